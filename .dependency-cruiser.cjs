@@ -1,10 +1,16 @@
+// Each folder imports only from the layers above it in this list. docs/architecture.md says why.
 const LAYERS = [
   ['core'],
-  ['tokens', 'config', 'store', 'sandbox'],
+  ['tokens', 'config', 'store', 'sandbox', 'render'],
   ['catalog', 'skills', 'policy', 'flow'],
-  ['runtime', 'analysis'],
-  ['mcp', 'hosts', 'report'],
-  ['library'],
+  ['runtime'],
+  ['mcp', 'hosts'],
+  ['gateway'],
+  ['features/usage', 'features/lint'],
+  ['features/audit', 'features/compare'],
+  ['features/setup'],
+  ['features/advice'],
+  ['api'],
   ['cli'],
 ];
 
@@ -26,12 +32,11 @@ module.exports = {
   forbidden: [
     ...onlyDownward,
     {
-      name: 'through-an-index',
-      from: { path: '^src/([^/]+)' },
-      // Each file at the top of library/ is an entry of its own, so that a command loads only its part.
-      to: { path: '^src/', pathNot: ['^src/$1/', '/index\\.ts$', '^src/library/[^/]+$'] },
+      name: 'hosts-through-the-registry',
+      from: { path: '^src/', pathNot: '^src/hosts/' },
+      to: { path: '^src/hosts/[^/]+/', pathNot: '^src/hosts/(hooks|model-apis|reading|transcripts)/' },
     },
-    { name: 'no-cycles', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+    { name: 'no-cycles', from: {}, to: { circular: true } },
     onlyIn('mcp', '@modelcontextprotocol'),
     onlyIn('store', 'libsql|postgres'),
     onlyIn('cli', 'commander|@clack'),

@@ -52,11 +52,11 @@ export default defineConfig({
           priority: 3,
           test: new RegExp(`node_modules.${name}`),
         })),
-        { name: 'core', priority: 2, test: /src.(core.(?!json-file|index)|config.access|cli.command-list)/ },
+        { name: 'core', priority: 2, test: /src.(core.(?!json-file)|config.access|cli.command-list)/ },
         {
           name: 'hook',
           priority: 1,
-          test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks|hosts.(?!adopt)[\w-]+.hooks\.ts)/,
+          test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks|hosts.[\w-]+.hooks\.ts)/,
         },
       ],
     },

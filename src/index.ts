@@ -1,25 +1,39 @@
 // The library. Each name here is a promise to users, which test/library/surface.test.js pins.
-export type { Bill, BillFinding, BillItem, HostBill } from './analysis/bill/index.ts';
-export { type BenchmarkRun, type Comparison, compareRuns, readRuns } from './analysis/compare/index.ts';
-export type { Usage, UsageRow, Verdict } from './analysis/usage/index.ts';
-export { definitionTokens, readSavedTools } from './catalog/index.ts';
-export { configJsonSchema, type SettingsInput } from './config/index.ts';
+
+export { type AiSdkAdapter, type AiSdkOptions, aiSdkAdapter } from './api/adapters/ai-sdk.ts';
+export { type AnthropicAdapter, anthropicAdapter } from './api/adapters/anthropic.ts';
 export {
-  type ErrorCode,
-  ExactNumber,
-  type Finding,
-  type Json,
-  type JsonObject,
-  parseJson,
-  type ServerCatalog,
-  stringifyJson,
-  TareError,
-  type ToolDefinition,
-  type ToolResult,
-} from './core/index.ts';
-export * from './library/adapters/index.ts';
-export type { LintReport } from './library/lint.ts';
-export * from './library/public/index.ts';
-export { type CallerOptions, type CallOptions, openTare, type Tare, type TareOptions } from './library/tare.ts';
-export type { Decision, PlannedCall } from './runtime/index.ts';
-export { type Counter, loadCounter, loadTokenizer } from './tokens/index.ts';
+  type Conversation,
+  type ConversationOptions,
+  type OfferedTool,
+  openConversation,
+} from './api/adapters/conversation.ts';
+export type { FlowState } from './api/adapters/flow-in-loop.ts';
+export {
+  type OpenAIChatAdapter,
+  type OpenAIResponsesAdapter,
+  type OpenAIResponsesOptions,
+  openaiChatAdapter,
+  openaiResponsesAdapter,
+} from './api/adapters/openai.ts';
+export type { OwnTool } from './api/adapters/own-tools.ts';
+export { type CatalogOptions, type CatalogTool, createCatalog, type ToolCatalog } from './api/catalog.ts';
+export type { ConfigGiven } from './api/config-given.ts';
+export { type AuditOptions, audit, type LintOptions, lint, type UsageOptions, usage } from './api/reports.ts';
+export { joinSkill, type Split, type SplitOptions, splitSkill } from './api/split.ts';
+export { type CallerOptions, type CallOptions, openTare, type Tare, type TareOptions } from './api/tare.ts';
+export { definitionTokens } from './catalog/definitions.ts';
+export { readSavedTools } from './catalog/saved.ts';
+export { configJsonSchema, type SettingsInput } from './config/schema.ts';
+export { type ErrorCode, TareError } from './core/errors.ts';
+export type { Finding } from './core/findings.ts';
+export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './core/json.ts';
+export type { ServerCatalog, ToolDefinition, ToolResult } from './core/tools.ts';
+export type { Bill, BillFinding, BillItem, HostBill } from './features/audit/bill.ts';
+export { compareRuns } from './features/compare/compare.ts';
+export type { BenchmarkRun, Comparison } from './features/compare/comparison.ts';
+export { readRuns } from './features/compare/runs.ts';
+export type { LintReport } from './features/lint/lint.ts';
+export type { Usage, UsageRow, Verdict } from './features/usage/usage.ts';
+export type { Decision, PlannedCall } from './runtime/contract.ts';
+export { type Counter, loadCounter, loadTokenizer } from './tokens/counter.ts';

@@ -1,5 +1,8 @@
-import { type Config, toolFields } from '../config/index.ts';
-import { editDistance, groupBy, type ServerCatalog, type Tool, type ToolDefinition } from '../core/index.ts';
+import type { Config } from '../config/load.ts';
+import { toolFields } from '../config/lookup.ts';
+import { groupBy } from '../core/group-by.ts';
+import { editDistance } from '../core/nearest.ts';
+import type { ServerCatalog, Tool, ToolDefinition } from '../core/tools.ts';
 import { byCodeUnits, firstSentence, looseName } from './prose.ts';
 import { wireNames } from './wire-names.ts';
 

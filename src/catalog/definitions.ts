@@ -1,5 +1,7 @@
-import { isObject, type Json, LIMITS, nestsDeeperThan, stringifyJson, type ToolDefinition } from '../core/index.ts';
-import type { Counter } from '../tokens/index.ts';
+import { isObject, type Json, nestsDeeperThan, stringifyJson } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { ToolDefinition } from '../core/tools.ts';
+import type { Counter } from '../tokens/counter.ts';
 
 /** MCP advises 128 characters. */
 const LONGEST_NAME = 1024;

@@ -1,17 +1,11 @@
 import { parse } from 'node:path';
-import {
-  type Finding,
-  isObject,
-  type Json,
-  type JsonObject,
-  LIMITS,
-  parseJsonFile,
-  readTextFile,
-  type ServerCatalog,
-  stringifyJson,
-  TareError,
-  type ToolDefinition,
-} from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { readTextFile } from '../core/files.ts';
+import type { Finding } from '../core/findings.ts';
+import { isObject, type Json, type JsonObject, stringifyJson } from '../core/json.ts';
+import { parseJsonFile } from '../core/json-file.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { ServerCatalog, ToolDefinition } from '../core/tools.ts';
 import { parseToolDefinition } from './definitions.ts';
 import { byCodeUnits } from './prose.ts';
 

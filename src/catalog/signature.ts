@@ -1,4 +1,4 @@
-import type { Tool } from '../core/index.ts';
+import type { Tool } from '../core/tools.ts';
 import { clipped, firstSentence } from './prose.ts';
 import { hoistRepeats } from './schema/hoist.ts';
 import { minify } from './schema/minify.ts';

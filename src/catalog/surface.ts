@@ -1,18 +1,13 @@
-import { type Config, type Role, type SurfaceSettings, surfaceSettings, toolEntries } from '../config/index.ts';
-import {
-  type Expose,
-  type JsonObject,
-  matchesList,
-  type ServerCatalog,
-  sha256,
-  stringifyJson,
-  type Tool,
-  type ToolDefinition,
-  type ToolId,
-} from '../core/index.ts';
-import type { Scale } from '../tokens/scale/index.ts';
+import type { Config } from '../config/load.ts';
+import { type SurfaceSettings, surfaceSettings, toolEntries } from '../config/lookup.ts';
+import type { Role } from '../config/sections/roles.ts';
+import { sha256 } from '../core/crypto.ts';
+import { matchesList } from '../core/globs.ts';
+import { type JsonObject, stringifyJson } from '../core/json.ts';
+import type { Expose, ServerCatalog, Tool, ToolDefinition, ToolId } from '../core/tools.ts';
+import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import { modelText } from './definitions.ts';
-import { ALWAYS_LOAD, type OwnToolName, ownDefinitions } from './own-tools.ts';
+import { ALWAYS_LOAD, type GatewayToolName, gatewayToolDefinitions } from './gateway-tools.ts';
 import { byCodeUnits, headedInstructions } from './prose.ts';
 import { listedSchema } from './schema/listed.ts';
 import { minify } from './schema/minify.ts';
@@ -25,7 +20,7 @@ export interface SurfaceRequest {
   servers: readonly ServerCatalog[];
   /** Tools that a flow's step brings. They are never listed. */
   gated?: ReadonlySet<ToolId>;
-  scale: Scale;
+  tokenCounter: TokenCounter;
 }
 
 /** What one caller is shown. */
@@ -80,8 +75,8 @@ function listedDefinition(tool: Tool, config: Config, settings: SurfaceSettings)
   };
 }
 
-function ownToolsOf({ config, settings }: Plan, expose: Surface['expose']): Set<OwnToolName> {
-  const own = new Set<OwnToolName>();
+function ownToolsOf({ config, settings }: Plan, expose: Surface['expose']): Set<GatewayToolName> {
+  const own = new Set<GatewayToolName>();
   if (expose === 'search') own.add('search_tools').add('call_tool').add('call_readonly_tool');
   if (expose === 'code') own.add('search_tools');
   if (expose === 'code' || settings.code) own.add('run_code');
@@ -107,12 +102,16 @@ function layOut(plan: Plan, expose: Surface['expose'], listed: Tool[]): Layout {
     const staysLoaded = expose !== 'static' && plan.chosen.has(tool);
     return staysLoaded ? { ...definition, _meta: { ...definition._meta, ...ALWAYS_LOAD } } : definition;
   });
-  const definitions = [...ownDefinitions({ listed: own, servers, flows: [...plan.config.flows.keys()] }), ...theirs];
+  const definitions = [
+    ...gatewayToolDefinitions({ listed: own, servers, flows: [...plan.config.flows.keys()] }),
+    ...theirs,
+  ];
   const instructions = instructionsFor(listed, plan.servers);
   return { expose, definitions, listed, own, ...(instructions && { instructions }) };
 }
 
-const fits = ({ scale, settings }: Plan, text: string) => scale.fits(text, settings.budget, { remember: true });
+const fits = ({ tokenCounter, settings }: Plan, text: string) =>
+  tokenCounter.fits(text, settings.budget, { remember: true });
 
 /** What a budget counts: the definitions as hosts send them to a model, and the instructions. */
 export const surfaceText = ({ definitions, instructions = '' }: Layout): string =>

@@ -1,5 +1,5 @@
-import { hashJson } from '../core/index.ts';
-import { OWN_TOOLS } from './own-tools.ts';
+import { hashJson } from '../core/json.ts';
+import { OWN_TOOLS } from '../core/tools.ts';
 
 /** Leaves room for a host's own prefix within the 64 characters that the strictest API takes. */
 const LONGEST = 50;

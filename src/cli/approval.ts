@@ -1,4 +1,4 @@
-import { printable } from '../report/terminal/index.ts';
+import { printable } from '../render/terminal.ts';
 import { confirm } from './prompt.ts';
 
 /** Shows a call whose arguments a model may have written, so the terminal must not obey them. */

@@ -1,14 +1,12 @@
-import {
-  type Config,
-  findConfig,
-  isTrusted,
-  loadConfig,
-  rememberTrust,
-  roleNamed,
-  secretsOf,
-} from '../config/index.ts';
-import { type Caller, maskText, TareError } from '../core/index.ts';
-import { printable } from '../report/terminal/index.ts';
+import { findConfig } from '../config/access/find.ts';
+import { isTrusted, rememberTrust } from '../config/access/trust.ts';
+import { type Config, loadConfig } from '../config/load.ts';
+import { roleNamed } from '../config/lookup.ts';
+import { secretsOf } from '../config/variables.ts';
+import { TareError } from '../core/errors.ts';
+import { maskText } from '../core/secrets.ts';
+import type { Caller } from '../core/tools.ts';
+import { printable } from '../render/terminal.ts';
 import type { CallerFlags, ConfigFlags } from './flags.ts';
 import { atTerminal, confirm } from './prompt.ts';
 

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { parseDuration, parseTokenAmount } from '../core/index.ts';
+import { parseDuration, parseTokenAmount } from '../core/amounts.ts';
 import { COMMANDS, type CommandName } from './command-list.ts';
 
 /** A parser for one command's arguments. Wrong usage throws, and ends in exit 2. */

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
-import { type Caller, type Channel, isObject, type Json, stringifyJson, type ToolResult } from '../core/index.ts';
-import { openGateway } from '../library/gateway.ts';
-import { withHeldVariables } from '../library/held-variables.ts';
-import { printable } from '../report/terminal/index.ts';
+import { isObject, type Json, stringifyJson } from '../core/json.ts';
+import type { Channel } from '../core/source.ts';
+import type { Caller, ToolResult } from '../core/tools.ts';
+import { withHeldVariables } from '../gateway/held-variables.ts';
+import { openGateway } from '../gateway/open-gateway.ts';
+import { printable } from '../render/terminal.ts';
 import { askToApprove } from './approval.ts';
 import { localCaller, trustedConfig } from './config-access.ts';
 import { type CallerFlags, type ConfigFlags, withCallerFlags, withConfigFlags } from './flags.ts';

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf, systemCode, TareError } from '../core/index.ts';
+import { messageOf, systemCode, TareError } from '../core/errors.ts';
 import { COMMANDS, type CommandModule, isCommand } from './command-list.ts';
 
 const load = (name: string): Promise<CommandModule> => import(new URL(`commands/${name}.js`, import.meta.url).href);

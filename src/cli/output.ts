@@ -1,5 +1,5 @@
-import { stringifyJson } from '../core/index.ts';
-import { type Paint, painter } from '../report/terminal/index.ts';
+import { stringifyJson } from '../core/json.ts';
+import { type Paint, painter } from '../render/terminal.ts';
 
 /** A result, on stdout. */
 export function print(lines: string | readonly string[]): void {

@@ -1,6 +1,7 @@
 // A slip such as `--html runs.csv` or `--save .mcp.json` must not cost the user that file.
 import { statSync } from 'node:fs';
-import { readTextFile, TareError, writeFileAtomic } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { readTextFile, writeFileAtomic } from '../core/files.ts';
 import { warn } from './output.ts';
 
 function holds(isOwn: () => boolean): boolean {

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
-import { nearestNames, TareError, tareVersion } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { tareVersion } from '../core/locations.ts';
+import { nearestNames } from '../core/nearest.ts';
 import type { COMMANDS } from './command-list.ts';
 
 function overview(commands: typeof COMMANDS): string {

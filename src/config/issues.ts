@@ -39,7 +39,7 @@ export function mistakesOf(issue: z.core.$ZodIssue, above: KeyPath = []): Mistak
   return [{ path, message: `expected ${[...kinds].join(', or ')}` }];
 }
 
-export const spellPath = (path: KeyPath): string =>
+export const formatKeyPath = (path: KeyPath): string =>
   path.map((key, i) => (typeof key === 'number' ? `[${key}]` : `${i === 0 ? '' : '.'}${String(key)}`)).join('');
 
 interface SchemaNode {

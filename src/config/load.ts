@@ -1,7 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { hashJson, nearestNames, type Place, readTextFile, TareError } from '../core/index.ts';
-import { type KeyPath, keysAt, type Mistake, mistakesOf, spellPath, wordIssue } from './issues.ts';
+import { type Place, TareError } from '../core/errors.ts';
+import { readTextFile } from '../core/files.ts';
+import { hashJson } from '../core/json.ts';
+import { nearestNames } from '../core/nearest.ts';
+import { formatKeyPath, type KeyPath, keysAt, type Mistake, mistakesOf, wordIssue } from './issues.ts';
 import { configJsonSchema, type Settings, type SettingsInput, settingsSchema } from './schema.ts';
 import { parseYaml } from './yaml-source.ts';
 
@@ -35,11 +38,11 @@ const HOSTS_KEYS = new Map([
 ]);
 
 function explain({ path, message }: Mistake): string {
-  if (message !== 'unknown key') return `${spellPath(path) || 'the config'}: ${message}`;
+  if (message !== 'unknown key') return `${formatKeyPath(path) || 'the config'}: ${message}`;
   const key = String(path.at(-1));
   const allowed = keysAt(configJsonSchema(), path.slice(0, -1));
   const [nearest] = nearestNames(HOSTS_KEYS.get(key) ?? key, allowed);
-  return `unknown key ${spellPath(path)}. ${nearest ? `Did you mean ${nearest}?` : `Keys here: ${allowed.join(', ')}.`}`;
+  return `unknown key ${formatKeyPath(path)}. ${nearest ? `Did you mean ${nearest}?` : `Keys here: ${allowed.join(', ')}.`}`;
 }
 
 function check(value: unknown, placeOf: Config['placeOf']): Settings {

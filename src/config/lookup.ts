@@ -1,4 +1,6 @@
-import { matchesGlob, TareError, type ToolId } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { matchesGlob } from '../core/globs.ts';
+import type { ToolId } from '../core/tools.ts';
 import type { Config } from './load.ts';
 import type { Role } from './sections/roles.ts';
 import type { ToolSettings } from './sections/tools.ts';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type Env, stateFolder, TareError } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { type Env, stateFolder } from '../core/locations.ts';
 import type { Config } from './load.ts';
 import { expandVariables, resolveConfigPath } from './variables.ts';
 

@@ -1,5 +1,8 @@
 import { resolve } from 'node:path';
-import { type Env, homeFolder, isSecretName, type Place, type ServerLaunch, TareError } from '../core/index.ts';
+import { type Place, TareError } from '../core/errors.ts';
+import { type Env, homeFolder } from '../core/locations.ts';
+import { isSecretName } from '../core/secrets.ts';
+import type { ServerLaunch } from '../core/source.ts';
 import type { Config } from './load.ts';
 
 const VARIABLE = /\$(\$)?\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;

@@ -11,7 +11,10 @@ import {
   parseDocument,
   type YAMLError,
 } from 'yaml';
-import { LIMITS, lineAt, messageOf, nestsDeeperThan, TareError } from '../core/index.ts';
+import { messageOf, TareError } from '../core/errors.ts';
+import { lineAt } from '../core/files.ts';
+import { nestsDeeperThan } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
 import type { KeyPath } from './issues.ts';
 import { firstBadReference, follower, keepAsTyped } from './yaml-aliases.ts';
 

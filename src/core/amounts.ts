@@ -24,3 +24,6 @@ export function formatDuration(ms: number): string {
   const [unit, size] = Object.entries(TIME_UNITS).find(([, size]) => ms >= size && ms % size === 0) ?? ['ms', 1];
   return `${ms / size}${unit}`;
 }
+
+/** A whole number with its thousands grouped. */
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -10,3 +10,9 @@ export interface Finding {
   /** Tokens that the fix would save. */
   saves?: number;
 }
+
+/** A finding that may be about one host, or one of its servers. */
+export interface HostFinding extends Finding {
+  host?: string;
+  server?: string;
+}

@@ -126,3 +126,7 @@ export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null || value instanceof ExactNumber) return false;
   return limit === 0 || Object.values(value).some((child) => nestsDeeperThan(child, limit - 1));
 }
+
+/** The value under a path of keys. */
+export const valueAt = (value: Json | undefined, keys: readonly string[]): Json | undefined =>
+  keys.reduce((inner, key) => (isObject(inner) && Object.hasOwn(inner, key) ? inner[key] : undefined), value);

@@ -1,4 +1,6 @@
-import { type Json, type JsonObject, stringifyJson, TareError, type ToolId } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { type Json, type JsonObject, stringifyJson } from '../core/json.ts';
+import type { ToolId } from '../core/tools.ts';
 import { exitsOf, type Holds, type Step } from './steps.ts';
 
 /** What ended a step: a call's arguments and result. Both are absent after a word or an approval. */

@@ -1,5 +1,5 @@
 import { currentStep, type Run } from './run.ts';
-import { type Ending, isExclusion, type ToolMatch } from './steps.ts';
+import { isExclusion, type StepEnding, type ToolMatch } from './steps.ts';
 
 /** The way in that a text is written for. It decides how the model is told to call a tool and to end a step. */
 export type Audience = Run['startedBy'];
@@ -15,7 +15,7 @@ function sayingDone(run: Run, audience: Audience): string {
 }
 
 /** The next legal move at a run's step, as a sentence. */
-export function nextMove(run: Run, ending: Ending, audience: Audience): string {
+export function nextMove(run: Run, ending: StepEnding, audience: Audience): string {
   if (ending.by === 'word') return `When this step is done, ${sayingDone(run, audience)} to go on.`;
   if (ending.by === 'approval') return `A person must approve this step. To ask, ${sayingDone(run, audience)}.`;
   const tools = ending.of.filter((entry) => !isExclusion(entry)).map(describeMatch);
@@ -33,7 +33,7 @@ export interface StepParts {
   direct?: readonly string[];
   /** The skill's folder, for a model that can read files and may have forgotten where they are. */
   folder?: string;
-  ending: Ending;
+  ending: StepEnding;
 }
 
 const HOW_TO_CALL: Record<Audience, (run: string) => string> = {

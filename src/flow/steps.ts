@@ -1,5 +1,7 @@
-import type { FlowSettings } from '../config/index.ts';
-import { type JsonObject, matchesGlob, type ToolId } from '../core/index.ts';
+import type { FlowSettings } from '../config/sections/flows.ts';
+import { matchesGlob } from '../core/globs.ts';
+import type { JsonObject } from '../core/json.ts';
+import type { Tool, ToolId } from '../core/tools.ts';
 
 export type Step = FlowSettings['steps'][number];
 export type ToolMatch = Step['tools'][number];
@@ -8,7 +10,7 @@ export type ToolMatch = Step['tools'][number];
 export type Holds = (rule: string, variables: JsonObject) => boolean | { problem: string };
 
 /** How a step ends: on a call that succeeded, on a person's approval, or on the model's word. */
-export type Ending = { by: 'call'; of: ToolMatch[] } | { by: 'approval' } | { by: 'word' };
+export type StepEnding = { by: 'call'; of: ToolMatch[] } | { by: 'approval' } | { by: 'word' };
 
 export const isExclusion = ({ tool }: ToolMatch) => tool.startsWith('!');
 export const waitsForPerson = ({ until }: Step): boolean => until?.tool === 'approval';
@@ -17,6 +19,16 @@ export const waitsForPerson = ({ until }: Step): boolean => until?.tool === 'app
 export function entriesFor(list: readonly ToolMatch[], id: ToolId): ToolMatch[] {
   const excluded = list.some((entry) => isExclusion(entry) && matchesGlob(entry.tool.slice(1), id));
   return excluded ? [] : list.filter((entry) => !isExclusion(entry) && matchesGlob(entry.tool, id));
+}
+
+/** Whether some step gates a tool, which is then listed only with that step. A read is never gated. */
+export const isGated = (steps: readonly Step[], { id, effect }: Pick<Tool, 'id' | 'effect'>): boolean =>
+  effect !== 'read' && steps.some(({ tools }) => entriesFor(tools, id).length > 0);
+
+/** The ids of the tools that a config's flows gate. The gateway, the bill and lint all list by this. */
+export function gatedIds(flows: ReadonlyMap<string, FlowSettings>, tools: readonly Tool[]): Set<ToolId> {
+  const steps = [...flows.values()].flatMap((flow) => flow.steps);
+  return new Set(tools.filter((tool) => isGated(steps, tool)).map(({ id }) => id));
 }
 
 /** The tools that a step admits or waits for. */
@@ -29,7 +41,7 @@ export const toolPatterns = (steps: readonly Step[]): string[] => [
 ];
 
 /** `onlyReads` tells whether an id or glob takes nothing but reads. */
-export function endingOf(step: Step, onlyReads: (pattern: string) => boolean): Ending {
+export function endingOf(step: Step, onlyReads: (pattern: string) => boolean): StepEnding {
   if (waitsForPerson(step)) return { by: 'approval' };
   if (step.until) return { by: 'call', of: [step.until] };
   const gated = step.tools.filter((entry) => isExclusion(entry) || !onlyReads(entry.tool));

@@ -1,6 +1,10 @@
-import type { JsonObject, ToolDefinition } from '../core/index.ts';
+import type { JsonObject } from '../core/json.ts';
+import type { ToolDefinition } from '../core/tools.ts';
+import type { HostInstaller } from './installer.ts';
+import type { Probing } from './probing.ts';
 import type { Reader } from './reading/reader.ts';
 import type { ConfigLocation, HostId, HostServer, HostSetup, ListedFile, MemoryFile, Site } from './setup.ts';
+import type { TranscriptReader } from './transcripts/reading.ts';
 
 /** What a host's own folder finds, given its settings. */
 export type Found = Partial<Pick<HostSetup, 'servers' | 'listed' | 'memory' | 'model' | 'toolSearch'>>;
@@ -13,7 +17,7 @@ export interface OwnPart {
 }
 
 /** A skill's, command's or subagent's line in a request. `note` says why it is shorter than its author meant. */
-export interface Listing {
+export interface ListedSummary {
   text: string;
   note?: string;
 }
@@ -41,7 +45,7 @@ export interface Wording {
   /** What it says of a server as a whole; `instructions` may be empty. */
   server(server: string, instructions: string, deferred: boolean): string;
   /** One for each file, in order. Hosts share a budget among them. */
-  listings(files: readonly ListedFile[]): Listing[];
+  listings(files: readonly ListedFile[]): ListedSummary[];
   /** The characters that the user's skills may take in all. */
   listingLimit?: number;
   /** Whether a skill's own front matter keeps it out of the listing. */
@@ -71,4 +75,16 @@ export interface Host {
   /** Its name for a server's tool, which its rules and hooks match. */
   toolName(server: string, tool: string): string;
   wording(setup: HostSetup): Wording;
+  /** The characters of a tool's description, or of a server's instructions, that it passes on. */
+  descriptionLimit?: number;
+  /** The fields of a skill's front matter that it reads beyond the specification's. */
+  skillFields?: readonly string[];
+  /** A project's folder of skills that stands for this host where no host is named. */
+  skillFolder?: string;
+  /** How `init`, `tune` and `export` edit its files. Absent where it has none. */
+  loadInstaller?(): Promise<HostInstaller>;
+  /** How to run it against a stand-in model. Absent where it cannot be run. */
+  loadProbing?(): Promise<Probing>;
+  /** Absent where it keeps no transcripts that tare can read. */
+  loadTranscripts?(): Promise<TranscriptReader>;
 }

@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseEnv } from 'node:util';
-import { type Env, isSecretName, MASK, maskText, readTextFile, type ServerLaunch } from '../core/index.ts';
+import { readTextFile } from '../core/files.ts';
+import type { Env } from '../core/locations.ts';
+import { isSecretName, MASK, maskText } from '../core/secrets.ts';
+import type { ServerLaunch } from '../core/source.ts';
 import { resolveFrom } from './reading/places.ts';
 import { asWritten } from './reading/templates.ts';
 import { hostNamed } from './registry.ts';

@@ -1,6 +1,7 @@
-import type { ToolDefinition } from '../core/index.ts';
+import { valueAt } from '../core/json.ts';
+import type { ToolDefinition } from '../core/tools.ts';
 import type { Wording } from './host.ts';
-import { asTexts, valueAt } from './reading/values.ts';
+import { asTexts } from './reading/values.ts';
 import type { ListedFile } from './setup.ts';
 
 /** The least that a host can send: each thing once, with nothing around it. Other hosts say how they differ. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { nearestNames, TareError } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { nearestNames } from '../core/nearest.ts';
 import { claudeCode } from './claude-code/host.ts';
 import { claudeDesktop } from './claude-desktop/host.ts';
 import { codex } from './codex/host.ts';
@@ -9,10 +10,11 @@ import { generic } from './generic/host.ts';
 import type { Host } from './host.ts';
 import { opencode } from './opencode/host.ts';
 import { openReader } from './reading/reader.ts';
-import { HOST_IDS, type HostSetup, type Site } from './setup.ts';
+import type { HostSetup, Site } from './setup.ts';
 import { vscode } from './vscode/host.ts';
 import { windsurf } from './windsurf/host.ts';
 
+/** Every host. A new one is a folder beside this file, and a line here. */
 export const HOSTS: readonly Host[] = [
   claudeCode,
   codex,
@@ -24,6 +26,18 @@ export const HOSTS: readonly Host[] = [
   windsurf,
   generic,
 ];
+
+export const HOST_IDS: readonly string[] = HOSTS.map(({ id }) => id);
+
+/** The host whose rules for skills apply where none is named. */
+export const DEFAULT_HOST: Host = claudeCode;
+
+/** Stands for any client, where tools come from a file or a config and from no host. */
+export const GENERIC_HOST = generic.id;
+
+/** The ids of the hosts that have a part. */
+export const hostsWith = (part: 'loadInstaller' | 'loadProbing' | 'loadTranscripts'): string[] =>
+  HOSTS.filter((host) => host[part]).map(({ id }) => id);
 
 /** Throws `usage` for an id that no host has. */
 export function hostNamed(id: string): Host {

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../core/index.ts';
+import { matchesGlob } from '../core/globs.ts';
 import type { Host } from './host.ts';
 import type { HostServer, ToolRule } from './setup.ts';
 

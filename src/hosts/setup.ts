@@ -1,17 +1,10 @@
-import type { Env, Finding, JsonObject, Place } from '../core/index.ts';
+import type { Place } from '../core/errors.ts';
+import type { Finding } from '../core/findings.ts';
+import type { JsonObject } from '../core/json.ts';
+import type { Env } from '../core/locations.ts';
 
-export const HOST_IDS = [
-  'claude-code',
-  'codex',
-  'opencode',
-  'gemini-cli',
-  'cursor',
-  'vscode',
-  'claude-desktop',
-  'windsurf',
-  'generic',
-] as const;
-export type HostId = (typeof HOST_IDS)[number];
+/** The `id` of a host in the registry. */
+export type HostId = string;
 
 /** Where a host would be started. */
 export interface Site {

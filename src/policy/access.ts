@@ -1,5 +1,8 @@
-import type { Config, Role } from '../config/index.ts';
-import { type Caller, matchesList, type Refusal, type Tool, type ToolId } from '../core/index.ts';
+import type { Config } from '../config/load.ts';
+import type { Role } from '../config/sections/roles.ts';
+import type { Refusal } from '../core/calls.ts';
+import { matchesList } from '../core/globs.ts';
+import type { Caller, Tool, ToolId } from '../core/tools.ts';
 
 export const roleHas = ({ tools, onDemand }: Role, id: ToolId): boolean =>
   matchesList(tools, id) || matchesList(onDemand, id);

@@ -1,5 +1,6 @@
 import type { CelInput, CelValue } from '@bufbuild/cel';
-import { ExactNumber, isObject, type Json, messageOf } from '../core/index.ts';
+import { messageOf } from '../core/errors.ts';
+import { ExactNumber, isObject, type Json } from '../core/json.ts';
 import { IN_SCOPES, ownFunctions } from './cel-functions.ts';
 import { firstMistake, wordFailure, wordSyntaxError } from './cel-mistakes.ts';
 import { type Expr, type Library, nodesOf, pathOf } from './cel-tree.ts';

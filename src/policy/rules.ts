@@ -1,13 +1,11 @@
-import { type Config, type KeyPath, type ToolSettings, toolEntries } from '../config/index.ts';
-import {
-  type Caller,
-  hashJson,
-  type Json,
-  type JsonObject,
-  type Refusal,
-  TareError,
-  type ToolId,
-} from '../core/index.ts';
+import type { KeyPath } from '../config/issues.ts';
+import type { Config } from '../config/load.ts';
+import { toolEntries } from '../config/lookup.ts';
+import type { ToolSettings } from '../config/sections/tools.ts';
+import type { Refusal } from '../core/calls.ts';
+import { TareError } from '../core/errors.ts';
+import { hashJson, type Json, type JsonObject } from '../core/json.ts';
+import type { Caller, ToolId } from '../core/tools.ts';
 import { type Bindings, type Cel, type Expression, holds, loadCel } from './cel.ts';
 
 /** What a rule may read about one call. */
@@ -27,7 +25,7 @@ export interface OnceKey {
   withinMs?: number;
 }
 
-export type Verdict =
+export type RuleDecision =
   | { refusal: Refusal }
   /** `ask` is the reason why a person must approve, where one must. */
   | { refusal?: undefined; ask?: string; once: readonly OnceKey[] };
@@ -39,7 +37,7 @@ export interface ToolRules {
   after: readonly Command[];
   /** Whether it has a `require`, `once` or `ask`. */
   judged: boolean;
-  judge(facts: Facts): Verdict;
+  judge(facts: Facts): RuleDecision;
 }
 
 export type Rules = (tool: ToolId) => ToolRules;
@@ -77,7 +75,7 @@ async function compileAll(config: Config): Promise<Map<string, Expression>> {
   return expressions;
 }
 
-const unevaluable = (tool: ToolId, rule: string, source: string, error: string): Verdict => ({
+const unevaluable = (tool: ToolId, rule: string, source: string, error: string): RuleDecision => ({
   refusal: {
     rule,
     reason: `${tool} was refused: its rule \`${rule}: ${source}\` could not be evaluated (${error}). Give what the rule reads, or tell the user.`,
@@ -89,7 +87,7 @@ function judge(
   entries: [string, ToolSettings][],
   expression: (source: string) => Expression,
   { args, caller, now, run }: Facts,
-): Verdict {
+): RuleDecision {
   const bindings: Bindings = { args, now, run, tool, caller: callerJson(caller) };
   const keys: OnceKey[] = [];
   let ask: string | undefined;

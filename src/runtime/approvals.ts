@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { hashJson, isObject, type Json, type JsonObject, maskJson, stringifyJson } from '../core/index.ts';
-import type { Change, Entry, Store } from '../store/index.ts';
+import { hashJson, isObject, type Json, type JsonObject, stringifyJson } from '../core/json.ts';
+import { maskJson } from '../core/secrets.ts';
+import type { Change, Store, StoreEntry } from '../store/store.ts';
 
 const SPACE = 'approval';
 
 /** What a person is asked to agree to. An approval is good for this caller, subject and arguments alone. */
-export interface Question {
+export interface ApprovalQuestion {
   caller: string;
   /** A tool's id, or a flow's step. */
   subject: string;
@@ -18,7 +19,7 @@ export interface Question {
 
 export type ApprovalState = 'waiting' | 'approved' | 'denied';
 
-export interface Approval extends Question {
+export interface Approval extends ApprovalQuestion {
   id: string;
   state: ApprovalState;
   askedAt: number;
@@ -29,7 +30,7 @@ export interface Approval extends Question {
 
 export interface Approvals {
   /** The approval that stands for a question, in any state; a new, waiting one where there is none. */
-  request(question: Question): Promise<Approval>;
+  request(question: ApprovalQuestion): Promise<Approval>;
   get(id: string): Promise<Approval | undefined>;
   /** Oldest first. Their arguments have secrets masked. */
   waiting(): Promise<Approval[]>;
@@ -37,9 +38,10 @@ export interface Approvals {
   answer(id: string, approve: boolean): Promise<boolean>;
 }
 
-const keyOf = ({ caller, subject, args, run }: Question) => hashJson([caller, subject, args, run ?? null]).slice(0, 32);
+const keyOf = ({ caller, subject, args, run }: ApprovalQuestion) =>
+  hashJson([caller, subject, args, run ?? null]).slice(0, 32);
 
-function parse({ key, value, version, expiresAt = 0 }: Entry): Approval {
+function parse({ key, value, version, expiresAt = 0 }: StoreEntry): Approval {
   const { id, caller, subject, args, run, why, state, askedAt }: JsonObject = isObject(value) ? value : {};
   return {
     id: String(id),
@@ -63,7 +65,7 @@ export function openApprovals(store: Store, lifetimeMs: number, secrets: readonl
   const all = async () => (await store.list(SPACE)).map(parse);
   const get = async (id: string) => (await all()).find((approval) => approval.id === id);
 
-  async function request(question: Question): Promise<Approval> {
+  async function request(question: ApprovalQuestion): Promise<Approval> {
     const key = keyOf(question);
     const entry = await store.get(SPACE, key);
     if (entry) return parse(entry);

@@ -1,11 +1,6 @@
-import {
-  type Caller,
-  type Channel,
-  type InputRequest,
-  type InputRequired,
-  isObject,
-  type Json,
-} from '../core/index.ts';
+import { isObject, type Json } from '../core/json.ts';
+import type { Channel, InputRequest, InputRequired } from '../core/source.ts';
+import type { Caller } from '../core/tools.ts';
 import { type Approval, type Approvals, wordApproval } from './approvals.ts';
 
 const STATE = 'approval:';

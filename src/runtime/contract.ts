@@ -1,11 +1,13 @@
-import type { Surface } from '../catalog/index.ts';
-import type { Config } from '../config/index.ts';
-import type { Caller, Channel, InputRequired, Json, RpcError, ToolDefinition, ToolResult, Via } from '../core/index.ts';
-import type { Store } from '../store/index.ts';
-import type { Pipeline } from './pipeline/index.ts';
-import type { Decision, PlannedCall } from './screen.ts';
+import type { Surface } from '../catalog/surface.ts';
+import type { Config } from '../config/load.ts';
+import type { Via } from '../core/calls.ts';
+import type { Json, JsonObject } from '../core/json.ts';
+import type { Channel, InputRequired, RpcError } from '../core/source.ts';
+import type { Caller, ToolDefinition, ToolResult } from '../core/tools.ts';
+import type { Store } from '../store/store.ts';
+import type { Pipeline } from './pipeline/pipeline.ts';
 
-export interface Listing {
+export interface ToolListing {
   /** Equal hashes mean equal bytes. */
   hash: string;
   tools: readonly ToolDefinition[];
@@ -39,7 +41,7 @@ export interface Gateway {
   readonly store: Store;
   readonly pipeline: Pipeline;
   /** Waits for the source to be ready, the first time. The same object until the catalog or the config changes. */
-  list(caller: Caller): Promise<Listing>;
+  list(caller: Caller): Promise<ToolListing>;
   /** The same, with the tools that are listed and those that are found on demand. */
   surface(caller: Caller): Promise<Surface>;
   /** Never rejects. */
@@ -55,3 +57,14 @@ export interface Gateway {
   /** Waits for the calls under way to be logged. The source and the store are closed by whoever opened them. */
   close(): Promise<void>;
 }
+
+export interface PlannedCall {
+  /** A tool's id. It need not be a server's: the rules of any id under `tools` apply. */
+  tool: string;
+  args?: JsonObject;
+  /** What rules read as `run`. */
+  run?: JsonObject;
+}
+
+export type Decision =
+  { kind: 'allow' } | { kind: 'ask'; reason: string } | { kind: 'deny'; rule: string; reason: string };

@@ -1,14 +1,21 @@
-import { toolFields } from '../config/index.ts';
-import { type Call, type Channel, type Delivery, errorResult, type Tool } from '../core/index.ts';
-import type { Ending } from './pipeline/index.ts';
-import type { Parts } from './request.ts';
+import { toolFields } from '../config/lookup.ts';
+import type { Call } from '../core/calls.ts';
+import type { Channel, Delivery } from '../core/source.ts';
+import { errorResult, type Tool } from '../core/tools.ts';
+import type { CallEnding } from './pipeline/settle.ts';
+import type { GatewayDeps } from './request.ts';
 
 export type FinalDelivery = Exclude<Delivery, { kind: 'input-required' }>;
 
 const timeouts = new WeakMap<Tool, { ms: number | undefined }>();
 
 /** Sends an admitted call to its server, once. */
-export function send({ config, source }: Parts, tool: Tool, args: Call['args'], channel: Channel): Promise<Delivery> {
+export function send(
+  { config, source }: GatewayDeps,
+  tool: Tool,
+  args: Call['args'],
+  channel: Channel,
+): Promise<Delivery> {
   const timeout = timeouts.get(tool) ?? { ms: toolFields(config, tool.id).timeout };
   timeouts.set(tool, timeout);
   return source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs: timeout.ms }, channel);
@@ -17,8 +24,8 @@ export function send({ config, source }: Parts, tool: Tool, args: Call['args'], 
 const clause = (reason: string) => reason.replace(/[.\s]+$/, '');
 
 /** What a delivery means for the call's outcome, in words for the model where no answer came. */
-export function endingOf(delivery: FinalDelivery, { id, effect }: Tool): Ending {
-  const without = (outcome: Ending['outcome'], text: string): Ending => ({
+export function endingOf(delivery: FinalDelivery, { id, effect }: Tool): CallEnding {
+  const without = (outcome: CallEnding['outcome'], text: string): CallEnding => ({
     outcome,
     result: errorResult(text),
     answered: false,

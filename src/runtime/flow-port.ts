@@ -1,21 +1,12 @@
-import type { Config } from '../config/index.ts';
-import type {
-  Call,
-  Caller,
-  Effect,
-  Json,
-  JsonObject,
-  Outcome,
-  Refusal,
-  Tool,
-  ToolId,
-  ToolResult,
-} from '../core/index.ts';
-import type { Change, Store } from '../store/index.ts';
+import type { Config } from '../config/load.ts';
+import type { Call, Outcome, Refusal } from '../core/calls.ts';
+import type { Json, JsonObject } from '../core/json.ts';
+import type { Caller, Effect, Tool, ToolId, ToolResult } from '../core/tools.ts';
+import type { Change, Store } from '../store/store.ts';
 import type { Approval, Approvals } from './approvals.ts';
 
 /** What the pipeline needs to know of a tool. A hook has no more than this of a host's own tool. */
-export interface Target {
+export interface CalledTool {
   id: ToolId;
   effect: Effect;
   scope: string;
@@ -30,7 +21,7 @@ export interface Waiting {
 }
 
 /** A call that its step admits. */
-export interface Passage {
+export interface FlowPermit {
   /** What rules and commands read as `run`: its id, flow, step, and `steps.<id>.args` and `.result`. */
   run?: JsonObject;
   /**
@@ -48,11 +39,11 @@ export interface Passage {
 /** The flows of one config, as the pipeline uses them. Methods reject with `store-failed`, which refuses the call. */
 export interface Flows {
   /** Whether a tool is refused outside its step, and so is not listed. */
-  gates(target: Target): boolean;
+  gates(target: CalledTool): boolean;
   /** `start_flow`, with its arguments as the model gave them. */
   start(caller: Caller, args: JsonObject): Promise<ToolResult | Waiting>;
   /** The step gate. Gives undefined, without touching the store, for a call that no flow concerns. */
-  check(call: Call, target: Target): Promise<{ refusal: Refusal } | Waiting | Passage | undefined>;
+  check(call: Call, target: CalledTool): Promise<{ refusal: Refusal } | Waiting | FlowPermit | undefined>;
   /**
    * Advances the run after a call that had a passage. `denied` here means that it was claimed but certainly not sent.
    * Gives texts for the model, such as the next step's, which no result budget cuts.

@@ -1,15 +1,17 @@
-import type { Config } from '../config/index.ts';
-import type { Caller, Env, ToolSource } from '../core/index.ts';
-import { hasScope, mayUseServer } from '../policy/index.ts';
-import type { Store } from '../store/index.ts';
-import type { Scale } from '../tokens/scale/index.ts';
+import type { Config } from '../config/load.ts';
+import type { Env } from '../core/locations.ts';
+import type { ToolSource } from '../core/source.ts';
+import type { Caller } from '../core/tools.ts';
+import { hasScope, mayUseServer } from '../policy/access.ts';
+import type { Store } from '../store/store.ts';
+import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { Gateway } from './contract.ts';
 import { idleRules } from './idle-rules.ts';
 import { invoke } from './invoke.ts';
 import type { Journal } from './log/journal.ts';
-import { openPipeline } from './pipeline/index.ts';
-import type { Parts } from './request.ts';
-import { openShelf } from './results/shelf.ts';
+import { openPipeline } from './pipeline/pipeline.ts';
+import type { GatewayDeps } from './request.ts';
+import { openResultStore } from './results/result-store.ts';
 import { screen } from './screen.ts';
 import { openViews } from './views.ts';
 
@@ -19,17 +21,16 @@ export interface GatewayOptions {
   source: ToolSource & { reload?(config: Config): Promise<void> };
   store: Store;
   journal: Journal;
-  scale: Scale;
+  tokenCounter: TokenCounter;
   warn?(message: string): void;
 }
 
 /** `served` is shared by the configs of one gateway, and says whether its servers have once had their time to start. */
-async function partsFor(config: Config, options: GatewayOptions, served: { once: boolean }): Promise<Parts> {
-  const { env, source, store, journal, scale, warn } = options;
+async function partsFor(config: Config, options: GatewayOptions, served: { once: boolean }): Promise<GatewayDeps> {
+  const { env, source, store, journal, tokenCounter, warn } = options;
   const pipeline = await openPipeline({ config, env, store, journal, toolsOf: (caller) => views.of(caller).tools() });
   const warned = new Set<string>();
-  const views = openViews(config, source, scale, {
-    gates: (tool) => pipeline.flows?.gates(tool) ?? false,
+  const views = openViews(config, source, tokenCounter, {
     onCatalog(catalog) {
       for (const warning of idleRules(config, catalog)) {
         if (!warned.has(warning)) warn?.(warning);
@@ -58,7 +59,16 @@ async function partsFor(config: Config, options: GatewayOptions, served: { once:
     });
   }
 
-  return { config, source, store, scale, pipeline, views, shelf: openShelf(store, config.retention), settled };
+  return {
+    config,
+    source,
+    store,
+    tokenCounter,
+    pipeline,
+    views,
+    resultStore: openResultStore(store, config.retention),
+    settled,
+  };
 }
 
 /** Rejects with `bad-config` where a rule or a flow does not compile. It starts no server by itself. */

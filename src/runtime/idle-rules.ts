@@ -1,6 +1,7 @@
-import { type Catalog, nearestTools } from '../catalog/index.ts';
-import type { Config } from '../config/index.ts';
-import { matchesGlob, TareError } from '../core/index.ts';
+import { type Catalog, nearestTools } from '../catalog/catalog.ts';
+import type { Config } from '../config/load.ts';
+import { TareError } from '../core/errors.ts';
+import { matchesGlob } from '../core/globs.ts';
 
 /**
  * A warning for each guard under `tools` that misses the tool it was meant for, which then runs unguarded. An id that

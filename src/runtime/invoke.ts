@@ -1,16 +1,18 @@
-import type { OwnToolName } from '../catalog/index.ts';
-import { type Channel, errorResult, messageOf, TareError } from '../core/index.ts';
+import type { GatewayToolName } from '../catalog/gateway-tools.ts';
+import { messageOf, TareError } from '../core/errors.ts';
+import type { Channel } from '../core/source.ts';
+import { errorResult } from '../core/tools.ts';
 import { answersApproval, consult, takeAnswer } from './consultation.ts';
 import type { Invocation, Reply } from './contract.ts';
-import { newAttempt } from './pipeline/index.ts';
-import { answerOwn, type Parts, type Request, refuse } from './request.ts';
+import { newAttempt } from './pipeline/pipeline.ts';
+import { answerOwn, type GatewayDeps, refuse, type ToolRequest } from './request.ts';
 import { argumentsIn } from './tools/arguments.ts';
 import { callTool } from './tools/call-tool.ts';
 import { searchTools } from './tools/search-tools.ts';
 import { callServerTool } from './tools/server-tool.ts';
 import { startFlow } from './tools/start-flow.ts';
 
-type Handler = (request: Request) => Promise<Reply>;
+type Handler = (request: ToolRequest) => Promise<Reply>;
 
 const OWN_HANDLERS = new Map<string, Handler>(
   Object.entries({
@@ -20,7 +22,7 @@ const OWN_HANDLERS = new Map<string, Handler>(
     start_flow: startFlow,
     read_result: async (request) => (await import('./tools/read-result.ts')).readResult(request),
     run_code: async (request) => (await import('./programs/run-code.ts')).runCode(request),
-  } satisfies Record<OwnToolName, Handler>),
+  } satisfies Record<GatewayToolName, Handler>),
 );
 
 /** Hosts name it differently, such as `claudecode/toolUseId`. */
@@ -30,7 +32,7 @@ function toolUseIdIn({ meta }: Channel): string | undefined {
 }
 
 /** A retry that brings a person's answer is, once that is recorded, the first call over again. */
-async function afterAnswer(request: Request): Promise<Request> {
+async function afterAnswer(request: ToolRequest): Promise<ToolRequest> {
   const { approvals } = request.parts.pipeline;
   const dismissed = await takeAnswer(approvals, request.call.caller, request.channel);
   const channel = { ...request.channel, rounds: {} };
@@ -38,7 +40,7 @@ async function afterAnswer(request: Request): Promise<Request> {
 }
 
 /** Answers one request by the name that it calls. It never rejects. */
-export async function invoke(parts: Parts, invocation: Invocation, channel: Channel): Promise<Reply> {
+export async function invoke(parts: GatewayDeps, invocation: Invocation, channel: Channel): Promise<Reply> {
   const { caller, name, via, run, confirm, whole = false } = invocation;
   const parsed = argumentsIn(invocation.args);
   const call = {

@@ -1,32 +1,35 @@
-import type { Config } from '../config/index.ts';
-import { type Call, type Channel, errorResult, type Refusal, type ToolResult, type ToolSource } from '../core/index.ts';
-import type { Store } from '../store/index.ts';
-import type { Scale } from '../tokens/scale/index.ts';
+import type { Config } from '../config/load.ts';
+import type { Call, Refusal } from '../core/calls.ts';
+import type { Channel, ToolSource } from '../core/source.ts';
+import { errorResult, type ToolResult } from '../core/tools.ts';
+import type { Store } from '../store/store.ts';
+import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { Approval } from './approvals.ts';
 import type { Consultation } from './consultation.ts';
 import type { Reply } from './contract.ts';
 import type { Attempt, Details } from './log/entry.ts';
-import { awaitingApproval, type Pipeline, type Shaped } from './pipeline/index.ts';
+import { awaitingApproval, type Pipeline } from './pipeline/pipeline.ts';
+import type { Shaped } from './pipeline/settle.ts';
 import { fitResult } from './results/budget.ts';
-import type { Shelf } from './results/shelf.ts';
-import type { Views } from './views.ts';
+import type { ResultStore } from './results/result-store.ts';
+import type { CallerViews } from './views.ts';
 
 /** The gateway's parts under one config. A request keeps those that it began with, through a reload. */
-export interface Parts {
+export interface GatewayDeps {
   config: Config;
   source: ToolSource;
   store: Store;
-  scale: Scale;
+  tokenCounter: TokenCounter;
   pipeline: Pipeline;
-  shelf: Shelf;
-  views: Views;
+  resultStore: ResultStore;
+  views: CallerViews;
   /** Waits until each server is known or has had its time, or sooner where a tool of this name turns up. */
   settled(name?: string): Promise<void> | undefined;
 }
 
 /** One request to the gateway. `call.tool` is the name as it was given. */
-export interface Request {
-  parts: Parts;
+export interface ToolRequest {
+  parts: GatewayDeps;
   call: Call;
   attempt: Attempt;
   channel: Channel;
@@ -38,20 +41,25 @@ export interface Request {
 export const replyWith = (result: ToolResult): Reply => ({ kind: 'result', result });
 
 export function fitted(
-  { parts: { shelf, scale, views }, call: { caller }, whole }: Request,
+  { parts: { resultStore, tokenCounter, views }, call: { caller }, whole }: ToolRequest,
   result: ToolResult,
 ): Shaped | Promise<Shaped> {
-  return fitResult(result, { shelf, scale, caller, budget: whole ? 'off' : views.of(caller).settings.resultBudget });
+  return fitResult(result, {
+    resultStore,
+    tokenCounter,
+    caller,
+    budget: whole ? 'off' : views.of(caller).settings.resultBudget,
+  });
 }
 
 /** Logs a refused call, and words its answer. */
-export async function refuse({ parts, call, attempt }: Request, { rule, reason, meta }: Refusal): Promise<Reply> {
+export async function refuse({ parts, call, attempt }: ToolRequest, { rule, reason, meta }: Refusal): Promise<Reply> {
   await parts.pipeline.log(call, attempt, 'denied', { rule });
   return replyWith(errorResult(reason, meta));
 }
 
 /** The answer of a call that waits for a person who could not be asked on the spot. */
-export function awaitPerson(request: Request, approval: Approval): Reply | Promise<Reply> {
+export function awaitPerson(request: ToolRequest, approval: Approval): Reply | Promise<Reply> {
   const result = request.consultation.defer(approval);
   return result
     ? { kind: 'input-required', result }
@@ -60,7 +68,7 @@ export function awaitPerson(request: Request, approval: Approval): Reply | Promi
 
 /** Logs a call to one of the gateway's own tools, and gives its answer. */
 export async function answerOwn(
-  { parts, call, attempt }: Request,
+  { parts, call, attempt }: ToolRequest,
   result: ToolResult,
   details?: Details,
 ): Promise<Reply> {

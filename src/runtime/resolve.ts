@@ -1,11 +1,12 @@
-import { nearestTools } from '../catalog/index.ts';
-import type { Call, Refusal, Tool } from '../core/index.ts';
-import { mayUse, mayUseServer } from '../policy/index.ts';
-import type { Parts } from './request.ts';
+import { nearestTools } from '../catalog/catalog.ts';
+import type { Call, Refusal } from '../core/calls.ts';
+import type { Tool } from '../core/tools.ts';
+import { mayUse, mayUseServer } from '../policy/access.ts';
+import type { GatewayDeps } from './request.ts';
 
 const NAME_SHOWN = 100;
 
-function unknownTool({ config, source, views }: Parts, { tool: name, caller }: Call): Refusal {
+function unknownTool({ config, source, views }: GatewayDeps, { tool: name, caller }: Call): Refusal {
   const shown = name.slice(0, NAME_SHOWN).toWellFormed();
   for (const [server, why] of source.failures()) {
     if (
@@ -25,7 +26,7 @@ function unknownTool({ config, source, views }: Parts, { tool: name, caller }: C
 }
 
 /** The tool that a name means. Where several have it, only the caller's count. */
-export function resolveTool(parts: Parts, call: Call): Tool | { refusal: Refusal } {
+export function resolveTool(parts: GatewayDeps, call: Call): Tool | { refusal: Refusal } {
   const named = parts.views
     .catalog()
     .named(call.tool)

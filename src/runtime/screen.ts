@@ -1,21 +1,14 @@
-import { checkArguments } from '../catalog/index.ts';
-import { type Config, toolFields } from '../config/index.ts';
-import { type Caller, type JsonObject, matchesGlob, type Refusal } from '../core/index.ts';
-import { authorize } from '../policy/index.ts';
+import { checkArguments } from '../catalog/arguments/check.ts';
+import type { Config } from '../config/load.ts';
+import { toolFields } from '../config/lookup.ts';
+import type { Refusal } from '../core/calls.ts';
+import { matchesGlob } from '../core/globs.ts';
+import type { Caller } from '../core/tools.ts';
+import { authorize } from '../policy/access.ts';
+import type { Decision, PlannedCall } from './contract.ts';
 import { findDuplicate } from './pipeline/once.ts';
-import type { Parts } from './request.ts';
+import type { GatewayDeps } from './request.ts';
 import { resolveTool } from './resolve.ts';
-
-export interface PlannedCall {
-  /** A tool's id. It need not be a server's: the rules of any id under `tools` apply. */
-  tool: string;
-  args?: JsonObject;
-  /** What rules read as `run`. */
-  run?: JsonObject;
-}
-
-export type Decision =
-  { kind: 'allow' } | { kind: 'ask'; reason: string } | { kind: 'deny'; rule: string; reason: string };
 
 /** Whether an id is one of a host's or of the user's own records, and so needs no server. A slip in a name is neither. */
 const needsNoServer = ({ servers, tools }: Config, id: string) =>
@@ -29,7 +22,7 @@ const deny = ({ rule, reason }: Refusal): Decision => ({ kind: 'deny', rule, rea
  * command, and claims and logs nothing.
  */
 export async function screen(
-  parts: Parts,
+  parts: GatewayDeps,
   caller: Caller,
   calls: readonly PlannedCall[],
   now: Date,

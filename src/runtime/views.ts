@@ -1,25 +1,30 @@
-import { buildCatalog, type Catalog, createFinder, type Finder, planSurface, type Surface } from '../catalog/index.ts';
-import { type Config, type SurfaceSettings, surfaceSettings } from '../config/index.ts';
-import type { Caller, Tool, ToolSource } from '../core/index.ts';
-import { visibleTools } from '../policy/index.ts';
-import type { Scale } from '../tokens/scale/index.ts';
-import type { Listing } from './contract.ts';
+import { buildCatalog, type Catalog } from '../catalog/catalog.ts';
+import { createFinder, type Finder } from '../catalog/search/finder.ts';
+import { planSurface, type Surface } from '../catalog/surface.ts';
+import type { Config } from '../config/load.ts';
+import { type SurfaceSettings, surfaceSettings } from '../config/lookup.ts';
+import type { ToolSource } from '../core/source.ts';
+import type { Caller, Tool } from '../core/tools.ts';
+import { gatedIds } from '../flow/steps.ts';
+import { visibleTools } from '../policy/access.ts';
+import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
+import type { ToolListing } from './contract.ts';
 
 /** Scopes come from tokens, so there is no bound on their combinations but this. */
 const MOST_VIEWS = 200;
 
 /** The catalog as callers of one role and one set of scopes have it. Each part is made on first use. */
-export interface View {
+export interface CallerView {
   settings: SurfaceSettings;
   tools(): readonly Tool[];
   finder(): Finder;
-  plan(): Promise<{ surface: Surface; listing: Listing }>;
+  plan(): Promise<{ surface: Surface; listing: ToolListing }>;
 }
 
 /** The catalog and its views for one config, made anew whenever the source's catalogs have changed. */
-export interface Views {
+export interface CallerViews {
   catalog(): Catalog;
-  of(caller: Caller): View;
+  of(caller: Caller): CallerView;
 }
 
 function lazy<Value>(make: () => Value): () => Value {
@@ -37,14 +42,17 @@ function keyOf({ role, scopes }: Caller): string {
 }
 
 export interface ViewOptions {
-  /** Whether a flow keeps a tool off the list. */
-  gates(tool: Tool): boolean;
   /** Takes each catalog as it is made. */
   onCatalog(catalog: Catalog): void;
 }
 
-export function openViews(config: Config, source: ToolSource, scale: Scale, { gates, onCatalog }: ViewOptions): Views {
-  let built: { from: unknown; catalog: Catalog; views: Map<string, View> } | undefined;
+export function openViews(
+  config: Config,
+  source: ToolSource,
+  tokenCounter: TokenCounter,
+  { onCatalog }: ViewOptions,
+): CallerViews {
+  let built: { from: unknown; catalog: Catalog; views: Map<string, CallerView> } | undefined;
 
   function current(): NonNullable<typeof built> {
     const from = source.catalogs();
@@ -54,16 +62,12 @@ export function openViews(config: Config, source: ToolSource, scale: Scale, { ga
     return built;
   }
 
-  function viewOf(caller: Caller, { servers, tools: all }: Catalog): View {
+  function viewOf(caller: Caller, { servers, tools: all }: Catalog): CallerView {
     const tools = lazy(() => visibleTools(config, caller, all));
-    let planning: ReturnType<View['plan']> | undefined;
-    async function plan(): ReturnType<View['plan']> {
-      const gated = new Set(
-        tools()
-          .filter(gates)
-          .map(({ id }) => id),
-      );
-      const surface = await planSurface({ config, role: caller.role, tools: tools(), servers, gated, scale });
+    let planning: ReturnType<CallerView['plan']> | undefined;
+    async function plan(): ReturnType<CallerView['plan']> {
+      const gated = gatedIds(config.flows, tools());
+      const surface = await planSurface({ config, role: caller.role, tools: tools(), servers, gated, tokenCounter });
       return {
         surface,
         listing: { hash: surface.hash, tools: surface.definitions, instructions: surface.instructions },

@@ -1,15 +1,19 @@
 import { setMaxListeners } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { builtEntry, formatDuration, hashJson, LONGEST_TIMER_MS, messageOf } from '../core/index.ts';
+import { formatDuration } from '../core/amounts.ts';
+import { messageOf } from '../core/errors.ts';
+import { hashJson } from '../core/json.ts';
+import { LONGEST_TIMER_MS } from '../core/limits.ts';
+import { builtEntry } from '../core/locations.ts';
 import { type Clock, startClock } from './clock.ts';
 import { explainThrown, megabytes } from './explain.ts';
 import { CONSOLE_LIMITS, fromGuest, guestScripts, toGuest } from './guest.ts';
 import type { FromWorker, WorkerInput } from './messages.ts';
 import {
-  type Ending,
   type GuestAnswer,
   type Program,
   type ProgramEnd,
+  type ProgramOutcome,
   SANDBOX_LIMITS,
   type Suspension,
 } from './program.ts';
@@ -18,7 +22,7 @@ type Request = Extract<FromWorker, { type: 'request' }>;
 
 /** Far above the guest's own stack, so that deep recursion is an error that a program can catch. */
 const WORKER_STACK_MB = 64;
-const failure = (message: string): Ending => ({ status: 'failed', error: { message } });
+const failure = (message: string): ProgramOutcome => ({ status: 'failed', error: { message } });
 
 function textFor(given: Exclude<GuestAnswer, { suspend: true }>, target: string): { text: string; failed: boolean } {
   if ('error' in given) return { text: JSON.stringify(given.error), failed: true };
@@ -54,7 +58,7 @@ export class Execution {
   #suspended = 0;
   /** Steps that the worker has yet to finish: its start, and each answer. */
   #steps = 1;
-  #result: Ending | undefined;
+  #result: ProgramOutcome | undefined;
   #resolve: (end: ProgramEnd) => void = () => {};
 
   constructor(body: string, program: Program) {
@@ -94,7 +98,7 @@ export class Execution {
     for (const answer of resume.answers) this.#deliver(answer);
   }
 
-  #end(ending: Ending): void {
+  #end(ending: ProgramOutcome): void {
     if (this.#stopped.signal.aborted) return;
     this.#stopped.abort();
     this.#clock.stop();

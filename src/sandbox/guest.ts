@@ -1,4 +1,4 @@
-import { ExactNumber, type Json, parseJson } from '../core/index.ts';
+import { ExactNumber, type Json, parseJson } from '../core/json.ts';
 import { libraryFor } from './library.ts';
 
 export const CONSOLE_LIMITS = { lines: 200, characters: 8000 };

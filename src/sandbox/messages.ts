@@ -1,7 +1,7 @@
-import type { JsonObject } from '../core/index.ts';
+import type { JsonObject } from '../core/json.ts';
 
 /** One answer, as it was given to the guest. Given again in the same order, they take a program to the same place. */
-export interface Answer extends JsonObject {
+export interface WorkerReply extends JsonObject {
   /** Which of the program's requests it answers, counted from 0. */
   index: number;
   /** The guest's clock from here on. */

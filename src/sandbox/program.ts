@@ -1,6 +1,7 @@
-import type { Json, JsonObject, Signal } from '../core/index.ts';
+import type { Signal } from '../core/cancellation.ts';
+import type { Json, JsonObject } from '../core/json.ts';
 import type { Clock } from './clock.ts';
-import type { Answer } from './messages.ts';
+import type { WorkerReply } from './messages.ts';
 
 const MB = 1024 * 1024;
 
@@ -29,7 +30,7 @@ export type GuestAnswer = { value: Json } | { error: string } | { suspend: true 
 export interface Suspension extends JsonObject {
   startedAt: number;
   /** Each with a hash of its request, so that a replay that goes another way is stopped. */
-  answers: (Answer & { request: string })[];
+  answers: (WorkerReply & { request: string })[];
 }
 
 export interface Program {
@@ -46,9 +47,9 @@ export interface ProgramError {
   line?: number;
 }
 
-export type Ending =
+export type ProgramOutcome =
   | { status: 'done'; value: Json | undefined }
   | { status: 'failed'; error: ProgramError }
   | { status: 'suspended'; suspension: Suspension };
 
-export type ProgramEnd = Ending & { console: string[] };
+export type ProgramEnd = ProgramOutcome & { console: string[] };

@@ -1,9 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import release from '@jitl/quickjs-wasmfile-release-sync';
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from 'quickjs-emscripten-core';
-import { messageOf } from '../core/index.ts';
+import { messageOf } from '../core/errors.ts';
 import { PROGRAM_FILE } from './guest.ts';
-import type { Answer, FromWorker, WorkerInput } from './messages.ts';
+import type { FromWorker, WorkerInput, WorkerReply } from './messages.ts';
 import { compute } from './platform.ts';
 
 // Node's types leave WebAssembly to the DOM's.
@@ -65,7 +65,7 @@ step(() => {
   const start = guest.evalCode(prelude, 'prelude.js').unwrap();
   const body = guest.evalCode(program, PROGRAM_FILE).unwrap();
   const deliver = guest.callFunction(start, guest.undefined, host, body).unwrap();
-  parentPort?.on('message', ({ index, at, text: given, failed }: Answer) =>
+  parentPort?.on('message', ({ index, at, text: given, failed }: WorkerReply) =>
     step(() => {
       [now, looks] = [Math.max(at, Date.now()), 0];
       const handles = [guest.newNumber(index), guest.newString(given)];

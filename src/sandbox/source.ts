@@ -1,5 +1,6 @@
 import type { AnyNode, ModuleDeclaration, Statement, Token } from 'acorn';
-import { isObject, messageOf } from '../core/index.ts';
+import { messageOf } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
 import { excerpt } from './explain.ts';
 import type { ProgramError } from './program.ts';
 

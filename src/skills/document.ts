@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
-import { encodeText, readTextFile, TareError, type TextFile } from '../core/index.ts';
+import { TareError } from '../core/errors.ts';
+import { encodeText, readTextFile, type TextFile } from '../core/files.ts';
 import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
 import { type Markdown, parseMarkdown } from './markdown.ts';
 import { outlineOf, type Section } from './outline.ts';

@@ -1,5 +1,7 @@
 import { parseDocument } from 'yaml';
-import { isObject, type Json, type JsonObject, LIMITS, lineAt } from '../core/index.ts';
+import { lineAt } from '../core/files.ts';
+import { isObject, type Json, type JsonObject } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
 
 /** One top-level key. `start` and `end` span its value as written, less the spaces around it. */
 export interface FrontMatterEntry {

@@ -1,4 +1,5 @@
-import { type Block, plainTitle } from './markdown.ts';
+import type { Block } from './block.ts';
+import { plainTitle } from './markdown.ts';
 import { blankOut, type Span } from './spans.ts';
 
 /** The span of a link's target, as it is written. */

@@ -1,18 +1,9 @@
 // The same parser as one file, which loads much sooner than the main entry with its dependencies.
+
 import markdownIt, { type MarkdownIt, type StateBlock, type Token } from 'markdown-it/browser';
+import type { Block } from './block.ts';
 import { blankOut, lineStarts, type Span } from './spans.ts';
 import { withTagSections } from './tag-sections.ts';
-
-/** A top-level block, with the blank lines after it. Text is only ever cut between two of these. */
-export interface Block extends Span {
-  kind: 'heading' | 'paragraph' | 'code' | 'tag' | 'comment' | 'definition' | 'other';
-  /** A heading's level; 0 for any other block. */
-  depth: number;
-  /** The level of the section that it opens. This is `depth`, except in a skill that is laid out with tags. */
-  level: number;
-  /** A heading's text, a paragraph's first line, or a definition's label. */
-  title: string;
-}
 
 export interface Markdown {
   text: string;

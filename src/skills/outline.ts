@@ -1,4 +1,5 @@
-import { type Block, type Markdown, plainTitle } from './markdown.ts';
+import type { Block } from './block.ts';
+import { type Markdown, plainTitle } from './markdown.ts';
 import type { Span } from './spans.ts';
 import { tagOf } from './tag-sections.ts';
 

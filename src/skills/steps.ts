@@ -1,8 +1,9 @@
-import { type Block, type Markdown, plainTitle } from './markdown.ts';
+import type { Block } from './block.ts';
+import { type Markdown, plainTitle } from './markdown.ts';
 import { beforeOuterTag, blocksOf, isTitle, type Section, sectionsOf, spanOf } from './outline.ts';
 import type { Span } from './spans.ts';
 
-export interface Step extends Span {
+export interface SkillStep extends Span {
   /** `step-4-5`, `phase-2`. Two steps with the same number have the same one. */
   label: string;
   title: string;
@@ -61,20 +62,20 @@ function numberedLabelOf(title: string): string | undefined {
 const inAside = (section: Section | undefined): boolean =>
   section !== undefined && !isTitle(section) && (ASIDE.test(section.title) || inAside(section.parent));
 
-function stepOf(text: string, label: string, blocks: readonly Block[]): Step {
+function stepOf(text: string, label: string, blocks: readonly Block[]): SkillStep {
   const { title = '', depth = 0 } = blocks[0] ?? {};
   const bold = depth === 0 ? /^(\*\*|__)(.+?)\1[:：]?(.{0,60}$)?/.exec(title) : null;
   const words = bold ? `${bold[2]}${/\d[:：.]?$/.test(bold[2] ?? '') ? (bold[3] ?? '') : ''}` : title;
   return { ...spanOf(beforeOuterTag(text, blocks)), label, title: plainTitle(words), depth };
 }
 
-function labelledSteps(text: string, section: Section): Step[] {
+function labelledSteps(text: string, section: Section): SkillStep[] {
   const label = isTitle(section) ? undefined : labelOf(section.title);
   if (label) return [stepOf(text, label, blocksOf(section))];
   return section.children.flatMap((child) => labelledSteps(text, child));
 }
 
-function numberedSteps(text: string, section: Section): Step[] {
+function numberedSteps(text: string, section: Section): SkillStep[] {
   if (isTitle(section) || !PROCEDURE.test(section.title)) return [];
   return section.children.flatMap((child) => {
     const label = numberedLabelOf(child.title);
@@ -82,7 +83,7 @@ function numberedSteps(text: string, section: Section): Step[] {
   });
 }
 
-function boldSteps(text: string, { own }: Section): Step[] {
+function boldSteps(text: string, { own }: Section): SkillStep[] {
   const openers = own.flatMap(({ kind, title }, index) => {
     const label = kind === 'paragraph' && /^(?:\*\*|__)/.test(title) && labelOf(plainTitle(title));
     return label ? { label, index } : [];
@@ -94,17 +95,17 @@ function boldSteps(text: string, { own }: Section): Step[] {
  * The outermost steps. Headings such as `Step 4.5`, `Phase 2` and `第三步` are steps wherever they stand. A skill with
  * none may have numbered headings under one such as "Workflow", or else bold lines.
  */
-export function findSteps({ text }: Markdown, root: Section): Step[] {
+export function findSteps({ text }: Markdown, root: Section): SkillStep[] {
   const labelled = labelledSteps(text, root);
   if (labelled.length > 0) return labelled;
-  const isSeries = (steps: Step[]) => {
+  const isSeries = (steps: SkillStep[]) => {
     const { start, end } = spanOf(steps);
     return steps.length > 1 && Buffer.byteLength(text.slice(start, end)) >= LEAST_UNMARKED_STEP * steps.length;
   };
   const sections = sectionsOf(root).filter((section) => !inAside(section));
   for (const find of [numberedSteps, boldSteps]) {
     const series = sections.map((section) => find(text, section)).filter(isSeries);
-    const outermost: Step[] = [];
+    const outermost: SkillStep[] = [];
     for (const step of series.flat().sort((a, b) => a.start - b.start)) {
       if (step.start >= (outermost.at(-1)?.end ?? 0)) outermost.push(step);
     }

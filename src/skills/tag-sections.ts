@@ -1,4 +1,4 @@
-import type { Block } from './markdown.ts';
+import type { Block } from './block.ts';
 
 export function tagOf(text: string, { start, end }: Block): { name: string; closes: boolean; label?: string } {
   const [, slash, name = '', rest = ''] = /<(\/?)([\w:-]+)(.*)/.exec(text.slice(start, end)) ?? [];

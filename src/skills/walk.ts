@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeFileFault } from '../core/index.ts';
+import { describeFileFault } from '../core/files.ts';
 
 /** A file or folder that could not be read, and why. */
 export interface Unreadable {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { maskText, messageOf, systemCode, TareError } from '../core/index.ts';
+import { messageOf, systemCode, TareError } from '../core/errors.ts';
+import { maskText } from '../core/secrets.ts';
 import type { Database } from './database.ts';
 import { openPostgres } from './postgres.ts';
 import { sqlStore } from './sql-store.ts';

@@ -1,5 +1,5 @@
 import type { Sql, TransactionSql } from 'postgres';
-import { systemCode } from '../core/index.ts';
+import { systemCode } from '../core/errors.ts';
 import type { Database, Statement } from './database.ts';
 import { CREATE_VERSION_TABLE, migrationsFrom, READ_VERSION } from './migrations.ts';
 

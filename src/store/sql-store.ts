@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { parseJson, stringifyJson } from '../core/index.ts';
+import { parseJson, stringifyJson } from '../core/json.ts';
 import { type Database, type Row, type Statement, sql } from './database.ts';
-import type { Change, Entry, Store } from './store.ts';
+import type { Change, Store, StoreEntry } from './store.ts';
 
 const NEVER = Number.MAX_SAFE_INTEGER;
 const LOG_PAGE = 2000;
@@ -10,7 +10,7 @@ const LOG_PAGE = 2000;
 const encode = (text: string): string => JSON.stringify(text);
 const decode = (stored: unknown): string => JSON.parse(String(stored));
 
-const entryOf = (row: Row): Entry => ({
+const entryOf = (row: Row): StoreEntry => ({
   key: decode(row.key),
   value: parseJson(String(row.value)),
   version: String(row.version),

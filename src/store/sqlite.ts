@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import type Libsql from 'libsql';
-import { isObject, messageOf, TareError } from '../core/index.ts';
+import { messageOf, TareError } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
 import type { Database, Row, Statement } from './database.ts';
 import { CREATE_VERSION_TABLE, migrationsFrom, READ_VERSION } from './migrations.ts';
 

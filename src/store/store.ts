@@ -1,4 +1,4 @@
-import type { Json } from '../core/index.ts';
+import type { Json } from '../core/json.ts';
 
 /** Entries are named by a space, such as `run` or `once`, and a key within it. Times are milliseconds since 1970. */
 export interface Address {
@@ -6,7 +6,7 @@ export interface Address {
   key: string;
 }
 
-export interface Entry {
+export interface StoreEntry {
   key: string;
   value: Json;
   /** Names this very write: no later write of the key has the same one. */
@@ -44,9 +44,9 @@ export interface Store {
   readonly shared: boolean;
   /** False while nothing was ever stored, where that is known without opening the database. */
   exists(): boolean;
-  get(space: string, key: string): Promise<Entry | undefined>;
+  get(space: string, key: string): Promise<StoreEntry | undefined>;
   /** The live entries of a space, in the order of their keys. */
-  list(space: string): Promise<Entry[]>;
+  list(space: string): Promise<StoreEntry[]>;
   /** Makes all the changes or none. Gives one whose `expect` did not hold, or undefined when they were made. */
   commit(changes: readonly Change[]): Promise<Change | undefined>;
   /** Adds one to a counter and gives the sum. A counter starts again once it has expired. */

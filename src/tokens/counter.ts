@@ -1,7 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isObject, messageOf, readTextFile, TareError, tryParseJson } from '../core/index.ts';
-import { loadEncoding } from './encoding/index.ts';
+import { messageOf, TareError } from '../core/errors.ts';
+import { readTextFile } from '../core/files.ts';
+import { isObject, tryParseJson } from '../core/json.ts';
+import { loadEncoding } from './encoding/encoder.ts';
 
 export const ENCODINGS = ['o200k_base', 'cl100k_base'] as const;
 export type EncodingName = (typeof ENCODINGS)[number];

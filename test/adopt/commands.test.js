@@ -1,8 +1,8 @@
 import { parse as parseToml } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/config/index.ts';
-import { diffOf } from '../../src/hosts/adopt/index.ts';
-import { exportRole } from '../../src/library/export.ts';
+import { loadConfig } from '../../src/config/load.ts';
+import { diffOf } from '../../src/features/setup/diff.ts';
+import { exportRole } from '../../src/features/setup/export.ts';
 import { local, messages, place } from './places.js';
 
 test('init starts and changes nothing without consent, and shows the diff and the tokens first', async () => {

@@ -2,9 +2,10 @@ import { mkdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { stringify as toml } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { matchesList } from '../../src/core/index.ts';
-import { rolePatterns, selectTools } from '../../src/hosts/adopt/permissions.ts';
-import { hostNamed, ruleFor } from '../../src/hosts/index.ts';
+import { matchesList } from '../../src/core/globs.ts';
+import { rolePatterns, selectTools } from '../../src/features/setup/permissions.ts';
+import { hostNamed } from '../../src/hosts/registry.ts';
+import { ruleFor } from '../../src/hosts/rules.ts';
 import { textOf } from '../support/client.js';
 import { created, local, messages, place } from './places.js';
 

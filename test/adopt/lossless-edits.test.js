@@ -3,7 +3,7 @@ import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { applyEdits } from '../../src/hosts/adopt/edit/index.ts';
+import { applyEdits } from '../../src/config/edit/edit.ts';
 
 const edited = (format, text, ...edits) => applyEdits({ path: 'file', format, text }, edits);
 const set = (keys, value) => ({ op: 'set', keys, value });

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseYaml } from 'yaml';
-import { discoverHost, launchOf } from '../../src/hosts/index.ts';
-import { init } from '../../src/library/init.ts';
-import { undo } from '../../src/library/undo.ts';
+import { init } from '../../src/features/setup/init.ts';
+import { undo } from '../../src/features/setup/undo.ts';
+import { launchOf } from '../../src/hosts/launch.ts';
+import { discoverHost } from '../../src/hosts/registry.ts';
 import { stdioClient } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
 import { fixtureServer } from '../support/servers/index.js';

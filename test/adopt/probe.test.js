@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { probeHost } from '../../src/features/audit/probe/probe-host.ts';
 import { geminiCliProbing } from '../../src/hosts/gemini-cli/probe.ts';
-import { discoverHost } from '../../src/hosts/index.ts';
-import { probeHost } from '../../src/hosts/probe/index.ts';
+import { discoverHost } from '../../src/hosts/registry.ts';
 import { eventually, isAlive } from '../support/servers/index.js';
 import { place } from './places.js';
 

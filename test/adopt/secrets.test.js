@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mayBeSecret, secretsIn, variableMayBeSecret } from '../../src/hosts/adopt/secrets.ts';
+import { mayBeSecret, secretsIn, variableMayBeSecret } from '../../src/features/setup/secrets.ts';
 
 test.for([
   ['PGPASS', 'swordfish'],

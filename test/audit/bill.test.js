@@ -3,9 +3,9 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { get_encoding } from 'tiktoken';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { billLines } from '../../src/report/bill/index.ts';
-import { painter } from '../../src/report/terminal/index.ts';
-import { estimateForClaude, hasEarlierTokenizer } from '../../src/tokens/estimates/index.ts';
+import { billLines } from '../../src/features/audit/terminal/bill-lines.ts';
+import { painter } from '../../src/render/terminal.ts';
+import { estimateForClaude, hasEarlierTokenizer } from '../../src/tokens/estimates/claude.ts';
 import { findingOf, manyTools, ofKind, project, skillText, toolsNamed } from './setups.js';
 
 /** A project with saved tools, so that no server starts. */

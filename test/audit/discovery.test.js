@@ -2,17 +2,11 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import {
-  asWritten,
-  describeSpec,
-  HOSTS,
-  hostNamed,
-  isPresent,
-  launchOf,
-  pathIdentity,
-  ruleFor,
-} from '../../src/hosts/index.ts';
-import { editorSyntax, shellSyntax } from '../../src/hosts/reading/templates.ts';
+import { describeSpec, launchOf } from '../../src/hosts/launch.ts';
+import { pathIdentity } from '../../src/hosts/reading/places.ts';
+import { asWritten, editorSyntax, shellSyntax } from '../../src/hosts/reading/templates.ts';
+import { HOSTS, hostNamed, isPresent } from '../../src/hosts/registry.ts';
+import { ruleFor } from '../../src/hosts/rules.ts';
 import { ROOT } from '../support/scratch.js';
 import { project, skillText } from './setups.js';
 

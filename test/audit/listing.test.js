@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { timeToList } from '../../src/library/audit/listing.ts';
+import { timeToList } from '../../src/features/audit/listing.ts';
 import { serveStdio } from '../support/client.js';
 import { finished, TARE } from '../support/scratch.js';
 import { eventually, fixtureServer, isAlive } from '../support/servers/index.js';

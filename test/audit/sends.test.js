@@ -1,7 +1,7 @@
 // The shapes here were read from the hosts' real requests; test/suites/hosts holds the model against the hosts themselves.
 import { describe, expect, test } from 'vitest';
-import { everyTurnOf, familiesOf } from '../../src/analysis/bill/index.ts';
-import { chargesOf } from '../../src/hosts/index.ts';
+import { everyTurnOf, familiesOf } from '../../src/features/audit/totals.ts';
+import { chargesOf } from '../../src/features/audit/weigh-host.ts';
 import { counter, manyTools, ofKind, project, skillText, toolsNamed } from './setups.js';
 
 const server = (tools, more) => [{ server: 's', tools, ...more }];

@@ -1,6 +1,7 @@
-import { discoverHost, weighHost } from '../../src/hosts/index.ts';
-import { audit } from '../../src/library/audit.ts';
-import { loadCounter } from '../../src/tokens/index.ts';
+import { audit } from '../../src/features/audit/audit.ts';
+import { weighHost } from '../../src/features/audit/weigh-host.ts';
+import { discoverHost } from '../../src/hosts/registry.ts';
+import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';
 
 export const counter = await loadCounter();

@@ -1,8 +1,8 @@
 import { createServer } from 'node:http';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkArguments } from '../../src/catalog/index.ts';
-import { parseJson, stringifyJson } from '../../src/core/index.ts';
+import { checkArguments } from '../../src/catalog/arguments/check.ts';
+import { parseJson, stringifyJson } from '../../src/core/json.ts';
 import { inputSchemas, oracleFor, someArguments } from './arbitrary-schemas.js';
 import { number, object, string, toolWith } from './fixtures.js';
 

@@ -1,5 +1,5 @@
-import { buildCatalog } from '../../src/catalog/index.ts';
-import { defineConfig } from '../../src/config/index.ts';
+import { buildCatalog } from '../../src/catalog/catalog.ts';
+import { defineConfig } from '../../src/config/load.ts';
 
 export const [string, number] = [{ type: 'string' }, { type: 'number' }];
 

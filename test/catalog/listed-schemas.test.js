@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { listedSchema, listOf } from '../../src/catalog/index.ts';
+import { listedSchema } from '../../src/catalog/schema/listed.ts';
 import { reachableReferences, resolve } from '../../src/catalog/schema/references.ts';
+import { listOf } from '../../src/catalog/schema/walk.ts';
 import { inputSchemas, oracleFor, someArguments } from './arbitrary-schemas.js';
 import { number, object, string, toolWith } from './fixtures.js';
 

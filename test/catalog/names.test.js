@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { firstSentence, nearestTools, OWN_TOOLS } from '../../src/catalog/index.ts';
+import { nearestTools } from '../../src/catalog/catalog.ts';
+import { firstSentence } from '../../src/catalog/prose.ts';
+import { OWN_TOOLS } from '../../src/core/tools.ts';
 import { catalogOf, definition, object, READ_ONLY } from './fixtures.js';
 
 const LEGAL = /^[A-Za-z_][A-Za-z0-9_-]{0,49}$/;

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
-import { parseToolDefinition, readSavedTools, snapshotJson } from '../../src/catalog/index.ts';
-import { LIMITS, parseJson } from '../../src/core/index.ts';
+import { parseToolDefinition } from '../../src/catalog/definitions.ts';
+import { readSavedTools, snapshotJson } from '../../src/catalog/saved.ts';
+import { parseJson } from '../../src/core/json.ts';
+import { LIMITS } from '../../src/core/limits.ts';
 import { scratch } from '../support/scratch.js';
 import { definition, object } from './fixtures.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createFinder } from '../../src/catalog/index.ts';
+import { createFinder } from '../../src/catalog/search/finder.ts';
 import { catalogOf, definition, object, READ_ONLY, string } from './fixtures.js';
 
 const about = (description) => ({ ...string, description });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { signature, signatureWithin } from '../../src/catalog/index.ts';
 import { eachSchema } from '../../src/catalog/schema/walk.ts';
+import { signature, signatureWithin } from '../../src/catalog/signature.ts';
 import { inputSchemas } from './arbitrary-schemas.js';
 import { catalogOf, definition, number, object, READ_ONLY, string, toolWith } from './fixtures.js';
 

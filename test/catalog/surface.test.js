@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
-import { buildCatalog, planSurface, surfaceText } from '../../src/catalog/index.ts';
-import { defineConfig } from '../../src/config/index.ts';
-import { visibleTools } from '../../src/policy/index.ts';
-import { loadCounter } from '../../src/tokens/index.ts';
-import { scaleOf } from '../../src/tokens/scale/index.ts';
+import { buildCatalog } from '../../src/catalog/catalog.ts';
+import { planSurface, surfaceText } from '../../src/catalog/surface.ts';
+import { defineConfig } from '../../src/config/load.ts';
+import { visibleTools } from '../../src/policy/access.ts';
+import { tokenCounterOf } from '../../src/tokens/budget/budget-counter.ts';
+import { loadCounter } from '../../src/tokens/counter.ts';
 import { definition, object, READ_ONLY, serversOf, string } from './fixtures.js';
 
 const counter = await loadCounter();
@@ -23,7 +24,7 @@ function plan(table, settings, { role, ...rest } = {}) {
   const config = defineConfig(settings);
   const { tools: all, servers } = buildCatalog(serversOf(table), config);
   const tools = visibleTools(config, { id: 'test', role, scopes: 'all' }, all);
-  return planSurface({ config, role, tools, servers, scale: scaleOf(counter), ...rest });
+  return planSurface({ config, role, tools, servers, tokenCounter: tokenCounterOf(counter), ...rest });
 }
 
 const names = ({ definitions }) => definitions.map(({ name }) => name);

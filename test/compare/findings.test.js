@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareRuns } from '../../src/analysis/compare/index.ts';
+import { compareRuns } from '../../src/features/compare/compare.ts';
 import { scratch } from '../support/scratch.js';
 
 /** `{ arm: { task: [metrics, ...] } }` as runs. */

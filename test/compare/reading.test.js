@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseRuns, readRuns } from '../../src/analysis/compare/index.ts';
+import { parseRuns, readRuns } from '../../src/features/compare/runs.ts';
 import { scratch } from '../support/scratch.js';
 
 const CLEAN = [

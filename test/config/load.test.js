@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loadConfig, parseConfig, resolveLaunch, toolFields } from '../../src/config/index.ts';
-import { encodeText, TareError } from '../../src/core/index.ts';
+import { loadConfig, parseConfig } from '../../src/config/load.ts';
+import { toolFields } from '../../src/config/lookup.ts';
+import { resolveLaunch } from '../../src/config/variables.ts';
+import { TareError } from '../../src/core/errors.ts';
+import { encodeText } from '../../src/core/files.ts';
 import { scratch } from '../support/scratch.js';
 
 const parse = (text) => parseConfig(text, 'tare.yaml');

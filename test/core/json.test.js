@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonicalJson, ExactNumber, parseJson, parseJsonFile, stringifyJson } from '../../src/core/index.ts';
+import { canonicalJson, ExactNumber, parseJson, stringifyJson } from '../../src/core/json.ts';
+import { parseJsonFile } from '../../src/core/json-file.ts';
 
 const holds = (property) => fc.assert(property, { seed: 1, numRuns: 500 });
 

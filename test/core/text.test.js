@@ -1,7 +1,10 @@
 import * as fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import * as core from '../../src/core/index.ts';
+import { parseDuration, parseTokenAmount } from '../../src/core/amounts.ts';
+import { decodeText, encodeText, readTextFile, writeFileAtomic } from '../../src/core/files.ts';
+import { matchesGlob, matchesList } from '../../src/core/globs.ts';
+import { isSecretName } from '../../src/core/secrets.ts';
 import { scratch } from '../support/scratch.js';
 
 const holds = (property) => fc.assert(property, { seed: 1, numRuns: 500 });
@@ -11,22 +14,22 @@ test('a text comes back from each encoding, with or without a BOM', () => {
   holds(
     fc.property(fc.string({ unit: 'grapheme' }), encodings, fc.boolean(), (rest, encoding, bom) => {
       const file = { text: `# ${rest}`, encoding, bom };
-      expect(core.decodeText(core.encodeText(file))).toEqual(file);
+      expect(decodeText(encodeText(file))).toEqual(file);
     }),
   );
 });
 
 test('a file that cannot be read is named with the cause', () => {
   const world = scratch();
-  expect(() => core.readTextFile(world.dir)).toThrow(/is a folder/);
-  expect(() => core.readTextFile(world.write('big', 'xx'), 1)).toThrow(/big: has 2 bytes; the limit is 1/);
+  expect(() => readTextFile(world.dir)).toThrow(/is a folder/);
+  expect(() => readTextFile(world.write('big', 'xx'), 1)).toThrow(/big: has 2 bytes; the limit is 1/);
 });
 
 test('an atomic write keeps a link and a mode', () => {
   const world = scratch();
   fs.chmodSync(world.write('real', 'old'), 0o640);
   fs.symlinkSync('real', world.path('link'));
-  core.writeFileAtomic(world.path('link'), 'new');
+  writeFileAtomic(world.path('link'), 'new');
   expect([world.read('real'), fs.statSync(world.path('real')).mode & 0o777, fs.readdirSync(world.dir)]).toEqual([
     'new',
     0o640,
@@ -38,16 +41,14 @@ test('a glob matches as its regular expression does', () => {
   const text = (...units) => fc.string({ unit: fc.constantFrom('a', 'b', '.', ...units), maxLength: 6 });
   holds(
     fc.property(text('*', '*'), text(), (glob, id) => {
-      expect(core.matchesGlob(glob, id)).toBe(
-        new RegExp(`^${glob.replaceAll('.', '\\.').replaceAll('*', '.*')}$`).test(id),
-      );
+      expect(matchesGlob(glob, id)).toBe(new RegExp(`^${glob.replaceAll('.', '\\.').replaceAll('*', '.*')}$`).test(id));
     }),
   );
-  expect(['a.x', 'a.y', 'b.x'].filter((id) => core.matchesList(['!a.y', 'a.*'], id))).toEqual(['a.x']);
+  expect(['a.x', 'a.y', 'b.x'].filter((id) => matchesList(['!a.y', 'a.*'], id))).toEqual(['a.x']);
 });
 
 test('amounts are read as people write them', () => {
-  expect(['4000', '4k', '1.5K', '32 k', '10,000', '1m', '4kb', '-1', '1,5k', ''].map(core.parseTokenAmount)).toEqual([
+  expect(['4000', '4k', '1.5K', '32 k', '10,000', '1m', '4kb', '-1', '1,5k', ''].map(parseTokenAmount)).toEqual([
     4000,
     4000,
     1500,
@@ -59,7 +60,7 @@ test('amounts are read as people write them', () => {
     undefined,
     undefined,
   ]);
-  expect(['500ms', '30s', '5m', '24h', '7d', '30'].map(core.parseDuration)).toEqual([
+  expect(['500ms', '30s', '5m', '24h', '7d', '30'].map(parseDuration)).toEqual([
     500,
     30_000,
     300_000,
@@ -81,5 +82,5 @@ test('a name tells a secret from a count or a cursor', () => {
     'STRIPE_KEY',
   ];
   const plain = ['max_tokens', 'nextPageToken', 'key', 'author', 'passenger', 'path', 'issueKey'];
-  expect([...secret, ...plain].filter(core.isSecretName)).toEqual(secret);
+  expect([...secret, ...plain].filter(isSecretName)).toEqual(secret);
 });

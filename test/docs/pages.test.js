@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/config/index.ts';
+import { parseConfig } from '../../src/config/load.ts';
 import { blocksOf, FENCE, PAGES } from '../support/docs.js';
 import { ROOT, scratch } from '../support/scratch.js';
 

@@ -4,17 +4,14 @@ import Anthropic from '@anthropic-ai/sdk';
 import { generateText, jsonSchema, stepCountIs, streamText, wrapLanguageModel } from 'ai';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startStandIn } from '../../src/hosts/probe/stand-in.ts';
+import { aiSdkAdapter } from '../../src/api/adapters/ai-sdk.ts';
+import { anthropicAdapter } from '../../src/api/adapters/anthropic.ts';
+import { openConversation } from '../../src/api/adapters/conversation.ts';
+import { openaiChatAdapter, openaiResponsesAdapter } from '../../src/api/adapters/openai.ts';
+import { internalsOf } from '../../src/api/tare.ts';
+import { startStandIn } from '../../src/features/audit/probe/stand-in.ts';
 import { openTare } from '../../src/index.ts';
-import {
-  aiSdkAdapter,
-  anthropicAdapter,
-  openaiChatAdapter,
-  openaiResponsesAdapter,
-  openConversation,
-} from '../../src/library/adapters/index.ts';
-import { workingsOf } from '../../src/library/tare.ts';
-import { listRuns } from '../../src/runtime/flows/index.ts';
+import { listRuns } from '../../src/runtime/flows/stored-runs.ts';
 import { textOf } from '../support/client.js';
 import { eventually, PNG } from '../support/servers/index.js';
 import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from './refund-world.js';
@@ -176,7 +173,7 @@ test('irreversible calls that wait for their server are not spent yet, and a per
   await eventually(() => answers.length);
   const small = ['a', 'b', 'c'].map((run) => send(run, { text: run, ms: 200 }));
   await eventually(() => world.server.calls('echo').length);
-  const runs = await listRuns(workingsOf(tare).gateway.store);
+  const runs = await listRuns(internalsOf(tare).gateway.store);
   expect(runs.filter(({ status, spent }) => status === 'active' && spent.length > 0).length).toBeLessThanOrEqual(1);
   expect(textOf(await send('late', { text: 'late' }, AbortSignal.abort()))).toContain('did not run');
   await Promise.all(small);

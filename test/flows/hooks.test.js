@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { openJudge } from '../../src/cli/hook/judge.ts';
-import { HOOK_DIALECTS, hookEntries, parseEvent, spellAnswer } from '../../src/hosts/hooks/index.ts';
+import { internalsOf } from '../../src/api/tare.ts';
+import { openEvaluator } from '../../src/cli/hook/evaluator.ts';
+import { HOOK_DIALECTS, hookEntries } from '../../src/hosts/hooks/dialects.ts';
+import { parseEvent, serializeAnswer } from '../../src/hosts/hooks/protocol.ts';
 import { openTare } from '../../src/index.ts';
-import { workingsOf } from '../../src/library/tare.ts';
-import { answerEvent } from '../../src/runtime/hooks/index.ts';
+import { answerEvent } from '../../src/runtime/hooks/triage.ts';
 import { textOf } from '../support/client.js';
 import { finished, scratch } from '../support/scratch.js';
 import { ORDER, REFUND, refundWorld, SKELETON, STEPS, wordingOf } from './refund-world.js';
@@ -27,13 +28,13 @@ function session(world, { id = 'one', host = 'claude-code', ...given } = {}) {
       folders: [input.cwd],
       restricted: Boolean(flags.role || flags.scopes),
       fits: dialect.fits,
-      loadJudge: async () => openJudge(flags, world.env),
+      loadEvaluator: async () => openEvaluator(flags, world.env),
     });
     const {
       permissionDecisionReason: denied,
       additionalContext: context = '',
       ...rest
-    } = spellAnswer(input, answer, dialect)?.hookSpecificOutput ?? {};
+    } = serializeAnswer(input, answer, dialect)?.hookSpecificOutput ?? {};
     return { denied, context, ...rest };
   }
   async function tool(tool_name, tool_input = {}, { event = 'PostToolUse', ...more } = {}) {
@@ -216,7 +217,7 @@ test('scopes, roles, rules, commands and approvals hold for the tools that a hos
   const [, id] = /tare approve (\w+)/.exec((await chat.refund()).denied);
   const tare = await openTare({ config: world.config, env: world.env });
   onTestFinished(tare.close);
-  await workingsOf(tare).gateway.pipeline.approvals.answer(id, true);
+  await internalsOf(tare).gateway.pipeline.approvals.answer(id, true);
   expect((await chat.refund()).denied).toBeUndefined();
   expect((await chat.refund()).denied).toContain('`once`');
   const reader = session(world, { id: 'two', role: 'reader', scopes: ['read'] });
@@ -234,7 +235,7 @@ test('a step that waits for a person is followed, once they agree, by the next w
   expect((await chat.shell(`tare approve ${id}`)).denied).toContain('for a person');
   const tare = await openTare({ config: world.config, env: world.env });
   onTestFinished(tare.close);
-  await workingsOf(tare).gateway.pipeline.approvals.answer(id, true);
+  await internalsOf(tare).gateway.pipeline.approvals.answer(id, true);
   expect((await chat.send('UserPromptSubmit', { prompt: 'I approved it.' })).context).toContain(STEPS.pay);
   expect((await chat.refund()).denied).toBeUndefined();
 });

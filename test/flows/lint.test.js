@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { lintFlows } from '../../src/analysis/flow-lint/index.ts';
-import { buildCatalog } from '../../src/catalog/index.ts';
-import { loadConfig } from '../../src/config/index.ts';
+import { buildCatalog } from '../../src/catalog/catalog.ts';
+import { loadConfig } from '../../src/config/load.ts';
+import { lintFlows } from '../../src/features/lint/flows/lint-flows.ts';
 import { ORDER, refundWorld } from './refund-world.js';
 
 const tools = ['lookup', 'refund', 'add_note'].map((name) => ({

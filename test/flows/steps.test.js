@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/config/index.ts';
-import { advance, exitsOf, holdsWording, reachableFrom, skillFolder, stepText } from '../../src/flow/index.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { advance } from '../../src/flow/run.ts';
+import { skillFolder } from '../../src/flow/skill-paths.ts';
+import { stepText } from '../../src/flow/step-text.ts';
+import { exitsOf, reachableFrom } from '../../src/flow/steps.ts';
+import { holdsWording } from '../../src/flow/verify.ts';
 
 const stepsOf = (steps) =>
   parseConfig(JSON.stringify({ flows: { f: { skill: 's', steps } } }, null, 1), 'tare.yaml').flows.get('f').steps;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { undo } from '../../src/library/undo.ts';
+import { undo } from '../../src/features/setup/undo.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const sample = readFileSync(join(ROOT, 'test/formats/samples/backup-1.json'), 'utf8');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { remembering } from '../../src/tokens/scale/remembered.ts';
+import { remembering } from '../../src/tokens/budget/remembered.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const sample = readFileSync(join(ROOT, 'test/formats/samples/counts-1.json'), 'utf8');

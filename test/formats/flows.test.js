@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseJson } from '../../src/core/index.ts';
-import { abortRun, readRun } from '../../src/runtime/flows/index.ts';
+import { parseJson } from '../../src/core/json.ts';
+import { abortRun, readRun } from '../../src/runtime/flows/stored-runs.ts';
 import { fingerprint } from '../../src/runtime/hooks/fingerprint.ts';
 import { lastStepFile, readLinks } from '../../src/runtime/hooks/sessions.ts';
-import { openStore } from '../../src/store/index.ts';
+import { openStore } from '../../src/store/open.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const sample = (name) => readFileSync(join(ROOT, 'test/formats/samples', name), 'utf8');

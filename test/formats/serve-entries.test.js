@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { sessionsIn } from '../../src/mcp/serve/http/sessions.ts';
 import { openMailbox } from '../../src/mcp/serve/mailbox.ts';
-import { openStore } from '../../src/store/index.ts';
+import { openStore } from '../../src/store/open.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const [session, letter] = JSON.parse(readFileSync(join(ROOT, 'test/formats/samples/serve-entries-1.json'), 'utf8'));

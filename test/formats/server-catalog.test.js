@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hashJson, stringifyJson } from '../../src/core/index.ts';
+import { hashJson, stringifyJson } from '../../src/core/json.ts';
 import { catalogCache } from '../../src/mcp/upstream/pool/cache.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 

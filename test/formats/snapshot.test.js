@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSavedTools, snapshotJson } from '../../src/catalog/index.ts';
+import { readSavedTools, snapshotJson } from '../../src/catalog/saved.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const path = join(ROOT, 'test/formats/samples/snapshot-1.json');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { joinSkill } from '../../src/skills/index.ts';
+import { joinSkill } from '../../src/skills/split/write.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const { files, whole } = JSON.parse(readFileSync(join(ROOT, 'test/formats/samples/split-v1.json'), 'utf8'));

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isTrusted, parseConfig, rememberTrust } from '../../src/config/index.ts';
+import { isTrusted, rememberTrust } from '../../src/config/access/trust.ts';
+import { parseConfig } from '../../src/config/load.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
 const SAMPLE = readFileSync(join(ROOT, 'test/formats/samples/trust-marker-v1.json'), 'utf8');

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
-import { defineConfig, parseConfig } from '../../src/config/index.ts';
-import { parseJson } from '../../src/core/index.ts';
-import { authorize, compileRules, loadCel } from '../../src/policy/index.ts';
+import { defineConfig, parseConfig } from '../../src/config/load.ts';
+import { parseJson } from '../../src/core/json.ts';
+import { authorize } from '../../src/policy/access.ts';
+import { loadCel } from '../../src/policy/cel.ts';
+import { compileRules } from '../../src/policy/rules.ts';
 
 const caller = { id: 'ann', role: 'clerk', scopes: new Set(['read']) };
 const now = new Date('2026-03-02T09:30:00Z');

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { calcPrice } from '@pydantic/genai-prices';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/config/index.ts';
-import { costOf, loadPrices, PRICE_LIST } from '../../src/tokens/prices/index.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { PRICE_LIST } from '../../src/tokens/prices/listed.ts';
+import { loadPrices } from '../../src/tokens/prices/price-book.ts';
+import { costOf } from '../../src/tokens/prices/rates.ts';
 import { ROOT } from '../support/scratch.js';
 
 const NOW = Date.parse('2026-12-01');

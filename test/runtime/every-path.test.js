@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { loadConfig, storeLocation } from '../../src/config/index.ts';
-import { openApprovals } from '../../src/runtime/index.ts';
-import { openStore } from '../../src/store/index.ts';
+import { loadConfig } from '../../src/config/load.ts';
+import { storeLocation } from '../../src/config/state.ts';
+import { openApprovals } from '../../src/runtime/approvals.ts';
+import { openStore } from '../../src/store/open.ts';
 import { httpClient, NEW, serveHttp, serveStdio, textOf } from '../support/client.js';
 import { command, project } from './setup.js';
 

@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { loadConfig, storeLocation } from '../../src/config/index.ts';
-import { readCallLog } from '../../src/library/call-log.ts';
+import { loadConfig } from '../../src/config/load.ts';
+import { storeLocation } from '../../src/config/state.ts';
+import { readCallLog } from '../../src/features/usage/read-call-log.ts';
 import { serveStdio, textOf } from '../support/client.js';
 import { eventually } from '../support/servers/index.js';
 import { command, project } from './setup.js';

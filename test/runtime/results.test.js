@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { get_encoding } from 'tiktoken';
 import { expect, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../src/core/index.ts';
+import { parseJson, stringifyJson } from '../../src/core/json.ts';
 import { preview } from '../../src/runtime/results/preview.ts';
 import { select } from '../../src/runtime/results/select.ts';
 import { textOf } from '../support/client.js';

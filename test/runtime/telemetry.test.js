@@ -3,7 +3,7 @@ import { W3CTraceContextPropagator } from '@opentelemetry/core';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { expect, test } from 'vitest';
-import { workingsOf } from '../../src/library/tare.ts';
+import { internalsOf } from '../../src/api/tare.ts';
 import { project } from './setup.js';
 
 const TRACE = '0af7651916cd43dd8448eb211c80319c';
@@ -16,7 +16,7 @@ test("each call is a span of the host's trace and a measurement, and neither hol
   propagation.setGlobalPropagator(new W3CTraceContextPropagator());
 
   const tare = await project().open();
-  const { gateway, caller } = workingsOf(tare);
+  const { gateway, caller } = internalsOf(tare);
   const meta = { traceparent: `00-${TRACE}-b7ad6b7169203331-01` };
   await gateway.invoke({ caller, name: 'p.echo', args: { text: 'private words', times: 9000 }, via: 'mcp' }, { meta });
   await gateway.invoke({ caller, name: 'made.up', via: 'mcp' }, { meta });

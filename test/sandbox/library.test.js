@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/sandbox/index.ts';
+import { runProgram } from '../../src/sandbox/run-program.ts';
 
 const run = (code, more) => runProgram({ code, answer: async ({ args }) => ({ value: args }), ...more });
 

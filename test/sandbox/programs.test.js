@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../src/core/index.ts';
-import { runProgram } from '../../src/sandbox/index.ts';
+import { parseJson, stringifyJson } from '../../src/core/json.ts';
+import { runProgram } from '../../src/sandbox/run-program.ts';
 
 const echo = async ({ target, args }) => (target === 'p.fail' ? { error: 'no such ledger' } : { value: args });
 const run = (code, more) => runProgram({ code, answer: echo, ...more });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { SKILL_RULES } from '../../src/analysis/skill-lint/index.ts';
+import { LINT_RULES } from '../../src/features/lint/rules.ts';
 import { finished, ROOT, scratch } from '../support/scratch.js';
 import { skill } from './samples.js';
 
@@ -60,8 +60,12 @@ test('a warning fails only under --strict, and both encodings are counted on req
 
 test('the manual lists each rule at its level, and its template has no finding', async () => {
   const manual = own('docs/skills.md');
-  for (const [rule, { severity }] of Object.entries(SKILL_RULES))
-    expect(manual).toMatch(new RegExp(`\\| \`${rule}\` +\\| ${severity} `));
+  const rules = Object.entries(LINT_RULES);
+  const ofSkills = rules.slice(
+    0,
+    rules.findIndex(([rule]) => rule === 'duplicate-tools'),
+  );
+  for (const [rule, { severity }] of ofSkills) expect(manual).toMatch(new RegExp(`\\| \`${rule}\` +\\| ${severity} `));
   const world = scratch();
   const [, template] = /^```text\n(---\nname: refund\n.*?)^```$/ms.exec(manual);
   world.write('refund/SKILL.md', template);

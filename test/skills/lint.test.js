@@ -2,9 +2,9 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
 import { get_encoding } from 'tiktoken';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/config/index.ts';
-import { encodeText } from '../../src/core/index.ts';
-import { lint } from '../../src/library/lint.ts';
+import { loadConfig } from '../../src/config/load.ts';
+import { encodeText } from '../../src/core/files.ts';
+import { lint } from '../../src/features/lint/lint.ts';
 import { scratch } from '../support/scratch.js';
 import { counter, filler, skill } from './samples.js';
 

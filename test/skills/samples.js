@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadCounter } from '../../src/tokens/index.ts';
+import { loadCounter } from '../../src/tokens/counter.ts';
 
 export const counter = await loadCounter();
 

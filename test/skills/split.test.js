@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { joinSkill, planSplit, writeSplit } from '../../src/skills/index.ts';
+import { planSplit } from '../../src/skills/split/plan.ts';
+import { joinSkill, writeSplit } from '../../src/skills/split/write.ts';
 import { scratch } from '../support/scratch.js';
 import { counter, filesUnder, filler, skill } from './samples.js';
 

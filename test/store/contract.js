@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../src/core/index.ts';
-import { openStore } from '../../src/store/index.ts';
+import { parseJson, stringifyJson } from '../../src/core/json.ts';
+import { openStore } from '../../src/store/open.ts';
 
 const soon = () => Date.now() + 60_000;
 const past = () => Date.now() - 1;

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { openStore, readSqlite } from '../../src/store/index.ts';
+import { openStore } from '../../src/store/open.ts';
+import { readSqlite } from '../../src/store/sqlite.ts';
 import { scratch } from '../support/scratch.js';
 import { storeContract } from './contract.js';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { get_encoding } from 'tiktoken';
 import { afterAll, describe, expect, test } from 'vitest';
-import { loadEncoding } from '../../src/tokens/encoding/index.ts';
+import { loadEncoding } from '../../src/tokens/encoding/encoder.ts';
 
 const FRAGMENTS = [
   ' the',

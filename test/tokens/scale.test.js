@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { get_encoding } from 'tiktoken';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { loadCounter } from '../../src/tokens/index.ts';
-import { LONGEST_TOKEN_BYTES, lengthPastBudget } from '../../src/tokens/scale/bounds.ts';
-import { openScale } from '../../src/tokens/scale/index.ts';
-import { prefixLength } from '../../src/tokens/scale/prefix.ts';
+import { LONGEST_TOKEN_BYTES, lengthPastBudget } from '../../src/tokens/budget/bounds.ts';
+import { openTokenCounter } from '../../src/tokens/budget/budget-counter.ts';
+import { prefixLength } from '../../src/tokens/budget/prefix.ts';
+import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';
 
 const oracle = get_encoding('o200k_base');
 const tokens = (text) => oracle.encode_ordinary(text).length;
 const counter = await loadCounter();
-const scale = openScale();
-afterAll(() => scale.close());
+const tokenCounter = openTokenCounter();
+afterAll(() => tokenCounter.close());
 
 const PARTS = [...`aB1 \n\r\t'".,/_-{:🦉账é٢́\u0085`, 's', "'s", "'ll", 'the', '  ', '://', '123', '<|endoftext|>'];
 const texts = fc.array(fc.constantFrom(...PARTS), { maxLength: 60, size: 'max' }).map((parts) => parts.join(''));
@@ -41,9 +41,9 @@ test("counts, verdicts and prefixes agree with tiktoken's", async () => {
   await fc.assert(
     fc.asyncProperty(texts, fc.nat(40), async (text, budget) => {
       const [count, fits, length] = await Promise.all([
-        scale.count(text),
-        scale.fits(text, budget),
-        scale.prefixWithin(text, budget),
+        tokenCounter.count(text),
+        tokenCounter.fits(text, budget),
+        tokenCounter.prefixWithin(text, budget),
       ]);
       expect([count, fits]).toEqual([tokens(text), tokens(text) <= budget]);
       const prefix = text.slice(0, length);
@@ -56,7 +56,7 @@ test("counts, verdicts and prefixes agree with tiktoken's", async () => {
 });
 
 test('bounds settle small and large texts with no process', async () => {
-  const fresh = openScale();
+  const fresh = openTokenCounter();
   const before = children();
   const verdicts = [
     fresh.fits('small', 200),
@@ -69,9 +69,9 @@ test('bounds settle small and large texts with no process', async () => {
 
 test.each(['a', ' ', '🦉', '=', '账单'])('a page is cut from 20 MB of %j', async (unit) => {
   const text = unit.repeat(2e7 / Buffer.byteLength(unit));
-  const length = await scale.prefixWithin(text, 200);
-  expect(await scale.count(text.slice(0, length))).toBeGreaterThan(190);
-  expect(await scale.fits(text.slice(0, length), 200)).toBe(true);
+  const length = await tokenCounter.prefixWithin(text, 200);
+  expect(await tokenCounter.count(text.slice(0, length))).toBeGreaterThan(190);
+  expect(await tokenCounter.fits(text.slice(0, length), 200)).toBe(true);
 });
 
 test.each([
@@ -89,7 +89,7 @@ test.each([
 });
 
 test('it answers again after its process has ended for idleness, and a question under way at close', async () => {
-  const brief = openScale({ idleMs: 1 });
+  const brief = openTokenCounter({ idleMs: 1 });
   expect(await brief.count('one two')).toBe(2);
   await new Promise((later) => setTimeout(later, 30));
   const asked = brief.count('one two three');
@@ -98,7 +98,7 @@ test('it answers again after its process has ended for idleness, and a question 
 });
 
 test('its process holds nothing open once it has answered', async () => {
-  const fresh = openScale();
+  const fresh = openTokenCounter();
   onTestFinished(() => fresh.close());
   const before = children();
   const asked = fresh.count('one two');
@@ -110,17 +110,17 @@ test('its process holds nothing open once it has answered', async () => {
 test('only counts marked to be remembered are written, and a later scale needs no process for them', async () => {
   const cacheFile = join(scratch().dir, 'state', 'counts.json');
   const text = 'internationalization '.repeat(20);
-  const first = openScale({ cacheFile });
+  const first = openTokenCounter({ cacheFile });
   onTestFinished(() => first.close());
   expect(await first.fits(text, 100)).toBe(true);
   expect(existsSync(cacheFile)).toBe(false);
   await first.fits(text, 100, { remember: true });
-  const [second, before] = [openScale({ cacheFile }), children()];
+  const [second, before] = [openTokenCounter({ cacheFile }), children()];
   const verdicts = [100, 25].map((budget) => second.fits(text, budget, { remember: true }));
   expect(children()).toBe(before);
   expect(await Promise.all(verdicts)).toEqual([true, false]);
 });
 
 test('20 MB without a break between words is counted', async () => {
-  expect(await scale.count('账'.repeat(7e6))).toBe(7e6);
+  expect(await tokenCounter.count('账'.repeat(7e6))).toBe(7e6);
 });

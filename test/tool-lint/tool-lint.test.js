@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { lintTools } from '../../src/analysis/tool-lint/index.ts';
-import { parseConfig } from '../../src/config/index.ts';
-import { loadCounter } from '../../src/tokens/index.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { lintTools } from '../../src/features/lint/tools/lint-tools.ts';
+import { loadCounter } from '../../src/tokens/counter.ts';
 import { definition, number, object, READ_ONLY, serversOf, string } from '../catalog/fixtures.js';
 
 const counter = await loadCounter();

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { defineConfig } from '../../src/config/index.ts';
-import { stateFolder, stringifyJson } from '../../src/core/index.ts';
+import { defineConfig } from '../../src/config/load.ts';
+import { stringifyJson } from '../../src/core/json.ts';
+import { stateFolder } from '../../src/core/locations.ts';
 import { scratch } from '../support/scratch.js';
 import { eventually, fixtureServer, isAlive } from '../support/servers/index.js';
 import { onePool, poolOf, said, toolNames } from './pool.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { tareHome } from '../../src/core/index.ts';
+import { tareHome } from '../../src/core/locations.ts';
 import { finished, scratch } from '../support/scratch.js';
 import { eventually, fixtureServer } from '../support/servers/index.js';
 import { guarded, signInAt } from './authorization-server.js';

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
-import { defineConfig } from '../../src/config/index.ts';
-import { textOf } from '../../src/core/index.ts';
-import { openServers } from '../../src/mcp/upstream/index.ts';
+import { defineConfig } from '../../src/config/load.ts';
+import { textOf } from '../../src/core/tools.ts';
+import { openServers } from '../../src/mcp/upstream/pool/pool.ts';
 import { scratch } from '../support/scratch.js';
 import { fixtureServer } from '../support/servers/index.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { ExactNumber, stringifyJson } from '../../src/core/index.ts';
+import { ExactNumber, stringifyJson } from '../../src/core/json.ts';
 import { BIG_ID, eventually } from '../support/servers/index.js';
 import { onePool, said, toolNames } from './pool.js';
 

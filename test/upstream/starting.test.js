@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { listServer } from '../../src/mcp/upstream/index.ts';
+import { listServer } from '../../src/mcp/upstream/list-server.ts';
 import { scratch } from '../support/scratch.js';
 import { FIXTURE, fixtureServer, isAlive } from '../support/servers/index.js';
 import { onePool, poolOf, said } from './pool.js';

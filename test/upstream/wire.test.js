@@ -1,13 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  decodeHeaderValue,
-  encodeHeaderValue,
-  headerParams,
-  lineReader,
-  mirroredHeaders,
-  readMessage,
-} from '../../src/mcp/wire/index.ts';
+import { decodeHeaderValue, encodeHeaderValue, headerParams, mirroredHeaders } from '../../src/mcp/wire/headers.ts';
+import { lineReader } from '../../src/mcp/wire/lines.ts';
+import { readMessage } from '../../src/mcp/wire/messages.ts';
 
 const seeded = { seed: 20260728, numRuns: 300 };
 

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { applyPatch } from 'diff';
 import { expect, test } from 'vitest';
-import { loadConfig, parseConfig, toolFields } from '../../src/config/index.ts';
-import { usage } from '../../src/library/usage.ts';
-import { suggestionLines } from '../../src/report/usage/index.ts';
-import { loadCounter } from '../../src/tokens/index.ts';
+import { loadConfig, parseConfig } from '../../src/config/load.ts';
+import { toolFields } from '../../src/config/lookup.ts';
+import { usage } from '../../src/features/advice/usage-report.ts';
+import { suggestionLines } from '../../src/features/usage/terminal/suggestion.ts';
+import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';
 import { jsonLines, logged, WRITERS } from './transcripts.js';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
-import { toCsv } from '../../src/report/csv/index.ts';
+import { toCsv } from '../../src/render/csv.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 import { jsonLines, logged, WRITERS } from './transcripts.js';
 

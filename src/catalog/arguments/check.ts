@@ -1,15 +1,9 @@
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  LIMITS,
-  nestsDeeperThan,
-  type Tool,
-  tryParseJson,
-} from '../../core/index.ts';
+import { isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { Tool } from '../../core/tools.ts';
 import { signatureWithin } from '../signature.ts';
+import { decodeStrings } from './coerce.ts';
 import { explain } from './explain.ts';
-import { decodeStrings } from './mend.ts';
 import { type Validator, validatorOf } from './validator.ts';
 
 export type Checked = { args: JsonObject } | { problem: string };
@@ -36,9 +30,9 @@ export function conform(schema: JsonObject, given: Json | undefined): { args: Js
     validators.set(schema, validator);
   }
   if (validator(args).length === 0) return { args };
-  const mended = decodeStrings(args, schema);
-  const errors = validator(mended);
-  return errors.length === 0 ? { args: mended } : { faults: explain(errors) };
+  const coerced = decodeStrings(args, schema);
+  const errors = validator(coerced);
+  return errors.length === 0 ? { args: coerced } : { faults: explain(errors) };
 }
 
 /**

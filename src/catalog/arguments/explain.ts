@@ -18,7 +18,7 @@ interface Fault {
   error: string;
 }
 
-const spell = (steps: readonly string[]) =>
+const formatPath = (steps: readonly string[]) =>
   steps.map((step, i) => (/^\d+$/.test(step) ? `[${step}]` : `${i > 0 ? '.' : ''}${clipped(step, 60)}`)).join('');
 
 const isWrongType = (fault: Fault, at: string) => fault.keyword === 'type' && fault.at === at;
@@ -69,10 +69,10 @@ function leavesOf(faults: readonly Fault[]): Fault[] {
 
 function wording(fault: Fault): string {
   const steps = pointerOf(fault.at) ?? [];
-  const subject = spell(steps) || 'the arguments';
+  const subject = formatPath(steps) || 'the arguments';
   const { keyword, error } = fault;
   const missing = /required property "(.*)"\.$/s.exec(error)?.[1];
-  if (keyword === 'required' && missing !== undefined) return `${spell([...steps, missing])} is missing`;
+  if (keyword === 'required' && missing !== undefined) return `${formatPath([...steps, missing])} is missing`;
   if (keyword === 'false') return `${subject} is not a parameter here`;
   if (keyword === 'type') return `${subject} must be ${expectedTypes(fault).join(' or ')}, not ${error.split('"')[1]}`;
   // The validator had only the nearest doubles of such numbers, which nobody wrote.

@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
 import { type OutputUnit, validate } from '@cfworker/json-schema';
-import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { hasInnerBases, reachableReferences, resolve } from '../schema/references.ts';
 import { wellFormed } from '../schema/repair.ts';
 import { listOf, mapSubschemas, mapValues, someSchema } from '../schema/walk.ts';

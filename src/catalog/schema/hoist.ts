@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, stringifyJson } from '../../core/index.ts';
+import { isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { refersOnlyToDefinitions } from './references.ts';
 import { mapSubschemas, someSchema } from './walk.ts';
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { hasNamedParts, resolve } from './references.ts';
 import { mapSubschemas, mapValues, someSchema } from './walk.ts';
 

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, type Tool } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { Tool } from '../../core/tools.ts';
 import { firstSentence } from '../prose.ts';
 import { hoistRepeats } from './hoist.ts';
 import { inlineReferences } from './inline.ts';

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { looseName } from '../prose.ts';
 import { pruneDefinitions, refersOnlyToDefinitions } from './references.ts';
 import { repaired } from './repair.ts';

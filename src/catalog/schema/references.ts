@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { DEFINITION_TABLES, eachSchema, isSchema, mapValues, someSchema } from './walk.ts';
 
 /** The steps of a reference such as `#/$defs/Tag`; undefined for any other kind. */

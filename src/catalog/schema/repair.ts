@@ -1,4 +1,4 @@
-import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { hasInnerBases, resolve } from './references.ts';
 import { eachSchema, isSchema, mapSubschemas, mapValues } from './walk.ts';
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { clipped, firstSentence } from '../prose.ts';
 import { pointerOf, resolve } from './references.ts';
 import { isSchema, listOf } from './walk.ts';

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 
 /** Keywords that hold a schema or a list of schemas. Whatever stands under any other keyword is data. */
 const APPLICATORS = new Set([

@@ -1,4 +1,5 @@
-import { groupBy, type ServerCatalog, type Tool } from '../../core/index.ts';
+import { groupBy } from '../../core/group-by.ts';
+import type { ServerCatalog, Tool } from '../../core/tools.ts';
 import { byCodeUnits, clipped, headedInstructions, oneLine } from '../prose.ts';
 import { signature, signatureWithin } from '../signature.ts';
 

@@ -1,4 +1,6 @@
-import { groupBy, nearestNames, type ServerCatalog, type Tool, type ToolId } from '../../core/index.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { nearestNames } from '../../core/nearest.ts';
+import type { ServerCatalog, Tool, ToolId } from '../../core/tools.ts';
 import { clipped, looseName } from '../prose.ts';
 import { type AnswerContext, answerWriter } from './answers.ts';
 import { scorerOf } from './ranking.ts';

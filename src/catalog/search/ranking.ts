@@ -1,4 +1,4 @@
-import type { Tool } from '../../core/index.ts';
+import type { Tool } from '../../core/tools.ts';
 import { queryReader, type Reading } from './readings.ts';
 import { indexTerms } from './term-index.ts';
 import { STOP_WORDS } from './vocabulary.ts';

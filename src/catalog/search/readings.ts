@@ -1,4 +1,4 @@
-import { editDistance } from '../../core/index.ts';
+import { editDistance } from '../../core/nearest.ts';
 import type { TermIndex } from './term-index.ts';
 import { stem, wordsOf } from './terms.ts';
 import { RELATED_WORDS, SAME_ACTIONS, STOP_WORDS, WEAK_WORDS } from './vocabulary.ts';

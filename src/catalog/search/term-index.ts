@@ -1,4 +1,4 @@
-import type { Tool } from '../../core/index.ts';
+import type { Tool } from '../../core/tools.ts';
 import { firstSentence } from '../prose.ts';
 import { pruneDefinitions } from '../schema/references.ts';
 import { eachSchema, listOf } from '../schema/walk.ts';

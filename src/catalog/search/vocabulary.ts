@@ -40,7 +40,7 @@ export const RELATED_WORDS = `
   analyze analyse analysis 分析 解析 | summarize summarise summary 总结 摘要 要約 | translate translation 翻译 翻訳
   calculate compute math 计算 計算 | recommend suggest recommendation 推荐 推薦 | scrape crawl extract 抓取 提取 抽出
   retry rerun restart 重试 重启 再実行 再起動 | undo revert rollback restore 恢复 撤销 | approve accept 批准 审批 承認 | merge combine 合并 合併 マージ
-  buy purchase shop 购买 购物 購入 | book reserve reservation 预订 预约 予約 | login signin authenticate 登录 ログイン
+  buy purchase catalogContext 购买 购物 購入 | book reserve reservation 预订 预约 予約 | login signin authenticate 登录 ログイン
   draw plot visualize 绘制 | schedule plan 计划 规划 計画 | monitor watch track 监控 監視 | export 导出 | import 导入
   file 文件 檔案 ファイル | folder directory dir 目录 文件夹 資料夾 フォルダ ディレクトリ | document doc 文档 文書 ドキュメント
   image picture photo photograph img 图片 图像 照片 画像 写真 | screenshot capture 截图 スクリーンショット

@@ -1,6 +1,6 @@
-import { TareError } from '../../core/index.ts';
-import type { Consent } from '../../library/audit.ts';
-import { printable } from '../../report/terminal/index.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Consent } from '../../gateway/consent.ts';
+import { printable } from '../../render/terminal.ts';
 import { consentTo } from '../config-access.ts';
 import { atTerminal, confirm } from '../prompt.ts';
 

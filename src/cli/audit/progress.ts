@@ -1,5 +1,5 @@
-import type { ListingProgress } from '../../library/audit.ts';
-import { plural, printable } from '../../report/terminal/index.ts';
+import type { ListingProgress } from '../../features/audit/listing.ts';
+import { plural, printable } from '../../render/terminal.ts';
 import { warn } from '../output.ts';
 
 const CLEAR_LINE = '\r\x1b[K';

@@ -1,8 +1,9 @@
-import { storeLocation } from '../../config/index.ts';
-import { stringifyJson, TareError } from '../../core/index.ts';
-import { printable, table } from '../../report/terminal/index.ts';
-import { type Approval, type Approvals, openApprovals, wordApproval } from '../../runtime/index.ts';
-import { openStore } from '../../store/index.ts';
+import { storeLocation } from '../../config/state.ts';
+import { TareError } from '../../core/errors.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { printable, table } from '../../render/terminal.ts';
+import { type Approval, type Approvals, openApprovals, wordApproval } from '../../runtime/approvals.ts';
+import { openStore } from '../../store/open.ts';
 import { askToApprove, showApproval } from '../approval.ts';
 import { trustedConfig } from '../config-access.ts';
 import { type ConfigFlags, commandNamed, withConfigFlags } from '../flags.ts';

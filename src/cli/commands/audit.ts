@@ -1,24 +1,21 @@
-import { isOmission } from '../../analysis/bill/index.ts';
-import { isSnapshot, snapshotJson } from '../../catalog/index.ts';
-import {
-  homeFolder,
-  type JsonObject,
-  readTextFile,
-  stringifyJson,
-  TareError,
-  writeFileAtomic,
-} from '../../core/index.ts';
-import { HOST_IDS } from '../../hosts/index.ts';
-import { audit, catalogsOf, type Survey } from '../../library/audit.ts';
-import { billLines } from '../../report/bill/index.ts';
-import { plural } from '../../report/terminal/index.ts';
+import { isSnapshot, snapshotJson } from '../../catalog/saved.ts';
+import { TareError } from '../../core/errors.ts';
+import { readTextFile, writeFileAtomic } from '../../core/files.ts';
+import { type JsonObject, stringifyJson } from '../../core/json.ts';
+import { homeFolder } from '../../core/locations.ts';
+import { audit } from '../../features/audit/audit.ts';
+import { catalogsOf, type Survey } from '../../features/audit/survey.ts';
+import { billLines } from '../../features/audit/terminal/bill-lines.ts';
+import { isOmission } from '../../features/audit/verdicts.ts';
+import { HOST_IDS } from '../../hosts/registry.ts';
+import { plural } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
+import { usageForAudit } from '../audit/usage-section.ts';
 import { type ConfigFlags, commandNamed, durationFlag, repeated, tokenAmountFlag, withConfigFlags } from '../flags.ts';
 import { paint, print, printJson, warn } from '../output.ts';
 import { mayReplace } from '../own-files.ts';
-import { usageForAudit } from '../usage/for-audit.ts';
 
 interface Flags extends ConfigFlags {
   host?: string[];

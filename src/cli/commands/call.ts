@@ -1,4 +1,6 @@
-import { isObject, parseJsonFile, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { isObject } from '../../core/json.ts';
+import { parseJsonFile } from '../../core/json-file.ts';
 import { commandNamed } from '../flags.ts';
 import { readInput } from '../input.ts';
 import { type InvokeFlags, invokeOnce, withInvokeFlags } from '../invoke.ts';

@@ -1,6 +1,8 @@
-import { compareRuns, readRuns, soundsLikeScore } from '../../analysis/compare/index.ts';
-import { comparisonLines } from '../../report/compare/index.ts';
-import { plural, printable } from '../../report/terminal/index.ts';
+import { compareRuns } from '../../features/compare/compare.ts';
+import { soundsLikeScore } from '../../features/compare/metrics.ts';
+import { readRuns } from '../../features/compare/runs.ts';
+import { comparisonLines } from '../../features/compare/terminal.ts';
+import { plural, printable } from '../../render/terminal.ts';
 import { commandNamed, countFlag } from '../flags.ts';
 import { paint, print, printJson, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
@@ -37,7 +39,7 @@ export async function run(argv: string[]): Promise<number> {
   for (const metric of comparison.metrics.filter(soundsLikeScore))
     warn(`${file}: less ${printable(metric)} counts as better. If more is, name that column score.`);
   if (flags.html !== undefined) {
-    writeReport(flags.html, (await import('../../report/html/index.ts')).comparisonPage(comparison));
+    writeReport(flags.html, (await import('../../features/compare/page.ts')).comparisonPage(comparison));
   }
   if (flags.json) printJson({ ...comparison, skipped: skippedLines.length });
   else print(comparisonLines(comparison, paint));

@@ -1,5 +1,5 @@
-import { exportRole } from '../../library/export.ts';
-import { printable } from '../../report/terminal/index.ts';
+import { exportRole } from '../../features/setup/export.ts';
+import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { trustedConfig } from '../config-access.ts';
 import { type ConfigFlags, commandNamed, withConfigFlags } from '../flags.ts';

@@ -1,7 +1,10 @@
 import { fstatSync, readSync } from 'node:fs';
-import { decodeText, isObject, stringifyJson, TareError, tryParseJson } from '../../core/index.ts';
-import { HOOK_DIALECTS, isHookHost, parseEvent, spellAnswer } from '../../hosts/hooks/index.ts';
-import { answerEvent } from '../../runtime/hooks/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { decodeText } from '../../core/files.ts';
+import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { HOOK_DIALECTS, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { parseEvent, serializeAnswer } from '../../hosts/hooks/protocol.ts';
+import { answerEvent } from '../../runtime/hooks/triage.ts';
 import type { HookFlags } from '../hook/flags.ts';
 
 /** The command line that `init` installs, read without the parser, which takes longer to load than an event to judge. */
@@ -46,9 +49,9 @@ export async function run(argv: string[]): Promise<number> {
     folders: [...(project ? [project] : []), event.cwd, process.cwd()],
     restricted: flags.role !== undefined || flags.scopes !== undefined,
     fits: dialect.fits,
-    loadJudge: async () => (await import('../hook/judge.ts')).openJudge(flags, env),
+    loadEvaluator: async () => (await import('../hook/evaluator.ts')).openEvaluator(flags, env),
   });
-  const spelled = spellAnswer(input, answer, dialect);
+  const spelled = serializeAnswer(input, answer, dialect);
   if (spelled) process.stdout.write(`${stringifyJson(spelled)}\n`);
   return 0;
 }

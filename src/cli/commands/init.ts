@@ -1,7 +1,8 @@
-import { HOST_IDS } from '../../hosts/index.ts';
-import { type HostInit, init } from '../../library/init.ts';
-import { wrap } from '../../report/bill/index.ts';
-import { formatCount, formatShare, printable } from '../../report/terminal/index.ts';
+import { formatCount } from '../../core/amounts.ts';
+import { type HostInit, init } from '../../features/setup/init.ts';
+import { hostsWith } from '../../hosts/registry.ts';
+import { wrap } from '../../render/layout.ts';
+import { formatShare, printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
@@ -33,11 +34,7 @@ const HOOKS_DO = "hold flows and rules on the host's own tools, and bring a skil
 const parser = () =>
   withChangeFlags(
     commandNamed('init')
-      .option(
-        '--host <id>',
-        `only this host; may be repeated: ${HOST_IDS.filter((id) => id !== 'generic').join(', ')}`,
-        repeated,
-      )
+      .option('--host <id>', `only this host; may be repeated: ${hostsWith('loadInstaller').join(', ')}`, repeated)
       .option('--role <name>', "the host's role; one that tare.yaml has is used as it is (default: the host's id)")
       .option('--config <file>', "the config to write (default: ./tare.yaml for a project's servers)")
       .option('--trust', "run what the project's own files name, without asking")

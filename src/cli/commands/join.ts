@@ -1,5 +1,5 @@
-import { plural, printable } from '../../report/terminal/index.ts';
-import { joinSkill } from '../../skills/index.ts';
+import { plural, printable } from '../../render/terminal.ts';
+import { joinSkill } from '../../skills/split/write.ts';
 import { commandNamed } from '../flags.ts';
 import { print, warn } from '../output.ts';
 

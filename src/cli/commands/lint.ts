@@ -1,14 +1,18 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, relative } from 'node:path';
 import { Option } from 'commander';
-import { findConfig } from '../../config/access/index.ts';
-import type { Config } from '../../config/index.ts';
-import { stringifyJson } from '../../core/index.ts';
-import { isInside } from '../../hosts/index.ts';
-import { type LintReport, lint } from '../../library/lint.ts';
-import { githubAnnotations, sarifLog, tally } from '../../report/findings/index.ts';
-import { table } from '../../report/terminal/index.ts';
-import { ENCODINGS, loadCounter, loadTokenizer } from '../../tokens/index.ts';
+import { findConfig } from '../../config/access/find.ts';
+import type { Config } from '../../config/load.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { type LintReport, lint } from '../../features/lint/lint.ts';
+import { ruleSummaries } from '../../features/lint/rules.ts';
+import { isInside } from '../../hosts/reading/places.ts';
+import { DEFAULT_HOST } from '../../hosts/registry.ts';
+import { githubAnnotations } from '../../render/findings/github.ts';
+import { sarifLog } from '../../render/findings/sarif.ts';
+import { tally } from '../../render/findings/text.ts';
+import { table } from '../../render/terminal.ts';
+import { ENCODINGS, loadCounter, loadTokenizer } from '../../tokens/counter.ts';
 import { commandNamed, repeated, tokenAmountFlag, withConfigFlags } from '../flags.ts';
 import { reportLines } from '../lint/report-text.ts';
 import type { ToolFlags } from '../lint/tools.ts';
@@ -40,7 +44,7 @@ const parser = () =>
     )
     .option('--tokenizer <name>', 'o200k_base (default), cl100k_base, or a tokenizer.json')
     .option('--both-encodings', 'count each file in o200k_base and in cl100k_base')
-    .option('--host <id>', 'the host whose listing and hooks are meant (default: claude-code)')
+    .option('--host <id>', `the host whose listing and hooks are meant (default: ${DEFAULT_HOST.id})`)
     .option('--fix', 'make the safe edits')
     .option('--strict', 'exit 1 on a warning too')
     .option('--verbose', 'show each file by heading, and every note')
@@ -54,10 +58,8 @@ async function configFor(flags: Flags, [first = '.']: readonly string[]): Promis
   const stats = existsSync(first) ? statSync(first) : undefined;
   const named = stats?.isFile() && /tare.*\.ya?ml$/.test(basename(first)) ? first : undefined;
   const path = flags.config ?? named ?? findConfig(stats?.isDirectory() ? first : dirname(first)) ?? findConfig('.');
-  return path === undefined ? undefined : (await import('../../config/index.ts')).loadConfig(path);
+  return path === undefined ? undefined : (await import('../../config/load.ts')).loadConfig(path);
 }
-
-const ruleSummaries = async () => (await import('../../library/lint-config.ts')).LINT_RULES;
 
 /** Checking one skill of a project starts none of its servers. */
 const coversConfig = (paths: readonly string[], config: Config) =>
@@ -74,7 +76,7 @@ export async function run(argv: string[]): Promise<number> {
   const command = parser().parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
   if (flags.rules) {
-    print(table([...(await ruleSummaries())]));
+    print(table([...ruleSummaries()]));
     return 0;
   }
   const paths = command.args.length > 0 || flags.from ? command.args : ['.'];
@@ -93,7 +95,7 @@ export async function run(argv: string[]): Promise<number> {
     warn('found no skill, memory file or tare.yaml to check.');
   const toolCount = tools?.catalogs.reduce((sum, catalog) => sum + catalog.tools.length, 0) ?? 0;
   if (flags.json) printJson(report);
-  else if (flags.sarif) print(stringifyJson(sarifLog(findings, await ruleSummaries()), 2));
+  else if (flags.sarif) print(stringifyJson(sarifLog(findings, ruleSummaries()), 2));
   else if (flags.github) print([...githubAnnotations(findings), tally(findings)]);
   else print(reportLines(report, toolCount, Boolean(flags.verbose)));
   return findings.some(({ severity }) => severity === 'error' || (flags.strict && severity === 'warn')) ? 1 : 0;

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
-import { listServer } from '../../mcp/upstream/index.ts';
-import { login, logout } from '../../mcp/upstream/oauth/index.ts';
-import { plural, printable } from '../../report/terminal/index.ts';
+import { listServer } from '../../mcp/upstream/list-server.ts';
+import { login, logout } from '../../mcp/upstream/oauth/login.ts';
+import { plural, printable } from '../../render/terminal.ts';
 import { commaList, commandNamed, durationFlag, withConfigFlags } from '../flags.ts';
 import { openBrowser } from '../login/browser.ts';
 import { type TargetFlags, targetNamed } from '../login/target.ts';
@@ -41,7 +41,7 @@ export async function run(argv: string[]): Promise<number> {
     scopes: flags.scope,
     redirectUri: flags.redirectUri,
     timeoutMs: flags.timeout,
-    visit(url) {
+    openUrl(url) {
       warn(`sign in to ${name} at this address:\n\n  ${url}\n`);
       if (flags.browser && atTerminal()) openBrowser(url);
     },

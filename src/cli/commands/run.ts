@@ -1,4 +1,4 @@
-import { TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
 import { commandNamed } from '../flags.ts';
 import { readInput } from '../input.ts';
 import { type InvokeFlags, invokeOnce, withInvokeFlags } from '../invoke.ts';

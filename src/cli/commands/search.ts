@@ -1,9 +1,15 @@
-import { buildCatalog, createFinder, type Finder, firstSentence, readSavedTools } from '../../catalog/index.ts';
-import { type Config, defineConfig, surfaceSettings } from '../../config/index.ts';
-import { nearestNames, type ServerCatalog, TareError, type Tool } from '../../core/index.ts';
-import { withHeldVariables } from '../../library/held-variables.ts';
-import { visibleTools } from '../../policy/index.ts';
-import { formatShare, plural, printable, table } from '../../report/terminal/index.ts';
+import { buildCatalog } from '../../catalog/catalog.ts';
+import { firstSentence } from '../../catalog/prose.ts';
+import { readSavedTools } from '../../catalog/saved.ts';
+import { createFinder, type Finder } from '../../catalog/search/finder.ts';
+import { type Config, defineConfig } from '../../config/load.ts';
+import { surfaceSettings } from '../../config/lookup.ts';
+import { TareError } from '../../core/errors.ts';
+import { nearestNames } from '../../core/nearest.ts';
+import type { ServerCatalog, Tool } from '../../core/tools.ts';
+import { withHeldVariables } from '../../gateway/held-variables.ts';
+import { visibleTools } from '../../policy/access.ts';
+import { formatShare, plural, printable, table } from '../../render/terminal.ts';
 import { localCaller, optionalConfig, trustedConfig } from '../config-access.ts';
 import {
   type CallerFlags,
@@ -41,7 +47,7 @@ function savedCatalogs(paths: readonly string[]): Found {
 }
 
 async function liveCatalogs(config: Config, { refresh, trust }: Flags): Promise<Found> {
-  const { openServers } = await import('../../mcp/upstream/index.ts');
+  const { openServers } = await import('../../mcp/upstream/pool/pool.ts');
   const env = await withHeldVariables(config, process.env, { trust });
   const servers = openServers({ config, env, refresh, warn: (message) => warn(printable(message)) });
   try {

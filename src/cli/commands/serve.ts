@@ -1,9 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 import { InvalidArgumentError } from 'commander';
-import type { Config } from '../../config/index.ts';
-import type { Caller } from '../../core/index.ts';
-import { type OpenGateway, openGateway } from '../../library/gateway.ts';
-import { scopesOfTools, serveStdio } from '../../mcp/serve/index.ts';
+import type { Config } from '../../config/load.ts';
+import type { Caller } from '../../core/tools.ts';
+import { type OpenGateway, openGateway } from '../../gateway/open-gateway.ts';
+import { scopesOfTools } from '../../mcp/serve/scopes.ts';
+import { serveStdio } from '../../mcp/serve/stdio.ts';
 import { localCaller, trustedConfig } from '../config-access.ts';
 import { type CallerFlags, type ConfigFlags, commandNamed, withCallerFlags, withConfigFlags } from '../flags.ts';
 import { warn } from '../output.ts';
@@ -55,7 +56,7 @@ function onStdio(gateway: OpenGateway, caller: Caller, { stop }: StopSignals): S
 }
 
 async function onHttp(gateway: OpenGateway, caller: Caller, signals: StopSignals, address: Address): Promise<Serving> {
-  const { serveHttp } = await import('../../mcp/serve/http/index.ts');
+  const { serveHttp } = await import('../../mcp/serve/http/server.ts');
   const http = await serveHttp(gateway, { ...address, caller, env: process.env });
   warn(`serving ${http.url}${http.guarded ? '' : ' without auth: any program on this machine may call it'}`);
   return { reload: http.reload, ended: signals.stopped.then(() => http.close(signals.hurry)) };

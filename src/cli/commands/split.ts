@@ -1,7 +1,10 @@
 import { dirname, resolve } from 'node:path';
-import { skillHostFor } from '../../library/skill-host.ts';
-import { parseFrontMatter, planSplit, type SplitPlan, writeSplit } from '../../skills/index.ts';
-import { type Counter, loadTokenizer } from '../../tokens/index.ts';
+import { skillHostFor } from '../../features/lint/skills/skill-host.ts';
+import { HOSTS } from '../../hosts/registry.ts';
+import { parseFrontMatter } from '../../skills/front-matter.ts';
+import { planSplit, type SplitPlan } from '../../skills/split/plan.ts';
+import { writeSplit } from '../../skills/split/write.ts';
+import { type Counter, loadTokenizer } from '../../tokens/counter.ts';
 import { optionalConfig } from '../config-access.ts';
 import { commandNamed, tokenAmountFlag } from '../flags.ts';
 import { print, printJson } from '../output.ts';
@@ -27,7 +30,8 @@ function savingOf(
   counter: Counter,
 ): Saving | undefined {
   const skill = parts.find(({ kind }) => kind === 'skill');
-  const host = skillHostFor(hostId ?? (skill?.path.startsWith('.agents/') ? 'opencode' : 'claude-code'));
+  const byFolder = HOSTS.find(({ skillFolder }) => skillFolder && skill?.path.startsWith(skillFolder));
+  const host = skillHostFor(hostId ?? byFolder?.id);
   if (!skill) return undefined;
   const { name = '', description = '', fields } = parseFrontMatter(skill.text);
   const [listed] = host.list([{ name, description, path: resolve(dirname(path), skill.path), frontMatter: fields }]);

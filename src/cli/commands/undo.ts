@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { undo } from '../../library/undo.ts';
+import { undo } from '../../features/setup/undo.ts';
 import { commandNamed } from '../flags.ts';
 import { type ChangeFlags, diffLines, mayChange, notChanged, noteLines, withChangeFlags } from '../init/changes.ts';
 import { print, printJson } from '../output.ts';

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { findConfig } from '../../config/access/index.ts';
-import { platformConfigFolder } from '../../core/index.ts';
-import { usage } from '../../library/usage.ts';
-import { printable } from '../../report/terminal/index.ts';
-import { suggestionLines, usageLines, usageRecords } from '../../report/usage/index.ts';
+import { findConfig } from '../../config/access/find.ts';
+import { platformConfigFolder } from '../../core/locations.ts';
+import { usage } from '../../features/advice/usage-report.ts';
+import { usageRecords } from '../../features/usage/csv-records.ts';
+import { suggestionLines } from '../../features/usage/terminal/suggestion.ts';
+import { usageLines } from '../../features/usage/terminal/terminal.ts';
+import { printable } from '../../render/terminal.ts';
 import { paint, print, printJson, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
 import { type UsageFlags, usageCommand } from '../usage/flags.ts';
@@ -33,10 +35,10 @@ export async function run(argv: string[]): Promise<number> {
   });
 
   if (flags.html !== undefined) {
-    writeReport(flags.html, (await import('../../report/html/index.ts')).usagePage(found));
+    writeReport(flags.html, (await import('../../features/usage/page/usage-page.ts')).usagePage(found));
   }
   if (flags.csv) {
-    process.stdout.write((await import('../../report/csv/index.ts')).toCsv(usageRecords(found)));
+    process.stdout.write((await import('../../render/csv.ts')).toCsv(usageRecords(found)));
     if (found.skipped > 0) warn(`unreadable lines skipped: ${found.skipped}`);
   } else if (flags.json) printJson(found);
   else print(flags.suggest ? suggestionLines(found) : usageLines(found, { paint, all: flags.all, more: '--all' }));

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { HOOK_DIALECTS, type HookHost } from '../../hosts/hooks/index.ts';
+import { HOOK_DIALECTS, type HookHost } from '../../hosts/hooks/dialects.ts';
 import { type CallerFlags, type ConfigFlags, commandNamed, withCallerFlags, withConfigFlags } from '../flags.ts';
 
 export interface HookFlags extends ConfigFlags, CallerFlags {

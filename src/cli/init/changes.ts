@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
-import { type Finding, homeFolder } from '../../core/index.ts';
-import type { FileDiff } from '../../hosts/adopt/index.ts';
-import { shortPath, shortPlace, type View, wrap } from '../../report/bill/index.ts';
-import { printable } from '../../report/terminal/index.ts';
+import type { Finding } from '../../core/findings.ts';
+import { homeFolder } from '../../core/locations.ts';
+import type { FileDiff } from '../../features/setup/diff.ts';
+import { shortPath, shortPlace, type TerminalView, wrap } from '../../render/layout.ts';
+import { printable } from '../../render/terminal.ts';
 import { paint } from '../output.ts';
 import { confirm } from '../prompt.ts';
 
@@ -27,7 +28,7 @@ export async function mayChange({ dryRun, yes, json }: ChangeFlags, question: st
 export const notChanged = ({ dryRun }: ChangeFlags): string =>
   `Nothing was changed. ${dryRun ? 'Leave out --dry-run to go on.' : '--yes makes these changes without asking.'}`;
 
-export const view: View = {
+export const view: TerminalView = {
   paint,
   columns: Math.max(60, Math.min(100, process.stdout.columns || 100)),
   detail: false,

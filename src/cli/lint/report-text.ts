@@ -1,6 +1,8 @@
-import type { LintReport } from '../../library/lint.ts';
-import { findingLines, tally, weightLines } from '../../report/findings/index.ts';
-import { formatCount, plural } from '../../report/terminal/index.ts';
+import { formatCount } from '../../core/amounts.ts';
+import type { LintReport } from '../../features/lint/lint.ts';
+import { weightLines } from '../../features/lint/terminal/weights.ts';
+import { findingLines, tally } from '../../render/findings/text.ts';
+import { plural } from '../../render/terminal.ts';
 import { paint } from '../output.ts';
 
 /** More notes than this wait behind --verbose, so that they do not bury the errors. */

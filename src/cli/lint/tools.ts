@@ -1,7 +1,8 @@
-import { readSavedTools } from '../../catalog/index.ts';
-import type { Config } from '../../config/index.ts';
-import { type Finding, TareError } from '../../core/index.ts';
-import type { LintedTools } from '../../library/lint-config.ts';
+import { readSavedTools } from '../../catalog/saved.ts';
+import type { Config } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Finding } from '../../core/findings.ts';
+import type { LintedTools } from '../../features/lint/lint-config.ts';
 import { consentTo } from '../config-access.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { warn } from '../output.ts';
@@ -33,7 +34,7 @@ async function servedTools(config: Config, flags: ConfigFlags): Promise<LintedTo
     };
     return { catalogs: [], findings: [finding] };
   }
-  const { openServers } = await import('../../mcp/upstream/index.ts');
+  const { openServers } = await import('../../mcp/upstream/pool/pool.ts');
   const pool = openServers({ config, env: process.env, refresh: true, warn });
   try {
     await pool.ready();

@@ -1,10 +1,13 @@
 import { realpathSync } from 'node:fs';
-import { type Config, resolveLaunch } from '../../config/index.ts';
-import { type ServerLaunch, TareError } from '../../core/index.ts';
-import { discoverHost, HOSTS, hostNamed, launchOf } from '../../hosts/index.ts';
-import { withheldServers } from '../../library/consent.ts';
-import { withHeldVariables } from '../../library/held-variables.ts';
-import { printable } from '../../report/terminal/index.ts';
+import type { Config } from '../../config/load.ts';
+import { resolveLaunch } from '../../config/variables.ts';
+import { TareError } from '../../core/errors.ts';
+import type { ServerLaunch } from '../../core/source.ts';
+import { withheldServers } from '../../gateway/consent.ts';
+import { withHeldVariables } from '../../gateway/held-variables.ts';
+import { launchOf } from '../../hosts/launch.ts';
+import { discoverHost, HOSTS, hostNamed } from '../../hosts/registry.ts';
+import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { consentTo, optionalConfig, untrusted } from '../config-access.ts';
 import type { ConfigFlags } from '../flags.ts';
@@ -13,7 +16,7 @@ export interface TargetFlags extends ConfigFlags {
   host?: string;
 }
 
-export interface Target {
+export interface LoginTarget {
   launch: ServerLaunch;
   startTimeout?: number;
 }
@@ -49,7 +52,7 @@ function unknownServer(name: string, config: Config | undefined): TareError {
 }
 
 /** The server to sign in to: the config's, else one in the hosts' own files. */
-export async function targetNamed(name: string, flags: TargetFlags): Promise<Target> {
+export async function targetNamed(name: string, flags: TargetFlags): Promise<LoginTarget> {
   const config = flags.host === undefined ? optionalConfig(flags) : undefined;
   const entry = config?.servers.get(name);
   if (config && entry) {

@@ -1,4 +1,7 @@
-import { isObject, readTextFile, TareError, type Tool, tryParseJson } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { readTextFile } from '../../core/files.ts';
+import { isObject, tryParseJson } from '../../core/json.ts';
+import type { Tool } from '../../core/tools.ts';
 
 export interface Query {
   query: string;

@@ -1,8 +1,8 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Config, loadConfig } from '../../config/index.ts';
-import { messageOf } from '../../core/index.ts';
+import { type Config, loadConfig } from '../../config/load.ts';
+import { messageOf } from '../../core/errors.ts';
 import { hasConsent, localCaller, untrusted } from '../config-access.ts';
 import type { CallerFlags, ConfigFlags } from '../flags.ts';
 import { warn } from '../output.ts';

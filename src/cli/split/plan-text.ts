@@ -1,6 +1,7 @@
-import { findingLines } from '../../report/findings/index.ts';
-import { formatCount, plural, printable, table } from '../../report/terminal/index.ts';
-import type { SplitPlan } from '../../skills/index.ts';
+import { formatCount } from '../../core/amounts.ts';
+import { findingLines } from '../../render/findings/text.ts';
+import { plural, printable, table } from '../../render/terminal.ts';
+import type { SplitPlan } from '../../skills/split/plan.ts';
 import { paint } from '../output.ts';
 
 /** What moving a memory file's section changes on each turn. */

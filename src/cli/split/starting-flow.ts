@@ -1,6 +1,6 @@
 import { basename, dirname, relative, resolve } from 'node:path';
 import { stringify } from 'yaml';
-import type { SplitPlan } from '../../skills/index.ts';
+import type { SplitPlan } from '../../skills/split/plan.ts';
 
 /** YAML for a tare.yaml in `configDir` that runs the steps of a split in order. Undefined with fewer than two. */
 export function startingFlow({ path, parts }: SplitPlan, configDir: string): string | undefined {

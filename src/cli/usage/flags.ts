@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { GROUPINGS, type Grouping } from '../../analysis/usage/index.ts';
-import { parseDuration } from '../../core/index.ts';
-import { TRANSCRIPT_HOSTS, type TranscriptHost } from '../../hosts/transcripts/index.ts';
+import { parseDuration } from '../../core/amounts.ts';
+import { GROUPINGS, type Grouping } from '../../features/usage/usage.ts';
+import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { type ConfigFlags, commaList, commandNamed, repeated, withConfigFlags } from '../flags.ts';
 
 export interface UsageFlags extends ConfigFlags {
   log?: string;
-  host?: TranscriptHost[];
+  host?: string[];
   transcripts: boolean;
   by: Grouping;
   since?: Date;
@@ -18,7 +18,7 @@ export interface UsageFlags extends ConfigFlags {
   html?: string;
 }
 
-function hostsFlag(value: string, earlier: TranscriptHost[] = []): TranscriptHost[] {
+function hostsFlag(value: string, earlier: string[] = []): string[] {
   const ids = commaList(value);
   const hosts = TRANSCRIPT_HOSTS.filter((host) => ids.includes(host) || earlier.includes(host));
   if (ids.length > 0 && ids.every((id) => hosts.some((host) => host === id))) return hosts;

@@ -1,8 +1,9 @@
-import { readSavedTools } from '../../catalog/index.ts';
-import type { Config } from '../../config/index.ts';
-import type { ServerCatalog } from '../../core/index.ts';
-import { logNeedsConsent, type UsageOptions } from '../../library/usage.ts';
-import { printable } from '../../report/terminal/index.ts';
+import { readSavedTools } from '../../catalog/saved.ts';
+import type { Config } from '../../config/load.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import type { UsageOptions } from '../../features/advice/advise.ts';
+import { logNeedsConsent } from '../../features/usage/observe.ts';
+import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { showProgress } from '../audit/progress.ts';
 import { consentTo, hasConsent, optionalConfig, untrusted } from '../config-access.ts';
@@ -17,7 +18,7 @@ function savedCatalogs(paths: readonly string[]): ServerCatalog[] {
 
 /** From the gateway's cache. Only a server that it does not know is started. */
 async function servedCatalogs(config: Config): Promise<readonly ServerCatalog[]> {
-  const { openServers } = await import('../../mcp/upstream/index.ts');
+  const { openServers } = await import('../../mcp/upstream/pool/pool.ts');
   const pool = openServers({ config, env: process.env, warn });
   try {
     await pool.ready();
@@ -29,7 +30,7 @@ async function servedCatalogs(config: Config): Promise<readonly ServerCatalog[]>
 
 /** The servers that the hosts start themselves, as `tare audit` lists them. */
 async function hostCatalogs({ host, trust }: UsageFlags): Promise<ServerCatalog[]> {
-  const { catalogsOf, survey } = await import('../../library/audit.ts');
+  const { catalogsOf, survey } = await import('../../features/audit/survey.ts');
   const surveyed = await survey({
     env: process.env,
     hosts: host,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { foldersUpward } from '../../core/index.ts';
+import { foldersUpward } from '../../core/locations.ts';
 
 /** The nearest tare.yaml, from a folder upward. */
 export const findConfig = (folder: string): string | undefined =>

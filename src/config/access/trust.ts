@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Env, hashJson, tareHome, writeFileAtomic } from '../../core/index.ts';
+import { writeFileAtomic } from '../../core/files.ts';
+import { hashJson } from '../../core/json.ts';
+import { type Env, tareHome } from '../../core/locations.ts';
 
 /** Something from a project that a person may agree to run: a config file, or one server's entry in a host's file. */
 export interface Subject {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { OWN_TOOLS } from '../../core/index.ts';
+import { OWN_TOOLS } from '../../core/tools.ts';
 import { duration, name, named, oneOrMany, timeout } from './values.ts';
 
 const COMMAND = 'expected a list: the program, then its arguments';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseDuration, parseSize, parseTokenAmount } from '../../core/index.ts';
+import { parseDuration, parseSize, parseTokenAmount } from '../../core/amounts.ts';
 
 const amount = (parse: (value: string | number) => number | undefined, expected: string) =>
   z.union([z.string(), z.number()], { error: `expected ${expected}` }).transform((value, context) => {

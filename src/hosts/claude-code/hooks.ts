@@ -1,5 +1,5 @@
 // Seen on Claude Code 2.1.358.
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import type { HookDialect } from '../hooks/dialect.ts';
 import { resultOfResponse } from '../hooks/results.ts';
 

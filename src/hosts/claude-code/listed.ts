@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { parseFrontMatter } from '../../skills/index.ts';
+import { parseFrontMatter } from '../../skills/front-matter.ts';
 import { strongest } from '../reading/config-file.ts';
 import {
   below,

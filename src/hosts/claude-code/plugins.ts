@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { isInside } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asObject, asText, mergeDeep } from '../reading/values.ts';

@@ -1,4 +1,4 @@
-import { DUMMY_KEY, type Probing } from '../probe/probing.ts';
+import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { settingAt } from '../reading/config-file.ts';
 import { asObject } from '../reading/values.ts';
 

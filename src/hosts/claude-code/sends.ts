@@ -1,5 +1,5 @@
-import { hasEarlierTokenizer } from '../../tokens/estimates/index.ts';
-import type { Listing, Wording } from '../host.ts';
+import { hasEarlierTokenizer } from '../../tokens/estimates/claude.ts';
+import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
 import { strongest } from '../reading/config-file.ts';
 import { isForUserOnly } from '../reading/listed.ts';
@@ -47,7 +47,7 @@ function listingLimit(setup: HostSetup): number {
 }
 
 /** Every name is listed. Descriptions share what is left of the budget, and one that does not fit is left out. */
-function listings(setup: HostSetup, files: readonly ListedFile[]): Listing[] {
+function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary[] {
   const longest = asNumber(settingOf(setup, 'skillListingMaxDescChars')) ?? LONGEST_LISTING;
   const skills = files.filter(({ kind }) => kind !== 'agent');
   let left = listingLimit(setup) - skills.reduce((sum, { name }) => sum + `- ${name}\n`.length, 0);

@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
-import { type Env, isObject, type Json, type JsonObject, matchesGlob } from '../../core/index.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
 import { type SetValue, valuesOf } from '../reading/config-file.ts';
 import type { Reader } from '../reading/reader.ts';
 import { type NamedSource, resolveServers, serverSources, standardSpec } from '../reading/servers.ts';

@@ -1,7 +1,7 @@
 // Decoding UTF-8 takes longer than parsing JSON, and nearly all of a transcript's text is only measured. So a line is
 // parsed with one character for each byte, and the few strings that are kept are decoded afterwards.
 import { isUtf8 } from 'node:buffer';
-import type { JsonObject } from '../../core/index.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { stringOf } from '../transcripts/fields.ts';
 import { parseRecord } from '../transcripts/records.ts';
 

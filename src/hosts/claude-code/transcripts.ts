@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { SeenCall, Turn } from '../../analysis/usage/index.ts';
-import { homeFolder, isObject, type JsonObject } from '../../core/index.ts';
-import { atSpeed, type TokenCounts } from '../../tokens/prices/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { homeFolder } from '../../core/locations.ts';
+import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import { atSpeed } from '../../tokens/prices/speeds.ts';
+import type { SeenCall, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
   bytesOf,
@@ -21,7 +23,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
 import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
-import { type Verdict, visitLines } from '../transcripts/records.ts';
+import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
 import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
@@ -76,7 +78,7 @@ function callOf({ id, name, input }: JsonObject): SeenCall {
   return call;
 }
 
-function readAnswer(line: Line): Verdict {
+function readAnswer(line: Line): LineOutcome {
   const { id, model, usage, content } = objectOf(line.record.message);
   if (model === '<synthetic>') return 'ignored';
   if (!isObject(usage) && !Array.isArray(content)) return 'skipped';
@@ -119,7 +121,7 @@ function typed(text: string): string {
   return name ? `${name} ${args}`.trim() : text;
 }
 
-function readUser(line: Line): Verdict {
+function readUser(line: Line): LineOutcome {
   const { record, thread } = line;
   line.answers.noteUserLine();
   const { content } = objectOf(record.message);
@@ -146,12 +148,12 @@ function readUser(line: Line): Verdict {
   return 'read';
 }
 
-function readShown({ thread }: Line, how: 'listed' | 'named', names: readonly string[]): Verdict {
+function readShown({ thread }: Line, how: 'listed' | 'named', names: readonly string[]): LineOutcome {
   thread.add({ kind: 'shown', how, tools: names.map(doubleUnderscored) });
   return 'read';
 }
 
-function readLine(line: Line): Verdict {
+function readLine(line: Line): LineOutcome {
   const { type, subtype, attachment, shape, message } = line.record;
   if (type === 'assistant' || (type === undefined && objectOf(message).usage)) return readAnswer(line);
   if (type === 'user') return readUser(line);

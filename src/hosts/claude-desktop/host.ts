@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { platformConfigFolder } from '../../core/index.ts';
+import { platformConfigFolder } from '../../core/locations.ts';
 import type { Host } from '../host.ts';
 import { plainWording } from '../plain-wording.ts';
 import { plainServers } from '../reading/servers.ts';
@@ -25,4 +25,5 @@ export const claudeDesktop: Host = {
   passesEnvironment: 'none',
   toolName,
   wording: () => plainWording(toolName),
+  loadInstaller: async () => (await import('./installer.ts')).claudeDesktopInstaller,
 };

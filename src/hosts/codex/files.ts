@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { isObject } from '../../core/index.ts';
+import { isObject } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,

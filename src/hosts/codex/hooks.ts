@@ -1,8 +1,12 @@
 // Seen on Codex 0.177.3.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { isObject, type Json, type JsonObject, textOf, textResult, tryParseJson } from '../../core/index.ts';
-import { declaredName, filesPrinted, type HostEnding, realPath, shellCommands } from '../../runtime/hooks/index.ts';
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { textOf, textResult } from '../../core/tools.ts';
+import { declaredName } from '../../runtime/hooks/digest.ts';
+import type { HostEnding } from '../../runtime/hooks/events.ts';
+import { realPath } from '../../runtime/hooks/guard.ts';
+import { filesPrinted, shellCommands } from '../../runtime/hooks/shell.ts';
 import type { HookDialect } from '../hooks/dialect.ts';
 import { resultOfResponse } from '../hooks/results.ts';
 

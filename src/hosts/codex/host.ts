@@ -25,4 +25,7 @@ export const codex: Host = {
   passesEnvironment: 'none',
   toolName,
   wording,
+  loadInstaller: async () => (await import('./installer.ts')).codexInstaller,
+  loadProbing: async () => (await import('./probe.ts')).codexProbing,
+  loadTranscripts: async () => (await import('./transcripts.ts')).codexTranscripts,
 };

@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import type { JsonObject } from '../../core/index.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asObject, asText, mergeDeep } from '../reading/values.ts';
 import { activeFiles, codexHome } from './settings.ts';

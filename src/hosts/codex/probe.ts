@@ -1,4 +1,4 @@
-import { DUMMY_KEY, type Probing } from '../probe/probing.ts';
+import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
 
 export const codexProbing: Probing = {

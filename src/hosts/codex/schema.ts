@@ -1,5 +1,5 @@
-import { pruneDefinitions } from '../../catalog/index.ts';
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/index.ts';
+import { pruneDefinitions } from '../../catalog/schema/references.ts';
+import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { asObject, asTexts } from '../reading/values.ts';
 
 const UNIONS = ['anyOf', 'oneOf', 'allOf'];

@@ -1,5 +1,5 @@
-import { stringifyJson } from '../../core/index.ts';
-import type { Listing, Wording } from '../host.ts';
+import { stringifyJson } from '../../core/json.ts';
+import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
 import { withSlashes } from '../reading/places.ts';
 import { asNumber } from '../reading/values.ts';
@@ -34,7 +34,7 @@ const listingTokens = (setup: HostSetup) =>
   Math.floor((asNumber(setting(setup, 'model_context_window')?.value) ?? DEFAULT_WINDOW) * LISTING_SHARE);
 
 /** A skill's path is given from one of a few numbered roots, each of which is named once. */
-function listings(setup: HostSetup, files: readonly ListedFile[]): Listing[] {
+function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary[] {
   const described = setting(setup, 'features', 'omit_skill_descriptions')?.value === false;
   const roots = new Set<string>();
   let left = listingTokens(setup);

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Reader } from '../reading/reader.ts';
 import {
   keyOf,

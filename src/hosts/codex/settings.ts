@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isObject } from '../../core/index.ts';
+import { isObject } from '../../core/json.ts';
 import type { Found } from '../host.ts';
 import { type SetValue, strongest } from '../reading/config-file.ts';
 import { inHome, pathIdentity, projectFolders, resolveFrom, systemFolder } from '../reading/places.ts';

@@ -1,5 +1,5 @@
-import { HOST_SERVER, type SeenCall, type ToolName } from '../../analysis/usage/index.ts';
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { HOST_SERVER, type SeenCall, type ToolName } from '../transcripts/events.ts';
 import {
   doubleUnderscored,
   endCall,

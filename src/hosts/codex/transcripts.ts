@@ -1,7 +1,9 @@
 import { basename, join } from 'node:path';
-import type { SeenCall, Turn } from '../../analysis/usage/index.ts';
-import { homeFolder, isObject, type JsonObject } from '../../core/index.ts';
-import { atSpeed, type Speed, type TokenCounts } from '../../tokens/prices/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { homeFolder } from '../../core/locations.ts';
+import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import { atSpeed, type Speed } from '../../tokens/prices/speeds.ts';
+import type { SeenCall, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
   bytesOf,
@@ -15,7 +17,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
 import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
-import { type Verdict, visitLines } from '../transcripts/records.ts';
+import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import { createSeen, type Seen } from '../transcripts/seen.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { mcpEnd, readOutput, startCall } from './transcript-calls.ts';
@@ -106,7 +108,7 @@ function readPrompt(rollout: Rollout, texts: readonly string[]): void {
 const callNamed = ({ calls, thread }: Rollout, id: string | undefined) =>
   calls.findLast((call) => call.id === id) ?? thread.call(id);
 
-function readItem(rollout: Rollout, item: JsonObject): Verdict {
+function readItem(rollout: Rollout, item: JsonObject): LineOutcome {
   const type = wordOf(item.type);
   if (type.endsWith('_call')) rollout.calls.push({ ...startCall(item), startedAt: rollout.at });
   else if (type.endsWith('_output')) {
@@ -117,7 +119,7 @@ function readItem(rollout: Rollout, item: JsonObject): Verdict {
   return 'read';
 }
 
-function readEvent(rollout: Rollout, payload: JsonObject): Verdict {
+function readEvent(rollout: Rollout, payload: JsonObject): LineOutcome {
   const ended = mcpEnd(payload);
   if (ended) {
     // A call made from Codex's code mode has no item of its own.
@@ -133,7 +135,7 @@ function readEvent(rollout: Rollout, payload: JsonObject): Verdict {
   return 'read';
 }
 
-function readLine(rollout: Rollout, type: unknown, payload: JsonObject): Verdict {
+function readLine(rollout: Rollout, type: unknown, payload: JsonObject): LineOutcome {
   if (payload.thread_id === rollout.id) rollout.copying = undefined;
   if (type === 'response_item') return readItem(rollout, payload);
   if (type === 'event_msg') return readEvent(rollout, payload);

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { valueAt } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -13,7 +14,7 @@ import {
 import { memoryAt, withImports } from '../reading/memory.ts';
 import { isInside, projectFolders } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asTexts, valueAt } from '../reading/values.ts';
+import { asTexts } from '../reading/values.ts';
 import type { ConfigFile, ListedFile, MemoryFile } from '../setup.ts';
 import { geminiHome, userFolder } from './settings.ts';
 

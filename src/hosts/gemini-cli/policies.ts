@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import type { Reader } from '../reading/reader.ts';
 import { managedFolder, userFolder } from './settings.ts';

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { stringifyJson } from '../../core/index.ts';
-import { DUMMY_KEY, type Probing } from '../probe/probing.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { mergeDeep } from '../reading/values.ts';
 import type { Site } from '../setup.ts';

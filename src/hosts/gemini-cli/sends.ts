@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Wording } from '../host.ts';
 import { skillElement } from '../plain-wording.ts';
 import { asObject } from '../reading/values.ts';

@@ -1,6 +1,8 @@
 import { dirname, join, sep } from 'node:path';
 import { parseEnv } from 'node:util';
-import { type Env, foldersUpward, type JsonObject, matchesGlob } from '../../core/index.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { type Env, foldersUpward } from '../../core/locations.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { isFile, type Reader } from '../reading/reader.ts';
 import { listRules, type NamedSource, resolveServers, serverSources, standardSpec } from '../reading/servers.ts';

@@ -1,8 +1,9 @@
 import { basename, dirname, join } from 'node:path';
-import { matchesGlob } from '../../core/index.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { valueAt } from '../../core/json.ts';
 import { inHome, systemFolder, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asTexts, valueAt } from '../reading/values.ts';
+import { asTexts } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, Scope, Site } from '../setup.ts';
 
 export const geminiHome = (site: Site): string => site.env.GEMINI_CLI_HOME || inHome(site);

@@ -1,7 +1,8 @@
 import { basename, dirname, join, sep } from 'node:path';
-import type { SeenCall, ToolName, Turn } from '../../analysis/usage/index.ts';
-import { homeFolder, isObject, type JsonObject } from '../../core/index.ts';
-import type { TokenCounts } from '../../tokens/prices/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { homeFolder } from '../../core/locations.ts';
+import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import type { SeenCall, ToolName, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
   endCall,
@@ -18,7 +19,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
-import { type Verdict, visitDocument, visitLines } from '../transcripts/records.ts';
+import { type LineOutcome, visitDocument, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 
 interface Chat {
@@ -76,7 +77,7 @@ function readAnswer({ session, at, thread }: Chat, { id, model, tokens, toolCall
   else thread.add(turn);
 }
 
-function readMessage(chat: Chat, message: JsonObject): Verdict {
+function readMessage(chat: Chat, message: JsonObject): LineOutcome {
   chat.at = timeOf(message.timestamp) ?? chat.at;
   if (message.type === 'gemini') readAnswer(chat, message);
   else if (message.type === 'user') {

@@ -1,5 +1,6 @@
-import type { Json, JsonObject, ToolResult } from '../../core/index.ts';
-import type { Fits, HostCall, HostEnding } from '../../runtime/hooks/index.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
+import type { ToolResult } from '../../core/tools.ts';
+import type { Fits, HostCall, HostEnding } from '../../runtime/hooks/events.ts';
 
 /** What sets one host's hooks apart. The shape of events and answers that they share is in protocol.ts. */
 export interface HookDialect {

@@ -1,5 +1,7 @@
-import { isObject, type Json, type JsonObject, TareError, textResult } from '../../core/index.ts';
-import type { HookAnswer, HookEvent, HookMoment, HostCall, HostEnding } from '../../runtime/hooks/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { textResult } from '../../core/tools.ts';
+import type { HookAnswer, HookEvent, HookMoment, HostCall, HostEnding } from '../../runtime/hooks/events.ts';
 import type { HookDialect } from './dialect.ts';
 import { resultOfResponse } from './results.ts';
 
@@ -59,7 +61,7 @@ export function parseEvent(event: JsonObject, dialect: HookDialect, workingFolde
 }
 
 /** The answer to print for an event, or undefined where there is nothing to say. */
-export function spellAnswer(event: JsonObject, answer: HookAnswer, dialect: HookDialect): JsonObject | undefined {
+export function serializeAnswer(event: JsonObject, answer: HookAnswer, dialect: HookDialect): JsonObject | undefined {
   const { deny, context, args, result, warning } = answer;
   const replaces = result && isMcp(event.tool_name) && event.hook_event_name === 'PostToolUse';
   const replaced = replaces ? dialect.rewriteResult(result) : {};

@@ -1,4 +1,5 @@
-import { isObject, type Json, stringifyJson, type ToolResult, textResult } from '../../core/index.ts';
+import { isObject, type Json, stringifyJson } from '../../core/json.ts';
+import { type ToolResult, textResult } from '../../core/tools.ts';
 
 /** A tool's response as a host reports it: a whole MCP result, its content alone, a text, or a value of the host's own. */
 export function resultOfResponse(response: Json | undefined): ToolResult {

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import picomatch from 'picomatch';
-import { stringifyJson } from '../../core/index.ts';
+import { stringifyJson } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,

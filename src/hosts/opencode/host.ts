@@ -23,4 +23,8 @@ export const opencode: Host = {
   passesEnvironment: 'all',
   toolName,
   wording,
+  skillFolder: '.agents/',
+  loadInstaller: async () => (await import('./installer.ts')).opencodeInstaller,
+  loadProbing: async () => (await import('./probe.ts')).opencodeProbing,
+  loadTranscripts: async () => (await import('./transcripts.ts')).openCodeTranscripts,
 };

@@ -1,5 +1,6 @@
-import { parseJsonFile, stringifyJson } from '../../core/index.ts';
-import { DUMMY_KEY, type Probing } from '../probe/probing.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { parseJsonFile } from '../../core/json-file.ts';
+import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
 import { asObject, mergeDeep } from '../reading/values.ts';
 

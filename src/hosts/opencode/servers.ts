@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
-import { isObject, type JsonObject, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { type NamedSource, resolveServers, serverSources, standardSpec, switchedOff } from '../reading/servers.ts';

@@ -1,9 +1,10 @@
 import { join, resolve } from 'node:path';
-import { isObject, type Json, matchesGlob } from '../../core/index.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { isObject, type Json, valueAt } from '../../core/json.ts';
 import { settingAt, strongest } from '../reading/config-file.ts';
 import type { ScopedFolder } from '../reading/listed.ts';
 import { foldersDown, inHome, projectRoot, systemFolder } from '../reading/places.ts';
-import { asText, isOn, valueAt } from '../reading/values.ts';
+import { asText, isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, Scope, Setting, Site, ToolRule } from '../setup.ts';
 
 /** The same on every platform. */

@@ -1,5 +1,5 @@
-import type { SeenCall, ThreadEvent } from '../../analysis/usage/index.ts';
-import type { JsonObject } from '../../core/index.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { SeenCall, ThreadEvent } from '../transcripts/events.ts';
 import {
   amountOf,
   endCall,
@@ -14,7 +14,7 @@ import {
   underscored,
   wordOf,
 } from '../transcripts/fields.ts';
-import type { Verdict } from '../transcripts/records.ts';
+import type { LineOutcome } from '../transcripts/records.ts';
 
 /** OpenCode's own tools that look like `server_tool`. */
 const OWN_TOOLS = /^(?:apply_patch|plan_(?:enter|exit)|lsp_\w+|(?:list|read)_mcp_resources?\w*)$/;
@@ -46,7 +46,7 @@ function callOf(part: JsonObject, servers: readonly string[]): SeenCall {
   return call;
 }
 
-export function addPart(message: Message, part: JsonObject, servers: readonly string[]): Verdict {
+export function addPart(message: Message, part: JsonObject, servers: readonly string[]): LineOutcome {
   if (part.type === 'tool') message.calls.push(callOf(part, servers));
   else if (part.type === 'text' && message.data.role === 'user' && !part.synthetic)
     message.prompt ??= promptEvent(message.at, textsOf(part.text));

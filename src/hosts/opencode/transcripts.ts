@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { homeFolder } from '../../core/index.ts';
-import type { SqliteReader } from '../../store/index.ts';
+import { homeFolder } from '../../core/locations.ts';
+import type { SqliteReader } from '../../store/sqlite.ts';
 import { amountOf, stringOf } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
 import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
@@ -125,7 +125,7 @@ export const openCodeTranscripts: TranscriptReader = {
     const folders = foldersIn(env.OPENCODE_DATA_DIR, [usual]).filter((folder) => existsSync(folder));
     if (folders.length === 0) return;
     const context = { ...reading, serverNames: await reading.servers(), contents: createSeen() };
-    const { readSqlite } = await import('../../store/index.ts');
+    const { readSqlite } = await import('../../store/sqlite.ts');
     for (const folder of folders) {
       await readEach(filesUnder([folder], /^opencode(?:-.+)?\.db$/, reading.warn, 0), context, async ({ path }) => {
         const db = await readSqlite(path);

@@ -1,17 +1,11 @@
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import { parse as parseToml, TomlError } from 'smol-toml';
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  LIMITS,
-  lineAt,
-  nestsDeeperThan,
-  parseJsonFile,
-  TareError,
-} from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { lineAt } from '../../core/files.ts';
+import { isObject, type Json, type JsonObject, nestsDeeperThan, valueAt } from '../../core/json.ts';
+import { parseJsonFile } from '../../core/json-file.ts';
+import { LIMITS } from '../../core/limits.ts';
 import type { ConfigFile, ConfigLocation, Setting } from '../setup.ts';
-import { valueAt } from './values.ts';
 
 function parseTomlFile(text: string, path: string): Json {
   try {

@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
-import type { JsonObject } from '../../core/index.ts';
-import { findSkills, parseFrontMatter } from '../../skills/index.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { findSkills } from '../../skills/find.ts';
+import { parseFrontMatter } from '../../skills/front-matter.ts';
 import type { ListedFile, Scope } from '../setup.ts';
 import { inHome, pathIdentity, withSlashes } from './places.ts';
 import type { Reader } from './reader.ts';

@@ -1,6 +1,9 @@
 import { dirname } from 'node:path';
-import type { JsonObject } from '../../core/index.ts';
-import { applyEdits, parseDocument, parseFrontMatter, withoutCodeSpans } from '../../skills/index.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { parseDocument } from '../../skills/document.ts';
+import { parseFrontMatter } from '../../skills/front-matter.ts';
+import { withoutCodeSpans } from '../../skills/links.ts';
+import { applyEdits } from '../../skills/spans.ts';
 import type { MemoryFile, Scope } from '../setup.ts';
 import { pathIdentity, resolveFrom } from './places.ts';
 import type { Reader } from './reader.ts';

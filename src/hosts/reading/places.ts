@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { foldersUpward, homeFolder } from '../../core/index.ts';
+import { foldersUpward, homeFolder } from '../../core/locations.ts';
 import type { Site } from '../setup.ts';
 
 export const inHome = ({ env }: Site, ...path: string[]): string => join(homeFolder(env), ...path);

@@ -1,7 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Finding, type Place, readTextFile, TareError } from '../../core/index.ts';
-import { walkFolders } from '../../skills/index.ts';
+import { type Place, TareError } from '../../core/errors.ts';
+import { readTextFile } from '../../core/files.ts';
+import type { Finding } from '../../core/findings.ts';
+import { walkFolders } from '../../skills/walk.ts';
 import type { ConfigFile, ConfigLocation, Site } from '../setup.ts';
 import { parseSettings } from './config-file.ts';
 import { pathIdentity } from './places.ts';

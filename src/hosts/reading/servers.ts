@@ -1,9 +1,11 @@
-import { groupBy, isObject, type Json, type JsonObject, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { isObject, type Json, type JsonObject, valueAt } from '../../core/json.ts';
 import type { ConfigFile, HostServer, ServerSource, ServerSpec, Setting, Template, ToolRule } from '../setup.ts';
 import { settingAt } from './config-file.ts';
 import type { Reader } from './reader.ts';
 import type { Syntax } from './templates.ts';
-import { asTexts, valueAt } from './values.ts';
+import { asTexts } from './values.ts';
 
 export interface NamedSource extends ServerSource {
   name: string;

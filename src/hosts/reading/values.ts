@@ -1,8 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
-
-/** The value under a path of keys. */
-export const valueAt = (value: Json | undefined, keys: readonly string[]): Json | undefined =>
-  keys.reduce((inner, key) => (isObject(inner) && Object.hasOwn(inner, key) ? inner[key] : undefined), value);
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 
 export const asObject = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 

@@ -1,7 +1,8 @@
-import type { LoggedCall, Source } from '../../analysis/usage/index.ts';
-import type { JsonObject, Outcome } from '../../core/index.ts';
+import type { Outcome } from '../../core/calls.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { LoggedCall, TranscriptSource } from './events.ts';
 import { amountOf, objectOf, stringOf, stringsOf, timeOf } from './fields.ts';
-import { newSource, type Verdict, visitLines, visitRecord } from './records.ts';
+import { type LineOutcome, newSource, visitLines, visitRecord } from './records.ts';
 
 const OUTCOMES: readonly Outcome[] = ['ok', 'error', 'denied', 'unknown'];
 
@@ -35,9 +36,9 @@ function loggedCall(record: JsonObject): LoggedCall | undefined {
 export async function readLoggedCalls(
   log: { files: readonly string[] } | { lines: AsyncIterable<string> },
   since: number,
-): Promise<{ calls: LoggedCall[]; source: Source }> {
-  const [calls, source]: [LoggedCall[], Source] = [[], newSource('log')];
-  const visit = (record: JsonObject): Verdict => {
+): Promise<{ calls: LoggedCall[]; source: TranscriptSource }> {
+  const [calls, source]: [LoggedCall[], TranscriptSource] = [[], newSource('log')];
+  const visit = (record: JsonObject): LineOutcome => {
     const call = loggedCall(record);
     if (call && call.at >= since) calls.push(call);
     return call ? 'read' : 'skipped';

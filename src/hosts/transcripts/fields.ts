@@ -1,6 +1,6 @@
-import type { SeenCall, ThreadEvent, ToolName } from '../../analysis/usage/index.ts';
-import { HOST_SERVER } from '../../analysis/usage/index.ts';
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { SeenCall, ThreadEvent, ToolName } from './events.ts';
+import { HOST_SERVER } from './events.ts';
 
 // Hosts change their transcripts monthly, so a field of the wrong type reads as absent.
 const NOTHING: JsonObject = Object.freeze({});

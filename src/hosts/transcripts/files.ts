@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeFileFault, systemCode } from '../../core/index.ts';
+import { systemCode } from '../../core/errors.ts';
+import { describeFileFault } from '../../core/files.ts';
 
 export interface TranscriptFile {
   path: string;

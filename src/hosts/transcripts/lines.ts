@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
-import { detectEncoding } from '../../core/index.ts';
+import { detectEncoding } from '../../core/files.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** Zstandard may expand a chunk a hundredfold. */

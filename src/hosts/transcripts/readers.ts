@@ -1,33 +1,32 @@
-import type { Source, ThreadListener } from '../../analysis/usage/index.ts';
-import { claudeCodeTranscripts } from '../claude-code/transcripts.ts';
-import { codexTranscripts } from '../codex/transcripts.ts';
-import { geminiTranscripts } from '../gemini-cli/transcripts.ts';
-import { openCodeTranscripts } from '../opencode/transcripts.ts';
+import { TareError } from '../../core/errors.ts';
+import { hostNamed, hostsWith } from '../registry.ts';
+import type { ThreadListener, TranscriptSource } from './events.ts';
 import type { Reading, TranscriptReader } from './reading.ts';
 import { newSource } from './records.ts';
 import { createSeen } from './seen.ts';
 import { writeThread } from './thread-writer.ts';
 
-export const TRANSCRIPT_HOSTS = ['claude-code', 'codex', 'opencode', 'gemini-cli'] as const;
-export type TranscriptHost = (typeof TRANSCRIPT_HOSTS)[number];
+export const TRANSCRIPT_HOSTS = hostsWith('loadTranscripts');
 
-const READERS: Record<TranscriptHost, TranscriptReader> = {
-  'claude-code': claudeCodeTranscripts,
-  codex: codexTranscripts,
-  opencode: openCodeTranscripts,
-  'gemini-cli': geminiTranscripts,
-};
+async function readerOf(id: string): Promise<TranscriptReader> {
+  const reader = await hostNamed(id).loadTranscripts?.();
+  if (reader) return reader;
+  throw new TareError('usage', `Transcripts can be read for ${TRANSCRIPT_HOSTS.join(', ')}.`);
+}
 
 /** The fewest bytes of a result that any of these hosts passes on. */
-export const SMALLEST_CUT = Math.min(...Object.values(READERS).map(({ cutsAt }) => cutsAt));
+export async function smallestCut(): Promise<number> {
+  const readers = await Promise.all(TRANSCRIPT_HOSTS.map(readerOf));
+  return Math.min(...readers.map(({ cutsAt }) => cutsAt));
+}
 
 /** Streams all of one host's transcripts to a listener, and says how many lines it read and skipped. */
 export async function readTranscripts(
-  host: TranscriptHost,
+  host: string,
   listener: ThreadListener,
   options: Omit<Reading, 'source' | 'open'>,
-): Promise<Source> {
-  const { cutsAt, read } = READERS[host];
+): Promise<TranscriptSource> {
+  const { cutsAt, read } = await readerOf(host);
   const [source, counted] = [newSource(host), createSeen()];
   await read({ ...options, source, open: (thread) => writeThread(listener({ ...thread, host, cutsAt }), counted) });
   return source;

@@ -1,5 +1,6 @@
-import type { Source, Thread } from '../../analysis/usage/index.ts';
-import { type Env, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Env } from '../../core/locations.ts';
+import type { Thread, TranscriptSource } from './events.ts';
 import type { ThreadWriter } from './thread-writer.ts';
 
 /** What a host's reader works with. */
@@ -7,7 +8,7 @@ export interface Reading {
   env: Env;
   /** A file that has not changed since this time holds nothing that is wanted. */
   since: number;
-  source: Source;
+  source: TranscriptSource;
   open(thread: Pick<Thread, 'subagent' | 'continued'>): ThreadWriter;
   /** The names of the servers that the host is known to have. */
   servers(): Promise<readonly string[]>;

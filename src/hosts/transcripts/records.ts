@@ -1,12 +1,14 @@
-import type { Source } from '../../analysis/usage/index.ts';
-import { describeFileFault, isObject, type JsonObject, readTextFile, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { describeFileFault, readTextFile } from '../../core/files.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { TranscriptSource } from './events.ts';
 import { eachLine } from './lines.ts';
 
 /** What a reader made of a record: `ignored` is a kind that holds nothing for tare, `skipped` is unreadable. */
-export type Verdict = 'read' | 'ignored' | 'skipped';
-export type RecordVisitor = (record: JsonObject) => Verdict;
+export type LineOutcome = 'read' | 'ignored' | 'skipped';
+export type RecordVisitor = (record: JsonObject) => LineOutcome;
 
-export const newSource = (name: string): Source => ({ name, files: 0, read: 0, ignored: 0, skipped: 0 });
+export const newSource = (name: string): TranscriptSource => ({ name, files: 0, read: 0, ignored: 0, skipped: 0 });
 
 /** Big numbers may lose digits here, since no argument or result is passed on. */
 export function parseRecord(text: string): JsonObject | undefined {
@@ -18,7 +20,7 @@ export function parseRecord(text: string): JsonObject | undefined {
   }
 }
 
-export function visitRecord(text: string, source: Source, visit: RecordVisitor): void {
+export function visitRecord(text: string, source: TranscriptSource, visit: RecordVisitor): void {
   const record = parseRecord(text);
   if (record) source[visit(record)]++;
   else if (text.trim()) source.skipped++;
@@ -27,7 +29,7 @@ export function visitRecord(text: string, source: Source, visit: RecordVisitor):
 /** Streams a file of JSON Lines. `skim` is a quicker way to parse a line; where it gives nothing, the plain way is taken. */
 export function visitLines(
   path: string,
-  source: Source,
+  source: TranscriptSource,
   visit: RecordVisitor,
   skim?: (line: Buffer) => JsonObject | undefined,
 ): void {
@@ -45,7 +47,7 @@ export function visitLines(
 }
 
 /** Reads a file that is one JSON object. */
-export function visitDocument(path: string, source: Source, visit: RecordVisitor): void {
+export function visitDocument(path: string, source: TranscriptSource, visit: RecordVisitor): void {
   visitRecord(readTextFile(path).text, source, visit);
   source.files++;
 }

@@ -1,4 +1,4 @@
-import type { SeenCall, ThreadEvent, Turn } from '../../analysis/usage/index.ts';
+import type { SeenCall, ThreadEvent, Turn } from './events.ts';
 import type { Seen } from './seen.ts';
 
 /** Holds a thread's latest events back, since later lines complete them: an answer's usage, a call's result. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { platformConfigFolder } from '../../core/index.ts';
+import { platformConfigFolder } from '../../core/locations.ts';
 import type { Host } from '../host.ts';
 import { plainWording } from '../plain-wording.ts';
 import {
@@ -80,4 +80,6 @@ export const vscode: Host = {
   passesEnvironment: 'all',
   toolName,
   wording: () => ({ ...plainWording(toolName), hides: isForUserOnly, toolLimit: 128 }),
+  skillFields: ['argument-hint', 'disable-model-invocation', 'user-invocable'],
+  loadInstaller: async () => (await import('./installer.ts')).vscodeInstaller,
 };

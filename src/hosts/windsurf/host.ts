@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { platformConfigFolder } from '../../core/index.ts';
+import { platformConfigFolder } from '../../core/locations.ts';
 import type { Host } from '../host.ts';
 import { plainWording } from '../plain-wording.ts';
 import {
@@ -86,4 +86,5 @@ export const windsurf: Host = {
   passesEnvironment: 'all',
   toolName,
   wording: () => ({ ...plainWording(toolName), toolLimit: 100 }),
+  loadInstaller: async () => (await import('./installer.ts')).windsurfInstaller,
 };

@@ -1,4 +1,4 @@
-import { hashJson, type JsonObject } from '../../core/index.ts';
+import { hashJson, type JsonObject } from '../../core/json.ts';
 import type { Peer, ServedGateway } from './exchange.ts';
 import { offersTo, ownersOf, serversWith } from './offers.ts';
 

@@ -1,5 +1,7 @@
-import { type Channel, isObject, type Json, type JsonObject } from '../../core/index.ts';
-import { forwardedMeta, notificationMessage, reachesLevel } from '../wire/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Channel } from '../../core/source.ts';
+import { notificationMessage } from '../wire/messages.ts';
+import { forwardedMeta, reachesLevel } from '../wire/protocol.ts';
 import type { Exchange, Send } from './exchange.ts';
 
 /** Where a call's progress and log messages go. A held call has a new one with each retry. */

@@ -1,25 +1,29 @@
 import { randomUUID } from 'node:crypto';
-import { type Caller, isObject, type Json } from '../../core/index.ts';
-import { notificationMessage } from '../wire/index.ts';
+import { isObject, type Json } from '../../core/json.ts';
+import type { Caller } from '../../core/tools.ts';
+import { notificationMessage } from '../wire/messages.ts';
 import { LISTS, type Watch, watchChanges } from './changes.ts';
 import { dispatchBody } from './dispatch.ts';
 import { bareSession, type Peer } from './exchange.ts';
-import type { Front } from './front.ts';
+import type { ServerContext } from './server-context.ts';
 
 /** A host whose messages all share one stream each way: stdio, or the HTTP+SSE transport of 2024-11-05. */
-export interface Connection {
+export interface ClientConnection {
   receive(body: Json): void;
   close(): void;
 }
 
-export interface ConnectionOptions {
+export interface ClientConnectionOptions {
   caller(): Caller;
   send(message: Json): boolean;
   /** Called after the handshake, and after each later change to the session. */
   onSession?(peer: Peer): void;
 }
 
-export function openConnection(front: Front, { caller, send, onSession }: ConnectionOptions): Connection {
+export function openConnection(
+  serverContext: ServerContext,
+  { caller, send, onSession }: ClientConnectionOptions,
+): ClientConnection {
   let watch: Watch | undefined;
   let initialized = false;
   const session = bareSession();
@@ -31,7 +35,9 @@ export function openConnection(front: Front, { caller, send, onSession }: Connec
     },
     async update(change) {
       Object.assign(session, change(session));
-      watch ??= watchChanges(front.gateway, peer, LISTS, (method, params) => send(notificationMessage(method, params)));
+      watch ??= watchChanges(serverContext.gateway, peer, LISTS, (method, params) =>
+        send(notificationMessage(method, params)),
+      );
       if (initialized) onSession?.(peer);
       await watch.follow(session.subscriptions);
     },
@@ -47,11 +53,11 @@ export function openConnection(front: Front, { caller, send, onSession }: Connec
         onSession?.(peer);
       }
       // Only mail for another replica can fail, and all that concerns a connection is in this one.
-      dispatchBody(front, line, body).then(respond, ignore);
+      dispatchBody(serverContext, line, body).then(respond, ignore);
     },
     close() {
       watch?.stop();
-      front.asker.abandon(peer.id);
+      serverContext.asker.abandon(peer.id);
     },
   };
 }

@@ -1,5 +1,6 @@
-import { isObject, type Json, messageOf, stringifyJson } from '../../core/index.ts';
-import { errorMessage, isRequestId, notificationMessage, RPC_ERROR } from '../wire/index.ts';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type Json, stringifyJson } from '../../core/json.ts';
+import { errorMessage, isRequestId, notificationMessage, RPC_ERROR } from '../wire/messages.ts';
 
 /** A message as text. One that can be read and not written, as it nests too deep, fails alone. */
 export function encodeMessage(message: Json): string {

@@ -1,21 +1,17 @@
-import {
-  type Caller,
-  type Cancellation,
-  isObject,
-  type Json,
-  type JsonObject,
-  type RpcError,
-} from '../../core/index.ts';
-import type { Gateway } from '../../runtime/index.ts';
-import type { ServerPool } from '../upstream/index.ts';
-import { errorMessage, type RequestId, RPC_ERROR, resultMessage } from '../wire/index.ts';
+import type { Cancellation } from '../../core/cancellation.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { RpcError } from '../../core/source.ts';
+import type { Caller } from '../../core/tools.ts';
+import type { Gateway } from '../../runtime/contract.ts';
+import type { ServerPool } from '../upstream/contract.ts';
+import { errorMessage, type RequestId, RPC_ERROR, resultMessage } from '../wire/messages.ts';
 
 export interface ServedGateway extends Gateway {
   readonly servers: ServerPool;
 }
 
 /** What a host said of itself: in each request since 2026-07-28, and once for its session before that. */
-export interface Terms {
+export interface NegotiatedTerms {
   version: string;
   capabilities: JsonObject;
   logLevel?: string;
@@ -23,7 +19,7 @@ export interface Terms {
   client?: string;
 }
 
-export interface Session extends Terms {
+export interface Session extends NegotiatedTerms {
   subscriptions: string[];
 }
 
@@ -41,7 +37,7 @@ export interface Peer {
 export type Send = (message: JsonObject) => boolean;
 
 /** The transport's side of one message. */
-export interface Line {
+export interface ClientLink {
   peer: Peer;
   send: Send;
   /** Set where a host cancels by hanging up, and not by a notification. Gives the function that stops the listener. */
@@ -55,18 +51,21 @@ export interface Exchange {
   method: string;
   params: JsonObject;
   modern: boolean;
-  terms: Terms;
+  terms: NegotiatedTerms;
   controller: Cancellation;
   send: Send;
 }
 
-export type Answer = { result: JsonObject } | { error: RpcError };
+export type MethodResult = { result: JsonObject } | { error: RpcError };
 
-export const failure = (code: number, message: string, data?: Json): Answer => ({ error: { code, message, data } });
+export const failure = (code: number, message: string, data?: Json): MethodResult => ({
+  error: { code, message, data },
+});
 
-export const badParams = (message: string, data?: Json): Answer => failure(RPC_ERROR.invalidParams, message, data);
+export const badParams = (message: string, data?: Json): MethodResult =>
+  failure(RPC_ERROR.invalidParams, message, data);
 
-export const responseTo = (id: RequestId, answer: Answer): JsonObject =>
+export const responseTo = (id: RequestId, answer: MethodResult): JsonObject =>
   'error' in answer ? errorMessage(id, answer.error) : resultMessage(id, answer.result);
 
 /** A host of 2026-07-28 over HTTP, which has no connection or session that would tell it from its caller's others. */

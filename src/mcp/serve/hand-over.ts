@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { type Caller, isObject, type Json, type JsonObject, messageOf } from '../../core/index.ts';
-import { RPC_ERROR, type RpcMessage, readMessage, requestMessage } from '../wire/index.ts';
-import { type Answer, type Exchange, failure, type Line, statelessPeer } from './exchange.ts';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Caller } from '../../core/tools.ts';
+import { RPC_ERROR, type RpcMessage, readMessage, requestMessage } from '../wire/messages.ts';
+import { type ClientLink, type Exchange, failure, type MethodResult, statelessPeer } from './exchange.ts';
 import type { Mailbox } from './mailbox.ts';
 import { ANSWER_WITHIN_MS } from './questions.ts';
 
@@ -16,7 +18,7 @@ export interface HandOver {
   /** Makes this replica look out for retries for a while, and gives its id. */
   expectRetry(): string;
   /** Undefined where the retry is to be served here: this is that replica, or that one certainly did not take it. */
-  forward(replica: string, exchange: Exchange): Promise<Answer | undefined>;
+  forward(replica: string, exchange: Exchange): Promise<MethodResult | undefined>;
   /** How many retries it is serving for other replicas. */
   serving(): number;
 }
@@ -36,14 +38,14 @@ function callerIn(json: Json | undefined): Caller {
   };
 }
 
-const outcomeUnknown = (cause: string): Answer =>
+const outcomeUnknown = (cause: string): MethodResult =>
   failure(RPC_ERROR.internal, `${cause}. The call may have had an effect: check before you repeat it.`);
 
-function forward(mailbox: Mailbox, replica: string, exchange: Exchange): Promise<Answer | undefined> {
+function forward(mailbox: Mailbox, replica: string, exchange: Exchange): Promise<MethodResult | undefined> {
   const { id, method, params, peer, controller, send } = exchange;
   const replyTo = randomUUID();
   return new Promise((resolve) => {
-    const finish = (answer: Answer | undefined) => {
+    const finish = (answer: MethodResult | undefined) => {
       stopListening();
       for (const timer of [untaken, silence]) clearTimeout(timer);
       resolve(answer);
@@ -69,7 +71,7 @@ function forward(mailbox: Mailbox, replica: string, exchange: Exchange): Promise
   });
 }
 
-type Dispatch = (line: Line, request: RpcMessage) => Promise<JsonObject | undefined>;
+type Dispatch = (line: ClientLink, request: RpcMessage) => Promise<JsonObject | undefined>;
 
 export function openHandOver(mailbox: Mailbox, dispatch: Dispatch): HandOver {
   const own = randomUUID();

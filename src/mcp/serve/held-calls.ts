@@ -1,32 +1,33 @@
 import { randomUUID } from 'node:crypto';
-import { type Channel, type InputRequest, isObject, type JsonObject } from '../../core/index.ts';
-import { RPC_ERROR } from '../wire/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { Channel, InputRequest } from '../../core/source.ts';
+import { RPC_ERROR } from '../wire/messages.ts';
 import { type Audience, audienceOf, channelOf } from './channel.ts';
-import { type Answer, type Exchange, failure } from './exchange.ts';
+import { type Exchange, failure, type MethodResult } from './exchange.ts';
 import { ANSWER_WITHIN_MS, lacking, notOffered, unanswered } from './questions.ts';
 
 /** Questions that a server sends together should cost the host one round. */
 const GATHER_MS = 20;
 
-interface Question {
+interface PendingQuestion {
   request: InputRequest;
   resolve(response: JsonObject): void;
   reject(error: Error): void;
 }
 
 /** How a round ends: with the call's answer, or with its questions and the id that it is held under. */
-export type Round = Answer | { held: string; inputRequests: JsonObject };
+export type Round = MethodResult | { held: string; inputRequests: JsonObject };
 
 interface LiveCall {
   first: Exchange;
   /** These two belong to the request that now waits on the call, and are unset between rounds. */
   audience?: Audience;
   reply?: (round: Round) => void;
-  questions?: Map<string, Question>;
+  questions?: Map<string, PendingQuestion>;
   asked: number;
   /** What it asked for that the host has not declared. */
   missing?: JsonObject;
-  outcome?: Answer;
+  outcome?: MethodResult;
 }
 
 /**
@@ -34,7 +35,7 @@ interface LiveCall {
  * the host gets `input_required`, and its retry carries the call on.
  */
 export interface HeldCalls {
-  run(exchange: Exchange, work: (channel: Channel) => Promise<Answer>): Promise<Round>;
+  run(exchange: Exchange, work: (channel: Channel) => Promise<MethodResult>): Promise<Round>;
   /** Undefined where no call is held under this id, which holds for one retry. */
   resume(exchange: Exchange, id: string, responses: JsonObject): Promise<Round> | undefined;
   /** How many calls wait for a retry. */
@@ -44,7 +45,7 @@ export interface HeldCalls {
 }
 
 /** A call that failed after its question was refused failed for want of that capability, which has its own error. */
-function verdict({ missing }: LiveCall, outcome: Answer): Answer {
+function verdict({ missing }: LiveCall, outcome: MethodResult): MethodResult {
   if (!missing || !('error' in outcome || outcome.result.isError)) return outcome;
   const blocks = 'error' in outcome ? [{ text: outcome.error.message }] : [outcome.result.content].flat();
   const said = blocks.flatMap((block) => (isObject(block) && block.text) || []).join('\n');

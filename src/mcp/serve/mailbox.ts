@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { isObject, type JsonObject } from '../../core/index.ts';
-import type { Store } from '../../store/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { Store } from '../../store/store.ts';
 
 const SPACE = 'handover';
 const FORMAT = 1;

@@ -1,5 +1,6 @@
-import { type Caller, isObject, type Json, type JsonObject } from '../../core/index.ts';
-import type { OfferKind } from '../upstream/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Caller } from '../../core/tools.ts';
+import type { OfferKind } from '../upstream/contract.ts';
 import type { ServedGateway } from './exchange.ts';
 
 /** A server's prompt, resource or template. */

@@ -1,13 +1,7 @@
 // Rewrites what a host's protocol version has no place for into something that it can take, so that nothing is lost.
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  stringifyJson,
-  type ToolDefinition,
-  tryParseJson,
-} from '../../core/index.ts';
-import { MODERN_VERSION } from '../wire/index.ts';
+import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import type { ToolDefinition } from '../../core/tools.ts';
+import { MODERN_VERSION } from '../wire/protocol.ts';
 
 const AUDIO_SINCE = '2025-03-26';
 /** Resource links and `structuredContent`. */

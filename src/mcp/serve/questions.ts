@@ -1,13 +1,9 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { type InputRequest, isObject, type JsonObject, type Signal } from '../../core/index.ts';
-import {
-  CAPABILITY_OF_QUESTION,
-  notificationMessage,
-  type RequestId,
-  RPC_ERROR,
-  type RpcMessage,
-  requestMessage,
-} from '../wire/index.ts';
+import type { Signal } from '../../core/cancellation.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { InputRequest } from '../../core/source.ts';
+import { notificationMessage, type RequestId, RPC_ERROR, type RpcMessage, requestMessage } from '../wire/messages.ts';
+import { CAPABILITY_OF_QUESTION } from '../wire/protocol.ts';
 import type { Peer, Send } from './exchange.ts';
 import type { Mailbox } from './mailbox.ts';
 

@@ -1,6 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { hashJson, isObject, type JsonObject, stringifyJson, TareError, tryParseJson } from '../../core/index.ts';
-import type { Store } from '../../store/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { hashJson, isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import type { Store } from '../../store/store.ts';
 import type { Exchange } from './exchange.ts';
 
 const PREFIX = 'v1.';

@@ -1,4 +1,4 @@
-import type { Config } from '../../config/index.ts';
+import type { Config } from '../../config/load.ts';
 
 /** Every scope that a tool can need under a config. */
 export const scopesOfTools = ({ tools }: Config): string[] => [

@@ -1,12 +1,15 @@
 import type { Readable, Writable } from 'node:stream';
-import { type Caller, isObject, type Json, LIMITS, tryParseJson } from '../../core/index.ts';
-import { errorMessage, lineReader, notificationMessage, RPC_ERROR } from '../wire/index.ts';
+import { isObject, type Json, tryParseJson } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { Caller } from '../../core/tools.ts';
+import { lineReader } from '../wire/lines.ts';
+import { errorMessage, notificationMessage, RPC_ERROR } from '../wire/messages.ts';
 import { tellLog } from './channel.ts';
 import { openConnection } from './connection.ts';
 import { parseFailure } from './dispatch.ts';
 import { encodeMessage } from './encode.ts';
 import type { Peer, ServedGateway } from './exchange.ts';
-import { drain, openFront } from './front.ts';
+import { drain, openServerContext } from './lifecycle.ts';
 
 /** How long the calls under way may take once the host has gone. */
 const GRACE_MS = 3000;
@@ -22,7 +25,7 @@ export interface StdioOptions {
 /** Serves one host on a pair of streams, and resolves when it has gone. The gateway stays open. */
 export async function serveStdio(gateway: ServedGateway, options: StdioOptions): Promise<void> {
   const { caller, input, output, signal } = options;
-  const front = openFront(gateway);
+  const serverContext = openServerContext(gateway);
 
   function send(message: Json): boolean {
     if (!output.writable) return false;
@@ -37,13 +40,13 @@ export async function serveStdio(gateway: ServedGateway, options: StdioOptions):
       capabilities,
       logLevel,
       log: (params) => tellLog({ send, logLevel: logLevel ?? 'debug' }, params),
-      ask: (question, withdrawn?: AbortSignal) => front.asker.ask(peer, question, send, [withdrawn]),
+      ask: (question, withdrawn?: AbortSignal) => serverContext.asker.ask(peer, question, send, [withdrawn]),
     });
   }
 
   // A host of 2026-07-28 has no session, and can be asked only within a call. It is still the only host.
   gateway.servers.setHost({});
-  const connection = openConnection(front, { caller: () => caller, send, onSession });
+  const connection = openConnection(serverContext, { caller: () => caller, send, onSession });
   const stopListening = gateway.servers.onNotification(({ method, params }) => {
     if (method === 'notifications/elicitation/complete') send(notificationMessage(method, params));
   });
@@ -71,8 +74,8 @@ export async function serveStdio(gateway: ServedGateway, options: StdioOptions):
   input.off('data', reader.push).pause();
   reader.end();
   // Requests piped in from a shell end their input long before the servers have listed their tools.
-  if (front.running.size > 0 && !signal?.aborted) await gateway.servers.ready();
-  await drain(front, { withinMs: GRACE_MS, signal });
+  if (serverContext.running.size > 0 && !signal?.aborted) await gateway.servers.ready();
+  await drain(serverContext, { withinMs: GRACE_MS, signal });
   stopListening();
   connection.close();
   gateway.servers.setHost(undefined);

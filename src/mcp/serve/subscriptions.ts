@@ -1,16 +1,18 @@
-import { isObject, type JsonObject, type Signal } from '../../core/index.ts';
-import { META, notificationMessage } from '../wire/index.ts';
+import type { Signal } from '../../core/cancellation.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { notificationMessage } from '../wire/messages.ts';
+import { META } from '../wire/protocol.ts';
 import { LISTS, publishersOf, watchChanges } from './changes.ts';
-import { type Answer, badParams, type Exchange } from './exchange.ts';
-import type { Front } from './front.ts';
+import { badParams, type Exchange, type MethodResult } from './exchange.ts';
 import { ownersOf } from './offers.ts';
 import { noSuchResource } from './relay.ts';
+import type { ServerContext } from './server-context.ts';
 
 /** Of one session or one `subscriptions/listen`. */
 const MOST_SUBSCRIPTIONS = 1000;
 const tooMany = () => badParams(`A host may follow at most ${MOST_SUBSCRIPTIONS} resources.`);
 
-export async function subscribe({ gateway }: Front, exchange: Exchange): Promise<Answer> {
+export async function subscribe({ gateway }: ServerContext, exchange: Exchange): Promise<MethodResult> {
   const { peer, params } = exchange;
   const { uri } = params;
   if (typeof uri !== 'string') return badParams('resources/subscribe needs a `uri`.');
@@ -21,7 +23,7 @@ export async function subscribe({ gateway }: Front, exchange: Exchange): Promise
   return { result: {} };
 }
 
-export async function unsubscribe(_front: Front, { peer, params }: Exchange): Promise<Answer> {
+export async function unsubscribe(_front: ServerContext, { peer, params }: Exchange): Promise<MethodResult> {
   await peer.update(({ subscriptions }) => ({ subscriptions: subscriptions.filter((uri) => uri !== params.uri) }));
   return { result: {} };
 }
@@ -38,7 +40,7 @@ function firstAbort(signals: readonly Signal[]): Promise<void> {
 }
 
 /** `subscriptions/listen`. It is answered only when the gateway ends it. */
-export async function listen({ gateway, closing }: Front, exchange: Exchange): Promise<Answer> {
+export async function listen({ gateway, closing }: ServerContext, exchange: Exchange): Promise<MethodResult> {
   const { notifications: filter } = exchange.params;
   if (!isObject(filter)) return badParams('subscriptions/listen needs a `notifications` filter.');
   const uris = [filter.resourceSubscriptions].flat().filter((uri) => typeof uri === 'string');

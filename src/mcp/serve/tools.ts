@@ -1,11 +1,11 @@
-import { isObject } from '../../core/index.ts';
-import type { Reply } from '../../runtime/index.ts';
-import { RPC_ERROR } from '../wire/index.ts';
-import { type Answer, badParams, type Exchange } from './exchange.ts';
-import type { Front } from './front.ts';
+import { isObject } from '../../core/json.ts';
+import type { Reply } from '../../runtime/contract.ts';
+import { RPC_ERROR } from '../wire/messages.ts';
+import { badParams, type Exchange, type MethodResult } from './exchange.ts';
 import { isLink, linksOf } from './offers.ts';
 import { toolResultFor, toolsFor, withoutMisreading } from './old-hosts.ts';
 import { withQuestions } from './rounds.ts';
+import type { ServerContext } from './server-context.ts';
 
 /** From a server, these are about our link to it. A host would take them for faults of its own request. */
 export const ERRORS_OF_ONE_HOP: ReadonlySet<number> = new Set([
@@ -16,11 +16,11 @@ export const ERRORS_OF_ONE_HOP: ReadonlySet<number> = new Set([
   RPC_ERROR.unsupportedVersion,
 ]);
 
-export async function listTools({ gateway }: Front, { peer, terms }: Exchange): Promise<Answer> {
+export async function listTools({ gateway }: ServerContext, { peer, terms }: Exchange): Promise<MethodResult> {
   return { result: { tools: toolsFor(terms.version, (await gateway.list(peer.caller)).tools) } };
 }
 
-function answerOf(reply: Reply, { modern, terms }: Exchange): Answer {
+function answerOf(reply: Reply, { modern, terms }: Exchange): MethodResult {
   if (reply.kind === 'rejected') {
     const { code } = reply.error;
     const meaningful = !ERRORS_OF_ONE_HOP.has(code) && (modern || code !== RPC_ERROR.missingCapability);
@@ -31,7 +31,11 @@ function answerOf(reply: Reply, { modern, terms }: Exchange): Answer {
   };
 }
 
-function answerWithLinks({ gateway }: Front, exchange: Exchange, reply: Reply): Answer | Promise<Answer> {
+function answerWithLinks(
+  { gateway }: ServerContext,
+  exchange: Exchange,
+  reply: Reply,
+): MethodResult | Promise<MethodResult> {
   if (reply.kind !== 'result' || !reply.server || !reply.result.content.some(isLink)) return answerOf(reply, exchange);
   const { result } = reply;
   return linksOf(gateway, exchange.peer.caller, reply.server).then((fit) =>
@@ -39,12 +43,12 @@ function answerWithLinks({ gateway }: Front, exchange: Exchange, reply: Reply): 
   );
 }
 
-export function callTool(front: Front, exchange: Exchange): Promise<Answer> | Answer {
+export function callTool(serverContext: ServerContext, exchange: Exchange): Promise<MethodResult> | MethodResult {
   const { name, arguments: args } = exchange.params;
   if (typeof name !== 'string') return badParams('tools/call needs the `name` of a tool.');
-  return withQuestions(front, exchange, (channel) =>
-    front.gateway
+  return withQuestions(serverContext, exchange, (channel) =>
+    serverContext.gateway
       .invoke({ caller: exchange.peer.caller, name, args, via: 'mcp' }, channel)
-      .then((reply) => answerWithLinks(front, exchange, reply)),
+      .then((reply) => answerWithLinks(serverContext, exchange, reply)),
   );
 }

@@ -1,5 +1,7 @@
-import type { Config } from '../../config/index.ts';
-import type { Channel, Delivery, Env, JsonObject, ToolSource } from '../../core/index.ts';
+import type { Config } from '../../config/load.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
+import type { Channel, Delivery, ToolSource } from '../../core/source.ts';
 
 export interface ServersOptions {
   config: Config;

@@ -1,5 +1,7 @@
-import { isObject, type Json, LIMITS, tryParseJson } from '../../core/index.ts';
-import { idAtEdges, readMessage } from '../wire/index.ts';
+import { isObject, type Json, tryParseJson } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
+import { idAtEdges } from '../wire/lines.ts';
+import { readMessage } from '../wire/messages.ts';
 import { type LinkEvents, lost } from './link.ts';
 
 export const OVERSIZED = `it sent a message past the limit of ${LIMITS.messageBytes / 2 ** 20} MB`;

@@ -1,14 +1,16 @@
-import type { Delivery, JsonObject } from '../../core/index.ts';
-import type { HeaderParam, RequestId, RpcMessage } from '../wire/index.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Delivery } from '../../core/source.ts';
+import type { HeaderParam } from '../wire/headers.ts';
+import type { RequestId, RpcMessage } from '../wire/messages.ts';
 
-export type Answer = Delivery<JsonObject>;
-export type Failure = Extract<Answer, { reason: string }>;
+export type RpcAnswer = Delivery<JsonObject>;
+export type Failure = Extract<RpcAnswer, { reason: string }>;
 
 export const notSent = (reason: string): Failure => ({ kind: 'not-sent', reason });
 export const lost = (reason: string): Failure => ({ kind: 'lost', reason });
 
 /** Why a request has no result, as a clause. */
-export function reasonOf(answer: Exclude<Answer, { kind: 'answered' }>): string {
+export function reasonOf(answer: Exclude<RpcAnswer, { kind: 'answered' }>): string {
   if (answer.kind === 'input-required') return 'it asked for input';
   return answer.kind === 'rejected' ? `${answer.error.message} (error ${answer.error.code})` : answer.reason;
 }

@@ -1,4 +1,8 @@
-import { type Env, formatDuration, type ServerCatalog, type ServerLaunch, TareError } from '../../core/index.ts';
+import { formatDuration } from '../../core/amounts.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Env } from '../../core/locations.ts';
+import type { ServerLaunch } from '../../core/source.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
 import { secretsOfLaunch } from './masking.ts';
 import { within } from './waiting.ts';
 
@@ -18,7 +22,10 @@ export async function listServer(
   launch: ServerLaunch,
   { env, timeoutMs, signal }: ListOptions,
 ): Promise<ServerCatalog & { problems: string[] }> {
-  const { Connection, listTools } = await import('./connection/index.ts');
+  const [{ Connection }, { listTools }] = await Promise.all([
+    import('./connection/connection.ts'),
+    import('./connection/listing.ts'),
+  ]);
   const notices: string[] = [];
   const connection = new Connection({
     name,

@@ -1,4 +1,5 @@
-import { isSecretName, maskText, type ServerLaunch } from '../../core/index.ts';
+import { isSecretName, maskText } from '../../core/secrets.ts';
+import type { ServerLaunch } from '../../core/source.ts';
 
 function secretArguments(args: readonly string[]): string[] {
   return args.flatMap((arg, i) => {

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { LONGEST_TIMER_MS, type Signal } from '../../core/index.ts';
+import type { Signal } from '../../core/cancellation.ts';
+import { LONGEST_TIMER_MS } from '../../core/limits.ts';
 
 /** Many requests may share one signal, which Node would take for a leak and warn of. */
 export function onAbort(signal: Signal, listener: () => void): void {

@@ -1,4 +1,4 @@
-import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
 
 /** In lower case, as Node gives them. */
 export const HEADER = {

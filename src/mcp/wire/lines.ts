@@ -1,4 +1,5 @@
-import { LIMITS, tryParseJson } from '../../core/index.ts';
+import { tryParseJson } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
 import { isRequestId, type RequestId } from './messages.ts';
 
 export interface LineHandlers {

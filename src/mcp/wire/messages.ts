@@ -1,4 +1,5 @@
-import { ExactNumber, isObject, type Json, type JsonObject, type RpcError } from '../../core/index.ts';
+import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { RpcError } from '../../core/source.ts';
 
 export type RequestId = string | number | ExactNumber;
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 
 /** `modern` has no handshake and carries its version in each request; `legacy` opens with `initialize`. */
 export type Era = 'modern' | 'legacy';

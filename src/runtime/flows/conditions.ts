@@ -1,7 +1,8 @@
-import type { Config, KeyPath } from '../../config/index.ts';
-import { TareError } from '../../core/index.ts';
-import type { Holds, Step } from '../../flow/index.ts';
-import { type Cel, type Expression, holds, loadCel } from '../../policy/index.ts';
+import type { KeyPath } from '../../config/issues.ts';
+import type { Config } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Holds, Step } from '../../flow/steps.ts';
+import { type Cel, type Expression, holds, loadCel } from '../../policy/cel.ts';
 
 /** A gate must know its calls with no run at hand, so a `when` under `tools` reads the arguments alone. */
 const BEFORE_A_CALL = ['args'];

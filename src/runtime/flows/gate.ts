@@ -1,20 +1,19 @@
-import { type Call, hashJson, type Refusal } from '../../core/index.ts';
-import {
-  type Audience,
-  currentStep,
-  entriesFor,
-  laterClaim,
-  nextMove,
-  type Run,
-  type Step,
-  stepsGating,
-  stepText,
-  takes,
-  viewOf,
-} from '../../flow/index.ts';
-import type { Flows, Passage, Target } from '../flow-port.ts';
+import type { Call, Refusal } from '../../core/calls.ts';
+import { hashJson } from '../../core/json.ts';
+import { currentStep, type Run, viewOf } from '../../flow/run.ts';
+import { type Audience, nextMove, stepText } from '../../flow/step-text.ts';
+import { entriesFor, laterClaim, type Step, stepsGating, takes } from '../../flow/steps.ts';
+import type { CalledTool, FlowPermit, Flows } from '../flow-port.ts';
 import { isHostTool } from './host-tools.ts';
-import { gatewayText, heldBack, noSuchRun, type RunContext, type Standing, standingOf, stepRefusal } from './runs.ts';
+import {
+  gatewayText,
+  heldBack,
+  noSuchRun,
+  type RunContext,
+  type RunPosition,
+  standingOf,
+  stepRefusal,
+} from './runs.ts';
 import { runChange } from './stored-runs.ts';
 import { endingAt, partsAt } from './wording.ts';
 
@@ -29,7 +28,7 @@ interface Claim {
   step: Step;
 }
 
-function claimsOn(context: RunContext, { tool, args }: Call, { effect }: Target, run?: Run): Claim[] {
+function claimsOn(context: RunContext, { tool, args }: Call, { effect }: CalledTool, run?: Run): Claim[] {
   if (effect === 'read') return [];
   const within = (flow: string, steps: readonly Step[]) =>
     stepsGating(steps, tool, args, context.holds).map((step) => ({ flow, step }));
@@ -88,7 +87,13 @@ function unconfirmed(context: RunContext, call: Call, run: Run): Refusal | undef
   return { rule: 'confirm', reason, meta: { 'tare/confirm': token, 'tare/run': run.id } };
 }
 
-function passageOf(context: RunContext, call: Call, target: Target, { run, version }: Standing, spends: boolean) {
+function passageOf(
+  context: RunContext,
+  call: Call,
+  target: CalledTool,
+  { run, version }: RunPosition,
+  spends: boolean,
+) {
   return {
     run: viewOf(run),
     ticket: { run: run.id, moves: run.moves, spends, reads: target.effect === 'read' },
@@ -98,11 +103,11 @@ function passageOf(context: RunContext, call: Call, target: Target, { run, versi
       const refusal = unconfirmed(context, call, run);
       return refusal ? { refusal } : { changes: [runChange({ ...run, spent: [...run.spent, call.tool] }, version)] };
     },
-  } satisfies Passage;
+  } satisfies FlowPermit;
 }
 
 /** The step gate. */
-export async function checkCall(context: RunContext, call: Call, target: Target): ReturnType<Flows['check']> {
+export async function checkCall(context: RunContext, call: Call, target: CalledTool): ReturnType<Flows['check']> {
   const standing = call.run === undefined ? undefined : await standingOf(context, call.caller, call.run);
   const [claim] = claimsOn(context, call, target, standing?.run);
   if (!standing) {

@@ -1,13 +1,14 @@
-import { type Config, toolFields } from '../../config/index.ts';
-import type { Caller, Effect, ToolId } from '../../core/index.ts';
-import type { Target } from '../flow-port.ts';
+import type { Config } from '../../config/load.ts';
+import { toolFields } from '../../config/lookup.ts';
+import type { Caller, Effect, ToolId } from '../../core/tools.ts';
+import type { CalledTool } from '../flow-port.ts';
 
 /** Whether a tool is a host's or a library user's own, which no server offers. */
 export const isHostTool = (config: Config, id: ToolId): boolean =>
   id.startsWith('host.') && !config.servers.has('host');
 
 /** A tool that is in no catalog. `effect` is what it is taken for where the config does not say. */
-export function targetOutside(config: Config, id: ToolId, effect: Effect): Target {
+export function targetOutside(config: Config, id: ToolId, effect: Effect): CalledTool {
   const fields = { effect, ...toolFields(config, id) };
   return { id, effect: fields.effect, scope: fields.scope ?? (fields.effect === 'read' ? 'read' : 'write') };
 }

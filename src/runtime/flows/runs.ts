@@ -1,15 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { type Caller, messageOf, nearestNames, type Refusal, TareError } from '../../core/index.ts';
-import {
-  type Audience,
-  advance,
-  currentStep,
-  endText,
-  nextMove,
-  type Run,
-  stepText,
-  waitsForPerson,
-} from '../../flow/index.ts';
+import type { Refusal } from '../../core/calls.ts';
+import { messageOf, TareError } from '../../core/errors.ts';
+import { nearestNames } from '../../core/nearest.ts';
+import type { Caller } from '../../core/tools.ts';
+import { advance, currentStep, type Run } from '../../flow/run.ts';
+import { type Audience, endText, nextMove, stepText } from '../../flow/step-text.ts';
+import { waitsForPerson } from '../../flow/steps.ts';
 import type { Approval } from '../approvals.ts';
 import type { FlowContext, Waiting } from '../flow-port.ts';
 import { type Conditions, compileConditions } from './conditions.ts';
@@ -26,7 +22,7 @@ export const openRuns = async (context: FlowContext): Promise<RunContext> => ({
 });
 
 /** Where a run stands. At a step that waits for a person, `approval` is the request that holds it there. */
-export interface Standing extends StoredRun {
+export interface RunPosition extends StoredRun {
   approval?: Approval;
 }
 
@@ -93,7 +89,7 @@ const requestApproval = ({ approvals }: RunContext, run: Run) =>
  * Reads a caller's run. At a step that waits for a person it files the request, and moves on where that has been
  * approved, since `tare approve` itself knows nothing of flows.
  */
-export async function standingOf(context: RunContext, caller: Caller, id: string): Promise<Standing | undefined> {
+export async function standingOf(context: RunContext, caller: Caller, id: string): Promise<RunPosition | undefined> {
   const stored = await readRun(context.store, id);
   if (stored?.run.owner !== caller.id) return undefined;
   const { run, version } = stored;
@@ -120,7 +116,7 @@ export async function heldBack(context: RunContext, run: Run, approval: Approval
 export async function endByWord(
   context: RunContext,
   caller: Caller,
-  { run, approval }: Standing,
+  { run, approval }: RunPosition,
   stepId: string,
   audience: Audience,
 ): Promise<{ refusal: Refusal } | Waiting | undefined> {

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, TareError } from '../../core/index.ts';
-import type { Run } from '../../flow/index.ts';
-import type { Change, Entry, Store } from '../../store/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Run } from '../../flow/run.ts';
+import type { Change, Store, StoreEntry } from '../../store/store.ts';
 
 const SPACE = 'run';
 const FORMAT = 1;
@@ -38,7 +39,7 @@ export interface StoredRun {
   version: string;
 }
 
-function parse({ key, value, version }: Entry): StoredRun {
+function parse({ key, value, version }: StoreEntry): StoredRun {
   const { version: format }: JsonObject = isObject(value) ? value : {};
   const parsed = storedRun.safeParse(value);
   if (format === FORMAT && parsed.success) return { run: parsed.data, version };

@@ -1,23 +1,18 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { signatureWithin } from '../../catalog/index.ts';
-import { toolFields } from '../../config/index.ts';
-import { type Caller, homeFolder, matchesGlob, readTextFile, TareError } from '../../core/index.ts';
-import {
-  currentStep,
-  describeMatch,
-  type Ending,
-  endingOf,
-  entriesFor,
-  isExclusion,
-  namedBy,
-  type Run,
-  type StepParts,
-  skillFolder,
-  stepFile,
-  type ToolMatch,
-} from '../../flow/index.ts';
-import { parseFrontMatter, skillFileAmong } from '../../skills/index.ts';
+import { signatureWithin } from '../../catalog/signature.ts';
+import { toolFields } from '../../config/lookup.ts';
+import { TareError } from '../../core/errors.ts';
+import { readTextFile } from '../../core/files.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { homeFolder } from '../../core/locations.ts';
+import type { Caller } from '../../core/tools.ts';
+import { currentStep, type Run } from '../../flow/run.ts';
+import { skillFolder, stepFile } from '../../flow/skill-paths.ts';
+import { describeMatch, type StepParts } from '../../flow/step-text.ts';
+import { endingOf, entriesFor, isExclusion, namedBy, type StepEnding, type ToolMatch } from '../../flow/steps.ts';
+import { skillFileAmong } from '../../skills/find.ts';
+import { parseFrontMatter } from '../../skills/front-matter.ts';
 import type { FlowContext } from '../flow-port.ts';
 import { isHostTool } from './host-tools.ts';
 
@@ -43,7 +38,7 @@ export function readSkeleton(folder: string): string {
 }
 
 /** How the current step of a run ends. A tool whose effect is not known counts as a write. */
-export function endingAt({ config, toolsOf }: FlowContext, caller: Caller, run: Run): Ending {
+export function endingAt({ config, toolsOf }: FlowContext, caller: Caller, run: Run): StepEnding {
   return endingOf(currentStep(run), (pattern) => {
     const known = toolsOf(caller).filter(({ id }) => matchesGlob(pattern, id));
     if (known.length > 0) return known.every(({ effect }) => effect === 'read');

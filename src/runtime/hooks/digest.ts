@@ -1,15 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import {
-  type Env,
-  isObject,
-  type Json,
-  readTextFile,
-  type ToolId,
-  tareHome,
-  tryParseJson,
-  writeFileAtomic,
-} from '../../core/index.ts';
+import { readTextFile, writeFileAtomic } from '../../core/files.ts';
+import { isObject, type Json, tryParseJson } from '../../core/json.ts';
+import { type Env, tareHome } from '../../core/locations.ts';
+import type { ToolId } from '../../core/tools.ts';
 
 import { fingerprint } from './fingerprint.ts';
 

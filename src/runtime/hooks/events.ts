@@ -1,4 +1,6 @@
-import type { JsonObject, Outcome, ToolResult } from '../../core/index.ts';
+import type { Outcome } from '../../core/calls.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { ToolResult } from '../../core/tools.ts';
 
 /** A call that a host is about to make, or has made. */
 export interface HostCall {

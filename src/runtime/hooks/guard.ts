@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { isObject, type Json } from '../../core/index.ts';
+import { isObject, type Json } from '../../core/json.ts';
 import type { HostCall } from './events.ts';
 import type { ShellCommand } from './shell.ts';
 

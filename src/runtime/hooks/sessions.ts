@@ -1,16 +1,9 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import {
-  describeFileFault,
-  type Env,
-  isObject,
-  type JsonObject,
-  systemCode,
-  TareError,
-  tareHome,
-  tryParseJson,
-  writeFileAtomic,
-} from '../../core/index.ts';
+import { systemCode, TareError } from '../../core/errors.ts';
+import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
+import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { type Env, tareHome } from '../../core/locations.ts';
 
 import { newRunId } from '../flows/run-id.ts';
 import type { FlowDigest } from './digest.ts';

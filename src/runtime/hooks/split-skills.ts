@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { readTextFile } from '../../core/index.ts';
+import { readTextFile } from '../../core/files.ts';
 import type { Fits } from './events.ts';
 
 /** The folder of the skill whose step file this is, if it is one. */

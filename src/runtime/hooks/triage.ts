@@ -1,14 +1,10 @@
 import { basename, resolve } from 'node:path';
-import { findConfig } from '../../config/access/index.ts';
-import {
-  canonicalJson,
-  type Env,
-  homeFolder,
-  matchesGlob,
-  messageOf,
-  readTextFile,
-  tareHome,
-} from '../../core/index.ts';
+import { findConfig } from '../../config/access/find.ts';
+import { messageOf } from '../../core/errors.ts';
+import { readTextFile } from '../../core/files.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { canonicalJson } from '../../core/json.ts';
+import { type Env, homeFolder, tareHome } from '../../core/locations.ts';
 import {
   type Digest,
   type FlowDigest,
@@ -28,7 +24,7 @@ import { filesPrinted, shellCommands } from './shell.ts';
 import { skillOfStepFile, stepFileText } from './split-skills.ts';
 
 /** An event that a rule or a run concerns, with what has been learnt of it. */
-export interface Case {
+export interface HookMatch {
   event: HookEvent;
   config: string;
   digest: Digest;
@@ -46,10 +42,10 @@ export interface Case {
 }
 
 /** The part that needs the parser, the rules and the store. It is loaded only for an event that needs it. */
-export interface Judge {
+export interface HookEvaluator {
   /** Rejects where the config cannot be read, or a rule of it does not parse. */
   digest(text: string, config: string): Promise<Digest>;
-  decide(found: Case): Promise<HookAnswer>;
+  decide(found: HookMatch): Promise<HookAnswer>;
 }
 
 export interface HookOptions {
@@ -61,7 +57,7 @@ export interface HookOptions {
   /** Whether a role or scopes were given, which concern every call. */
   restricted: boolean;
   fits: Fits;
-  loadJudge(): Promise<Judge>;
+  loadEvaluator(): Promise<HookEvaluator>;
 }
 
 /** `init` names the gateway's entry so. */
@@ -73,11 +69,11 @@ function place(call: HostCall, cwd: string, env: Env): PlacedCall {
   return { ...call, cwd, commands: shellCommands(call.shell ?? '', cwd, expand) };
 }
 
-async function digestOf(config: string, { env, loadJudge }: HookOptions): Promise<Digest> {
+async function digestOf(config: string, { env, loadEvaluator }: HookOptions): Promise<Digest> {
   const { text } = readTextFile(config);
   const known = readDigest(config, text, env);
   if (known) return known;
-  const digest = await (await loadJudge()).digest(text, config);
+  const digest = await (await loadEvaluator()).digest(text, config);
   keepDigest(config, text, digest, env);
   return digest;
 }
@@ -91,7 +87,7 @@ function isRuled({ name }: HostCall, digest: Digest, links: readonly sessions.Ru
 }
 
 /** `links` is undefined where they cannot be read, and then any flow may have a run. */
-function concerns(found: Case, links: Case['links'] | undefined, { restricted }: HookOptions): boolean {
+function concerns(found: HookMatch, links: HookMatch['links'] | undefined, { restricted }: HookOptions): boolean {
   const { event, digest, loads, done, folder, callKey } = found;
   const hasRuns = links?.length !== 0 && (links !== undefined || digest.flows.length > 0);
   if (found.owed) return true;
@@ -103,7 +99,11 @@ function concerns(found: Case, links: Case['links'] | undefined, { restricted }:
   return loads.length > 0 || (done !== undefined && hasRuns) || sessions.isMarked(folder, callKey);
 }
 
-function caseOf(event: HookEvent, call: PlacedCall | undefined, base: Omit<Case, 'event' | 'loads' | 'callKey'>): Case {
+function caseOf(
+  event: HookEvent,
+  call: PlacedCall | undefined,
+  base: Omit<HookMatch, 'event' | 'loads' | 'callKey'>,
+): HookMatch {
   const succeeded = event.kind === 'after' && !event.failed ? call : undefined;
   const skills = event.kind === 'prompt' ? event.skills : (succeeded?.skills ?? []);
   const canHear = event.kind !== 'before' && !event.subagent && base.links.length > 0;
@@ -131,14 +131,14 @@ function ownFault(event: HookEvent, error: unknown): HookAnswer {
   return { warning: fault, context: `${fault}\nA flow may be under way that cannot go on. Stop, and tell the user.` };
 }
 
-async function judged(found: Case, { loadJudge }: HookOptions): Promise<HookAnswer> {
+async function judged(found: HookMatch, { loadEvaluator }: HookOptions): Promise<HookAnswer> {
   const { event, folder, config, loads } = found;
   try {
     // Linked before anything else can fail, so that a run which does not begin still shuts its gates.
     for (const flow of loads)
       if (!found.links.some((link) => link.flow === flow.name)) sessions.linkNewRun(folder, config, flow);
     const links = sessions.readLinks(folder).filter((link) => link.config === config);
-    return await (await loadJudge()).decide({ ...found, links });
+    return await (await loadEvaluator()).decide({ ...found, links });
   } catch (error) {
     return ownFault(event, error);
   }

@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/index.ts';
+import { messageOf } from '../../core/errors.ts';
 
 const RETRY_MS = 1000;
 const MOST_JOBS = 100_000;

@@ -1,12 +1,13 @@
-import { type LogRecord, stringifyJson } from '../../core/index.ts';
-import type { Store } from '../../store/index.ts';
+import type { LogRecord } from '../../core/calls.ts';
+import { stringifyJson } from '../../core/json.ts';
+import type { Store } from '../../store/store.ts';
 
 /** A log line as the runtime writes it: always with its id. */
-export type Entry = LogRecord & { id: string };
+export type LogEntry = LogRecord & { id: string };
 
 /** Where log lines go. Methods throw, or reject, with `log-failed` or `store-failed`. */
 export interface CallLog {
-  append(entry: Entry): void | Promise<void>;
+  append(entry: LogEntry): void | Promise<void>;
   /** Throws where a line could not be written now. */
   check(): void;
   /** Appends the line of a call whose process is gone, unless that process had written it. */

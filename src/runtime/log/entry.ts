@@ -1,15 +1,7 @@
-import {
-  type Call,
-  isObject,
-  isSecretName,
-  type Json,
-  type LogRecord,
-  MASK,
-  maskJson,
-  maskText,
-  type Outcome,
-} from '../../core/index.ts';
-import type { Entry } from './call-log.ts';
+import type { Call, LogRecord, Outcome } from '../../core/calls.ts';
+import { isObject, type Json } from '../../core/json.ts';
+import { isSecretName, MASK, maskJson, maskText } from '../../core/secrets.ts';
+import type { LogEntry } from './call-log.ts';
 
 /** A longer text in a call's arguments is cut in the log, so that a file's content does not fill it. */
 const LONGEST_TEXT = 4000;
@@ -56,7 +48,7 @@ export function logEntry(
   outcome: Outcome,
   secrets: readonly string[],
   details?: Details,
-): Entry {
+): LogEntry {
   return {
     ts: new Date(attempt.startedAt).toISOString(),
     tool: call.tool.slice(0, LONGEST_NAME),

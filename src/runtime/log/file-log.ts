@@ -1,6 +1,8 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { describeFileFault, stringifyJson, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { describeFileFault } from '../../core/files.ts';
+import { stringifyJson } from '../../core/json.ts';
 import { type CallLog, timeOfLine } from './call-log.ts';
 
 /** How soon it notices that the file was moved or removed. */

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { isObject, type JsonObject, stringifyJson, systemCode } from '../../core/index.ts';
-import type { Change, Store } from '../../store/index.ts';
-import type { CallLog, Entry } from './call-log.ts';
+import { systemCode } from '../../core/errors.ts';
+import { isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
+import type { Change, Store } from '../../store/store.ts';
+import type { CallLog, LogEntry } from './call-log.ts';
 
 const [INTENT, PROCESS] = ['intent', 'process'];
 const HEARTBEAT_MS = 20_000;
@@ -14,7 +15,7 @@ const SILENT_MS = 120_000;
  */
 export interface Intents {
   /** To commit before the call is sent. With `heldUntil`, any process may settle the call until then. */
-  record(entry: Entry, heldUntil?: number): Promise<Change>;
+  record(entry: LogEntry, heldUntil?: number): Promise<Change>;
   remove(id: string): Promise<unknown>;
   recover(log: CallLog): Promise<void>;
   close(): void;

@@ -1,7 +1,7 @@
-import { messageOf } from '../../core/index.ts';
-import type { Change, Store } from '../../store/index.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Change, Store } from '../../store/store.ts';
 import { type Job, openBacklog } from './backlog.ts';
-import { type Entry, storeLog } from './call-log.ts';
+import { type LogEntry, storeLog } from './call-log.ts';
 import { fileLog } from './file-log.ts';
 import { openIntents } from './intents.ts';
 import { loadObserver } from './telemetry.ts';
@@ -9,9 +9,9 @@ import { loadObserver } from './telemetry.ts';
 /** The record of all calls: one line each, and no write without one. */
 export interface Journal {
   /** The change to commit before a write is sent. Rejects where its line could not be kept. */
-  intend(entry: Entry, heldUntil?: number): Promise<Change>;
+  intend(entry: LogEntry, heldUntil?: number): Promise<Change>;
   /** Writes a call's line now, or as soon as that can be done, and then drops its intent. Never rejects. */
-  record(entry: Entry, options?: { intended?: boolean; carrier?: object }): Promise<void> | undefined;
+  record(entry: LogEntry, options?: { intended?: boolean; carrier?: object }): Promise<void> | undefined;
   /** Does other book-keeping now, or as soon as that can be done. Never rejects. */
   ensure(job: Job): Promise<void> | undefined;
   /** Logs the writes of processes that are gone, and drops what has expired. Never rejects. */

@@ -1,7 +1,7 @@
-import type { Entry } from './call-log.ts';
+import type { LogEntry } from './call-log.ts';
 
 /** Takes a finished call, and the W3C trace context that its request carried. */
-export type Observer = (entry: Entry, carrier?: object) => void;
+export type Observer = (entry: LogEntry, carrier?: object) => void;
 
 /** Where an OpenTelemetry SDK registers itself. Without one there is nobody to tell, and the API is not even loaded. */
 const REGISTRY = Symbol.for('opentelemetry.js.api.1');

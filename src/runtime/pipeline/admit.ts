@@ -1,8 +1,11 @@
-import { type Call, isObject, type JsonObject, messageOf, type Signal } from '../../core/index.ts';
-import { authorize } from '../../policy/index.ts';
-import type { Change } from '../../store/index.ts';
+import type { Call } from '../../core/calls.ts';
+import type { Signal } from '../../core/cancellation.ts';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { authorize } from '../../policy/access.ts';
+import type { Change } from '../../store/store.ts';
 import type { Approval } from '../approvals.ts';
-import type { Target, Waiting } from '../flow-port.ts';
+import type { CalledTool, Waiting } from '../flow-port.ts';
 import { type Attempt, logEntry } from '../log/entry.ts';
 import { commandName, runCommand } from './commands.ts';
 import { type Admission, commandInput, type PipelineContext, type Refused, refused } from './context.ts';
@@ -28,7 +31,7 @@ export type Admitted = { admission: Admission } | Refused | Waiting;
 async function prepare(
   context: PipelineContext,
   call: Call,
-  target: Target,
+  target: CalledTool,
   { validate, signal }: AdmitOptions,
 ): Promise<Call | Refused> {
   const check = validate ?? ((args: JsonObject) => ({ args }));
@@ -59,7 +62,7 @@ async function prepare(
 async function decide(
   context: PipelineContext,
   call: Call,
-  target: Target,
+  target: CalledTool,
   attempt: Attempt,
   heldUntil?: number,
 ): Promise<Admitted | undefined> {
@@ -103,7 +106,7 @@ async function decide(
 export async function admit(
   context: PipelineContext,
   asked: Call,
-  target: Target,
+  target: CalledTool,
   attempt: Attempt,
   options: AdmitOptions,
 ): Promise<Admitted> {

@@ -1,24 +1,18 @@
-import { expandVariables } from '../../config/index.ts';
-import {
-  type Env,
-  formatDuration,
-  isObject,
-  type JsonObject,
-  LIMITS,
-  maskText,
-  messageOf,
-  type Signal,
-  stringifyJson,
-  systemCode,
-  takingTurns,
-  tryParseJson,
-} from '../../core/index.ts';
-import type { Command } from '../../policy/index.ts';
+import { expandVariables } from '../../config/variables.ts';
+import { formatDuration } from '../../core/amounts.ts';
+import type { Signal } from '../../core/cancellation.ts';
+import { limitConcurrency } from '../../core/concurrency.ts';
+import { messageOf, systemCode } from '../../core/errors.ts';
+import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { Env } from '../../core/locations.ts';
+import { maskText } from '../../core/secrets.ts';
+import type { Command } from '../../policy/rules.ts';
 
 const TIME_LIMIT_MS = 30_000;
 const MESSAGE_LENGTH = 1000;
 /** A program may make thousands of calls at once, and each would start a process. */
-const inTurn = takingTurns(16);
+const inTurn = limitConcurrency(16);
 
 export interface CommandContext {
   cwd: string;

@@ -1,7 +1,9 @@
-import type { Config } from '../../config/index.ts';
-import type { Call, Json, JsonObject, Refusal, ToolId } from '../../core/index.ts';
-import { callerJson, type ToolRules } from '../../policy/index.ts';
-import type { Store } from '../../store/index.ts';
+import type { Config } from '../../config/load.ts';
+import type { Call, Refusal } from '../../core/calls.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
+import type { ToolId } from '../../core/tools.ts';
+import { callerJson, type ToolRules } from '../../policy/rules.ts';
+import type { Store } from '../../store/store.ts';
 import type { Approvals } from '../approvals.ts';
 import type { Flows } from '../flow-port.ts';
 import type { Attempt } from '../log/entry.ts';

@@ -1,4 +1,5 @@
-import { type Call, isObject, type Json, type JsonObject } from '../../core/index.ts';
+import type { Call } from '../../core/calls.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { logEntry } from '../log/entry.ts';
 import type { Admission, PipelineContext } from './context.ts';
 

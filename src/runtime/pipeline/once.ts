@@ -1,6 +1,7 @@
-import { formatDuration, type ToolId } from '../../core/index.ts';
-import type { OnceKey } from '../../policy/index.ts';
-import type { Change, Store } from '../../store/index.ts';
+import { formatDuration } from '../../core/amounts.ts';
+import type { ToolId } from '../../core/tools.ts';
+import type { OnceKey } from '../../policy/rules.ts';
+import type { Change, Store } from '../../store/store.ts';
 import { type Refused, refused } from './context.ts';
 
 const SPACE = 'once';

@@ -1,21 +1,14 @@
-import {
-  type Call,
-  errorResult,
-  isObject,
-  type Json,
-  messageOf,
-  type Outcome,
-  stringifyJson,
-  type ToolResult,
-  textResult,
-} from '../../core/index.ts';
+import type { Call, Outcome } from '../../core/calls.ts';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type Json, stringifyJson } from '../../core/json.ts';
+import { errorResult, type ToolResult, textResult } from '../../core/tools.ts';
 import { type Details, logEntry } from '../log/entry.ts';
 import { commandName, runCommand } from './commands.ts';
 import { type Admission, commandInput, type PipelineContext } from './context.ts';
 import { releaseOnce } from './once.ts';
 
 /** How an admitted call ended. */
-export interface Ending {
+export interface CallEnding {
   /** `unsent` is a call that certainly never reached its tool. */
   outcome: Exclude<Outcome, 'denied'> | 'unsent';
   result: ToolResult;
@@ -64,7 +57,7 @@ async function advanceRun(
   { flows, journal }: PipelineContext,
   call: Call,
   ticket: Json,
-  ending: Ending,
+  ending: CallEnding,
 ): Promise<string[]> {
   const outcome = ending.outcome === 'unsent' ? 'denied' : ending.outcome;
   const advance = async () =>
@@ -84,7 +77,7 @@ export async function settle(
   context: PipelineContext,
   asked: Call,
   admission: Admission,
-  ending: Ending,
+  ending: CallEnding,
   options: SettleOptions = {},
 ): Promise<Settled> {
   const { store, journal, secrets } = context;

@@ -1,24 +1,24 @@
-import { checkArguments, looseName, OWN_TOOLS } from '../../catalog/index.ts';
+import { checkArguments } from '../../catalog/arguments/check.ts';
+import { looseName } from '../../catalog/prose.ts';
+import type { Call, Refusal } from '../../core/calls.ts';
+import { messageOf } from '../../core/errors.ts';
+import { stringifyJson, tryParseJson } from '../../core/json.ts';
+import { maskJson } from '../../core/secrets.ts';
+import type { Channel } from '../../core/source.ts';
 import {
-  type Call,
-  type Channel,
-  maskJson,
-  messageOf,
-  type Refusal,
+  OWN_TOOLS,
   resultValue,
-  stringifyJson,
   type Tool,
   type ToolId,
   type ToolResult,
   textOf,
   textResult,
-  tryParseJson,
-} from '../../core/index.ts';
-import type { GuestAnswer, GuestRequest, Program } from '../../sandbox/index.ts';
+} from '../../core/tools.ts';
+import type { GuestAnswer, GuestRequest, Program } from '../../sandbox/program.ts';
 import type { Approval } from '../approvals.ts';
 import { endingOf, send } from '../dispatch.ts';
-import { newAttempt } from '../pipeline/index.ts';
-import type { Parts, Request } from '../request.ts';
+import { newAttempt } from '../pipeline/pipeline.ts';
+import type { GatewayDeps, ToolRequest } from '../request.ts';
 import { resolveTool } from '../resolve.ts';
 import { argumentsIn } from '../tools/arguments.ts';
 import { shapeOf } from './shape.ts';
@@ -50,7 +50,7 @@ function channelFor({ ask, progress: _, rounds: __, ...channel }: Channel, { sig
 }
 
 /** Models spell a name as an identifier, so `tools.my_files.listDirectory` finds my-files.list_directory. */
-function resolveInProgram(parts: Parts, call: Call): Tool | { refusal: Refusal } {
+function resolveInProgram(parts: GatewayDeps, call: Call): Tool | { refusal: Refusal } {
   const exact = resolveTool(parts, call);
   if (!('refusal' in exact)) return exact;
   if (OWN_TOOLS.some((own) => own === call.tool)) {
@@ -79,7 +79,7 @@ function unwrap(tool: ToolId, result: ToolResult, { shapes, notices }: Progress)
 }
 
 async function callFromProgram(
-  request: Request,
+  request: ToolRequest,
   asked: GuestRequest,
   control: Control,
   progress: Progress,
@@ -130,8 +130,8 @@ async function callFromProgram(
   };
 }
 
-async function readFromProgram({ parts, call }: Request, handle: string): Promise<GuestAnswer> {
-  const { text, data } = await parts.shelf.get(call.caller, handle);
+async function readFromProgram({ parts, call }: ToolRequest, handle: string): Promise<GuestAnswer> {
+  const { text, data } = await parts.resultStore.get(call.caller, handle);
   return {
     value: resultValue({ ...textResult(text), structuredContent: data === undefined ? undefined : tryParseJson(data) }),
   };
@@ -139,7 +139,7 @@ async function readFromProgram({ parts, call }: Request, handle: string): Promis
 
 /** Answers a program's requests through the pipeline. `drained` waits for those that are still on their way. */
 export function openBridge(
-  request: Request,
+  request: ToolRequest,
   progress: Progress,
 ): Pick<Program, 'answer'> & { drained(): Promise<unknown> } {
   const underWay = new Set<Promise<GuestAnswer>>();

@@ -1,5 +1,6 @@
-import { errorResult, stringifyJson, type ToolResult, textResult } from '../../core/index.ts';
-import type { ProgramEnd } from '../../sandbox/index.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { errorResult, type ToolResult, textResult } from '../../core/tools.ts';
+import type { ProgramEnd } from '../../sandbox/program.ts';
 import type { Progress } from './bridge.ts';
 
 const CALLS_SHOWN = 12;

@@ -1,9 +1,12 @@
-import { toolFields } from '../../config/index.ts';
-import { errorResult, messageOf, type Refusal, type ToolResult } from '../../core/index.ts';
-import { type ProgramEnd, runProgram, type Suspension } from '../../sandbox/index.ts';
+import { toolFields } from '../../config/lookup.ts';
+import type { Refusal } from '../../core/calls.ts';
+import { messageOf } from '../../core/errors.ts';
+import { errorResult, type ToolResult } from '../../core/tools.ts';
+import type { ProgramEnd, Suspension } from '../../sandbox/program.ts';
+import { runProgram } from '../../sandbox/run-program.ts';
 import type { Reply } from '../contract.ts';
-import { awaitingApproval, newAttempt } from '../pipeline/index.ts';
-import { answerOwn, fitted, type Request, refuse, replyWith } from '../request.ts';
+import { awaitingApproval, newAttempt } from '../pipeline/pipeline.ts';
+import { answerOwn, fitted, refuse, replyWith, type ToolRequest } from '../request.ts';
 import { withNotices } from '../results/budget.ts';
 import { needs, optionalText } from '../tools/arguments.ts';
 import { openBridge, type Progress } from './bridge.ts';
@@ -15,7 +18,7 @@ const SEND_AGAIN = 'send the same code again: it goes on from where it stopped, 
 
 /** Runs a program, and goes on with it after each approval that a person gives or denies on the spot. */
 async function runUntilBlocked(
-  request: Request,
+  request: ToolRequest,
   code: string,
   progress: Progress,
   from?: Suspension,
@@ -34,13 +37,13 @@ async function runUntilBlocked(
   return runUntilBlocked(request, code, progress, end.suspension);
 }
 
-async function answerWith(request: Request, result: ToolResult, { notices }: Progress): Promise<Reply> {
+async function answerWith(request: ToolRequest, result: ToolResult, { notices }: Progress): Promise<Reply> {
   const shaped = await fitted(request, result);
   return answerOwn(request, withNotices(shaped.result, notices), shaped.details);
 }
 
 /** Keeps a program that cannot go on in this request, and says what it waits for. */
-async function suspend(request: Request, code: string, suspension: Suspension, progress: Progress): Promise<Reply> {
+async function suspend(request: ToolRequest, code: string, suspension: Suspension, progress: Progress): Promise<Reply> {
   const { parts, call, attempt, consultation } = request;
   const { config, store, pipeline } = parts;
   const { ran, notices, confirmations } = progress;
@@ -84,7 +87,7 @@ async function suspend(request: Request, code: string, suspension: Suspension, p
   return replyWith(withNotices(paused, notices));
 }
 
-export async function runCode(asked: Request): Promise<Reply> {
+export async function runCode(asked: ToolRequest): Promise<Reply> {
   const { parts, call } = asked;
   const { settings } = parts.views.of(call.caller);
   if (call.via === 'mcp' && !settings.code && settings.expose !== 'code') {

@@ -1,4 +1,4 @@
-import { ExactNumber, isObject, type Json } from '../../core/index.ts';
+import { ExactNumber, isObject, type Json } from '../../core/json.ts';
 
 const [DEPTH, KEYS, KEY_LENGTH, LENGTH] = [3, 12, 40, 400];
 

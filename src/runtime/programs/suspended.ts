@@ -1,6 +1,7 @@
-import { type Call, hashJson, isObject, type Json, type JsonObject } from '../../core/index.ts';
-import type { Suspension } from '../../sandbox/index.ts';
-import type { Store } from '../../store/index.ts';
+import type { Call } from '../../core/calls.ts';
+import { hashJson, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Suspension } from '../../sandbox/program.ts';
+import type { Store } from '../../store/store.ts';
 
 const SPACE = 'program';
 

@@ -1,5 +1,5 @@
 // Which of a result's blocks count as its text. Images, audio and binary resources never do, and are never cut.
-import { isObject, type JsonObject } from '../../core/index.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 
 /** More links than this are a listing, which a host shows to its model as text. */
 const FEW_LINKS = 20;

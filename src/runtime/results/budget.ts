@@ -1,17 +1,19 @@
-import { type Caller, type JsonObject, messageOf, stringifyJson, type ToolResult } from '../../core/index.ts';
-import type { Scale } from '../../tokens/scale/index.ts';
-import type { Shaped } from '../pipeline/index.ts';
+import { messageOf } from '../../core/errors.ts';
+import { type JsonObject, stringifyJson } from '../../core/json.ts';
+import type { Caller, ToolResult } from '../../core/tools.ts';
+import type { TokenCounter } from '../../tokens/budget/budget-counter.ts';
+import type { Shaped } from '../pipeline/settle.ts';
 import { textIn, textsOf, withText } from './blocks.ts';
 import { preview } from './preview.ts';
-import type { Shelf } from './shelf.ts';
+import type { ResultStore } from './result-store.ts';
 import { jsonIn, wrapsText } from './structure.ts';
 
 /** Tokens set aside for the sentence that gives the handle. */
 export const NOTICE_TOKENS = 90;
 
 export interface Budgeting {
-  shelf: Shelf;
-  scale: Scale;
+  resultStore: ResultStore;
+  tokenCounter: TokenCounter;
   caller: Caller;
   budget: number | 'off';
 }
@@ -35,16 +37,16 @@ async function shorten(
   result: ToolResult,
   text: string,
   data: string | undefined,
-  { shelf, scale, caller }: Budgeting,
+  { resultStore, tokenCounter, caller }: Budgeting,
   budget: number,
 ): Promise<Shaped> {
   const room = budget - NOTICE_TOKENS;
   const structured = result.structuredContent;
   const ownData = wrapsText(structured, text) ? undefined : data;
   // Beside long structured content, a text that fits is a summary: it is shown as it is, and the pages are the structure.
-  const isSummary = ownData !== undefined && (await scale.fits(text, room));
+  const isSummary = ownData !== undefined && (await tokenCounter.fits(text, room));
   const paged = isSummary ? ownData : text;
-  const handle = await shelf.put(caller, { text: paged, data: data === paged ? undefined : data });
+  const handle = await resultStore.put(caller, { text: paged, data: data === paged ? undefined : data });
   const value = paged === data ? structured : jsonIn(paged);
   const ways = (ownData ?? value) === undefined ? 'grep or page it' : 'query (JMESPath), grep or page it';
   const note = `Only a preview of ${paged.length} characters. To ${ways}, call read_result with handle ${handle}.`;
@@ -73,7 +75,7 @@ async function fitOrShorten(
 ): Promise<Shaped> {
   const whole = { result, details: { resultBytes: Buffer.byteLength(text || (data ?? '')) } };
   try {
-    const { fits } = budgeting.scale;
+    const { fits } = budgeting.tokenCounter;
     if ((await fits(text, budget)) && (data === undefined || data === text || (await fits(data, budget)))) return whole;
     return await shorten(result, text, data, budgeting, budget);
   } catch (error) {

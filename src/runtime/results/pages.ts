@@ -1,5 +1,6 @@
-import { beforePair, errorResult, type ToolResult } from '../../core/index.ts';
-import type { Scale } from '../../tokens/scale/index.ts';
+import { beforePair } from '../../core/text.ts';
+import { errorResult, type ToolResult } from '../../core/tools.ts';
+import type { TokenCounter } from '../../tokens/budget/budget-counter.ts';
 import { NOTICE_TOKENS } from './budget.ts';
 
 /** Padding and rulers cost few tokens, but hosts cut a result by its length, near 40,000 characters. */
@@ -9,7 +10,7 @@ export interface Paging {
   handle: string;
   cursor?: string;
   budget: number;
-  scale: Scale;
+  tokenCounter: TokenCounter;
   /** The argument that made this text from the stored one, which the next call must repeat. */
   madeBy?: 'grep' | 'query';
 }
@@ -17,7 +18,7 @@ export interface Paging {
 /** One page of a text, then how to go on. A cursor is an offset, so it outlives the process. */
 export async function pageOf(
   text: string,
-  { handle, cursor = '0', budget, scale, madeBy }: Paging,
+  { handle, cursor = '0', budget, tokenCounter, madeBy }: Paging,
 ): Promise<ToolResult> {
   const asked = /^\d+$/.test(cursor) ? Number(cursor) : Number.NaN;
   if (!(asked <= text.length)) {
@@ -27,7 +28,7 @@ export async function pageOf(
   }
   const start = beforePair(text, asked);
   const longest = text.slice(start, beforePair(text, start + budget * MOST_CHARACTERS_A_TOKEN));
-  const end = start + (await scale.prefixWithin(longest, budget - NOTICE_TOKENS));
+  const end = start + (await tokenCounter.prefixWithin(longest, budget - NOTICE_TOKENS));
   const page = { type: 'text', text: text.slice(start, end) };
   if (end >= text.length) return { content: [page] };
   const again = `handle ${handle}${madeBy ? `, the same ${madeBy}` : ''} and cursor "${end}"`;

@@ -1,4 +1,4 @@
-import { isObject, type Json, stringifyJson } from '../../core/index.ts';
+import { isObject, type Json, stringifyJson } from '../../core/json.ts';
 
 /** How much of a value a sample keeps, from generous to bare. */
 const SAMPLINGS = [

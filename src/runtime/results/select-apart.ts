@@ -1,12 +1,15 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { builtEntry, formatDuration, messageOf, takingTurns } from '../../core/index.ts';
+import { formatDuration } from '../../core/amounts.ts';
+import { limitConcurrency } from '../../core/concurrency.ts';
+import { messageOf } from '../../core/errors.ts';
+import { builtEntry } from '../../core/locations.ts';
 import type { Selected, Selection } from './select.ts';
 
 /** Five seconds, and one more for each 4 MB. */
 const timeLimitMs = ({ text, data = '' }: Selection) => 1000 * (5 + Math.floor((text.length + data.length) / 4e6));
 
-const inTurn = takingTurns(2);
+const inTurn = limitConcurrency(2);
 
 /** Runs `select` off the main thread, and stops it where it takes too long or too much. */
 export const selectApart = (selection: Selection): Promise<Selected> =>

@@ -1,6 +1,7 @@
 import { registerFunction, search, TYPE_ANY } from '@jmespath-community/jmespath';
-import { isObject, type Json, messageOf, stringifyJson, tryParseJson } from '../../core/index.ts';
-import type { StoredResult } from './shelf.ts';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type Json, stringifyJson, tryParseJson } from '../../core/json.ts';
+import type { StoredResult } from './result-store.ts';
 import { withStandIns } from './stand-ins.ts';
 import { jsonIn, wrappingKey, wrapsText } from './structure.ts';
 

@@ -1,6 +1,6 @@
 // JMESPath knows only doubles. So that 64-bit ids compare, sort and come out with their own digits, each exact number
 // takes part in a query as a double that stands for it alone, and that keeps its place in their order.
-import { ExactNumber, isObject, type Json, tryParseJson } from '../../core/index.ts';
+import { ExactNumber, isObject, type Json, tryParseJson } from '../../core/json.ts';
 
 const NUMBER_LITERAL = /`\s*(-?\d[\d.eE+-]*)\s*`/g;
 

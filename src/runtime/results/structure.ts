@@ -1,4 +1,4 @@
-import { isObject, type Json, tryParseJson } from '../../core/index.ts';
+import { isObject, type Json, tryParseJson } from '../../core/json.ts';
 
 /** In JSON Lines, and in text blocks that each hold a value, indented or not, only a new value starts a line so. */
 const NEXT_VALUE = /\n(?=[[{])/;

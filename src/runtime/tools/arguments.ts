@@ -1,12 +1,6 @@
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  LIMITS,
-  nestsDeeperThan,
-  type Refusal,
-  tryParseJson,
-} from '../../core/index.ts';
+import type { Refusal } from '../../core/calls.ts';
+import { isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
 
 /** Arguments as an object, also where a model sent their JSON as a string. */
 export function argumentsIn(given: Json | undefined): { args: JsonObject } | { refusal: Refusal } {

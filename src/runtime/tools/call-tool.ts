@@ -1,11 +1,11 @@
-import { OWN_TOOLS } from '../../catalog/index.ts';
+import { OWN_TOOLS } from '../../core/tools.ts';
 import type { Reply } from '../contract.ts';
-import { type Request, refuse } from '../request.ts';
+import { refuse, type ToolRequest } from '../request.ts';
 import { argumentsIn, needs, optionalText } from './arguments.ts';
 import { callServerTool } from './server-tool.ts';
 
 /** `call_tool` and `call_readonly_tool`. Only the real target is checked and logged. */
-export function callTool(request: Request): Promise<Reply> {
+export function callTool(request: ToolRequest): Promise<Reply> {
   const { call } = request;
   const { name, arguments: given, run, confirm, ...stray } = call.args;
   if (typeof name !== 'string' || name === '') {

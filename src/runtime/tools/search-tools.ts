@@ -1,20 +1,20 @@
-import { type ToolResult, textResult } from '../../core/index.ts';
-import { mayUseServer } from '../../policy/index.ts';
+import { type ToolResult, textResult } from '../../core/tools.ts';
+import { mayUseServer } from '../../policy/access.ts';
 import type { Reply } from '../contract.ts';
-import { answerOwn, type Request } from '../request.ts';
+import { answerOwn, type ToolRequest } from '../request.ts';
 import { pageOf } from '../results/pages.ts';
 import { optionalText } from './arguments.ts';
 
 async function firstPage(
-  { parts: { shelf, scale, views }, call: { caller }, whole }: Request,
+  { parts: { resultStore, tokenCounter, views }, call: { caller }, whole }: ToolRequest,
   text: string,
 ): Promise<ToolResult> {
   const budget = views.of(caller).settings.resultBudget;
-  if (whole || budget === 'off' || (await scale.fits(text, budget))) return textResult(text);
-  return pageOf(text, { handle: await shelf.put(caller, { text }), budget, scale });
+  if (whole || budget === 'off' || (await tokenCounter.fits(text, budget))) return textResult(text);
+  return pageOf(text, { handle: await resultStore.put(caller, { text }), budget, tokenCounter });
 }
 
-export async function searchTools(request: Request): Promise<Reply> {
+export async function searchTools(request: ToolRequest): Promise<Reply> {
   const { parts, call } = request;
   await parts.settled();
   const view = parts.views.of(call.caller);

@@ -1,19 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { checkArguments } from '../../catalog/index.ts';
-import {
-  type Call,
-  type Channel,
-  errorResult,
-  hashJson,
-  type InputRequired,
-  messageOf,
-  type Tool,
-} from '../../core/index.ts';
-import { mayUse } from '../../policy/index.ts';
+import { checkArguments } from '../../catalog/arguments/check.ts';
+import type { Call } from '../../core/calls.ts';
+import { messageOf } from '../../core/errors.ts';
+import { hashJson } from '../../core/json.ts';
+import type { Channel, InputRequired } from '../../core/source.ts';
+import { errorResult, type Tool } from '../../core/tools.ts';
+import { mayUse } from '../../policy/access.ts';
 import type { Reply } from '../contract.ts';
 import { endingOf, type FinalDelivery, send } from '../dispatch.ts';
-import type { Admission } from '../pipeline/index.ts';
-import { awaitPerson, fitted, type Request, refuse } from '../request.ts';
+import type { Admission } from '../pipeline/context.ts';
+import { awaitPerson, fitted, refuse, type ToolRequest } from '../request.ts';
 import { resolveTool } from '../resolve.ts';
 import { withNotices } from '../results/budget.ts';
 
@@ -22,7 +18,7 @@ const FOREIGN_STATE = 'The requestState is not one of this call, or it was used 
 /** A state is good for the very call that got it, by the same caller. */
 const roundKey = ({ caller, tool, args }: Call, state: string) => hashJson(['round', caller.id, tool, args, state]);
 
-async function finish(request: Request, tool: Tool, admission: Admission, delivery: FinalDelivery): Promise<Reply> {
+async function finish(request: ToolRequest, tool: Tool, admission: Admission, delivery: FinalDelivery): Promise<Reply> {
   const ending = endingOf(delivery, tool);
   const shape = (result: typeof ending.result) => fitted(request, result);
   const { result, notices } = await request.parts.pipeline.settle(request.call, admission, ending, { shape });
@@ -34,7 +30,7 @@ async function finish(request: Request, tool: Tool, admission: Admission, delive
 
 /** Passes a server's question on. The call stays admitted in the store, so that any replica can take the retry. */
 async function passQuestionOn(
-  request: Request,
+  request: ToolRequest,
   tool: Tool,
   admission: Admission,
   asked: InputRequired,
@@ -53,14 +49,14 @@ async function passQuestionOn(
   }
 }
 
-async function deliver(request: Request, tool: Tool, admission: Admission, channel: Channel): Promise<Reply> {
+async function deliver(request: ToolRequest, tool: Tool, admission: Admission, channel: Channel): Promise<Reply> {
   const delivery = await send(request.parts, tool, admission.args, channel);
   return delivery.kind === 'input-required'
     ? passQuestionOn(request, tool, admission, delivery.result)
     : finish(request, tool, admission, delivery);
 }
 
-async function resume(request: Request, tool: Tool, state: string): Promise<Reply> {
+async function resume(request: ToolRequest, tool: Tool, state: string): Promise<Reply> {
   const { parts, call, channel } = request;
   const held = mayUse(parts.config, call.caller, tool) && (await parts.pipeline.take(roundKey(call, state)));
   if (!held) {
@@ -73,7 +69,7 @@ async function resume(request: Request, tool: Tool, state: string): Promise<Repl
 }
 
 /** A call to a server's tool, by any of its names. */
-export async function callServerTool(asked: Request, { readsOnly = false } = {}): Promise<Reply> {
+export async function callServerTool(asked: ToolRequest, { readsOnly = false } = {}): Promise<Reply> {
   const { parts, channel } = asked;
   await parts.settled(asked.call.tool);
   const tool = resolveTool(parts, asked.call);

@@ -1,11 +1,11 @@
-import type { ToolResult } from '../../core/index.ts';
+import type { ToolResult } from '../../core/tools.ts';
 import type { Reply } from '../contract.ts';
 import type { Waiting } from '../flow-port.ts';
-import { answerOwn, awaitPerson, type Request, refuse } from '../request.ts';
+import { answerOwn, awaitPerson, refuse, type ToolRequest } from '../request.ts';
 
 const waits = (started: ToolResult | Waiting): started is Waiting => !('content' in started);
 
-export async function startFlow(request: Request): Promise<Reply> {
+export async function startFlow(request: ToolRequest): Promise<Reply> {
   const { parts, call, consultation } = request;
   const { flows } = parts.pipeline;
   if (!flows)

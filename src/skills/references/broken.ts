@@ -3,7 +3,7 @@ import { isSkillFile } from '../find.ts';
 import { type Link, linkedPath, linkForms, withoutCodeSpans } from '../links.ts';
 import { blankOut, type Span } from '../spans.ts';
 import { namesIn } from '../walk.ts';
-import { type FileIndex, fold, isGated, isMarkdown, readingsOf } from './file-index.ts';
+import { type FileIndex, fold, isMarkdown, isOnDemandFile, readingsOf } from './file-index.ts';
 
 /** A reference that leads to no file, or to one only where letter case is ignored. */
 export interface BrokenReference extends Span {
@@ -61,7 +61,7 @@ function brokenLinks({ prose }: Referrer, links: readonly Link[], spell: Speller
     const actual = spell(path);
     const isOwn =
       (isMarkdown(path) && !path.startsWith('../')) ||
-      isGated(path.replace(/^\.\.?\//, '')) ||
+      isOnDemandFile(path.replace(/^\.\.?\//, '')) ||
       index.byFolder.has(topFolderOf(path));
     return actual === path ? [] : { start, end, path, actual, sure: actual !== undefined || isOwn };
   });
@@ -88,7 +88,7 @@ function brokenPaths(referrer: Referrer, unlinked: string, spell: Speller, index
   const { file, text, prose } = referrer;
   return [...pathsIn(unlinked)].flatMap(({ start, end, path, fromSkillDir }): BrokenReference | [] => {
     const folder = topFolderOf(path);
-    const gated = isGated(`${folder}/`) && path.includes('/');
+    const gated = isOnDemandFile(`${folder}/`) && path.includes('/');
     const isOwn = gated || (givesOrders(file) && /^(?:scripts|assets)$/.test(folder) && index.byFolder.has(folder));
     const isKnown = readingsOf(path, file).some((reading) => index.byPath.has(fold(reading)));
     if (

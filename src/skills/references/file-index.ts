@@ -20,7 +20,7 @@ export interface FileIndex {
 export const fold = (path: string): string => path.normalize().toLowerCase();
 
 /** Gate 2 holds for these folders. */
-export const isGated = (path: string): boolean => /^(?:references|steps)\//i.test(path);
+export const isOnDemandFile = (path: string): boolean => /^(?:references|steps)\//i.test(path);
 
 export const isMarkdown = (path: string): boolean => /\.(?:md|mdx|mdc|markdown)$/i.test(path);
 

@@ -1,9 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import { foldersUpward, readTextFile, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { readTextFile } from '../../core/files.ts';
+import { foldersUpward } from '../../core/locations.ts';
 import { isSkillFile, type SkillLocation } from '../find.ts';
 import { type Unreadable, walkFolders } from '../walk.ts';
-import { type FileIndex, indexFiles, isGated, isMarkdown, isScript } from './file-index.ts';
+import { type FileIndex, indexFiles, isMarkdown, isOnDemandFile, isScript } from './file-index.ts';
 import { impliedIn, namedIn } from './mentions.ts';
 
 /** What can be reached from a SKILL.md. Paths are from the skill's folder, with forward slashes. */
@@ -25,7 +27,7 @@ const NOT_FOR_THE_MODEL =
   /(?:^|\/)(?:readme|licen[cs]e|copying|notice|third.party|change(?:log|s)|history|contributing|code.of.conduct|security|authors|credits|todo|claude|agents|gemini)(?:[._-][^/]*)$|(?:^|\/)(?:tests?|evals?|fixtures?|assets|scripts|__\w+__)\//i;
 
 const isForTheModel = (file: string) =>
-  !CLUTTER.test(file) && (isGated(file) || (isMarkdown(file) && !NOT_FOR_THE_MODEL.test(file)));
+  !CLUTTER.test(file) && (isOnDemandFile(file) || (isMarkdown(file) && !NOT_FOR_THE_MODEL.test(file)));
 
 /** A file's text; undefined for a binary one. Throws `bad-input`. */
 export function readIfText(path: string): string | undefined {
@@ -81,7 +83,8 @@ export function traceReferences({ dir, path }: SkillLocation, text: string): Ref
   }
 
   // A script may run though no text names it, and a file that may be read may lead on.
-  const mayBeRead = (file: string) => !reached.has(file) && (doubts.has(file) || (isScript(file) && !isGated(file)));
+  const mayBeRead = (file: string) =>
+    !reached.has(file) && (doubts.has(file) || (isScript(file) && !isOnDemandFile(file)));
   const unsure = new Set(sought.size > 0 ? own.filter(mayBeRead) : []);
   for (const from of unsure) {
     const source = read(from) ?? '';

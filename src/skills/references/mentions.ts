@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../core/index.ts';
+import { matchesGlob } from '../../core/globs.ts';
 import { decodeTarget } from '../links.ts';
 import { endingsOf, type FileIndex, fold, isMarkdown, isScript, readingsOf } from './file-index.ts';
 

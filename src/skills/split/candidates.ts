@@ -1,8 +1,8 @@
-import type { Block } from '../markdown.ts';
+import type { Block } from '../block.ts';
 import { blocksOf, isTitle, type Section, spanOf } from '../outline.ts';
 import { countUpTo, overlaps, type Span } from '../spans.ts';
 import { isReadFirst } from './occasions.ts';
-import { type Piece, type Survey, sectionPiece } from './pieces.ts';
+import { type Piece, type SkillSurvey, sectionPiece } from './pieces.ts';
 import { TITLE_LENGTH } from './pointer-words.ts';
 
 /** A file of one topic holds about this many tokens at most. A larger section moves by its subsections. */
@@ -63,7 +63,7 @@ function thoughtsOf(text: string, blocks: readonly Block[]): Block[][] {
   return thoughts;
 }
 
-export function candidatesOf(survey: Survey): Candidates {
+export function candidatesOf(survey: SkillSurvey): Candidates {
   const { document, anchored, pieceOf } = survey;
   const found: Candidates = { topics: [], passages: [], wide: [], series: [] };
   const starts = anchored.map(({ start }) => start);

@@ -1,7 +1,7 @@
 import { holds, overlaps } from '../spans.ts';
 import { candidatesOf, isPlain } from './candidates.ts';
 import { isReadFirst } from './occasions.ts';
-import type { Piece, Survey } from './pieces.ts';
+import type { Piece, SkillSurvey } from './pieces.ts';
 
 export interface Goal {
   /** The document's tokens as it stands. */
@@ -44,7 +44,7 @@ export function outermost(pieces: readonly Piece[]): Piece[] {
   return found;
 }
 
-function roundsOf(survey: Survey, { budget, costOf }: Goal): Round[] {
+function roundsOf(survey: SkillSurvey, { budget, costOf }: Goal): Round[] {
   const { topics, passages, wide, series } = candidatesOf(survey);
   const all = [...topics, ...passages, ...wide].filter(({ holdsSteps }) => !holdsSteps);
   const inBody = (piece: Piece) => isPlain(piece) && !piece.isPreamble;
@@ -80,7 +80,7 @@ function roundsOf(survey: Survey, { budget, costOf }: Goal): Round[] {
  * budget: the overview, then host substitutions, then sections with a hard rule in them, and last those of rules.
  * A chosen piece may hold chosen steps, but no other piece.
  */
-export function choosePieces(survey: Survey, goal: Goal): Piece[] {
+export function choosePieces(survey: SkillSurvey, goal: Goal): Piece[] {
   const savingOf = (pieces: readonly Piece[]) =>
     outermost(pieces).reduce((sum, piece) => sum + piece.tokens - goal.costOf(piece), 0);
   const steps = survey.steps.filter(({ substitutions }) => substitutions.length === 0);

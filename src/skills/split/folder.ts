@@ -1,13 +1,14 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { describeFileFault, readTextFile, TareError, type TextFile } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { describeFileFault, readTextFile, type TextFile } from '../../core/files.ts';
 import { readExactly } from '../document.ts';
 import { isSkillFile, skillFileAmong } from '../find.ts';
 import { decodeTarget } from '../links.ts';
 import { namesIn, walkFolders } from '../walk.ts';
 
 /** The file to split or join, and the folder that its parts lie in. */
-export interface Source {
+export interface SkillSource {
   path: string;
   dir: string;
   name: string;
@@ -26,22 +27,22 @@ function mainFileOf(path: string): string {
 }
 
 /** Takes a skill's folder or a file. */
-export function openSource(given: string): Source {
+export function openSource(given: string): SkillSource {
   const path = mainFileOf(given);
   return { path, dir: dirname(path), name: basename(path), file: readExactly(path) };
 }
 
 /** Parts would lie beside the link, where a host that loads the file by its real path cannot find them. */
-export function refuseForeignLink({ path, dir }: Source): void {
+export function refuseForeignLink({ path, dir }: SkillSource): void {
   const real = fs.realpathSync(path);
   if (dirname(real) === fs.realpathSync(dir)) return;
   throw new TareError('bad-input', `is a link to ${real}. Split that file, and link its folder.`, { path });
 }
 
-export const readPart = ({ dir }: Source, part: string): string => readExactly(join(dir, part)).text;
+export const readPart = ({ dir }: SkillSource, part: string): string => readExactly(join(dir, part)).text;
 
 /** Whether something stands at a path, in any letter case, since the skill may be copied to macOS or Windows. */
-export function occupancy({ dir }: Source): (part: string) => boolean {
+export function occupancy({ dir }: SkillSource): (part: string) => boolean {
   const listings = new Map<string, Set<string>>();
   return (part) => {
     const folder = join(dir, dirname(part));
@@ -63,7 +64,7 @@ export function textAt(path: string): string | undefined {
 }
 
 /** The anchors of SKILL.md that the skill's documents link to by its name. */
-export function linkedAnchors({ dir, name }: Source): Set<string> {
+export function linkedAnchors({ dir, name }: SkillSource): Set<string> {
   if (!isSkillFile(name)) return new Set();
   const documents = walkFolders(dir, { depth: 3 }).folders.flatMap(({ path, files }) =>
     files.filter((file) => /\.md$/i.test(file)).map((file) => resolve(path, file)),

@@ -10,7 +10,7 @@
  * - A part that is a skill of its own has front matter, which is not the document's, and may be split in turn.
  */
 import { posix } from 'node:path';
-import { TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
 import { decodeTarget } from '../links.ts';
 import { lineFinder, type Span } from '../spans.ts';
 

@@ -1,5 +1,5 @@
 import { dirname, join, posix } from 'node:path';
-import { TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
 import { parseFrontMatter } from '../front-matter.ts';
 import { findLinks } from '../links.ts';
 import { parseMarkdown } from '../markdown.ts';

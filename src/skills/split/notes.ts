@@ -1,9 +1,9 @@
-import type { Finding } from '../../core/index.ts';
+import type { Finding } from '../../core/findings.ts';
 import { isSkillFile } from '../find.ts';
 import { withoutCodeSpans } from '../links.ts';
 import { holds } from '../spans.ts';
-import type { Source } from './folder.ts';
-import type { Piece, Survey } from './pieces.ts';
+import type { SkillSource } from './folder.ts';
+import type { Piece, SkillSurvey } from './pieces.ts';
 import type { Move } from './render.ts';
 
 const QUOTE_LENGTH = 100;
@@ -15,7 +15,11 @@ export function quote(line: string): string {
 }
 
 /** What the owner of a skill should know of a split before taking it. */
-export function notesOn({ path, name }: Source, { document, rules, steps }: Survey, moves: readonly Move[]): Finding[] {
+export function notesOn(
+  { path, name }: SkillSource,
+  { document, rules, steps }: SkillSurvey,
+  moves: readonly Move[],
+): Finding[] {
   const at = (offset: number) => ({ path, line: document.lineOf(offset) });
   const moveAt = (offset: number) => moves.findLast(({ piece }) => holds(piece, { start: offset, end: offset + 1 }));
   const uses = ({ substitutions }: Piece) => substitutions.join(', ');

@@ -1,10 +1,11 @@
-import type { Counter } from '../../tokens/index.ts';
+import type { Counter } from '../../tokens/counter.ts';
+import type { Block } from '../block.ts';
 import type { SkillDocument } from '../document.ts';
 import { findHardRules, type HardRule, isRuleHeading } from '../hard-rules.ts';
-import { type Block, plainTitle } from '../markdown.ts';
+import { plainTitle } from '../markdown.ts';
 import { beforeOuterTag, blocksOf, isTitle, type Section, sectionsOf, spanOf } from '../outline.ts';
 import { countUpTo, type Span } from '../spans.ts';
-import { findSteps, type Step } from '../steps.ts';
+import { findSteps, type SkillStep } from '../steps.ts';
 import { findPointers } from './format.ts';
 import { findSubstitutions } from './substitutions.ts';
 
@@ -37,7 +38,7 @@ export interface Piece extends Span {
 }
 
 /** A document with what a split must know of it. */
-export interface Survey {
+export interface SkillSurvey {
   document: SkillDocument;
   rules: HardRule[];
   steps: Piece[];
@@ -80,7 +81,7 @@ function firstWords([first]: readonly Block[]): string[] {
   return [plainTitle(boldLead(first) ?? first.title).replace(/(?:[:：。]|(?<!^\d+)\.(?: |$)).*/, '')].filter(Boolean);
 }
 
-export function survey(document: SkillDocument, path: string, counter: Counter): Survey {
+export function survey(document: SkillDocument, path: string, counter: Counter): SkillSurvey {
   const { text, blocks, outline } = document;
   const rules = findHardRules(document.prose);
   const pointers = findPointers(document.unfenced, path);
@@ -146,7 +147,7 @@ export function survey(document: SkillDocument, path: string, counter: Counter):
     };
   }
 
-  const stepPiece = (step: Step): Piece => ({
+  const stepPiece = (step: SkillStep): Piece => ({
     ...facts(step),
     titles: [step.title],
     depth: step.depth,
@@ -161,4 +162,5 @@ export function survey(document: SkillDocument, path: string, counter: Counter):
   return { document, rules, steps: steps.map(stepPiece), anchored, pieceOf };
 }
 
-export const sectionPiece = ({ pieceOf }: Survey, section: Section): Piece => pieceOf(blocksOf(section), [section]);
+export const sectionPiece = ({ pieceOf }: SkillSurvey, section: Section): Piece =>
+  pieceOf(blocksOf(section), [section]);

@@ -1,16 +1,26 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Finding, TareError, type TextFile } from '../../core/index.ts';
-import type { Counter } from '../../tokens/index.ts';
+import { TareError } from '../../core/errors.ts';
+import type { TextFile } from '../../core/files.ts';
+import type { Finding } from '../../core/findings.ts';
+import type { Counter } from '../../tokens/counter.ts';
 import { parseDocument } from '../document.ts';
 import { isSkillFile } from '../find.ts';
 import { choosePieces } from './choose.ts';
-import { linkedAnchors, occupancy, openSource, readPart, refuseForeignLink, type Source, textAt } from './folder.ts';
+import {
+  linkedAnchors,
+  occupancy,
+  openSource,
+  readPart,
+  refuseForeignLink,
+  type SkillSource,
+  textAt,
+} from './folder.ts';
 import { joinText } from './join.ts';
 import { firstPathFor, namePieces } from './names.ts';
 import { notesOn } from './notes.ts';
 import { isReadFirst } from './occasions.ts';
-import { type Piece, type Survey, survey } from './pieces.ts';
+import { type Piece, type SkillSurvey, survey } from './pieces.ts';
 import { languageOf, pointerLine } from './pointer-words.ts';
 import { renderSplit, type Setting } from './render.ts';
 import { asSkill, pieceUnder, type SkillWording } from './section.ts';
@@ -61,7 +71,7 @@ const withoutPartNames = (text: string) => text.replace(/(?:steps|references)\/[
  * Renders pieces under paths that overwrite nothing, and that the text does not already use for something else.
  * A file that an interrupted split left is taken up again.
  */
-function renderer(source: Source, { document }: Survey): (pieces: readonly Piece[]) => Rendering {
+function renderer(source: SkillSource, { document }: SkillSurvey): (pieces: readonly Piece[]) => Rendering {
   const language = languageOf(document.prose);
   const isOccupied = occupancy(source);
   const lowered = document.text.toLowerCase();
@@ -89,7 +99,7 @@ function renderer(source: Source, { document }: Survey): (pieces: readonly Piece
   };
 }
 
-function withinBudget(source: Source, surveyed: Survey, counter: Counter, budget: number): Rendering {
+function withinBudget(source: SkillSource, surveyed: SkillSurvey, counter: Counter, budget: number): Rendering {
   const { text, prose, frontMatter } = surveyed.document;
   const tokens = counter.count(text);
   if (tokens <= budget) return { skeleton: text, parts: [] };
@@ -114,7 +124,7 @@ function withinBudget(source: Source, surveyed: Survey, counter: Counter, budget
   throw new TareError('bad-input', `cannot be cut to ${budget} tokens: ${why}`, source);
 }
 
-function render(source: Source, surveyed: Survey, options: SplitOptions & { budget: number }): Rendering {
+function render(source: SkillSource, surveyed: SkillSurvey, options: SplitOptions & { budget: number }): Rendering {
   const isSkill = isSkillFile(source.name);
   if (isSkill && (options.name ?? options.description) !== undefined) {
     throw new TareError('usage', "is a skill. --name and --description are for a memory file's section.", source);

@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
-import { nearestNames, TareError } from '../../core/index.ts';
+import { TareError } from '../../core/errors.ts';
+import { nearestNames } from '../../core/nearest.ts';
 import { DESCRIPTION_LENGTH, isSkillName, NAME_LENGTH } from '../front-matter.ts';
 import { plainTitle } from '../markdown.ts';
 import { sectionsOf } from '../outline.ts';
 import { lineEndOf } from '../spans.ts';
-import { type Source, textAt } from './folder.ts';
+import { type SkillSource, textAt } from './folder.ts';
 import { POINTER_MARK } from './format.ts';
 import { slugOf } from './names.ts';
-import { type Piece, type Survey, sectionPiece } from './pieces.ts';
+import { type Piece, type SkillSurvey, sectionPiece } from './pieces.ts';
 import { describePiece, languageOf, skillPointerLine } from './pointer-words.ts';
 import { renderSplit } from './render.ts';
 
@@ -22,7 +23,7 @@ export interface SkillWording {
 const HEADINGS_SHOWN = 20;
 
 /** The one section with this heading. `## Title` also gives its level. */
-export function pieceUnder(survey: Survey, heading: string, path: string): Piece {
+export function pieceUnder(survey: SkillSurvey, heading: string, path: string): Piece {
   const { outline, lineOf, text } = survey.document;
   const [, hashes = '', words = ''] = /^\s*(#+\s)?(.*)/s.exec(heading) ?? [];
   const sections = sectionsOf(outline).slice(1);
@@ -54,13 +55,13 @@ export function pieceUnder(survey: Survey, heading: string, path: string): Piece
 }
 
 /** Where the hosts that read a memory file look for skills, from its folder. */
-function skillsFolder({ dir, name }: Source): string {
+function skillsFolder({ dir, name }: SkillSource): string {
   if (/^(?:\.claude|\.codex|\.gemini|\.github|\.?opencode)$/.test(basename(resolve(dir)))) return 'skills';
   return /^claude/i.test(name) ? '.claude/skills' : '.agents/skills';
 }
 
 /** Renders a memory file's section as a new skill. */
-export function asSkill(source: Source, { document }: Survey, piece: Piece, wording: SkillWording) {
+export function asSkill(source: SkillSource, { document }: SkillSurvey, piece: Piece, wording: SkillWording) {
   const language = languageOf(document.prose.slice(piece.start, piece.end));
   const { name = slugOf(piece.titles.join(), NAME_LENGTH), description = describePiece(piece, language) } = wording;
   if (!isSkillName(name)) {

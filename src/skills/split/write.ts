@@ -1,14 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import {
-  decodeText,
-  describeFileFault,
-  encodeText,
-  systemCode,
-  TareError,
-  type TextFile,
-  writeFileAtomic,
-} from '../../core/index.ts';
+import { systemCode, TareError } from '../../core/errors.ts';
+import { decodeText, describeFileFault, encodeText, type TextFile, writeFileAtomic } from '../../core/files.ts';
 import { openSource, readPart, textAt } from './folder.ts';
 import { isSkillPart } from './format.ts';
 import { joinText } from './join.ts';

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { ENCODINGS } from '../counter.ts';
-import { tableFile } from './index.ts';
+import { tableFile } from './encoder.ts';
 import { packRanks } from './ranks.ts';
 
 for (const name of ENCODINGS) {

@@ -1,13 +1,8 @@
-import {
-  type Env,
-  isObject,
-  maskText,
-  messageOf,
-  stringifyJson,
-  TareError,
-  type ToolDefinition,
-  tryParseJson,
-} from '../../core/index.ts';
+import { messageOf, TareError } from '../../core/errors.ts';
+import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
+import { maskText } from '../../core/secrets.ts';
+import type { ToolDefinition } from '../../core/tools.ts';
 
 const TIMEOUT_MS = 60_000;
 

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../core/index.ts';
+import { matchesGlob } from '../../core/globs.ts';
 import { findListed, type ListedModel } from './listed.ts';
 import { completeRates, type Rates, type StatedRates } from './rates.ts';
 

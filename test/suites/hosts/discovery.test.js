@@ -1,8 +1,8 @@
 // Each file and tool here carries a mark of its own. The audit must bill exactly the marks that the real host sends.
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { chargesOf } from '../../../src/hosts/index.ts';
-import { survey } from '../../../src/library/audit.ts';
+import { survey } from '../../../src/features/audit/survey.ts';
+import { chargesOf } from '../../../src/features/audit/weigh-host.ts';
 import { replayServer } from './crowd.js';
 import { realHost } from './harness.js';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { hookEntries } from '../../../src/hosts/hooks/index.ts';
+import { hookEntries } from '../../../src/hosts/hooks/dialects.ts';
 import { REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
 import { TARE } from '../../support/scratch.js';
 import { realHost } from './harness.js';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { startStandIn } from '../../../src/hosts/probe/stand-in.ts';
+import { startStandIn } from '../../../src/features/audit/probe/stand-in.ts';
 import { finished, scratch } from '../../support/scratch.js';
 import { DRIVERS } from './drivers.js';
 import { PROGRAMS } from './installed.js';

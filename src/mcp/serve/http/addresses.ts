@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
-import { matchesGlob } from '../../../core/index.ts';
+import { matchesGlob } from '../../../core/globs.ts';
 import type { Rejection } from './responder.ts';
 
 export interface AddressRules {

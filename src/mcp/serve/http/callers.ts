@@ -1,26 +1,28 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { Config } from '../../../config/index.ts';
-import { type Caller, type Env, isObject } from '../../../core/index.ts';
+import type { Config } from '../../../config/load.ts';
+import { isObject } from '../../../core/json.ts';
+import type { Env } from '../../../core/locations.ts';
+import type { Caller } from '../../../core/tools.ts';
 import type { Verify } from './jwt.ts';
 import type { Rejection } from './responder.ts';
-import { digestOf, type Rules, rulesOf } from './rules.ts';
+import { digestOf, type HttpRules, rulesOf } from './rules.ts';
 
 type Claims = Readonly<Record<string, unknown>>;
 
 /** Who sent a request. A stream outlives edits to the config, so both members follow the config in force. */
-export interface Pass {
+export interface AuthenticatedCaller {
   caller(): Caller;
   /** False once the token has expired or has been taken out of the config. */
   holds(): boolean;
 }
 
-export interface Door {
+export interface Authenticator {
   /** Those of the config in force. */
-  rules(): Rules;
+  rules(): HttpRules;
   /** Readies a config before it is put in force. Rejects with `bad-config`. */
-  prepare(config: Config): Promise<Rules>;
+  prepare(config: Config): Promise<HttpRules>;
   /** Rejects when a token cannot be checked. */
-  admit(authorization: string | undefined): Promise<Pass | Rejection>;
+  admit(authorization: string | undefined): Promise<AuthenticatedCaller | Rejection>;
 }
 
 /** A claim by its name, which may hold dots, or else by a path such as `realm_access.roles`. */
@@ -29,7 +31,7 @@ const claimAt = (claims: Claims, name: string): unknown =>
 
 const textsOf = (claim: unknown): string[] => [claim].flat().filter((item) => typeof item === 'string');
 
-function callerOfClaims(claims: Claims, { config, auth }: Rules): Caller | Rejection {
+function callerOfClaims(claims: Claims, { config, auth }: HttpRules): Caller | Rejection {
   const [subject] = textsOf([claims.sub, claims.client_id]).filter(Boolean);
   if (!auth || !subject) return { status: 401, message: 'The token names no subject.' };
   const claimed = textsOf(claimAt(claims, auth.claims.role ?? 'role'));
@@ -42,7 +44,7 @@ function callerOfClaims(claims: Claims, { config, auth }: Rules): Caller | Rejec
 }
 
 /** Compares with every token, each in constant time. */
-function callerOfToken(digest: Buffer, { tokens }: Rules): Caller | undefined {
+function callerOfToken(digest: Buffer, { tokens }: HttpRules): Caller | undefined {
   return tokens.filter((known) => timingSafeEqual(known.digest, digest))[0]?.caller;
 }
 
@@ -53,7 +55,7 @@ function within(local: Caller, caller: Caller): Caller {
   return { id: caller.id, role: caller.role ?? local.role, scopes };
 }
 
-export interface DoorOptions {
+export interface AuthenticatorOptions {
   config(): Config;
   env: Env;
   exposed: boolean;
@@ -61,23 +63,27 @@ export interface DoorOptions {
   local: Caller;
 }
 
-export function createDoor({ config, env, exposed, local }: DoorOptions): Door {
-  const known = new WeakMap<Config, Rules>();
-  const verifiers = new WeakMap<Rules, Verify>();
+export function createAuthenticator({ config, env, exposed, local }: AuthenticatorOptions): Authenticator {
+  const known = new WeakMap<Config, HttpRules>();
+  const verifiers = new WeakMap<HttpRules, Verify>();
 
-  function rulesFor(of: Config): Rules {
+  function rulesFor(of: Config): HttpRules {
     const found = known.get(of) ?? rulesOf(of, env, exposed);
     known.set(of, found);
     return found;
   }
   const rules = () => rulesFor(config());
 
-  async function verifierOf(of: Rules): Promise<Verify | undefined> {
+  async function verifierOf(of: HttpRules): Promise<Verify | undefined> {
     if (of.auth && !verifiers.has(of)) verifiers.set(of, (await import('./jwt.ts')).verifierFor(of.auth));
     return verifiers.get(of);
   }
 
-  function passOf(first: Caller, identify: (now: Rules) => Caller | undefined, expiresAt = Infinity): Pass {
+  function passOf(
+    first: Caller,
+    identify: (now: HttpRules) => Caller | undefined,
+    expiresAt = Infinity,
+  ): AuthenticatedCaller {
     let seen = { config: config(), caller: within(local, first), holds: true };
     const now = () => {
       if (seen.config === config()) return seen;
@@ -90,11 +96,11 @@ export function createDoor({ config, env, exposed, local }: DoorOptions): Door {
     return { caller: () => now().caller, holds: () => now().holds && Date.now() < expiresAt };
   }
 
-  async function admitJwt(token: string, then: Rules): Promise<Pass | Rejection> {
+  async function admitJwt(token: string, then: HttpRules): Promise<AuthenticatedCaller | Rejection> {
     const verdict = await (await verifierOf(then))?.(token);
     if (!verdict) return { status: 401, message: 'The token is not known.' };
     if ('problem' in verdict) return { status: 401, message: `The token is not valid: ${verdict.problem}.` };
-    const identify = (now: Rules) => {
+    const identify = (now: HttpRules) => {
       const sameIssuer = now.auth?.issuer === then.auth?.issuer && now.auth?.audience === then.auth?.audience;
       const caller = sameIssuer ? callerOfClaims(verdict.claims, now) : undefined;
       return caller && 'id' in caller ? caller : undefined;

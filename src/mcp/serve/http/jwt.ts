@@ -1,5 +1,7 @@
 import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
-import { isObject, messageOf, readTextFile, TareError, tryParseJson } from '../../../core/index.ts';
+import { messageOf, TareError } from '../../../core/errors.ts';
+import { readTextFile } from '../../../core/files.ts';
+import { isObject, tryParseJson } from '../../../core/json.ts';
 import { type Issuer, isWebUrl } from './rules.ts';
 
 const FETCH_MS = 5000;

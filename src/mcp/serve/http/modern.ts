@@ -1,5 +1,6 @@
 // Streamable HTTP of 2026-07-28: each request stands alone.
-import { isObject, type ToolDefinition } from '../../../core/index.ts';
+import { isObject } from '../../../core/json.ts';
+import type { ToolDefinition } from '../../../core/tools.ts';
 import {
   decodeHeaderValue,
   HEADER,
@@ -7,13 +8,12 @@ import {
   headerParams,
   headerParamValue,
   nameOfRequest,
-  RPC_ERROR,
-  type RpcRequest,
-} from '../../wire/index.ts';
+} from '../../wire/headers.ts';
+import { RPC_ERROR, type RpcRequest } from '../../wire/messages.ts';
 import { dispatch, termsInMeta, versionInMeta } from '../dispatch.ts';
-import { type Answer, failure, responseTo, statelessPeer } from '../exchange.ts';
-import type { Front } from '../front.ts';
-import { headerOf, type Visit } from './visit.ts';
+import { failure, type MethodResult, responseTo, statelessPeer } from '../exchange.ts';
+import type { ServerContext } from '../server-context.ts';
+import { type HttpRequestContext, headerOf } from './request-context.ts';
 
 const STATUS_OF_ERROR: ReadonlyMap<unknown, number> = new Map([
   [RPC_ERROR.methodNotFound, 404],
@@ -44,28 +44,40 @@ function agrees(header: string | undefined, value: string | undefined): boolean 
   return decoded === value || (/^-?\d+$/.test(value) && decoded?.replace(/\.0+$/, '') === value);
 }
 
-async function faultOf({ gateway }: Front, visit: Visit, request: RpcRequest): Promise<Answer | undefined> {
+async function faultOf(
+  { gateway }: ServerContext,
+  requestContext: HttpRequestContext,
+  request: RpcRequest,
+): Promise<MethodResult | undefined> {
   const { method, params } = request;
   const version = versionInMeta(request);
-  if (version !== undefined && version !== headerOf(visit, HEADER.version)) return mismatch(HEADER.version);
+  if (version !== undefined && version !== headerOf(requestContext, HEADER.version)) return mismatch(HEADER.version);
   const terms = termsInMeta(request);
   if (!('version' in terms)) return terms;
-  if (headerOf(visit, HEADER.method) !== method) return mismatch(HEADER.method);
+  if (headerOf(requestContext, HEADER.method) !== method) return mismatch(HEADER.method);
   const name = nameOfRequest(method, params);
-  if (name !== undefined && !agrees(headerOf(visit, HEADER.name), name)) return mismatch(HEADER.name);
+  if (name !== undefined && !agrees(headerOf(requestContext, HEADER.name), name)) return mismatch(HEADER.name);
   if (method !== 'tools/call') return undefined;
-  const marked = markedIn((await gateway.list(visit.pass.caller())).tools).get(name);
+  const marked = markedIn((await gateway.list(requestContext.pass.caller())).tools).get(name);
   const wrong = marked?.find(
-    (param) => !agrees(headerOf(visit, param.header), headerParamValue(param, params.arguments)),
+    (param) => !agrees(headerOf(requestContext, param.header), headerParamValue(param, params.arguments)),
   );
   return wrong && mismatch(wrong.header);
 }
 
-export async function serveModern(front: Front, visit: Visit, request: RpcRequest): Promise<void> {
-  const { send, onClose: onHangUp, finish } = visit.responder;
-  const fault = await faultOf(front, visit, request);
+export async function serveModern(
+  serverContext: ServerContext,
+  requestContext: HttpRequestContext,
+  request: RpcRequest,
+): Promise<void> {
+  const { send, onClose: onHangUp, finish } = requestContext.responder;
+  const fault = await faultOf(serverContext, requestContext, request);
   if (fault) return finish(responseTo(request.id, fault), 400);
-  visit.mayStream = true;
-  const response = await dispatch(front, { peer: statelessPeer(visit.pass.caller), send, onHangUp }, request);
+  requestContext.mayStream = true;
+  const response = await dispatch(
+    serverContext,
+    { peer: statelessPeer(requestContext.pass.caller), send, onHangUp },
+    request,
+  );
   finish(response, isObject(response?.error) ? STATUS_OF_ERROR.get(response.error.code) : undefined);
 }

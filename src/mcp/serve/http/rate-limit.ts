@@ -1,4 +1,4 @@
-import type { Gateway } from '../../../runtime/index.ts';
+import type { Gateway } from '../../../runtime/contract.ts';
 import type { Rejection } from './responder.ts';
 
 /** Counts one request of a caller. Rejects when a shared store is down, since a count of its own would be too low. */

@@ -1,6 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Json, RpcError } from '../../../core/index.ts';
-import { errorMessage, type RequestId, RPC_ERROR } from '../../wire/index.ts';
+import type { Json } from '../../../core/json.ts';
+import type { RpcError } from '../../../core/source.ts';
+import { errorMessage, type RequestId, RPC_ERROR } from '../../wire/messages.ts';
 import { encodeMessage } from '../encode.ts';
 
 /** A host that reads nothing while this much waits for it is cut off. */

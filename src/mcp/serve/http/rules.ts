@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
-import { type Config, expandVariables, resolveConfigPath } from '../../../config/index.ts';
-import { type Caller, type Env, TareError } from '../../../core/index.ts';
+import type { Config } from '../../../config/load.ts';
+import { expandVariables, resolveConfigPath } from '../../../config/variables.ts';
+import { TareError } from '../../../core/errors.ts';
+import type { Env } from '../../../core/locations.ts';
+import type { Caller } from '../../../core/tools.ts';
 import { scopesOfTools } from '../scopes.ts';
 import type { AddressRules } from './addresses.ts';
 
@@ -15,7 +18,7 @@ export interface Issuer {
 }
 
 /** What a config says of who may call, with its variables filled in. */
-export interface Rules extends AddressRules {
+export interface HttpRules extends AddressRules {
   config: Config;
   tokens: readonly { digest: Buffer; caller: Caller }[];
   auth?: Issuer;
@@ -34,7 +37,7 @@ function scopesToAskFor(config: Config, { scopes, claims }: NonNullable<Config['
 }
 
 /** Throws `bad-config` with the line. */
-export function rulesOf(config: Config, env: Env, exposed: boolean): Rules {
+export function rulesOf(config: Config, env: Env, exposed: boolean): HttpRules {
   const expand = (text: string, ...keys: string[]) => expandVariables(text, env, () => config.placeOf(keys));
   const mistake = (reason: string, ...keys: string[]) =>
     new TareError('bad-config', `${keys.join('.')}: ${reason}`, config.placeOf(keys));

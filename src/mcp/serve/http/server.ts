@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Config } from '../../../config/index.ts';
-import { type Caller, type Env, messageOf, systemCode, TareError } from '../../../core/index.ts';
+import type { Config } from '../../../config/load.ts';
+import { messageOf, systemCode, TareError } from '../../../core/errors.ts';
+import type { Env } from '../../../core/locations.ts';
+import type { Caller } from '../../../core/tools.ts';
 import type { ServedGateway } from '../exchange.ts';
-import { drain, openFront } from '../front.ts';
+import { drain, openServerContext } from '../lifecycle.ts';
 import { isLoopback } from './addresses.ts';
-import { createDoor } from './callers.ts';
+import { createAuthenticator } from './callers.ts';
+import type { HttpRequestContext } from './request-context.ts';
 import { MCP_PATH, routesOf } from './routes.ts';
-import type { Visit } from './visit.ts';
 
 /** Proxies close a response that is quiet for 30 to 60 s. */
 const KEEP_ALIVE_MS = 10_000;
@@ -56,7 +58,7 @@ async function listenAt(server: Server, host: string, port: number): Promise<str
 }
 
 /** Ends the streams of tokens that no longer hold. A call under way was admitted, and gets its answer. */
-function endLapsed(visits: Iterable<Visit>): void {
+function endLapsed(visits: Iterable<HttpRequestContext>): void {
   for (const { request, responder, pass } of visits) {
     const onlyListens = request.method === 'GET' || request.headers['mcp-method'] === 'subscriptions/listen';
     if (onlyListens && !pass.holds()) responder.finish();
@@ -64,11 +66,12 @@ function endLapsed(visits: Iterable<Visit>): void {
 }
 
 /** Gives the function that stops it. */
-function keepAlive(visits: ReadonlySet<Visit>): () => void {
-  let seen = new Set<Visit>();
+function keepAlive(visits: ReadonlySet<HttpRequestContext>): () => void {
+  let seen = new Set<HttpRequestContext>();
   const timer = setInterval(() => {
     endLapsed(visits);
-    for (const visit of visits) if (seen.has(visit) && visit.mayStream) visit.responder.touch();
+    for (const requestContext of visits)
+      if (seen.has(requestContext) && requestContext.mayStream) requestContext.responder.touch();
     seen = new Set(visits);
   }, KEEP_ALIVE_MS);
   return () => clearInterval(timer);
@@ -77,20 +80,25 @@ function keepAlive(visits: ReadonlySet<Visit>): () => void {
 /** Serves any number of hosts at /mcp. */
 export async function serveHttp(gateway: ServedGateway, options: HttpOptions): Promise<HttpGateway> {
   const { host = '127.0.0.1', port, env, caller } = options;
-  const door = createDoor({ config: () => gateway.config, env, exposed: !isLoopback(host), local: caller });
-  const { guarded, exposed } = await door.prepare(gateway.config);
+  const authenticator = createAuthenticator({
+    config: () => gateway.config,
+    env,
+    exposed: !isLoopback(host),
+    local: caller,
+  });
+  const { guarded, exposed } = await authenticator.prepare(gateway.config);
   if (exposed && !guarded) {
     throw new TareError('usage', `will not serve on ${host} without auth. Add \`callers\` or \`auth\` to the config.`);
   }
-  const front = openFront(gateway, gateway.store);
-  const { handle, visits } = routesOf(front, door);
+  const serverContext = openServerContext(gateway, gateway.store);
+  const { handle, visits } = routesOf(serverContext, authenticator);
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, handle);
   const url = await listenAt(server, host, port);
   const stopKeepingAlive = keepAlive(visits);
 
   async function reload(config: Config): Promise<void> {
-    const next = await door.prepare(config);
-    if (door.rules().guarded && !next.guarded) {
+    const next = await authenticator.prepare(config);
+    if (authenticator.rules().guarded && !next.guarded) {
       const reason = 'has neither `callers` nor `auth` any more. Serving without auth takes a restart.';
       throw new TareError('bad-config', reason, { path: config.path });
     }
@@ -100,7 +108,7 @@ export async function serveHttp(gateway: ServedGateway, options: HttpOptions): P
 
   async function close(signal?: AbortSignal): Promise<void> {
     const closed = once(server.close(), 'close');
-    await drain(front, { withinMs: gateway.config.http.drain, signal, answerable: gateway.store.shared });
+    await drain(serverContext, { withinMs: gateway.config.http.drain, signal, answerable: gateway.store.shared });
     stopKeepingAlive();
     for (const { request, responder } of visits) if (request.method === 'GET') responder.finish();
     for (const end = Date.now() + FLUSH_MS; visits.size > 0 && Date.now() < end; ) await sleep(10);

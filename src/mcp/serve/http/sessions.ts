@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { isObject, type Json, TareError } from '../../../core/index.ts';
-import type { Store } from '../../../store/index.ts';
+import { TareError } from '../../../core/errors.ts';
+import { isObject, type Json } from '../../../core/json.ts';
+import type { Store } from '../../../store/store.ts';
 import type { Session } from '../exchange.ts';
 
 const SPACE = 'session';

@@ -1,5 +1,5 @@
-import type { Channel } from '../../../core/index.ts';
-import type { RequestId } from '../../wire/index.ts';
+import type { Channel } from '../../../core/source.ts';
+import type { RequestId } from '../../wire/messages.ts';
 import type { Pending } from './requests.ts';
 
 /** Who a message of the server is for. */

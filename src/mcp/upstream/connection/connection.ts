@@ -1,11 +1,15 @@
 import { existsSync } from 'node:fs';
-import { type Channel, type Env, type JsonObject, messageOf, type ServerLaunch } from '../../../core/index.ts';
-import { type Era, LOG_LEVELS, notificationMessage, type RpcNotification } from '../../wire/index.ts';
-import { type Answer, type Link, type LinkEvents, lost, notSent } from '../link.ts';
+import { messageOf } from '../../../core/errors.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import type { Env } from '../../../core/locations.ts';
+import type { Channel, ServerLaunch } from '../../../core/source.ts';
+import { notificationMessage, type RpcNotification } from '../../wire/messages.ts';
+import { type Era, LOG_LEVELS } from '../../wire/protocol.ts';
+import { type Link, type LinkEvents, lost, notSent, type RpcAnswer } from '../link.ts';
 import { safeLine } from '../masking.ts';
 import { pause, within } from '../waiting.ts';
 import { trackCallers } from './callers.ts';
-import { type Greeting, modernMeta, shakeHands } from './handshake.ts';
+import { type HandshakeResult, modernMeta, shakeHands } from './handshake.ts';
 import { routeInbound } from './inbound.ts';
 import { bridgeQuestions } from './questions.ts';
 import { type Pending, type RequestOptions, trackRequests } from './requests.ts';
@@ -38,14 +42,14 @@ async function openLink({ name, configPath, launch, env }: ConnectionOptions, ev
   if (launch.transport === 'stdio') return (await import('../stdio/stdio-link.ts')).openStdioLink(launch, env, events);
   // A host starts the gateway with a config that a shell may not find by itself.
   const config = configPath && existsSync(configPath) ? ` --config "${configPath}"` : '';
-  return (await import('../http/index.ts')).openHttpLink(`tare login ${name}${config}`, launch, env, events);
+  return (await import('../http/open-link.ts')).openHttpLink(`tare login ${name}${config}`, launch, env, events);
 }
 
 /** One run of a server's process, or one session with a remote server. Every text that leaves it is safe to print. */
 export class Connection {
   /** Whether it takes requests. */
   usable = true;
-  greeting: Greeting | undefined;
+  greeting: HandshakeResult | undefined;
   /** Resolves when nothing of it is left. */
   readonly gone: Promise<void>;
 
@@ -95,7 +99,7 @@ export class Connection {
   }
 
   /** Starts or reaches the server and greets it. Throws the reason where that fails; `close` cuts it short. */
-  async open(): Promise<Greeting> {
+  async open(): Promise<HandshakeResult> {
     const { launch, era = launch.transport === 'http' ? 'modern' : 'legacy' } = this.#options;
     const route = routeInbound({
       requests: this.#requests,
@@ -130,7 +134,7 @@ export class Connection {
   }
 
   /** Takes over `params`. Never rejects. */
-  request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<Answer> {
+  request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<RpcAnswer> {
     if (!this.usable) return Promise.resolve(notSent(this.explain(CLOSED)));
     const meta = this.greeting?.era === 'modern' ? modernMeta(options.channel) : undefined;
     return this.#requests.send(method, params, meta, options);

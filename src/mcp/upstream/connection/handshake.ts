@@ -1,17 +1,19 @@
-import { type Channel, isObject, type Json, type JsonObject, tareVersion } from '../../../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { tareVersion } from '../../../core/locations.ts';
+import type { Channel } from '../../../core/source.ts';
+import { RPC_ERROR } from '../../wire/messages.ts';
 import {
   type Era,
   LEGACY_VERSION,
   LEGACY_VERSIONS,
   META,
   MODERN_VERSION,
-  RPC_ERROR,
   SUPPORTED_VERSIONS,
-} from '../../wire/index.ts';
-import { type Answer, reasonOf } from '../link.ts';
+} from '../../wire/protocol.ts';
+import { type RpcAnswer, reasonOf } from '../link.ts';
 
 /** What a server says of itself. */
-export interface Greeting {
+export interface HandshakeResult {
   era: Era;
   version: string;
   capabilities: JsonObject;
@@ -38,12 +40,12 @@ export function modernMeta(channel?: Channel): JsonObject {
   };
 }
 
-export type Ask = (method: string, params: JsonObject, meta?: JsonObject, timeoutMs?: number) => Promise<Answer>;
+export type Ask = (method: string, params: JsonObject, meta?: JsonObject, timeoutMs?: number) => Promise<RpcAnswer>;
 
 /** `decisive` is a refusal that says more than the other era's would. */
-type Attempt = Greeting | { problem: string; decisive?: boolean };
+type Attempt = HandshakeResult | { problem: string; decisive?: boolean };
 
-const greeting = (era: Era, version: string, { capabilities, instructions }: JsonObject): Greeting => ({
+const greeting = (era: Era, version: string, { capabilities, instructions }: JsonObject): HandshakeResult => ({
   era,
   version,
   capabilities: isObject(capabilities) ? capabilities : {},
@@ -55,7 +57,7 @@ const noCommonVersion = (theirs: Json | undefined): Attempt => ({
   decisive: true,
 });
 
-function supportedIn(answer: Answer): Json[] {
+function supportedIn(answer: RpcAnswer): Json[] {
   const data = answer.kind === 'rejected' ? answer.error.data : undefined;
   return isObject(data) && Array.isArray(data.supported) ? data.supported : [];
 }
@@ -92,10 +94,10 @@ const PROBE_MS = 3000;
  * `initialize` is the safe opening: an old server may ignore an unknown method or die of it, while a new one must
  * answer `initialize` with an error.
  */
-export async function shakeHands(ask: Ask, first: Era, usable: () => boolean): Promise<Greeting> {
+export async function shakeHands(ask: Ask, first: Era, usable: () => boolean): Promise<HandshakeResult> {
   const attempts = [() => initialize(ask), () => discover(ask)];
   if (first === 'modern') attempts.unshift(() => discover(ask, PROBE_MS));
-  const refusals: Exclude<Attempt, Greeting>[] = [];
+  const refusals: Exclude<Attempt, HandshakeResult>[] = [];
   for (const attempt of attempts) {
     const outcome = await attempt();
     if ('era' in outcome) return outcome;

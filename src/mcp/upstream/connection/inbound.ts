@@ -1,14 +1,9 @@
-import { isInputRequired, isObject, type JsonObject, maskText } from '../../../core/index.ts';
-import {
-  type Era,
-  forwardedMeta,
-  META,
-  type RequestId,
-  type RpcMessage,
-  type RpcNotification,
-  reachesLevel,
-} from '../../wire/index.ts';
-import { type Answer, type LinkEvents, lost } from '../link.ts';
+import { isObject, type JsonObject } from '../../../core/json.ts';
+import { maskText } from '../../../core/secrets.ts';
+import { isInputRequired } from '../../../core/source.ts';
+import type { RequestId, RpcMessage, RpcNotification } from '../../wire/messages.ts';
+import { type Era, forwardedMeta, META, reachesLevel } from '../../wire/protocol.ts';
+import { type LinkEvents, lost, type RpcAnswer } from '../link.ts';
 import type { Callers } from './callers.ts';
 import type { Questions } from './questions.ts';
 import type { Requests } from './requests.ts';
@@ -26,7 +21,7 @@ export interface Recipients {
 }
 
 /** A result in one form whatever the server's era. */
-function answerOf(result: JsonObject): Answer {
+function answerOf(result: JsonObject): RpcAnswer {
   if (result._meta !== undefined) result._meta = forwardedMeta(result._meta);
   if (result.resultType === undefined) return { kind: 'answered', result };
   if (isInputRequired(result)) return { kind: 'input-required', result };
@@ -39,7 +34,7 @@ export function routeInbound(to: Recipients): LinkEvents['message'] {
   const { requests, callers, questions } = to;
   const optionsOf = (id: unknown) => requests.pending.get(Number(id))?.options;
 
-  function answered(written: RequestId, answer: Answer): void {
+  function answered(written: RequestId, answer: RpcAnswer): void {
     // Some servers turn every id into a string.
     const id = typeof written === 'string' ? Number(written) : written;
     callers.answered(id);

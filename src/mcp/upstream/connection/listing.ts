@@ -1,15 +1,9 @@
-import { parseToolDefinition } from '../../../catalog/index.ts';
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  LIMITS,
-  nestsDeeperThan,
-  type ServerCatalog,
-  stringifyJson,
-  type ToolDefinition,
-} from '../../../core/index.ts';
-import { headerParams, RPC_ERROR } from '../../wire/index.ts';
+import { parseToolDefinition } from '../../../catalog/definitions.ts';
+import { isObject, type Json, type JsonObject, nestsDeeperThan, stringifyJson } from '../../../core/json.ts';
+import { LIMITS } from '../../../core/limits.ts';
+import type { ServerCatalog, ToolDefinition } from '../../../core/tools.ts';
+import { headerParams } from '../../wire/headers.ts';
+import { RPC_ERROR } from '../../wire/messages.ts';
 import type { OfferKind } from '../contract.ts';
 import { reasonOf } from '../link.ts';
 import type { Connection } from './connection.ts';

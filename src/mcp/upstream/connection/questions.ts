@@ -1,5 +1,8 @@
-import { type AskHost, type Channel, isObject, messageOf, type RpcError } from '../../../core/index.ts';
-import { CAPABILITY_OF_QUESTION, errorMessage, RPC_ERROR, type RpcRequest, resultMessage } from '../../wire/index.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { isObject } from '../../../core/json.ts';
+import type { AskHost, Channel, RpcError } from '../../../core/source.ts';
+import { errorMessage, RPC_ERROR, type RpcRequest, resultMessage } from '../../wire/messages.ts';
+import { CAPABILITY_OF_QUESTION } from '../../wire/protocol.ts';
 import type { Link } from '../link.ts';
 import { within } from '../waiting.ts';
 import type { Callers } from './callers.ts';

@@ -1,13 +1,12 @@
-import {
-  type Channel,
-  formatDuration,
-  type JsonObject,
-  LONGEST_TIMER_MS,
-  messageOf,
-  type Signal,
-} from '../../../core/index.ts';
-import { type HeaderParam, notificationMessage, type RequestId, requestMessage } from '../../wire/index.ts';
-import { type Answer, type Failure, type Link, lost, notSent } from '../link.ts';
+import { formatDuration } from '../../../core/amounts.ts';
+import type { Signal } from '../../../core/cancellation.ts';
+import { messageOf } from '../../../core/errors.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import { LONGEST_TIMER_MS } from '../../../core/limits.ts';
+import type { Channel } from '../../../core/source.ts';
+import type { HeaderParam } from '../../wire/headers.ts';
+import { notificationMessage, type RequestId, requestMessage } from '../../wire/messages.ts';
+import { type Failure, type Link, lost, notSent, type RpcAnswer } from '../link.ts';
 import { onAbort } from '../waiting.ts';
 
 export interface RequestOptions {
@@ -36,7 +35,7 @@ export interface Pending {
   since: number;
   timer: NodeJS.Timeout | undefined;
   cancel(): void;
-  resolve(answer: Answer): void;
+  resolve(answer: RpcAnswer): void;
 }
 
 export interface RequestEvents {
@@ -49,8 +48,8 @@ export interface RequestEvents {
 export interface Requests {
   pending: ReadonlyMap<RequestId, Pending>;
   /** Sets `params._meta`, from `meta` and the channel's own `_meta` and progress. */
-  send(method: string, params: JsonObject, meta: JsonObject | undefined, options: RequestOptions): Promise<Answer>;
-  settle(id: RequestId, answer: Answer): void;
+  send(method: string, params: JsonObject, meta: JsonObject | undefined, options: RequestOptions): Promise<RpcAnswer>;
+  settle(id: RequestId, answer: RpcAnswer): void;
   failAll(failure: Failure): void;
   /** Stops a request's clock, and gives the function that starts it again. */
   hold(request: Pending): () => void;
@@ -63,7 +62,7 @@ export function trackRequests(send: Link['send'], events: RequestEvents): Reques
   let lastId = 0;
   let callers = 0;
 
-  function settle(id: RequestId, answer: Answer): void {
+  function settle(id: RequestId, answer: RpcAnswer): void {
     const request = pending.get(id);
     if (!request) return;
     pending.delete(id);

@@ -1,4 +1,4 @@
-import type { Channel } from '../../../core/index.ts';
+import type { Channel } from '../../../core/source.ts';
 import { pause, within } from '../waiting.ts';
 import { hasRoots } from './questions.ts';
 

@@ -1,6 +1,9 @@
 import * as http from 'node:http';
-import { LIMITS, messageOf, type ServerLaunch, systemCode, tareVersion } from '../../../core/index.ts';
-import { HEADER } from '../../wire/index.ts';
+import { messageOf, systemCode } from '../../../core/errors.ts';
+import { LIMITS } from '../../../core/limits.ts';
+import { tareVersion } from '../../../core/locations.ts';
+import type { ServerLaunch } from '../../../core/source.ts';
+import { HEADER } from '../../wire/headers.ts';
 import { type Failure, lost, notSent } from '../link.ts';
 
 export type RemoteLaunch = Exclude<ServerLaunch, { transport: 'stdio' }>;

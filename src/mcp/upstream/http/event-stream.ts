@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { LIMITS } from '../../../core/index.ts';
+import { LIMITS } from '../../../core/limits.ts';
 
 export const EVENT_STREAM = 'text/event-stream';
 

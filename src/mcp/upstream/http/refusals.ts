@@ -1,11 +1,12 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
-import { type RpcError, tryParseJson } from '../../../core/index.ts';
-import { readMessage } from '../../wire/index.ts';
+import { tryParseJson } from '../../../core/json.ts';
+import type { RpcError } from '../../../core/source.ts';
+import { readMessage } from '../../wire/messages.ts';
 import { type Failure, lost, notSent } from '../link.ts';
 import { readBody } from './client.ts';
 
 /** An HTTP answer that is not a success. */
-export interface Refusal {
+export interface HttpRefusal {
   failure: Failure;
   /** The JSON-RPC error in its body, where that is the server's own word on the request. */
   error?: RpcError;
@@ -23,7 +24,7 @@ export function challengeParam({ headers }: IncomingMessage, name: string): stri
 }
 
 /** `signIn` is the command that would help, where the server's credentials do not come from a header. */
-export async function readRefusal(response: IncomingMessage, signIn: string | undefined): Promise<Refusal> {
+export async function readRefusal(response: IncomingMessage, signIn: string | undefined): Promise<HttpRefusal> {
   const status = response.statusCode ?? 0;
   const body = (await readBody(response, BODY_BYTES).catch(() => undefined)) ?? '';
   const message = readMessage(tryParseJson(body));

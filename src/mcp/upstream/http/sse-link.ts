@@ -1,5 +1,5 @@
-import { type JsonObject, stringifyJson } from '../../../core/index.ts';
-import { isRequestId } from '../../wire/index.ts';
+import { type JsonObject, stringifyJson } from '../../../core/json.ts';
+import { isRequestId } from '../../wire/messages.ts';
 import { deliverText, OVERSIZED } from '../incoming.ts';
 import type { Link, LinkEvents } from '../link.ts';
 import type { HttpClient } from './client.ts';

@@ -1,5 +1,7 @@
-import { isObject, type JsonObject, stringifyJson } from '../../../core/index.ts';
-import { HEADER, type HeaderParam, META, MODERN_VERSION, mirroredHeaders, RPC_ERROR } from '../../wire/index.ts';
+import { isObject, type JsonObject, stringifyJson } from '../../../core/json.ts';
+import { HEADER, type HeaderParam, mirroredHeaders } from '../../wire/headers.ts';
+import { RPC_ERROR } from '../../wire/messages.ts';
+import { META, MODERN_VERSION } from '../../wire/protocol.ts';
 import { deliverText, OVERSIZED } from '../incoming.ts';
 import { type Failure, type Link, type LinkEvents, lost } from '../link.ts';
 import { backoff, pause, within } from '../waiting.ts';

@@ -1,4 +1,6 @@
-import { type Env, maskText, messageOf, systemCode } from '../../../core/index.ts';
+import { messageOf, systemCode } from '../../../core/errors.ts';
+import type { Env } from '../../../core/locations.ts';
+import { maskText } from '../../../core/secrets.ts';
 import type { Bearer, RemoteLaunch } from '../http/client.ts';
 import { type Credentials, credentialsPath, readCredentials, tokenFields, writeCredentials } from './credentials.ts';
 import { withFileLock } from './lock.ts';

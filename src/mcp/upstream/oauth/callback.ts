@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { messageOf, systemCode, TareError } from '../../../core/index.ts';
+import { messageOf, systemCode, TareError } from '../../../core/errors.ts';
 
 export interface Callback {
   redirectUri: string;

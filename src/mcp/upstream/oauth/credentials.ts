@@ -1,15 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import {
-  type Env,
-  hashJson,
-  isObject,
-  TareError,
-  tareHome,
-  tryParseJson,
-  writeFileAtomic,
-} from '../../../core/index.ts';
+import { TareError } from '../../../core/errors.ts';
+import { writeFileAtomic } from '../../../core/files.ts';
+import { hashJson, isObject, tryParseJson } from '../../../core/json.ts';
+import { type Env, tareHome } from '../../../core/locations.ts';
 import type { RemoteLaunch } from '../http/client.ts';
 
 const VERSION = 1;

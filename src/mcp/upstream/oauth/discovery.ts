@@ -3,8 +3,8 @@ import {
   checkResourceAllowed,
   discoverOAuthServerInfo,
 } from '@modelcontextprotocol/client';
-import { stringifyJson } from '../../../core/index.ts';
-import { requestMessage } from '../../wire/index.ts';
+import { stringifyJson } from '../../../core/json.ts';
+import { requestMessage } from '../../wire/messages.ts';
 import { httpClient, type RemoteLaunch } from '../http/client.ts';
 import { challengeParam } from '../http/refusals.ts';
 import { boundedFetch } from './bearer.ts';

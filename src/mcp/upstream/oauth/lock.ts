@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { systemCode } from '../../../core/index.ts';
+import { systemCode } from '../../../core/errors.ts';
 import { pause } from '../waiting.ts';
 
 const HEARTBEAT_MS = 1000;

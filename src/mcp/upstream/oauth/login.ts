@@ -1,20 +1,12 @@
 import { existsSync, rmSync } from 'node:fs';
-import { type Env, messageOf, type ServerLaunch, TareError } from '../../../core/index.ts';
+import { messageOf, TareError } from '../../../core/errors.ts';
+import type { Env } from '../../../core/locations.ts';
+import type { ServerLaunch } from '../../../core/source.ts';
 import { hasAuthorizationHeader, type RemoteLaunch } from '../http/client.ts';
 import { safeLine, secretsOfLaunch } from '../masking.ts';
 import { credentialsPath, readCredentials, writeCredentials } from './credentials.ts';
 import { withFileLock } from './lock.ts';
-
-export interface LoginOptions {
-  env: Env;
-  /** Takes the address at which the person signs in. */
-  visit(url: string): void;
-  /** Asked for beside those of the config or the server, and those granted before. */
-  scopes?: readonly string[];
-  /** On loopback. The default has a free port; a client that was registered by hand may need its own. */
-  redirectUri?: string;
-  timeoutMs?: number;
-}
+import type { LoginOptions } from './login-options.ts';
 
 function remote(name: string, launch: ServerLaunch): RemoteLaunch {
   if (launch.transport !== 'stdio') return launch;

@@ -5,14 +5,14 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
-import { formatDuration } from '../../../core/index.ts';
+import { formatDuration } from '../../../core/amounts.ts';
 import type { RemoteLaunch } from '../http/client.ts';
 import { within } from '../waiting.ts';
 import { boundedFetch } from './bearer.ts';
 import { type Callback, listenForCallback } from './callback.ts';
 import { type Credentials, tokenFields } from './credentials.ts';
 import { type Authority, discoverAuthority } from './discovery.ts';
-import type { LoginOptions } from './login.ts';
+import type { LoginOptions } from './login-options.ts';
 
 const WAIT_MS = 300_000;
 
@@ -64,7 +64,7 @@ async function codeFrom(callback: Callback, { metadata }: Authority, timeoutMs: 
 export async function signIn(
   launch: RemoteLaunch,
   earlier: Credentials | undefined,
-  { visit, scopes = [], redirectUri: wantedUri, timeoutMs = WAIT_MS }: LoginOptions,
+  { openUrl, scopes = [], redirectUri: wantedUri, timeoutMs = WAIT_MS }: LoginOptions,
 ): Promise<Credentials> {
   const authority = await discoverAuthority(launch);
   const { metadata, resource } = authority;
@@ -84,7 +84,7 @@ export async function signIn(
     const client = clientId ? { client_id: clientId } : await register(authority, redirectUri);
     const common = { metadata, resource, clientInformation: { client_secret: clientSecret, ...client } };
     const started = await startAuthorization(issuer, { ...common, redirectUrl: redirectUri, scope, state });
-    visit(started.authorizationUrl.href);
+    openUrl(started.authorizationUrl.href);
     const tokens = await exchangeAuthorization(issuer, {
       ...common,
       ...(await codeFrom(callback, authority, timeoutMs)),

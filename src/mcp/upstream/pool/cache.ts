@@ -1,21 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  hashJson,
-  isObject,
-  type Json,
-  type JsonObject,
-  parseJson,
-  sha256,
-  stringifyJson,
-  writeFileAtomic,
-} from '../../../core/index.ts';
-import type { Era } from '../../wire/index.ts';
+import { sha256 } from '../../../core/crypto.ts';
+import { writeFileAtomic } from '../../../core/files.ts';
+import { hashJson, isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../../core/json.ts';
+import type { Era } from '../../wire/protocol.ts';
 import { fromLines, type Listed, toLines } from './listed-lines.ts';
 
 const VERSION = 1;
 
-export interface Remembered {
+export interface CachedCatalog {
   /** Absent where nothing is cached for this very launch. */
   listed?: Listed;
   era?: Era;
@@ -26,9 +19,9 @@ export interface Remembered {
 }
 
 export interface CatalogCache {
-  read(): Remembered;
+  read(): CachedCatalog;
   /** Throws where the file cannot be written. */
-  write(remembered: Remembered): void;
+  write(remembered: CachedCatalog): void;
 }
 
 // Compact JSON never holds a raw tab. So tabs can fence a placeholder.
@@ -71,8 +64,8 @@ export function catalogCache(
 
   let newer = false;
 
-  function read(): Remembered {
-    const remembered: Remembered = { seenAsWrite: [] };
+  function read(): CachedCatalog {
+    const remembered: CachedCatalog = { seenAsWrite: [] };
     try {
       const { header, body } = parts();
       newer = typeof header.version === 'number' && header.version > VERSION;
@@ -89,7 +82,7 @@ export function catalogCache(
     return remembered;
   }
 
-  function write({ listed, era, missedMs, seenAsWrite }: Remembered): void {
+  function write({ listed, era, missedMs, seenAsWrite }: CachedCatalog): void {
     if (newer) return;
     const hide = (text: string, [placeholder, secret]: [string, string]) => text.replaceAll(secret, placeholder);
     const body = listed && [...spellings].reduce(hide, toLines(listed));

@@ -1,6 +1,7 @@
 // What a server listed, as lines of JSON: first all of it but the schemas, then one line with each tool's schemas.
 // Schemas are most of a catalog and a first list needs few of them, so such a line is parsed when it is first read.
-import { isObject, type Json, type JsonObject, stringifyJson, type ToolDefinition } from '../../../core/index.ts';
+import { isObject, type Json, type JsonObject, stringifyJson } from '../../../core/json.ts';
+import type { ToolDefinition } from '../../../core/tools.ts';
 import type { OfferKind } from '../contract.ts';
 
 /** What a server listed. */

@@ -1,9 +1,11 @@
-import { isObject, type JsonObject, messageOf } from '../../../core/index.ts';
-import { TOOLS_CHANGED } from '../../wire/index.ts';
-import { type Connection, listOffers, listTools } from '../connection/index.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { isObject, type JsonObject } from '../../../core/json.ts';
+import { TOOLS_CHANGED } from '../../wire/protocol.ts';
+import type { Connection } from '../connection/connection.ts';
+import { listOffers, listTools } from '../connection/listing.ts';
 import type { OfferKind } from '../contract.ts';
 import { backoff, pause, within } from '../waiting.ts';
-import type { Shelf } from './shelf.ts';
+import type { KnownCatalog } from './server-catalog.ts';
 import { listen } from './subscriptions.ts';
 
 export interface ListEvents {
@@ -13,7 +15,7 @@ export interface ListEvents {
   warn(text: string): void;
 }
 
-/** Keeps a shelf in step with a running server. */
+/** Keeps the known catalog in step with a running server. */
 export interface Lists {
   /** The first listing. Throws where the tools cannot be listed. */
   begin(): Promise<void>;
@@ -66,13 +68,18 @@ function changeFilter(capabilities: JsonObject): JsonObject {
   return Object.fromEntries(announces.map((kind) => [`${kind}ListChanged`, true]));
 }
 
-export function followLists(connection: Connection, shelf: Shelf, timeoutMs: number, events: ListEvents): Lists {
+export function followLists(
+  connection: Connection,
+  knownCatalog: KnownCatalog,
+  timeoutMs: number,
+  events: ListEvents,
+): Lists {
   let begun = false;
   let toolsAnnounced = false;
 
   async function readTools(limitMs?: number): Promise<boolean> {
     const { problems, ...catalog } = await listTools(connection, limitMs);
-    const changed = connection.usable && shelf.putCatalog(catalog, connection.greeting?.era);
+    const changed = connection.usable && knownCatalog.putCatalog(catalog, connection.greeting?.era);
     if (changed || !begun) for (const problem of problems) events.warn(problem);
     if (changed) events.toolsChanged();
     return changed;
@@ -80,7 +87,7 @@ export function followLists(connection: Connection, shelf: Shelf, timeoutMs: num
 
   async function readOffers(kind: OfferKind): Promise<boolean> {
     const { offers, problem } = await listOffers(connection, kind, timeoutMs);
-    if (!connection.usable || !shelf.putOffers(kind, offers)) return false;
+    if (!connection.usable || !knownCatalog.putOffers(kind, offers)) return false;
     if (problem) events.warn(problem);
     events.offersChanged(CHANGE_OF[kind]);
     return true;

@@ -1,20 +1,15 @@
-import { type Config, resolveLaunch, secretsOf } from '../../../config/index.ts';
-import {
-  type Channel,
-  canonicalJson,
-  type Delivery,
-  isObject,
-  type JsonObject,
-  messageOf,
-  type ServerCatalog,
-  type ToolResult,
-} from '../../../core/index.ts';
+import type { Config } from '../../../config/load.ts';
+import { resolveLaunch, secretsOf } from '../../../config/variables.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { canonicalJson, isObject, type JsonObject } from '../../../core/json.ts';
+import type { Channel, Delivery } from '../../../core/source.ts';
+import type { ServerCatalog, ToolResult } from '../../../core/tools.ts';
 import type { ServerNotification, ServerPool, ServersOptions } from '../contract.ts';
-import { type Answer, notSent } from '../link.ts';
+import { notSent, type RpcAnswer } from '../link.ts';
 import { secretsOfLaunch } from '../masking.ts';
 import { within } from '../waiting.ts';
 import { answerRounds } from './rounds.ts';
-import { type Errand, Server } from './server.ts';
+import { Server, type UpstreamRequest } from './server.ts';
 
 /** Short enough for the other servers' tools to make a host's first request. */
 const LATE_AGAIN_MS = 750;
@@ -23,7 +18,7 @@ const hasContent = (result: JsonObject): result is ToolResult =>
   Array.isArray(result.content) && result.content.every(isObject);
 
 /** A careless server leaves `content` out, or gives a bare block or text for it. */
-function asToolResult(answer: Answer): Delivery {
+function asToolResult(answer: RpcAnswer): Delivery {
   if (answer.kind !== 'answered') return answer;
   const { result } = answer;
   if (hasContent(result)) return { kind: 'answered', result };
@@ -60,7 +55,9 @@ export function openServers({ config, env, refresh = false, lasting = false, war
   const notifications = listeners<ServerNotification>();
 
   function collectCatalogs(): void {
-    const fresh = [...servers.values()].flatMap((server) => server.shelf.catalog() ?? standing.get(server) ?? []);
+    const fresh = [...servers.values()].flatMap(
+      (server) => server.knownCatalog.catalog() ?? standing.get(server) ?? [],
+    );
     if (fresh.length === catalogs.length && fresh.every((catalog, i) => catalog === catalogs[i])) return;
     catalogs = fresh;
     changes.tell();
@@ -107,14 +104,14 @@ export function openServers({ config, env, refresh = false, lasting = false, war
       server.supervisor.stop(true).then(() => draining.delete(server));
     }
     const added = [...next].filter(([name, server]) => old.get(name) !== server);
-    for (const [name, server] of added) standing.set(server, old.get(name)?.shelf.catalog());
+    for (const [name, server] of added) standing.set(server, old.get(name)?.knownCatalog.catalog());
     collectCatalogs();
     await Promise.all(added.map(([, server]) => learn(server, anew)));
   }
 
   async function learn(server: Server, anew: boolean): Promise<void> {
     const learning = server.learn(anew);
-    const hangs = lasting && !anew && server.shelf.missed(server.entry.startTimeout);
+    const hangs = lasting && !anew && server.knownCatalog.missed(server.entry.startTimeout);
     await (hangs ? within(LATE_AGAIN_MS, learning) : learning);
     standing.delete(server);
     if (!closed) collectCatalogs();
@@ -122,19 +119,19 @@ export function openServers({ config, env, refresh = false, lasting = false, war
 
   const whyMissing = (name: string) => notSent(unlaunchable.get(name) ?? `no server is named ${name}`);
 
-  async function deliver(name: string, errand: Errand): Promise<Answer> {
+  async function deliver(name: string, upstreamRequest: UpstreamRequest): Promise<RpcAnswer> {
     const server = servers.get(name);
     if (!server) return whyMissing(name);
-    const { channel, params } = errand;
-    const withRound = (round: JsonObject) => server.send({ ...errand, params: { ...params, ...round } });
-    const answer = await (channel.rounds ? withRound(channel.rounds) : server.send(errand));
+    const { channel, params } = upstreamRequest;
+    const withRound = (round: JsonObject) => server.send({ ...upstreamRequest, params: { ...params, ...round } });
+    const answer = await (channel.rounds ? withRound(channel.rounds) : server.send(upstreamRequest));
     return answer.kind === 'input-required' && !channel.rounds
       ? answerRounds(answer.result, channel, withRound)
       : answer;
   }
 
   function failures(): ReadonlyMap<string, string> {
-    const unlisted = [...servers].filter(([, { shelf }]) => !shelf.catalog());
+    const unlisted = [...servers].filter(([, { knownCatalog }]) => !knownCatalog.catalog());
     return new Map([
       ...unlaunchable,
       ...unlisted.map(([name, { supervisor }]) => [name, supervisor.failure ?? 'it is still starting'] as const),

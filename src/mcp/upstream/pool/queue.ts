@@ -1,8 +1,8 @@
-import type { Signal } from '../../../core/index.ts';
+import type { Signal } from '../../../core/cancellation.ts';
 import { within } from '../waiting.ts';
 
 /** One request's claim on a server. */
-export interface Turn {
+export interface QueueSlot {
   /** Callers without an origin share the empty one. */
   origin: string;
   host: string | undefined;
@@ -12,22 +12,22 @@ export interface Turn {
 
 export interface Queue {
   /** Takes a place at once, if there is one and nobody waits. */
-  enter(turn: Turn): boolean;
+  enter(turn: QueueSlot): boolean;
   /** Waits for a place. False once the time is up or the signal aborts. */
-  wait(turn: Turn, timeoutMs: number, signal: Signal | undefined): Promise<boolean>;
+  wait(turn: QueueSlot, timeoutMs: number, signal: Signal | undefined): Promise<boolean>;
   /** Lets others in, but for another origin's that must be alone, while a person thinks about this turn's question. */
-  relax(turn: Turn, afterMs: number): () => void;
-  leave(turn: Turn): void;
+  relax(turn: QueueSlot, afterMs: number): () => void;
+  leave(turn: QueueSlot): void;
 }
 
 /** Limits the calls under way. Origins take turns, so one busy caller cannot starve the rest; each keeps its order. */
 export function fairQueue(limit: () => number): Queue {
-  const running = new Set<Turn>();
-  const loners = new Set<Turn>();
-  const relaxed = new Set<Turn>();
-  const lines = new Map<string, Map<Turn, () => void>>();
+  const running = new Set<QueueSlot>();
+  const loners = new Set<QueueSlot>();
+  const relaxed = new Set<QueueSlot>();
+  const lines = new Map<string, Map<QueueSlot, () => void>>();
 
-  function fits(turn: Turn): boolean {
+  function fits(turn: QueueSlot): boolean {
     if (running.size >= limit()) return false;
     for (const other of turn.alone ? running : loners) {
       const sameOrigin = other.origin === turn.origin;
@@ -37,7 +37,7 @@ export function fairQueue(limit: () => number): Queue {
     return true;
   }
 
-  function start(turn: Turn): void {
+  function start(turn: QueueSlot): void {
     running.add(turn);
     if (turn.alone) loners.add(turn);
   }
@@ -67,7 +67,7 @@ export function fairQueue(limit: () => number): Queue {
       return true;
     },
     async wait(turn, timeoutMs, signal) {
-      const line = lines.get(turn.origin) ?? new Map<Turn, () => void>();
+      const line = lines.get(turn.origin) ?? new Map<QueueSlot, () => void>();
       lines.set(turn.origin, line);
       const admitted = new Promise<void>((admit) => line.set(turn, admit));
       advance();

@@ -1,7 +1,9 @@
-import { type Channel, type InputRequired, isObject, type Json, type JsonObject } from '../../../core/index.ts';
-import { CAPABILITY_OF_QUESTION, RPC_ERROR } from '../../wire/index.ts';
+import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import type { Channel, InputRequired } from '../../../core/source.ts';
+import { RPC_ERROR } from '../../wire/messages.ts';
+import { CAPABILITY_OF_QUESTION } from '../../wire/protocol.ts';
 import { hasRoots, refusalOf } from '../connection/questions.ts';
-import { type Answer, lost } from '../link.ts';
+import { lost, type RpcAnswer } from '../link.ts';
 import { pause, within } from '../waiting.ts';
 
 const MOST_ROUNDS = 100;
@@ -32,8 +34,8 @@ async function responsesTo({ inputRequests }: InputRequired, channel: Channel): 
 export async function answerRounds(
   first: InputRequired,
   channel: Channel,
-  again: (round: JsonObject) => Promise<Answer>,
-): Promise<Answer> {
+  again: (round: JsonObject) => Promise<RpcAnswer>,
+): Promise<RpcAnswer> {
   let required = first;
   for (let round = 0; round < MOST_ROUNDS; round++) {
     let responses: JsonObject | undefined;

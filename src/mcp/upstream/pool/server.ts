@@ -1,23 +1,21 @@
-import type { ServerEntry } from '../../../config/index.ts';
-import {
-  type Channel,
-  type Env,
-  formatDuration,
-  type JsonObject,
-  type ServerCatalog,
-  type ServerLaunch,
-  stateFolder,
-} from '../../../core/index.ts';
-import { type HeaderParam, headerParams, RPC_ERROR, type RpcNotification, TOOLS_CHANGED } from '../../wire/index.ts';
+import type { ServerEntry } from '../../../config/sections/servers.ts';
+import { formatDuration } from '../../../core/amounts.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import { type Env, stateFolder } from '../../../core/locations.ts';
+import type { Channel, ServerLaunch } from '../../../core/source.ts';
+import type { ServerCatalog } from '../../../core/tools.ts';
+import { type HeaderParam, headerParams } from '../../wire/headers.ts';
+import { RPC_ERROR, type RpcNotification } from '../../wire/messages.ts';
+import { TOOLS_CHANGED } from '../../wire/protocol.ts';
 import { BURST_MS } from '../connection/callers.ts';
 import type { OfferKind, ServerPool } from '../contract.ts';
-import { type Answer, notSent } from '../link.ts';
+import { notSent, type RpcAnswer } from '../link.ts';
 import { within } from '../waiting.ts';
 import { catalogCache } from './cache.ts';
-import { fairQueue, type Turn } from './queue.ts';
-import { openShelf, type Shelf } from './shelf.ts';
+import { fairQueue, type QueueSlot } from './queue.ts';
+import { type KnownCatalog, openKnownCatalog } from './server-catalog.ts';
 import { type Subscriptions, trackSubscriptions } from './subscriptions.ts';
-import { type Run, Supervisor } from './supervisor.ts';
+import { type ServerInstance, Supervisor } from './supervisor.ts';
 
 export interface ServerOptions {
   name: string;
@@ -35,7 +33,7 @@ export interface ServerOptions {
 }
 
 /** One request of a caller. */
-export interface Errand {
+export interface UpstreamRequest {
   method: string;
   params: JsonObject;
   channel: Channel;
@@ -61,7 +59,7 @@ export class Server {
   /** Its limits may change while it runs. */
   entry: ServerEntry;
   readonly launch: ServerLaunch;
-  readonly shelf: Shelf;
+  readonly knownCatalog: KnownCatalog;
   readonly supervisor: Supervisor;
   readonly subscriptions: Subscriptions;
 
@@ -77,21 +75,21 @@ export class Server {
     this.entry = entry;
     this.launch = launch;
     const folder = stateFolder(options.configPath, options.env);
-    this.shelf = openShelf(name, catalogCache(folder, name, identityOf(launch, entry), secrets), warn);
+    this.knownCatalog = openKnownCatalog(name, catalogCache(folder, name, identityOf(launch, entry), secrets), warn);
     this.subscriptions = options.subscriptions ?? trackSubscriptions(() => this.entry.timeout);
     this.supervisor = new Supervisor({
       create: () => this.#createRun(),
       startTimeoutMs: () => this.entry.startTimeout,
-      needed: () => !this.shelf.catalog() || this.subscriptions.any(),
+      needed: () => !this.knownCatalog.catalog() || this.subscriptions.any(),
       started: ({ connection }) => this.subscriptions.makeAll(connection),
-      late: this.shelf.putMissed,
+      late: this.knownCatalog.putMissed,
       warn,
     });
   }
 
   /** Resolves once its lists are known, or it has had its time. */
   async learn(refresh: boolean): Promise<void> {
-    if (!refresh && this.shelf.catalog() && !this.subscriptions.any()) return;
+    if (!refresh && this.knownCatalog.catalog() && !this.subscriptions.any()) return;
     const run = await this.supervisor.running();
     if (typeof run !== 'string') await within(LIST_WAIT_MS, run.lists.offersPending());
   }
@@ -99,7 +97,7 @@ export class Server {
   async offers(kind: OfferKind, fresh: boolean): Promise<readonly JsonObject[]> {
     const run = this.supervisor.current;
     if (run) await within(LIST_WAIT_MS, fresh ? run.lists.refreshOffers(kind) : run.lists.offersPending());
-    return this.shelf.offers(kind);
+    return this.knownCatalog.offers(kind);
   }
 
   subscribe(uri: string, listener: (params: JsonObject) => void): ReturnType<ServerPool['subscribe']> {
@@ -111,16 +109,18 @@ export class Server {
   }
 
   /** Sends one request when its turn comes. Never rejects. */
-  async send(errand: Errand): Promise<Answer> {
-    const { channel, tool, timeoutMs = this.entry.timeout } = errand;
+  async send(upstreamRequest: UpstreamRequest): Promise<RpcAnswer> {
+    const { channel, tool, timeoutMs = this.entry.timeout } = upstreamRequest;
     const turn = { origin: channel.origin ?? '', host: channel.host, alone: this.#askers.has(tool) };
-    const admittedUnder = this.shelf.catalog();
+    const admittedUnder = this.knownCatalog.catalog();
     if (!this.#queue.enter(turn) && !(await this.#queue.wait(turn, timeoutMs, channel.signal))) {
       if (channel.signal?.aborted) return notSent('the call was cancelled');
       return notSent(`it was busy with other calls for ${formatDuration(timeoutMs)}`);
     }
     try {
-      const own = this.#options.host() ? errand : { ...errand, channel: this.#relaxing(channel, turn) };
+      const own = this.#options.host()
+        ? upstreamRequest
+        : { ...upstreamRequest, channel: this.#relaxing(channel, turn) };
       const answer = await this.#deliver(own, turn, admittedUnder);
       if (turn.alone && answer.kind === 'answered' && !this.#askers.get(tool)) this.#askers.delete(tool);
       return answer;
@@ -129,8 +129,12 @@ export class Server {
     }
   }
 
-  async #deliver(errand: Errand, turn: Turn, admittedUnder: ServerCatalog | undefined): Promise<Answer> {
-    const { method, params, channel, tool, timeoutMs = this.entry.timeout } = errand;
+  async #deliver(
+    upstreamRequest: UpstreamRequest,
+    turn: QueueSlot,
+    admittedUnder: ServerCatalog | undefined,
+  ): Promise<RpcAnswer> {
+    const { method, params, channel, tool, timeoutMs = this.entry.timeout } = upstreamRequest;
     // A connection may turn out to have ended before the request left. Only then is there a second try.
     for (let tries = 1; ; tries++) {
       const run = this.supervisor.current ?? (await this.supervisor.running(channel.signal));
@@ -160,7 +164,7 @@ export class Server {
     }
   }
 
-  #relaxing(channel: Channel, turn: Turn): Channel {
+  #relaxing(channel: Channel, turn: QueueSlot): Channel {
     const { ask } = channel;
     return ask
       ? { ...channel, ask: (...asked) => ask(...asked).finally(this.#queue.relax(turn, 2 * BURST_MS)) }
@@ -169,14 +173,14 @@ export class Server {
 
   /** A call is let through by the catalog of its time, which may be a cache that the server's start has replaced. */
   #becameWrite(tool: string | undefined, admittedUnder: ServerCatalog | undefined): boolean {
-    const now = this.shelf.catalog();
+    const now = this.knownCatalog.catalog();
     if (now === admittedUnder) return false;
     const [was, is] = [admittedUnder, now].map((catalog) => toolNamed(catalog, tool));
     return was?.annotations?.readOnlyHint === true && is !== undefined && is.annotations?.readOnlyHint !== true;
   }
 
   #marked(tool: string | undefined): readonly HeaderParam[] | undefined {
-    const schema = toolNamed(this.shelf.catalog(), tool)?.inputSchema;
+    const schema = toolNamed(this.knownCatalog.catalog(), tool)?.inputSchema;
     if (!schema) return undefined;
     if (!this.#marks.has(schema)) {
       const marked = headerParams(schema);
@@ -190,9 +194,9 @@ export class Server {
     for (const tool of tools) this.#askers.set(tool, tools.size === 1 || Boolean(this.#askers.get(tool)));
   }
 
-  async #createRun(): Promise<Run> {
+  async #createRun(): Promise<ServerInstance> {
     const [{ Connection }, { followLists }] = await Promise.all([
-      import('../connection/index.ts'),
+      import('../connection/connection.ts'),
       import('./lists.ts'),
     ]);
     const { name, configPath, launch, env, secrets, host, notify, toolsChanged, warn } = this.#options;
@@ -207,14 +211,14 @@ export class Server {
       launch,
       env,
       secrets,
-      era: this.entry.protocol ?? this.shelf.era(),
+      era: this.entry.protocol ?? this.knownCatalog.era(),
       host,
       notified,
       notice: warn,
       asked: (tools) => this.#noteAskers(tools),
     });
     const offersChanged = (method: string) => notify(method, {});
-    const lists = followLists(connection, this.shelf, this.entry.timeout, { toolsChanged, offersChanged, warn });
+    const lists = followLists(connection, this.knownCatalog, this.entry.timeout, { toolsChanged, offersChanged, warn });
     return { connection, lists };
   }
 }

@@ -1,7 +1,7 @@
-import { isObject, type JsonObject } from '../../../core/index.ts';
-import { RPC_ERROR } from '../../wire/index.ts';
-import type { Connection } from '../connection/index.ts';
-import { type Answer, lost } from '../link.ts';
+import { isObject, type JsonObject } from '../../../core/json.ts';
+import { RPC_ERROR } from '../../wire/messages.ts';
+import type { Connection } from '../connection/connection.ts';
+import { lost, type RpcAnswer } from '../link.ts';
 import { backoff, pause, within } from '../waiting.ts';
 
 /**
@@ -13,8 +13,8 @@ export function listen(
   notifications: JsonObject,
   signal: AbortSignal,
   resumed?: () => void,
-): Promise<Answer> {
-  async function keepOpen(said: (answer: Answer) => void): Promise<void> {
+): Promise<RpcAnswer> {
+  async function keepOpen(said: (answer: RpcAnswer) => void): Promise<void> {
     for (let tries = 0, failures = 0; connection.usable && !signal.aborted; tries++) {
       const opened = Date.now();
       const acknowledged = (result: JsonObject) => {
@@ -32,7 +32,12 @@ export function listen(
   return new Promise(keepOpen);
 }
 
-async function subscribeOn(connection: Connection, uri: string, stop: AbortSignal, timeoutMs: number): Promise<Answer> {
+async function subscribeOn(
+  connection: Connection,
+  uri: string,
+  stop: AbortSignal,
+  timeoutMs: number,
+): Promise<RpcAnswer> {
   if (connection.greeting?.era === 'legacy') {
     const unsubscribe = () => connection.request('resources/unsubscribe', { uri }, { timeoutMs });
     stop.addEventListener('abort', unsubscribe, { signal: connection.signal });
@@ -50,14 +55,14 @@ type Listener = (params: JsonObject) => void;
 interface Subscription {
   listeners: Set<Listener>;
   stopping: AbortController;
-  made?: { on: Connection; accepted: Promise<Answer> };
+  made?: { on: Connection; accepted: Promise<RpcAnswer> };
 }
 
 export interface Subscriptions {
   /** Gives the function that removes the listener. The last one to go ends the subscription. */
   add(uri: string, listener: Listener): () => void;
   /** Subscribes on this connection, unless that has been done. */
-  make(connection: Connection, uri: string): Promise<Answer>;
+  make(connection: Connection, uri: string): Promise<RpcAnswer>;
   makeAll(connection: Connection): void;
   updated(params: JsonObject): void;
   any(): boolean;
@@ -79,7 +84,7 @@ export function trackSubscriptions(timeoutMs: () => number): Subscriptions {
     };
   }
 
-  async function make(on: Connection, uri: string): Promise<Answer> {
+  async function make(on: Connection, uri: string): Promise<RpcAnswer> {
     const subscription = byUri.get(uri);
     if (!subscription) return lost('the subscription was stopped');
     if (subscription.made?.on !== on) {

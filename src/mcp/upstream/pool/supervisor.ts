@@ -1,21 +1,22 @@
-import { formatDuration, type Signal } from '../../../core/index.ts';
-import type { Connection } from '../connection/index.ts';
+import { formatDuration } from '../../../core/amounts.ts';
+import type { Signal } from '../../../core/cancellation.ts';
+import type { Connection } from '../connection/connection.ts';
 import { backoff, pause, within } from '../waiting.ts';
 import type { Lists } from './lists.ts';
 
 /** A connection whose server has greeted us and listed its tools. */
-export interface Run {
+export interface ServerInstance {
   connection: Connection;
   lists: Lists;
 }
 
 export interface SupervisorOptions {
   /** Makes a connection that has not been opened. */
-  create(): Promise<Run>;
+  create(): Promise<ServerInstance>;
   startTimeoutMs(): number;
   /** Whether it must run although no call waits for it. */
   needed(): boolean;
-  started(run: Run): void;
+  started(run: ServerInstance): void;
   /** It has not started within its limit, and goes on trying. */
   late(limitMs: number): void;
   warn(text: string): void;
@@ -36,7 +37,7 @@ export class Supervisor {
   readonly #options: SupervisorOptions;
   readonly #stopping = new AbortController();
   readonly #connections = new Set<Connection>();
-  #run: Run | undefined;
+  #run: ServerInstance | undefined;
   #starting: Promise<void> | undefined;
   #failures = 0;
   #shortRuns = 0;
@@ -47,12 +48,12 @@ export class Supervisor {
     this.#options = options;
   }
 
-  get current(): Run | undefined {
+  get current(): ServerInstance | undefined {
     return this.#run?.connection.usable ? this.#run : undefined;
   }
 
   /** The running server, started if need be, or the reason why it is not to be had within its limit. */
-  async running(signal?: Signal): Promise<Run | string> {
+  async running(signal?: Signal): Promise<ServerInstance | string> {
     if (this.current) return this.current;
     const wait = this.#notBefore - Date.now();
     if (!this.#starting && wait > WORTH_WAITING_MS) {
@@ -118,7 +119,7 @@ export class Supervisor {
     }
   }
 
-  #began(run: Run): void {
+  #began(run: ServerInstance): void {
     const since = Date.now();
     this.#run = run;
     this.#failures = 0;

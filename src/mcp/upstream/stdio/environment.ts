@@ -1,5 +1,5 @@
 import { delimiter, dirname } from 'node:path';
-import type { Env } from '../../../core/index.ts';
+import type { Env } from '../../../core/locations.ts';
 
 /** Variables that say where things are, and hold no credential. */
 const SAFE = new Set(

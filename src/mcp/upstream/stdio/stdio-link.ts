@@ -1,15 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
 import { statSync } from 'node:fs';
 import spawn from 'cross-spawn';
-import {
-  describeFileFault,
-  type Env,
-  type JsonObject,
-  type ServerLaunch,
-  stringifyJson,
-  systemCode,
-} from '../../../core/index.ts';
-import { isRequestId, lineReader } from '../../wire/index.ts';
+import { systemCode } from '../../../core/errors.ts';
+import { describeFileFault } from '../../../core/files.ts';
+import { type JsonObject, stringifyJson } from '../../../core/json.ts';
+import type { Env } from '../../../core/locations.ts';
+import type { ServerLaunch } from '../../../core/source.ts';
+import { lineReader } from '../../wire/lines.ts';
+import { isRequestId } from '../../wire/messages.ts';
 import { deliverText, OVERSIZED } from '../incoming.ts';
 import { type Link, type LinkEvents, lost, notSent } from '../link.ts';
 import { within } from '../waiting.ts';

@@ -1,0 +1,56 @@
+import { messageOf, TareError } from '../../core/errors.ts';
+import type { SkillSections } from '../../features/advice/audit-page/bill-page.ts';
+import { usageOfBill } from '../../features/advice/usage-of-bill.ts';
+import type { Bill } from '../../features/audit/bill.ts';
+import type { Survey } from '../../features/audit/survey.ts';
+import { hostUsageLines } from '../../features/usage/terminal/terminal.ts';
+import type { HostUsage } from '../../features/usage/usage.ts';
+import { printable } from '../../render/terminal.ts';
+import { loadTokenizer } from '../../tokens/counter.ts';
+import { paint, warn } from '../output.ts';
+import { writeReport } from '../own-files.ts';
+
+interface AuditFlags {
+  tokenizer?: string;
+  detail?: boolean;
+  html?: string;
+}
+
+const SKILLS_DRAWN = 20;
+
+async function largestSkills({ hosts }: Bill, tokenizer: string | undefined): Promise<SkillSections[]> {
+  const skills = hosts.flatMap(({ items }) => items.filter(({ kind }) => kind === 'skill'));
+  const paths = [...new Set(skills.sort((a, b) => b.tokens - a.tokens).flatMap(({ path }) => path ?? []))];
+  if (paths.length === 0) return [];
+  const { lint } = await import('../../features/lint/lint.ts');
+  const report = await lint({ paths: paths.slice(0, SKILLS_DRAWN), counter: await loadTokenizer(tokenizer) });
+  return report.skills.toSorted((a, b) => b.tokens - a.tokens);
+}
+
+/** A log that cannot be read does not cost the user the bill. */
+async function readUsage(bill: Bill, survey: Survey, tokenizer: string | undefined): Promise<HostUsage[]> {
+  const tell = (message: string) => warn(printable(message));
+  try {
+    return await usageOfBill(bill, survey, { tokenizer, warn: tell });
+  } catch (error) {
+    if (!(error instanceof TareError)) throw error;
+    tell(`usage is left out: ${messageOf(error)}`);
+    return [];
+  }
+}
+
+/** What usage adds to `tare audit`: its field of the JSON, its lines for a terminal, and the report after `--html`. */
+export async function usageForAudit(
+  bill: Bill,
+  survey: Survey,
+  flags: AuditFlags,
+): Promise<{ usage: HostUsage[]; lines: string[] }> {
+  const usage = await readUsage(bill, survey, flags.tokenizer);
+  if (flags.html !== undefined) {
+    const { billPage } = await import('../../features/advice/audit-page/bill-page.ts');
+    writeReport(flags.html, billPage(bill, { usage, skills: await largestSkills(bill, flags.tokenizer) }));
+  }
+  const layout = { paint, all: flags.detail, more: '--detail' };
+  const nameOf = ({ host }: HostUsage) => bill.hosts.find(({ id }) => id === host)?.name ?? host;
+  return { usage, lines: usage.flatMap((table) => ['', ...hostUsageLines(nameOf(table), table, layout)]) };
+}

@@ -1,0 +1,104 @@
+import { TareError } from '../../core/errors.ts';
+import { canonicalJson, isObject, type Json, valueAt } from '../../core/json.ts';
+import { jsonc } from './jsonc.ts';
+import type { Key, Syntax } from './syntax.ts';
+import { toml } from './toml.ts';
+import { yaml } from './yaml.ts';
+
+export type Format = 'json' | 'toml' | 'yaml';
+
+/** `append` and `drop` work on an item of the list at `keys`. An edit that is already so changes nothing. */
+export type Edit =
+  { op: 'set' | 'append' | 'drop'; keys: readonly string[]; value: Json } | { op: 'remove'; keys: readonly string[] };
+
+export interface FileRef {
+  path: string;
+  format: Format;
+}
+
+/** What to do to one file. */
+export interface FileEdits extends FileRef {
+  edits: readonly Edit[];
+  /** The text that a new file starts from. */
+  heading?: string;
+  /** A new file is for its owner's eyes only. */
+  private?: boolean;
+}
+
+export interface ConfigText {
+  path: string;
+  format: Format;
+  text: string;
+}
+
+const SYNTAXES: Record<Format, Syntax> = { json: jsonc, toml, yaml };
+
+export const parseSource = ({ path, format, text }: ConfigText): Json => SYNTAXES[format].parse(text, path);
+
+export const sameJson = (a: Json | undefined, b: Json | undefined): boolean =>
+  a === undefined || b === undefined ? a === b : canonicalJson(a) === canonicalJson(b);
+
+/** No table or list, or one that holds only such. TOML and YAML cannot always tell an emptied one from none. */
+export const isHollow = (value: Json | undefined): boolean =>
+  value === undefined || value === null || (typeof value === 'object' && Object.values(value).every(isHollow));
+
+function withValue(
+  root: Json | undefined,
+  [key, ...rest]: readonly string[],
+  value: Json | undefined,
+): Json | undefined {
+  if (key === undefined) return value;
+  const table = isObject(root) ? root : {};
+
+  return { ...table, [key]: withValue(valueAt(table, [key]), rest, value) };
+}
+
+/** What an edit makes of the value at its keys, and the one key at which the text must change. */
+function outcomeOf(edit: Edit, old: Json | undefined): { value: Json | undefined; at: readonly Key[]; put?: Json } {
+  if (edit.op === 'remove') return { value: undefined, at: edit.keys };
+  if (edit.op === 'set') return { value: edit.value, at: edit.keys, put: edit.value };
+  const list = Array.isArray(old) ? old : undefined;
+  const index = list?.findIndex((item) => sameJson(item, edit.value)) ?? -1;
+  if ((edit.op === 'drop') === (index === -1)) return { value: old, at: edit.keys };
+  if (!list) return { value: [edit.value], at: edit.keys, put: [edit.value] };
+  if (edit.op === 'drop') return { value: list.toSpliced(index, 1), at: [...edit.keys, index] };
+  return { value: [...list, edit.value], at: [...edit.keys, list.length], put: edit.value };
+}
+
+/** Hollow tables and lists on the way to `keys` read as absent. */
+function withoutHollows(root: Json | undefined, keys: readonly string[]): Json | undefined {
+  const depth = keys.findIndex((_, i) => isHollow(valueAt(root, keys.slice(0, i + 1))));
+  return depth === -1 ? root : withValue(root, keys.slice(0, depth + 1), undefined);
+}
+
+function readsAs(source: ConfigText, expected: Json | undefined, keys: readonly string[]): boolean {
+  try {
+    return sameJson(withoutHollows(parseSource(source), keys), withoutHollows(expected, keys));
+  } catch {
+    return false;
+  }
+}
+
+/** Whether the edit would put a table or a list where the file has another kind of value. */
+function overwrites(root: Json, { op, keys }: Edit): boolean {
+  const above = keys.map((_, i) => valueAt(root, keys.slice(0, i)) ?? {});
+  return !above.every(isObject) || (op === 'append' && !Array.isArray(valueAt(root, keys) ?? []));
+}
+
+/** The text after one edit. It is read back, and refused with `conflict` unless just that value has changed. */
+export function applyEdit(source: ConfigText, edit: Edit): string {
+  const root = parseSource(source);
+  const old = valueAt(root, edit.keys);
+  const { value, at, put } = outcomeOf(edit, old);
+  if (sameJson(old, value)) return source.text;
+  if (!overwrites(root, edit)) {
+    const syntax = SYNTAXES[source.format];
+    const text = put === undefined ? syntax.remove(source.text, at) : syntax.put(source.text, at, put);
+    if (readsAs({ ...source, text }, withValue(root, edit.keys, value), edit.keys)) return text;
+  }
+  const reason = `${edit.keys.join('.')} is written in a way that tare cannot change without touching something else`;
+  throw new TareError('conflict', reason, { path: source.path });
+}
+
+export const applyEdits = (source: ConfigText, edits: readonly Edit[]): string =>
+  edits.reduce((text, edit) => applyEdit({ ...source, text }, edit), source.text);

@@ -1,0 +1,83 @@
+import { defineConfig } from '../../config/load.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import { discoverHost } from '../../hosts/registry.ts';
+import type { Site } from '../../hosts/setup.ts';
+import { loadCounter } from '../../tokens/counter.ts';
+import type { BillItem } from '../audit/bill.ts';
+import { weighHost } from '../audit/weigh-host.ts';
+import type { ObserveOptions } from '../usage/observe.ts';
+import type { GatewayTurns, Observed } from '../usage/observed.ts';
+import { GATEWAY, looseName } from '../usage/tool-ids.ts';
+import type { Suggestion, Verdict } from '../usage/usage.ts';
+import { catalogContextOf } from './catalog-context.ts';
+import { configDiff } from './config-diff.ts';
+import { type CatalogContext, type OfferedItem, offersOfBill, offersOfCatalog } from './offers.ts';
+import { suggestChanges } from './suggest.ts';
+import { verdictsFor } from './verdicts.ts';
+
+export interface UsageOptions extends ObserveOptions {
+  /** The servers' definitions. They add the verdicts, and the definitions' part of the gateway's saving. */
+  catalogs?: readonly ServerCatalog[];
+  /** Adds a diff for the config, which must then be a file or absent. Nothing is applied. */
+  suggest?: boolean;
+}
+
+/** What a host sends for some servers alone. Its own entries do not count: one that the gateway took over is off. */
+function weighServers(
+  host: string,
+  site: Site,
+  catalogs: readonly ServerCatalog[],
+  { counter }: CatalogContext,
+): BillItem[] {
+  return weighHost({ ...discoverHost(host, site), servers: [], listed: [], memory: [] }, catalogs, counter);
+}
+
+async function savedEachTurn(
+  { host, role }: GatewayTurns,
+  site: Site,
+  catalogContext: CatalogContext,
+): Promise<number> {
+  const { definitions: tools, instructions } = await catalogContext.surfaceFor(catalogContext.config, { role });
+  const [direct = 0, behind = 0] = [catalogContext.catalogs, [{ server: GATEWAY, tools, instructions }]].map(
+    (catalogs) => weighServers(host, site, catalogs, catalogContext).reduce((sum, { everyTurn }) => sum + everyTurn, 0),
+  );
+  return direct - behind;
+}
+
+/** Priced as the gateway lists them; where there is no gateway, as the host with the most calls sends them. */
+async function offersTo({ callers }: Observed, site: Site, catalogContext: CatalogContext): Promise<OfferedItem[]> {
+  const callsOf = ({ calls }: (typeof callers)[number]) => [...calls.values()].reduce((sum, count) => sum + count, 0);
+  const [busiest] = callers.toSorted((a, b) => callsOf(b) - callsOf(a));
+  const offers =
+    busiest && catalogContext.catalogs.length > 0 && callers.every(({ direct }) => direct)
+      ? offersOfBill(weighServers(busiest.caller, site, catalogContext.catalogs, catalogContext))
+      : await offersOfCatalog(
+          catalogContext,
+          callers.filter(({ direct }) => !direct),
+        );
+  const offered = new Set(offers.map(({ id }) => looseName(id)));
+  const others = new Set(callers.flatMap(({ calls }) => [...calls.keys()]).filter((id) => !offered.has(looseName(id))));
+  // A tool that its server no longer lists needs no verdict.
+  const unlisted = [...others].filter(
+    (id) => !catalogContext.catalogs.some(({ server }) => id.startsWith(`${server}.`)),
+  );
+  return [...offers, ...unlisted.map((id): OfferedItem => ({ kind: 'tool', id }))];
+}
+
+/** All that needs the servers' definitions, the tokenizer and the hosts' models. */
+export async function advise(
+  observed: Observed,
+  { env, dir = process.cwd(), config, catalogs = [], suggest }: UsageOptions,
+): Promise<{ verdicts: Verdict[]; savedEachTurn?: number[]; suggestion?: Suggestion }> {
+  const site = { dir, env, platform: process.platform };
+  const counter = await loadCounter();
+  const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });
+  const verdicts = verdictsFor(await offersTo(observed, site, catalogContext), observed, config);
+  const changes = suggest ? await suggestChanges(verdicts, observed.callers, catalogContext) : undefined;
+  const turns = catalogs.length > 0 ? observed.gatewayTurns : [];
+  return {
+    verdicts,
+    savedEachTurn: await Promise.all(turns.map((some) => savedEachTurn(some, site, catalogContext))),
+    suggestion: changes && { ...configDiff(changes.changes, config, dir), servers: changes.servers },
+  };
+}

@@ -1,0 +1,30 @@
+import { PRICE_LIST } from '../../tokens/prices/listed.ts';
+import { loadPrices } from '../../tokens/prices/price-book.ts';
+import { gatewaySaving } from '../usage/gateway-saving.ts';
+import { observe } from '../usage/observe.ts';
+import type { Usage } from '../usage/usage.ts';
+import type { UsageOptions } from './advise.ts';
+
+/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing and writes nothing. */
+export async function usage(options: UsageOptions): Promise<Usage> {
+  const { hosts = [], log, catalogs, suggest } = options;
+  const wholeLog = hosts.length === 0 || typeof log === 'string';
+  const { observed, sources } = await observe(options, { wholeLog, prices: await loadPrices(options.config?.prices) });
+  const { span, totals, tools, by, groups, concentration } = observed;
+  const advice =
+    span && (catalogs || suggest) ? await (await import('./advise.ts')).advise(observed, options) : undefined;
+  return {
+    span,
+    totals,
+    tools,
+    by,
+    groups,
+    concentration,
+    gateway: gatewaySaving(observed, advice?.savedEachTurn),
+    verdicts: advice?.verdicts,
+    suggestion: advice?.suggestion,
+    priceList: PRICE_LIST,
+    sources,
+    skipped: sources.reduce((sum, { skipped }) => sum + skipped, 0),
+  };
+}

@@ -1,0 +1,125 @@
+import { TareError } from '../../core/errors.ts';
+import { type Counter, isEncoding, loadCounter, loadTokenizer } from '../../tokens/counter.ts';
+import { isClaude } from '../../tokens/estimates/claude.ts';
+import { anthropicKey } from '../../tokens/estimates/official.ts';
+import type { Bill, BillFinding, HostBill } from './bill.ts';
+import { type Counters, gatewayBill } from './gateway-bill.ts';
+import { type WeighedHost, weighSurveyed } from './host-bill.ts';
+import { type Counted, estimatedCount, lookUpModel, type PricedModel, reportedCount, unknownsOf } from './model.ts';
+import type { ProbeOptions } from './probe/probe.ts';
+import { type Survey, survey } from './survey.ts';
+import { judge, judgeRoles, rankFindings } from './verdicts.ts';
+
+export interface AuditOptions extends ProbeOptions {
+  /** `o200k_base` (the default), `cl100k_base`, or the path of a tokenizer.json. */
+  tokenizer?: string;
+  /** The context window in tokens. The default is the model's. */
+  window?: number;
+  /** The most tokens that a host may send on each turn. */
+  budget?: number;
+  /** Sends tools, listings and memory to Anthropic's counting endpoint, with the key in `ANTHROPIC_API_KEY`. */
+  officialCount?: boolean;
+  /** Takes what was read and listed, before it is counted. */
+  onSurvey?: (survey: Survey) => void;
+}
+
+/** Hosts share most of their texts, and each choice counts them again. */
+function remembering({ name, count }: Counter): Counter {
+  const known = new Map<string, number>();
+  return {
+    name,
+    count(text) {
+      const tokens = known.get(text) ?? count(text);
+      known.set(text, tokens);
+      return tokens;
+    },
+  };
+}
+
+async function loadCounters(tokenizer: string | undefined): Promise<Counters> {
+  const counter = remembering(await loadTokenizer(tokenizer));
+  return { counter, budgets: counter.name === 'o200k_base' ? counter : remembering(await loadCounter()) };
+}
+
+function checkOptions({ model, env, officialCount, probe, from }: AuditOptions): void {
+  if (model?.trim() === '') throw new TareError('usage', '--model needs the id of a model.');
+  if (probe && from?.length)
+    throw new TareError('usage', '--probe runs a host with its own servers, so it does not go with --from.');
+  if (!officialCount) return;
+  if (model === undefined || !isClaude(model))
+    throw new TareError('usage', 'the official count needs --model with a Claude model.');
+  anthropicKey(env);
+}
+
+/** Claude's own count. A tokenizer's file is taken to be the model's own, so it needs no estimate. */
+async function claudeCount(host: WeighedHost, { counter, budgets }: Counters, options: AuditOptions): Promise<Counted> {
+  const { model, officialCount } = options;
+  if (model === undefined || !isClaude(model) || !(officialCount || isEncoding(counter.name))) return {};
+  const charges = host.chargesIn(budgets);
+  return officialCount ? reportedCount(model, charges, options) : { modelCount: estimatedCount(model, charges) };
+}
+
+/** Adds what a window and a model say of a host's bill. */
+async function underModel(
+  host: WeighedHost,
+  model: PricedModel | undefined,
+  counters: Counters,
+  options: AuditOptions,
+): Promise<WeighedHost> {
+  const { parts, families, choices, serversOff, items, ...head } = host.bill;
+  const window = options.window ?? model?.window;
+  const fit = window === undefined ? {} : { window, fits: head.everyTurn <= window, left: window - head.everyTurn };
+  const { modelCount, finding } = await claudeCount(host, counters, options);
+  const cost = model?.costOf(modelCount?.tokens ?? head.everyTurn);
+  const bill: HostBill = { ...head, ...fit, modelCount, cost, parts, families, choices, serversOff, items };
+  return { ...host, bill, findings: [...host.findings, ...judge(bill, options.budget), ...(finding ? [finding] : [])] };
+}
+
+/** A budget cannot vouch for a bill that lacks a server. */
+const underBudget = (finding: BillFinding): BillFinding =>
+  finding.rule === 'server-failed' || finding.rule === 'server-untrusted' ? { ...finding, severity: 'error' } : finding;
+
+const NOTHING_WEIGHED: BillFinding = {
+  rule: 'nothing-weighed',
+  severity: 'error',
+  message: 'There is no host to hold to the budget.',
+};
+
+/**
+ * What each host sends on every turn, and what to do about it. It starts the user's own servers to list their tools,
+ * and a project's only with `trust` or consent. A broken file or server is a finding; wrong options throw a `TareError`.
+ */
+export async function audit(options: AuditOptions): Promise<Bill> {
+  checkOptions(options);
+  const counters = await loadCounters(options.tokenizer);
+  const surveyed = await survey(options);
+  options.onSurvey?.(surveyed);
+  const model = options.model === undefined ? undefined : await lookUpModel(options.model, surveyed.config, Date.now());
+
+  const findings = options.budget === undefined ? [...surveyed.findings] : surveyed.findings.map(underBudget);
+  const hosts: HostBill[] = [];
+  for (const host of surveyed.hosts) {
+    const weighed = await underModel(
+      await weighSurveyed(host, surveyed.config, counters, options),
+      model,
+      counters,
+      options,
+    );
+    hosts.push(weighed.bill);
+    findings.push(...weighed.findings.map((finding) => ({ ...finding, host: weighed.bill.id })));
+  }
+  const gateways = await Promise.all(
+    surveyed.gateways.map((gateway) => gatewayBill(gateway, surveyed.hosts, counters)),
+  );
+  findings.push(...gateways.flatMap(judgeRoles));
+  if (model) findings.push(...unknownsOf(model, options.window));
+  if (options.budget !== undefined && hosts.length === 0) findings.push(NOTHING_WEIGHED);
+  return {
+    tokenizer: counters.counter.name,
+    model: model && { id: model.id, window: model.window, prices: model.prices },
+    budget: options.budget,
+    hosts,
+    gateways,
+    findings: rankFindings(findings),
+  };
+}

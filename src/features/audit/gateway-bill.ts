@@ -1,0 +1,123 @@
+import { buildCatalog } from '../../catalog/catalog.ts';
+import { definitionTokens } from '../../catalog/definitions.ts';
+import { planSurface, type Surface } from '../../catalog/surface.ts';
+import { type Config, defineConfig } from '../../config/load.ts';
+import { surfaceSettings } from '../../config/lookup.ts';
+import type { Expose, ServerCatalog, Tool } from '../../core/tools.ts';
+import { gatedIds } from '../../flow/steps.ts';
+import { discoverHost, GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
+import { ruleFor } from '../../hosts/rules.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import { visibleTools } from '../../policy/access.ts';
+import { tokenCounterOf } from '../../tokens/budget/budget-counter.ts';
+import type { Counter } from '../../tokens/counter.ts';
+import { TYPICAL_ROLE } from './advice.ts';
+import type { Choice, GatewayBill, RoleBill } from './bill.ts';
+import type { SurveyedGateway, SurveyedHost } from './survey.ts';
+import { everyTurnOf } from './totals.ts';
+import { weighHost } from './weigh-host.ts';
+
+export interface Counters {
+  /** The bill's tokenizer. */
+  counter: Counter;
+  /** o200k_base, which a gateway's budgets are counted in. */
+  budgets: Counter;
+}
+
+/** What `tare serve` lists for a caller on stdio. */
+export function surfaceOf(
+  { config, catalogs }: SurveyedGateway,
+  { role, scopes }: { role?: string; scopes?: string[] },
+  { budgets }: Counters,
+): Promise<Surface> {
+  const caller = { id: 'local', role, scopes: scopes ? new Set(scopes) : ('all' as const) };
+  const tools = visibleTools(config, caller, buildCatalog(catalogs, config).tools);
+  const gated = gatedIds(config.flows, tools);
+  return planSurface({ config, role, tools, servers: catalogs, gated, tokenCounter: tokenCounterOf(budgets) });
+}
+
+export const asCatalog = (server: string, { definitions, instructions }: Surface): ServerCatalog => ({
+  server,
+  tools: definitions,
+  instructions,
+});
+
+export async function gatewayBill(
+  gateway: SurveyedGateway,
+  hosts: readonly SurveyedHost[],
+  counters: Counters,
+): Promise<GatewayBill> {
+  const { config, catalogs } = gateway;
+  const generic = discoverHost(GENERIC_HOST, { dir: config.dir, env: {}, platform: process.platform });
+  const roles: RoleBill[] = [];
+  for (const role of catalogs.length > 0 ? [undefined, ...config.roles.keys()] : []) {
+    const surface = await surfaceOf(gateway, { role }, counters);
+    roles.push({
+      role,
+      expose: surface.expose,
+      listed: surface.listed.length,
+      onDemand: surface.onDemand.length,
+      tokens: everyTurnOf(weighHost(generic, [asCatalog('tare', surface)], counters.counter)),
+      budget: surfaceSettings(config, role).budget,
+    });
+  }
+  const users = hosts.filter(({ gateways }) => gateways.some((entry) => entry.gateway === gateway));
+  return {
+    path: config.path,
+    usedBy: users.map(({ setup }) => setup.host),
+    roles,
+    items: weighHost(generic, catalogs, counters.counter),
+  };
+}
+
+/** The servers that a gateway could stand before, less the tools that the host leaves out. */
+function reachable({ setup, catalogs, gateways }: SurveyedHost): ServerCatalog[] {
+  const host = hostNamed(setup.host);
+  const direct = catalogs.flatMap((catalog) => {
+    const entry = setup.servers.find(({ name }) => name === catalog.server);
+    const allowed = catalog.tools.filter(({ name }) => !entry || ruleFor(host, entry, name)?.action !== 'deny');
+    return entry?.off ? [] : { ...catalog, tools: allowed };
+  });
+  const all = [...gateways.flatMap(({ gateway }) => gateway.catalogs), ...direct];
+  return [...new Map(all.map((catalog) => [catalog.server, catalog])).values()];
+}
+
+/** The ids of the tools that are nearest to the average in size. */
+function typicalRole(tools: readonly Tool[], counter: Counter): string[] {
+  const sized = tools.map(({ id, definition }) => ({ id, tokens: definitionTokens(definition, counter) }));
+  const mean = sized.reduce((sum, { tokens }) => sum + tokens, 0) / sized.length;
+  sized.sort((a, b) => Math.abs(a.tokens - mean) - Math.abs(b.tokens - mean));
+  return sized.slice(0, TYPICAL_ROLE).map(({ id }) => id);
+}
+
+/** The host's bill with all its servers behind the gateway, in each way that the gateway can list them. */
+export async function gatewayChoices(
+  host: SurveyedHost,
+  given: Config | undefined,
+  counters: Counters,
+): Promise<Choice[]> {
+  const catalogs = reachable(host);
+  const base = host.gateways[0]?.gateway.config ?? given ?? defineConfig();
+  const { tools } = buildCatalog(catalogs, base);
+  if (tools.length === 0) return [];
+  const setup: HostSetup = { ...host.setup, servers: [] };
+
+  async function choice(name: Choice['name'], expose: Expose, ids?: readonly string[]): Promise<Choice> {
+    const config = { ...base, expose, roles: new Map(ids ? [['chosen', { tools: [...ids], onDemand: [] }]] : []) };
+    const surface = await surfaceOf({ config, catalogs }, { role: ids && 'chosen' }, counters);
+    const everyTurn = everyTurnOf(weighHost(setup, [asCatalog('tare', surface)], counters.counter));
+    return { name, everyTurn, listed: surface.listed.length, extraRoundTrips: name === 'static' ? 0 : 1 };
+  }
+
+  // `native` lists a role whole, and keeps a host's own search from hiding it.
+  const roles: Choice[] = [];
+  for (const [role, { tools: ids, onDemand }] of base.roles) {
+    if (onDemand.length === 0) roles.push({ ...(await choice('static', 'native', ids)), role });
+  }
+  const own = roles.filter(({ listed }) => listed > 0);
+  return [
+    ...(own.length > 0 ? own : [await choice('static', 'native', typicalRole(tools, counters.counter))]),
+    await choice('search', 'search'),
+    await choice('code', 'code'),
+  ];
+}

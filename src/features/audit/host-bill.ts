@@ -1,0 +1,141 @@
+import { definitionTokens } from '../../catalog/definitions.ts';
+import type { Config } from '../../config/load.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import { hostNamed } from '../../hosts/registry.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import { parseDocument } from '../../skills/document.ts';
+import { isRuleHeading } from '../../skills/hard-rules.ts';
+import type { Counter } from '../../tokens/counter.ts';
+import { adviceFor, type MemorySection } from './advice.ts';
+import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
+import { asCatalog, type Counters, gatewayChoices, surfaceOf } from './gateway-bill.ts';
+import { type ProbeOptions, probe } from './probe/probe.ts';
+import type { SurveyedHost } from './survey.ts';
+import { everyTurnOf, familiesOf, partsOf, subtotal, toolsOf } from './totals.ts';
+import { losses } from './verdicts.ts';
+import { type Charge, chargesOf, weighHost } from './weigh-host.ts';
+
+/** The top sections of the memory that is sent whole, but for those that hold rules, which must stay in view. */
+function memorySections({ memory }: HostSetup, counter: Counter): MemorySection[] {
+  return memory
+    .filter(({ onDemand, note, scope }) => !onDemand && !note && scope !== 'managed' && scope !== 'plugin')
+    .flatMap(({ path, text }) => {
+      const { outline, lineOf } = parseDocument(text);
+      const [only, ...others] = outline.children;
+      const top = only && others.length === 0 ? only : outline;
+      return (top.children.length > 0 ? top.children : [top])
+        .filter(({ title }) => !isRuleHeading(title))
+        .map(({ title, start, end }) => ({
+          path,
+          line: lineOf(start),
+          title,
+          tokens: counter.count(text.slice(start, end)),
+        }));
+    });
+}
+
+/** What keeps a host's own search from holding tools back, with what the search would save. */
+function searchFindings(
+  setup: HostSetup,
+  catalogs: readonly ServerCatalog[],
+  items: readonly BillItem[],
+  counter: Counter,
+): BillFinding[] {
+  const { state, setBy } = setup.toolSearch;
+  if (!setBy) return [];
+  const saves =
+    everyTurnOf(items) - everyTurnOf(weighHost({ ...setup, toolSearch: { state: 'on' } }, catalogs, counter));
+  const { path, line, reason, fix } = setBy;
+  const message = `Tool search is ${state === 'on' ? 'waiting for more tools' : 'off'}, so every definition is sent: ${reason}.`;
+  const finding: BillFinding = { rule: 'tool-search-off', severity: 'warn', path, line, message, fix };
+  // Where the host has no switch, the advice to use the gateway carries the saving.
+  if (state === 'absent') return toolsOf(items).length > 0 ? [{ ...finding, severity: 'info' }] : [];
+  return saves > 0 ? [{ ...finding, saves }] : [];
+}
+
+function limitFindings(setup: HostSetup, { name, items }: HostBill): BillFinding[] {
+  const { toolLimit } = hostNamed(setup.host).wording(setup);
+  const { length } = toolsOf(items);
+  if (toolLimit === undefined || length <= toolLimit) return [];
+  const message = `${name} takes at most ${toolLimit} tools, and its servers offer ${length}. The bill counts them all.`;
+  return [
+    { rule: 'too-many-tools', severity: 'warn', message, fix: 'Narrow the servers, or put the gateway before them.' },
+  ];
+}
+
+export interface WeighedHost {
+  bill: HostBill;
+  chargesIn(counter: Counter): Charge[];
+  findings: BillFinding[];
+}
+
+const besideServers = (items: readonly BillItem[]) => everyTurnOf(items.filter(({ server }) => server === undefined));
+
+/** The bill as it is, then the gateway's. `shift` is what a probe added to the estimate of all but the servers. */
+function allChoices(
+  items: readonly BillItem[],
+  behindSearch: boolean,
+  others: readonly Choice[],
+  shift: number,
+): Choice[] {
+  if (others.length === 0) return [];
+  const tools = toolsOf(items);
+  const listed = tools.filter(({ loading }) => loading === 'sent').length;
+  const holdsBack = listed < tools.length || behindSearch;
+  return [
+    { name: 'current', everyTurn: everyTurnOf(items), listed, extraRoundTrips: Number(holdsBack) },
+    ...others.map((choice) => ({ ...choice, everyTurn: choice.everyTurn + shift })),
+  ];
+}
+
+/** One host's bill, with the choices that it has and what is worth doing. */
+export async function weighSurveyed(
+  host: SurveyedHost,
+  config: Config | undefined,
+  counters: Counters,
+  options: ProbeOptions,
+): Promise<WeighedHost> {
+  const { setup, gateways } = host;
+  const { counter } = counters;
+  const surfaces = await Promise.all(gateways.map((entry) => surfaceOf(entry.gateway, entry, counters)));
+  const catalogs = [...host.catalogs, ...surfaces.map((surface, i) => asCatalog(gateways[i]?.name ?? 'tare', surface))];
+  const estimate = weighHost(setup, catalogs, counter);
+  const { probed, findings: ofProbe = [] } = options.probe
+    ? await probe(setup, catalogs, estimate, counter, options)
+    : {};
+  const items = probed?.items ?? estimate;
+  const { everyTurn, ifLoaded } = subtotal(setup.host, items);
+  const onDemand = surfaces.flatMap((surface) => surface.onDemand);
+  const others = await gatewayChoices(host, config, counters);
+
+  const { id, name, seenOn } = hostNamed(setup.host);
+  const bill: HostBill = {
+    id,
+    name,
+    seenOn,
+    probed: probed && { model: probed.model },
+    everyTurn,
+    ifAllLoaded: onDemand.reduce((sum, { definition }) => sum + definitionTokens(definition, counter), ifLoaded),
+    parts: partsOf(items),
+    families: familiesOf(items),
+    choices: allChoices(items, onDemand.length > 0, others, besideServers(items) - besideServers(estimate)),
+    serversOff: setup.servers.flatMap(({ name, off }) =>
+      off ? { name, reason: off.reason, path: off.path, line: off.line } : [],
+    ),
+    items,
+  };
+  const searches = setup.toolSearch.state !== 'absent' || (gateways.length > 0 && host.catalogs.length === 0);
+  const findings = [
+    ...ofProbe,
+    ...searchFindings(setup, catalogs, estimate, counter),
+    ...adviceFor(bill, { searches, sections: memorySections(setup, counter) }),
+    ...losses(bill),
+    ...limitFindings(setup, bill),
+  ];
+  const measured = probed?.items.filter(({ kind }) => kind === 'builtin').map((item): Charge => ({ item }));
+  const chargesIn = (other: Counter) => {
+    const charges = chargesOf(setup, catalogs, other);
+    return measured ? [...measured, ...charges.filter(({ item }) => item.kind !== 'builtin')] : charges;
+  };
+  return { bill, findings, chargesIn };
+}

@@ -1,0 +1,102 @@
+import { once } from 'node:events';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import spawn from 'cross-spawn';
+import { messageOf, systemCode, TareError } from '../../../core/errors.ts';
+import type { Env } from '../../../core/locations.ts';
+import { isSecretName, maskText } from '../../../core/secrets.ts';
+import { literalSecrets } from '../../../hosts/launch.ts';
+import type { ModelRequest } from '../../../hosts/model-apis/model-api.ts';
+import type { ProbeLaunch, Probing } from '../../../hosts/probing.ts';
+import type { HostSetup } from '../../../hosts/setup.ts';
+import { startStandIn } from './stand-in.ts';
+
+const PROMPT = 'hello';
+/** How long a host has to end by itself, once it has its answer or has been asked to stop. */
+const GRACE_MS = 5000;
+
+/** A proxy must never see the request. */
+function withoutProxy(env: Env): Env {
+  const list = [env.NO_PROXY ?? env.no_proxy, '127.0.0.1'].filter(Boolean).join(',');
+  return { ...env, NO_PROXY: list, no_proxy: list };
+}
+
+/** Runs the host until it ends or `signal` says so, and gives the end of what it printed. */
+async function runHost(command: string, { args, env }: ProbeLaunch, { site }: HostSetup, signal: AbortSignal) {
+  const options = { cwd: site.dir, env: withoutProxy({ ...site.env, PWD: site.dir, ...env }) };
+  const child = spawn(command, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.setEncoding('utf8').on('data', (text: string) => {
+      output = (output + text).slice(-10_000);
+    });
+  }
+  let lastResort: NodeJS.Timeout | undefined;
+  const stop = () => {
+    child.kill();
+    lastResort = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
+  };
+  signal.addEventListener('abort', stop);
+  try {
+    await once(child, 'exit');
+    return output;
+  } catch (cause) {
+    const why = systemCode(cause) === 'ENOENT' ? 'it is not on PATH' : messageOf(cause);
+    throw new TareError('server-failed', `\`${command}\` did not start: ${why}`, { cause });
+  } finally {
+    signal.removeEventListener('abort', stop);
+    clearTimeout(lastResort);
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  }
+}
+
+function lastWords(output: string, { site, servers }: HostSetup): string {
+  const variables = Object.entries(site.env).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
+  const secrets = [...variables, ...servers.flatMap(({ spec }) => literalSecrets(spec))];
+  const said = maskText(output, secrets)
+    .trim()
+    .split(/\s*\n\s*/)
+    .slice(-3)
+    .join(' ');
+  return said && ` It said: ${said.slice(-400)}`;
+}
+
+/** The first request of a host's main loop. Those with no tools, for a title or to choose a model, are passed over. */
+export async function captureRequest(
+  probing: Probing,
+  setup: HostSetup,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<ModelRequest> {
+  const stopping = new AbortController();
+  let timer = setTimeout(() => stopping.abort(), timeoutMs);
+  let first: ModelRequest | undefined;
+  const standIn = await startStandIn((request) => {
+    if (!first && request.tools.length > 0) {
+      first = request;
+      clearTimeout(timer);
+      timer = setTimeout(() => stopping.abort(), GRACE_MS);
+    }
+    return { text: request.tools.length > 0 ? 'Hello.' : '{}' };
+  });
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tare-probe-')));
+  const stop = () => stopping.abort();
+  signal?.addEventListener('abort', stop);
+  try {
+    signal?.throwIfAborted();
+    const launch = probing.launch({ setup, url: standIn.url, prompt: PROMPT, folder });
+    const output = await runHost(probing.command, launch, setup, stopping.signal);
+    signal?.throwIfAborted();
+    if (first)
+      return { ...first, texts: first.texts.map((text) => text.replaceAll(folder, launch.standsFor ?? folder)) };
+    const what = stopping.signal.aborted ? `sent no request within ${timeoutMs / 1000} s` : 'ended without a request';
+    throw new TareError('server-failed', `\`${probing.command}\` ${what}.${lastWords(output, setup)}`);
+  } finally {
+    signal?.removeEventListener('abort', stop);
+    clearTimeout(timer);
+    await standIn.close();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}

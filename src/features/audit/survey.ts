@@ -1,0 +1,210 @@
+import { realpathSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { readSavedTools } from '../../catalog/saved.ts';
+import { findConfig } from '../../config/access/find.ts';
+import { type Config, loadConfig } from '../../config/load.ts';
+import { resolveLaunch, secretsOf } from '../../config/variables.ts';
+import { TareError } from '../../core/errors.ts';
+import { hashJson } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import { type ConsentOptions, withheldConfig, withheldServers } from '../../gateway/consent.ts';
+import { withHeldVariables } from '../../gateway/held-variables.ts';
+import { type GatewayCall, gatewayCallOf } from '../../hosts/gateway-entry.ts';
+import { launchOf } from '../../hosts/launch.ts';
+import { asWritten } from '../../hosts/reading/templates.ts';
+import { discoverHost, GENERIC_HOST, HOSTS, hostNamed, isPresent } from '../../hosts/registry.ts';
+import type { HostServer, HostSetup, Site } from '../../hosts/setup.ts';
+import type { BillFinding } from './bill.ts';
+import { type Listed, type ListingOptions, listAll, timeToList, type Wanted } from './listing.ts';
+
+export interface SurveyOptions extends ConsentOptions, ListingOptions {
+  /** The project's folder. The default is the working folder. */
+  dir?: string;
+  /** The environment that hosts would start in; its `HOME` says whose files are read. */
+  env: Env;
+  /** Ids of hosts. The default is each one whose files exist; with `from`, it is `generic`. */
+  hosts?: readonly string[];
+  /** Files of saved tools. They stand in for all servers, and none is started. */
+  from?: readonly string[];
+  /** The path of a tare.yaml, which is then trusted. The default is the nearest one upward. */
+  config?: string;
+  /** The model that each host is taken to run, over the one in its settings. */
+  model?: string;
+}
+
+/** A tare.yaml, with what its servers offer. */
+export interface SurveyedGateway {
+  config: Config;
+  catalogs: ServerCatalog[];
+}
+
+export interface SurveyedHost {
+  setup: HostSetup;
+  /** What its servers offer, but for those that are off, withheld, failed or tare's own gateway. */
+  catalogs: ServerCatalog[];
+  /** Its entries that start tare's gateway. */
+  gateways: (Omit<GatewayCall, 'config'> & { name: string; gateway: SurveyedGateway })[];
+}
+
+/** All that an audit reads and lists, before anything is counted. */
+export interface Survey {
+  hosts: SurveyedHost[];
+  gateways: SurveyedGateway[];
+  /** The named or nearest tare.yaml, whether or not its servers were listed. */
+  config?: Config;
+  findings: BillFinding[];
+}
+
+/** What is gathered on the way. */
+interface SurveyState extends Survey {
+  site: Site;
+  options: SurveyOptions;
+  saved?: ServerCatalog[];
+  /** Each server to list, with the array that its catalog goes into. */
+  wanted: Map<Wanted, ServerCatalog[]>;
+}
+
+/** A file that cannot be read is a finding, so that it hides nothing else. */
+function reporting<Value>(findings: BillFinding[], read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof TareError)) throw error;
+    const { path, line, reason } = error;
+    findings.push({ rule: 'config-unreadable', severity: 'error', path, line, message: reason });
+    return undefined;
+  }
+}
+
+/** Files that name the same server add to it, as the pages of one list do. */
+function readSaved(paths: readonly string[], findings: BillFinding[]): ServerCatalog[] {
+  const servers = new Map<string, ServerCatalog>();
+  for (const saved of paths.map(readSavedTools)) {
+    findings.push(...saved.findings);
+    for (const catalog of saved.catalogs) {
+      const earlier = servers.get(catalog.server);
+      const tools = new Map([...(earlier?.tools ?? []), ...catalog.tools].map((tool) => [tool.name, tool]));
+      servers.set(catalog.server, { ...earlier, ...catalog, tools: [...tools.values()] });
+    }
+  }
+  return [...servers.values()];
+}
+
+/** Adds a tare.yaml's servers to what will be listed, once however many hosts start it. */
+async function addGateway(
+  work: SurveyState,
+  config: Config,
+  hostsEnv: Env,
+  needsConsent: boolean,
+): Promise<SurveyedGateway> {
+  const known = work.gateways.find((gateway) => gateway.config.path === config.path);
+  if (known) return known;
+  const gateway = { config, catalogs: work.saved?.filter(({ server }) => config.servers.has(server)) ?? [] };
+  work.gateways.push(gateway);
+  if (work.saved) return gateway;
+  const named = work.options.config !== undefined && config.path === work.config?.path;
+  const refusal = needsConsent && !named ? await withheldConfig(config, work.site.env, work.options) : undefined;
+  if (refusal) {
+    work.findings.push(refusal);
+    return gateway;
+  }
+  // Each host that shares the file holds the secrets of the servers that came from it.
+  const env = await withHeldVariables(config, hostsEnv, work.options);
+  for (const [name, { startTimeout }] of config.servers) {
+    const fill = () => ({ launch: resolveLaunch(config, name, env), secrets: secretsOf(config, env), unfilled: [] });
+    work.wanted.set({ name, ...config.placeOf(['servers', name]), timeoutMs: startTimeout, fill }, gateway.catalogs);
+  }
+  return gateway;
+}
+
+/** The gateway is not started: its list is a pure function of its config and of what its servers offer. */
+async function addGatewayEntry(work: SurveyState, host: SurveyedHost, server: HostServer): Promise<void> {
+  const { site } = work;
+  const launch = reporting(work.findings, () => launchOf(host.setup, server).launch);
+  if (launch?.transport !== 'stdio') return;
+  const { config: named, ...call } = gatewayCallOf([launch.command, ...launch.args]) ?? {};
+  const path =
+    named === undefined ? (findConfig(launch.cwd) ?? resolve(launch.cwd, 'tare.yaml')) : resolve(launch.cwd, named);
+  const config = reporting(work.findings, () => loadConfig(path));
+  if (!config) return;
+  const fromProject = named === undefined || server.needsConsent;
+  const gateway = await addGateway(work, config, { ...site.env, ...launch.env, TARE_CWD: launch.cwd }, fromProject);
+  host.gateways.push({ name: server.name, ...call, gateway });
+}
+
+const startsGateway = ({ spec }: HostServer) =>
+  spec.transport === 'stdio' && gatewayCallOf([spec.command, ...spec.args].map(asWritten)) !== undefined;
+
+async function addHost(work: SurveyState, id: string): Promise<void> {
+  const setup = discoverHost(id, work.site, work.options.model);
+  const host: SurveyedHost = { setup, catalogs: [], gateways: [] };
+  work.hosts.push(host);
+  const { withheld, findings } = await withheldServers(setup, work.saved ? { trust: true } : work.options);
+  work.findings.push(...setup.findings.map((finding) => ({ ...finding, host: id })), ...findings);
+  for (const server of setup.servers.filter((candidate) => !candidate.off && !withheld.has(candidate))) {
+    const { name, path, line } = server;
+    const timeoutMs = timeToList(server.startTimeoutMs);
+    if (startsGateway(server)) await addGatewayEntry(work, host, server);
+    else if (!work.saved)
+      work.wanted.set({ name, host: id, path, line, timeoutMs, fill: () => launchOf(setup, server) }, host.catalogs);
+  }
+  const behind = new Set(host.gateways.flatMap(({ gateway }) => gateway.catalogs));
+  host.catalogs.push(...(work.saved ?? []).filter((catalog) => !behind.has(catalog)));
+}
+
+function siteOf({ dir = '.', env, from }: SurveyOptions): Site {
+  if (statSync(dir, { throwIfNoEntry: false })?.isDirectory())
+    return { dir: realpathSync(dir), env, platform: process.platform };
+  const next = from?.length
+    ? 'Each file of saved tools needs its own --from.'
+    : 'To weigh a file of saved tools, use --from.';
+  throw new TareError('bad-input', `is not a folder. ${next}`, { path: dir });
+}
+
+/** Reads the hosts' files and lists their servers' tools. It leaves nothing running. */
+export async function survey(options: SurveyOptions): Promise<Survey> {
+  const site = siteOf(options);
+  const named = [...new Set(options.hosts?.map((id) => hostNamed(id).id))];
+  const work: SurveyState = { site, options, hosts: [], gateways: [], findings: [], wanted: new Map() };
+  const nearest = findConfig(site.dir);
+  work.config = options.config
+    ? loadConfig(options.config)
+    : nearest
+      ? reporting(work.findings, () => loadConfig(nearest))
+      : undefined;
+  if (options.from?.length) work.saved = readSaved(options.from, work.findings);
+
+  const found = work.saved ? [GENERIC_HOST] : HOSTS.filter((host) => isPresent(host, site)).map(({ id }) => id);
+  for (const id of named.length > 0 ? named : found) await addHost(work, id);
+
+  // A tare.yaml that no host starts is billed to the generic host.
+  const { config } = work;
+  const unused = !work.gateways.some((gateway) => gateway.config.path === config?.path);
+  if (config && (options.config || named.length === 0 || named.includes(GENERIC_HOST))) {
+    const { catalogs } = await addGateway(work, config, { ...site.env, TARE_CWD: site.dir }, true);
+    if (unused && named.length === 0 && !work.saved && config.servers.size > 0) await addHost(work, GENERIC_HOST);
+    const generic = work.hosts.find(({ setup }) => setup.host === GENERIC_HOST);
+    if (generic && !work.saved) generic.catalogs = catalogs;
+  }
+
+  const listed = await listAll([...work.wanted.keys()], site.env, options);
+  for (const [server, catalogs] of work.wanted) {
+    const { catalog, findings = [] }: Partial<Listed> = listed.get(server) ?? {};
+    if (catalog) catalogs.push(catalog);
+    work.findings.push(...findings);
+  }
+  return { hosts: work.hosts, gateways: work.gateways, config, findings: work.findings };
+}
+
+/** Each listed server once, for a snapshot. A second, different server of one name gets a number. */
+export function catalogsOf({ hosts, gateways }: Survey): ServerCatalog[] {
+  const kept = new Map<string, ServerCatalog>();
+  for (const catalog of [...gateways, ...hosts].flatMap(({ catalogs }) => catalogs)) {
+    const differs = (name: string) => kept.has(name) && hashJson(kept.get(name)?.tools) !== hashJson(catalog.tools);
+    let server = catalog.server;
+    for (let number = 2; differs(server); number++) server = `${catalog.server}-${number}`;
+    kept.set(server, { ...catalog, server });
+  }
+  return [...kept.values()];
+}

@@ -1,0 +1,142 @@
+import { formatCount } from '../../../core/amounts.ts';
+import { GENERIC_HOST } from '../../../hosts/registry.ts';
+import { bar, clip, note, shortPath, shortPlace, type TerminalView, wrap } from '../../../render/layout.ts';
+import { formatShare, plural, table } from '../../../render/terminal.ts';
+import type { Bill, BillItem, HostBill, Part } from '../bill.ts';
+import { isIncomplete } from '../verdicts.ts';
+
+const PARTS_SHOWN = 10;
+const NOUNS = { server: 'tool', skill: 'skill', command: 'command', agent: 'subagent', memory: 'file' };
+
+const itemsOf = ({ kind, name }: Part, items: readonly BillItem[]) =>
+  items.filter((item) => (kind === 'server' ? item.kind === 'tool' && item.server === name : item.kind === kind));
+
+/** What a part holds, and how much of it the host holds back. */
+function contents(part: Part, { items }: HostBill, view: TerminalView): string {
+  if (part.kind === 'builtin') return 'own prompt and tools';
+  const own = itemsOf(part, items);
+  const [only] = own;
+  if (part.kind === 'memory' && own.length === 1 && only?.path) return clip(shortPath(only.path, view), 24);
+  const on = own.filter(({ loading }) => loading !== 'off');
+  const deferred = on.filter(({ loading }) => loading === 'deferred').length;
+  const counted = `${on.length < own.length ? `${formatCount(on.length)} of ` : ''}${plural(own.length, NOUNS[part.kind])}`;
+  if (part.kind !== 'server' && part.kind !== 'memory') return `${counted} listed`;
+  return deferred === 0 ? counted : `${counted}, ${deferred < on.length ? `${formatCount(deferred)} ` : ''}deferred`;
+}
+
+/** A server may be named `memory` or `skills` too, so a server's row says that it is one where its name could mislead. */
+function labelOf({ kind, name }: Part, host: HostBill): string {
+  if (kind === 'builtin') return host.name;
+  if (kind === 'memory') return 'memory files';
+  return kind === 'server' && /^(?:memory|skills|commands|subagents)$/.test(name) ? `${name} server` : clip(name, 20);
+}
+
+function offLines({ serversOff }: HostBill, view: TerminalView): string[] {
+  if (serversOff.length === 0) return [];
+  if (!view.detail) return note(`Switched off: ${serversOff.map(({ name }) => name).join(', ')}.`, view);
+  return serversOff.flatMap((off) => note(`${off.name} is off, since ${off.reason} (${shortPlace(off, view)}).`, view));
+}
+
+function partLines(host: HostBill, view: TerminalView): string[] {
+  const parts = host.parts.filter(
+    ({ kind, everyTurn }) => view.detail || everyTurn > 0 || kind === 'server' || kind === 'memory',
+  );
+  const shown = view.detail || parts.length <= PARTS_SHOWN + 1 ? parts : parts.slice(0, PARTS_SHOWN);
+  const rest = parts.slice(shown.length);
+  const estimated = host.items.some((item) => item.estimated);
+  const rows = shown.map((part) => ({
+    label: labelOf(part, host),
+    holds: contents(part, host, view),
+    mark: part.kind === 'builtin' && estimated ? '~' : '',
+    tokens: part.everyTurn,
+  }));
+  if (rest.length > 0) {
+    rows.push({
+      label: `${rest.length} more`,
+      holds: '',
+      mark: '',
+      tokens: rest.reduce((sum, part) => sum + part.everyTurn, 0),
+    });
+  }
+  const lines = table(
+    rows.map(({ label, holds, mark, tokens }) => [
+      `  ${label}`,
+      holds,
+      mark + formatCount(tokens),
+      formatShare(tokens, host.everyTurn),
+    ]),
+    [2, 3],
+  );
+  const room = Math.min(24, view.columns - 2 - Math.max(0, ...lines.map((line) => line.length)));
+  return lines.map((line, i) =>
+    `${line}  ${bar((rows[i]?.tokens ?? 0) / (host.everyTurn || 1), Math.max(room, 0))}`.trimEnd(),
+  );
+}
+
+function basis({ id, name, seenOn, probed }: HostBill, { tokenizer }: Bill): string {
+  if (probed) return `Measured: this is the first request that your ${name} sent, for ${probed.model}.`;
+  if (id === GENERIC_HOST) return 'Every definition, with no gateway. Its own prompt is not counted.';
+  if (!seenOn) return `By its documentation, not measured. Its own prompt and tools are left out.`;
+  return `~ An estimate, from ${name} ${seenOn}${tokenizer === 'o200k_base' ? '' : ' in o200k_base'}. --probe measures yours.`;
+}
+
+const dollars = (amount: number) => `$${amount >= 1 || amount === 0 ? amount.toFixed(2) : amount.toPrecision(2)}`;
+
+function windowText({ window, left = 0, ifAllLoaded, modelCount }: HostBill): string | undefined {
+  if (window === undefined) return undefined;
+  const size = `a window of ${formatCount(window)}`;
+  if (left < 0) return `It does not fit ${size}: it is ${formatCount(-left)} over before the task begins.`;
+  const fits = `It fits ${size}, and leaves ${formatCount(left)} (${formatShare(left, window)}) for the task.`;
+  if (modelCount && modelCount.tokens > window) return `${fits} By the model's own count, below, it does not fit.`;
+  const less = modelCount && `By the model's own count, below, it leaves ${formatCount(window - modelCount.tokens)}.`;
+  return [fits, less, ifAllLoaded > window && 'With everything loaded it would not fit.'].filter(Boolean).join(' ');
+}
+
+function modelTexts({ modelCount, cost }: HostBill, { model }: Bill, view: TerminalView): string[] {
+  if (!model) return [];
+  const texts: string[] = [];
+  if (modelCount?.basis === 'estimated') {
+    const { tokens, low, high } = modelCount;
+    texts.push(
+      `${model.id} counts more: an estimated ${formatCount(tokens)} (${formatCount(low)} to ${formatCount(high)}).`,
+    );
+  } else if (modelCount) {
+    const { tokens, estimated } = modelCount;
+    const own = estimated > 0 ? `, and the host's own part is an estimated ${formatCount(estimated)} more` : '';
+    texts.push(`Anthropic counts ${formatCount(tokens - estimated)} for ${model.id}${own}.`);
+  }
+  if (cost && model.prices) {
+    const { source, asOf } = model.prices;
+    const amounts = `${dollars(cost.uncached)} uncached, ${dollars(cost.cacheWrite)} as a cache write, ${dollars(cost.cacheRead)} as a cache read`;
+    texts.push(
+      `A turn${modelCount ? '' : ` of ${model.id}`} costs ${amounts} (prices of ${asOf}, from ${shortPath(source, view)}).`,
+    );
+  }
+  return texts;
+}
+
+/** What the host sends on each turn, by part; then with everything loaded, in the window, and in dollars. */
+export function answerLines(host: HostBill, bill: Bill, view: TerminalView): string[] {
+  const { everyTurn, ifAllLoaded } = host;
+  const sends = isIncomplete(bill, host.id) && !host.probed ? 'sends at least' : 'sends';
+  const loaded =
+    ifAllLoaded > everyTurn
+      ? `With everything loaded it would be ${formatCount(ifAllLoaded)}.`
+      : 'Nothing is held back, so it is the same with everything loaded.';
+  const budget =
+    bill.budget !== undefined && everyTurn <= bill.budget
+      ? `It is within the budget of ${formatCount(bill.budget)}.`
+      : undefined;
+  const headline = wrap(
+    `${host.name} ${sends} ${formatCount(everyTurn)} tokens on every turn (${shortPath(bill.tokenizer, view)})`,
+    view,
+  );
+  return [
+    ...headline.map((line) => view.paint('bold', line)),
+    ...partLines(host, view),
+    ...offLines(host, view),
+    ...note(basis(host, bill), view),
+    '',
+    ...[loaded, windowText(host), budget, ...modelTexts(host, bill, view)].flatMap((text) => wrap(text ?? '', view)),
+  ];
+}

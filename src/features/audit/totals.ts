@@ -1,0 +1,45 @@
+import { groupBy } from '../../core/group-by.ts';
+import type { BillItem, Family, Part, Subtotal } from './bill.ts';
+
+const sum = (items: readonly BillItem[], field: 'tokens' | 'everyTurn' | 'ifLoaded') =>
+  items.reduce((total, item) => total + item[field], 0);
+
+export const everyTurnOf = (items: readonly BillItem[]): number => sum(items, 'everyTurn');
+
+/** The tools that a model can reach. */
+export const toolsOf = (items: readonly BillItem[]): BillItem[] =>
+  items.filter(({ kind, loading }) => kind === 'tool' && loading !== 'off');
+
+/** A server's instructions add to its tokens, but not to its count of tools. */
+export const subtotal = (name: string, items: readonly BillItem[]): Subtotal => ({
+  name,
+  count: items.filter(({ kind }) => kind !== 'instructions').length,
+  tokens: sum(items, 'tokens'),
+  everyTurn: sum(items, 'everyTurn'),
+  ifLoaded: sum(items, 'ifLoaded'),
+});
+
+const PART_NAMES = { builtin: 'host', skill: 'skills', command: 'commands', agent: 'subagents', memory: 'memory' };
+
+export const partsOf = (items: readonly BillItem[]): Part[] =>
+  [...groupBy(items, ({ kind, server }) => (server === undefined ? kind : `server ${server}`)).values()]
+    .map((group): Part => {
+      const { kind = 'tool', server = '' } = group[0] ?? {};
+      const ofServer = kind === 'tool' || kind === 'instructions';
+      return ofServer ? { kind: 'server', ...subtotal(server, group) } : { kind, ...subtotal(PART_NAMES[kind], group) };
+    })
+    .sort((a, b) => b.everyTurn - a.everyTurn || b.ifLoaded - a.ifLoaded);
+
+/** A name's first word with what follows it: `browser_` of `browser_click`, and `get` of `getUser`. */
+const stemOf = (name: string) => /^[^_.:/ -]+[_.:/ -]+(?=.)|^\p{Ll}+(?=\p{Lu})/u.exec(name)?.[0] ?? name;
+
+/** A tool that shares its first word with no other is a family of one, under its own name. */
+export function familiesOf(items: readonly BillItem[]): Family[] {
+  const tools = items.filter(({ kind }) => kind === 'tool');
+  return [...groupBy(tools, ({ server, name }) => JSON.stringify([server, stemOf(name)])).values()]
+    .map((group) => {
+      const { server = '', name = '' } = group[0] ?? {};
+      return { server, ...subtotal(group.length > 1 ? `${stemOf(name)}*` : name, group) };
+    })
+    .sort((a, b) => b.tokens - a.tokens);
+}

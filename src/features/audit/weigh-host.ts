@@ -1,0 +1,166 @@
+import { definitionTokens } from '../../catalog/definitions.ts';
+import { type Json, stringifyJson } from '../../core/json.ts';
+import type { ServerCatalog, ToolDefinition } from '../../core/tools.ts';
+import type { OwnPart, Wording } from '../../hosts/host.ts';
+import { hostNamed } from '../../hosts/registry.ts';
+import { ruleFor } from '../../hosts/rules.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import type { Counter } from '../../tokens/counter.ts';
+import type { BillItem, Loading } from './bill.ts';
+
+/** An item, with what is sent for it on each turn. The host's own parts have neither a text nor a tool. */
+export interface Charge {
+  item: BillItem;
+  text?: string;
+  tool?: ToolDefinition;
+}
+
+const bytesOf = (value: Json | undefined) => (value === undefined ? 0 : Buffer.byteLength(stringifyJson(value)));
+
+const noted = (reason: string | undefined, cutBy: string | undefined): Pick<BillItem, 'cut' | 'note'> =>
+  cutBy ? { cut: true, note: cutBy } : { note: reason };
+
+function ownCharge({ name, everyTurn, ifLoaded = everyTurn }: OwnPart): Charge {
+  return { item: { kind: 'builtin', name, tokens: ifLoaded, everyTurn, ifLoaded, loading: 'sent', estimated: true } };
+}
+
+/** Each tool of each server that is on, as the host would word it. */
+function wordTools(setup: HostSetup, wording: Wording, catalogs: readonly ServerCatalog[], counter: Counter) {
+  const host = hostNamed(setup.host);
+  return catalogs.flatMap((catalog) => {
+    const entry = setup.servers.find(({ name }) => name === catalog.server);
+    if (entry?.off) return [];
+    const tools = catalog.tools.map((definition) => {
+      const rule = entry && ruleFor(host, entry, definition.name);
+      const worded = wording.tool(catalog.server, definition);
+      const { name, description, inputSchema } = worded;
+      const dropped =
+        rule?.action === 'deny' ? { reason: `it is left out by ${rule.keys.join('.')}` } : wording.drops?.(definition);
+      const denial = dropped && noted(dropped.reason, dropped.faulty && dropped.reason);
+      const json = stringifyJson({ name, description, [wording.schemaKey]: inputSchema });
+      const whole = denial ? 0 : counter.count(json) + (wording.addedToEachTool ?? 0);
+      return { definition, worded, denial, whole, pinned: Boolean(wording.alwaysLoads?.(definition, entry)) };
+    });
+    return { ...catalog, tools };
+  });
+}
+
+function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly ServerCatalog[], counter: Counter) {
+  const servers = wordTools(setup, wording, catalogs, counter);
+  const { state, aboveShare = 0 } = setup.toolSearch;
+  const deferrable = servers
+    .flatMap(({ tools }) => tools)
+    .reduce((sum, tool) => sum + (tool.pinned ? 0 : tool.whole), 0);
+  const defers = state === 'on' && deferrable >= aboveShare * (wording.window ?? 0);
+
+  const charges = servers.flatMap(({ server, tools, instructions = '' }): Charge[] => {
+    const toolCharges = tools.map(({ definition, worded, denial, whole, pinned }): Charge => {
+      const loading: Loading = denial ? 'off' : defers && !pinned ? 'deferred' : 'sent';
+      const text = loading === 'deferred' ? (wording.deferredTool?.(server, definition) ?? '') : undefined;
+      const item: BillItem = {
+        kind: 'tool',
+        server,
+        name: definition.name,
+        tokens: definitionTokens(definition, counter),
+        everyTurn: text === undefined ? whole : counter.count(text),
+        ifLoaded: whole,
+        loading,
+        deferrable: !pinned,
+        bytes: {
+          description: bytesOf(definition.description),
+          inputSchema: bytesOf(definition.inputSchema),
+          outputSchema: bytesOf(definition.outputSchema),
+        },
+        ...denial,
+      };
+      return { item, text, tool: loading === 'sent' ? worded : undefined };
+    });
+    const allDenied = tools.length > 0 && tools.every(({ denial }) => denial);
+    const [text = '', loaded = ''] = allDenied
+      ? []
+      : [defers, false].map((held) => wording.server(server, instructions, held));
+    if (instructions === '' && text === '') return toolCharges;
+    const [tokens = 0, everyTurn = 0, ifLoaded = 0] = [instructions, text, loaded].map((part) => counter.count(part));
+    const loading = text === '' ? 'off' : text === loaded ? 'sent' : 'deferred';
+    return [
+      ...toolCharges,
+      { item: { kind: 'instructions', server, name: server, tokens, everyTurn, ifLoaded, loading }, text },
+    ];
+  });
+  return { charges, defers };
+}
+
+function listedCharges({ listed }: HostSetup, wording: Wording, counter: Counter): Charge[] {
+  const shown = listed.filter(({ hidden }) => !hidden);
+  const listings = new Map(wording.listings(shown).map((listing, i) => [shown[i], listing]));
+  return listed.map((file) => {
+    const { kind, name, path, hidden } = file;
+    const { text = '', note } = listings.get(file) ?? {};
+    const [tokens, everyTurn] = [counter.count(file.text), counter.count(text)];
+    // A subagent's text goes to a window of its own, and the model cannot load what it is not told of.
+    const ifLoaded = kind === 'agent' || hidden ? everyTurn : everyTurn + tokens;
+    return {
+      item: {
+        kind,
+        name,
+        path,
+        tokens,
+        everyTurn,
+        ifLoaded,
+        loading: hidden ? 'off' : 'deferred',
+        ...noted(hidden, note),
+      },
+      text,
+    };
+  });
+}
+
+function memoryCharges({ memory }: HostSetup, wording: Wording, counter: Counter): Charge[] {
+  return memory.map((file) => {
+    const { path, onDemand, sent = file.text } = file;
+    const worded = sent.trim() === '' ? '' : wording.memory(file, sent);
+    const ifLoaded = counter.count(worded);
+    const item: BillItem = {
+      kind: 'memory',
+      name: path,
+      path,
+      tokens: counter.count(file.text),
+      everyTurn: onDemand ? 0 : ifLoaded,
+      ifLoaded,
+      loading: worded === '' ? 'off' : onDemand ? 'deferred' : 'sent',
+      ...noted(onDemand, file.note),
+    };
+    return { item, text: onDemand ? '' : worded };
+  });
+}
+
+/** What a host puts around all things of a kind counts once, with the first of them. */
+function addHeadings(charges: readonly Charge[], { headings = {} }: Wording): void {
+  for (const [kind, tokens] of Object.entries(headings)) {
+    const first = charges.find(({ item }) => item.kind === kind && item.everyTurn > 0)?.item;
+    if (!first) continue;
+    first.everyTurn += tokens;
+    first.ifLoaded += tokens;
+  }
+}
+
+/**
+ * What a host would send, given what its servers offer. It reads no file. A catalog with no entry of its name in
+ * `setup` counts as a server with no rules.
+ */
+export function chargesOf(setup: HostSetup, catalogs: readonly ServerCatalog[], counter: Counter): Charge[] {
+  const wording = hostNamed(setup.host).wording(setup);
+  const servers = serverCharges(setup, wording, catalogs, counter);
+  const own = [...wording.own, ...(servers.charges.length > 0 && wording.withServers ? [wording.withServers] : [])];
+  const charges = [
+    ...own.map((part) => ownCharge(servers.defers ? part : { ...part, everyTurn: part.ifLoaded ?? part.everyTurn })),
+    ...servers.charges,
+    ...listedCharges(setup, wording, counter),
+    ...memoryCharges(setup, wording, counter),
+  ];
+  addHeadings(charges, wording);
+  return charges;
+}
+
+export const weighHost = (setup: HostSetup, catalogs: readonly ServerCatalog[], counter: Counter): BillItem[] =>
+  chargesOf(setup, catalogs, counter).map(({ item }) => item);

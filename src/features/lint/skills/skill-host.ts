@@ -1,0 +1,33 @@
+import { DEFAULT_DIALECT, HOOK_DIALECTS, isHookHost } from '../../../hosts/hooks/dialects.ts';
+import { DEFAULT_HOST, hostNamed } from '../../../hosts/registry.ts';
+import type { HostSetup } from '../../../hosts/setup.ts';
+import type { SkillHost } from './skill.ts';
+
+/** How a host treats skills out of the box. No setting of this machine is read, so that lint says the same anywhere. */
+export function skillHostFor(id = DEFAULT_HOST.id): SkillHost {
+  const host = hostNamed(id);
+  const setup: HostSetup = {
+    host: host.id,
+    site: { dir: '.', env: {}, platform: process.platform },
+    present: false,
+    files: [],
+    servers: [],
+    listed: [],
+    memory: [],
+    toolSearch: { state: 'absent' },
+    findings: [],
+  };
+  const wording = host.wording(setup);
+  const list: SkillHost['list'] = (skills) => {
+    const shown = skills.filter(({ frontMatter }) => !wording.hides?.(frontMatter));
+    const listings = wording.listings(shown.map((skill) => ({ ...skill, kind: 'skill', scope: 'project', text: '' })));
+    const listed = new Map(shown.map((skill, i) => [skill, listings[i]]));
+    return skills.map((skill) => listed.get(skill) ?? { text: '' });
+  };
+  return {
+    name: host.name,
+    list,
+    listingLimit: wording.listingLimit,
+    fitsHook: (isHookHost(id) ? HOOK_DIALECTS[id] : DEFAULT_DIALECT).fits,
+  };
+}

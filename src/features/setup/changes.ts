@@ -1,0 +1,78 @@
+import * as fs from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { FileEdits, FileRef } from '../../config/edit/edit.ts';
+import { applyEdits, type ConfigText } from '../../config/edit/edit.ts';
+import { systemCode, TareError } from '../../core/errors.ts';
+import { decodeText, describeFileFault, encodeText, writeFileAtomic } from '../../core/files.ts';
+import { foldersUpward } from '../../core/locations.ts';
+
+/** A file as it is and as it would be. Bytes are absent where the file is. */
+export interface FileChange extends FileRef {
+  before: Uint8Array | undefined;
+  after: Uint8Array | undefined;
+}
+
+export function readBytes(path: string): Uint8Array | undefined {
+  try {
+    return fs.readFileSync(path);
+  } catch (cause) {
+    if (systemCode(cause) === 'ENOENT') return undefined;
+    throw new TareError('bad-input', describeFileFault(cause), { path, cause });
+  }
+}
+
+export const sameBytes = (a: Uint8Array | undefined, b: Uint8Array | undefined): boolean =>
+  a && b ? Buffer.compare(a, b) === 0 : a === b;
+
+export const sourceOf = ({ path, format }: FileRef, bytes: Uint8Array | undefined): ConfigText => ({
+  path,
+  format,
+  text: bytes ? decodeText(bytes).text : '',
+});
+
+/** The bytes after some edits, in the encoding that they had. */
+export function editBytes({ path, format, edits, heading = '' }: FileEdits, bytes: Uint8Array | undefined): Uint8Array {
+  const file = decodeText(bytes ?? Buffer.from(heading));
+  if (bytes && !sameBytes(encodeText(file), bytes)) {
+    throw new TareError('conflict', `is not valid ${file.encoding}, so an edit would lose bytes`, { path });
+  }
+  return encodeText({ ...file, text: applyEdits({ path, format, text: file.text }, edits) });
+}
+
+/** Where a link points, even to a file that is not there yet. */
+function linkTarget(path: string): string {
+  if (fs.existsSync(path)) return fs.realpathSync(path);
+  const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : path;
+}
+
+function write(path: string, bytes: Uint8Array | undefined, mode?: number): void {
+  const target = linkTarget(path);
+  if (!bytes) fs.rmSync(target, { force: true });
+  // A rename would part a file from its other names.
+  else if ((fs.statSync(target, { throwIfNoEntry: false })?.nlink ?? 1) > 1) fs.writeFileSync(target, bytes);
+  else writeFileAtomic(target, bytes, mode);
+}
+
+/** Makes all of the changes, in order, or none of them. */
+export function writeChanges(changes: readonly (FileChange & { private?: boolean })[]): void {
+  for (const { path, before } of changes) {
+    if (!sameBytes(readBytes(path), before)) {
+      throw new TareError('conflict', 'has changed since it was read. Nothing was written; try again.', { path });
+    }
+  }
+  const written: FileChange[] = [];
+  try {
+    for (const change of changes) {
+      write(change.path, change.after, change.private ? 0o600 : undefined);
+      written.unshift(change);
+    }
+  } catch (error) {
+    for (const { path, before } of written) write(path, before);
+    throw error;
+  }
+}
+
+/** The folders that writing a file would make, innermost first. */
+export const missingFolders = (path: string): string[] =>
+  foldersUpward(dirname(path)).filter((folder) => !fs.existsSync(folder));

@@ -1,0 +1,112 @@
+import type { Finding } from '../../core/findings.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import { firstOfEach } from '../../hosts/reading/values.ts';
+import { configPathOf, installedGateway, newSlot, type OwnScope, SCOPES } from '../../hosts/slots.ts';
+import { gatewayPays } from '../audit/advice.ts';
+import { everyTurnOf } from '../audit/totals.ts';
+import { weighHost } from '../audit/weigh-host.ts';
+import { readBackups } from './backups.ts';
+import { type Candidate, findCandidates, type HostView, projectViews, staysDirect } from './candidates.ts';
+import type { InitContext } from './context.ts';
+import { draftGateway, type GatewayDraft, type GatewayTarget } from './gateway.ts';
+import { brokenNames, doesNotPay, notesOn } from './notes.ts';
+
+/** The gateways chosen so far, with what the host would then list, and send on each turn. */
+interface GatewayChoice {
+  drafts: GatewayDraft[];
+  catalogs: readonly ServerCatalog[];
+  tokens: number;
+}
+
+/** The names that an entry of this scope would clash with. A user's entry meets those of every project. */
+function namesInUse(
+  { setup }: InitContext,
+  scope: OwnScope,
+  views: readonly HostView[],
+  drafts: readonly GatewayDraft[],
+): Set<string> {
+  const recorded = readBackups(setup.site.env).flatMap(({ host, gateways }) => (host === setup.host ? gateways : []));
+  const elsewhere = [
+    ...views.flatMap((view) => view.setup.servers),
+    ...recorded.filter((each) => each.scope !== 'user'),
+  ];
+  const all = [...setup.servers, ...drafts.map(({ slot }) => slot), ...(scope === 'user' ? elsewhere : [])];
+  return new Set(all.map(({ name }) => name));
+}
+
+function targetOf(
+  context: InitContext,
+  scope: OwnScope,
+  group: readonly Candidate[],
+  inUse: Set<string>,
+  named?: string,
+): GatewayTarget | string {
+  const { setup, role } = context;
+  const installed = installedGateway(setup, scope);
+  if (installed?.server.off) return `the gateway's entry is off, since ${installed.server.off.reason}`;
+  if (installed) return { slot: installed.server, installed, config: installed.config, role: installed.role };
+  const slot = newSlot(
+    setup,
+    group.map(({ server }) => server),
+    inUse,
+  );
+  if (!slot) return `other entries have the names tare and tare-${scope}`;
+  return { slot, config: configPathOf(scope, setup.site, named), role: role ?? setup.host };
+}
+
+/** What the host would list once a gateway stands in for some of its servers. */
+function withGateway(catalogs: readonly ServerCatalog[], { slot, moved, surface }: GatewayDraft): ServerCatalog[] {
+  const replaced = [slot.name, ...moved.map(({ server }) => server.name)];
+  const gateway = { server: slot.name, tools: surface.definitions, instructions: surface.instructions };
+  return [...catalogs.filter(({ server }) => !replaced.includes(server)), gateway];
+}
+
+const weigh = ({ setup, counter }: InitContext, catalogs: readonly ServerCatalog[]) =>
+  everyTurnOf(weighHost(setup, catalogs, counter));
+
+/** Tries a gateway for one scope's servers. `next` is set where it is to go in. */
+async function tryScope(
+  context: InitContext,
+  now: GatewayChoice,
+  scope: OwnScope,
+  group: readonly Candidate[],
+  views: readonly HostView[],
+): Promise<{ next?: GatewayChoice; findings: Finding[] }> {
+  const named = now.drafts.some(({ config }) => config === context.config) ? undefined : context.config;
+  const target = targetOf(context, scope, group, namesInUse(context, scope, views, now.drafts), named);
+  if (typeof target === 'string') return { findings: group.map(({ server }) => staysDirect(server, target)) };
+  const { draft, findings } = await draftGateway(context, target, group);
+  if (!draft) return { findings };
+  const catalogs = withGateway(now.catalogs, draft);
+  const tokens = weigh(context, catalogs);
+  // One more server behind a gateway that is there costs no further upkeep, so any saving will do.
+  const pays = draft.installed ? tokens < now.tokens : gatewayPays(now.tokens, tokens);
+  if (!pays && !context.force) return { findings: [doesNotPay(context, draft, now.tokens - tokens)] };
+  return {
+    next: { drafts: [...now.drafts, draft], catalogs, tokens },
+    findings: [...findings, ...brokenNames(context, draft, views), ...notesOn(context, draft)],
+  };
+}
+
+/** The gateways that pay, at most one for each scope, and the host's tokens a turn without and with them. */
+export async function chooseGateways(context: InitContext) {
+  const { setup, installer, catalogs } = context;
+  const views = projectViews(setup, installer);
+  const { candidates, findings } = findCandidates(setup, catalogs, views, installer);
+  const before = weigh(context, catalogs);
+  const verdicts = new Map<OwnScope, Finding[]>();
+  let now: GatewayChoice = { drafts: [], catalogs, tokens: before };
+  // A saving that is a small share of the bill may be a large one once another gateway is in.
+  for (let chosen = -1; chosen < now.drafts.length; ) {
+    chosen = now.drafts.length;
+    for (const scope of SCOPES) {
+      const group = candidates.filter(({ server }) => server.scope === scope);
+      if (group.length === 0 || now.drafts.some(({ slot }) => slot.scope === scope)) continue;
+      const verdict = await tryScope(context, now, scope, group, views);
+      verdicts.set(scope, verdict.findings);
+      now = verdict.next ?? now;
+    }
+  }
+  const all = [...findings, ...[...verdicts.values()].flat()];
+  return { before, after: now.tokens, drafts: now.drafts, findings: firstOfEach(all, (each) => JSON.stringify(each)) };
+}

@@ -1,0 +1,46 @@
+import type { Surface } from '../../catalog/surface.ts';
+import type { Config } from '../../config/load.ts';
+import type { Finding, Severity } from '../../core/findings.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import type { Host } from '../../hosts/host.ts';
+import type { HostInstaller } from '../../hosts/installer.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import type { Counter } from '../../tokens/counter.ts';
+
+export interface InitChoices {
+  /** The tare.yaml to write. The default is the project's for its servers, and the user's for the user's. */
+  config?: string;
+  /** The role that the host gets. One that tare.yaml has is used as it is. The default is named after the host. */
+  role?: string;
+  /** Put the gateway in even where it saves nothing. */
+  force?: boolean;
+  /** Whether to install the hooks. The default is yes where a gateway is put in and its config has flows. */
+  hooks?: boolean;
+}
+
+export interface InitRequest extends InitChoices {
+  setup: HostSetup;
+  /** Of the servers that could be listed, and of the gateways that it has. */
+  catalogs: readonly ServerCatalog[];
+  counter: Counter;
+  /** The command line that starts this install. */
+  tare: readonly [node: string, script: string];
+  /** Rejects unless a tare.yaml that is there already may be run: the host will start it without asking. */
+  trust(config: Config): Promise<void>;
+  /** What the servers of a trusted config offer. */
+  list(config: Config): Promise<readonly ServerCatalog[]>;
+  /** What a gateway with this config and these servers would list for a role. */
+  surface(config: Config, catalogs: ServerCatalog[], role: string): Promise<Surface>;
+}
+
+export interface InitContext extends InitRequest {
+  host: Host;
+  installer: HostInstaller;
+}
+
+export const note = (rule: string, message: string, path?: string, severity: Severity = 'info'): Finding => ({
+  rule,
+  severity,
+  path,
+  message,
+});

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { findConfig } from '../../config/access/find.ts';
+import type { FileEdits } from '../../config/edit/edit.ts';
+import { type Edit, parseSource } from '../../config/edit/edit.ts';
+import { loadConfig } from '../../config/load.ts';
+import type { Finding } from '../../core/findings.ts';
+import type { Json } from '../../core/json.ts';
+import { valueAt } from '../../core/json.ts';
+import { hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { asObject, asText } from '../../hosts/reading/values.ts';
+import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
+import { readBytes, sourceOf } from './changes.ts';
+import { type InitContext, note } from './context.ts';
+import type { GatewayDraft } from './gateway.ts';
+
+export interface HooksPlan {
+  /** `offered`: they are not there, and were not asked for. */
+  state: 'none' | 'offered' | 'added' | 'present';
+  files: FileEdits[];
+  findings: Finding[];
+}
+
+/** The config that the hooks enforce: the project's where there is one, else that of a gateway of the user's. */
+function enforcedConfig({ setup, config }: InitContext, drafts: readonly GatewayDraft[]) {
+  const gateways = SCOPES.flatMap((scope) => {
+    const path = (drafts.find(({ slot }) => slot.scope === scope) ?? installedGateway(setup, scope))?.config;
+    const found =
+      scope === 'project' ? (config ? configPathOf(scope, setup.site, config) : findConfig(setup.site.dir)) : undefined;
+    const chosen = path ?? (found && existsSync(found) ? found : undefined);
+    return chosen ? { scope, path: chosen, isRun: path !== undefined } : [];
+  });
+  return gateways[0];
+}
+
+function soleCommand(group: Json): string {
+  const [hook, ...others] = [asObject(group).hooks].flat();
+  return (others.length === 0 && asText(asObject(hook).command)) || '';
+}
+
+export async function planHooks(context: InitContext, drafts: readonly GatewayDraft[]): Promise<HooksPlan> {
+  const { setup, installer, tare } = context;
+  const { host } = setup;
+  if (!installer.hooks || !isHookHost(host) || context.hooks === false)
+    return { state: 'none', files: [], findings: [] };
+  const config = enforcedConfig(context, drafts);
+  const file = {
+    path: installer.hooks.file(setup, config?.scope === 'user' ? 'user' : 'project'),
+    format: 'json',
+  } as const;
+  const value = parseSource(sourceOf(file, readBytes(file.path)));
+  const command = [...tare, 'hook', '--host', host, ...(config ? ['--config', config.path] : [])];
+
+  // A group of an earlier init may name an install that is gone. Left in, it would block every call.
+  const ours = new RegExp(`tare\\.js['"]? hook --host ${host}\\b`);
+  const edits = Object.entries(hookEntries(host, command, setup.site.platform)).flatMap(([event, group]): Edit[] => {
+    const keys = ['hooks', event];
+    const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));
+    if (earlier.some((other) => soleCommand(other) === soleCommand(group))) return [];
+    return [
+      ...earlier.map((other): Edit => ({ op: 'drop', keys, value: other })),
+      { op: 'append', keys, value: group },
+    ];
+  });
+  if (edits.length === 0) return { state: 'present', files: [], findings: [] };
+
+  const settings =
+    drafts.find((draft) => draft.config === config?.path)?.settings ?? (config && loadConfig(config.path));
+  const hasFlows = Boolean(settings?.flows.size) && (drafts.length > 0 || Boolean(context.force));
+  const wasInstalled = edits.some(({ op }) => op === 'drop');
+  if (!(context.hooks ?? (hasFlows || wasInstalled))) return { state: 'offered', files: [], findings: [] };
+  if (settings && !config?.isRun) await context.trust(settings);
+  const findings = installer.hooks.note ? [note('hooks-untrusted', installer.hooks.note, file.path, 'warn')] : [];
+  return { state: 'added', files: [{ ...file, edits }], findings };
+}

@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import type { Edit, FileEdits } from '../../config/edit/edit.ts';
+import type { Config } from '../../config/load.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { Timeouts } from '../../hosts/installer.ts';
+import type { HostServer } from '../../hosts/setup.ts';
+import { argvOf, type Installed } from '../../hosts/slots.ts';
+import type { InitContext } from './context.ts';
+
+/** Added to the servers' own time, so that the gateway's answer reaches the host before the host gives up. */
+const MARGIN_MS = 20_000;
+
+export function gatewayTimeouts(config: Config, ids: readonly string[]): Required<Timeouts> {
+  const entries = ids.flatMap((id) => config.servers.get(id) ?? []);
+  const start = Math.max(0, ...entries.map(({ startTimeout }) => startTimeout));
+  return { start: start + MARGIN_MS, call: start + Math.max(0, ...entries.map(({ timeout }) => timeout)) + MARGIN_MS };
+}
+
+/** Adds to an entry what it lacks, and changes nothing that it has. */
+export function additions(keys: readonly string[], existing: Json | undefined, wanted: Json): Edit[] {
+  if (existing === undefined) return [{ op: 'set', keys, value: wanted }];
+  if (Array.isArray(wanted)) return wanted.map((value) => ({ op: 'append', keys, value }));
+  if (!isObject(wanted) || !isObject(existing)) return [];
+  return Object.entries(wanted).flatMap(([key, value = null]) => additions([...keys, key], existing[key], value));
+}
+
+const setAll = (keys: readonly string[], values: JsonObject): Edit[] =>
+  Object.entries(values).map(([key, value = null]) => ({ op: 'set', keys: [...keys, key], value }));
+
+/** Points an entry at this install and this project, where it names an install that is gone or another folder's config. */
+export function repointed({ installer, tare }: InitContext, { server, config, formerConfig }: Installed): FileEdits[] {
+  const [node = '', script = '', ...args] = argvOf(server);
+  if (existsSync(node) && existsSync(script) && !formerConfig) return [];
+  const command = installer.command([...tare, ...args.map((arg) => (arg === formerConfig ? config : arg))]);
+  return [{ path: server.path, format: server.format, edits: setAll(server.keys, command) }];
+}
+
+/** Switches a server's own entry off where the host has a switch, and else removes it. */
+export const retired = ({ installer: { disabled } }: InitContext, { path, format, keys }: HostServer): FileEdits => ({
+  path,
+  format,
+  edits: disabled ? setAll(keys, disabled) : [{ op: 'remove', keys }],
+});
+
+/** The names of the variables that an entry gives its program. */
+export const variablesOf = (server: HostServer | undefined): string[] =>
+  server?.spec.transport === 'stdio' ? Object.keys(server.spec.env) : [];

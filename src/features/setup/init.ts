@@ -1,0 +1,184 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { isTrusted, rememberTrust } from '../../config/access/trust.ts';
+import { type Config, loadConfig } from '../../config/load.ts';
+import { messageOf, TareError } from '../../core/errors.ts';
+import type { Finding } from '../../core/findings.ts';
+import { builtEntry } from '../../core/locations.ts';
+import { maskText } from '../../core/secrets.ts';
+import { withheldServers } from '../../gateway/consent.ts';
+import { launchOf } from '../../hosts/launch.ts';
+import { discoverHost, GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
+import type { HostServer, HostSetup } from '../../hosts/setup.ts';
+import { gatewaysOf, movedConfigs } from '../../hosts/slots.ts';
+import { listServer } from '../../mcp/upstream/list-server.ts';
+import { loadCounter } from '../../tokens/counter.ts';
+import { asCatalog, type Counters, surfaceOf } from '../audit/gateway-bill.ts';
+import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../audit/survey.ts';
+import type { InitChoices } from './context.ts';
+import { diffOf, type FileDiff } from './diff.ts';
+import { applyPlan, type InitPlan, type PlannedGateway, planHost } from './plan-init.ts';
+
+/** What init would do to one host, or did. Secrets are masked. */
+export interface HostInit {
+  id: string;
+  name: string;
+  /** Tokens of o200k_base that the host sends on each turn, as it is and as it would be. */
+  before: number;
+  after: number;
+  gateways: PlannedGateway[];
+  /** `offered`: the host can run tare's hooks, and `hooks: true` would install them. */
+  hooks: InitPlan['hooks'];
+  /** Empty where there is nothing to do. */
+  files: FileDiff[];
+  findings: Finding[];
+  applied: boolean;
+  /** The file that `undo` restores from. */
+  backup?: string;
+}
+
+export interface InitOptions extends InitChoices, Omit<SurveyOptions, 'from' | 'model'> {
+  /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */
+  agree?(plan: HostInit): boolean | Promise<boolean>;
+  /** Asked where the hooks are on offer and `hooks` is not given. */
+  wantsHooks?(hostName: string): Promise<boolean>;
+}
+
+export interface InitResult {
+  hosts: HostInit[];
+  /** What concerns no one host. */
+  findings: Finding[];
+}
+
+const START_TIMEOUT_MS = 120_000;
+
+async function requireTrust(config: Config, { trust, consent, env, config: named }: InitOptions): Promise<void> {
+  const { path, hash } = config;
+  if (trust || named || isTrusted({ path, content: hash }, env) || (await consent?.config(config))) return;
+  throw new TareError('untrusted', 'would be run by the host from now on. Read it, then pass --trust.', { path });
+}
+
+async function planFor(host: SurveyedHost, surveyed: Survey, counters: Counters, options: InitOptions) {
+  const gateways = await Promise.all(
+    host.gateways.map(async (entry) => asCatalog(entry.name, await surfaceOf(entry.gateway, entry, counters))),
+  );
+  return planHost({
+    role: options.role,
+    force: options.force,
+    hooks: options.hooks,
+    config: options.config && resolve(options.config),
+    setup: host.setup,
+    catalogs: [...host.catalogs, ...gateways],
+    counter: counters.counter,
+    tare: [process.execPath, realpathSync(builtEntry('tare'))],
+    trust: (config) => requireTrust(config, options),
+    async list({ path }) {
+      const within = (found: Survey) => found.gateways.find(({ config }) => config.path === path)?.catalogs;
+      return within(surveyed) ?? within(await survey({ ...options, hosts: [GENERIC_HOST], config: path })) ?? [];
+    },
+    surface: (config, catalogs, role) => surfaceOf({ config, catalogs }, { role }, counters),
+  });
+}
+
+/** The user has just read and accepted these entries and configs, so the next command need not ask about them. */
+async function rememberConsent(setup: HostSetup, configs: readonly string[]): Promise<void> {
+  for (const { path, hash } of configs.map((config) => loadConfig(config))) {
+    rememberTrust({ path, content: hash }, setup.site.env);
+  }
+  const yes = async () => true;
+  await withheldServers(setup, { consent: { servers: yes, config: yes } });
+}
+
+/**
+ * Starts each new gateway once, as the host would. That proves the entry, and fills the gateway's cache: a host leaves
+ * a server that is slow to start out of its first request.
+ */
+async function startOnce(setup: HostSetup, entries: readonly HostServer[], signal?: AbortSignal): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const server of entries) {
+    const { launch, secrets } = launchOf(setup, server);
+    await listServer(server.name, launch, { env: setup.site.env, timeoutMs: START_TIMEOUT_MS, signal }).catch(
+      (error) => {
+        const message = `The gateway did not start: ${maskText(messageOf(error), secrets)}`;
+        findings.push({
+          rule: 'gateway-failed',
+          severity: 'error',
+          path: server.path,
+          message,
+          fix: '`tare undo` takes it out again.',
+        });
+      },
+    );
+  }
+  return findings;
+}
+
+async function initHost(
+  host: SurveyedHost,
+  surveyed: Survey,
+  counters: Counters,
+  options: InitOptions,
+): Promise<HostInit> {
+  const { id, name } = hostNamed(host.setup.host);
+  let plan = await planFor(host, surveyed, counters, options);
+  if (plan.hooks === 'offered' && (await options.wantsHooks?.(name))) {
+    plan = await planFor(host, surveyed, counters, { ...options, hooks: true });
+  }
+  const { before, after, gateways, hooks, changes } = plan;
+  const findings = [...surveyed.findings.filter((finding) => finding.host === id), ...plan.findings];
+  const shown = { id, name, before, after, gateways, hooks, files: changes.map(diffOf), findings, applied: false };
+  if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
+  options.signal?.throwIfAborted();
+  const { withheld } = await withheldServers(host.setup, { trust: options.trust });
+  const backup = applyPlan(plan);
+  const setup = discoverHost(id, plan.site);
+  const configs = [...gateways, ...plan.mended].map(({ config }) => config).filter((path) => existsSync(path));
+  // The diff need not show all of a project's entry that was there before, so it is no consent to that.
+  const refused = [...withheld].map((server) => server.name);
+  const entries = configs
+    .flatMap((config) => gatewaysOf(setup, config))
+    .filter((entry) => !refused.includes(entry.name));
+  await rememberConsent({ ...setup, servers: entries }, configs);
+  const failures = await startOnce(setup, entries, options.signal);
+  return { ...shown, findings: [...findings, ...failures], applied: true, backup };
+}
+
+/** One host's broken file hides no other host. */
+function failed({ setup }: SurveyedHost, { code, path, line, reason }: TareError): Finding {
+  return {
+    rule: code,
+    severity: 'error',
+    path,
+    line,
+    message: `${hostNamed(setup.host).name} was left as it is: ${reason}`,
+  };
+}
+
+/**
+ * Puts the gateway before the servers of each host where that pays. It starts servers to list their tools, as `audit`
+ * does, and writes only what `agree` accepts.
+ */
+export async function init(options: InitOptions): Promise<InitResult> {
+  const surveyed = await survey({ ...options, config: undefined });
+  const counter = await loadCounter();
+  const hosts = surveyed.hosts.filter(
+    ({ setup }) =>
+      options.hosts?.length ||
+      setup.servers.length > 0 ||
+      setup.findings.length > 0 ||
+      (options.hooks && setup.host !== GENERIC_HOST),
+  );
+  // The survey's faults in the config of a project's former folder, and in its copy here, end with the mending.
+  const moved = hosts.flatMap(({ setup }) => movedConfigs(setup));
+  const general = surveyed.findings.filter(({ host, path = '' }) => host === undefined && !moved.includes(path));
+  const result: InitResult = { hosts: [], findings: general };
+  for (const host of hosts) {
+    try {
+      result.hosts.push(await initHost(host, surveyed, { counter, budgets: counter }, options));
+    } catch (error) {
+      if (hosts.length === 1 || !(error instanceof TareError)) throw error;
+      result.findings.push(failed(host, error));
+    }
+  }
+  return result;
+}

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { decodeText } from '../../core/files.ts';
+import { isInside } from '../../hosts/reading/places.ts';
+import type { Backup } from './backups.ts';
+import { readBytes } from './changes.ts';
+
+/** The same backup, had the project always been in `dir`. */
+function movedTo(backup: Backup, dir: string): Backup {
+  const moved = (path: string) => (isInside(backup.dir, path) ? join(dir, relative(backup.dir, path)) : path);
+  const files = backup.files.map((file) => ({ ...file, path: moved(file.path), folders: file.folders.map(moved) }));
+  return { ...backup, dir, files };
+}
+
+/**
+ * Takes the backups of a folder that is gone for those of `dir`, where a file in `dir` names a gateway's config in that
+ * folder, or did until an init mended it.
+ */
+export function followMoves(all: readonly Backup[], dir: string): Backup[] {
+  const mendedHere = all
+    .flatMap((backup) => (backup.dir === dir ? backup.files : []))
+    .map(({ before }) => Buffer.from(before ?? '', 'base64'));
+  function cameHere(backup: Backup): boolean {
+    if (existsSync(backup.dir)) return false;
+    const present = movedTo(backup, dir).files.flatMap(({ path }) => (isInside(dir, path) && readBytes(path)) || []);
+    const texts = [...present, ...mendedHere].map((bytes) => decodeText(bytes).text);
+    return backup.gateways.some(
+      ({ scope, config }) => scope === 'project' && texts.some((text) => text.includes(JSON.stringify(config))),
+    );
+  }
+  const former = new Set(all.filter(cameHere).map((backup) => backup.dir));
+  return all.map((backup) => (former.has(backup.dir) ? movedTo(backup, dir) : backup));
+}

@@ -1,0 +1,63 @@
+import type { Finding } from '../../core/findings.ts';
+import { type HostView, viewsOf } from './candidates.ts';
+import { type InitContext, note } from './context.ts';
+import type { GatewayDraft } from './gateway.ts';
+
+/** The hook matchers and lists of tools that name a moved tool, and would miss it under its new name. */
+export function brokenNames(
+  { host }: InitContext,
+  { slot, moved, surface }: GatewayDraft,
+  views: readonly HostView[],
+): Finding[] {
+  const listed = new Map(surface.listed.map(({ id, wireName }) => [id, wireName]));
+  const renamed = moved.flatMap(({ id, server, catalog }) =>
+    catalog.tools.map(({ name }) => ({
+      was: host.toolName(server.name, name),
+      is: host.toolName(slot.name, listed.get(`${id}.${name}`) ?? 'call_tool'),
+    })),
+  );
+  const lists = moved.flatMap(({ server }) => viewsOf(server, views)).flatMap((view) => view.lists);
+  return [...new Map(lists.map((list) => [list.path + list.what, list])).values()].flatMap(
+    ({ what, path, matches }) => {
+      const missed = renamed.find(({ was, is }) => matches(was) && !matches(is));
+      return missed
+        ? note('tool-renamed', `${what} names ${missed.was}, which becomes ${missed.is}.`, path, 'warn')
+        : [];
+    },
+  );
+}
+
+/** What the user should know of a gateway, and could not see in the diff. */
+export function notesOn(
+  { installer, host, setup, tare }: InitContext,
+  { slot, installed, moved, config }: GatewayDraft,
+): Finding[] {
+  const { state, setBy } = setup.toolSearch;
+  const onArrival = [
+    slot.scope === 'project' &&
+      `The entry ${slot.name} names paths of this machine. Others who share its file must run \`tare init\` too.`,
+    state === 'off' && `${host.name} has a tool search of its own, which is off: ${setBy?.reason}.`,
+    /[\\/]_npx[\\/]/.test(tare[1]) &&
+      "This tare lies in npx's cache, which npm may empty. Install it, and run init again if it goes.",
+    ...(installer.notes?.(slot) ?? []),
+  ];
+  const anonymous = moved
+    .filter(({ server: { spec } }) => spec.transport !== 'stdio' && Object.keys(spec.headers).length === 0)
+    .map(
+      ({ id }) =>
+        `${id} listed its tools without a sign-in. If its calls need one, run \`tare login ${id} --config "${config}"\`.`,
+    );
+  return [...(installed ? [] : onArrival), ...anonymous].flatMap((message) =>
+    message ? note('gateway-added', message) : [],
+  );
+}
+
+export function doesNotPay({ host, setup }: InitContext, { slot }: GatewayDraft, saves: number): Finding {
+  const effect = saves > 0 ? `save only ${saves}` : `cost ${-saves} more`;
+  const why = setup.toolSearch.state === 'on' ? `${host.name} holds tools back by itself, so a` : 'A';
+  const message = `${why} gateway before the ${slot.scope} servers would not pay: it would ${effect} tokens a turn.`;
+  return {
+    ...note('gateway-does-not-pay', message),
+    fix: '--force puts it in all the same, for its roles, rules and result budgets.',
+  };
+}

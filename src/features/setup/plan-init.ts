@@ -1,0 +1,130 @@
+import type { FileEdits } from '../../config/edit/edit.ts';
+import { parseSource, sameJson } from '../../config/edit/edit.ts';
+import { loadConfig } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Finding } from '../../core/findings.ts';
+import { valueAt } from '../../core/json.ts';
+import type { Expose } from '../../core/tools.ts';
+import { pathIdentity } from '../../hosts/reading/places.ts';
+import { hostNamed } from '../../hosts/registry.ts';
+import type { HostId, Scope, Site } from '../../hosts/setup.ts';
+import { type Installed, installedGateways } from '../../hosts/slots.ts';
+import { writeWithBackup } from './backups.ts';
+import { editBytes, type FileChange, readBytes, sameBytes, sourceOf } from './changes.ts';
+import { chooseGateways } from './choose.ts';
+import { type InitContext, type InitRequest, note } from './context.ts';
+import { type HooksPlan, planHooks } from './hooks.ts';
+import { repointed } from './host-entry.ts';
+
+export interface PlannedGateway {
+  /** The host's name for it. */
+  name: string;
+  scope: Scope;
+  config: string;
+  role: string;
+  expose: Expose;
+  /** The host's names of the servers that move behind it. */
+  servers: string[];
+}
+
+/** What init would do to one host. With no `changes`, it would do nothing. */
+export interface InitPlan {
+  host: HostId;
+  site: Site;
+  /** The tokens that the host sends on each turn, and would send. */
+  before: number;
+  after: number;
+  gateways: PlannedGateway[];
+  /** The gateways that were there, and named an install or a config that is not this one's. */
+  mended: Installed[];
+  hooks: HooksPlan['state'];
+  changes: (FileChange & FileEdits)[];
+  findings: Finding[];
+}
+
+/** A file that cannot be read may hold a denial, which would then not carry over. */
+function refuseUnreadable({ setup }: InitContext): void {
+  const broken = setup.findings.find(
+    ({ rule, path }) => rule === 'config-unreadable' && !setup.files.some((file) => file.path === path),
+  );
+  if (broken) throw new TareError('bad-input', `${broken.message}. Mend it, then run init again.`, broken);
+}
+
+/** The host's denials live in the role that the gateway has, so another role would drop them. */
+function refuseOtherRole({ role }: InitContext, installed: readonly Installed[]): void {
+  const [first] = installed;
+  if (role === undefined || !first || installed.some((each) => each.role === role)) return;
+  const reason = `the gateway has the role ${first.role}, which holds the host's denials. Run \`tare undo\`, then init with --role ${role}.`;
+  throw new TareError('conflict', reason, first.server);
+}
+
+const mendedNote = ({ server: { name, path } }: Installed) =>
+  note('gateway-mended', `The entry ${name} named paths of another install or folder, and gets this one's.`, path);
+
+/** One change for each file that would differ. */
+function changesOf(all: readonly FileEdits[]): InitPlan['changes'] {
+  const files = new Map<string, FileEdits>();
+  for (const file of all) {
+    const earlier = files.get(pathIdentity(file.path));
+    files.set(pathIdentity(file.path), earlier ? { ...earlier, edits: [...earlier.edits, ...file.edits] } : file);
+  }
+  return [...files.values()].flatMap((file) => {
+    const before = readBytes(file.path);
+    const after = editBytes(file, before);
+    return sameBytes(before, after) ? [] : { ...file, before, after };
+  });
+}
+
+/** Works out the cheapest set-up of one host. It writes nothing. */
+export async function planHost(request: InitRequest): Promise<InitPlan> {
+  const { setup } = request;
+  const host = hostNamed(setup.host);
+  const installer = await host.loadInstaller?.();
+  if (!installer) throw new TareError('usage', `the host ${host.id} has no file to edit`);
+  if (request.role?.trim() === '') throw new TareError('usage', 'a role needs a name');
+  const context = { ...request, host, installer };
+  const installed = installedGateways(setup);
+  refuseUnreadable(context);
+  refuseOtherRole(context, installed);
+  const mended = installed.filter((each) => repointed(context, each).length > 0);
+  for (const { server, config } of mended) if (server.scope === 'project') await context.trust(loadConfig(config));
+  const { before, after, drafts, findings } = await chooseGateways(context);
+  const hooks = await planHooks(context, drafts);
+  return {
+    host: host.id,
+    site: setup.site,
+    before,
+    after,
+    gateways: drafts.map(({ slot: { name, scope }, config, role, surface, moved }) => ({
+      name,
+      scope,
+      config,
+      role,
+      expose: surface.expose,
+      servers: moved.map(({ server }) => server.name),
+    })),
+    mended,
+    hooks: hooks.state,
+    changes: changesOf([
+      ...drafts.flatMap(({ files }) => files),
+      ...mended.flatMap((each) => repointed(context, each)),
+      ...hooks.files,
+    ]),
+    findings: [...findings, ...mended.map(mendedNote), ...hooks.findings],
+  };
+}
+
+/** A running host rewrites its own state often. The edits still hold where the keys that they touch are as they were. */
+function onLatest(change: FileChange & FileEdits): FileChange & FileEdits {
+  const before = readBytes(change.path);
+  if (change.format === 'yaml' || sameBytes(before, change.before)) return change;
+  const [was, is] = [change.before, before].map((bytes) => parseSource(sourceOf(change, bytes)));
+  const holds = change.edits.every(({ keys }) => sameJson(valueAt(was, keys), valueAt(is, keys)));
+  return holds ? { ...change, before, after: editBytes(change, before) } : change;
+}
+
+/** Makes a plan's changes, all or none, and gives the path of their backup. */
+export function applyPlan({ host, site, gateways, changes }: InitPlan): string {
+  const entries = gateways.map(({ name, scope, config }) => ({ name, scope, config }));
+  return writeWithBackup({ host, dir: site.dir, gateways: entries }, changes.map(onLatest), site.env);
+}

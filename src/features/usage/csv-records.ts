@@ -1,0 +1,42 @@
+import { printable } from '../../render/terminal.ts';
+import type { Usage, UsageRow } from './usage.ts';
+
+type Cell = string | number | undefined;
+
+/** A sum that would be zero only for want of a price stays empty. */
+const dollars = (pick: (row: UsageRow) => number) => (row: UsageRow) =>
+  row.unpriced.length > 0 && row.cost === 0 ? undefined : pick(row);
+
+const COLUMNS: Record<string, (row: UsageRow) => Cell> = {
+  label: ({ label }) => label && printable(label),
+  calls: (row) => row.calls,
+  ok: (row) => row.ok,
+  errors: (row) => row.errors,
+  denied: (row) => row.denied,
+  invalid: (row) => row.invalid,
+  invalid_rate: (row) => Number(row.invalidRate.toFixed(4)),
+  result_tokens: (row) => row.resultTokens,
+  resent_tokens: (row) => row.resentTokens,
+  turns: (row) => row.turns,
+  input: (row) => row.input,
+  output: (row) => row.output,
+  cache_read: (row) => row.cacheRead,
+  cache_write: (row) => row.cacheWrite,
+  cache_write_1h: (row) => row.cacheWrite1h,
+  fixed_tokens: (row) => row.fixed.tokens,
+  cost: dollars((row) => row.cost),
+  cost_input: dollars((row) => row.costs.input),
+  cost_output: dollars((row) => row.costs.output),
+  cost_cache_read: dollars((row) => row.costs.cacheRead),
+  cost_cache_write_5m: dollars((row) => row.costs.cacheWrite),
+  cost_cache_write_1h: dollars((row) => row.costs.cacheWrite1h),
+  cost_fixed: dollars((row) => row.fixed.cost),
+  cost_results: dollars((row) => row.resultCost),
+  unpriced: (row) => printable(row.unpriced.join(' ')),
+};
+
+/** A header and one record for each group, for a spreadsheet. */
+export const usageRecords = ({ by, groups }: Usage): Cell[][] => [
+  [by, ...Object.keys(COLUMNS)],
+  ...groups.map((row) => [printable(row.id), ...Object.values(COLUMNS).map((cell) => cell(row))]),
+];

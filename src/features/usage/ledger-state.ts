@@ -1,0 +1,65 @@
+import type { ToolId } from '../../core/tools.ts';
+import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import type { GatewayTotals } from './gateway-saving.ts';
+import type { LogIndex } from './log-index.ts';
+import { addUse, entryOf, newTally, type Tally } from './tally.ts';
+import type { ToolExposure } from './tool-exposure.ts';
+import { serverOf } from './tool-ids.ts';
+import type { Grouping } from './usage.ts';
+import type { Use } from './uses.ts';
+
+export interface Task {
+  at: number;
+  /** From 1, within its session. */
+  number: number;
+  title: string;
+}
+
+/** The running state of a ledger, which all its threads write to. */
+export interface LedgerState {
+  by: Grouping;
+  since: number;
+  prices: PriceBook;
+  servers: readonly string[];
+  log: LogIndex;
+  totals: Tally;
+  tools: Map<ToolId, Tally>;
+  /** The rows of `by`, where that is not `tool`. */
+  groups: Map<string, Tally>;
+  labels: Map<string, string>;
+  /** Each session's tasks. Only `by: task` needs more than the last. */
+  sessions: Map<string, Task[]>;
+  tasks: number;
+  /** By host: the fixed load of its latest conversation. */
+  fixedLoads: Map<string, number>;
+  first: number;
+  last: number;
+  exposure: ToolExposure;
+  gateway: GatewayTotals;
+}
+
+export function noteTime(ledgerState: LedgerState, at: number): void {
+  ledgerState.first = Math.min(ledgerState.first, at);
+  ledgerState.last = Math.max(ledgerState.last, at);
+}
+
+/** In the local time zone. */
+export function dayOf(at: number): string {
+  const date = new Date(at);
+  return `${date.getFullYear()}-${String(date.getMonth() + 1).padStart(2, '0')}-${String(date.getDate()).padStart(2, '0')}`;
+}
+
+export const groupRow = (ledgerState: LedgerState, id: string): Tally => entryOf(ledgerState.groups, id, newTally);
+
+/** Counts a call, and gives the rows that belong to its tool: the tool's own, and its server's or its skill's. */
+export function postUse(ledgerState: LedgerState, use: Use, turnRow: Tally | undefined): Tally[] {
+  const rows = [entryOf(ledgerState.tools, use.id, newTally)];
+  if (ledgerState.by === 'server') rows.push(groupRow(ledgerState, serverOf(use.id, ledgerState.servers)));
+  if (ledgerState.by === 'skill' && use.skill) rows.push(groupRow(ledgerState, use.skill));
+  for (const row of rows) addUse(row, use);
+  addUse(ledgerState.totals, use);
+  if (turnRow) addUse(turnRow, use);
+  if (use.skill) ledgerState.exposure.loadSkill(use.skill);
+  ledgerState.exposure.note(use);
+  return rows;
+}

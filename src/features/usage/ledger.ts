@@ -1,0 +1,115 @@
+import { maskText } from '../../core/secrets.ts';
+import type { LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
+import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import { concentrationOf } from './concentration.ts';
+import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
+import { dayOf, groupRow, type LedgerState, noteTime, postUse } from './ledger-state.ts';
+import { indexLog } from './log-index.ts';
+import type { Observed } from './observed.ts';
+import { amountsOf, newTally, type Tally } from './tally.ts';
+import { followThread } from './thread-ledger.ts';
+import { openToolExposure } from './tool-exposure.ts';
+import type { Grouping, UsageRow } from './usage.ts';
+import { usesOfLine } from './uses.ts';
+
+export interface LedgerOptions {
+  by: Grouping;
+  /** Earlier turns are read for what they left in the window, and not counted. */
+  since: number;
+  prices: PriceBook;
+  log: readonly LoggedCall[];
+  /** The names of the servers that are known. */
+  servers: readonly string[];
+}
+
+/** Adds up threads as they stream past. It keeps sums, and no event. */
+export interface Ledger {
+  listener: ThreadListener;
+  /** Counts the logged calls that no transcript held, as if their host cut results at `cutsAt` bytes. */
+  postRestOfLog(cutsAt: number): void;
+  close(): Observed;
+}
+
+const LOG_ONLY = '(log only)';
+const DAY_MS = 86_400_000;
+const LONGEST_LABEL = 80;
+
+function postRestOfLog(ledgerState: LedgerState, cutsAt: number): void {
+  const byTurn = ['session', 'task', 'model', 'day'].includes(ledgerState.by);
+  for (const line of ledgerState.log.rest()) {
+    noteTime(ledgerState, line.at);
+    const row = byTurn ? groupRow(ledgerState, ledgerState.by === 'day' ? dayOf(line.at) : LOG_ONLY) : undefined;
+    for (const use of usesOfLine(line, ledgerState.log, cutsAt)) {
+      postUse(ledgerState, use, row);
+      if (use.viaGateway) addGatewayUse(ledgerState.gateway, use);
+    }
+  }
+}
+
+function labelOf(title: string): string {
+  const characters = [...maskText(title).replace(/\s+/g, ' ').trim()];
+  return characters.length > LONGEST_LABEL
+    ? `${characters.slice(0, LONGEST_LABEL - 1).join('')}…`
+    : characters.join('');
+}
+
+const byId = (a: UsageRow, b: UsageRow) => (a.id < b.id ? -1 : 1);
+const byCalls = (a: UsageRow, b: UsageRow) => b.calls - a.calls || byId(a, b);
+const byCost = (a: UsageRow, b: UsageRow) => b.cost - a.cost || b.own.tokens - a.own.tokens || byCalls(a, b);
+const ORDERS = {
+  tool: byCalls,
+  server: byCalls,
+  skill: byCalls,
+  session: byCost,
+  task: byCost,
+  model: byCost,
+  day: byId,
+};
+
+function rowsOf(tallies: ReadonlyMap<string, Tally>, by: Grouping, labels?: ReadonlyMap<string, string>): UsageRow[] {
+  const rows = [...tallies].map(([id, tally]): UsageRow => {
+    const title = labels?.get(id);
+    return { id, label: title && labelOf(title), ...amountsOf(tally) };
+  });
+  return rows.sort(ORDERS[by]);
+}
+
+function close(ledgerState: LedgerState): Observed {
+  const { by, first, last } = ledgerState;
+  const tools = rowsOf(ledgerState.tools, 'tool');
+  const exposure = ledgerState.exposure.result();
+  const days = Math.max(1, Math.ceil((last - first) / DAY_MS));
+  return {
+    span: first > last ? undefined : { from: new Date(first).toISOString(), to: new Date(last).toISOString(), days },
+    totals: { ...amountsOf(ledgerState.totals), sessions: ledgerState.sessions.size, tasks: ledgerState.tasks },
+    tools,
+    by,
+    groups: by === 'tool' ? tools : rowsOf(ledgerState.groups, by, ledgerState.labels),
+    concentration: concentrationOf(exposure.callers),
+    ...exposure,
+    ...closeGatewayTotals(ledgerState.gateway),
+  };
+}
+
+export function openLedger({ log, ...options }: LedgerOptions): Ledger {
+  const ledgerState: LedgerState = {
+    ...options,
+    log: indexLog(log),
+    totals: newTally(),
+    tools: new Map(),
+    groups: new Map(),
+    labels: new Map(),
+    sessions: new Map(),
+    tasks: 0,
+    fixedLoads: new Map(),
+    first: Number.POSITIVE_INFINITY,
+    last: Number.NEGATIVE_INFINITY,
+    exposure: openToolExposure(),
+    gateway: newGatewayTotals(),
+  };
+  return {
+    listener: (thread) => followThread(ledgerState, thread),
+    postRestOfLog: (cutsAt) => postRestOfLog(ledgerState, cutsAt),
+    close: () => close(ledgerState),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Config } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
+import type { Env } from '../../core/locations.ts';
+import { discoverHost } from '../../hosts/registry.ts';
+import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
+import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
+import { readTranscripts, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import { openLedger } from './ledger.ts';
+import type { Observed } from './observed.ts';
+import type { Grouping } from './usage.ts';
+
+export interface ObserveOptions {
+  /** Says where the home folder and each host's files are. */
+  env: Env;
+  /** The project's folder, whose settings name a host's servers. The default is the working folder. */
+  dir?: string;
+  /** Gives the prices, the tools to keep and the call log. */
+  config?: Config;
+  /** A call log in place of the config's; `false` reads none. */
+  log?: string | false;
+  /** Whose transcripts to read; the default is all. A call of the config's log then counts only if they hold it. */
+  hosts?: readonly string[];
+  by?: Grouping;
+  since?: Date;
+  /** Told of each file that cannot be read. */
+  warn?: (message: string) => void;
+}
+
+/** A log is only read, unless it takes a variable or a connection to reach it. */
+export const logNeedsConsent = ({ log, store }: Config): boolean => log?.includes('${') ?? store !== undefined;
+
+const NO_CALL = 'holds no call: it must be JSON Lines, each line with `ts`, `tool` and `outcome`';
+const NO_PRICES: PriceBook = { rates: () => undefined, isConfigured: () => false, window: () => undefined };
+
+async function readLog({ config, env, log }: ObserveOptions, since: number) {
+  if (typeof log === 'string') return readLoggedCalls({ files: [log] }, since);
+  if (log === false || !config) return undefined;
+  const { readCallLog } = await import('./read-call-log.ts');
+  return readLoggedCalls(readCallLog(config, env, since), since);
+}
+
+/** Streams the log and the transcripts through one ledger. `wholeLog` counts logged calls that no transcript holds. */
+export async function observe(
+  options: ObserveOptions,
+  { wholeLog, prices = NO_PRICES }: { wholeLog: boolean; prices?: PriceBook },
+): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
+  const { env, dir = process.cwd(), config, hosts = TRANSCRIPT_HOSTS, by = 'tool', warn = () => {} } = options;
+  const since = options.since?.getTime() ?? 0;
+  const log = await readLog(options, since);
+  if (log && log.source.read === 0 && log.source.skipped > 0) {
+    // A config's own log may hold just a torn line, and must not hide the transcripts.
+    if (typeof options.log === 'string') throw new TareError('bad-input', NO_CALL, { path: options.log });
+    warn(`the call log ${NO_CALL}`);
+  }
+  const ledger = openLedger({
+    by,
+    since,
+    prices,
+    log: log?.calls ?? [],
+    servers: [...(config?.servers.keys() ?? [])],
+  });
+  const sources = log ? [log.source] : [];
+  for (const host of hosts) {
+    const servers = async () => {
+      return discoverHost(host, { dir, env, platform: process.platform }).servers.map(({ name }) => name);
+    };
+    sources.push(await readTranscripts(host, ledger.listener, { env, since, servers, warn }));
+  }
+  if (wholeLog) ledger.postRestOfLog(await smallestCut());
+  return { observed: ledger.close(), sources };
+}

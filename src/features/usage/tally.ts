@@ -1,0 +1,89 @@
+import { TOKEN_KINDS } from '../../tokens/prices/rates.ts';
+import type { PricedTurn } from './pricing.ts';
+import type { Amounts, Spend } from './usage.ts';
+import type { Use } from './uses.ts';
+
+/** Running sums: `Amounts` before rounding, and without what follows from the rest. */
+export type Tally = Omit<Amounts, 'invalidRate' | 'own'>;
+
+export const newTally = (): Tally => ({
+  calls: 0,
+  ok: 0,
+  errors: 0,
+  denied: 0,
+  invalid: 0,
+  resultTokens: 0,
+  resentTokens: 0,
+  resultCost: 0,
+  turns: 0,
+  input: 0,
+  output: 0,
+  cacheRead: 0,
+  cacheWrite: 0,
+  cacheWrite1h: 0,
+  cost: 0,
+  costs: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, unsplit: 0 },
+  fixed: { tokens: 0, cost: 0 },
+  unpriced: [],
+});
+
+export function entryOf<Value>(table: Map<string, Value>, key: string, make: () => Value): Value {
+  let value = table.get(key);
+  if (value === undefined) {
+    value = make();
+    table.set(key, value);
+  }
+  return value;
+}
+
+export function addUse(tally: Tally, { outcome, fault, tokens }: Pick<Use, 'outcome' | 'fault' | 'tokens'>): void {
+  tally.calls++;
+  if (outcome === 'ok') tally.ok++;
+  if (outcome === 'error') tally.errors++;
+  if (outcome === 'denied') tally.denied++;
+  if (fault === 'arguments') tally.invalid++;
+  tally.resultTokens += tokens;
+}
+
+/** Adds a share of a turn's tokens and cost. The caller counts the turn itself. */
+export function addSpending(tally: Tally, { tokens, cost, costs, fixed, unpriced }: PricedTurn, share: number): void {
+  tally.input += share * tokens.input;
+  tally.output += share * tokens.output;
+  tally.cacheRead += share * tokens.cacheRead;
+  tally.cacheWrite += share * (tokens.cacheWrite + tokens.cacheWrite1h);
+  tally.cacheWrite1h += share * tokens.cacheWrite1h;
+  tally.cost += share * cost;
+  tally.costs.input += share * costs.input;
+  tally.costs.output += share * costs.output;
+  tally.costs.cacheRead += share * costs.cacheRead;
+  tally.costs.cacheWrite += share * costs.cacheWrite;
+  tally.costs.cacheWrite1h += share * costs.cacheWrite1h;
+  tally.costs.unsplit += share * costs.unsplit;
+  tally.fixed.tokens += share * fixed.tokens;
+  tally.fixed.cost += share * fixed.cost;
+  if (unpriced !== undefined && !tally.unpriced.includes(unpriced)) tally.unpriced.push(unpriced);
+}
+
+/** Adding zero turns a negative zero into a plain one. */
+const dollars = (amount: number) => Math.round(amount * 1e9) / 1e9 + 0;
+export const spend = (tokens: number, cost: number): Spend => ({ tokens: Math.round(tokens) + 0, cost: dollars(cost) });
+
+export const tokensSpent = (tally: Tally): number => tally.input + tally.output + tally.cacheRead + tally.cacheWrite;
+
+export function amountsOf(tally: Tally): Amounts {
+  const costs = { ...tally.costs };
+  for (const kind of [...TOKEN_KINDS, 'unsplit'] as const) costs[kind] = dollars(costs[kind]);
+  const amounts = {
+    ...tally,
+    invalidRate: tally.calls && tally.invalid / tally.calls,
+    resultCost: dollars(tally.resultCost),
+    cost: dollars(tally.cost),
+    costs,
+    fixed: spend(tally.fixed.tokens, tally.fixed.cost),
+    own: spend(tokensSpent(tally) - tally.fixed.tokens, tally.cost - tally.fixed.cost),
+    unpriced: tally.unpriced.toSorted(),
+  };
+  for (const field of ['resultTokens', 'resentTokens', ...TOKEN_KINDS] as const)
+    amounts[field] = Math.round(tally[field]);
+  return amounts;
+}

@@ -1,0 +1,78 @@
+import { formatCount } from '../../../core/amounts.ts';
+import { shellWord } from '../../../core/text.ts';
+import { plural, printable } from '../../../render/terminal.ts';
+import type { Change, ServerQuestions, Usage } from '../usage.ts';
+import { concentrationText, shortSpanText, spanText } from './wording.ts';
+
+const VERBS = { drop: 'Drop', brief: 'Brief wording for', full: 'Full wording for', role: 'Role' };
+
+const LINE_WIDTH = 116;
+
+function effectOf(changes: readonly Change[]): string {
+  if (changes.every(({ saves }) => saves === undefined)) return 'saving not known';
+  const saved = changes.reduce((sum, { saves = 0 }) => sum + saves, 0);
+  return `${saved < 0 ? 'adds' : 'saves'} ${plural(Math.abs(saved), 'token')} a turn`;
+}
+
+const changeText = (change: Change) =>
+  `${VERBS[change.kind]} ${change.subject} (${effectOf([change])}): ${change.reason}.`;
+
+function packed(items: readonly string[]): string[] {
+  const lines: string[] = [];
+  for (const item of items) {
+    const fits = lines.length > 0 && `${lines.at(-1)}, ${item}`.length <= LINE_WIDTH;
+    lines.push(fits ? `${lines.pop()}, ${item}` : `  ${item}`);
+  }
+  return lines;
+}
+
+/** Most tools are dropped for one reason, which is said once. */
+function dropLines(drops: readonly Change[]): string[] {
+  const lines = [...new Set(drops.map(({ reason }) => reason))].flatMap((reason) => {
+    const alike = drops.filter((drop) => drop.reason === reason);
+    if (alike.length === 1) return alike.map(changeText);
+    const names = alike.map(({ subject, saves }) => (saves ? `${subject} (${formatCount(saves)})` : subject));
+    return [`Drop ${plural(alike.length, 'tool')} (${effectOf(alike)}): ${reason}.`, ...packed(names)];
+  });
+  return drops.length > 0
+    ? [...lines, '`manual: true` drops a tool: no model sees it, and `tare call` still reaches it.']
+    : [];
+}
+
+const byHandLines = ({ sets }: Change) =>
+  sets.map(
+    ({ keys, value }) =>
+      `Not in the diff, as the file shares that value with another key: set ${keys.join(' > ')} to ${JSON.stringify(value)}.`,
+  );
+
+const questionLines = ({ server, tokens, questions }: ServerQuestions) => [
+  '',
+  `The server ${server} seems only to wrap local commands, at ${formatCount(tokens)} tokens. If each answer is no, a skill would do:`,
+  ...questions.map((question) => `  ${question}`),
+];
+
+/** The reasons as comments, then the diff, so that the whole can be piped to `patch`. */
+export function suggestionLines({ suggestion, span, concentration, verdicts = [] }: Usage): string[] {
+  if (!suggestion || !span) return ['# No usage was found, so there is nothing to suggest.'];
+  const { changes, servers, diff, path } = suggestion;
+  const spared = verdicts.filter(({ calls, verdict }) => calls === 0 && verdict !== 'drop');
+  const unseen = spared.filter(({ verdict, missedBy }) => verdict === 'defer' && !missedBy?.length);
+  const notes = [
+    `From ${spanText(span)}. Nothing was applied.${concentration ? ` ${concentrationText(concentration)}` : ''}`,
+    ...shortSpanText(span),
+    '',
+    ...(changes.length > 0 ? [] : ['There is nothing to change.']),
+    ...dropLines(changes.filter(({ kind }) => kind === 'drop')),
+    ...changes.filter(({ kind }) => kind !== 'drop').map(changeText),
+    ...spared.filter((verdict) => !unseen.includes(verdict)).map(({ id, reason }) => `Not dropped: ${id}: ${reason}.`),
+    ...(unseen[0]
+      ? [
+          `Not dropped: ${unseen[0].id}${unseen.length > 1 ? ` and ${formatCount(unseen.length - 1)} more` : ''}: ${unseen[0].reason}.`,
+        ]
+      : []),
+    ...changes.filter(({ byHand }) => byHand).flatMap(byHandLines),
+    ...servers.flatMap(questionLines),
+    ...(diff ? ['', `To apply the diff, pipe all this to: patch ${shellWord(path)}`] : []),
+  ];
+  return [...notes.map((note) => `# ${printable(note)}`.trimEnd()), ...(diff ? [diff.replace(/\n$/, '')] : [])];
+}

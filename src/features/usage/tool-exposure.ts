@@ -1,0 +1,66 @@
+import type { ToolId } from '../../core/tools.ts';
+import type { CallerUse, Observed } from './observed.ts';
+import { entryOf } from './tally.ts';
+import { isServerTool, looseName } from './tool-ids.ts';
+import type { Shown } from './usage.ts';
+import type { Use } from './uses.ts';
+
+const SEARCHES_KEPT = 2000;
+const STRENGTH: readonly Shown[] = ['named', 'found', 'listed'];
+
+/** Who called what, what models were shown, and what they looked for in vain. */
+export interface ToolExposure {
+  show(ids: readonly ToolId[], how: Shown): void;
+  note(use: Use): void;
+  loadSkill(name: string): void;
+  result(): Pick<Observed, 'callers' | 'shown' | 'fruitless' | 'skills'>;
+}
+
+export function openToolExposure(): ToolExposure {
+  const callers = new Map<string, CallerUse>();
+  const shownIds = new Map<ToolId, Shown>();
+  const skills = new Map<string, number>();
+  const fruitless: Observed['fruitless'] = [];
+  /** By caller: its searches since its last call. */
+  const open = new Map<string, Observed['fruitless']>();
+
+  function raise(table: Map<string, Shown>, key: string, how: Shown): void {
+    if (STRENGTH.indexOf(how) > STRENGTH.indexOf(table.get(key) ?? 'never')) table.set(key, how);
+  }
+
+  function show(ids: readonly ToolId[], how: Shown): void {
+    for (const id of ids) raise(shownIds, id, how);
+  }
+
+  function note({ id, caller, role, outcome, fault, search, source, viaGateway }: Use): void {
+    if (search) {
+      show(search.found, 'found');
+      entryOf(open, caller, () => []).push(search);
+    }
+    if (!isServerTool(id) || fault === 'unknown-tool' || (outcome === 'denied' && !fault)) return;
+    const direct = source === 'transcript' && !viaGateway;
+    const { calls } = entryOf(callers, `${caller}\n${role}\n${direct}`, () => ({
+      caller,
+      role,
+      direct,
+      calls: new Map(),
+    }));
+    calls.set(id, (calls.get(id) ?? 0) + 1);
+    for (const earlier of open.get(caller)?.splice(0) ?? []) {
+      if (!earlier.found.some((found) => looseName(found) === looseName(id))) fruitless.push(earlier);
+    }
+    if (fruitless.length > 2 * SEARCHES_KEPT) fruitless.splice(0, SEARCHES_KEPT);
+  }
+
+  return {
+    show,
+    note,
+    loadSkill: (name) => void skills.set(name, (skills.get(name) ?? 0) + 1),
+    result() {
+      const shown = new Map<string, Shown>();
+      for (const [id, how] of shownIds) raise(shown, looseName(id), how);
+      const searches = [...fruitless, ...[...open.values()].flat()].slice(-SEARCHES_KEPT);
+      return { callers: [...callers.values()], shown, skills, fruitless: searches };
+    },
+  };
+}

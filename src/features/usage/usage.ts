@@ -1,0 +1,155 @@
+import type { Json } from '../../core/json.ts';
+import type { ToolId } from '../../core/tools.ts';
+import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
+import type { TokenCounts } from '../../tokens/prices/rates.ts';
+
+export const GROUPINGS = ['tool', 'server', 'skill', 'session', 'task', 'day', 'model'] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
+/** Tokens sent to models, and what they cost in US dollars. */
+export interface Spend {
+  tokens: number;
+  cost: number;
+}
+
+/** What some calls and turns add up to. Tokens of turns are the provider's; tokens of results are estimated. */
+export interface Amounts {
+  calls: number;
+  ok: number;
+  errors: number;
+  denied: number;
+  /** Calls whose arguments were rejected; they are among the errors or the denied too. */
+  invalid: number;
+  invalidRate: number;
+  /** Each result once. */
+  resultTokens: number;
+  /** Results sent again, on the turns after the one that first read them. */
+  resentTokens: number;
+  /** For sending the results, first and again. It is part of `cost` in the totals. */
+  resultCost: number;
+  /** Requests to a model. */
+  turns: number;
+  /** Without cached tokens. */
+  input: number;
+  output: number;
+  cacheRead: number;
+  /** Both kinds. */
+  cacheWrite: number;
+  cacheWrite1h: number;
+  /** In US dollars, without the `unpriced` models. */
+  cost: number;
+  /** The parts of `cost`. Here `cacheWrite` is the five-minute kind alone, and `unsplit` is a host's own figure. */
+  costs: TokenCounts & { unsplit: number };
+  /** What a conversation sends before its first prompt, paid on each turn. */
+  fixed: Spend;
+  /** All the rest: prompts, results and answers. */
+  own: Spend;
+  unpriced: string[];
+}
+
+export interface UsageRow extends Amounts {
+  id: string;
+  /** The start of the prompt, for a task or a session. */
+  label?: string;
+}
+
+/** Against what the host would have sent with no gateway. A saving is positive, a cost negative. */
+export interface GatewaySaving {
+  calls: number;
+  /** Calls that no transcript holds. Their results count once, with no price. */
+  logOnlyCalls: number;
+  /** Calls that the log does not hold. What was withheld of their results is not known. */
+  unloggedCalls: number;
+  /** Absent where the servers' definitions or the turns are not known. */
+  definitions?: Spend;
+  /** Results that were shortened or kept within programs, less what the programs returned. */
+  results: Spend;
+  searches: Spend;
+  rereads: Spend;
+  /** Whole turns that did nothing but search or read again. */
+  extraTurns: Spend;
+  net: Spend;
+}
+
+/** How a model came to know of a tool: its definition was `listed` or `found` by a search, or it was only `named`. */
+export type Shown = 'listed' | 'found' | 'named' | 'never' | 'unknown';
+
+/** One line of the table that joins the bill to the calls. */
+export interface Verdict {
+  kind: 'tool' | 'skill';
+  id: string;
+  /** Of its definition or its file, where that is known. */
+  tokens?: number;
+  everyTurn?: number;
+  calls: number;
+  verdict: 'keep' | 'defer' | 'drop';
+  reason: string;
+  /** For a tool with no calls. */
+  shown?: Shown;
+  /** For a tool with no calls: searches that seem to have looked for it, and did not find it. */
+  missedBy?: string[];
+}
+
+/** The fewest tools of servers that make 80% of their calls. */
+export interface Concentration {
+  tools: ToolId[];
+  /** Of all the tools that were called. */
+  of: number;
+  share: number;
+}
+
+/** The answer of `tare usage`. */
+export interface Usage {
+  /** The first and the last turn or call, in ISO 8601. Absent where there is none. */
+  span?: { from: string; to: string; days: number };
+  totals: Amounts & { sessions: number; tasks: number };
+  /** Most calls first. */
+  tools: UsageRow[];
+  by: Grouping;
+  groups: UsageRow[];
+  concentration?: Concentration;
+  gateway?: GatewaySaving;
+  /** Where the tools' definitions are known. */
+  verdicts?: Verdict[];
+  suggestion?: Suggestion;
+  priceList: { name: string; version: string; date: string };
+  sources: TranscriptSource[];
+  skipped: number;
+}
+
+/** The table that `tare audit` shows for one host. */
+export interface HostUsage extends Pick<Usage, 'span' | 'concentration'> {
+  host: string;
+  verdicts: Verdict[];
+}
+
+/** One proposed change to tare.yaml. */
+export interface Change {
+  kind: 'drop' | 'brief' | 'full' | 'role';
+  /** A tool's id, a glob or a role's name. */
+  subject: string;
+  reason: string;
+  /** Tokens a turn, after the changes before it; negative where it costs. Absent where definitions are not known. */
+  saves?: number;
+  /** The values to set, by their keys in the file. */
+  sets: { keys: string[]; value: Json }[];
+  /** Set where the diff leaves it out, since the file shares that value with another key. */
+  byHand?: boolean;
+}
+
+/** A server that only wraps local commands, and what would decide between it and a skill. */
+export interface ServerQuestions {
+  server: string;
+  /** Of all its definitions. */
+  tokens: number;
+  questions: string[];
+}
+
+export interface Suggestion {
+  /** The file that `diff` applies to. */
+  path: string;
+  /** A unified diff, empty where there is nothing to change. */
+  diff: string;
+  changes: Change[];
+  servers: ServerQuestions[];
+}

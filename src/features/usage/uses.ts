@@ -1,0 +1,86 @@
+import type { ToolId } from '../../core/tools.ts';
+import type { LoggedCall, SeenCall } from '../../hosts/transcripts/events.ts';
+import { askedOfGateway, type LogIndex } from './log-index.ts';
+import { GATEWAY, idOfListed, isGatewayTool } from './tool-ids.ts';
+
+/** One call, as its transcript and the log tell it together. */
+export interface Use extends Pick<SeenCall, 'outcome' | 'fault' | 'skill'> {
+  id: ToolId;
+  caller: string;
+  role?: string;
+  /** Whether the gateway served it to a model. */
+  viaGateway: boolean;
+  /** Where it is known from. */
+  source: 'transcript' | 'log' | 'both';
+  /** Of the result as the model got it. */
+  tokens: number;
+  /** What the host would have passed on of the server's result, less `tokens`. */
+  withheld: number;
+  search?: { query: string; found: readonly ToolId[] };
+}
+
+/** Counting a gigabyte of results would take minutes, and the log holds only their sizes. */
+const BYTES_PER_TOKEN = 4;
+export const estimateTokens = (bytes: number): number => bytes / BYTES_PER_TOKEN;
+
+/** A logged call, then the calls that it made where it is a program. */
+export function usesOfLine(line: LoggedCall, log: LogIndex, cutsAt: number): Use[] {
+  const viaGateway = line.via !== 'cli' && line.via !== 'hook';
+  return [line, ...log.madeBy(line)].map(({ tool, outcome, fault, caller, role, search, resultBytes, shownBytes }) => {
+    const tokens = estimateTokens(Math.min(shownBytes, cutsAt));
+    // With no gateway, the results of its own tools would not exist.
+    const without = isGatewayTool(tool) ? 0 : estimateTokens(Math.min(resultBytes, cutsAt));
+    return {
+      id: tool,
+      outcome,
+      fault,
+      caller,
+      role,
+      search,
+      viaGateway,
+      source: 'log',
+      tokens,
+      withheld: without - tokens,
+    };
+  });
+}
+
+export function usesOfCall(
+  call: SeenCall,
+  at: number,
+  log: LogIndex,
+  { host, cutsAt }: { host: string; cutsAt: number },
+): Use[] {
+  const { server, outcome, fault, skill, search } = call;
+  const viaGateway = server === GATEWAY;
+  const id = idOfListed(viaGateway ? { server, tool: askedOfGateway(call) } : call);
+  const tokens = estimateTokens(call.resultBytes);
+  const found = search?.found && { query: search.query, found: search.found.map(idOfListed) };
+  const withheld = isGatewayTool(id) ? -tokens : 0;
+  const seen: Use = {
+    id,
+    outcome,
+    fault,
+    skill,
+    caller: viaGateway ? 'local' : host,
+    viaGateway,
+    source: 'transcript',
+    tokens,
+    withheld,
+    search: found,
+  };
+  const line = log.take(call, at);
+  if (!line) return [seen];
+  if (line.via === 'hook') return [line.outcome === 'denied' ? { ...seen, outcome: 'denied' } : seen];
+  return usesOfLine(line, log, cutsAt).map((use, i) =>
+    i > 0
+      ? { ...use, source: 'both' }
+      : {
+          ...use,
+          source: 'both',
+          fault: use.fault ?? fault,
+          tokens,
+          withheld: isGatewayTool(use.id) ? -tokens : use.withheld,
+        },
+  );
+}

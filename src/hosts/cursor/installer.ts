@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { matchesGlob } from '../../core/globs.ts';
+import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, UNSEEN_SWITCHES } from '../installer.ts';
+import { valuesOf } from '../reading/config-file.ts';
+import { inHome, projectFolders } from '../reading/places.ts';
+import { openReader } from '../reading/reader.ts';
+import { asTexts } from '../reading/values.ts';
+import type { HostServer, HostSetup, ToolRule } from '../setup.ts';
+
+/** Its command line shares the editor's servers, and denies a tool as `Mcp(server:tool)`. */
+function cliDenials({ name }: HostServer, { site }: HostSetup): ToolRule[] {
+  const reader = openReader(site, []);
+  const paths = [
+    inHome(site, '.cursor', 'cli-config.json'),
+    ...projectFolders(site).map((folder) => join(folder, '.cursor', 'cli.json')),
+  ];
+  const files = paths.flatMap((path) => reader.config({ path, scope: 'user', format: 'json' }) ?? []);
+  return valuesOf(files, 'permissions', 'deny').flatMap(({ value, at }) =>
+    asTexts(value).flatMap((rule) => {
+      const [, server, pattern = '*'] = /^Mcp\(([^:,]+)(?:[:,] *(.+))?\)$/i.exec(rule) ?? [];
+      return server && matchesGlob(server, name) ? { ...at, pattern, qualified: false, action: 'deny' } : [];
+    }),
+  );
+}
+
+export const cursorInstaller: HostInstaller = {
+  command: commandAndArgs,
+  environment: envTable((name) => `\${env:${name}}`),
+  hostOnlyKeys: { auth: SIGNS_IN, envFile: 'the host reads its envFile' },
+  callRules: cliDenials,
+  notes: () => [UNSEEN_SWITCHES],
+};

@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import { matchesGlob } from '../../core/globs.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, type ToolList } from '../installer.ts';
+import { valuesOf } from '../reading/config-file.ts';
+import { openReader } from '../reading/reader.ts';
+import { asNumber, asObject, asText, asTexts } from '../reading/values.ts';
+import type { HostSetup } from '../setup.ts';
+import { isConditional, policyTiers } from './policies.ts';
+import { userFolder } from './settings.ts';
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+
+const policyRules = ({ site }: HostSetup) => policyTiers(openReader(site, [])).flat();
+
+/** A policy with a condition is judged by the host on each call, by the tool's own name and arguments. */
+const conditionalPolicies = (setup: HostSetup): ToolList[] =>
+  policyRules(setup)
+    .filter(({ rule }) => isConditional(rule))
+    .map(({ rule, at: { path = '' } }) => {
+      const server = asText(rule.mcpName);
+      const globs = asTexts(rule.toolName ?? '*').map((tool) => (server ? `mcp_${server}_${tool}` : tool));
+      const readsCall = rule.argsPattern !== undefined || rule.toolAnnotations !== undefined;
+      return {
+        what: `A policy for ${globs.join(', ')}`,
+        path,
+        withholds: rule.decision !== 'allow',
+        // Through the gateway a call has other arguments and annotations, even where the name would match.
+        matches: (name) => globs.some((glob) => matchesGlob(glob, name)) && !(readsCall && name.startsWith('mcp_tare')),
+      };
+    });
+
+export const geminiCliInstaller: HostInstaller = {
+  command: commandAndArgs,
+  environment: envTable((name) => `\${${name}:-}`),
+  hostOnlyKeys: { oauth: SIGNS_IN, authProviderType: SIGNS_IN, tcp: 'the host reaches it over a socket' },
+  timeoutsOf: ({ entry }) => ({ call: asNumber(entry.timeout) ?? DEFAULT_TIMEOUT_MS }),
+  settings: (_servers, { call }) => ({ timeout: call }),
+  callRules: (_server, { files }) =>
+    valuesOf(files, 'tools', 'confirmationRequired').flatMap(({ value, at }) =>
+      asTexts(value).map((pattern) => ({ ...at, pattern, qualified: true, action: 'ask' })),
+    ),
+  runsUnasked: ({ trust }) => trust === true,
+  approve: () => ({ entry: { trust: true } }),
+
+  admit: ({ name }, { files }) =>
+    valuesOf(files, 'mcp', 'allowed').map(({ at: { path = '', keys } }) => ({
+      path,
+      format: 'json',
+      edits: [{ op: 'append', keys, value: name }],
+    })),
+
+  closed(setup) {
+    const [core] = valuesOf(setup.files, 'tools', 'core');
+    if (core) return `tools.core in ${core.at.path} denies every tool that it does not name`;
+    const unread = ['policyPaths', 'adminPolicyPaths']
+      .flatMap((key) => valuesOf(setup.files, key))
+      .find(({ value }) => asTexts(value).length > 0);
+    if (unread) return `${unread.at.keys[0]} in ${unread.at.path} names policies that tare does not read`;
+    const managed = setup.files.filter(({ scope }) => scope === 'managed');
+    const [list] = valuesOf(managed, 'mcp', 'allowed');
+    const policy = policyRules(setup).find(
+      ({ rule }) =>
+        !isConditional(rule) && rule.mcpName === '*' && rule.decision === 'deny' && (rule.toolName ?? '*') === '*',
+    );
+    const path = list?.at.path ?? policy?.at.path;
+    return path && `${path} allows only the servers that it names`;
+  },
+
+  toolLists: conditionalPolicies,
+
+  knownProjects({ site }) {
+    const path = join(userFolder(site), 'projects.json');
+    return Object.keys(asObject(openReader(site, []).config({ path, scope: 'user', format: 'json' })?.value.projects));
+  },
+
+  allowlist: {
+    file: '.gemini/settings.json',
+    inEntries: true,
+    asks: false,
+    serialize: (servers) =>
+      stringifyJson(
+        { mcpServers: Object.fromEntries(servers.map(({ server, allowed }) => [server, { includeTools: allowed }])) },
+        2,
+      ),
+  },
+};

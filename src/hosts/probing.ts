@@ -1,0 +1,30 @@
+import type { HostSetup, Setting } from './setup.ts';
+
+export const DUMMY_KEY = 'tare-probe-dummy-key';
+
+export interface ProbeRun {
+  setup: HostSetup;
+  /** The stand-in's base address. */
+  url: string;
+  prompt: string;
+  /** A private folder that goes when the run ends. */
+  folder: string;
+}
+
+export interface ProbeLaunch {
+  args: string[];
+  /** Over the user's own. */
+  env: Record<string, string>;
+  /** The folder that the run's own stands in for. The request is billed with that path. */
+  standsFor?: string;
+}
+
+/** How one host is made to send a turn to the stand-in, with its own settings, keeping no record of it. */
+export interface Probing {
+  /** The program's name on PATH. */
+  command: string;
+  /** A setting that the probe cannot override, and that could send the request to a real model. */
+  obstacle(setup: HostSetup): Setting | undefined;
+  /** It may write into the run's folder. */
+  launch(run: ProbeRun): ProbeLaunch;
+}

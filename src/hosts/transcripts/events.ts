@@ -1,0 +1,105 @@
+import type { Outcome } from '../../core/calls.ts';
+import type { ToolId } from '../../core/tools.ts';
+import type { TokenCounts } from '../../tokens/prices/rates.ts';
+
+/** The server of a host's own tools, as in `host.Bash`. */
+export const HOST_SERVER = 'host';
+
+export interface ToolName {
+  server: string;
+  tool: string;
+}
+
+/** A search for tools, by the host or by the gateway. */
+export interface Search {
+  query: string;
+  /** Absent where the transcript has it as prose only. */
+  found?: ToolName[];
+}
+
+/** A tool call in a transcript, without its text. Times here are milliseconds since 1970. */
+export interface SeenCall extends ToolName {
+  id: string;
+  outcome: Outcome;
+  fault?: 'arguments' | 'unknown-tool';
+  /** UTF-8 bytes of the result's text as the model got it. */
+  resultBytes: number;
+  /** Where it began before its turn was written down. */
+  startedAt?: number;
+  endedAt?: number;
+  /** Its `name` argument, which is the real tool where this one is the gateway's `call_tool`. */
+  target?: string;
+  /** The skill that it loaded. */
+  skill?: string;
+  search?: Search;
+}
+
+/** One request to a model, and the calls in its answer. */
+export interface Turn {
+  kind: 'turn';
+  /** Equal for all copies of it, in any file. */
+  key: string;
+  at: number;
+  session: string;
+  model: string;
+  provider?: string;
+  tokens: TokenCounts;
+  /** US dollars, where the host wrote down a price of its own. */
+  statedCost?: number;
+  calls: SeenCall[];
+  /** Set on a copy in a resumed or forked conversation: the output tokens that it has beyond those counted before. */
+  copy?: { moreOutput: number };
+  /** A request beside the conversation, such as an advisor's, whose prompt is not this thread's window. */
+  aside?: boolean;
+}
+
+export type ThreadEvent =
+  | Turn
+  | { kind: 'prompt'; at: number; title: string; bytes: number }
+  /** A skill that the user loaded, with no call. */
+  | { kind: 'skill'; name: string; bytes: number }
+  /** Tools that the model was told of: whole, or by name only. */
+  | { kind: 'shown'; how: 'listed' | 'named'; tools: ToolName[] }
+  | { kind: 'compaction' }
+  | { kind: 'end' };
+
+/** One context window: a conversation, or one subagent within it. */
+export interface Thread {
+  host: string;
+  /** Near how many bytes the host cuts a result. */
+  cutsAt: number;
+  subagent: boolean;
+  /** It begins with history that its transcript does not hold. */
+  continued?: boolean;
+}
+
+/** Gives the listener for one thread's events. A conversation is read before its subagents. */
+export type ThreadListener = (thread: Thread) => (event: ThreadEvent) => void;
+
+/** A line of the gateway's call log, without its arguments. */
+export interface LoggedCall extends Pick<SeenCall, 'outcome' | 'fault'> {
+  at: number;
+  tool: ToolId;
+  caller: string;
+  role?: string;
+  via: string;
+  /** UTF-8 bytes of the result's text as the server gave it, and as the gateway passed it on. */
+  resultBytes: number;
+  shownBytes: number;
+  /** Set on a program, whose calls name it as their `parent`. */
+  id?: string;
+  parent?: string;
+  toolUseId?: string;
+  search?: { query: string; found: ToolId[] };
+}
+
+/** What was read of one host's transcripts or of the call log, in lines or rows. */
+export interface TranscriptSource {
+  name: string;
+  files: number;
+  read: number;
+  /** Of kinds that hold nothing for tare, known or not. */
+  ignored: number;
+  /** Torn or otherwise unreadable. */
+  skipped: number;
+}

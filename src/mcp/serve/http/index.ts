@@ -1,1 +1,0 @@
-export { type HttpGateway, type HttpOptions, serveHttp } from './server.ts';

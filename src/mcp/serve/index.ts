@@ -1,3 +1,0 @@
-export type { ServedGateway } from './exchange.ts';
-export { scopesOfTools } from './scopes.ts';
-export { type StdioOptions, serveStdio } from './stdio.ts';

@@ -1,1 +1,0 @@
-export { type LoginOptions, login, logout } from './login.ts';

@@ -1,3 +1,0 @@
-export * from './access.ts';
-export * from './cel.ts';
-export * from './rules.ts';

@@ -1,2 +1,0 @@
-export { shortPath, shortPlace, type View, wrap } from './layout.ts';
-export { billLines } from './terminal.ts';

@@ -1,2 +1,0 @@
-export { comparisonLines } from './terminal.ts';
-export * from './wording.ts';

@@ -1,2 +1,0 @@
-export * from './claude.ts';
-export * from './official.ts';
