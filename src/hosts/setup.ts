@@ -13,6 +13,8 @@ export interface Site {
   env: Env;
   /** As in `process.platform`. */
   platform: string;
+  /** Texts that are read in place of the files at these paths, to weigh a change before it is written. */
+  planned?: ReadonlyMap<string, string>;
 }
 
 /** `local` is the user's own setting for one project. `managed` is an administrator's. */

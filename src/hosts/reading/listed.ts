@@ -45,7 +45,11 @@ export const skillsIn = (reader: Reader, folders: readonly ScopedFolder[], depth
   folders.flatMap(({ path: folder, scope }) => {
     const { skills, unreadable } = findSkills(folder, { depth });
     for (const { path, reason } of unreadable) reader.report('file-unreadable', reason, { path });
-    return skills.flatMap(({ path }) => readListed(reader, 'skill', { path, scope }, basename(dirname(path))));
+    const planned = [...(reader.site.planned?.keys() ?? [])].filter(
+      (path) => basename(path) === 'SKILL.md' && dirname(dirname(path)) === folder,
+    );
+    const paths = new Set([...skills.map(({ path }) => path), ...planned]);
+    return [...paths].flatMap((path) => readListed(reader, 'skill', { path, scope }, basename(dirname(path))));
   });
 
 /** Commands or subagents, one a file. A command is named by its path, with `:` between folders. */

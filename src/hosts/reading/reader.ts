@@ -27,6 +27,13 @@ export interface Reader {
 /** A folder, a pipe or a device of that name is not what a host reads. */
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
+/** A file may be planned under one name and read under another, as where CLAUDE.md links to AGENTS.md. */
+function plannedText({ planned }: Site, path: string): string | undefined {
+  if (!planned?.size) return undefined;
+  const identity = pathIdentity(path);
+  return [...planned].find(([other]) => pathIdentity(other) === identity)?.[1];
+}
+
 /** In the home folder, a project's file is the user's own. */
 function distinct(locations: readonly ConfigLocation[]): ConfigLocation[] {
   const usersFirst = locations.toSorted((a, b) => Number(a.scope === 'project') - Number(b.scope === 'project'));
@@ -42,7 +49,8 @@ export function openReader(site: Site, locations: readonly ConfigLocation[], mod
 
   function read<Value>(rule: Parameters<Reader['report']>[0], path: string, parse: (text: string) => Value) {
     try {
-      return isFile(path) ? parse(readTextFile(path).text) : undefined;
+      const text = plannedText(site, path) ?? (isFile(path) ? readTextFile(path).text : undefined);
+      return text === undefined ? undefined : parse(text);
     } catch (error) {
       if (!(error instanceof TareError)) throw error;
       report(rule, error.reason, error);
