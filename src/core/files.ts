@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { randomHex } from './crypto.ts';
 import { messageOf, systemCode, TareError } from './errors.ts';
 import { LIMITS } from './limits.ts';
+import { isRunning } from './processes.ts';
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
@@ -60,6 +61,23 @@ export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes):
   }
 }
 
+/** `.NAME.tare-PID-RANDOM.tmp`. Earlier releases wrote `.NAME.RANDOM.tmp`, which is ours only beside NAME. */
+const TEMPORARY = /^\.(?<target>.+)\.(?:tare-(?<pid>\d+)-)?[\da-f]{12}\.tmp$/;
+
+/** Removes what killed writes left beside a file. It may hold secrets. A write that is under way is left alone. */
+export function clearTemporaryFiles(path: string): void {
+  const folder = dirname(path);
+  try {
+    for (const name of fs.readdirSync(folder)) {
+      const { target, pid } = TEMPORARY.exec(name)?.groups ?? {};
+      const isLeftOver = pid === undefined ? target === basename(path) : !isRunning(Number(pid));
+      if (isLeftOver) fs.rmSync(join(folder, name), { force: true });
+    }
+  } catch {
+    // A folder that is gone or cannot be listed must not fail the write.
+  }
+}
+
 /** Replaces a file whole or not at all. A link stays a link, and an existing file keeps its mode. */
 export function writeFileAtomic(path: string, content: string | Uint8Array, newFileMode = 0o666): void {
   let temporary: string | undefined;
@@ -71,7 +89,8 @@ export function writeFileAtomic(path: string, content: string | Uint8Array, newF
     }
     const target = existing ? fs.realpathSync(path) : path;
     fs.mkdirSync(dirname(target), { recursive: true });
-    const name = join(dirname(target), `.${basename(target)}.${randomHex(6)}.tmp`);
+    clearTemporaryFiles(target);
+    const name = join(dirname(target), `.${basename(target)}.tare-${process.pid}-${randomHex(6)}.tmp`);
     const file = fs.openSync(name, 'wx', existing ? 0o600 : newFileMode);
     temporary = name;
     try {

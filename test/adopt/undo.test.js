@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { local, messages, place } from './places.js';
 
@@ -87,4 +88,73 @@ test("a tare.yaml stays while another host's hooks name it", async () => {
     expect.stringContaining('claude-code'),
   ]);
   expect(existsSync(here.path('tare.yaml'))).toBe(true);
+});
+
+async function adoptedInOpenCode() {
+  const here = place();
+  const entry = local(here.heavy().entry, { environment: { API_TOKEN: 'the-only-copy' } });
+  here.write('opencode.json', { mcp: { p: entry } });
+  await here.init('opencode');
+  return { here, entry, ...here.data('opencode.json').mcp };
+}
+
+test.each([
+  ['a renamed entry', (here, { p, tare }) => here.write('opencode.json', { mcp: { p, gateway: tare } })],
+  [
+    "another host's entry with a relative path",
+    (here) =>
+      here.write('.cursor/mcp.json', { mcpServers: { g: { command: 'tare', args: ['serve', '--config=tare.yaml'] } } }),
+  ],
+  [
+    'an entry that finds the config by itself',
+    (here) => here.write('.mcp.json', { mcpServers: { g: { command: 'npx', args: ['tare', 'serve'] } } }),
+  ],
+  [
+    'a hook written by hand',
+    (here) => {
+      const command = `tare hook --config ${here.path('tare.yaml')}`;
+      here.write('.claude/settings.json', { hooks: { PreToolUse: [{ hooks: [{ type: 'command', command }] }] } });
+    },
+  ],
+])('a tare.yaml stays for %s', async (_, change) => {
+  const { here, entry, ...entries } = await adoptedInOpenCode();
+  const config = here.read('tare.yaml');
+  change(here, entries);
+  expect(messages(await here.undo(), 'config-kept')).toEqual([expect.stringContaining('still starts tare with it')]);
+  expect([here.read('tare.yaml'), here.data('opencode.json').mcp.p]).toEqual([config, entry]);
+});
+
+test('a server whose switched-off entry was deleted comes back, with its secret', async () => {
+  const { here, entry, tare } = await adoptedInOpenCode();
+  here.write('opencode.json', { mcp: { tare } });
+  await here.undo();
+  expect([here.data('opencode.json').mcp, existsSync(here.path('tare.yaml'))]).toEqual([{ p: entry }, false]);
+});
+
+test('a server that was deleted from tare.yaml too does not come back', async () => {
+  const { here, tare } = await adoptedInOpenCode();
+  here.write('opencode.json', { theme: 'dark', mcp: { tare } });
+  here.write('tare.yaml', { ...here.data('tare.yaml'), servers: {} });
+  await here.undo();
+  expect(here.data('opencode.json').mcp?.p).toBeUndefined();
+});
+
+test("where the host's file is gone, tare.yaml stays as the last copy", async () => {
+  const { here } = await adoptedInOpenCode();
+  rmSync(here.path('opencode.json'));
+  expect(messages(await here.undo(), 'config-kept')).toEqual([expect.stringContaining('last copy of the server p')]);
+  expect(here.data('tare.yaml').servers).toHaveProperty('p');
+});
+
+test('init and undo clear what a killed edit left, and leave an edit that is under way', async () => {
+  const here = place();
+  const ended = spawnSync(process.execPath, ['--version']).pid;
+  const others = [`.tare.yaml.tare-${process.pid}-0123456789ab.tmp`, '.notes.0123456789ab.tmp'];
+  const leftOver = [`.tare.yaml.tare-${ended}-0123456789ab.tmp`, '.opencode.json.0123456789ab.tmp'];
+  here.write('opencode.json', { mcp: { p: local(here.heavy().entry) } });
+  for (const command of [() => here.init('opencode'), here.undo]) {
+    for (const name of [...others, ...leftOver]) here.write(name, '{');
+    await command();
+    expect(readdirSync(here.dir).filter((name) => name.endsWith('.tmp'))).toEqual(others.toSorted());
+  }
 });

@@ -40,7 +40,7 @@ export function editBytes({ path, format, edits, heading = '' }: FileEdits, byte
 }
 
 /** Where a link points, even to a file that is not there yet. */
-function linkTarget(path: string): string {
+export function linkTarget(path: string): string {
   if (fs.existsSync(path)) return fs.realpathSync(path);
   const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
   return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : path;

@@ -1,14 +1,16 @@
 import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { type Edit, isHollow, parseSource, sameJson } from '../../config/edit/edit.ts';
 import { TareError } from '../../core/errors.ts';
+import { clearTemporaryFiles } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import { valueAt } from '../../core/json.ts';
 import { type Env, foldersUpward } from '../../core/locations.ts';
 import { type Backup, hashBytes, readBackups } from './backups.ts';
-import { editBytes, type FileChange, readBytes, sameBytes, sourceOf, writeChanges } from './changes.ts';
+import { editBytes, type FileChange, linkTarget, readBytes, sameBytes, sourceOf, writeChanges } from './changes.ts';
 import { note } from './context.ts';
 import { followMoves } from './moved-project.ts';
+import { type MovedEntry, movedEntries, userOf } from './still-needed.ts';
 
 type SavedFile = Backup['files'][number];
 
@@ -62,14 +64,23 @@ function emptied(edits: readonly Edit[], original: Json, current: Json): Edit[] 
 }
 
 /** The bytes that a file had, if nobody has touched it since. Else its bytes less our part. */
-function takeBack(file: SavedFile, bytes: Uint8Array | undefined, force?: boolean): Uint8Array | undefined {
+function takeBack(
+  file: SavedFile,
+  bytes: Uint8Array | undefined,
+  moved: readonly MovedEntry[],
+  force?: boolean,
+): Uint8Array | undefined {
   const saved = file.before === null ? undefined : Buffer.from(file.before, 'base64');
   if (hashBytes(bytes) === file.after) return saved;
   if (!bytes) return undefined;
   const read = (content: Uint8Array | undefined) => parseSource(sourceOf(file, content));
   const [original, current] = [read(saved), read(bytes)];
   const edits = file.edits.toReversed().flatMap((edit) => reverse(edit, original, current, file.path, force));
-  const reversed = editBytes({ ...file, edits }, bytes);
+  // An entry that init switched off may have been deleted since, which left tare.yaml with the server's only copy.
+  const restored = moved
+    .filter(({ keys }) => valueAt(current, keys) === undefined)
+    .map(({ keys, value }): Edit => ({ op: 'set', keys, value }));
+  const reversed = editBytes({ ...file, edits: [...edits, ...restored] }, bytes);
   const rest = editBytes({ ...file, edits: emptied(file.edits, original, read(reversed)) }, reversed);
   return !saved && /^\s*(?:\{\s*\}\s*)?$/.test(sourceOf(file, rest).text) ? undefined : rest;
 }
@@ -108,14 +119,25 @@ export function planUndo(options: UndoChoices): UndoPlan {
       if (findings.has(path)) continue;
       const before = readBytes(path);
       const change = changes.get(path) ?? { path, format, before, after: before };
+      const moved = movedEntries(backup, file);
+      for (const { keys, config } of before ? [] : moved) {
+        findings.set(config, kept(config, `it has the last copy of the server ${keys.at(-1)}, as ${path} is gone.`));
+      }
       try {
-        changes.set(path, { ...change, after: takeBack(file, change.after, options.force) });
+        changes.set(path, { ...change, after: takeBack(file, change.after, moved, options.force) });
       } catch (error) {
         // Once no host starts it, a tare.yaml does no harm, so its edits need not stop the rest.
         if (format !== 'yaml' || !(error instanceof TareError)) throw error;
         findings.set(path, kept(path, 'what init wrote there has been edited since.'));
       }
     }
+  }
+  const dirs = [...new Set([options.dir, ...backups.map(({ dir }) => dir)])];
+  for (const change of [...changes.values()].filter(({ format }) => format === 'yaml')) {
+    const user = userOf(change, changes, dirs, options.env);
+    if (!user) continue;
+    findings.set(change.path, kept(change.path, `${user} still starts tare with it.`));
+    changes.delete(change.path);
   }
   const changed = [...changes.values()].filter(({ before, after }) => !sameBytes(before, after));
   const elsewhere = new Set(
@@ -129,6 +151,7 @@ export function applyUndo({ backups, changes }: UndoPlan): void {
   writeChanges(changes);
   for (const { path, files } of backups) {
     rmSync(path, { force: true });
+    for (const file of [path, ...files.map((each) => each.path)]) clearTemporaryFiles(linkTarget(file));
     for (const folder of files.flatMap(({ folders }) => folders)) {
       if (statSync(folder, { throwIfNoEntry: false }) && readdirSync(folder).length === 0) rmdirSync(folder);
     }
