@@ -109,3 +109,40 @@ test('--html replaces an earlier report, but no other file', async () => {
     codes.push((await tare(['compare', 'runs.csv', '--html', file])).code);
   expect([codes, read('runs.csv')]).toEqual([[0, 0, 2], runs]);
 });
+
+const scores = (...each) => each.map((score) => ({ score }));
+
+test('a run that scored 0 is named where the median hides it, for the baseline too', () => {
+  const { findings } = compareRuns(
+    runsOf({ none: { a: scores(1, 0, 1), b: scores(0, 0, 1) }, x: { a: scores(1, 0.5, 1), b: scores(0, 0, 0) } }),
+  );
+  expect(findings).toMatchObject([
+    { rule: 'hidden-failure', arm: 'none', task: 'a', message: expect.stringContaining('0 in 1 of 3 runs') },
+  ]);
+});
+
+test('arms that tie without the task that carries a win are level, whatever the fractions', () => {
+  const property = fc.property(fc.integer({ min: 1, max: 29 }), fc.integer({ min: 0, max: 30 }), (deep, other) => {
+    const arms = {
+      none: { a: scores(other / 30), deep: scores(deep / 30) },
+      x: { a: scores(other / 30), deep: scores(1) },
+    };
+    expect(compareRuns(runsOf(arms)).findings[0].message).toContain('without that task, x and none are level');
+  });
+  fc.assert(property, { seed: 7, numRuns: 60 });
+});
+
+test('an arm and a task for each row: findings grow with the rows, and too many are refused', () => {
+  const rows = (length) => Array.from({ length }, (_, i) => ({ arm: `a${i}`, task: `t${i}`, metrics: { cost: 1 } }));
+  const { findings } = compareRuns(rows(200));
+  expect([findings.length, findings.at(-1).message]).toEqual([200 * 21, expect.stringContaining('179 more')]);
+  expect(() => compareRuns(rows(1500))).toThrow('2,250,000 figures to compare; the limit is 2,000,000');
+});
+
+test('the page gives units', async () => {
+  const { write, read, tare } = scratch();
+  write('runs.csv', 'arm,task,wall_s,cost,in,out\nnone,a,5,1,2,3\n');
+  await tare(['compare', 'runs.csv', '--html', 'runs.html']);
+  for (const heading of ['wall_s (seconds)', 'cost (US dollars)', 'in (tokens)'])
+    expect(read('runs.html')).toContain(`>${heading}</button>`);
+});
