@@ -103,7 +103,14 @@ function layOut(plan: Plan, expose: Surface['expose'], listed: Tool[]): Layout {
     return staysLoaded ? { ...definition, _meta: { ...definition._meta, ...ALWAYS_LOAD } } : definition;
   });
   const definitions = [
-    ...gatewayToolDefinitions({ listed: own, servers, flows: [...plan.config.flows.keys()] }),
+    ...gatewayToolDefinitions({
+      listed: own,
+      servers,
+      flows: [...plan.config.flows.keys()],
+      hasChoices: [...plan.config.flows.values()].some(({ steps }) =>
+        steps.some(({ next }) => next?.some(({ choice }) => choice)),
+      ),
+    }),
     ...theirs,
   ];
   const instructions = instructionsFor(listed, plan.servers);

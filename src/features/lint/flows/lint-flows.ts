@@ -10,9 +10,11 @@ import { homeFolder } from '../../../core/locations.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import type { Tool, ToolId } from '../../../core/tools.ts';
 import { skillFolder, stepFile } from '../../../flow/skill-paths.ts';
-import { entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
+import { endingOf, entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
+import { onlyReads } from '../../../runtime/flows/only-reads.ts';
 import { skillFileAmong } from '../../../skills/find.ts';
 import { severityOf } from '../rules.ts';
+import { branchNotes } from './branches.ts';
 import type { FlowNote } from './note.ts';
 import { referenceNotes } from './references.ts';
 
@@ -157,6 +159,7 @@ export function lintFlows(config: Config, tools: readonly Tool[] = [], home: str
     [
       ...wordingNotes(name, flow, skillFolder(flow.skill, config.dir, home)),
       ...orderNotes(name, flow),
+      ...branchNotes(name, flow.steps, (step) => endingOf(step, onlyReads(config, tools))),
       ...deadlockNotes(name, flow, config, tools),
       ...spentNotes(name, flow, config),
       ...toolNotes(name, flow, config, tools),
