@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { defineConfig } from 'tsdown';
+import { buildGuest } from './scripts/build-guest.js';
 import { BUNDLED, minifyPackages, writeLicences } from './scripts/bundled-packages.js';
 
 const sources = readdirSync('src', { recursive: true }).map((file) => `src/${file.replaceAll('\\', '/')}`);
@@ -34,14 +35,19 @@ export default defineConfig({
   fixedExtension: false,
   dts: false,
   // The types and the schema stay, since a global install may be a link to this folder.
-  clean: ['dist/*.{js,ranks}', 'dist/{chunks,commands,licenses}'],
+  clean: ['dist/*.{js,ranks}', 'dist/{chunks,commands,guest,licenses}'],
   logLevel: 'warn',
   treeshake: { moduleSideEffects: false },
   deps: { alwaysBundle: bundled, onlyBundle: bundled },
   // Their ES module builds. No bundler can follow the one's UMD imports, and the other's CommonJS loads slower.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js', yaml: resolve('node_modules/yaml/browser/index.js') },
   plugins: [askForBuiltins, minifyPackages, writeLicences],
-  hooks: { 'build:done': () => void execFileSync(process.execPath, ['dist/pack-encodings.js']) },
+  hooks: {
+    async 'build:done'() {
+      execFileSync(process.execPath, ['dist/pack-encodings.js']);
+      await buildGuest();
+    },
+  },
   outputOptions: {
     chunkFileNames: 'chunks/[name]-[hash].js',
     // Each file costs about a millisecond to load, and a hook runs twice for each call that an agent makes.

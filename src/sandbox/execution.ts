@@ -6,9 +6,11 @@ import { hashJson } from '../core/json.ts';
 import { LONGEST_TIMER_MS } from '../core/limits.ts';
 import { builtEntry } from '../core/locations.ts';
 import { type Clock, startClock } from './clock.ts';
+import { CONSOLE_LIMITS } from './crossing.ts';
 import { explainThrown, megabytes } from './explain.ts';
-import { CONSOLE_LIMITS, fromGuest, guestScripts, toGuest } from './guest.ts';
+import { fromGuest, toGuest } from './guest-json.ts';
 import type { FromWorker, WorkerInput } from './messages.ts';
+import { guestScripts } from './prelude.ts';
 import {
   type GuestAnswer,
   type Program,

@@ -1,4 +1,4 @@
-import { PROGRAM_FILE } from './guest.ts';
+import { PROGRAM_FILE } from './crossing.ts';
 import { type ProgramError, SANDBOX_LIMITS } from './program.ts';
 
 const AROUND = 30;

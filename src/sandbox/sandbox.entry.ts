@@ -2,7 +2,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import release from '@jitl/quickjs-wasmfile-release-sync';
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from 'quickjs-emscripten-core';
 import { messageOf } from '../core/errors.ts';
-import { PROGRAM_FILE } from './guest.ts';
+import { PROGRAM_FILE } from './crossing.ts';
 import type { FromWorker, WorkerInput, WorkerReply } from './messages.ts';
 import { compute } from './platform.ts';
 
