@@ -15,6 +15,7 @@ export const BUNDLED = [
   '@cfworker',
   'fast-string',
   'gpt-tokenizer',
+  '@exodus',
 ];
 
 /** Node scans every byte of a module before it runs any. Our own code stays as it is, for the sake of stack traces. */

@@ -12,8 +12,6 @@ export interface GatewayToolContext {
   /** The servers that a search covers. */
   servers: readonly string[];
   flows: readonly string[];
-  /** Whether a step of some flow lets the model pick a branch. */
-  hasChoices?: boolean;
 }
 
 interface ToolWording {
@@ -90,7 +88,7 @@ const WORDINGS: Record<GatewayToolName, (context: GatewayToolContext) => ToolWor
     required: ['code'],
     annotations: ANY_EFFECT,
   }),
-  start_flow: ({ flows, hasChoices }) => ({
+  start_flow: ({ flows }) => ({
     description: sentences(
       'Start a flow: a task whose steps must go in order, and whose tools are refused outside their step.',
       "Gives a run id with the first step's instructions and tools. Pass that id as `run` on each call of the flow.",
@@ -99,7 +97,6 @@ const WORDINGS: Record<GatewayToolName, (context: GatewayToolContext) => ToolWor
       name: { type: 'string', enum: [...flows] },
       run: text('A run that has started: shows its current step again'),
       done: text("With run: a step's id, only where that step tells you to"),
-      ...(hasChoices && { choice: text('With done: one of the choices that the step offers') }),
     },
     required: ['name'],
     annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },

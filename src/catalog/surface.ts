@@ -103,14 +103,7 @@ function layOut(plan: Plan, expose: Surface['expose'], listed: Tool[]): Layout {
     return staysLoaded ? { ...definition, _meta: { ...definition._meta, ...ALWAYS_LOAD } } : definition;
   });
   const definitions = [
-    ...gatewayToolDefinitions({
-      listed: own,
-      servers,
-      flows: [...plan.config.flows.keys()],
-      hasChoices: [...plan.config.flows.values()].some(({ steps }) =>
-        steps.some(({ next }) => next?.some(({ choice }) => choice)),
-      ),
-    }),
+    ...gatewayToolDefinitions({ listed: own, servers, flows: [...plan.config.flows.keys()] }),
     ...theirs,
   ];
   const instructions = instructionsFor(listed, plan.servers);

@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
-import { decodeText, readTextFile } from '../core/files.ts';
+import { decodeText } from '../core/encoding.ts';
+import { readTextFile } from '../core/files.ts';
 
 /** The text of a file, or of stdin for `-`. */
 export const readInput = async (path: string): Promise<string> =>

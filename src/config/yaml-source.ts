@@ -7,7 +7,6 @@ import {
   isScalar,
   isSeq,
   Lexer,
-  Parser,
   parseDocument,
   type YAMLError,
 } from 'yaml';
@@ -17,6 +16,7 @@ import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { KeyPath } from './issues.ts';
 import { firstBadReference, follower, keepAsTyped } from './yaml-aliases.ts';
+import { tooDeepAt } from './yaml-depth.ts';
 
 export interface YamlSource {
   value: unknown;
@@ -54,16 +54,6 @@ const TABLES = new Set<unknown>([
   'args',
 ]);
 const dropEmpty = (key: unknown, value: unknown) => (value === null && TABLES.has(key) ? undefined : value);
-
-/** Where the text first nests past the limit. Composing it recurses, and a full stack can end the process. */
-function tooDeepAt(text: string): number | undefined {
-  const parser = new Parser();
-  for (const lexeme of new Lexer().lex(text)) {
-    Array.from(parser.next(lexeme));
-    if (parser.stack.length > LIMITS.nesting) return parser.offset;
-  }
-  return undefined;
-}
 
 const QUOTE_IT = 'Put a value in quotes if it holds `: `, begins with one of *!@&%"\', or has {}[], within brackets';
 const ADVICE: Partial<Record<ErrorCode, string>> = {

@@ -1,39 +1,10 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { randomHex } from './crypto.ts';
+import { decodeText, type Encoding, type TextFile } from './encoding.ts';
 import { messageOf, systemCode, TareError } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import { isRunning } from './processes.ts';
-
-export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
-
-/** A file's text without its BOM, and what it takes to write the same bytes again. Line ends stay as they were. */
-export interface TextFile {
-  text: string;
-  encoding: Encoding;
-  bom: boolean;
-}
-
-const BOM = '\uFEFF';
-
-export function detectEncoding(bytes: Uint8Array): Encoding {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && Boolean(second))) return 'utf-16be';
-  return 'utf-8';
-}
-
-export function decodeText(bytes: Uint8Array): TextFile {
-  const encoding = detectEncoding(bytes);
-  const text = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
-  const bom = text.startsWith(BOM);
-  return { text: bom ? text.slice(1) : text, encoding, bom };
-}
-
-export function encodeText({ text, encoding, bom }: TextFile): Uint8Array {
-  const bytes = Buffer.from(bom ? BOM + text : text, encoding === 'utf-8' ? 'utf8' : 'utf16le');
-  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
-}
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'no such file or folder',
@@ -50,12 +21,12 @@ const FILE_FAULTS: Record<string, string> = {
 export const describeFileFault = (error: unknown): string => FILE_FAULTS[systemCode(error) ?? ''] ?? messageOf(error);
 
 /** Reads UTF-8 or UTF-16, with or without a BOM. Throws `bad-input`, with the system's error as its cause. */
-export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes): TextFile {
+export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes, codePage?: Encoding): TextFile {
   try {
     const stats = fs.statSync(path);
     if (stats.isCharacterDevice() || stats.isBlockDevice()) throw new Error('is a device, not a file');
     if (stats.size > maxBytes) throw new Error(`has ${stats.size} bytes; the limit is ${maxBytes}`);
-    return decodeText(fs.readFileSync(path));
+    return decodeText(fs.readFileSync(path), codePage);
   } catch (cause) {
     throw new TareError('bad-input', describeFileFault(cause), { path, cause });
   }

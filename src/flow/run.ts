@@ -1,14 +1,13 @@
 import { TareError } from '../core/errors.ts';
 import { type Json, type JsonObject, stringifyJson } from '../core/json.ts';
 import type { ToolId } from '../core/tools.ts';
-import { type Exit, exitsOf, type Holds, type Step } from './steps.ts';
+import { exitsOf, type Holds, type Step } from './steps.ts';
 
-/** What ended a step: a call with its result, or the model's choice. It is empty after a plain word or an approval. */
+/** What ended a step: a call's arguments and result. Both are absent after a word or an approval. */
 export interface Evidence extends JsonObject {
   tool?: ToolId;
   args?: JsonObject;
   result?: Json;
-  choice?: string;
 }
 
 /** One passage through a flow. It carries its own copy of the order, so an edit to the config never moves it. */
@@ -52,12 +51,9 @@ export const viewOf = ({ id, flow, step, seen }: Run): JsonObject => ({ id, flow
 
 /** Ends the current step and takes the first way out that holds. `stuck` says why there is none. */
 export function advance(run: Run, evidence: Evidence, holds: Holds): { run: Run } | { stuck: string } {
-  const { args, result, choice } = evidence;
+  const { args, result } = evidence;
   const variables = { args, result, run: viewOf({ ...run, seen: { ...run.seen, [run.step]: evidence } }) };
-  // A choice that its rule refuses leaves the run where it is, and never falls to the default way on.
-  const isOpen = (exit: Exit) => exit.choice === choice || (!exit.choice && exit.when !== undefined);
-  const exits = exitsOf(run.steps, currentStep(run)).filter(isOpen);
-  for (const { when, to } of exits) {
+  for (const { when, to } of exitsOf(run.steps, currentStep(run))) {
     const verdict = !when || holds(when, variables);
     if (verdict === false) continue;
     if (verdict !== true) return { stuck: `the rule \`${when}\` cannot be evaluated: ${verdict.problem}` };
@@ -65,6 +61,6 @@ export function advance(run: Run, evidence: Evidence, holds: Holds): { run: Run 
     const moved = { ...run, told: false, moves: run.moves + 1, seen: { ...run.seen, [run.step]: kept } };
     return { run: to ? { ...moved, step: to.id } : { ...moved, status: 'done' } };
   }
-  const rules = exits.map(({ when }) => `\`${when}\``).join(', ');
-  return { stuck: rules ? `none of its ways on holds (${rules})` : 'each of its ways on needs a choice' };
+  const rules = currentStep(run).next?.map(({ when }) => `\`${when}\``);
+  return { stuck: `none of its ways on holds (${rules?.join(', ')})` };
 }

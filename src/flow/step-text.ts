@@ -1,5 +1,5 @@
 import { currentStep, type Run } from './run.ts';
-import { choicesAt, exitsOf, isExclusion, type StepEnding, type ToolMatch } from './steps.ts';
+import { isExclusion, type StepEnding, type ToolMatch } from './steps.ts';
 
 /** The way in that a text is written for. It decides how the model is told to call a tool and to end a step. */
 export type Audience = Run['startedBy'];
@@ -9,29 +9,14 @@ export const DONE_COMMAND = 'echo tare-done';
 
 export const describeMatch = ({ tool, when }: ToolMatch): string => (when ? `${tool} (where \`${when}\`)` : tool);
 
-function sayingDone(run: Run, audience: Audience, choice?: string): string {
-  if (audience === 'hook') return `run the shell command \`${DONE_COMMAND} ${run.step}${choice ? ` ${choice}` : ''}\``;
-  return `call start_flow with ${JSON.stringify({ name: run.flow, run: run.id, done: run.step, choice })}`;
-}
-
-function endingByWord(run: Run, audience: Audience): string {
-  const choices = choicesAt(run.steps, currentStep(run));
-  if (choices.length === 0) return `When this step is done, ${sayingDone(run, audience)} to go on.`;
-  const names = choices.map((choice) => `"${choice}"`).join(', ');
-  const isOptional = exitsOf(run.steps, currentStep(run)).some(({ choice, when }) => !choice && !when);
-  const otherwise = isOptional ? ' Where none fits, leave the choice out.' : '';
-  return `When this step is done, ${sayingDone(run, audience, 'CHOICE')} to go on, with one of these for CHOICE: ${names}.${otherwise}`;
-}
-
-/** The model's word that a step is done, with the branch that it picks where the step offers some. */
-export interface StepDone {
-  step: string;
-  choice?: string;
+function sayingDone(run: Run, audience: Audience): string {
+  if (audience === 'hook') return `run the shell command \`${DONE_COMMAND} ${run.step}\``;
+  return `call start_flow with ${JSON.stringify({ name: run.flow, run: run.id, done: run.step })}`;
 }
 
 /** The next legal move at a run's step, as a sentence. */
 export function nextMove(run: Run, ending: StepEnding, audience: Audience): string {
-  if (ending.by === 'word') return endingByWord(run, audience);
+  if (ending.by === 'word') return `When this step is done, ${sayingDone(run, audience)} to go on.`;
   if (ending.by === 'approval') return `A person must approve this step. To ask, ${sayingDone(run, audience)}.`;
   const tools = ending.of.filter((entry) => !isExclusion(entry)).map(describeMatch);
   return `This step ends when ${tools.join(' or ')} succeeds.`;

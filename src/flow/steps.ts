@@ -70,7 +70,6 @@ export function laterClaim(steps: readonly Step[], step: Step, id: ToolId, args:
 
 /** A way out of a step. With no `to`, the run is over. */
 export interface Exit {
-  choice?: string;
   when?: string;
   to?: Step;
 }
@@ -81,23 +80,12 @@ export interface Exit {
  */
 export function exitsOf(steps: readonly Step[], step: Step): Exit[] {
   if (step.next?.length === 0) return [{}];
-  const branches = (step.next ?? []).map(({ to, ...conditions }) => ({
-    ...conditions,
-    to: steps.find(({ id }) => id === to),
-  }));
-  const always = branches.findIndex(({ choice, when }) => !choice && (!when || when.trim() === 'true'));
+  const branches = (step.next ?? []).map(({ when, to }) => ({ when, to: steps.find(({ id }) => id === to) }));
+  const always = branches.findIndex(({ when }) => !when || when.trim() === 'true');
   if (always !== -1) return [...branches.slice(0, always), { to: branches[always]?.to }];
   const following = steps[steps.indexOf(step) + 1];
   return branches.some(({ to }) => to === following) ? branches : [...branches, { to: following }];
 }
-
-/** The names that the model may pick from at a step. */
-export const choicesAt = (steps: readonly Step[], step: Step): string[] => [
-  ...new Set(exitsOf(steps, step).flatMap(({ choice }) => choice ?? [])),
-];
-
-export const offersChoices = (steps: readonly Step[]): boolean =>
-  steps.some(({ next }) => next?.some(({ choice }) => choice));
 
 /** The steps that a run at `start` may come to, `start` among them. */
 export function reachableFrom(steps: readonly Step[], start: Step): Set<Step> {

@@ -55,6 +55,7 @@ export async function openGateway(options: OpenGatewayOptions): Promise<OpenGate
     for (const timer of timers) clearTimeout(timer);
     await servers.close();
     await close();
+    tokenCounter.close();
     // A command that is soon done must also log what a killed process left.
     await (tidying ?? journal.tidy(gateway.config.retention.log));
     await closeState();

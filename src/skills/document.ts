@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
+import { encodeText, type TextFile } from '../core/encoding.ts';
 import { TareError } from '../core/errors.ts';
-import { encodeText, readTextFile, type TextFile } from '../core/files.ts';
+import { readTextFile } from '../core/files.ts';
 import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
 import { type Markdown, parseMarkdown } from './markdown.ts';
 import { outlineOf, type Section } from './outline.ts';

@@ -1,7 +1,7 @@
 import { parseDocument } from 'yaml';
+import { tooDeepAt } from '../config/yaml-depth.ts';
 import { lineAt } from '../core/files.ts';
 import { isObject, type Json, type JsonObject } from '../core/json.ts';
-import { LIMITS } from '../core/limits.ts';
 
 /** One top-level key. `start` and `end` span its value as written, less the spaces around it. */
 export interface FrontMatterEntry {
@@ -34,14 +34,8 @@ const KEY = /^["']?([\p{L}_][\p{L}\p{N}_. -]*?)["']?[ \t]*:(?!\/\/)[ \t]*/gmu;
 
 type Parsed = { fields: JsonObject } | { offset: number; message: string };
 
-/** The parser recurses, and a full stack can end the process. No real front matter comes near these bounds. */
-function mayNestTooDeep(yaml: string): boolean {
-  const flowOpeners = yaml.match(/[[{]/g)?.length ?? 0;
-  return flowOpeners > 2 * LIMITS.nesting || new RegExp(`^[-?: \\t]{${2 * LIMITS.nesting}}`, 'm').test(yaml);
-}
-
 function parseStrictly(yaml: string): Parsed {
-  if (mayNestTooDeep(yaml)) return { offset: 0, message: 'It nests too deep' };
+  if (tooDeepAt(yaml) !== undefined) return { offset: 0, message: 'It nests too deep' };
   try {
     const document = parseDocument(yaml.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, logLevel: 'error' });
     const [error] = document.errors;

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { loadConfig, parseConfig } from '../../src/config/load.ts';
 import { toolFields } from '../../src/config/lookup.ts';
 import { resolveLaunch } from '../../src/config/variables.ts';
+import { encodeText } from '../../src/core/encoding.ts';
 import { TareError } from '../../src/core/errors.ts';
-import { encodeText } from '../../src/core/files.ts';
 import { scratch } from '../support/scratch.js';
 
 const parse = (text) => parseConfig(text, 'tare.yaml');

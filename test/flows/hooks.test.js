@@ -55,18 +55,6 @@ function session(world, { id = 'one', host = 'claude-code', ...given } = {}) {
 
 const runIn = (text) => /run (\w+), is at step/.exec(text)[1];
 
-test('the model picks a branch with a further word after the step', async () => {
-  const next = [
-    { choice: 'first push', to: 'verify' },
-    { choice: 'update', to: 'pay' },
-  ];
-  const mine = session(refundWorld({ ...DIRECT, steps: [{ id: 'sort', next }, ...ORDER] }));
-  expect((await mine.load()).context).toMatch(/`echo tare-done sort CHOICE`.*"first push", "update"/);
-  expect((await mine.shell('echo tare-done sort')).context).toContain('needs a choice');
-  expect((await mine.shell('echo tare-done sort release')).context).toContain('offers no such choice');
-  expect((await mine.shell('echo tare-done sort "first push"')).context).toContain(STEPS.verify);
-});
-
 test('at step three of six, each compaction brings that step back, in that conversation only', async () => {
   const world = refundWorld({ ...DIRECT, steps: [1, 2, 3, 4, 5, 6].map((n) => ({ id: `s${n}` })) });
   const mine = session(world);

@@ -54,33 +54,6 @@ test('a rule that reads a step which no flow has is found, in either spelling', 
   ]);
 });
 
-test.for([
-  [{ next: [{ when: 'result.paid', to: 'end' }] }, "it reads `result`, and the step ends on the model's word"],
-  [
-    { until: 'approval', next: [{ when: 'args.amount > 5', to: 'end' }] },
-    'it reads `args`, and the step ends on an approval',
-  ],
-  [{ next: [{ to: 'pay' }, { when: 'now.getHours("UTC") > 5', to: 'end' }] }, 'an earlier branch always'],
-  [{ next: ['pay', 'end'].map((to) => ({ choice: 'go', to })) }, 'an earlier branch always'],
-  [{ tools: ['pay.add_note'], next: [{ choice: 'stop', to: 'end' }] }, 'never asked to choose'],
-  [{ next: [{ when: 'run.steps.pay.result.ok', to: 'end' }] }, 'step "pay", which never comes before it'],
-  [{ next: [{ when: 'run.steps.verify.choice == "a"', to: 'end' }] }, 'keeps no `choice`'],
-  [{ next: [{ when: 'run.steps.verify.result.note == "args"', to: 'end' }] }, undefined],
-  [
-    {
-      tools: ['pay.lookup'],
-      next: [
-        { choice: 'stop', to: 'end' },
-        { choice: 'go', to: 'pay' },
-      ],
-    },
-    undefined,
-  ],
-])('a dead branch in %j: %s', ([step, why]) => {
-  const findings = findingsIn(refundWorld({ steps: [VERIFY, { id: 'sort', ...step }, PAY] }));
-  expect(findings).toMatchObject(why ? [{ rule: 'flow-dead-branch', message: expect.stringContaining(why) }] : []);
-});
-
 test("without a server's tools, only its name is checked", () => {
   const world = refundWorld({ steps: [{ id: 'a', tools: ['pay.anything', 'p*', 'bank.refund'] }] });
   expect(findingsIn(world, { listed: false }).map(({ message }) => message)).toEqual([

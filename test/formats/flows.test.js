@@ -24,17 +24,8 @@ test('a run of version 1 opens, with the digits of what it saw', async () => {
   expect(String(run.seen.verify.args.order)).toBe('8123456789012345679');
 });
 
-test('a run of version 2 keeps its choices, and only such a run is written as version 2', async () => {
-  for (const name of ['run-v1.json', 'run-v2.json']) {
-    const value = parseJson(sample(name));
-    const store = await storeWith(value);
-    await abortRun(store, value.id);
-    expect((await store.get('run', value.id)).value).toEqual({ ...value, status: 'aborted', told: false });
-  }
-});
-
 test('a newer run is refused and left as it is', async () => {
-  const value = { ...parseJson(sample('run-v1.json')), version: 3 };
+  const value = { ...parseJson(sample('run-v1.json')), version: 2 };
   const store = await storeWith(value);
   await expect(abortRun(store, value.id)).rejects.toThrow('newer tare');
   expect((await store.get('run', value.id)).value).toEqual(value);

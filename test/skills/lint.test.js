@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import { get_encoding } from 'tiktoken';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
-import { encodeText } from '../../src/core/files.ts';
+import { encodeText } from '../../src/core/encoding.ts';
 import { lint } from '../../src/features/lint/lint.ts';
 import { scratch } from '../support/scratch.js';
 import { counter, filler, skill } from './samples.js';

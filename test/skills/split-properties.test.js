@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import markdownIt from 'markdown-it';
 import { expect, test, vi } from 'vitest';
-import { encodeText } from '../../src/core/files.ts';
+import { encodeText } from '../../src/core/encoding.ts';
 import { planSplit } from '../../src/skills/split/plan.ts';
 import { joinSkill, writeSplit } from '../../src/skills/split/write.ts';
 import { scratch } from '../support/scratch.js';

@@ -1,6 +1,6 @@
 import { fstatSync, readSync } from 'node:fs';
+import { decodeText } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
-import { decodeText } from '../../core/files.ts';
 import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { HOOK_DIALECTS, isHookHost } from '../../hosts/hooks/dialects.ts';
 import { parseEvent, serializeAnswer } from '../../hosts/hooks/protocol.ts';

@@ -7,15 +7,7 @@ const toolMatch = z.union([
 ]);
 
 const branch = z.strictObject({
-  choice: name
-    .regex(/^[\p{L}\p{M}\p{N}_.-]+(?: [\p{L}\p{M}\p{N}_.-]+)*$/u, {
-      error: 'may be typed in a shell, so it takes only letters, digits, single spaces and _ . -',
-    })
-    .optional()
-    .describe('The name by which the model picks this branch, at a step that ends on its word.'),
-  when: name
-    .optional()
-    .describe('CEL over args, result and run. With neither this nor `choice`, the branch is always taken.'),
+  when: name.optional().describe('CEL over args, result and run. Without it, the branch is always taken.'),
   to: name.describe('The id of a step, or `end`.'),
 });
 
@@ -39,15 +31,7 @@ const steps = z
       if (ids.indexOf(id) < i) refuse('an earlier step has this id', i, 'id');
       if (until?.tool === 'approval' && until.when)
         refuse('`approval` takes no `when`; branch with `next`', i, 'until');
-      for (const [j, { choice, to }] of next.entries()) {
-        if (choice && until)
-          refuse(
-            "is for a step that ends on the model's word, and this one has `until`. Branch with `when`, or choose in a step of its own",
-            i,
-            'next',
-            j,
-            'choice',
-          );
+      for (const [j, { to }] of next.entries()) {
         if (to !== 'end' && !ids.includes(to)) refuse(`expected one of ${ids.join(', ')}, end`, i, 'next', j, 'to');
       }
     }

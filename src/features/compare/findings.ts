@@ -1,4 +1,3 @@
-import { formatCount } from '../../core/amounts.ts';
 import type { ArmTotal, CompareFinding } from './comparison.ts';
 import { formatMetric, judgedMetrics, moreIsBetter, priceMetric } from './metrics.ts';
 import { type Pair, pairsOf, type Samples } from './samples.ts';
@@ -8,8 +7,6 @@ interface Field {
   samples: Samples;
   baseline: string;
   metrics: readonly string[];
-  /** The metrics that any arm has at each task. */
-  metricsOfTask: ReadonlyMap<string, readonly string[]>;
 }
 
 const percent = (share: number) =>
@@ -20,13 +17,6 @@ const against = ({ own, base }: Pair) => `${formatMetric(own.median)} against ${
 export function leadText({ arm, difference }: ArmTotal, metric: string, baseline: string): string {
   const share = difference[metric]?.share;
   return `${arm} is ${share === undefined ? '' : `${percent(share)} `}ahead of ${baseline} in ${metric} overall, but `;
-}
-
-/** What is left of a lead without the task that gives this share of it. */
-function withoutTask(arm: string, baseline: string, share: number): string {
-  // The gains are differences of rounded figures, so a tie may be off in its last digits.
-  if (Math.abs(share - 1) < 1e-6) return `without that task, ${arm} and ${baseline} are level`;
-  return share > 1 ? `without that task, ${arm} is behind` : `it gives ${percent(share)} of the net gain`;
 }
 
 /** Where an arm's lead in one metric says more than its tasks do. */
@@ -46,7 +36,9 @@ function judgeLead(total: ArmTotal, metric: string, { samples, baseline }: Field
     const gain = rounded(sign * (pair.own.median - pair.base.median));
     if (gain < 0) add('reversal', `behind on ${pair.task}: ${against(pair)}`, pair.task);
     if (pairs.length > 1 && rounded(gain / netGain) > 0.5) {
-      add('concentrated-win', `${pair.task} carries the win: ${withoutTask(arm, baseline, gain / netGain)}`, pair.task);
+      const rest =
+        gain > netGain ? `without that task, ${arm} is behind` : `it gives ${percent(gain / netGain)} of the net gain`;
+      add('concentrated-win', `${pair.task} carries the win: ${rest}`, pair.task);
     }
   }
   if (interval && interval[0] <= 0 && interval[1] >= 0)
@@ -79,48 +71,20 @@ function cheaperButWorse({ arm, difference }: ArmTotal, { samples, baseline, met
   return [...overall, ...byTask];
 }
 
-/** An arm that lacks more tasks than this gets one finding for the rest. */
-const MISSING_TASKS_NAMED = 20;
-
-function missingTasks(arm: string, { samples, metricsOfTask }: Field): CompareFinding[] {
-  const findings: CompareFinding[] = [];
-  const finding = (message: string, task?: string): CompareFinding => ({
-    rule: 'missing-task',
-    severity: 'warn',
-    arm,
-    task,
-    message,
-  });
-  let unnamed = 0;
-  for (const [task, arms] of samples) {
-    const own = arms.get(arm)?.metrics;
-    const lacking = metricsOfTask.get(task)?.filter((metric) => !own?.has(metric)) ?? [];
-    if (lacking.length === 0) continue;
-    if (findings.length === MISSING_TASKS_NAMED) unnamed++;
-    else {
-      const message = `${arm} has no ${own ? lacking.join(', ') : 'run'} for ${task}, so its total leaves that task out. Differences cover the tasks that both arms have.`;
-      findings.push(finding(message, task));
-    }
-  }
-  return unnamed > 0
-    ? [...findings, finding(`${arm} lacks a run or a figure for ${formatCount(unnamed)} more of the tasks.`)]
-    : findings;
-}
-
-/** Runs that scored 0 at a task whose median score is above that. */
-function hiddenFailures(arm: string, { samples }: Field): CompareFinding[] {
+function missingTasks(arm: string, { samples, metrics }: Field): CompareFinding[] {
   return [...samples].flatMap(([task, arms]): CompareFinding | [] => {
-    const { median = 0, values = [] } = arms.get(arm)?.metrics.get('score') ?? {};
-    const failed = values.filter((score) => score === 0).length;
-    if (failed === 0 || median <= 0) return [];
-    const message = `${arm} scored 0 in ${failed} of ${values.length} runs on ${task}, which its median of ${formatMetric(median)} hides.`;
-    return { rule: 'hidden-failure', severity: 'warn', arm, task, metric: 'score', message };
+    const own = arms.get(arm)?.metrics;
+    const lacking = metrics.filter(
+      (metric) => !own?.has(metric) && [...arms.values()].some((other) => other.metrics.has(metric)),
+    );
+    if (lacking.length === 0) return [];
+    const message = `${arm} has no ${own ? lacking.join(', ') : 'run'} for ${task}, so its total leaves that task out. Differences cover the tasks that both arms have.`;
+    return { rule: 'missing-task', severity: 'warn', arm, task, message };
   });
 }
 
 /** Where an arm's total misleads. */
 export const judgeArm = (arm: ArmTotal, field: Field): CompareFinding[] => [
-  ...hiddenFailures(arm.arm, field),
   ...missingTasks(arm.arm, field),
   ...cheaperButWorse(arm, field),
   ...judgedMetrics(field.metrics).flatMap((metric) => judgeLead(arm, metric, field)),

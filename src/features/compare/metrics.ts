@@ -8,7 +8,7 @@ export const soundsLikeScore = (metric: string): boolean =>
 
 /** Columns that name or order a run, and measure nothing. */
 const LABEL =
-  /^(?:|#|no|n|id|index|row|rep|repeat|repetition|run|trial|attempt|seed|version|ts|timestamp|date|unnamed.*|.*_id)$/;
+  /^(?:|#|no|n|id|index|row|rep|repeat|repetition|run|trial|attempt|seed|ts|timestamp|date|unnamed.*|.*_id)$/;
 export const isLabel = (column: string): boolean => LABEL.test(column);
 
 /** `Wall S` and `WALL_S` are `wall_s`, and `Score (%)` is `score`. A name in camel case stays as it is. */
@@ -41,22 +41,6 @@ export const judgedMetrics = (metrics: readonly string[]): string[] =>
 /** The metric that says which arm is cheaper. */
 export const priceMetric = (metrics: readonly string[]): string | undefined =>
   metrics.find((metric) => /cost|usd|dollar|price/i.test(metric)) ?? metrics.find((metric) => metric === 'tokens');
-
-const UNITS: [name: RegExp, unit: string][] = [
-  [/^cost$|(?:^|_)(?:usd|dollars)$/, 'US dollars'],
-  [/_(?:s|secs?)$/, 'seconds'],
-  [/_ms$/, 'milliseconds'],
-  [/_mins?$/, 'minutes'],
-  [/^turns$/, 'model requests'],
-  [/^score$/, 'points'],
-];
-
-/** A metric's name with its unit, where the name implies one and does not say it. */
-export function withUnit(metric: string): string {
-  const isTokenPart = TOKEN_PARTS.flat().includes(metric) && !metric.includes('tokens');
-  const unit = isTokenPart ? 'tokens' : UNITS.find(([name]) => name.test(metric))?.[1];
-  return unit ? `${metric} (${unit})` : metric;
-}
 
 const SMALL = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 const MEDIUM = new Intl.NumberFormat('en-US', { maximumFractionDigits: 1 });

@@ -78,8 +78,7 @@ function csvRows(text: string, path: string): Rows {
   const { index, delimiter } = findHeader(lines, path);
   const [header, ...body] = csvLines(lines.slice(index).join('\n'), delimiter, index + 1);
   const names = header?.fields.map(columnName) ?? [];
-  const lastIndexOf = new Map(names.map((name, i) => [name, i]));
-  const twice = names.find((name, i) => name && lastIndexOf.get(name) !== i);
+  const twice = names.find((name, i) => name && names.indexOf(name) < i);
   if (twice) throw new TareError('bad-input', `has two columns named "${twice}"`, { path, line: index + 1 });
   const rows = body.flatMap(({ line, fields, unclosedQuote }): Row | [] => {
     if (isHeader(fields)) return [];

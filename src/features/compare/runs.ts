@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { ExactNumber, type Json } from '../../core/json.ts';
+import { LIMITS } from '../../core/limits.ts';
 import type { RunFile } from './comparison.ts';
 import { isLabel, withTokens } from './metrics.ts';
 import { type DecimalMark, isMissing, provenMark, readNumber } from './numbers.ts';
@@ -122,7 +122,6 @@ export function parseRuns(text: string, path: string): RunFile {
 
 /** Reads run records from a file in UTF-8, UTF-16, or the Western code page that Excel writes. */
 export function readRuns(path: string): RunFile {
-  const { text, encoding } = readTextFile(path);
-  const notUtf8 = encoding === 'utf-8' && text.includes('\uFFFD') && !/^\s*[{[]/.test(text) && statSync(path).isFile();
-  return parseRuns(notUtf8 ? new TextDecoder('windows-1252').decode(readFileSync(path)) : text, path);
+  const codePage = /\.(?:jsonl?|ndjson)$/i.test(path) ? undefined : 'windows-1252';
+  return parseRuns(readTextFile(path, LIMITS.fileBytes, codePage).text, path);
 }

@@ -5,9 +5,8 @@ import { bootstrapMedians, median } from './statistics.ts';
 /** One metric of one arm at one task. */
 export interface Sample {
   median: number;
-  values: readonly number[];
-  /** Medians of resamples, where there are enough runs. They are drawn anew each time: kept, they would take 16 kB. */
-  resampled(): number[] | undefined;
+  /** Medians of resamples, where there are enough runs. */
+  resampled: number[] | undefined;
 }
 
 export interface ArmSamples {
@@ -41,8 +40,7 @@ export function sampleRuns(runs: readonly BenchmarkRun[], metrics: readonly stri
       for (const metric of metrics) {
         const values = ofArm.flatMap((run) => run.metrics[metric] ?? []).filter(Number.isFinite);
         if (values.length === 0) continue;
-        const resampled = () => bootstrapMedians(values, [seed, task, arm, metric]);
-        samples.set(metric, { median: median(values), values, resampled });
+        samples.set(metric, { median: median(values), resampled: bootstrapMedians(values, [seed, task, arm, metric]) });
       }
       return { n: ofArm.length, metrics: samples };
     }),

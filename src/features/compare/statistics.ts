@@ -10,7 +10,7 @@ export const sum = (values: readonly number[]): number => values.reduce((total, 
 /** Drops what binary arithmetic adds, so that 0.1 + 0.2 ties with 0.3. */
 export const rounded = (value: number): number => Number(value.toPrecision(12));
 
-const ascending = (values: readonly number[]) => Float64Array.from(values).sort();
+const ascending = (values: readonly number[]) => [...values].sort((a, b) => a - b);
 
 export function median(values: readonly number[]): number {
   const sorted = ascending(values);

@@ -39,8 +39,7 @@ export const intervalNote = (comparison: Comparison): string =>
     ? `Brackets hold a 95% bootstrap interval, where n is ${FEWEST_FOR_INTERVAL} or more.`
     : `An interval needs ${FEWEST_FOR_INTERVAL} runs of an arm at a task, so any difference here may be noise.`;
 
-const NO_FINDINGS =
-  'No hidden failure, no reversal, no win that one task carries, and no cheaper arm that scores lower.';
+const NO_FINDINGS = 'No reversal, no win that one task carries, and no cheaper arm that scores lower.';
 
 /** A sentence, or its start with several ends. */
 export interface Point {
@@ -51,15 +50,12 @@ export interface Point {
 /** The findings in words. Those about one lead stand under it, the task that carries it first. */
 export function pointsOf({ findings, arms, baseline }: Comparison): Point[] {
   const points = new Map<string, string[]>();
-  const totals = new Map(arms.map((total) => [total.arm, total]));
   for (const { rule, arm, metric = '', message } of findings) {
-    const total = totals.get(arm);
+    const total = arms.find((some) => some.arm === arm);
     const lead = total ? leadText(total, metric, baseline) : message;
     const start = message.startsWith(lead) ? lead : message;
     const [ends, end] = [points.get(start) ?? [], message.slice(start.length)];
-    if (rule === 'concentrated-win') ends.unshift(end);
-    else ends.push(end);
-    points.set(start, ends);
+    points.set(start, rule === 'concentrated-win' ? [end, ...ends] : [...ends, end]);
   }
   if (points.size === 0) return [{ text: NO_FINDINGS, ends: [] }];
   return [...points].map(([start, ends]) =>

@@ -2,8 +2,9 @@ import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { FileEdits, FileRef } from '../../config/edit/edit.ts';
 import { applyEdits, type ConfigText } from '../../config/edit/edit.ts';
+import { decodeText, encodeText } from '../../core/encoding.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
-import { decodeText, describeFileFault, encodeText, writeFileAtomic } from '../../core/files.ts';
+import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
 
 /** A file as it is and as it would be. Bytes are absent where the file is. */

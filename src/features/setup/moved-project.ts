@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { decodeText } from '../../core/files.ts';
+import { decodeText } from '../../core/encoding.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import type { Backup } from './backups.ts';
 import { readBytes } from './changes.ts';

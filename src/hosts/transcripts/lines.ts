@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
-import { detectEncoding } from '../../core/files.ts';
+import { encodingOf } from '../../core/encoding.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** Zstandard may expand a chunk a hundredfold. */
@@ -34,7 +34,7 @@ function* unpacked(path: string): Iterable<Buffer> {
 function* asUtf8(chunks: Iterable<Buffer>): Iterable<Buffer> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for (const chunk of chunks) {
-    decoder ??= new TextDecoder(detectEncoding(chunk));
+    decoder ??= new TextDecoder(encodingOf(chunk));
     yield decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
   }
 }

@@ -22,8 +22,7 @@ import { updateRun } from './stored-runs.ts';
 import { endingAt } from './wording.ts';
 
 async function startFlow(context: RunContext, caller: Caller, args: JsonObject): ReturnType<Flows['start']> {
-  const { name, run: id, done, choice } = args;
-  if (choice && !done) return errorResult('`choice` needs `run`, and `done` with the step that offers it.');
+  const { name, run: id, done } = args;
   const answer = (run: Run, withSkeleton: boolean) =>
     textResult(gatewayText(context, caller, run, { withSkeleton }), { 'tare/run': run.id });
   if (!id) {
@@ -38,8 +37,7 @@ async function startFlow(context: RunContext, caller: Caller, args: JsonObject):
   const before = await standingOf(context, caller, String(id));
   if (!before) return errorResult(`${noSuchRun(String(id))} Leave \`run\` out to begin one.`);
   const audience = before.run.startedBy === 'conversation' ? 'conversation' : 'gateway';
-  const said = { step: String(done), choice: choice ? String(choice) : undefined };
-  const stopped = done ? await endByWord(context, caller, before, said, audience) : undefined;
+  const stopped = done ? await endByWord(context, caller, before, String(done), audience) : undefined;
   if (stopped) return 'waiting' in stopped ? stopped : errorResult(stopped.refusal.reason);
   const { run } = (await standingOf(context, caller, before.run.id)) ?? before;
   if (audience === 'conversation')

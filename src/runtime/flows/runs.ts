@@ -4,8 +4,8 @@ import { messageOf, TareError } from '../../core/errors.ts';
 import { nearestNames } from '../../core/nearest.ts';
 import type { Caller } from '../../core/tools.ts';
 import { advance, currentStep, type Run } from '../../flow/run.ts';
-import { type Audience, endText, nextMove, type StepDone, stepText } from '../../flow/step-text.ts';
-import { choicesAt, waitsForPerson } from '../../flow/steps.ts';
+import { type Audience, endText, nextMove, stepText } from '../../flow/step-text.ts';
+import { waitsForPerson } from '../../flow/steps.ts';
 import type { Approval } from '../approvals.ts';
 import type { FlowContext, Waiting } from '../flow-port.ts';
 import { type Conditions, compileConditions } from './conditions.ts';
@@ -117,7 +117,7 @@ export async function endByWord(
   context: RunContext,
   caller: Caller,
   { run, approval }: RunPosition,
-  { step: stepId, choice }: StepDone,
+  stepId: string,
   audience: Audience,
 ): Promise<{ refusal: Refusal } | Waiting | undefined> {
   if (run.status !== 'active' || (stepId !== run.step && Object.hasOwn(run.seen, stepId))) return undefined;
@@ -126,13 +126,8 @@ export async function endByWord(
   if (stepId !== run.step) return stepRefusal(`Run ${run.id} is at step "${run.step}", not "${stepId}". ${move}`);
   if (approval) return heldBack(context, run, approval);
   if (ending.by !== 'word') return stepRefusal(`Step "${run.step}" cannot be ended by saying so. ${move}`);
-  const offered = choicesAt(run.steps, currentStep(run));
-  if (choice && !offered.includes(choice)) return stepRefusal(`Step "${run.step}" offers no such choice. ${move}`);
-  const moved = advance(run, choice ? { choice } : {}, context.holds);
-  if ('stuck' in moved) {
-    const next = offered.length > 0 ? move : 'Tell the user.';
-    return stepRefusal(`Step "${run.step}" does not end: ${moved.stuck}. ${next}`);
-  }
+  const moved = advance(run, {}, context.holds);
+  if ('stuck' in moved) return stepRefusal(`Step "${run.step}" does not end: ${moved.stuck}. Tell the user.`);
   await updateRun(context.store, run.id, (now) =>
     now.status === 'active' && now.moves === run.moves ? { ...moved.run, spent: now.spent } : undefined,
   );

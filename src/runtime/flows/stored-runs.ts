@@ -2,12 +2,10 @@ import * as z from 'zod';
 import { TareError } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Run } from '../../flow/run.ts';
-import { offersChoices } from '../../flow/steps.ts';
 import type { Change, Store, StoreEntry } from '../../store/store.ts';
 
 const SPACE = 'run';
-/** Version 2 adds `choice` to a branch. A run with none is written as version 1, which an older replica still reads. */
-const FORMAT = 2;
+const FORMAT = 1;
 
 const match = z.object({ tool: z.string(), when: z.string().optional() });
 const storedRun = z.object({
@@ -20,9 +18,7 @@ const storedRun = z.object({
       id: z.string(),
       tools: z.array(match),
       until: match.optional(),
-      next: z
-        .array(z.object({ choice: z.string().optional(), when: z.string().optional(), to: z.string() }))
-        .optional(),
+      next: z.array(z.object({ when: z.string().optional(), to: z.string() })).optional(),
     }),
   ),
   startedBy: z.enum(['gateway', 'hook', 'conversation']),
@@ -46,7 +42,7 @@ export interface StoredRun {
 function parse({ key, value, version }: StoreEntry): StoredRun {
   const { version: format }: JsonObject = isObject(value) ? value : {};
   const parsed = storedRun.safeParse(value);
-  if ((format === 1 || format === FORMAT) && parsed.success) return { run: parsed.data, version };
+  if (format === FORMAT && parsed.success) return { run: parsed.data, version };
   const cause = Number(format) > FORMAT ? 'was started by a newer tare' : 'is damaged';
   throw new TareError('store-failed', `run ${key} ${cause}`);
 }
@@ -65,7 +61,7 @@ export async function listRuns(store: Store): Promise<Run[]> {
 
 /** Writes a run over the version that was read, or as a new one. */
 export function runChange(run: Run, version?: string): Change {
-  const value: Json = { version: offersChoices(run.steps) ? FORMAT : 1, ...run };
+  const value: Json = { version: FORMAT, ...run };
   return { space: SPACE, key: run.id, value, expiresAt: run.expiresAt, expect: version ? { version } : 'absent' };
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { signatureWithin } from '../../catalog/signature.ts';
+import { toolFields } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { matchesGlob } from '../../core/globs.ts';
@@ -14,7 +15,6 @@ import { skillFileAmong } from '../../skills/find.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 import type { FlowContext } from '../flow-port.ts';
 import { isHostTool } from './host-tools.ts';
-import { onlyReads } from './only-reads.ts';
 
 /** A step that admits a whole server would otherwise bring back the load that the gateway took away. */
 const MOST_SIGNATURES = 20;
@@ -37,9 +37,14 @@ export function readSkeleton(folder: string): string {
   return text.slice(parseFrontMatter(text).bodyStart).replace(/^(?:\r?\n)+/, '');
 }
 
-/** How the current step of a run ends. */
-export const endingAt = ({ config, toolsOf }: FlowContext, caller: Caller, run: Run): StepEnding =>
-  endingOf(currentStep(run), onlyReads(config, toolsOf(caller)));
+/** How the current step of a run ends. A tool whose effect is not known counts as a write. */
+export function endingAt({ config, toolsOf }: FlowContext, caller: Caller, run: Run): StepEnding {
+  return endingOf(currentStep(run), (pattern) => {
+    const known = toolsOf(caller).filter(({ id }) => matchesGlob(pattern, id));
+    if (known.length > 0) return known.every(({ effect }) => effect === 'read');
+    return toolFields(config, pattern).effect === 'read';
+  });
+}
 
 function toolsAt({ config, toolsOf }: FlowContext, caller: Caller, run: Run) {
   const named = namedBy(currentStep(run));

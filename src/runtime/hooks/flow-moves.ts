@@ -1,20 +1,19 @@
 // The shell commands that a step's text asks of the model.
 import { resolve } from 'node:path';
-import type { StepDone } from '../../flow/step-text.ts';
 import type { Digest } from './digest.ts';
 import { isWithin, type PlacedCall, realPath } from './guard.ts';
 import type { RunLink } from './sessions.ts';
 import type { ShellCommand } from './shell.ts';
 
-/** What `echo tare-done STEP [CHOICE]` says. */
-export function stepSaidDone({ program, args }: ShellCommand): StepDone | undefined {
-  const [word, step, ...rest] = args.join(' ').split(' ');
-  return program === 'echo' && word === 'tare-done' && step ? { step, choice: rest.join(' ') || undefined } : undefined;
+/** The step that `echo tare-done STEP` names. */
+export function stepSaidDone({ program, args }: ShellCommand): string | undefined {
+  const [word, step] = args.join(' ').split(' ');
+  return program === 'echo' && word === 'tare-done' ? step : undefined;
 }
 
 /**
  * Whether a command line only says that a step is done, or only prints files of a run's skill. A flow that gates the
- * whole shell must let these through, or its other steps could be neither ended nor read.
+ * whole shell must let these through, or its other steps could be neither ended nor, on Codex, read.
  */
 export function isFlowMove(
   { shell = '', commands }: PlacedCall,

@@ -5,7 +5,6 @@ import { readTextFile } from '../../core/files.ts';
 import { matchesGlob } from '../../core/globs.ts';
 import { canonicalJson } from '../../core/json.ts';
 import { type Env, homeFolder, tareHome } from '../../core/locations.ts';
-import type { StepDone } from '../../flow/step-text.ts';
 import {
   type Digest,
   type FlowDigest,
@@ -35,7 +34,7 @@ export interface HookMatch {
   /** The flows whose skill it loads. */
   loads: readonly FlowDigest[];
   /** The step that the model says is done. */
-  done?: StepDone;
+  done?: string;
   owed?: sessions.Owed;
   /** Joins the events before and after one call. */
   callKey: string;

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import type { TextFile } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
-import { describeFileFault, readTextFile, type TextFile } from '../../core/files.ts';
+import { describeFileFault, readTextFile } from '../../core/files.ts';
 import { readExactly } from '../document.ts';
 import { isSkillFile, skillFileAmong } from '../find.ts';
 import { decodeTarget } from '../links.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TextFile } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
-import type { TextFile } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { parseDocument } from '../document.ts';

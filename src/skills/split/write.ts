@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { decodeText, encodeText, type TextFile } from '../../core/encoding.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
-import { decodeText, describeFileFault, encodeText, type TextFile, writeFileAtomic } from '../../core/files.ts';
+import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
 import { openSource, readPart, textAt } from './folder.ts';
 import { isSkillPart } from './format.ts';
 import { joinText } from './join.ts';

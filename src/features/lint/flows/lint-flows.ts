@@ -10,11 +10,9 @@ import { homeFolder } from '../../../core/locations.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import type { Tool, ToolId } from '../../../core/tools.ts';
 import { skillFolder, stepFile } from '../../../flow/skill-paths.ts';
-import { endingOf, entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
-import { onlyReads } from '../../../runtime/flows/only-reads.ts';
+import { entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
 import { skillFileAmong } from '../../../skills/find.ts';
 import { severityOf } from '../rules.ts';
-import { branchNotes } from './branches.ts';
 import type { FlowNote } from './note.ts';
 import { referenceNotes } from './references.ts';
 
@@ -159,7 +157,6 @@ export function lintFlows(config: Config, tools: readonly Tool[] = [], home: str
     [
       ...wordingNotes(name, flow, skillFolder(flow.skill, config.dir, home)),
       ...orderNotes(name, flow),
-      ...branchNotes(name, flow.steps, (step) => endingOf(step, onlyReads(config, tools))),
       ...deadlockNotes(name, flow, config, tools),
       ...spentNotes(name, flow, config),
       ...toolNotes(name, flow, config, tools),

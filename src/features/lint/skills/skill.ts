@@ -1,6 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { formatCount } from '../../../core/amounts.ts';
-import { readTextFile, type TextFile } from '../../../core/files.ts';
+import type { TextFile } from '../../../core/encoding.ts';
+import { readTextFile } from '../../../core/files.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { shellWord } from '../../../core/text.ts';
 import { parseDocument, undecodableLine } from '../../../skills/document.ts';

@@ -1,5 +1,4 @@
 import type { Run } from '../../../flow/run.ts';
-import type { StepDone } from '../../../flow/step-text.ts';
 import { claimTelling, endByWord, type RunPosition } from '../../flows/runs.ts';
 import { awaitingApproval } from '../../pipeline/pipeline.ts';
 import type { HookAnswer } from '../events.ts';
@@ -12,11 +11,11 @@ import { adoptRun, runForSkill, standingsOf } from './session-runs.ts';
 async function hearDone(
   { context, caller }: HookContext,
   standings: readonly RunPosition[],
-  done: StepDone,
+  step: string,
 ): Promise<string[]> {
   const active = standings.filter(({ run }) => run.status === 'active');
-  const standing = active.findLast(({ run }) => run.step === done.step) ?? active.at(-1);
-  const stopped = standing && (await endByWord(context, caller, standing, done, 'hook'));
+  const standing = active.findLast(({ run }) => run.step === step) ?? active.at(-1);
+  const stopped = standing && (await endByWord(context, caller, standing, step, 'hook'));
   if (!stopped) return [];
   if ('refusal' in stopped) return [stopped.refusal.reason];
   return [awaitingApproval(stopped.waiting, context.config, 'run that command again').reason];

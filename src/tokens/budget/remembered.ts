@@ -35,7 +35,7 @@ function add(path: string, hash: string, count: number): void {
 }
 
 /** `count`, with its answers kept by the text's hash: in memory, and in a file where one is named. */
-export function withCountCache(count: (text: string) => Promise<number>, path: string | undefined): typeof count {
+export function remembering(count: (text: string) => Promise<number>, path: string | undefined): typeof count {
   let known: Map<string, number> | undefined;
   return async (text) => {
     known ??= (path === undefined ? undefined : countsIn(path)) ?? new Map<string, number>();
