@@ -8,6 +8,7 @@ import { maskText } from '../core/secrets.ts';
 import type { Caller } from '../core/tools.ts';
 import { printable } from '../render/terminal.ts';
 import type { CallerFlags, ConfigFlags } from './flags.ts';
+import { show } from './output.ts';
 import { atTerminal, confirm } from './prompt.ts';
 
 /** The named config, else the nearest one. It may be read freely; start nothing for it before `consentTo`. */
@@ -28,16 +29,14 @@ function whatItRuns(config: Config): string[] {
   const commands = [...config.tools].flatMap(([key, { before, after }]) =>
     [before, after].flatMap((command) => (command ? `${key}: ${command.join(' ')}` : [])),
   );
-  return [...servers, ...commands].map((line) => `  ${printable(maskText(line, secretsOf(config, {})))}\n`);
+  return [...servers, ...commands].map((line) => `  ${printable(maskText(line, secretsOf(config, {})))}`);
 }
 
 /** Whether a config may start programs and expand variables. At a terminal it asks, and remembers a yes. */
 export async function consentTo(config: Config, flags: ConfigFlags): Promise<boolean> {
   if (hasConsent(config, flags)) return true;
   if (!atTerminal()) return false;
-  process.stderr.write(
-    `${printable(config.path)} may run these, and hand them your variables:\n${whatItRuns(config).join('')}`,
-  );
+  show([`${printable(config.path)} may run these, and hand them your variables:`, ...whatItRuns(config)]);
   if (!(await confirm('Trust this file until it changes?'))) return false;
   rememberTrust(subjectOf(config), process.env);
   return true;

@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { parseDuration, parseTokenAmount } from '../core/amounts.ts';
+import { inert } from '../core/text.ts';
 import { COMMANDS, type CommandName } from './command-list.ts';
 
 /** A parser for one command's arguments. Wrong usage throws, and ends in exit 2. */
@@ -7,7 +8,7 @@ export const commandNamed = (name: CommandName): Command =>
   new Command(`tare ${name}`)
     .description(`${COMMANDS[name].summary}.`)
     .exitOverride()
-    .configureOutput({ outputError: (message, write) => write(message.replace(/^error: /, 'tare: ')) });
+    .configureOutput({ outputError: (message, write) => write(inert(message.replace(/^error: /, 'tare: '))) });
 
 export interface ConfigFlags {
   config?: string;

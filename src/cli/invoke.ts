@@ -4,11 +4,10 @@ import type { Channel } from '../core/source.ts';
 import type { Caller, ToolResult } from '../core/tools.ts';
 import { withHeldVariables } from '../gateway/held-variables.ts';
 import { openGateway } from '../gateway/open-gateway.ts';
-import { printable } from '../render/terminal.ts';
 import { askToApprove } from './approval.ts';
 import { localCaller, trustedConfig } from './config-access.ts';
 import { type CallerFlags, type ConfigFlags, withCallerFlags, withConfigFlags } from './flags.ts';
-import { print, printJson, warn } from './output.ts';
+import { printData, printJson, warn } from './output.ts';
 import { atTerminal } from './prompt.ts';
 
 export interface InvokeFlags extends ConfigFlags, CallerFlags {
@@ -39,10 +38,6 @@ function show({ content, structuredContent }: ToolResult): string {
     .join('\n');
 }
 
-/** A pipe gets a server's text as it is; a terminal must not obey it. */
-const forOutput = (text: string, stream: NodeJS.WriteStream) =>
-  stream.isTTY ? text.replace(/[^\t\r\n]+/g, printable) : text;
-
 /** Makes one request of the gateway as the local caller, and prints its result whole. Gives the exit code. */
 export async function invokeOnce(name: string, args: Json, flags: InvokeFlags): Promise<number> {
   const config = await trustedConfig(flags);
@@ -65,8 +60,8 @@ export async function invokeOnce(name: string, args: Json, flags: InvokeFlags): 
     const reply = await gateway.invoke({ caller, name, args, via: 'cli', run, confirm, whole: true }, channel);
     const result = reply.kind === 'input-required' ? { content: [], isError: true } : reply.result;
     if (flags.json) printJson(result);
-    else if (result.isError) warn(forOutput(show(result), process.stderr));
-    else print(forOutput(show(result), process.stdout));
+    else if (result.isError) warn(show(result));
+    else printData(show(result));
     return result.isError ? 1 : 0;
   } finally {
     await gateway.close();

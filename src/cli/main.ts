@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { messageOf, systemCode, TareError } from '../core/errors.ts';
+import { inert } from '../core/text.ts';
 import { COMMANDS, type CommandModule, isCommand } from './command-list.ts';
 
 const load = (name: string): Promise<CommandModule> => import(new URL(`commands/${name}.js`, import.meta.url).href);
@@ -18,7 +19,7 @@ function report(error: unknown): number {
   const known = error instanceof TareError;
   const trace = process.env.TARE_DEBUG && error instanceof Error ? `\n${error.stack}` : '';
   const hint = known || trace ? '' : ' (TARE_DEBUG=1 shows where)';
-  process.stderr.write(`tare: ${messageOf(error)}${hint}${trace}\n`);
+  process.stderr.write(inert(`tare: ${messageOf(error)}${hint}${trace}\n`));
   return known && ['refused', 'server-failed', 'store-failed', 'log-failed', 'conflict'].includes(error.code) ? 1 : 2;
 }
 

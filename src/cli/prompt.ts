@@ -1,3 +1,5 @@
+import { inert } from '../core/text.ts';
+
 /** Whether a person can be asked. Nothing prompts otherwise. */
 export const atTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
@@ -7,6 +9,6 @@ export async function confirm(message: string): Promise<boolean | undefined> {
   // A terminal with no size, as under `script`, would get the question one character a line.
   process.stderr.columns ||= 80;
   const prompts = await import('@clack/prompts');
-  const answer = await prompts.confirm({ message, initialValue: false, output: process.stderr });
+  const answer = await prompts.confirm({ message: inert(message), initialValue: false, output: process.stderr });
   return typeof answer === 'boolean' ? answer : undefined;
 }

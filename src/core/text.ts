@@ -12,3 +12,19 @@ export function shellWord(text: string, platform: string = process.platform): st
   if (NEEDS_NO_QUOTES.test(text)) return text;
   return platform === 'win32' ? `"${text}"` : singleQuoted(text);
 }
+
+/** What a terminal obeys: control characters but for tabs and line ends, and the marks that reorder text. */
+const OBEYED_BY_TERMINAL = /\r(?!\n)|[^\P{Cc}\t\r\n]|[\u2028-\u202E\u2066-\u2069]/gu;
+/** What a CI runner obeys: `::` at the start of a line, and `##[` or `##vso[` anywhere. */
+const OBEYED_BY_RUNNER = /^[^\S\r\n]*:(?=:)|#(?=#(?:vso)?\[)/gm;
+
+/** Lines that neither a terminal nor a CI runner takes for a command, whoever wrote them. */
+export const inert = (text: string): string =>
+  text.replace(OBEYED_BY_TERMINAL, '\uFFFD').replace(OBEYED_BY_RUNNER, '$& ');
+
+const jsonEscape = (text: string) =>
+  text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** The same JSON, with an escape for each character that is invisible or that would be obeyed. */
+export const inertJson = (json: string): string =>
+  json.replace(/[^\P{Cc}\n]|[\p{Cf}\u2028\u2029]|#(?=#(?:vso)?\[)/gu, jsonEscape);

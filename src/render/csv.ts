@@ -1,4 +1,5 @@
 import Papa from 'papaparse';
+import { inert } from '../core/text.ts';
 
 /** What a spreadsheet takes for the start of a formula, in full width and after blanks too. */
 const FORMULA = /^(?:[\t\r\n]|[\s\p{Cc}]*[=+\-@＝＋－＠])/u;
@@ -9,6 +10,6 @@ const defused = (text: string) => `${FORMULA.test(text) ? "'" : ''}${text}`.repl
 
 /** RFC 4180 text. A text cell that a spreadsheet would run gets an apostrophe; numbers stay numbers. */
 export function toCsv(rows: readonly (readonly (string | number | undefined)[])[]): string {
-  const cells = rows.map((row) => row.map((cell) => (typeof cell === 'string' ? defused(cell) : cell)));
+  const cells = rows.map((row) => row.map((cell) => (typeof cell === 'string' ? defused(inert(cell)) : cell)));
   return `${Papa.unparse(cells)}\r\n`;
 }

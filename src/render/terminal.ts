@@ -31,5 +31,8 @@ export function table(rows: readonly (readonly Cell[])[], right: readonly number
 const SGR = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39] } as const;
 export type Paint = (style: keyof typeof SGR, text: string) => string;
 
+/** The codes that `painter` writes, as one group. */
+export const PAINT_CODE = new RegExp(`(\x1b\\[(?:${Object.values(SGR).flat().join('|')})m)`);
+
 export const painter = (colour: boolean): Paint =>
   colour ? (style, text) => `\x1b[${SGR[style][0]}m${text}\x1b[${SGR[style][1]}m` : (_style, text) => text;

@@ -1,13 +1,13 @@
 import { storeLocation } from '../../config/state.ts';
 import { TareError } from '../../core/errors.ts';
 import { stringifyJson } from '../../core/json.ts';
-import { printable, table } from '../../render/terminal.ts';
+import { table } from '../../render/terminal.ts';
 import { type Approval, type Approvals, openApprovals, wordApproval } from '../../runtime/approvals.ts';
 import { openStore } from '../../store/open.ts';
-import { askToApprove, showApproval } from '../approval.ts';
+import { askToApprove } from '../approval.ts';
 import { trustedConfig } from '../config-access.ts';
 import { type ConfigFlags, commandNamed, withConfigFlags } from '../flags.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson, show } from '../output.ts';
 import { atTerminal } from '../prompt.ts';
 
 const ARGUMENTS_SHOWN = 60;
@@ -40,11 +40,11 @@ async function answer(approvals: Approvals, id: string, { deny }: Flags): Promis
   if (!atTerminal()) throw new TareError('refused', 'an approval is answered only by a person, at a terminal');
   const gone = new TareError(
     'refused',
-    `no approval ${printable(id)} is waiting: it was answered or has expired. \`tare approve\` lists those that are.`,
+    `no approval ${id} is waiting: it was answered or has expired. \`tare approve\` lists those that are.`,
   );
   const approval = await approvals.get(id);
   if (approval?.state !== 'waiting') throw gone;
-  if (deny) showApproval(wordApproval(approval));
+  if (deny) show(wordApproval(approval));
   const approved = deny ? false : await askToApprove(wordApproval(approval));
   if (approved === undefined) throw new TareError('refused', 'no answer was given, so it still waits');
   if (!(await approvals.answer(id, approved))) throw gone;

@@ -3,7 +3,7 @@ import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { trustedConfig } from '../config-access.ts';
 import { type ConfigFlags, commandNamed, withConfigFlags } from '../flags.ts';
-import { print, printJson, warn } from '../output.ts';
+import { printData, printJson, warn } from '../output.ts';
 
 interface Flags extends ConfigFlags {
   host: string;
@@ -28,7 +28,7 @@ export async function run(argv: string[]): Promise<number> {
   const { file, text, findings } = exported;
   if (flags.json) printJson(exported);
   else {
-    print(text);
+    printData(text);
     for (const { message, path } of findings) warn(printable(path ? `${message} (${path})` : message));
     warn(printable(`${flags.subagent ? 'save this as' : 'merge this into'} ${file}`));
   }

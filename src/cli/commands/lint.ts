@@ -3,7 +3,6 @@ import { basename, dirname, isAbsolute, relative } from 'node:path';
 import { Option } from 'commander';
 import { findConfig } from '../../config/access/find.ts';
 import type { Config } from '../../config/load.ts';
-import { stringifyJson } from '../../core/json.ts';
 import { type LintReport, lint } from '../../features/lint/lint.ts';
 import { ruleSummaries } from '../../features/lint/rules.ts';
 import { isInside } from '../../hosts/reading/places.ts';
@@ -16,7 +15,7 @@ import { ENCODINGS, loadCounter, loadTokenizer } from '../../tokens/counter.ts';
 import { commandNamed, repeated, tokenAmountFlag, withConfigFlags } from '../flags.ts';
 import { reportLines } from '../lint/report-text.ts';
 import type { ToolFlags } from '../lint/tools.ts';
-import { print, printJson, warn } from '../output.ts';
+import { print, printDocument, printJson, printVerbatim, warn } from '../output.ts';
 
 interface Flags extends ToolFlags {
   maxTokens?: number;
@@ -95,8 +94,8 @@ export async function run(argv: string[]): Promise<number> {
     warn('found no skill, memory file or tare.yaml to check.');
   const toolCount = tools?.catalogs.reduce((sum, catalog) => sum + catalog.tools.length, 0) ?? 0;
   if (flags.json) printJson(report);
-  else if (flags.sarif) print(stringifyJson(sarifLog(findings, ruleSummaries()), 2));
-  else if (flags.github) print([...githubAnnotations(findings), tally(findings)]);
+  else if (flags.sarif) printDocument(sarifLog(findings, ruleSummaries()));
+  else if (flags.github) printVerbatim([...githubAnnotations(findings), tally(findings)]);
   else print(reportLines(report, toolCount, Boolean(flags.verbose)));
   return findings.some(({ severity }) => severity === 'error' || (flags.strict && severity === 'warn')) ? 1 : 0;
 }

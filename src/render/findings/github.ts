@@ -1,9 +1,10 @@
 import type { Finding } from '../../core/findings.ts';
+import { inert } from '../../core/text.ts';
 import { printable } from '../terminal.ts';
 
 const COMMANDS = { error: 'error', warn: 'warning', info: 'notice' } as const;
 
-const data = (text: string) => printable(text).replaceAll('%', '%25');
+const data = (text: string) => inert(printable(text)).replaceAll('%', '%25');
 const property = (text: string) => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
 
 /** Workflow commands, which GitHub shows on the lines of a pull request. It keeps few, so the gravest come first. */
