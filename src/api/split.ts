@@ -2,7 +2,7 @@ import type { SplitPlan, SplitOptions as SplitSettings } from '../skills/split/p
 import { loadTokenizer } from '../tokens/counter.ts';
 import { checkOptions } from './options.ts';
 
-export interface SplitOptions extends Omit<SplitSettings, 'counter'> {
+export interface SplitOptions extends Omit<SplitSettings, 'counter' | 'conventions'> {
   /** `o200k_base` (the default), `cl100k_base`, or the path of a tokenizer.json. */
   tokenizer?: string;
   /** Changes the files. Without it the result is only the plan. */
@@ -15,11 +15,12 @@ export type Split = Omit<SplitPlan, 'original'>;
 export async function splitSkill(path: string, given: SplitOptions = {}): Promise<Split> {
   checkOptions(given);
   const { tokenizer, write, ...options } = given;
-  const [{ planSplit }, { writeSplit }] = await Promise.all([
+  const [{ planSplit }, { writeSplit }, { HOST_CONVENTIONS: conventions }] = await Promise.all([
     import('../skills/split/plan.ts'),
     import('../skills/split/write.ts'),
+    import('../hosts/skill-conventions.ts'),
   ]);
-  const plan = planSplit(path, { ...options, counter: await loadTokenizer(tokenizer) });
+  const plan = planSplit(path, { ...options, conventions, counter: await loadTokenizer(tokenizer) });
   if (write) writeSplit(plan);
   const { original: _original, ...split } = plan;
   return split;

@@ -57,6 +57,26 @@ export interface Wording {
   toolLimit?: number;
 }
 
+/** What a host makes of a project's skills and memory files, as far as `lint` and `split` must know. */
+export interface SkillRules {
+  /** Globs for the ends of its memory files' paths. */
+  memoryFiles?: readonly string[];
+  /** Whether `@path` in a memory file imports that file. */
+  followsImports?: true;
+  /** The names of its own folders, which hold a `skills/` beside a memory file. */
+  ownFolders?: readonly string[];
+  /** A project's folder of skills that stands for this host where no host is named. */
+  folder?: string;
+  /** The fields of a skill's front matter that it reads beyond the specification's. */
+  fields?: readonly string[];
+  /** It fills in `${PREFIX_NAME}` in a SKILL.md. */
+  variablePrefix?: string;
+  /** Whether it takes the folder's name for a skill that has none. */
+  namesByFolder?: true;
+  /** Whether it takes `allowed-tools` as a list or with commas. */
+  takesToolLists?: true;
+}
+
 /** All that differs from one host to another. */
 export interface Host {
   id: HostId;
@@ -77,10 +97,7 @@ export interface Host {
   wording(setup: HostSetup): Wording;
   /** The characters of a tool's description, or of a server's instructions, that it passes on. */
   descriptionLimit?: number;
-  /** The fields of a skill's front matter that it reads beyond the specification's. */
-  skillFields?: readonly string[];
-  /** A project's folder of skills that stands for this host where no host is named. */
-  skillFolder?: string;
+  skillRules?: SkillRules;
   /** How `init`, `tune` and `export` edit its files. Absent where it has none. */
   loadInstaller?(): Promise<HostInstaller>;
   /** How to run it against a stand-in model. Absent where it cannot be run. */

@@ -14,11 +14,25 @@ export interface SkillDocument extends Markdown {
   lineOf(offset: number): number;
 }
 
-export function parseDocument(text: string): SkillDocument {
+/** Throws `bad-input` for a text past the limits on Markdown, with `path` as its place. */
+export function parseDocument(text: string, path?: string): SkillDocument {
   const frontMatter = parseFrontMatter(text);
-  const markdown = parseMarkdown(text, frontMatter.bodyStart);
+  const markdown = parseMarkdown(text, frontMatter.bodyStart, path);
   return { ...markdown, frontMatter, outline: outlineOf(markdown), lineOf: lineFinder(text) };
 }
+
+/** Undefined for a text past the limits on Markdown. */
+export function tryParseDocument(text: string): SkillDocument | undefined {
+  try {
+    return parseDocument(text);
+  } catch (error) {
+    if (error instanceof TareError) return undefined;
+    throw error;
+  }
+}
+
+/** A text with its code and comments blank; the text as it is where it is too large to parse. */
+export const proseOf = (text: string): string => tryParseDocument(text)?.prose ?? text;
 
 /** The line of a file's first bytes that are no valid text, which writing it again would change. */
 export function undecodableLine(path: string, file: TextFile): number | undefined {

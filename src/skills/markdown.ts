@@ -1,6 +1,8 @@
 // The same parser as one file, which loads much sooner than the main entry with its dependencies.
 
 import markdownIt, { type MarkdownIt, type StateBlock, type Token } from 'markdown-it/browser';
+import { formatCount } from '../core/amounts.ts';
+import { TareError } from '../core/errors.ts';
 import type { Block } from './block.ts';
 import { blankOut, lineStarts, type Span } from './spans.ts';
 import { withTagSections } from './tag-sections.ts';
@@ -34,15 +36,35 @@ function tagOrComment(state: StateBlock, line: number, endLine: number, silent: 
   return true;
 }
 
+/** About ten times the largest public skills. A parsed block takes a kilobyte of memory. */
+const MARKDOWN_LIMITS = { characters: 2_000_000, blocks: 100_000 } as const;
+
+/** A block takes at most five of the parser's tokens. */
+const MOST_TOKENS = 5 * MARKDOWN_LIMITS.blocks;
+
+/** Takes all the remaining lines once there are too many tokens, which ends the parse. */
+function stopAtLimit(state: StateBlock, _line: number, endLine: number): boolean {
+  if (state.tokens.length <= MOST_TOKENS) return false;
+  state.line = endLine;
+  return true;
+}
+
 let parser: MarkdownIt | undefined;
 
-function blockTokens(source: string): Token[] {
+function blockTokens(source: string, path?: string): Token[] {
+  const refuse = (most: number, what: string) =>
+    new TareError('bad-input', `has more than ${formatCount(most)} ${what}. Cut it into several files`, { path });
+  if (source.length > MARKDOWN_LIMITS.characters) throw refuse(MARKDOWN_LIMITS.characters, 'characters');
   if (!parser) {
     parser = markdownIt('default', { html: false });
     parser.core.ruler.enableOnly(['normalize', 'block']);
     parser.block.ruler.before('heading', 'tag', tagOrComment, { alt: ['paragraph', 'reference', 'blockquote'] });
+    parser.block.ruler.before('table', 'limit', stopAtLimit);
   }
-  return parser.parse(source, {});
+  const tokens = parser.parse(source, {});
+  if (tokens.length > MOST_TOKENS)
+    throw refuse(MARKDOWN_LIMITS.blocks, 'paragraphs, headings, list items and table cells');
+  return tokens;
 }
 
 const KINDS: Record<string, Block['kind']> = {
@@ -77,11 +99,11 @@ function nestedEnd(text: string, start: number, marker: string): number | undefi
 }
 
 /** Finds the blocks of `text` from `bodyStart` on. Nothing is printed again: every position is an offset in `text`. */
-export function parseMarkdown(text: string, bodyStart = 0): Markdown {
+export function parseMarkdown(text: string, bodyStart = 0, path?: string): Markdown {
   const body = text.slice(bodyStart);
+  const tokens = blockTokens(body, path);
   const starts = lineStarts(body);
   const offsetOf = (line: number) => bodyStart + (starts[line] ?? body.length);
-  const tokens = blockTokens(body);
   const blocks: Block[] = [];
   const code: Span[] = [{ start: 0, end: bodyStart }];
   const asides: Span[] = [];

@@ -188,3 +188,42 @@ test('other spellings, links and loops are read once, and a file that cannot be 
   );
   expect(findings.map(({ rule }) => rule)).toEqual(['unreadable-file', 'skill-file-name', 'file-encoding']);
 });
+
+test.each([
+  ['退款金额超过 100 元需要审批。', '<= 100'],
+  ['Refunds over $1,250.50 need approval.', '<= 1250.5'],
+  ['Step 3: stop if the score is below 0.8.', '>= 0.8'],
+  ['The file must be under 10k lines.', '< 10000'],
+  ['You must retry at most 3 times.', '<= 3'],
+  ['2万元以上必须审批。', '< 20000'],
+])('the hint for "%s" suggests %s', async (sentence, bound) => {
+  const { findings } = await project({ 's/SKILL.md': skill('s', `${sentence}\n`) }).report();
+  expect(findings).toMatchObject([{ rule: 'prose-threshold', fix: expect.stringContaining(`args.amount ${bound}\``) }]);
+});
+
+test('an import that leads nowhere is found, also in an imported file, and a mention is no import', async () => {
+  const { report, found } = project({
+    'CLAUDE.md': '@docs/house-rules.md\n\nAsk @alice about @types/node and `@gone.md`.\n\n**@docs/house_rules.md**\n',
+    'docs/house_rules.md': 'Label jars.\n\n@../CLAUDE.md\n@lids.md\n',
+    '.cursor/rules/a.mdc': '@gone.md\n',
+  });
+  expect(await found()).toEqual(['warn dead-import CLAUDE.md:1', 'warn dead-import docs/house_rules.md:4']);
+  expect((await report()).findings[0].fix).toBe('Did you mean docs/house_rules.md?');
+});
+
+test.each([
+  ['Lay out a <JarGrid> page.', ['warn tag-in-description s/SKILL.md:3']],
+  ['Use when a < b and c > d.', []],
+])('a tag in the description: %s', async (description, findings) => {
+  const { found } = project({ 's/SKILL.md': `---\nname: s\ndescription: ${description}\n---\n` });
+  expect(await found()).toEqual(findings);
+});
+
+test('a SKILL.md past the limits is refused by name, and the other skills are checked', async () => {
+  const { report } = project({ 'a/SKILL.md': skill('a', '- item\n'.repeat(900_000)), 'b/SKILL.md': skill('b') });
+  const { skills, findings } = await report();
+  expect(skills.map(({ name }) => name)).toEqual(['b']);
+  expect(findings).toMatchObject([
+    { rule: 'unreadable-file', message: expect.stringContaining('2,000,000 characters') },
+  ]);
+});

@@ -1,8 +1,12 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { HOST_CONVENTIONS } from '../../src/hosts/skill-conventions.ts';
+import * as plan from '../../src/skills/split/plan.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
 
 export const counter = await loadCounter();
+
+export const planSplit = (path, options) => plan.planSplit(path, { conventions: HOST_CONVENTIONS, ...options });
 
 export const skill = (name, body = '') => `---\nname: ${name}\ndescription: Refund orders.\n---\n${body}`;
 

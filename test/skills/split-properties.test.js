@@ -4,10 +4,9 @@ import fc from 'fast-check';
 import markdownIt from 'markdown-it';
 import { expect, test, vi } from 'vitest';
 import { encodeText } from '../../src/core/encoding.ts';
-import { planSplit } from '../../src/skills/split/plan.ts';
 import { joinSkill, writeSplit } from '../../src/skills/split/write.ts';
 import { scratch } from '../support/scratch.js';
-import { counter, filesUnder, filler, skill } from './samples.js';
+import { counter, filesUnder, filler, planSplit, skill } from './samples.js';
 
 const disk = vi.hoisted(() => ({ writesLeft: Number.POSITIVE_INFINITY }));
 

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { planSplit } from '../../src/skills/split/plan.ts';
 import { joinSkill, writeSplit } from '../../src/skills/split/write.ts';
 import { scratch } from '../support/scratch.js';
-import { counter, filesUnder, filler, skill } from './samples.js';
+import { counter, filesUnder, filler, planSplit, skill } from './samples.js';
 
 const section = (heading, lines = 30, more = '') => `${heading}\n\n${more}${filler(lines)}\n`;
 const chinese = (heading, more = '') =>

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { skillHostFor } from '../../features/lint/skills/skill-host.ts';
 import { HOSTS } from '../../hosts/registry.ts';
+import { HOST_CONVENTIONS } from '../../hosts/skill-conventions.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 import { planSplit, type SplitPlan } from '../../skills/split/plan.ts';
 import { writeSplit } from '../../skills/split/write.ts';
@@ -30,7 +31,7 @@ function savingOf(
   counter: Counter,
 ): Saving | undefined {
   const skill = parts.find(({ kind }) => kind === 'skill');
-  const byFolder = HOSTS.find(({ skillFolder }) => skillFolder && skill?.path.startsWith(skillFolder));
+  const byFolder = HOSTS.find(({ skillRules }) => skillRules?.folder && skill?.path.startsWith(skillRules.folder));
   const host = skillHostFor(hostId ?? byFolder?.id);
   if (!skill) return undefined;
   const { name = '', description = '', fields } = parseFrontMatter(skill.text);
@@ -41,7 +42,7 @@ function savingOf(
 
 export async function run(argv: string[]): Promise<number> {
   const command = commandNamed('split')
-    .argument('<path>', "a skill's folder or SKILL.md; with --section, also a memory file such as CLAUDE.md")
+    .argument('<path>', "a skill's folder or SKILL.md; with --section, also a memory file such as AGENTS.md")
     .option('--write', 'change the files (default: only show the plan)')
     .option(
       '--budget <tokens>',
@@ -60,7 +61,12 @@ export async function run(argv: string[]): Promise<number> {
   const flags = command.opts<Flags>();
   const config = optionalConfig(flags);
   const counter = await loadTokenizer(flags.tokenizer);
-  const plan = planSplit(command.args[0] ?? '.', { ...flags, counter, budget: flags.budget ?? config?.lint.maxTokens });
+  const plan = planSplit(command.args[0] ?? '.', {
+    ...flags,
+    counter,
+    conventions: HOST_CONVENTIONS,
+    budget: flags.budget ?? config?.lint.maxTokens,
+  });
   const view = {
     tokenizer: counter.name,
     written: Boolean(flags.write) && plan.parts.length > 0,

@@ -25,6 +25,7 @@ export const codex: Host = {
   passesEnvironment: 'none',
   toolName,
   wording,
+  skillRules: { memoryFiles: ['AGENTS.md', 'AGENTS.override.md'], ownFolders: ['.codex'] },
   loadInstaller: async () => (await import('./installer.ts')).codexInstaller,
   loadProbing: async () => (await import('./probe.ts')).codexProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).codexTranscripts,

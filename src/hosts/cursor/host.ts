@@ -64,6 +64,6 @@ export const cursor: Host = {
     hides: isForUserOnly,
     deferredTool: (_server, { name }) => `${name}\n`,
   }),
-  skillFields: ['disable-model-invocation'],
+  skillRules: { memoryFiles: ['.cursor/rules/*.md', '.cursor/rules/*.mdc'], fields: ['disable-model-invocation'] },
   loadInstaller: async () => (await import('./installer.ts')).cursorInstaller,
 };

@@ -26,6 +26,7 @@ export const geminiCli: Host = {
   passesEnvironment: 'all-but-secrets',
   toolName,
   wording,
+  skillRules: { memoryFiles: ['GEMINI.md'], followsImports: true, ownFolders: ['.gemini'] },
   loadInstaller: async () => (await import('./installer.ts')).geminiCliInstaller,
   loadProbing: async () => (await import('./probe.ts')).geminiCliProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).geminiTranscripts,

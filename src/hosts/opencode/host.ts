@@ -23,7 +23,7 @@ export const opencode: Host = {
   passesEnvironment: 'all',
   toolName,
   wording,
-  skillFolder: '.agents/',
+  skillRules: { memoryFiles: ['AGENTS.md'], ownFolders: ['.opencode', 'opencode'], folder: '.agents/skills' },
   loadInstaller: async () => (await import('./installer.ts')).opencodeInstaller,
   loadProbing: async () => (await import('./probe.ts')).opencodeProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).openCodeTranscripts,

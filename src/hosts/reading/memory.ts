@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
-import { parseDocument } from '../../skills/document.ts';
+import { tryParseDocument } from '../../skills/document.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
-import { withoutCodeSpans } from '../../skills/links.ts';
+import { findImports } from '../../skills/imports.ts';
 import { applyEdits } from '../../skills/spans.ts';
 import type { MemoryFile, Scope } from '../setup.ts';
 import { pathIdentity, resolveFrom } from './places.ts';
@@ -25,19 +25,12 @@ export const asRules = (files: readonly MemoryFile[], when: (fields: JsonObject)
 /** The text less the HTML comments that stand as blocks of their own. */
 export function withoutComments(text: string): string {
   if (!text.includes('<!--')) return text;
-  const comments = parseDocument(text).blocks.filter(({ kind }) => kind === 'comment');
+  const comments = tryParseDocument(text)?.blocks.filter(({ kind }) => kind === 'comment') ?? [];
   const rest = (start: number, end: number) => text.slice(start, end).replace(/<!--.*?-->\s*/gs, '');
   return applyEdits(
     text,
     comments.map(({ start, end }) => ({ start, end, text: rest(start, end) })),
   );
-}
-
-/** What `@path` names outside code and comments. */
-function importsIn(text: string): string[] {
-  if (!text.includes('@')) return [];
-  const mentions = withoutCodeSpans(parseDocument(text).prose).matchAll(/(?<!\S)@((?:\\ |[^\s#])+)/g);
-  return [...mentions].map(([, path = '']) => path.replaceAll('\\ ', ' '));
 }
 
 export interface ImportRules {
@@ -52,8 +45,8 @@ export function withImports(reader: Reader, files: readonly MemoryFile[], rules:
     const identity = pathIdentity(file.path);
     if (seen.has(identity)) return [];
     seen.add(identity);
-    const paths = (hops === 0 ? [] : importsIn(file.sent ?? file.text))
-      .map((path) => resolveFrom(reader.site, dirname(file.path), path))
+    const paths = (hops === 0 ? [] : findImports(file.sent ?? file.text))
+      .map(({ path }) => resolveFrom(reader.site, dirname(file.path), path))
       .filter((path) => rules.allows(path, file));
     const imported = memoryAt(reader, file.scope, ...new Set(paths));
     const inherited = { importedBy: file.path, onDemand: file.onDemand };

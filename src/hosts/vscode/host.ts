@@ -80,6 +80,10 @@ export const vscode: Host = {
   passesEnvironment: 'all',
   toolName,
   wording: () => ({ ...plainWording(toolName), hides: isForUserOnly, toolLimit: 128 }),
-  skillFields: ['argument-hint', 'disable-model-invocation', 'user-invocable'],
+  skillRules: {
+    memoryFiles: ['.github/copilot-instructions.md', '.github/instructions/*.md'],
+    ownFolders: ['.github'],
+    fields: ['argument-hint', 'disable-model-invocation', 'user-invocable'],
+  },
   loadInstaller: async () => (await import('./installer.ts')).vscodeInstaller,
 };

@@ -86,5 +86,6 @@ export const windsurf: Host = {
   passesEnvironment: 'all',
   toolName,
   wording: () => ({ ...plainWording(toolName), toolLimit: 100 }),
+  skillRules: { memoryFiles: ['.windsurf/rules/*.md', '.devin/rules/*.md'] },
   loadInstaller: async () => (await import('./installer.ts')).windsurfInstaller,
 };

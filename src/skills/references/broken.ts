@@ -38,7 +38,7 @@ const TO_BE_READ = /\b(?:read|see|load|follow|consult|refer|open|use|run)\b|[读
 const FILE_ENDING = /\.[A-Za-z]\w{0,7}(?![\w/*{<(-]|\.\w)/g;
 /** Reads backwards from a file's ending: a path with folders, or the bare name of a document. */
 const PATH_BEFORE =
-  /(?<=(?<![\w./\\~$}>*@:-])(\$\{?(?:CLAUDE_)?SKILL_DIR\}?\/|\{baseDir\}\/)?((?:[\w.-]{1,80}\/){1,12}[\p{L}\p{N}_.-]{1,120}|[\w-]{1,120}(?=\.md)))/uy;
+  /(?<=(?<![\w./\\~$}>*@:-])(\$\{?(?:[A-Z]{1,20}_)?SKILL_DIR\}?\/|\{baseDir\}\/)?((?:[\w.-]{1,80}\/){1,12}[\p{L}\p{N}_.-]{1,120}|[\w-]{1,120}(?=\.md)))/uy;
 
 /** One document of a skill. `prose` is asked for only where something looks broken, since parsing takes time. */
 export interface Referrer {
@@ -46,6 +46,7 @@ export interface Referrer {
   file: string;
   text: string;
   prose(): string;
+  isMemoryName(name: string): boolean;
 }
 
 /** Gives a path itself where it is right, its spelling on disk where only the case is wrong, and else undefined. */
@@ -94,7 +95,8 @@ function brokenPaths(referrer: Referrer, unlinked: string, spell: Speller, index
     if (
       !(isKnown || isOwn || fromSkillDir) ||
       NOT_A_NAME.test(path) ||
-      /^(?:skill|readme|agents|claude)\.md$/i.test(path)
+      /^(?:skill|readme)\.md$/i.test(path) ||
+      referrer.isMemoryName(path)
     )
       return [];
     const actual = spell(path);

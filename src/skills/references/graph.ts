@@ -3,6 +3,7 @@ import { basename, join, relative, resolve } from 'node:path';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
+import type { HostConventions } from '../conventions.ts';
 import { isSkillFile, type SkillLocation } from '../find.ts';
 import { type Unreadable, walkFolders } from '../walk.ts';
 import { type FileIndex, indexFiles, isMarkdown, isOnDemandFile, isScript } from './file-index.ts';
@@ -24,10 +25,12 @@ const CLUTTER = /(?:^|\/)(?:\.|thumbs\.db$|desktop\.ini$)/i;
 
 /** Documents that are kept for people, or as material for scripts and tests. */
 const NOT_FOR_THE_MODEL =
-  /(?:^|\/)(?:readme|licen[cs]e|copying|notice|third.party|change(?:log|s)|history|contributing|code.of.conduct|security|authors|credits|todo|claude|agents|gemini)(?:[._-][^/]*)$|(?:^|\/)(?:tests?|evals?|fixtures?|assets|scripts|__\w+__)\//i;
+  /(?:^|\/)(?:readme|licen[cs]e|copying|notice|third.party|change(?:log|s)|history|contributing|code.of.conduct|security|authors|credits|todo)(?:[._-][^/]*)$|(?:^|\/)(?:tests?|evals?|fixtures?|assets|scripts|__\w+__)\//i;
 
-const isForTheModel = (file: string) =>
-  !CLUTTER.test(file) && (isOnDemandFile(file) || (isMarkdown(file) && !NOT_FOR_THE_MODEL.test(file)));
+function isForTheModel(file: string, { isMemoryName }: HostConventions): boolean {
+  if (CLUTTER.test(file)) return false;
+  return isOnDemandFile(file) || (isMarkdown(file) && !NOT_FOR_THE_MODEL.test(file) && !isMemoryName(basename(file)));
+}
 
 /** A file's text; undefined for a binary one. Throws `bad-input`. */
 export function readIfText(path: string): string | undefined {
@@ -46,7 +49,11 @@ function listFiles(dir: string): { files: string[]; nested: string[]; unreadable
   };
 }
 
-export function traceReferences({ dir, path }: SkillLocation, text: string): ReferenceGraph {
+export function traceReferences(
+  { dir, path }: SkillLocation,
+  text: string,
+  conventions: HostConventions,
+): ReferenceGraph {
   const { files, nested, unreadable } = listFiles(dir);
   const index = indexFiles(basename(resolve(dir)), files);
   const reached = new Map<string, string | undefined>([[basename(path), text]]);
@@ -68,7 +75,7 @@ export function traceReferences({ dir, path }: SkillLocation, text: string): Ref
 
   // A nested skill answers for its own files.
   const own = files.filter((file) => !nested.some((folder) => file.startsWith(folder)));
-  const sought = new Set(own.filter((file) => isForTheModel(file) && !reached.has(file)));
+  const sought = new Set(own.filter((file) => isForTheModel(file, conventions) && !reached.has(file)));
   for (const finders of [[namedIn], [impliedIn, namedIn]]) {
     for (const [from, source = ''] of reached) {
       if (sought.size === 0) break;

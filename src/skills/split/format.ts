@@ -41,7 +41,7 @@ export function findPointers(unfenced: string, path: string): Pointer[] {
 /** The way from a part's folder up to the document's. */
 export const climbFrom = (part: string): string => '../'.repeat(posix.normalize(part).split('/').length - 1);
 
-/** Whether a link names an anchor by way of the document's own file name. */
+/** Whether a link names an anchor by way of the document's own file name. These names are part of version 1, and never change. */
 export const isOwnAnchor = (target: string): boolean => /^(?:\.\/)*(?:skill|claude|agents|gemini)\.md#/i.test(target);
 
 export const isSkillPart = (part: string): boolean => part.endsWith('/SKILL.md');

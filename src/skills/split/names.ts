@@ -1,8 +1,9 @@
+import { isOwnAnchor } from './format.ts';
 import type { Piece } from './pieces.ts';
 import type { Move } from './render.ts';
 
 const SLUG_LENGTH = 32;
-const RESERVED = /^(?:con|prn|aux|nul|com\d|lpt\d|skill|readme|claude|agents|gemini)$/;
+const RESERVED = /^(?:con|prn|aux|nul|com\d|lpt\d|readme)$/;
 
 /** A heading as the name of a file or a skill: lower-case letters, digits and single hyphens. */
 export function slugOf(title: string, most = SLUG_LENGTH): string {
@@ -11,8 +12,8 @@ export function slugOf(title: string, most = SLUG_LENGTH): string {
   const characters = [...words.join('-')];
   const cut = characters.slice(0, most + 1).join('');
   const slug = characters.length > most ? cut.replace(/-[^-]*$|.$/u, '') : cut;
-  // These names mean something to Windows or to a host.
-  return slug === '' || RESERVED.test(slug) ? `${slug}-notes`.replace(/^-/, '') : slug;
+  // These names mean something to Windows, to people or to the stored format.
+  return slug === '' || RESERVED.test(slug) || isOwnAnchor(`${slug}.md#`) ? `${slug}-notes`.replace(/^-/, '') : slug;
 }
 
 export function firstPathFor({ step, titles: [heading], topics, holdsSteps }: Piece): string {

@@ -1,6 +1,6 @@
 import type { Finding } from '../../core/findings.ts';
 import { isSkillFile } from '../find.ts';
-import { withoutCodeSpans } from '../links.ts';
+import { findImports } from '../imports.ts';
 import { holds } from '../spans.ts';
 import type { SkillSource } from './folder.ts';
 import type { Piece, SkillSurvey } from './pieces.ts';
@@ -67,15 +67,15 @@ export function notesOn(
         message: `${quote(step.titles.join())} stays, since it uses ${uses(step)}, which a host fills in only in ${name}.`,
       }),
     );
-  const imports = isSkillFile(name) ? [] : [...withoutCodeSpans(document.prose).matchAll(/(?<=^|\s)@[\w./~-]+\.\w+/gm)];
+  const imports = isSkillFile(name) ? [] : findImports(document.text).filter((found) => /\.\w/.test(found.path));
   const movedImports = imports
-    .filter(({ index }) => moveAt(index))
+    .filter(({ offset }) => moveAt(offset))
     .map(
-      ({ 0: written, index }): Finding => ({
+      ({ path: imported, offset }): Finding => ({
         rule: 'import-moved',
         severity: 'warn',
-        ...at(index),
-        message: `${written} is an import in ${name}, but a host may not follow it in a skill.`,
+        ...at(offset),
+        message: `@${imported} is an import in ${name}, but a host may not follow it in a skill.`,
         fix: 'In the skill, tell the model to read that file.',
       }),
     );

@@ -1,5 +1,6 @@
 import type { Counter } from '../../tokens/counter.ts';
 import type { Block } from '../block.ts';
+import type { HostConventions } from '../conventions.ts';
 import type { SkillDocument } from '../document.ts';
 import { findHardRules, type HardRule, isRuleHeading } from '../hard-rules.ts';
 import { plainTitle } from '../markdown.ts';
@@ -81,7 +82,11 @@ function firstWords([first]: readonly Block[]): string[] {
   return [plainTitle(boldLead(first) ?? first.title).replace(/(?:[:：。]|(?<!^\d+)\.(?: |$)).*/, '')].filter(Boolean);
 }
 
-export function survey(document: SkillDocument, path: string, counter: Counter): SkillSurvey {
+export function survey(
+  document: SkillDocument,
+  path: string,
+  { counter, conventions }: { counter: Counter; conventions: HostConventions },
+): SkillSurvey {
   const { text, blocks, outline } = document;
   const rules = findHardRules(document.prose);
   const pointers = findPointers(document.unfenced, path);
@@ -90,7 +95,7 @@ export function survey(document: SkillDocument, path: string, counter: Counter):
   const counted = blocks.map(({ start, end }) => ({ start, tokens: counter.count(text.slice(start, end)) }));
   const within = {
     rules: lookUp(rules, ({ offset }) => offset),
-    substitutions: lookUp(findSubstitutions(document), ({ offset }) => offset),
+    substitutions: lookUp(findSubstitutions(document, conventions.variablePrefixes), ({ offset }) => offset),
     anchored: lookUp(anchored, ({ start }) => start),
     counted: lookUp(counted, ({ start }) => start),
     sections: lookUp(sectionsOf(outline).slice(1), ({ start }) => start),

@@ -4,6 +4,7 @@ import type { TextFile } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Counter } from '../../tokens/counter.ts';
+import type { HostConventions } from '../conventions.ts';
 import { parseDocument } from '../document.ts';
 import { isSkillFile } from '../find.ts';
 import { choosePieces } from './choose.ts';
@@ -30,6 +31,7 @@ export const SKILL_BUDGET = 3000;
 
 export interface SplitOptions extends SkillWording {
   counter: Counter;
+  conventions: HostConventions;
   /** The most tokens that the skeleton may hold. The default is 3,000. */
   budget?: number;
   /** Moves only the section with this heading: from a memory file to a new skill, from a skill to references/. */
@@ -141,9 +143,9 @@ function render(source: SkillSource, surveyed: SkillSurvey, options: SplitOption
 export function planSplit(path: string, options: SplitOptions): SplitPlan {
   const { counter, budget = SKILL_BUDGET } = options;
   const source = openSource(path);
-  const document = parseDocument(source.file.text);
+  const document = parseDocument(source.file.text, source.path);
   const whole = joinText(document.text, source.path, (part) => readPart(source, part)).text;
-  const surveyed = survey(document, source.path, counter);
+  const surveyed = survey(document, source.path, options);
   const { skeleton, parts } = render(source, surveyed, { ...options, budget });
   if (parts.length > 0 && isSkillFile(source.name)) refuseForeignLink(source);
   const planned = new Map(parts.map((part) => [part.path, part.text]));

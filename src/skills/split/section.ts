@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { TareError } from '../../core/errors.ts';
 import { nearestNames } from '../../core/nearest.ts';
+import type { HostConventions } from '../conventions.ts';
 import { DESCRIPTION_LENGTH, isSkillName, NAME_LENGTH } from '../front-matter.ts';
 import { plainTitle } from '../markdown.ts';
 import { sectionsOf } from '../outline.ts';
@@ -54,14 +55,13 @@ export function pieceUnder(survey: SkillSurvey, heading: string, path: string): 
   return survey.steps.find(({ start }) => start === section.start) ?? sectionPiece(survey, section);
 }
 
-/** Where the hosts that read a memory file look for skills, from its folder. */
-function skillsFolder({ dir, name }: SkillSource): string {
-  if (/^(?:\.claude|\.codex|\.gemini|\.github|\.?opencode)$/.test(basename(resolve(dir)))) return 'skills';
-  return /^claude/i.test(name) ? '.claude/skills' : '.agents/skills';
-}
-
 /** Renders a memory file's section as a new skill. */
-export function asSkill(source: SkillSource, { document }: SkillSurvey, piece: Piece, wording: SkillWording) {
+export function asSkill(
+  source: SkillSource,
+  { document }: SkillSurvey,
+  piece: Piece,
+  wording: SkillWording & { conventions: HostConventions },
+) {
   const language = languageOf(document.prose.slice(piece.start, piece.end));
   const { name = slugOf(piece.titles.join(), NAME_LENGTH), description = describePiece(piece, language) } = wording;
   if (!isSkillName(name)) {
@@ -76,7 +76,7 @@ export function asSkill(source: SkillSource, { document }: SkillSurvey, piece: P
       `Pass --description with 1 to ${DESCRIPTION_LENGTH} characters on when to use the skill.`,
     );
   }
-  const path = `${skillsFolder(source)}/${name}/SKILL.md`;
+  const path = `${wording.conventions.skillsFolderFor(source.path)}/${name}/SKILL.md`;
   const { skeleton, parts } = renderSplit(document, [{ piece, path }], {
     name: source.name,
     exists: (linked) => existsSync(join(source.dir, linked)),

@@ -1,20 +1,23 @@
 import type { SkillDocument } from '../document.ts';
 
-/** Something that Claude Code fills in when it loads SKILL.md, and in no other file. */
+/** Something that a host fills in when it loads SKILL.md, and in no other file. */
 export interface Substitution {
   offset: number;
-  /** `$ARGUMENTS`, `${CLAUDE_SKILL_DIR}`; for inline shell, `INLINE_SHELL`. */
+  /** `$ARGUMENTS`, `${HOST_SKILL_DIR}`; for inline shell, `INLINE_SHELL`. */
   written: string;
 }
 
 export const INLINE_SHELL = 'inline shell';
 
-export function findSubstitutions({ text, unfenced, frontMatter }: SkillDocument): Substitution[] {
+export function findSubstitutions(
+  { text, unfenced, frontMatter }: SkillDocument,
+  variablePrefixes: readonly string[],
+): Substitution[] {
   const declared = frontMatter.fields.arguments;
   const names = String(declared ?? '').match(/[A-Za-z_]\w*/g) ?? [];
   const takesArguments = declared !== undefined || 'argument-hint' in frontMatter.fields;
   const named = new RegExp(
-    `\\$(?:\\{CLAUDE_[A-Z_]+\\}|ARGUMENTS\\[\\d+\\]|(?:${['ARGUMENTS', ...names].join('|')})\\b)`,
+    `\\$(?:\\{(?:${variablePrefixes.join('|')})[A-Z_]+\\}|ARGUMENTS\\[\\d+\\]|(?:${['ARGUMENTS', ...names].join('|')})\\b)`,
     'g',
   );
   // Without declared arguments, `$1` in a fence is the shell's and `$5` in prose is a price.

@@ -2,12 +2,14 @@ import { formatCount } from '../../../core/amounts.ts';
 import { isObject, type Json } from '../../../core/json.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import { HOSTS } from '../../../hosts/registry.ts';
+import { hostNamesWhere } from '../../../hosts/skill-conventions.ts';
 import type { SkillDocument } from '../../../skills/document.ts';
 import { DESCRIPTION_LENGTH, type FrontMatterEntry, isSkillName, NAME_LENGTH } from '../../../skills/front-matter.ts';
 import { lineEndOf } from '../../../skills/spans.ts';
 import { codePoints, type SkillNote } from './rules.ts';
 
 const COMPATIBILITY_LENGTH = 500;
+const TAG = /<\/?\p{L}[^<>]{0,80}>/u;
 
 const isText = (value: Json): value is string => typeof value === 'string';
 
@@ -30,7 +32,7 @@ const OPTIONAL_FIELDS: Record<string, { expected: string; holds(value: Json): bo
 
 /** The fields that hosts add to it. */
 const EXTENSIONS = Object.fromEntries(
-  HOSTS.flatMap(({ name, skillFields }) => (skillFields ? [[name, skillFields] as const] : [])),
+  HOSTS.flatMap(({ name, skillRules }) => (skillRules?.fields ? [[name, skillRules.fields] as const] : [])),
 );
 
 const SPECIFIED = ['name', 'description', ...Object.keys(OPTIONAL_FIELDS)];
@@ -79,7 +81,7 @@ function* nameNotes({ text, frontMatter }: SkillDocument, folder: string, line: 
     yield {
       rule: 'missing-name',
       line,
-      message: "There is no name. Claude Code takes the folder's, but other hosts skip the skill.",
+      message: `There is no name. ${hostNamesWhere(({ namesByFolder }) => namesByFolder).join(', ')} takes the folder's, but other hosts skip the skill.`,
       fix: `Add \`name: ${isSkillName(folder) ? value : 'NAME'}\`.`,
       edit: canAdd ? { start: at, end: at, text: `name: ${value}${eol}` } : undefined,
     };
@@ -118,6 +120,15 @@ function* descriptionNotes({ frontMatter: { description, fields } }: SkillDocume
       fix: 'Keep what tells when to use the skill, and move the rest into its body.',
     };
   }
+  const [tag] = TAG.exec(description ?? '') ?? [];
+  if (tag) {
+    yield {
+      rule: 'tag-in-description',
+      line,
+      message: `The description holds ${tag}. Some hosts refuse a skill whose description holds a tag, even in backticks.`,
+      fix: 'Write it without the angle brackets.',
+    };
+  }
 }
 
 function fieldNote({ key, line }: FrontMatterEntry, value: Json): SkillNote | undefined {
@@ -137,7 +148,7 @@ function fieldNote({ key, line }: FrontMatterEntry, value: Json): SkillNote | un
         .replace(/\([^()]*\)/g, '')
         .includes(','))
   ) {
-    const message = `allowed-tools ${Array.isArray(value) ? 'as a list' : 'with commas'} is an extension of Claude Code.`;
+    const message = `allowed-tools ${Array.isArray(value) ? 'as a list' : 'with commas'} is an extension of ${hostNamesWhere(({ takesToolLists }) => takesToolLists).join(', ')}.`;
     return { rule: 'host-extension', line, message, fix: 'For other hosts, write the names with spaces between them.' };
   }
   if (SPECIFIED.includes(key)) return undefined;

@@ -3,13 +3,14 @@ import { findHardRules } from '../../../skills/hard-rules.ts';
 import { quote } from '../../../skills/split/notes.ts';
 import type { LintRule } from '../rules.ts';
 import type { SkillNote } from './rules.ts';
+import { allowedBy, THRESHOLD } from './thresholds.ts';
 
 /** A check that prose asks a model to make, and that code would make every time. All of `signs` must match a line. */
 interface Hint {
   rule: LintRule;
   what: string;
   signs: RegExp[];
-  fix: string;
+  fix(sentence: string): string;
 }
 
 const HINTS: Hint[] = [
@@ -17,10 +18,11 @@ const HINTS: Hint[] = [
     rule: 'prose-threshold',
     what: 'A threshold',
     signs: [
-      /(?:\b(?:over|above|exceed(?:s|ing)?|(?:more|greater|larger|higher|less|fewer) than|under|below|at (?:most|least)|maximum(?: of| is)?)|\s[<>]=?|[≤≥]|超过|大于|高于|低于|小于|少于|最多|至少)\s*[$€£¥￥]?\d|\d\s*[元次个条]?以[上下内]/i,
+      THRESHOLD,
       /\b(?:approval|(?:be|get it) approved|confirm(?:ation)? (?:with|from|first)|(?:needs?|requires?|for) confirmation|refuse|reject|deny|abort|escalate|stop|never|must|do not|don['’]t|not allowed|ask (?:the |a )?(?:user|manager|human))\b|拒绝|审批|批准|确认|禁止|不得|不能|必须|停止|转人工/i,
     ],
-    fix: 'Where a tool takes this value, hold it in tare.yaml with `require: args.amount <= 500`, or `ask:` for an approval.',
+    fix: (sentence) =>
+      `Where a tool takes this value, hold it in tare.yaml with \`require: args.amount ${allowedBy(sentence)}\`, or \`ask:\` for an approval.`,
   },
   {
     rule: 'prose-duplicate-check',
@@ -29,7 +31,7 @@ const HINTS: Hint[] = [
       /\balready (?:been )?(?:exists?|processed|created|submitted|refunded|filed|posted|issued|charged|recorded|handled|sent|paid)\b|\bduplicates\b|\ba duplicate\b|\btwice\b|\bmore than once\b|\bonly once\b|重复|已存在|已经?(?:处理|退款|发送|提交|创建)|两次/i,
       /\b(?:check|verify|make sure|ensure|confirm) (?:that|if|whether|for|it|the|no|there)\b|\b(?:never|do not|don['’]t|must not) (?:\w+ ){1,5}(?:twice|more than once|duplicates)|(?:检查|确认|查询|核对).{0,20}(?:是否|没有|未)|(?:禁止|不得|不要|避免|防止)重复[提退发创处下执调]/i,
     ],
-    fix: 'Where a tool makes this write, hold it in tare.yaml with `once: { per: args.id, within: 24h }`.',
+    fix: () => 'Where a tool makes this write, hold it in tare.yaml with `once: { per: args.id, within: 24h }`.',
   },
   {
     rule: 'prose-format-check',
@@ -38,21 +40,22 @@ const HINTS: Hint[] = [
       /\b(?:must|make sure|ensure|verify|validate|check that)\b|必须|校验|确保|检查/i,
       /\b(?:match(?:es)?|follows?|in|has|have) (?:the |this )?(?:\S+ )?format\b(?! with)|\bmatch(?:es)? (?:the (?:pattern|regex)|`?\^)|\b(?:is|be|are) (?:a )?valid (?:JSON|YAML|e-?mail|URL|UUID|date)|YYYY-MM-DD|ISO[ -]?8601|\b\d+[ -]digits?\b|格式[为是必正]|\d+ ?位数字|匹配正则/i,
     ],
-    fix: 'Check it in a script, or hold it in tare.yaml with `require: args.id.matches("^[0-9]+$")` or a `before:` command.',
+    fix: () =>
+      'Check it in a script, or hold it in tare.yaml with `require: args.id.matches("^[0-9]+$")` or a `before:` command.',
   },
 ];
 
 /** A longer line is a paragraph, in which the signs may belong to different sentences. */
 const SENTENCE = /(?:[^\r\n.。！!?？]|[.!?](?=\S))+/g;
 
-export function* proseHints({ prose, lineOf }: SkillDocument): Iterable<SkillNote> {
+export function* proseHints({ prose, lineOf }: Pick<SkillDocument, 'prose' | 'lineOf'>): Iterable<SkillNote> {
   const noted = new Set<string>();
   for (const { 0: sentence, index } of prose.matchAll(SENTENCE)) {
     if (sentence.length > 500 || /^\s*[#|]/.test(sentence)) continue;
     for (const { rule, what, fix } of HINTS.filter(({ signs }) => signs.every((sign) => sign.test(sentence)))) {
       const line = lineOf(index);
       if (!noted.has(`${rule} ${line}`))
-        yield { rule, line, message: `${what} is left to the model: ${quote(sentence)}`, fix };
+        yield { rule, line, message: `${what} is left to the model: ${quote(sentence)}`, fix: fix(sentence) };
       noted.add(`${rule} ${line}`);
     }
   }

@@ -1,7 +1,8 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { formatCount } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
-import { parseDocument, type SkillDocument } from '../../../skills/document.ts';
+import { HOST_CONVENTIONS } from '../../../hosts/skill-conventions.ts';
+import { proseOf, type SkillDocument } from '../../../skills/document.ts';
 import type { SkillLocation } from '../../../skills/find.ts';
 import { type BrokenReference, findBroken, givesOrders } from '../../../skills/references/broken.ts';
 import { fold, isMarkdown, isOnDemandFile } from '../../../skills/references/file-index.ts';
@@ -42,14 +43,14 @@ export function brokenReferences(skill: SkillLocation, main: SkillDocument, grap
     if (text === undefined || !isMarkdown(file) || /^(?:assets|templates?)\//i.test(file)) return [];
     const isMain = file === basename(skill.path);
     if (!isMain && /(?:^|\/)skill\.md$/i.test(file)) return [];
-    let document = isMain ? main : undefined;
+    let parsed = isMain ? main.prose : undefined;
     const prose = () => {
-      document ??= parseDocument(text);
-      return document.prose;
+      parsed ??= proseOf(text);
+      return parsed;
     };
     const lineOf = lineFinder(text);
-    return findBroken({ file, text, prose }, skill.dir, graph.index).map((broken) =>
-      findingOf(join(skill.dir, file), brokenNote(text, lineOf(broken.start), broken, givesOrders(file))),
+    return findBroken({ file, text, prose, isMemoryName: HOST_CONVENTIONS.isMemoryName }, skill.dir, graph.index).map(
+      (broken) => findingOf(join(skill.dir, file), brokenNote(text, lineOf(broken.start), broken, givesOrders(file))),
     );
   });
 }
@@ -63,7 +64,7 @@ export const pathsIntoSkills = ({ reached }: ReferenceGraph): string[] =>
   );
 
 /** Empty for a file that is binary or cannot be read. */
-function textOf(path: string): string {
+export function textOf(path: string): string {
   try {
     return readIfText(path) ?? '';
   } catch (error) {

@@ -4,12 +4,15 @@ import type { TextFile } from '../../../core/encoding.ts';
 import { readTextFile } from '../../../core/files.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { shellWord } from '../../../core/text.ts';
-import { parseDocument, undecodableLine } from '../../../skills/document.ts';
+import { HOST_CONVENTIONS } from '../../../hosts/skill-conventions.ts';
+import { parseDocument, proseOf, undecodableLine } from '../../../skills/document.ts';
 import type { SkillLocation } from '../../../skills/find.ts';
 import { plainTitle } from '../../../skills/markdown.ts';
 import { type ReferenceGraph, traceReferences } from '../../../skills/references/graph.ts';
+import { lineFinder } from '../../../skills/spans.ts';
 import type { Unreadable } from '../../../skills/walk.ts';
 import type { Counter } from '../../../tokens/counter.ts';
+import { deadImports } from './dead-imports.ts';
 import { frontMatterNotes } from './front-matter.ts';
 import { prohibitionHints, proseHints } from './hints.ts';
 import { brokenReferences, pathsIntoSkills } from './references.ts';
@@ -140,7 +143,7 @@ export function checkSkill(location: SkillLocation, checks: Checks): CheckedSkil
   const summary = { name, description, path: resolve(path), frontMatter: fields };
   const listed = host.list([summary])[0]?.text ?? '';
   const weight = weighDocument(path, document, counter, checks.otherCounters);
-  const graph = traceReferences(location, file.text);
+  const graph = traceReferences(location, file.text, HOST_CONVENTIONS);
   const steps = [...inlineSteps(document), ...stepFiles(location, graph)];
   const notes = [
     ...encodingNotes(path, file),
@@ -162,7 +165,9 @@ export function checkSkill(location: SkillLocation, checks: Checks): CheckedSkil
       ...notes.map((note) => findingOf(path, note)),
       ...steps.flatMap((step) => stepFinding(path, step, host)),
       ...steps.flatMap(({ path: own, text }) =>
-        own ? [...proseHints(parseDocument(text))].map((note) => findingOf(own, note)) : [],
+        own
+          ? [...proseHints({ prose: proseOf(text), lineOf: lineFinder(text) })].map((note) => findingOf(own, note))
+          : [],
       ),
       ...brokenReferences(location, document, graph),
       ...graph.unreadable.map((entry) => unreadableFinding(entry)),
@@ -190,5 +195,5 @@ export function checkMemory(path: string, checks: Checks): { weight: DocumentWei
       saves: excess,
     });
   }
-  return { weight, findings: notes.map((note) => findingOf(path, note)) };
+  return { weight, findings: [...notes.map((note) => findingOf(path, note)), ...deadImports(path, file.text)] };
 }

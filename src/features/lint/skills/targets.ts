@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
 import { foldersUpward } from '../../../core/locations.ts';
+import { hostsReading } from '../../../hosts/skill-conventions.ts';
 import { isSkillFile, type SkillLocation, skillFileAmong } from '../../../skills/find.ts';
 import { isMarkdown } from '../../../skills/references/file-index.ts';
 import { namesIn, type Unreadable, walkFolders } from '../../../skills/walk.ts';
@@ -13,10 +14,7 @@ export interface Targets {
   unreadable: Unreadable[];
 }
 
-const MEMORY =
-  /\/(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.github\/copilot-instructions\.md|\.(?:claude|cursor|windsurf|devin)\/rules\/.+\.mdc?|\.github\/instructions\/.+\.md)$/;
-
-const isMemory = (path: string) => MEMORY.test(resolve(path).replaceAll('\\', '/'));
+const isMemory = (path: string) => hostsReading(path).length > 0;
 
 /** The skill that a file belongs to, by a path that is relative where the file's is. */
 function skillAround(path: string): SkillLocation | undefined {
@@ -60,7 +58,12 @@ function targetsOfFolder(root: string, skip: (path: string) => boolean): Targets
 
 function once<Item>(items: readonly Item[], pathOf: (item: Item) => string): Item[] {
   const seen = new Set<string>();
-  return items.filter((item) => seen.size < seen.add(realpathSync(pathOf(item))).size);
+  return items.filter((item) => {
+    const real = realpathSync(pathOf(item));
+    const isNew = !seen.has(real);
+    seen.add(real);
+    return isNew;
+  });
 }
 
 /** What there is to check at these paths, each thing once however it is linked. Throws for a path that is not there. */
