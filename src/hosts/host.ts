@@ -9,11 +9,26 @@ import type { TranscriptReader } from './transcripts/reading.ts';
 /** What a host's own folder finds, given its settings. */
 export type Found = Partial<Pick<HostSetup, 'servers' | 'listed' | 'memory' | 'model' | 'toolSearch'>>;
 
-/** A part of the host itself, in o200k_base tokens as measured on the version in `seenOn`. */
+/** One of the host's own tools, or a part of its prompt that a setting removes. */
 export interface OwnPart {
+  name: string;
+  /** Its size when it is sent. */
+  tokens: number;
+  /** 0 where it is switched off, or held back by the host's tool search. */
+  everyTurn: number;
+  /** Set for a tool; `name` is then the host's name for it. */
+  tool?: true;
+  /** The name of the skill or subagent that comes with the host and that this part lists. */
+  skill?: string;
+  agent?: string;
+}
+
+/** The host's own prompt or tools, in o200k_base tokens as measured on the version in `seenOn`. */
+export interface OwnLoad {
   name: string;
   everyTurn: number;
   ifLoaded?: number;
+  parts?: OwnPart[];
 }
 
 /** A skill's, command's or subagent's line in a request. `note` says why it is shorter than its author meant. */
@@ -25,9 +40,9 @@ export interface ListedSummary {
 /** How a host puts things into a request. */
 export interface Wording {
   /** Empty for a host that was never measured. */
-  own: readonly OwnPart[];
+  own: readonly OwnLoad[];
   /** What it adds of its own once any MCP server is there. */
-  withServers?: OwnPart;
+  withServers?: OwnLoad;
   /** Tokens that it puts once around all that it sends of a kind. */
   headings?: Partial<Record<'instructions' | 'memory' | ListedFile['kind'], number>>;
   /** The key of a tool's schema in its model's API. */

@@ -88,6 +88,8 @@ export interface ServerSource extends Setting {
 export interface HostServer extends ServerSource {
   name: string;
   spec: ServerSpec;
+  /** The id of the plugin or extension that brings it. */
+  plugin?: string;
   /** A project's file has a say in how it is started, so it starts only with consent. */
   needsConsent: boolean;
   /** Values that the host's settings give its placeholders, over the environment's. They may be secrets. */
@@ -111,6 +113,8 @@ export interface ListedFile {
   scope: Scope;
   text: string;
   frontMatter: JsonObject;
+  /** The id of the plugin or extension that brings it. */
+  plugin?: string;
   /** Why the model is not told of it. The user can still ask for it. */
   hidden?: string;
 }
@@ -127,6 +131,8 @@ export interface MemoryFile {
   onDemand?: string;
   /** The file that imports it. */
   importedBy?: string;
+  /** The id of the plugin or extension that brings it. */
+  plugin?: string;
 }
 
 /** Whether a host holds MCP tools back until the model searches for them. `off` is a switch; `absent` has none. */

@@ -1,6 +1,7 @@
 import type { Place } from '../../core/errors.ts';
 import type { HostFinding } from '../../core/findings.ts';
 import type { Expose } from '../../core/tools.ts';
+import type { OwnPart } from '../../hosts/host.ts';
 
 export type ItemKind = 'builtin' | 'tool' | 'instructions' | 'skill' | 'command' | 'agent' | 'memory';
 
@@ -18,6 +19,10 @@ export interface BillItem {
   server?: string;
   /** For a skill, command, subagent or memory file. */
   path?: string;
+  /** The id of the plugin or extension that brings it. */
+  plugin?: string;
+  /** For the host's own prompt and tools: what they are made of. The parts' `everyTurn` add up to the item's. */
+  parts?: OwnPart[];
   /** The item itself, whatever the host: a whole file, or a tool's name, description and input schema as JSON. */
   tokens: number;
   /** What this host sends for it on each turn. */

@@ -1,7 +1,7 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
 import { type Json, stringifyJson } from '../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../core/tools.ts';
-import type { OwnPart, Wording } from '../../hosts/host.ts';
+import type { OwnLoad, Wording } from '../../hosts/host.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { ruleFor } from '../../hosts/rules.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
@@ -20,8 +20,10 @@ const bytesOf = (value: Json | undefined) => (value === undefined ? 0 : Buffer.b
 const noted = (reason: string | undefined, cutBy: string | undefined): Pick<BillItem, 'cut' | 'note'> =>
   cutBy ? { cut: true, note: cutBy } : { note: reason };
 
-function ownCharge({ name, everyTurn, ifLoaded = everyTurn }: OwnPart): Charge {
-  return { item: { kind: 'builtin', name, tokens: ifLoaded, everyTurn, ifLoaded, loading: 'sent', estimated: true } };
+function ownCharge({ name, everyTurn, ifLoaded = everyTurn, parts }: OwnLoad): Charge {
+  return {
+    item: { kind: 'builtin', name, tokens: ifLoaded, everyTurn, ifLoaded, loading: 'sent', estimated: true, parts },
+  };
 }
 
 /** Each tool of each server that is on, as the host would word it. */
