@@ -13,9 +13,9 @@ interface Flags extends ChangeFlags {
 const parser = () =>
   withChangeFlags(
     commandNamed('undo')
-      .option('--host <id>', 'only what init did to this host')
-      .option('--last', 'only the latest init')
-      .option('--force', 'take back a key that init wrote even where it has been edited since')
+      .option('--host <id>', 'only what was done to this host')
+      .option('--last', 'only the latest init or tune')
+      .option('--force', 'take back what tare wrote even where it has been edited since')
       // So that init's own command line works with `undo` in its place.
       .addOption(new Option('--trust').hideHelp())
       .addOption(new Option('--role <name>').hideHelp()),
@@ -30,7 +30,9 @@ export async function run(argv: string[]): Promise<number> {
     last,
     force,
     agree({ inits, files, findings }) {
-      const runs = inits.map((each) => `This takes back the init of ${each.host} on ${each.at.slice(0, 10)}.`);
+      const runs = inits.map(
+        (each) => `This takes back the ${each.command} of ${each.host} on ${each.at.slice(0, 10)}.`,
+      );
       if (!json) print([...diffLines(files), ...noteLines(findings), '', ...new Set(runs)]);
       return mayChange(flags, 'Make these changes?');
     },
@@ -38,6 +40,6 @@ export async function run(argv: string[]): Promise<number> {
   const { inits, applied } = result;
   if (json) printJson(result);
   else if (inits.length === 0) print(['There is nothing to undo here.', ...noteLines(result.findings)]);
-  else print(applied ? 'Done. Restart the host to use its own servers again.' : notChanged(flags));
+  else print(applied ? 'Done. Restart the host, so that it reads its settings again.' : notChanged(flags));
   return inits.length > 0 && !applied && !dryRun ? 1 : 0;
 }

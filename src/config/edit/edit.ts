@@ -5,7 +5,8 @@ import type { Key, Syntax } from './syntax.ts';
 import { toml } from './toml.ts';
 import { yaml } from './yaml.ts';
 
-export type Format = 'json' | 'toml' | 'yaml';
+/** `text` is prose. It holds no keys, and changes by `replacements` alone. */
+export type Format = 'json' | 'toml' | 'yaml' | 'text';
 
 /** `append` and `drop` work on an item of the list at `keys`. An edit that is already so changes nothing. */
 export type Edit =
@@ -16,9 +17,16 @@ export interface FileRef {
   format: Format;
 }
 
+/** A passage of a text, and what takes its place. An empty `from` stands for the whole of a new file. */
+export interface Replacement {
+  from: string;
+  to: string;
+}
+
 /** What to do to one file. */
 export interface FileEdits extends FileRef {
   edits: readonly Edit[];
+  replacements?: readonly Replacement[];
   /** The text that a new file starts from. */
   heading?: string;
   /** A new file is for its owner's eyes only. */
@@ -31,7 +39,9 @@ export interface ConfigText {
   text: string;
 }
 
-const SYNTAXES: Record<Format, Syntax> = { json: jsonc, toml, yaml };
+const prose: Syntax = { parse: () => ({}), put: (text) => text, remove: (text) => text };
+
+const SYNTAXES: Record<Format, Syntax> = { json: jsonc, toml, yaml, text: prose };
 
 export const parseSource = ({ path, format, text }: ConfigText): Json => SYNTAXES[format].parse(text, path);
 
@@ -102,3 +112,12 @@ export function applyEdit(source: ConfigText, edit: Edit): string {
 
 export const applyEdits = (source: ConfigText, edits: readonly Edit[]): string =>
   edits.reduce((text, edit) => applyEdit({ ...source, text }, edit), source.text);
+
+/** The text after one replacement. It is refused with `conflict` unless the passage stands in the text exactly once. */
+export function applyReplacement({ path, text }: ConfigText, { from, to }: Replacement): string {
+  const at = text.indexOf(from);
+  if (at === -1 || at !== text.lastIndexOf(from)) {
+    throw new TareError('conflict', 'does not hold the passage to replace exactly once', { path });
+  }
+  return text.slice(0, at) + to + text.slice(at + from.length);
+}

@@ -1,11 +1,12 @@
 import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { FileEdits, FileRef } from '../../config/edit/edit.ts';
-import { applyEdits, type ConfigText } from '../../config/edit/edit.ts';
+import { applyEdits, applyReplacement, type ConfigText } from '../../config/edit/edit.ts';
 import { decodeText, encodeText } from '../../core/encoding.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
 import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
+import { pathIdentity } from '../../hosts/reading/places.ts';
 
 /** A file as it is and as it would be. Bytes are absent where the file is. */
 export interface FileChange extends FileRef {
@@ -32,12 +33,36 @@ export const sourceOf = ({ path, format }: FileRef, bytes: Uint8Array | undefine
 });
 
 /** The bytes after some edits, in the encoding that they had. */
-export function editBytes({ path, format, edits, heading = '' }: FileEdits, bytes: Uint8Array | undefined): Uint8Array {
+export function editBytes(wanted: FileEdits, bytes: Uint8Array | undefined): Uint8Array {
+  const { path, format, edits, replacements = [], heading = '' } = wanted;
   const file = decodeText(bytes ?? Buffer.from(heading));
   if (bytes && !sameBytes(encodeText(file), bytes)) {
     throw new TareError('conflict', `is not valid ${file.encoding}, so an edit would lose bytes`, { path });
   }
-  return encodeText({ ...file, text: applyEdits({ path, format, text: file.text }, edits) });
+  let text = applyEdits({ path, format, text: file.text }, edits);
+  for (const replacement of replacements) text = applyReplacement({ path, format, text }, replacement);
+  return encodeText({ ...file, text });
+}
+
+/** A file as it is and as it would be, with the edits that lead there. */
+export type EditedFile = FileChange & FileEdits;
+
+/** The planned files after some more edits. Nothing is written, and a file that would not differ is left out. */
+export function planEdits(all: readonly FileEdits[], planned: readonly EditedFile[] = []): EditedFile[] {
+  const files = new Map(planned.map((file) => [pathIdentity(file.path), file]));
+  for (const wanted of all) {
+    const identity = pathIdentity(wanted.path);
+    const earlier = files.get(identity);
+    const before = earlier ? earlier.before : readBytes(wanted.path);
+    const current = earlier ? earlier.after : before;
+    const after = editBytes(wanted, current);
+    // An edit that changes nothing must not be recorded: undo would take away what the user had written.
+    if (sameBytes(current, after)) continue;
+    const edits = [...(earlier?.edits ?? []), ...wanted.edits];
+    const replacements = wanted.replacements && [...(earlier?.replacements ?? []), ...wanted.replacements];
+    files.set(identity, { ...(earlier ?? wanted), edits, replacements, before, after });
+  }
+  return [...files.values()].filter(({ before, after }) => !sameBytes(before, after));
 }
 
 /** Where a link points, even to a file that is not there yet. */

@@ -23,11 +23,11 @@ function unquoted(literal: string): string {
   }
 }
 
-/** A secret is known by its value wherever the file's data holds it. In a comment, only its form can tell. */
-function maskLine(line: string, secrets: readonly string[]): string {
+/** A secret is known by its value wherever the file's data holds it. In a comment or in prose, only its form can tell. */
+function maskLine(line: string, secrets: readonly string[], isProse: boolean): string {
   const masked = line
     .replace(QUOTED, (literal) => (secrets.includes(unquoted(literal)) ? `"${MASK}"` : literal))
-    .replace(COMMENT, (comment) =>
+    .replace(isProse ? /.+/ : COMMENT, (comment) =>
       comment
         .replace(PAIR, (pair, name: string, gap: string, value: string) =>
           mayBeSecret(value, name) ? name + gap + MASK : pair,
@@ -49,7 +49,7 @@ export function diffOf(change: FileChange): FileDiff {
     `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
     ...lines
       .filter((line) => !line.startsWith('\\'))
-      .map((line) => line.charAt(0) + maskLine(line.slice(1).replace(/\r$/, ''), secrets)),
+      .map((line) => line.charAt(0) + maskLine(line.slice(1).replace(/\r$/, ''), secrets, change.format === 'text')),
   ]);
   return { path: change.path, change: change.before ? (change.after ? 'edited' : 'deleted') : 'created', diff };
 }

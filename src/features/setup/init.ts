@@ -1,23 +1,19 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isTrusted, rememberTrust } from '../../config/access/trust.ts';
-import { type Config, loadConfig } from '../../config/load.ts';
-import { messageOf, TareError } from '../../core/errors.ts';
+import { isTrusted } from '../../config/access/trust.ts';
+import type { Config } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import { builtEntry } from '../../core/locations.ts';
-import { maskText } from '../../core/secrets.ts';
-import { withheldServers } from '../../gateway/consent.ts';
-import { launchOf } from '../../hosts/launch.ts';
-import { discoverHost, GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
-import type { HostServer, HostSetup } from '../../hosts/setup.ts';
-import { gatewaysOf, movedConfigs } from '../../hosts/slots.ts';
-import { listServer } from '../../mcp/upstream/list-server.ts';
+import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
+import { movedConfigs } from '../../hosts/slots.ts';
 import { loadCounter } from '../../tokens/counter.ts';
 import { asCatalog, type Counters, surfaceOf } from '../audit/gateway-bill.ts';
 import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../audit/survey.ts';
+import { applyPlan } from './apply.ts';
 import type { InitChoices } from './context.ts';
 import { diffOf, type FileDiff } from './diff.ts';
-import { applyPlan, type InitPlan, type PlannedGateway, planHost } from './plan-init.ts';
+import { type InitPlan, type PlannedGateway, planHost } from './plan-init.ts';
 
 /** What init would do to one host, or did. Secrets are masked. */
 export interface HostInit {
@@ -50,15 +46,14 @@ export interface InitResult {
   findings: Finding[];
 }
 
-const START_TIMEOUT_MS = 120_000;
-
 async function requireTrust(config: Config, { trust, consent, env, config: named }: InitOptions): Promise<void> {
   const { path, hash } = config;
   if (trust || named || isTrusted({ path, content: hash }, env) || (await consent?.config(config))) return;
   throw new TareError('untrusted', 'would be run by the host from now on. Read it, then pass --trust.', { path });
 }
 
-async function planFor(host: SurveyedHost, surveyed: Survey, counters: Counters, options: InitOptions) {
+/** What init would do to one host. It writes nothing. */
+export async function planInit(host: SurveyedHost, surveyed: Survey, counters: Counters, options: InitOptions) {
   const gateways = await Promise.all(
     host.gateways.map(async (entry) => asCatalog(entry.name, await surfaceOf(entry.gateway, entry, counters))),
   );
@@ -80,39 +75,6 @@ async function planFor(host: SurveyedHost, surveyed: Survey, counters: Counters,
   });
 }
 
-/** The user has just read and accepted these entries and configs, so the next command need not ask about them. */
-async function rememberConsent(setup: HostSetup, configs: readonly string[]): Promise<void> {
-  for (const { path, hash } of configs.map((config) => loadConfig(config))) {
-    rememberTrust({ path, content: hash }, setup.site.env);
-  }
-  const yes = async () => true;
-  await withheldServers(setup, { consent: { servers: yes, config: yes } });
-}
-
-/**
- * Starts each new gateway once, as the host would. That proves the entry, and fills the gateway's cache: a host leaves
- * a server that is slow to start out of its first request.
- */
-async function startOnce(setup: HostSetup, entries: readonly HostServer[], signal?: AbortSignal): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const server of entries) {
-    const { launch, secrets } = launchOf(setup, server);
-    await listServer(server.name, launch, { env: setup.site.env, timeoutMs: START_TIMEOUT_MS, signal }).catch(
-      (error) => {
-        const message = `The gateway did not start: ${maskText(messageOf(error), secrets)}`;
-        findings.push({
-          rule: 'gateway-failed',
-          severity: 'error',
-          path: server.path,
-          message,
-          fix: '`tare undo` takes it out again.',
-        });
-      },
-    );
-  }
-  return findings;
-}
-
 async function initHost(
   host: SurveyedHost,
   surveyed: Survey,
@@ -120,31 +82,21 @@ async function initHost(
   options: InitOptions,
 ): Promise<HostInit> {
   const { id, name } = hostNamed(host.setup.host);
-  let plan = await planFor(host, surveyed, counters, options);
+  let plan = await planInit(host, surveyed, counters, options);
   if (plan.hooks === 'offered' && (await options.wantsHooks?.(name))) {
-    plan = await planFor(host, surveyed, counters, { ...options, hooks: true });
+    plan = await planInit(host, surveyed, counters, { ...options, hooks: true });
   }
   const { before, after, gateways, hooks, changes } = plan;
   const findings = [...surveyed.findings.filter((finding) => finding.host === id), ...plan.findings];
   const shown = { id, name, before, after, gateways, hooks, files: changes.map(diffOf), findings, applied: false };
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
   options.signal?.throwIfAborted();
-  const { withheld } = await withheldServers(host.setup, { trust: options.trust });
-  const backup = applyPlan(plan);
-  const setup = discoverHost(id, plan.site);
-  const configs = [...gateways, ...plan.mended].map(({ config }) => config).filter((path) => existsSync(path));
-  // The diff need not show all of a project's entry that was there before, so it is no consent to that.
-  const refused = [...withheld].map((server) => server.name);
-  const entries = configs
-    .flatMap((config) => gatewaysOf(setup, config))
-    .filter((entry) => !refused.includes(entry.name));
-  await rememberConsent({ ...setup, servers: entries }, configs);
-  const failures = await startOnce(setup, entries, options.signal);
+  const { backup, failures } = await applyPlan(plan, host.setup, options);
   return { ...shown, findings: [...findings, ...failures], applied: true, backup };
 }
 
 /** One host's broken file hides no other host. */
-function failed({ setup }: SurveyedHost, { code, path, line, reason }: TareError): Finding {
+export function leftAsItIs({ setup }: SurveyedHost, { code, path, line, reason }: TareError): Finding {
   return {
     rule: code,
     severity: 'error',
@@ -177,7 +129,7 @@ export async function init(options: InitOptions): Promise<InitResult> {
       result.hosts.push(await initHost(host, surveyed, { counter, budgets: counter }, options));
     } catch (error) {
       if (hosts.length === 1 || !(error instanceof TareError)) throw error;
-      result.findings.push(failed(host, error));
+      result.findings.push(leftAsItIs(host, error));
     }
   }
   return result;

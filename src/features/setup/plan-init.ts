@@ -1,16 +1,11 @@
-import type { FileEdits } from '../../config/edit/edit.ts';
-import { parseSource, sameJson } from '../../config/edit/edit.ts';
 import { loadConfig } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
-import { valueAt } from '../../core/json.ts';
 import type { Expose } from '../../core/tools.ts';
-import { pathIdentity } from '../../hosts/reading/places.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import type { HostId, Scope, Site } from '../../hosts/setup.ts';
 import { type Installed, installedGateways } from '../../hosts/slots.ts';
-import { writeWithBackup } from './backups.ts';
-import { editBytes, type FileChange, readBytes, sameBytes, sourceOf } from './changes.ts';
+import { type EditedFile, planEdits } from './changes.ts';
 import { chooseGateways } from './choose.ts';
 import { type InitContext, type InitRequest, note } from './context.ts';
 import { type HooksPlan, planHooks } from './hooks.ts';
@@ -38,7 +33,7 @@ export interface InitPlan {
   /** The gateways that were there, and named an install or a config that is not this one's. */
   mended: Installed[];
   hooks: HooksPlan['state'];
-  changes: (FileChange & FileEdits)[];
+  changes: EditedFile[];
   findings: Finding[];
 }
 
@@ -60,20 +55,6 @@ function refuseOtherRole({ role }: InitContext, installed: readonly Installed[])
 
 const mendedNote = ({ server: { name, path } }: Installed) =>
   note('gateway-mended', `The entry ${name} named paths of another install or folder, and gets this one's.`, path);
-
-/** One change for each file that would differ. */
-function changesOf(all: readonly FileEdits[]): InitPlan['changes'] {
-  const files = new Map<string, FileEdits>();
-  for (const file of all) {
-    const earlier = files.get(pathIdentity(file.path));
-    files.set(pathIdentity(file.path), earlier ? { ...earlier, edits: [...earlier.edits, ...file.edits] } : file);
-  }
-  return [...files.values()].flatMap((file) => {
-    const before = readBytes(file.path);
-    const after = editBytes(file, before);
-    return sameBytes(before, after) ? [] : { ...file, before, after };
-  });
-}
 
 /** Works out the cheapest set-up of one host. It writes nothing. */
 export async function planHost(request: InitRequest): Promise<InitPlan> {
@@ -105,26 +86,11 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
     })),
     mended,
     hooks: hooks.state,
-    changes: changesOf([
+    changes: planEdits([
       ...drafts.flatMap(({ files }) => files),
       ...mended.flatMap((each) => repointed(context, each)),
       ...hooks.files,
     ]),
     findings: [...findings, ...mended.map(mendedNote), ...hooks.findings],
   };
-}
-
-/** A running host rewrites its own state often. The edits still hold where the keys that they touch are as they were. */
-function onLatest(change: FileChange & FileEdits): FileChange & FileEdits {
-  const before = readBytes(change.path);
-  if (change.format === 'yaml' || sameBytes(before, change.before)) return change;
-  const [was, is] = [change.before, before].map((bytes) => parseSource(sourceOf(change, bytes)));
-  const holds = change.edits.every(({ keys }) => sameJson(valueAt(was, keys), valueAt(is, keys)));
-  return holds ? { ...change, before, after: editBytes(change, before) } : change;
-}
-
-/** Makes a plan's changes, all or none, and gives the path of their backup. */
-export function applyPlan({ host, site, gateways, changes }: InitPlan): string {
-  const entries = gateways.map(({ name, scope, config }) => ({ name, scope, config }));
-  return writeWithBackup({ host, dir: site.dir, gateways: entries }, changes.map(onLatest), site.env);
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { type Edit, isHollow, parseSource, sameJson } from '../../config/edit/edit.ts';
+import { applyReplacement, type Edit, isHollow, parseSource, sameJson } from '../../config/edit/edit.ts';
+import { decodeText, encodeText } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
 import { clearTemporaryFiles } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -20,9 +21,9 @@ export interface UndoChoices {
   env: Env;
   /** Only what was done to this host. */
   host?: string;
-  /** Only the latest init. */
+  /** Only the latest init or tune. */
   last?: boolean;
-  /** Take back a key that init wrote even where it has been edited since. */
+  /** Take back what was written even where it has been edited since. */
   force?: boolean;
 }
 
@@ -33,11 +34,14 @@ export interface UndoPlan {
   findings: readonly Finding[];
 }
 
-/** What init did in this project. Where it never ran here, what it did to the user's own files from anywhere. */
+/** What init and tune did in this project. Where neither ran here, what they did to the user's own files from anywhere. */
 function chooseBackups(all: readonly Backup[], { dir, host, last }: UndoChoices): Backup[] {
   const ofHost = all.filter((backup) => host === undefined || backup.host === host);
   const project = foldersUpward(dir).find((folder) => ofHost.some((backup) => backup.dir === folder));
-  const isUsers = ({ gateways }: Backup) => gateways.length > 0 && gateways.every(({ scope }) => scope === 'user');
+  const isUsers = ({ gateways, tuned }: Backup) => {
+    const made = tuned ?? gateways;
+    return made.length > 0 && made.every(({ scope }) => scope === 'user');
+  };
   const chosen = ofHost.filter((backup) => (project === undefined ? isUsers(backup) : backup.dir === project));
   return last ? chosen.slice(0, 1) : chosen;
 }
@@ -49,7 +53,7 @@ function reverse(edit: Edit, original: Json, current: Json, path: string, force 
   const [was, is, left] = [valueAt(original, keys), valueAt(current, keys), edit.op === 'set' ? edit.value : undefined];
   if (sameJson(is, was) || (edit.op === 'set' && is === undefined)) return [];
   if (!sameJson(is, left) && !force) {
-    const reason = `${keys.join('.')} has been edited since init, and undo would lose that edit. --force takes it back all the same.`;
+    const reason = `${keys.join('.')} has been edited since tare wrote it, and undo would lose that edit. --force takes it back all the same.`;
     throw new TareError('conflict', reason, { path });
   }
   return [was === undefined ? { op: 'remove', keys } : { op: 'set', keys, value: was }];
@@ -63,6 +67,26 @@ function emptied(edits: readonly Edit[], original: Json, current: Json): Edit[] 
     .map((keys) => ({ op: 'remove', keys }));
 }
 
+/** A file of prose that was edited since, with each passage back in its place. A file that tare made is gone. */
+function takeBackPassages(file: SavedFile, bytes: Uint8Array, force = false): Uint8Array | undefined {
+  const { path, format, before, replacements = [] } = file;
+  const refusal = (lost: string) =>
+    new TareError('conflict', `has been edited since tare wrote it, and ${lost}. --force takes it back all the same.`, {
+      path,
+    });
+  if (before === null && !force) throw refusal('undo would delete it with that edit');
+  if (before === null) return undefined;
+  const content = decodeText(bytes);
+  let { text } = content;
+  for (const { from, to } of replacements.toReversed()) {
+    if (text.includes(from)) continue;
+    if (text.includes(to)) text = applyReplacement({ path, format, text }, { from: to, to: from });
+    else if (force) text = `${text}\n${from}`;
+    else throw refusal('the place of a moved section is gone');
+  }
+  return encodeText({ ...content, text });
+}
+
 /** The bytes that a file had, if nobody has touched it since. Else its bytes less our part. */
 function takeBack(
   file: SavedFile,
@@ -72,6 +96,8 @@ function takeBack(
 ): Uint8Array | undefined {
   const saved = file.before === null ? undefined : Buffer.from(file.before, 'base64');
   if (hashBytes(bytes) === file.after) return saved;
+  // A memory file that is gone comes back, since the skill that goes may hold the last copy of its section.
+  if (file.format === 'text') return bytes ? takeBackPassages(file, bytes, force) : saved;
   if (!bytes) return undefined;
   const read = (content: Uint8Array | undefined) => parseSource(sourceOf(file, content));
   const [original, current] = [read(saved), read(bytes)];
@@ -143,7 +169,9 @@ export function planUndo(options: UndoChoices): UndoPlan {
   const elsewhere = new Set(
     backups.length === 0 ? all.map(({ dir }) => dir).filter((dir) => dir !== options.dir && existsSync(dir)) : [],
   );
-  const hints = [...elsewhere].map((dir) => note('init-elsewhere', `An init that ran in ${dir} can be undone there.`));
+  const hints = [...elsewhere].map((dir) =>
+    note('init-elsewhere', `An init or tune that ran in ${dir} can be undone there.`),
+  );
   return { backups, changes: changed, findings: [...findings.values(), ...hints] };
 }
 

@@ -6,8 +6,8 @@ import { applyUndo, planUndo, type UndoChoices } from './plan-undo.ts';
 
 /** What undo would take back, or took. Secrets are masked. */
 export interface UndoResult {
-  /** The runs of init, newest first. Empty where there is nothing to take back. */
-  inits: { host: string; at: string; dir: string }[];
+  /** The runs of init and tune, newest first. Empty where there is nothing to take back. */
+  inits: { command: 'init' | 'tune'; host: string; at: string; dir: string }[];
   files: FileDiff[];
   findings: Finding[];
   applied: boolean;
@@ -20,11 +20,16 @@ export interface UndoOptions extends Omit<UndoChoices, 'dir'> {
   agree?(plan: UndoResult): boolean | Promise<boolean>;
 }
 
-/** Takes back what `init` changed. Throws `conflict`, and changes nothing, where that would lose a later edit. */
+/** Takes back what `init` and `tune` changed. Throws `conflict`, and changes nothing, where that would lose a later edit. */
 export async function undo({ agree, dir = '.', host, ...options }: UndoOptions): Promise<UndoResult> {
   const plan = planUndo({ ...options, dir: realpathSync(dir), host: host === undefined ? host : hostNamed(host).id });
   const shown = {
-    inits: plan.backups.map(({ host, at, dir }) => ({ host, at, dir })),
+    inits: plan.backups.map(({ tuned, host, at, dir }) => ({
+      command: tuned ? ('tune' as const) : ('init' as const),
+      host,
+      at,
+      dir,
+    })),
     files: plan.changes.map(diffOf),
     findings: [...plan.findings],
     applied: false,
