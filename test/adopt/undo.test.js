@@ -33,7 +33,7 @@ test('it stops, and says why, where it would lose an edit to our entry; an edite
   const { code, stderr } = await here.tare(['undo', '--yes']);
   expect([code, stderr]).toEqual([
     1,
-    expect.stringMatching(/settings.json: mcpServers.tare has been edited since init/),
+    expect.stringMatching(/settings.json: mcpServers.tare has been edited since tare wrote it/),
   ]);
   expect(here.snapshot()).toEqual(edited);
 

@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import type { Json } from '../../core/json.ts';
+import type { HostSetup } from '../setup.ts';
+import { appendIn, type HostTuning, RESULT_CAP, type SettingsFile, setIn } from '../tuning.ts';
+import { toolName } from './sends.ts';
+import { userFolder } from './settings.ts';
+
+/** It compacts at a share of this. */
+const WINDOW = 1_048_576;
+
+/** It has no personal file for a project, and the lists of this one hold in every project. */
+const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => ({
+  path: join(userFolder(site), name),
+  format: 'json',
+  reach: 'user',
+});
+
+const set = (keys: readonly string[], value: Json) => (setup: HostSetup) => setIn(userFile(setup), keys, value);
+const exclude = (setup: HostSetup, tools: readonly string[]) => appendIn(userFile(setup), ['tools', 'exclude'], tools);
+const compactAt = (tokens: number) => ({
+  set: set(['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3))),
+});
+
+export const geminiCliTuning: HostTuning = {
+  features: [
+    {
+      id: 'tool:write_todos',
+      name: 'the tool write_todos',
+      givesUp: "the agent's to-do list",
+      tools: ['write_todos'],
+      off: set(['useWriteTodos'], false),
+    },
+    {
+      id: 'tool:web_fetch',
+      name: 'the tool web_fetch',
+      givesUp: 'fetching a page without the shell',
+      tools: ['web_fetch'],
+      off: (setup) => exclude(setup, ['web_fetch']),
+    },
+    {
+      id: 'topic-updates',
+      name: 'topic updates',
+      givesUp: 'the headings by which the agent says what it is working on',
+      tools: ['update_topic'],
+      off: set(['general', 'topicUpdateNarration'], false),
+    },
+  ],
+
+  serverOff: (setup, { name }) => appendIn(userFile(setup), ['mcp', 'excluded'], [name]),
+
+  toolsOff(setup, server, tools) {
+    const names = tools.map((tool) => toolName(server.name, tool));
+    return exclude(setup, names);
+  },
+
+  listedOff: (setup, { kind, name }) =>
+    kind === 'agent'
+      ? setIn(userFile(setup), ['agents', 'overrides', name, 'enabled'], false)
+      : appendIn(userFile(setup), ['skills', 'disabled'], [name]),
+
+  pluginOff: (setup, id) =>
+    appendIn(userFile(setup, join('extensions', 'extension-enablement.json')), [id, 'overrides'], ['!/*']),
+
+  skillsFolder: ({ site }, reach) => join(reach === 'user' ? userFolder(site) : join(site.dir, '.agents'), 'skills'),
+
+  history: {
+    'compact-150k': compactAt(150_000),
+    'compact-200k': compactAt(200_000),
+    'cap-2k': { set: set(['tools', 'truncateToolOutputThreshold'], RESULT_CAP.characters) },
+  },
+};
