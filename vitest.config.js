@@ -15,6 +15,7 @@ export default defineConfig({
     projects: [
       project('unit', 'test/**/*.test.js', ['test/suites/**']),
       ...SUITES.map((name) => project(name, `test/suites/${name}/**/*.test.js`)),
+      project('host-tables', 'test/suites/hosts/tables/write.js'),
     ],
   },
 });

@@ -25,11 +25,15 @@ export const among = (known: readonly unknown[]): Kind => [
 
 /** A name means one kind of value in all of the library. */
 const KINDS: Record<string, Kind> = Object.fromEntries([
-  ...['dir', 'host', 'id', 'role', 'tokenizer', 'model', 'section', 'name', 'description'].map((name) => [name, TEXT]),
-  ...['hosts', 'from', 'paths', 'scopes'].map((name) => [name, TEXTS]),
-  ...['trust', 'fix', 'write', 'refresh'].map((name) => [name, SWITCH]),
+  ...['dir', 'host', 'id', 'role', 'tokenizer', 'model', 'section', 'name', 'description', 'project'].map((name) => [
+    name,
+    TEXT,
+  ]),
+  ...['hosts', 'from', 'paths', 'scopes', 'turns'].map((name) => [name, TEXTS]),
+  ...['trust', 'fix', 'write', 'refresh', 'whatIf'].map((name) => [name, SWITCH]),
   ...['window', 'budget', 'maxTokens', 'timeoutMs'].map((name) => [name, AMOUNT]),
   ['since', DATE],
+  ['until', DATE],
 ]);
 
 /** Throws `usage` for the first option of a wrong kind. `own` has the kinds that only this function knows. */

@@ -24,11 +24,15 @@ export interface AuditOptions extends Pick<AuditSettings, AuditScope | 'tokenize
  */
 export async function audit(options: AuditOptions = {}): Promise<Bill> {
   checkOptions(options);
-  return (await import('../features/audit/audit.ts')).audit({ ...options, env: options.env ?? process.env });
+  const { advisedBill } = await import('../features/advice/advised-bill.ts');
+  return (await advisedBill({ ...options, env: options.env ?? process.env })).bill;
 }
 
 export interface UsageOptions
-  extends Pick<UsageSettings, 'dir' | 'log' | 'hosts' | 'by' | 'since' | 'catalogs' | 'warn'> {
+  extends Pick<
+    UsageSettings,
+    'dir' | 'log' | 'hosts' | 'by' | 'since' | 'until' | 'project' | 'turns' | 'whatIf' | 'catalogs' | 'warn'
+  > {
   /** Says where each host's transcripts are. The default is the process's. */
   env?: Env;
   /** Gives the prices, the tools to keep and the call log. */

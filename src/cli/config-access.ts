@@ -22,7 +22,7 @@ const subjectOf = ({ path, hash }: Config) => ({ path, content: hash });
 export const hasConsent = (config: Config, flags: ConfigFlags): boolean =>
   flags.config !== undefined || Boolean(flags.trust) || isTrusted(subjectOf(config), process.env);
 
-function whatItRuns(config: Config): string[] {
+export function whatItRuns(config: Config): string[] {
   const servers = [...config.servers].map(
     ([name, { url, command, args = [] }]) => `${name}: ${url ?? [command, ...args].join(' ')}`,
   );
@@ -45,7 +45,7 @@ export async function consentTo(config: Config, flags: ConfigFlags): Promise<boo
 export const untrusted = ({ path }: Config): TareError =>
   new TareError(
     'untrusted',
-    'is not trusted yet. Read it, then pass --trust, set TARE_TRUST=1, or name it with --config.',
+    'is not trusted yet. Read it, then run `tare trust` in its folder. For one command, pass --trust, set TARE_TRUST=1, or name it with --config.',
     { path },
   );
 

@@ -10,7 +10,7 @@ async function dispatch(argv: string[]): Promise<number> {
   if (isCommand(first)) return (await load(first)).run(argv.slice(1));
   if (first === 'help' && isCommand(second)) return (await load(second)).run(['--help']);
   const { answerTopLevel } = await import('./top-level.ts');
-  return answerTopLevel(first, COMMANDS) ?? (await load('audit')).run(argv);
+  return answerTopLevel(first, COMMANDS) ?? (await load('audit')).run(argv, true);
 }
 
 function report(error: unknown): number {

@@ -8,6 +8,9 @@ const hasColour = Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && proc
 
 export const paint: Paint = painter(hasColour);
 
+/** The width that text is laid out for. */
+export const terminalColumns = (usual = 100): number => Math.max(60, Math.min(100, process.stdout.columns || usual));
+
 const inertButForPaint = (text: string) =>
   text
     .split(PAINT_CODE)

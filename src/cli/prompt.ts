@@ -12,3 +12,21 @@ export async function confirm(message: string): Promise<boolean | undefined> {
   const answer = await prompts.confirm({ message: inert(message), initialValue: false, output: process.stderr });
   return typeof answer === 'boolean' ? answer : undefined;
 }
+
+/** A checklist on stderr, with a line of detail under each choice. Gives undefined where the person cancels. */
+export async function pickSome(
+  message: string,
+  choices: readonly { value: string; label: string; hint: string; chosen: boolean }[],
+): Promise<string[] | undefined> {
+  process.stderr.columns ||= 80;
+  process.stderr.rows ||= 24;
+  const prompts = await import('@clack/prompts');
+  const answer = await prompts.multiselect({
+    message: inert(message),
+    options: choices.map(({ value, label, hint }) => ({ value, label: inert(`${label}\n    ${hint}`) })),
+    initialValues: choices.flatMap(({ value, chosen }) => (chosen ? value : [])),
+    required: false,
+    output: process.stderr,
+  });
+  return Array.isArray(answer) ? answer : undefined;
+}

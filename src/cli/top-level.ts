@@ -8,13 +8,14 @@ function overview(commands: typeof COMMANDS): string {
   const lines = [
     'Usage: tare [COMMAND] [options]',
     '',
-    "Weigh an agent's context, cut it, and hold it. Bare `tare` runs audit.",
+    "Weigh an agent's context, cut it, and hold it.",
+    '`tare` shows the bill, `tare tune` lowers it, and `tare undo` takes that back.',
   ];
   let lastGroup = '';
   for (const [name, { group, summary }] of Object.entries(commands)) {
     if (group !== lastGroup) lines.push('', group);
     lastGroup = group;
-    lines.push(`  ${name.padEnd(9)}${summary}`);
+    lines.push(`  ${name.padEnd(12)}${summary}`);
   }
   return [...lines, '', '`tare COMMAND --help` shows its options, and `tare --version` the version.'].join('\n');
 }

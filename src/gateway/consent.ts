@@ -4,6 +4,7 @@ import type { HostFinding } from '../core/findings.ts';
 import type { Env } from '../core/locations.ts';
 import { describeSpec } from '../hosts/launch.ts';
 import type { HostServer, HostSetup } from '../hosts/setup.ts';
+import { isSharedGateway } from '../hosts/slots.ts';
 
 /** How to ask a person whether a project's own files may start programs. */
 export interface Consent {
@@ -28,6 +29,7 @@ const subjectOf = ({ path, name, spec, variables }: HostServer): Subject => ({
 });
 
 const FIX = 'Read it, then pass --trust, or run tare at a terminal to be asked.';
+const FIX_CONFIG = 'Read tare.yaml, then run `tare trust` in its folder, or pass --trust.';
 
 /** The servers that may not start, each with a finding for its file. It asks once a file. */
 export async function withheldServers(setup: HostSetup, { trust, consent }: ConsentOptions) {
@@ -53,7 +55,7 @@ export async function withheldServers(setup: HostSetup, { trust, consent }: Cons
       path,
       line: servers[0]?.line,
       message,
-      fix: FIX,
+      fix: servers.every(isSharedGateway) ? FIX_CONFIG : FIX,
     });
   }
   return { withheld, findings };
@@ -69,5 +71,5 @@ export async function withheldConfig(
   if (trust || servers.size === 0 || isTrusted({ path, content: hash }, env) || (await consent?.config(config)))
     return undefined;
   const message = `Not started, so not in the bill: ${[...servers.keys()].join(', ')}. A project's tare.yaml needs your consent.`;
-  return { rule: 'server-untrusted', severity: 'warn', path, message, fix: FIX };
+  return { rule: 'server-untrusted', severity: 'warn', path, message, fix: FIX_CONFIG };
 }

@@ -5,9 +5,12 @@ import type { Probing } from './probing.ts';
 import type { Reader } from './reading/reader.ts';
 import type { ConfigLocation, HostId, HostServer, HostSetup, ListedFile, MemoryFile, Site } from './setup.ts';
 import type { TranscriptReader } from './transcripts/reading.ts';
+import type { HostTuning } from './tuning.ts';
 
 /** What a host's own folder finds, given its settings. */
-export type Found = Partial<Pick<HostSetup, 'servers' | 'listed' | 'memory' | 'model' | 'toolSearch'>>;
+export type Found = Partial<
+  Pick<HostSetup, 'servers' | 'listed' | 'memory' | 'model' | 'window' | 'toolSearch' | 'textHooks' | 'activePlugins'>
+>;
 
 /** One of the host's own tools, or a part of its prompt that a setting removes. */
 export interface OwnPart {
@@ -27,7 +30,6 @@ export interface OwnPart {
 export interface OwnLoad {
   name: string;
   everyTurn: number;
-  ifLoaded?: number;
   parts?: OwnPart[];
 }
 
@@ -37,12 +39,27 @@ export interface ListedSummary {
   note?: string;
 }
 
+/** What a host's own load depends on besides its settings. */
+export interface RequestFacts {
+  /** Whether its tool search holds tools back. */
+  defers: boolean;
+  hasServers: boolean;
+}
+
+/** What a host's settings do to a long conversation today. */
+export interface HistoryHabits {
+  /** The size of a prompt at which it compacts. */
+  compactsAt?: number;
+  /** Set where a setting fixes the lifetime of the prompt cache. */
+  cacheLifetime?: '5m' | '1h';
+  /** The most tokens of a result that a setting lets through. */
+  resultCap?: number;
+}
+
 /** How a host puts things into a request. */
 export interface Wording {
-  /** Empty for a host that was never measured. */
-  own: readonly OwnLoad[];
-  /** What it adds of its own once any MCP server is there. */
-  withServers?: OwnLoad;
+  /** Its own prompt and tools. Empty for a host that was never measured. */
+  own(request: RequestFacts): readonly OwnLoad[];
   /** Tokens that it puts once around all that it sends of a kind. */
   headings?: Partial<Record<'instructions' | 'memory' | ListedFile['kind'], number>>;
   /** The key of a tool's schema in its model's API. */
@@ -66,6 +83,8 @@ export interface Wording {
   /** Whether a skill's own front matter keeps it out of the listing. */
   hides?(frontMatter: JsonObject): boolean;
   memory(file: MemoryFile, text: string): string;
+  /** The id of the model that it asks for, where its settings name none or give a short name. */
+  model?: string;
   /** The window that it assumes for its model. */
   window?: number;
   /** The most MCP tools that it takes. */
@@ -100,7 +119,7 @@ export interface Host {
   seenOn?: string;
   /** Where it looks for settings, weakest first. */
   locations(site: Site): ConfigLocation[];
-  /** Other files and folders that only a user of this host would have. */
+  /** Other files and folders that a user of this host would have. One outside the project shows that it is installed. */
   marks(site: Site): string[];
   find(reader: Reader): Found;
   /** What an unset variable with no default becomes. */
@@ -110,11 +129,14 @@ export interface Host {
   /** Its name for a server's tool, which its rules and hooks match. */
   toolName(server: string, tool: string): string;
   wording(setup: HostSetup): Wording;
+  historyHabits?(setup: HostSetup): HistoryHabits;
   /** The characters of a tool's description, or of a server's instructions, that it passes on. */
   descriptionLimit?: number;
   skillRules?: SkillRules;
   /** How `init`, `tune` and `export` edit its files. Absent where it has none. */
   loadInstaller?(): Promise<HostInstaller>;
+  /** The settings that lower its own load. Absent where none is known. */
+  loadTuning?(): Promise<HostTuning>;
   /** How to run it against a stand-in model. Absent where it cannot be run. */
   loadProbing?(): Promise<Probing>;
   /** Absent where it keeps no transcripts that tare can read. */

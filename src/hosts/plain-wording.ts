@@ -6,7 +6,7 @@ import type { ListedFile } from './setup.ts';
 
 /** The least that a host can send: each thing once, with nothing around it. Other hosts say how they differ. */
 export const plainWording = (toolName: (server: string, tool: string) => string): Wording => ({
-  own: [],
+  own: () => [],
   schemaKey: 'inputSchema',
   tool: (server, { name, description, inputSchema }) => ({ name: toolName(server, name), description, inputSchema }),
   server: (_server, instructions) => instructions,

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../core/json.ts';
 import type { HostSetup, Setting } from './setup.ts';
 
 export const DUMMY_KEY = 'tare-probe-dummy-key';
@@ -9,6 +10,8 @@ export interface ProbeRun {
   prompt: string;
   /** A private folder that goes when the run ends. */
   folder: string;
+  /** Settings that hold for this run over those of the user's files. */
+  overrides: JsonObject;
 }
 
 export interface ProbeLaunch {

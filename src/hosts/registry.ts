@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join, parse } from 'node:path';
 import { TareError } from '../core/errors.ts';
 import { nearestNames } from '../core/nearest.ts';
 import { claudeCode } from './claude-code/host.ts';
@@ -48,9 +49,15 @@ export function hostNamed(id: string): Host {
   throw new TareError('usage', `there is no host "${id}". ${hint}Hosts: ${HOST_IDS.join(', ')}.`);
 }
 
-/** Whether any file of a host's own exists. It opens none. */
-export const isPresent = (host: Host, site: Site): boolean =>
-  [...host.locations(site).map(({ path }) => path), ...host.marks(site)].some((path) => existsSync(path));
+/** The files and folders of a host's own that exist. It opens none. */
+const signsOf = (host: Host, site: Site): string[] =>
+  [...host.locations(site).flatMap(({ path, shared }) => (shared ? [] : path)), ...host.marks(site)].filter(existsSync);
+
+export const isPresent = (host: Host, site: Site): boolean => signsOf(host, site).length > 0;
+
+/** A project's files may be a colleague's. Only the user's own show that the host is installed. */
+export const isInstalled = (host: Host, site: Site): boolean =>
+  signsOf(host, { ...site, dir: join(parse(site.dir).root, 'no project') }).length > 0;
 
 /** Reads what a host would load at a site, under `model` or else the model that its settings name. */
 export function discoverHost(id: string, site: Site, model?: string): HostSetup {

@@ -27,6 +27,8 @@ export interface ConfigLocation {
   format: 'json' | 'toml';
   /** The key path of its table of servers, where it may hold one. */
   serversAt?: readonly string[];
+  /** Another host writes it too, so it is no sign of this one. */
+  shared?: true;
 }
 
 export interface ConfigFile extends ConfigLocation {
@@ -129,6 +131,8 @@ export interface MemoryFile {
   note?: string;
   /** When it is loaded, for a file that is not loaded at the start. */
   onDemand?: string;
+  /** What it is, for text that a setting sends and that is no memory file, such as an output style. */
+  role?: string;
   /** The file that imports it. */
   importedBy?: string;
   /** The id of the plugin or extension that brings it. */
@@ -158,6 +162,12 @@ export interface HostSetup {
   memory: readonly MemoryFile[];
   /** The model that its settings name. */
   model?: string;
+  /** The context window that its settings state. */
+  window?: number;
+  /** The ids of the plugins that act without being called, as by hooks. No history shows whether they are in use. */
+  activePlugins?: readonly string[];
+  /** Hooks whose output joins the context, so that only a run can weigh it. */
+  textHooks?: readonly Setting[];
   toolSearch: ToolSearch;
   /** Files and entries that could not be read. */
   findings: readonly Finding[];

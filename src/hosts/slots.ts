@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, win32 } from 'node:path';
+import { findConfig } from '../config/access/find.ts';
 import { hashJson } from '../core/json.ts';
 import { platformConfigFolder } from '../core/locations.ts';
 import { gatewayCallOf } from './gateway-entry.ts';
@@ -28,6 +29,16 @@ export interface Installed {
   /** The config that it names, where that is not `config`: the project has been moved or cloned since. */
   formerConfig?: string;
   role: string;
+  /** It names no path, and finds its config from the folder that the host starts in. */
+  shared?: true;
+}
+
+/** Servers start in the folder that the host was started in, from where the gateway looks upward for its config. */
+export const sharedCommand = (role: string): string[] => ['tare', 'serve', '--role', role];
+
+export function isSharedGateway(server: HostServer): boolean {
+  const argv = argvOf(server);
+  return String(argv) === String(sharedCommand(argv[3] ?? ''));
 }
 
 export const serveArgs = (config: string, role: string): string[] => ['serve', '--config', config, '--role', role];
@@ -45,7 +56,11 @@ function copyHere({ dir }: Site, server: HostServer, named: string): string | un
 
 export function installedGateway({ servers, site }: HostSetup, scope: OwnScope): Installed | undefined {
   const entries = servers.filter((server) => server.scope === scope && GATEWAY_NAME.test(server.name));
-  return entries.flatMap((server) => {
+  return entries.flatMap((server): Installed | [] => {
+    if (isSharedGateway(server)) {
+      const config = findConfig(site.dir) ?? join(site.dir, 'tare.yaml');
+      return { server, role: argvOf(server)[3] ?? '', config, shared: true };
+    }
     const args = argvOf(server).slice(2, 7);
     const [, , named = '', , role = ''] = args;
     if (!win32.isAbsolute(named) || String(args) !== String(serveArgs(named, role))) return [];
@@ -58,8 +73,9 @@ export const installedGateways = (setup: HostSetup): Installed[] =>
   SCOPES.flatMap((scope) => installedGateway(setup, scope) ?? []);
 
 /** The entries that init wrote, and that start a gateway with this config. */
-export const gatewaysOf = (setup: HostSetup, config: string): HostServer[] =>
+export const gatewaysOf = (setup: HostSetup, config: string, { sharedOnly = false } = {}): HostServer[] =>
   installedGateways(setup)
+    .filter(({ shared }) => shared || !sharedOnly)
     .filter((installed) => pathIdentity(installed.config) === pathIdentity(config))
     .map(({ server }) => server);
 

@@ -25,6 +25,8 @@ export interface OwnFeature {
   givesUp: string;
   /** The host's tools whose calls show that it is in use. Without them no history can tell, so it is a trade-off. */
   tools?: readonly string[];
+  /** Loading any skill that comes with the host shows that it is in use. */
+  coversBundledSkills?: true;
   off: SwitchFor;
 }
 
@@ -47,7 +49,11 @@ export interface HostTuning {
   serverOff(setup: HostSetup, server: HostServer): Switch | undefined;
   /** `tools` are the server's own names. */
   toolsOff(setup: HostSetup, server: HostServer, tools: readonly string[]): Switch | undefined;
-  listedOff(setup: HostSetup, file: ListedFile): Switch | undefined;
+  /** A skill that comes with the host has no path. */
+  listedOff(
+    setup: HostSetup,
+    file: Pick<ListedFile, 'kind' | 'name' | 'scope'> & { path?: string },
+  ): Switch | undefined;
   pluginOff?(setup: HostSetup, id: string): Switch;
   /** Where a skill goes that takes a section of a memory file. `folder` is that of a project's file. */
   skillsFolder(setup: HostSetup, reach: Reach, folder: string): string;

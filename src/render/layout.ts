@@ -39,7 +39,7 @@ export function clip(name: string, columns: number): string {
 }
 
 /** A text in lines that fit, the first after `lead` and the others under it. Code in backticks stays on one line. */
-export function wrap(text: string, { columns }: TerminalView, lead = ''): string[] {
+export function wrap(text: string, { columns }: Pick<TerminalView, 'columns'>, lead = ''): string[] {
   const lines: string[] = [];
   for (const [word] of printable(text).matchAll(/(?:`[^`]*`|\S)+/g)) {
     const last = lines.at(-1);

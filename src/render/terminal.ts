@@ -8,7 +8,14 @@ export const printable = (text: string): string =>
 export const plural = (count: number, noun: string, many = `${noun}s`): string =>
   `${formatCount(count)} ${count === 1 ? noun : many}`;
 
-export const formatShare = (part: number, whole: number): string => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
+export const formatShare = (part: number, whole: number): string =>
+  `${(whole ? (100 * part) / whole : 0).toFixed(1).replace(/^-(?=0\.0$)/, '')}%`;
+
+/** Small amounts get four decimals, unless `digits` says otherwise. */
+export function formatDollars(amount: number, digits = amount !== 0 && Math.abs(amount) < 0.1 ? 4 : 2): string {
+  const [whole = '', fraction] = Math.abs(amount).toFixed(digits).split('.');
+  return `${amount < 0 ? '-' : ''}$${formatCount(Number(whole))}.${fraction}`;
+}
 
 export type Cell = string | number;
 

@@ -1,4 +1,4 @@
-import { audit } from '../../src/features/audit/audit.ts';
+import { advisedBill } from '../../src/features/advice/advised-bill.ts';
 import { weighHost } from '../../src/features/audit/weigh-host.ts';
 import { discoverHost } from '../../src/hosts/registry.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
@@ -33,7 +33,8 @@ export function project() {
     site,
     discover,
     weigh: (id, catalogs = [], options) => weighHost(discover(id, options), catalogs, counter),
-    audit: ({ env, ...options } = {}) => audit({ dir: world.dir, env: { ...world.env, ...env }, ...options }),
+    audit: async ({ env, ...options } = {}) =>
+      (await advisedBill({ dir: world.dir, env: { ...world.env, ...env }, ...options })).bill,
   };
 }
 

@@ -7,7 +7,7 @@ import { usage } from '../../src/features/advice/usage-report.ts';
 import { suggestionLines } from '../../src/features/usage/terminal/suggestion.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';
-import { jsonLines, logged, WRITERS } from './transcripts.js';
+import { jsonLines, logged, writeHistory } from './transcripts.js';
 
 const tool = (name, description = `Does ${name}. Then a second sentence, which brief wording leaves out.`) => ({
   name,
@@ -134,8 +134,9 @@ flows: { tidy: { skill: s, steps: [{ id: a, tools: [tasks.purge] }] } }\n`;
 
 test('with no gateway and no config, it proposes a new file with a role for the host', async () => {
   const world = scratch();
-  WRITERS.opencode(world, [{ usage: { input: 9 }, calls: [{ id: 'a', server: 'tasks', tool: 'list' }] }]);
+  writeHistory(world, 'opencode', [{ server: 'tasks', tool: 'list' }]);
   const { after, suggestion } = await advise({ yaml: '', log: [], world });
+  expect(suggestion.unread).toBe(true);
   expect(parseConfig(after, 'tare.yaml').roles.get('opencode').tools).toEqual(['tasks.list']);
   expect([suggestion.changes.filter(({ kind }) => kind === 'drop').length, existsSync(suggestion.path)]).toEqual([
     5,

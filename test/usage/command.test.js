@@ -19,7 +19,7 @@ test("it reads the config's own log, and judges its server's tools", async () =>
   await tare(['call', 'memory.search_nodes', '{}', '--trust']);
   const { code, stdout } = await tare(['usage', '--trust']);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/memory\.search_nodes +1 +1 +100\.0%/);
+  expect(stdout).toMatch(/memory\.search_nodes +1 +1 +1 /);
   expect(stdout).toMatch(/memory\.create_entities +\d+ +\d+ +0 +drop +no calls in 1 day/);
 });
 
@@ -52,8 +52,8 @@ test('audit shows the table where there is usage, for tools and skills', async (
   WRITERS.opencode(world, [call('a', 'memory', 'read_graph')]);
   const { stdout } = await world.tare(['audit', '--detail']);
   expect(stdout).toMatch(/memory\.read_graph +\d+ +\d+ +1 +keep +hot/);
-  expect(stdout).toMatch(/skill tidy +\d+ +\d+ +0 +drop +not loaded/);
-  expect(stdout).toContain('The span is short');
+  expect(stdout).toMatch(/skill tidy +\d+ +\d+ +0 +keep +too little history/);
+  expect(stdout).toContain('too little history');
 });
 
 test('an unpriced model shows no dollars, and a prompt shows no secret or escape code', async () => {
@@ -85,7 +85,7 @@ test.each([
   [['--log', '.'], 'is a folder'],
   [['--host', 'cursor'], 'Transcripts can be read for claude-code, codex, opencode, gemini-cli'],
   [['--since', '2026-02-30'], 'Expected a duration'],
-  [['--by', 'week'], 'tool, server, skill, session, task, day, model'],
+  [['--by', 'year'], 'tool, server, skill, session, task, day, model'],
 ])('%j ends with 2 and says why', async (args, message) => {
   expect(await scratch().tare(['usage', ...args])).toMatchObject({
     code: 2,

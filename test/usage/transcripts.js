@@ -232,3 +232,23 @@ export const logged = (minutes, tool, fields) => ({
   ms: 1,
   ...fields,
 });
+
+/** A conversation in the project on each of the last days, whose turns make these calls in turn. */
+export function writeHistory(
+  world,
+  host,
+  calls,
+  { days = 15, turns = 14, model, fixed = 20_000, cwd = world.dir } = {},
+) {
+  for (let day = 1; day <= days; day++) {
+    const session = `${cwd.length}-day-${day}`;
+    const steps = Array.from({ length: turns }, (_, turn) => ({
+      id: `${session}-${turn}`,
+      model,
+      usage: { input: turn === 0 ? fixed : 20, read: turn === 0 ? 0 : fixed + 20 * (turn - 1), output: 10 },
+      calls: [{ id: `call-${session}-${turn}`, ...calls[turn % calls.length] }],
+    }));
+    const start = Date.now() - day * 86_400_000;
+    WRITERS[host](world, [{ prompt: 'Go on.' }, ...steps], { session, start, cwd, meta: { cwd } });
+  }
+}

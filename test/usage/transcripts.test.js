@@ -48,7 +48,8 @@ describe.each(Object.entries(WRITERS))('%s', (host, write) => {
       unpriced: [],
     });
     expect(pick(tools, 'id', 'calls', 'ok', 'errors', 'invalidRate', 'resultTokens')).toEqual([
-      ['my-srv.get-sum', 2, 1, 1, 0.5, 310],
+      // The prompt grew by 420 past the first answer. Of the next 180, the 49 bytes of an error and a prompt take 161 at most.
+      ['my-srv.get-sum', 2, 1, 1, 0.5, 560],
       ['host.shell', 1, 1, 0, 0, 1],
     ]);
     expect([skipped, ...pick(groups, 'id', 'label', 'turns')]).toEqual([
@@ -62,7 +63,7 @@ describe.each(Object.entries(WRITERS))('%s', (host, write) => {
     const world = scratch();
     write(world, STORY);
     const { totals } = await read(world, { since: new Date(START + 3 * 60_000) });
-    expect(totals).toMatchObject({ turns: 1, calls: 1, input: 200, resentTokens: 300 });
+    expect(totals).toMatchObject({ turns: 1, calls: 1, input: 200, resentTokens: 420 });
   });
 });
 
@@ -159,7 +160,7 @@ describe('Claude Code', () => {
       ...claudeLines([turn('m3', 1100, 1), { prompt: 'Else' }, turn('m4', 1200, 1)]),
     ]);
     expect(pick((await read(world, { by: 'skill' })).groups, 'id', 'calls', 'resultTokens', 'turns', 'input')).toEqual([
-      ['räumen', 2, 200, 2, 2100],
+      ['räumen', 2, 237, 2, 2100],
     ]);
   });
 

@@ -1,13 +1,13 @@
-import { messageOf, TareError } from '../../core/errors.ts';
+import type { AdvisedBill } from '../../features/advice/advised-bill.ts';
 import type { SkillSections } from '../../features/advice/audit-page/bill-page.ts';
 import { usageOfBill } from '../../features/advice/usage-of-bill.ts';
 import type { Bill } from '../../features/audit/bill.ts';
-import type { Survey } from '../../features/audit/survey.ts';
+
 import { hostUsageLines } from '../../features/usage/terminal/terminal.ts';
 import type { HostUsage } from '../../features/usage/usage.ts';
-import { printable } from '../../render/terminal.ts';
+
 import { loadTokenizer } from '../../tokens/counter.ts';
-import { paint, warn } from '../output.ts';
+import { paint } from '../output.ts';
 import { writeReport } from '../own-files.ts';
 
 interface AuditFlags {
@@ -27,25 +27,13 @@ async function largestSkills({ hosts }: Bill, tokenizer: string | undefined): Pr
   return report.skills.toSorted((a, b) => b.tokens - a.tokens);
 }
 
-/** A log that cannot be read does not cost the user the bill. */
-async function readUsage(bill: Bill, survey: Survey, tokenizer: string | undefined): Promise<HostUsage[]> {
-  const tell = (message: string) => warn(printable(message));
-  try {
-    return await usageOfBill(bill, survey, { tokenizer, warn: tell });
-  } catch (error) {
-    if (!(error instanceof TareError)) throw error;
-    tell(`usage is left out: ${messageOf(error)}`);
-    return [];
-  }
-}
-
 /** What usage adds to `tare audit`: its field of the JSON, its lines for a terminal, and the report after `--html`. */
 export async function usageForAudit(
-  bill: Bill,
-  survey: Survey,
+  advised: AdvisedBill,
   flags: AuditFlags,
 ): Promise<{ usage: HostUsage[]; lines: string[] }> {
-  const usage = await readUsage(bill, survey, flags.tokenizer);
+  const { bill } = advised;
+  const usage = await usageOfBill(advised, flags.tokenizer);
   if (flags.html !== undefined) {
     const { billPage } = await import('../../features/advice/audit-page/bill-page.ts');
     writeReport(flags.html, billPage(bill, { usage, skills: await largestSkills(bill, flags.tokenizer) }));

@@ -3,7 +3,8 @@ import { TareError } from '../../core/errors.ts';
 import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { type JsonObject, stringifyJson } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
-import { audit } from '../../features/audit/audit.ts';
+import { advisedBill } from '../../features/advice/advised-bill.ts';
+import { firstScreen } from '../../features/advice/first-screen.ts';
 import { catalogsOf, type Survey } from '../../features/audit/survey.ts';
 import { billLines } from '../../features/audit/terminal/bill-lines.ts';
 import { isOmission } from '../../features/audit/verdicts.ts';
@@ -14,7 +15,7 @@ import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
 import { usageForAudit } from '../audit/usage-section.ts';
 import { type ConfigFlags, commandNamed, durationFlag, repeated, tokenAmountFlag, withConfigFlags } from '../flags.ts';
-import { paint, print, printJson, warn } from '../output.ts';
+import { paint, print, printJson, terminalColumns, warn } from '../output.ts';
 import { mayReplace } from '../own-files.ts';
 
 interface Flags extends ConfigFlags {
@@ -69,12 +70,19 @@ function saveSnapshot(path: string, survey: Survey): boolean {
   return true;
 }
 
-async function auditAndPrint(dir: string | undefined, flags: Flags, signal: AbortSignal): Promise<number> {
+/** The flags that the first screen can answer. Any other asks for the whole report. */
+const FIRST_SCREEN_FLAGS = ['host', 'config', 'trust', 'timeout', 'probe', 'window'];
+
+async function auditAndPrint(
+  dir: string | undefined,
+  flags: Flags,
+  isBare: boolean,
+  signal: AbortSignal,
+): Promise<number> {
   const { host, timeout, save, saveRequest, html, detail = false, json, ...options } = flags;
   const { env } = process;
   const requests: JsonObject = {};
-  let surveyed: Survey = { hosts: [], gateways: [], findings: [] };
-  const bill = await audit({
+  const advised = await advisedBill({
     ...options,
     dir,
     env,
@@ -85,16 +93,18 @@ async function auditAndPrint(dir: string | undefined, flags: Flags, signal: Abor
     onProgress: showProgress,
     onProbe: (name) => warn(`running ${name} against a stand-in model`),
     onRequest: (id, request) => Object.assign(requests, { [id]: request }),
-    onSurvey(survey) {
-      surveyed = survey;
-    },
+    warn,
   });
+  const { bill, surveyed } = advised;
   const unsaved = save !== undefined && !saveSnapshot(save, surveyed);
   if (saveRequest !== undefined) writeFileAtomic(saveRequest, `${stringifyJson({ version: 1, requests }, 2)}\n`, 0o600);
-  const { usage, lines } = await usageForAudit(bill, surveyed, { tokenizer: flags.tokenizer, detail, html });
-  const columns = Math.max(60, Math.min(100, process.stdout.columns || 80));
+  const { usage, lines } = await usageForAudit(advised, { tokenizer: flags.tokenizer, detail, html });
+  const columns = terminalColumns(80);
+  const view = { paint, columns, detail, cwd: process.cwd(), home: homeFolder(env) };
   if (json) printJson({ ...bill, usage });
-  else print([...billLines(bill, { paint, columns, detail, cwd: process.cwd(), home: homeFolder(env) }), ...lines]);
+  else if (isBare && Object.keys(flags).every((flag) => FIRST_SCREEN_FLAGS.includes(flag)))
+    print(firstScreen(advised, view));
+  else print([...billLines(bill, view), ...lines]);
   return unsaved || bill.findings.some(({ severity }) => severity === 'error') ? 1 : 0;
 }
 
@@ -109,10 +119,11 @@ function checkTargets({ save, saveRequest }: Flags): void {
     );
 }
 
-export async function run(argv: string[]): Promise<number> {
+/** `isBare` is set where no command was named. */
+export async function run(argv: string[], isBare = false): Promise<number> {
   const command = parser().parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
   if (flags.saveRequest !== undefined && !flags.probe) throw new TareError('usage', '--save-request needs --probe.');
   checkTargets(flags);
-  return interruptible((signal) => auditAndPrint(command.args[0], flags, signal));
+  return interruptible((signal) => auditAndPrint(command.args[0], flags, isBare, signal));
 }

@@ -1,4 +1,4 @@
-import { fstatSync, readSync } from 'node:fs';
+import { fstatSync } from 'node:fs';
 import { decodeText } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
 import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
@@ -6,28 +6,12 @@ import { HOOK_DIALECTS, isHookHost } from '../../hosts/hooks/dialects.ts';
 import { parseEvent, serializeAnswer } from '../../hosts/hooks/protocol.ts';
 import { answerEvent } from '../../runtime/hooks/triage.ts';
 import type { HookFlags } from '../hook/flags.ts';
+import { readStdin } from '../stdin.ts';
 
 /** The command line that `init` installs, read without the parser, which takes longer to load than an event to judge. */
 function usualFlags([first, host = '', second, config, ...rest]: string[]): HookFlags | undefined {
   const usual = first === '--host' && rest.length === 0 && (second === undefined || (second === '--config' && config));
   return usual && isHookHost(host) ? { host, config } : undefined;
-}
-
-/** Reads the descriptor itself, since making `process.stdin` costs a tenth of an event's time. */
-async function readInput(): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  try {
-    for (;;) {
-      const chunk = Buffer.allocUnsafe(65_536);
-      const length = readSync(0, chunk);
-      if (length === 0) break;
-      chunks.push(chunk.subarray(0, length));
-    }
-  } catch {
-    // A pipe that does not block can only be waited for as a stream.
-    for await (const chunk of process.stdin) chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 /** A fault that reaches the caller ends in exit 2, which both hosts take as a refusal. */
@@ -37,7 +21,7 @@ export async function run(argv: string[]): Promise<number> {
   const dialect = HOOK_DIALECTS[flags.host];
   if (fstatSync(0).isCharacterDevice())
     throw new TareError('usage', "`tare hook` is run by a host, with the host's event on stdin.");
-  const input = tryParseJson(decodeText(await readInput()).text);
+  const input = tryParseJson(decodeText(await readStdin()).text);
   if (!isObject(input))
     throw new TareError('bad-input', "stdin does not hold a hook's event, which is one JSON object");
   const event = parseEvent(input, dialect, process.cwd());

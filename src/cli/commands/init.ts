@@ -1,7 +1,7 @@
 import { formatCount } from '../../core/amounts.ts';
 import { type HostInit, init } from '../../features/setup/init.ts';
 import { hostsWith } from '../../hosts/registry.ts';
-import { wrap } from '../../render/layout.ts';
+import { shortPath, wrap } from '../../render/layout.ts';
 import { formatShare, printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
@@ -26,6 +26,7 @@ interface Flags extends ChangeFlags {
   trust?: boolean;
   force?: boolean;
   hooks?: boolean;
+  shared?: boolean;
   timeout?: number;
 }
 
@@ -38,6 +39,7 @@ const parser = () =>
       .option('--role <name>', "the host's role; one that tare.yaml has is used as it is (default: the host's id)")
       .option('--config <file>', "the config to write (default: ./tare.yaml for a project's servers)")
       .option('--trust', "run what the project's own files name, without asking")
+      .option('--shared', "write a project's entry and config with no path of this machine, for a team to commit")
       .option('--force', 'put the gateway in even where it saves nothing')
       .option('--hooks', `install the hooks of Claude Code or Codex, which ${HOOKS_DO}`)
       .option('--no-hooks', 'neither install the hooks nor offer them')
@@ -87,6 +89,9 @@ export async function run(argv: string[]): Promise<number> {
       consent: consentAtTerminal,
       onProgress: showProgress,
       wantsHooks: async (name) => asks && (await confirm(`Add tare's hooks to ${name}? They ${HOOKS_DO}.`)) === true,
+      wantsShared: async (path) =>
+        asks &&
+        (await confirm(`git tracks ${shortPath(path, view)}. Write an entry that works for the whole team?`)) === true,
       agree(plan) {
         if (!json) print(planLines(plan));
         return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);

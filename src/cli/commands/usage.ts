@@ -4,10 +4,11 @@ import { findConfig } from '../../config/access/find.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
 import { usage } from '../../features/advice/usage-report.ts';
 import { usageRecords } from '../../features/usage/csv-records.ts';
+import type { TurnDetail } from '../../features/usage/observed.ts';
 import { suggestionLines } from '../../features/usage/terminal/suggestion.ts';
 import { usageLines } from '../../features/usage/terminal/terminal.ts';
 import { printable } from '../../render/terminal.ts';
-import { paint, print, printJson, warn } from '../output.ts';
+import { paint, print, printJson, terminalColumns, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
 import { type UsageFlags, usageCommand } from '../usage/flags.ts';
 
@@ -23,24 +24,34 @@ export async function run(argv: string[]): Promise<number> {
   flags.config ??= nearest ? undefined : usersOwnConfig();
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.
   const hasSetting = flags.config !== undefined || flags.from || flags.suggest || nearest;
+  const details: TurnDetail[] = [];
   const found = await usage({
+    onTurn: flags.html === undefined ? undefined : (turn) => details.push(turn),
     env: process.env,
     log: flags.log,
     hosts: flags.transcripts ? flags.host : [],
     by: flags.by,
     since: flags.since,
+    until: flags.until,
+    project: flags.project,
+    turns: flags.turns,
+    whatIf: flags.whatIf,
     suggest: flags.suggest,
     warn: (message) => warn(printable(message)),
     ...(hasSetting && (await (await import('../usage/setting.ts')).settingOf(flags))),
   });
 
   if (flags.html !== undefined) {
-    writeReport(flags.html, (await import('../../features/usage/page/usage-page.ts')).usagePage(found));
+    writeReport(flags.html, (await import('../../features/usage/page/usage-page.ts')).usagePage(found, details));
   }
   if (flags.csv) {
     process.stdout.write((await import('../../render/csv.ts')).toCsv(usageRecords(found)));
     if (found.skipped > 0) warn(`unreadable lines skipped: ${found.skipped}`);
   } else if (flags.json) printJson(found);
-  else print(flags.suggest ? suggestionLines(found) : usageLines(found, { paint, all: flags.all, more: '--all' }));
+  else if (flags.suggest) print(suggestionLines(found));
+  else {
+    const layout = { paint, columns: terminalColumns(), all: flags.all, more: '--all' };
+    print(usageLines(found, layout, { by: flags.by !== undefined, verdicts: flags.from !== undefined }));
+  }
   return 0;
 }

@@ -4,7 +4,7 @@ import { homeFolder } from '../../core/locations.ts';
 import type { FileDiff } from '../../features/setup/diff.ts';
 import { shortPath, shortPlace, type TerminalView, wrap } from '../../render/layout.ts';
 import { printable } from '../../render/terminal.ts';
-import { paint } from '../output.ts';
+import { paint, terminalColumns } from '../output.ts';
 import { confirm } from '../prompt.ts';
 
 export interface ChangeFlags {
@@ -30,7 +30,7 @@ export const notChanged = ({ dryRun }: ChangeFlags): string =>
 
 export const view: TerminalView = {
   paint,
-  columns: Math.max(60, Math.min(100, process.stdout.columns || 100)),
+  columns: terminalColumns(),
   detail: false,
   cwd: process.cwd(),
   home: homeFolder(process.env),

@@ -8,8 +8,12 @@ export interface UsageFlags extends ConfigFlags {
   log?: string;
   host?: string[];
   transcripts: boolean;
-  by: Grouping;
+  by?: Grouping;
   since?: Date;
+  until?: Date;
+  project?: string;
+  turns?: string[];
+  whatIf?: boolean;
   from?: string[];
   suggest?: boolean;
   all?: boolean;
@@ -18,7 +22,7 @@ export interface UsageFlags extends ConfigFlags {
   html?: string;
 }
 
-function hostsFlag(value: string, earlier: string[] = []): string[] {
+export function hostsFlag(value: string, earlier: string[] = []): string[] {
   const ids = commaList(value);
   const hosts = TRANSCRIPT_HOSTS.filter((host) => ids.includes(host) || earlier.includes(host));
   if (ids.length > 0 && ids.every((id) => hosts.some((host) => host === id))) return hosts;
@@ -36,11 +40,25 @@ function sinceFlag(value: string): Date {
   throw new InvalidArgumentError('Expected a duration such as 24h or 30d, or a date such as 2026-10-01.');
 }
 
+/** A day is counted to its end. */
+function untilFlag(value: string): Date {
+  const date = sinceFlag(value);
+  if (/^[\d-]{8,}$/.test(value)) date.setDate(date.getDate() + 1);
+  return date;
+}
+
 export const usageCommand = (): Command =>
   withConfigFlags(
     commandNamed('usage')
-      .addOption(new Option('--by <group>', 'what each row is').choices(GROUPINGS).default('tool'))
+      .addOption(new Option('--by <group>', 'show one table, with these as rows').choices(GROUPINGS))
+      .option(
+        '--what-if',
+        'simulate what earlier compaction, trimming, caps or another cache lifetime would have saved',
+      )
       .option('--since <when>', 'leave out what is older: a duration such as 30d, or a date', sinceFlag)
+      .option('--until <when>', 'leave out what is newer; a date counts to its end', untilFlag)
+      .option('--project <dir>', 'only conversations that began in this folder or below it')
+      .option('--turns <file>', "your own loop's turn records, in place of the transcripts (repeatable)", repeated)
       .option('--host <id>', 'read only this host (repeatable; default: all four)', hostsFlag)
       .option('--log <file>', "the gateway's call log (default: the config's)")
       .addOption(new Option('--no-transcripts', 'read the call log alone').conflicts('host'))

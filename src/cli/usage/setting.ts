@@ -17,9 +17,11 @@ function savedCatalogs(paths: readonly string[]): ServerCatalog[] {
 }
 
 /** From the gateway's cache. Only a server that it does not know is started. */
-async function servedCatalogs(config: Config): Promise<readonly ServerCatalog[]> {
+async function servedCatalogs(config: Config, { trust }: UsageFlags): Promise<readonly ServerCatalog[]> {
+  const { withHeldVariables } = await import('../../gateway/held-variables.ts');
+  const env = await withHeldVariables(config, { TARE_CWD: process.cwd(), ...process.env }, { trust });
   const { openServers } = await import('../../mcp/upstream/pool/pool.ts');
-  const pool = openServers({ config, env: process.env, warn });
+  const pool = openServers({ config, env, warn });
   try {
     await pool.ready();
     return pool.catalogs();
@@ -44,7 +46,7 @@ async function hostCatalogs({ host, trust }: UsageFlags): Promise<ServerCatalog[
 
 async function catalogsFor(flags: UsageFlags, config: Config | undefined, trusted: boolean) {
   if (flags.from) return savedCatalogs(flags.from);
-  if (config?.servers.size) return trusted ? servedCatalogs(config) : undefined;
+  if (config?.servers.size) return trusted ? servedCatalogs(config, flags) : undefined;
   return flags.suggest && flags.transcripts ? hostCatalogs(flags) : undefined;
 }
 

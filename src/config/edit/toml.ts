@@ -35,13 +35,13 @@ function bracketed(node: AST.TOMLArray | AST.TOMLInlineTable, program: AST.TOMLP
 const serializeString = (text: string) => JSON.stringify(text).replaceAll('\x7f', '\\u007f');
 const serializeKeys = (keys: readonly Key[]) =>
   keys.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : serializeString(`${key}`))).join('.');
-const serializePair = (keys: readonly Key[], value: Json) => `${serializeKeys(keys)} = ${serialize(value)}`;
+const serializePair = (keys: readonly Key[], value: Json) => `${serializeKeys(keys)} = ${serializeValue(value)}`;
 const serializePairs = (table: JsonObject) =>
   Object.entries(table).flatMap(([key, value]) => (value === undefined ? [] : serializePair([key], value)));
 
-function serialize(value: Json): string {
+export function serializeValue(value: Json): string {
   if (typeof value === 'string') return serializeString(value);
-  if (Array.isArray(value)) return `[${value.map(serialize).join(', ')}]`;
+  if (Array.isArray(value)) return `[${value.map(serializeValue).join(', ')}]`;
   return isObject(value) ? `{ ${serializePairs(value).join(', ')} }` : stringifyJson(value);
 }
 
@@ -85,9 +85,9 @@ function put(text: string, keys: readonly Key[], value: Json): string {
   }
   const [content, rest] = [contentOf(nearest), keys.slice(nearest.keys.length)];
   if (rest.length === 0 || (content.type !== 'TOMLArray' && content.type !== 'TOMLInlineTable')) {
-    return splice(text, content.range, serialize(nested(rest, value)));
+    return splice(text, content.range, serializeValue(nested(rest, value)));
   }
-  const member = content.type === 'TOMLArray' ? serialize(value) : serializePair(rest, value);
+  const member = content.type === 'TOMLArray' ? serializeValue(value) : serializePair(rest, value);
   return addMember(text, bracketed(content, program), () => member);
 }
 

@@ -2,11 +2,12 @@ import { defineConfig } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { discoverHost } from '../../hosts/registry.ts';
 import type { Site } from '../../hosts/setup.ts';
+import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { loadCounter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import type { ObserveOptions } from '../usage/observe.ts';
-import type { GatewayTurns, Observed } from '../usage/observed.ts';
+import type { GatewayTurns, Observed, TurnDetail } from '../usage/observed.ts';
 import { GATEWAY, looseName } from '../usage/tool-ids.ts';
 import type { Suggestion, Verdict } from '../usage/usage.ts';
 import { catalogContextOf } from './catalog-context.ts';
@@ -20,6 +21,8 @@ export interface UsageOptions extends ObserveOptions {
   catalogs?: readonly ServerCatalog[];
   /** Adds a diff for the config, which must then be a file or absent. Nothing is applied. */
   suggest?: boolean;
+  /** Takes each turn that counts. */
+  onTurn?(turn: TurnDetail): void;
 }
 
 /** What a host sends for some servers alone. Its own entries do not count: one that the gateway took over is off. */
@@ -44,13 +47,26 @@ async function savedEachTurn(
   return direct - behind;
 }
 
-/** Priced as the gateway lists them; where there is no gateway, as the host with the most calls sends them. */
-async function offersTo({ callers }: Observed, site: Site, catalogContext: CatalogContext): Promise<OfferedItem[]> {
-  const callsOf = ({ calls }: (typeof callers)[number]) => [...calls.values()].reduce((sum, count) => sum + count, 0);
-  const [busiest] = callers.toSorted((a, b) => callsOf(b) - callsOf(a));
+/** Where no call went through a gateway: the host with the most calls to servers, else the one with the most turns. */
+function directHost({ callers, conversations }: Observed): string | undefined {
+  if (callers.some(({ direct }) => !direct)) return undefined;
+  const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
+  const hosts = TRANSCRIPT_HOSTS.map((host) => ({
+    host,
+    calls: sum(callers.flatMap(({ caller, calls }) => (caller === host ? sum(calls.values()) : []))),
+    turns: sum(conversations.map((each) => (each.host === host ? each.turns : 0))),
+  }));
+  const [busiest] = hosts.sort((a, b) => b.calls - a.calls || b.turns - a.turns);
+  return busiest && busiest.calls + busiest.turns > 0 ? busiest.host : undefined;
+}
+
+/** Priced as the gateway lists them; where there is no gateway, as the host sends them. */
+async function offersTo(observed: Observed, site: Site, catalogContext: CatalogContext): Promise<OfferedItem[]> {
+  const { callers } = observed;
+  const host = directHost(observed);
   const offers =
-    busiest && catalogContext.catalogs.length > 0 && callers.every(({ direct }) => direct)
-      ? offersOfBill(weighServers(busiest.caller, site, catalogContext.catalogs, catalogContext))
+    host && catalogContext.catalogs.length > 0
+      ? offersOfBill(weighServers(host, site, catalogContext.catalogs, catalogContext))
       : await offersOfCatalog(
           catalogContext,
           callers.filter(({ direct }) => !direct),
@@ -78,6 +94,10 @@ export async function advise(
   return {
     verdicts,
     savedEachTurn: await Promise.all(turns.map((some) => savedEachTurn(some, site, catalogContext))),
-    suggestion: changes && { ...configDiff(changes.changes, config, dir), servers: changes.servers },
+    suggestion: changes && {
+      ...configDiff(changes.changes, config, dir),
+      servers: changes.servers,
+      unread: directHost(observed) && !config?.servers.size ? true : undefined,
+    },
   };
 }

@@ -11,6 +11,9 @@ const COMMON = new Set(
   ['get', 'list', 'set', 'create', 'update', 'delete', 'search', 'read', 'add', 'api', 'by', 'to'].map(stemmer),
 );
 
+/** Such a search asks for tools that the model knows, so it is no miss of another. */
+const BY_EXACT_NAME = /^select:|^(?:[\w-]+(?:\.|__)[\w.-]+[\s,]*)+$/;
+
 const wordsOf = (text: string): Set<string> =>
   new Set(
     (
@@ -23,11 +26,13 @@ const wordsOf = (text: string): Set<string> =>
 
 /** Gives, for a tool, the latest fruitless searches that hold half its name or more, and did not find it. */
 export function missedSearches(fruitless: Observed['fruitless']): (id: ToolId) => string[] {
-  const searches = fruitless.map(({ query, found }) => ({
-    query,
-    words: wordsOf(query),
-    found: new Set(found.map(looseName)),
-  }));
+  const searches = fruitless
+    .filter(({ query }) => !BY_EXACT_NAME.test(query.trim()))
+    .map(({ query, found }) => ({
+      query,
+      words: wordsOf(query),
+      found: new Set(found.map(looseName)),
+    }));
   return (id) => {
     const name = [...wordsOf(id.slice(id.indexOf('.') + 1))];
     const loose = looseName(id);

@@ -4,6 +4,7 @@ import { matchesList } from '../../core/globs.ts';
 import type { ToolId } from '../../core/tools.ts';
 import { toolPatterns } from '../../flow/steps.ts';
 import { concentrationOf } from '../usage/concentration.ts';
+import { isEnough } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { looseName } from '../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../usage/usage.ts';
@@ -45,10 +46,15 @@ function spanInWords({ span, totals }: Observed): string {
   return totals.turns > 0 ? `${days} and ${totals.turns} turn${totals.turns === 1 ? '' : 's'}` : days;
 }
 
+/** A call log alone has no turns to count, and is judged as it is. */
+const isTooLittle = ({ span, totals: { turns } }: Observed) => turns > 0 && !isEnough({ days: span?.days ?? 0, turns });
+const TOO_LITTLE = 'too little history to call it unused';
+
 function judgeSkill({ shown: _, ...offer }: OfferedItem, observed: Observed): Verdict {
   // A plugin's skill is `plugin:name` in a call, and `name` by its folder.
   const bare = (name: string) => name.slice(name.lastIndexOf(':') + 1);
   const calls = sum([...observed.skills].flatMap(([name, loads]) => (bare(name) === bare(offer.id) ? loads : [])));
+  if (calls === 0 && isTooLittle(observed)) return { ...offer, calls, verdict: 'keep', reason: TOO_LITTLE };
   return calls > 0
     ? { ...offer, calls, verdict: 'keep', reason: 'in use' }
     : { ...offer, calls, verdict: 'drop', reason: `not loaded in ${spanInWords(observed)}` };
@@ -64,6 +70,9 @@ function judgeUncalled(offer: OfferedItem, observed: Observed, missedBy: string[
     .join('; ');
   // A model cannot call what it never saw, and a search for it is a sign of need.
   const verdict = kept ? 'keep' : shown === 'never' || missed ? 'defer' : 'drop';
+  if (verdict === 'drop' && isTooLittle(observed)) {
+    return { ...offer, calls: 0, verdict: 'keep', reason: TOO_LITTLE, shown, missedBy };
+  }
   return { ...offer, calls: 0, verdict, reason, shown, missedBy };
 }
 

@@ -6,27 +6,12 @@ import { everyTurnOf, toolsOf } from './totals.ts';
 /** The tools of a role that nobody has written yet. */
 export const TYPICAL_ROLE = 10;
 
-const TYPICAL_SKILLS = 20;
-
 /** A change to a server is worth its trouble from here. */
 const LEAST_SAVING = { tokens: 2000, share: 0.1 };
-const LEAST_SECTION_TOKENS = 500;
-/** About what a skill's line in a listing costs. */
-const SKILL_LISTING_TOKENS = 60;
-const SECTIONS_NAMED = 3;
 
 /** Whether a fall in a host's `everyTurn` outweighs a gateway's round trips and upkeep. */
 export const gatewayPays = (before: number, after: number): boolean =>
   before - after >= Math.max(LEAST_SAVING.tokens, before * LEAST_SAVING.share);
-
-/** A part of a memory file that could live in a skill. */
-export interface MemorySection {
-  path: string;
-  line: number;
-  /** Empty for a file with no headings. */
-  title: string;
-  tokens: number;
-}
 
 const tools = (value: number) => `${formatCount(value)} ${value === 1 ? 'tool' : 'tools'}`;
 
@@ -71,45 +56,12 @@ function narrowServer({ id, everyTurn }: HostBill, server: string, items: readon
   ];
 }
 
-const moveSection = ({ path, line, title, tokens }: MemorySection): BillFinding => ({
-  rule: 'memory-section',
-  severity: 'info',
-  path,
-  line,
-  message: `${title ? `The section "${title}"` : 'This file'} is sent on every turn.`,
-  fix: 'If only some tasks need it, move it into a skill.',
-  saves: tokens - SKILL_LISTING_TOKENS,
-});
-
-/** Where the listing is full, a skill that goes only makes room for another, and saves nothing. */
-function fewerSkills({ everyTurn, items }: HostBill): BillFinding[] {
-  const skills = items.filter((item) => item.kind === 'skill' && item.everyTurn > 0);
-  const saves = Math.round(everyTurnOf(skills) * (1 - TYPICAL_SKILLS / skills.length));
-  if (!gatewayPays(everyTurn, everyTurn - saves) || items.some(({ kind, cut }) => kind === 'skill' && cut)) return [];
-  const message = `List the ${TYPICAL_SKILLS} or so skills that you use, not all ${formatCount(skills.length)}.`;
-  return [{ rule: 'many-skills', severity: 'info', message, fix: '`tare usage --by skill` shows which.', saves }];
-}
-
-export interface AdviceFacts {
-  /** Whether the host has a search of its own, even one that is off, or the gateway's. A second would only cost a turn. */
-  searches: boolean;
-  sections: readonly MemorySection[];
-}
-
-/** What is worth doing about one host's bill. Each saving is counted as if nothing else were done. */
-export function adviceFor(bill: HostBill, { searches, sections }: AdviceFacts): BillFinding[] {
+/**
+ * What to do about tools that no host's files name, such as saved ones. Elsewhere the changes of `tare tune` take its
+ * place. `searches` says whether the host has a search of its own or the gateway's, where a second only costs a turn.
+ */
+export function adviceFor(bill: HostBill, searches: boolean): BillFinding[] {
   const servers = bill.parts.filter(({ kind }) => kind === 'server').map(({ name }) => name);
-  const large = sections.filter(({ tokens }) => tokens >= LEAST_SECTION_TOKENS).sort((a, b) => b.tokens - a.tokens);
-  return [
-    ...(searches ? [] : useGateway(bill)),
-    ...servers.flatMap((name) =>
-      narrowServer(
-        bill,
-        name,
-        bill.items.filter(({ server }) => server === name),
-      ),
-    ),
-    ...large.slice(0, SECTIONS_NAMED).map(moveSection),
-    ...fewerSkills(bill),
-  ];
+  const itemsOf = (name: string) => bill.items.filter(({ server }) => server === name);
+  return [...(searches ? [] : useGateway(bill)), ...servers.flatMap((name) => narrowServer(bill, name, itemsOf(name)))];
 }

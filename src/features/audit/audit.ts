@@ -36,7 +36,7 @@ function remembering({ name, count }: Counter): Counter {
   };
 }
 
-async function loadCounters(tokenizer: string | undefined): Promise<Counters> {
+export async function loadCounters(tokenizer?: string): Promise<Counters> {
   const counter = remembering(await loadTokenizer(tokenizer));
   return { counter, budgets: counter.name === 'o200k_base' ? counter : remembering(await loadCounter()) };
 }
@@ -66,12 +66,12 @@ async function underModel(
   counters: Counters,
   options: AuditOptions,
 ): Promise<WeighedHost> {
-  const { parts, families, choices, serversOff, items, ...head } = host.bill;
-  const window = options.window ?? model?.window;
+  const { parts, plugins, families, choices, serversOff, items, ...head } = host.bill;
+  const window = options.window ?? host.statedWindow ?? model?.window ?? head.window;
   const fit = window === undefined ? {} : { window, fits: head.everyTurn <= window, left: window - head.everyTurn };
   const { modelCount, finding } = await claudeCount(host, counters, options);
   const cost = model?.costOf(modelCount?.tokens ?? head.everyTurn);
-  const bill: HostBill = { ...head, ...fit, modelCount, cost, parts, families, choices, serversOff, items };
+  const bill: HostBill = { ...head, ...fit, modelCount, cost, parts, plugins, families, choices, serversOff, items };
   return { ...host, bill, findings: [...host.findings, ...judge(bill, options.budget), ...(finding ? [finding] : [])] };
 }
 
@@ -86,7 +86,7 @@ const NOTHING_WEIGHED: BillFinding = {
 };
 
 /**
- * What each host sends on every turn, and what to do about it. It starts the user's own servers to list their tools,
+ * What each host sends on every turn. It starts the user's own servers to list their tools,
  * and a project's only with `trust` or consent. A broken file or server is a finding; wrong options throw a `TareError`.
  */
 export async function audit(options: AuditOptions): Promise<Bill> {
@@ -112,7 +112,7 @@ export async function audit(options: AuditOptions): Promise<Bill> {
     surveyed.gateways.map((gateway) => gatewayBill(gateway, surveyed.hosts, counters)),
   );
   findings.push(...gateways.flatMap(judgeRoles));
-  if (model) findings.push(...unknownsOf(model, options.window));
+  if (model) findings.push(...unknownsOf(model, options.window ?? hosts.find(({ window }) => window)?.window));
   if (options.budget !== undefined && hosts.length === 0) findings.push(NOTHING_WEIGHED);
   return {
     tokenizer: counters.counter.name,

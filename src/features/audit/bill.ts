@@ -19,6 +19,8 @@ export interface BillItem {
   server?: string;
   /** For a skill, command, subagent or memory file. */
   path?: string;
+  /** For memory that is no memory file of the user's: `output style`, `auto memory` and the like. */
+  role?: string;
   /** The id of the plugin or extension that brings it. */
   plugin?: string;
   /** For the host's own prompt and tools: what they are made of. The parts' `everyTurn` add up to the item's. */
@@ -127,6 +129,10 @@ export interface HostBill {
   seenOn?: string;
   /** Set where the host was run and its first request was billed, with the model that it asked for. */
   probed?: { model: string };
+  /** Whether the user's own files show it, and not just a project's. */
+  installed: boolean;
+  /** The model that its settings name, or its default. */
+  model?: string;
   everyTurn: number;
   ifAllLoaded: number;
   window?: number;
@@ -137,6 +143,8 @@ export interface HostBill {
   cost?: TurnCost;
   /** Largest `everyTurn` first. */
   parts: Part[];
+  /** What each plugin brings, across `parts`. Largest `everyTurn` first. */
+  plugins: Subtotal[];
   /** Largest `tokens` first. */
   families: Family[];
   /** Empty for a host with no tools. */

@@ -1,38 +1,18 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
 import type { Config } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
-import { hostNamed } from '../../hosts/registry.ts';
+import { hostNamed, isInstalled } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
-import { parseDocument } from '../../skills/document.ts';
-import { isRuleHeading } from '../../skills/hard-rules.ts';
 import type { Counter } from '../../tokens/counter.ts';
-import { adviceFor, type MemorySection } from './advice.ts';
+import { adviceFor } from './advice.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
 import { asCatalog, type Counters, gatewayChoices, surfaceOf } from './gateway-bill.ts';
+import { movedInstalls } from './moved-installs.ts';
 import { type ProbeOptions, probe } from './probe/probe.ts';
 import type { SurveyedHost } from './survey.ts';
-import { everyTurnOf, familiesOf, partsOf, subtotal, toolsOf } from './totals.ts';
+import { everyTurnOf, familiesOf, partsOf, pluginsOf, subtotal, toolsOf } from './totals.ts';
 import { losses } from './verdicts.ts';
 import { type Charge, chargesOf, weighHost } from './weigh-host.ts';
-
-/** The top sections of the memory that is sent whole, but for those that hold rules, which must stay in view. */
-function memorySections({ memory }: HostSetup, counter: Counter): MemorySection[] {
-  return memory
-    .filter(({ onDemand, note, scope }) => !onDemand && !note && scope !== 'managed' && scope !== 'plugin')
-    .flatMap(({ path, text }) => {
-      const { outline, lineOf } = parseDocument(text);
-      const [only, ...others] = outline.children;
-      const top = only && others.length === 0 ? only : outline;
-      return (top.children.length > 0 ? top.children : [top])
-        .filter(({ title }) => !isRuleHeading(title))
-        .map(({ title, start, end }) => ({
-          path,
-          line: lineOf(start),
-          title,
-          tokens: counter.count(text.slice(start, end)),
-        }));
-    });
-}
 
 /** What keeps a host's own search from holding tools back, with what the search would save. */
 function searchFindings(
@@ -63,7 +43,20 @@ function limitFindings(setup: HostSetup, { name, items }: HostBill): BillFinding
   ];
 }
 
+/** A hook's output is known only once it has run. */
+const hookFindings = ({ textHooks = [] }: HostSetup): BillFinding[] =>
+  textHooks.map(({ path, line, keys }) => ({
+    rule: 'hook-unweighed',
+    severity: 'info',
+    path,
+    line,
+    message: `What the ${keys.at(-1)} hook prints is paid on every turn, and is not in this bill.`,
+    fix: '--probe runs the host and weighs it.',
+  }));
+
 export interface WeighedHost {
+  /** The window that the host's settings state. */
+  statedWindow?: number;
   bill: HostBill;
   chargesIn(counter: Counter): Charge[];
   findings: BillFinding[];
@@ -108,15 +101,20 @@ export async function weighSurveyed(
   const onDemand = surfaces.flatMap((surface) => surface.onDemand);
   const others = await gatewayChoices(host, config, counters);
 
-  const { id, name, seenOn } = hostNamed(setup.host);
+  const { id, name, seenOn, wording } = hostNamed(setup.host);
+  const assumed = wording(setup);
   const bill: HostBill = {
     id,
     name,
     seenOn,
     probed: probed && { model: probed.model },
+    installed: isInstalled(hostNamed(id), setup.site),
+    model: probed?.model ?? assumed.model ?? setup.model,
+    window: assumed.window,
     everyTurn,
     ifAllLoaded: onDemand.reduce((sum, { definition }) => sum + definitionTokens(definition, counter), ifLoaded),
     parts: partsOf(items),
+    plugins: pluginsOf(items),
     families: familiesOf(items),
     choices: allChoices(items, onDemand.length > 0, others, besideServers(items) - besideServers(estimate)),
     serversOff: setup.servers.flatMap(({ name, off }) =>
@@ -127,8 +125,10 @@ export async function weighSurveyed(
   const searches = setup.toolSearch.state !== 'absent' || (gateways.length > 0 && host.catalogs.length === 0);
   const findings = [
     ...ofProbe,
+    ...(await movedInstalls(setup)),
     ...searchFindings(setup, catalogs, estimate, counter),
-    ...adviceFor(bill, { searches, sections: memorySections(setup, counter) }),
+    ...adviceFor(bill, searches),
+    ...(probed ? [] : hookFindings(setup)),
     ...losses(bill),
     ...limitFindings(setup, bill),
   ];
@@ -137,5 +137,5 @@ export async function weighSurveyed(
     const charges = chargesOf(setup, catalogs, other);
     return measured ? [...measured, ...charges.filter(({ item }) => item.kind !== 'builtin')] : charges;
   };
-  return { bill, findings, chargesIn };
+  return { bill, statedWindow: setup.window, findings, chargesIn };
 }

@@ -30,6 +30,13 @@ export const partsOf = (items: readonly BillItem[]): Part[] =>
     })
     .sort((a, b) => b.everyTurn - a.everyTurn || b.ifLoaded - a.ifLoaded);
 
+export function pluginsOf(items: readonly BillItem[]): Subtotal[] {
+  const brought = items.filter(({ plugin }) => plugin !== undefined);
+  return [...groupBy(brought, ({ plugin = '' }) => plugin)]
+    .map(([plugin, own]) => subtotal(plugin, own))
+    .sort((a, b) => b.everyTurn - a.everyTurn);
+}
+
 /** A name's first word with what follows it: `browser_` of `browser_click`, and `get` of `getUser`. */
 const stemOf = (name: string) => /^[^_.:/ -]+[_.:/ -]+(?=.)|^\p{Ll}+(?=\p{Lu})/u.exec(name)?.[0] ?? name;
 

@@ -20,7 +20,9 @@ const bytesOf = (value: Json | undefined) => (value === undefined ? 0 : Buffer.b
 const noted = (reason: string | undefined, cutBy: string | undefined): Pick<BillItem, 'cut' | 'note'> =>
   cutBy ? { cut: true, note: cutBy } : { note: reason };
 
-function ownCharge({ name, everyTurn, ifLoaded = everyTurn, parts }: OwnLoad): Charge {
+/** `loaded` is the same load with no tool held back. */
+function ownCharge({ name, everyTurn, parts }: OwnLoad, loaded: OwnLoad | undefined): Charge {
+  const ifLoaded = Math.max(everyTurn, loaded?.everyTurn ?? 0);
   return {
     item: { kind: 'builtin', name, tokens: ifLoaded, everyTurn, ifLoaded, loading: 'sent', estimated: true, parts },
   };
@@ -43,7 +45,7 @@ function wordTools(setup: HostSetup, wording: Wording, catalogs: readonly Server
       const whole = denial ? 0 : counter.count(json) + (wording.addedToEachTool ?? 0);
       return { definition, worded, denial, whole, pinned: Boolean(wording.alwaysLoads?.(definition, entry)) };
     });
-    return { ...catalog, tools };
+    return { ...catalog, tools, plugin: entry?.plugin };
   });
 }
 
@@ -55,13 +57,14 @@ function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly Se
     .reduce((sum, tool) => sum + (tool.pinned ? 0 : tool.whole), 0);
   const defers = state === 'on' && deferrable >= aboveShare * (wording.window ?? 0);
 
-  const charges = servers.flatMap(({ server, tools, instructions = '' }): Charge[] => {
+  const charges = servers.flatMap(({ server, plugin, tools, instructions = '' }): Charge[] => {
     const toolCharges = tools.map(({ definition, worded, denial, whole, pinned }): Charge => {
       const loading: Loading = denial ? 'off' : defers && !pinned ? 'deferred' : 'sent';
       const text = loading === 'deferred' ? (wording.deferredTool?.(server, definition) ?? '') : undefined;
       const item: BillItem = {
         kind: 'tool',
         server,
+        plugin,
         name: definition.name,
         tokens: definitionTokens(definition, counter),
         everyTurn: text === undefined ? whole : counter.count(text),
@@ -86,7 +89,7 @@ function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly Se
     const loading = text === '' ? 'off' : text === loaded ? 'sent' : 'deferred';
     return [
       ...toolCharges,
-      { item: { kind: 'instructions', server, name: server, tokens, everyTurn, ifLoaded, loading }, text },
+      { item: { kind: 'instructions', server, plugin, name: server, tokens, everyTurn, ifLoaded, loading }, text },
     ];
   });
   return { charges, defers };
@@ -96,7 +99,7 @@ function listedCharges({ listed }: HostSetup, wording: Wording, counter: Counter
   const shown = listed.filter(({ hidden }) => !hidden);
   const listings = new Map(wording.listings(shown).map((listing, i) => [shown[i], listing]));
   return listed.map((file) => {
-    const { kind, name, path, hidden } = file;
+    const { kind, name, path, plugin, hidden } = file;
     const { text = '', note } = listings.get(file) ?? {};
     const [tokens, everyTurn] = [counter.count(file.text), counter.count(text)];
     // A subagent's text goes to a window of its own, and the model cannot load what it is not told of.
@@ -106,6 +109,7 @@ function listedCharges({ listed }: HostSetup, wording: Wording, counter: Counter
         kind,
         name,
         path,
+        plugin,
         tokens,
         everyTurn,
         ifLoaded,
@@ -119,13 +123,15 @@ function listedCharges({ listed }: HostSetup, wording: Wording, counter: Counter
 
 function memoryCharges({ memory }: HostSetup, wording: Wording, counter: Counter): Charge[] {
   return memory.map((file) => {
-    const { path, onDemand, sent = file.text } = file;
+    const { path, role, plugin, onDemand, sent = file.text } = file;
     const worded = sent.trim() === '' ? '' : wording.memory(file, sent);
     const ifLoaded = counter.count(worded);
     const item: BillItem = {
       kind: 'memory',
       name: path,
       path,
+      role,
+      plugin,
       tokens: counter.count(file.text),
       everyTurn: onDemand ? 0 : ifLoaded,
       ifLoaded,
@@ -139,7 +145,7 @@ function memoryCharges({ memory }: HostSetup, wording: Wording, counter: Counter
 /** What a host puts around all things of a kind counts once, with the first of them. */
 function addHeadings(charges: readonly Charge[], { headings = {} }: Wording): void {
   for (const [kind, tokens] of Object.entries(headings)) {
-    const first = charges.find(({ item }) => item.kind === kind && item.everyTurn > 0)?.item;
+    const first = charges.find(({ item }) => item.kind === kind && item.everyTurn > 0 && !item.role)?.item;
     if (!first) continue;
     first.everyTurn += tokens;
     first.ifLoaded += tokens;
@@ -153,9 +159,10 @@ function addHeadings(charges: readonly Charge[], { headings = {} }: Wording): vo
 export function chargesOf(setup: HostSetup, catalogs: readonly ServerCatalog[], counter: Counter): Charge[] {
   const wording = hostNamed(setup.host).wording(setup);
   const servers = serverCharges(setup, wording, catalogs, counter);
-  const own = [...wording.own, ...(servers.charges.length > 0 && wording.withServers ? [wording.withServers] : [])];
+  const hasServers = servers.charges.some(({ item }) => item.loading !== 'off');
+  const loaded = wording.own({ defers: false, hasServers });
   const charges = [
-    ...own.map((part) => ownCharge(servers.defers ? part : { ...part, everyTurn: part.ifLoaded ?? part.everyTurn })),
+    ...wording.own({ defers: servers.defers, hasServers }).map((load, i) => ownCharge(load, loaded[i])),
     ...servers.charges,
     ...listedCharges(setup, wording, counter),
     ...memoryCharges(setup, wording, counter),

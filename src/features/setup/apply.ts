@@ -33,7 +33,7 @@ function onLatest(change: EditedFile): EditedFile {
 }
 
 /** The user has just read and accepted these entries and configs, so the next command need not ask about them. */
-async function rememberConsent(setup: HostSetup, configs: readonly string[]): Promise<void> {
+export async function rememberConsent(setup: HostSetup, configs: readonly string[]): Promise<void> {
   for (const { path, hash } of configs.map((config) => loadConfig(config))) {
     rememberTrust({ path, content: hash }, setup.site.env);
   }

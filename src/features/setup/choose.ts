@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Finding } from '../../core/findings.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { firstOfEach } from '../../hosts/reading/values.ts';
@@ -10,6 +11,7 @@ import { type Candidate, findCandidates, type HostView, projectViews, staysDirec
 import type { InitContext } from './context.ts';
 import { draftGateway, type GatewayDraft, type GatewayTarget } from './gateway.ts';
 import { brokenNames, doesNotPay, notesOn } from './notes.ts';
+import { projectFolderOf } from './shared.ts';
 
 /** The gateways chosen so far, with what the host would then list, and send on each turn. */
 interface GatewayChoice {
@@ -51,7 +53,11 @@ function targetOf(
     inUse,
   );
   if (!slot) return `other entries have the names tare and tare-${scope}`;
-  return { slot, config: configPathOf(scope, setup.site, named), role: role ?? setup.host };
+  const isShared = context.shared && scope === 'project';
+  const config = isShared
+    ? join(projectFolderOf(setup.site, slot.path), 'tare.yaml')
+    : configPathOf(scope, setup.site, named);
+  return { slot, config, role: role ?? setup.host };
 }
 
 /** What the host would list once a gateway stands in for some of its servers. */
@@ -108,5 +114,5 @@ export async function chooseGateways(context: InitContext) {
     }
   }
   const all = [...findings, ...[...verdicts.values()].flat()];
-  return { before, after: now.tokens, drafts: now.drafts, findings: firstOfEach(all, (each) => JSON.stringify(each)) };
+  return { ...now, before, after: now.tokens, findings: firstOfEach(all, (each) => JSON.stringify(each)) };
 }

@@ -16,6 +16,8 @@ export interface InitChoices {
   force?: boolean;
   /** Whether to install the hooks. The default is yes where a gateway is put in and its config has flows. */
   hooks?: boolean;
+  /** Write a project's entry, hooks and config with no path of this machine, so that a team can commit them. */
+  shared?: boolean;
 }
 
 export interface InitRequest extends InitChoices {

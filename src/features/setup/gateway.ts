@@ -5,7 +5,7 @@ import { type Config, loadConfig, parseConfig } from '../../config/load.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import type { Slot } from '../../hosts/installer.ts';
-import { type Installed, serveArgs } from '../../hosts/slots.ts';
+import { type Installed, serveArgs, sharedCommand } from '../../hosts/slots.ts';
 import { roleHas } from '../../policy/access.ts';
 import { type Candidate, staysDirect } from './candidates.ts';
 import { type CarriedApproval, carryRules } from './carry-rules.ts';
@@ -106,8 +106,9 @@ function hostEdits(
   ];
   const given = [...Object.keys(held), ...variablesOf(installed?.server)];
   const passed = neededVariables(context, config, reached).filter((name) => !given.includes(name));
+  const isShared = context.shared && slot.scope === 'project';
   const entry = {
-    ...(!installed && installer.command([...tare, ...serveArgs(draft.config, role)])),
+    ...(!installed && installer.command(isShared ? sharedCommand(role) : [...tare, ...serveArgs(draft.config, role)])),
     ...installer.environment({ held, passed }),
     ...installer.settings?.(servers, gatewayTimeouts(draft.settings, reached)),
     ...approval?.entry,

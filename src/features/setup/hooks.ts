@@ -48,10 +48,12 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
     format: 'json',
   } as const;
   const value = parseSource(sourceOf(file, readBytes(file.path)));
-  const command = [...tare, 'hook', '--host', host, ...(config ? ['--config', config.path] : [])];
+  const isShared = config?.scope !== 'user' && (context.shared || installedGateway(setup, 'project')?.shared);
+  const named = config && !isShared ? ['--config', config.path] : [];
+  const command = [...(isShared ? ['tare'] : tare), 'hook', '--host', host, ...named];
 
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
-  const ours = new RegExp(`tare\\.js['"]? hook --host ${host}\\b`);
+  const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b`);
   const edits = Object.entries(hookEntries(host, command, setup.site.platform)).flatMap(([event, group]): Edit[] => {
     const keys = ['hooks', event];
     const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
+import { findConfig } from '../../config/access/find.ts';
 import type { Edit, FileEdits } from '../../config/edit/edit.ts';
 import type { Config } from '../../config/load.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Timeouts } from '../../hosts/installer.ts';
 import type { HostServer } from '../../hosts/setup.ts';
-import { argvOf, type Installed } from '../../hosts/slots.ts';
+import { argvOf, type Installed, sharedCommand } from '../../hosts/slots.ts';
 import type { InitContext } from './context.ts';
 
 /** Added to the servers' own time, so that the gateway's answer reaches the host before the host gives up. */
@@ -28,10 +29,13 @@ const setAll = (keys: readonly string[], values: JsonObject): Edit[] =>
   Object.entries(values).map(([key, value = null]) => ({ op: 'set', keys: [...keys, key], value }));
 
 /** Points an entry at this install and this project, where it names an install that is gone or another folder's config. */
-export function repointed({ installer, tare }: InitContext, { server, config, formerConfig }: Installed): FileEdits[] {
+export function repointed({ installer, tare, shared, setup }: InitContext, installed: Installed): FileEdits[] {
+  const { server, config, formerConfig, role } = installed;
   const [node = '', script = '', ...args] = argvOf(server);
-  if (existsSync(node) && existsSync(script) && !formerConfig) return [];
-  const command = installer.command([...tare, ...args.map((arg) => (arg === formerConfig ? config : arg))]);
+  const toShare = shared && server.scope === 'project' && findConfig(setup.site.dir) === config;
+  if (installed.shared || (!toShare && existsSync(node) && existsSync(script) && !formerConfig)) return [];
+  const own = [...tare, ...args.map((arg) => (arg === formerConfig ? config : arg))];
+  const command = installer.command(toShare ? sharedCommand(role) : own);
   return [{ path: server.path, format: server.format, edits: setAll(server.keys, command) }];
 }
 

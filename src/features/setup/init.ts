@@ -14,6 +14,7 @@ import { applyPlan } from './apply.ts';
 import type { InitChoices } from './context.ts';
 import { diffOf, type FileDiff } from './diff.ts';
 import { type InitPlan, type PlannedGateway, planHost } from './plan-init.ts';
+import { isTracked } from './shared.ts';
 
 /** What init would do to one host, or did. Secrets are masked. */
 export interface HostInit {
@@ -38,6 +39,8 @@ export interface InitOptions extends InitChoices, Omit<SurveyOptions, 'from' | '
   agree?(plan: HostInit): boolean | Promise<boolean>;
   /** Asked where the hooks are on offer and `hooks` is not given. */
   wantsHooks?(hostName: string): Promise<boolean>;
+  /** Asked where paths of this machine would go into a file that git tracks, and `shared` is not given. */
+  wantsShared?(path: string): Promise<boolean>;
 }
 
 export interface InitResult {
@@ -61,6 +64,7 @@ export async function planInit(host: SurveyedHost, surveyed: Survey, counters: C
     role: options.role,
     force: options.force,
     hooks: options.hooks,
+    shared: options.shared,
     config: options.config && resolve(options.config),
     setup: host.setup,
     catalogs: [...host.catalogs, ...gateways],
@@ -79,10 +83,18 @@ async function initHost(
   host: SurveyedHost,
   surveyed: Survey,
   counters: Counters,
-  options: InitOptions,
+  given: InitOptions,
 ): Promise<HostInit> {
   const { id, name } = hostNamed(host.setup.host);
+  let options = given;
   let plan = await planInit(host, surveyed, counters, options);
+  const mayShare = !options.shared && !options.config && plan.gateways.some(({ scope }) => scope === 'project');
+  const tracked =
+    mayShare && options.wantsShared && plan.changes.find(({ path, before }) => before && isTracked(path, plan.site));
+  if (tracked && (await options.wantsShared?.(tracked.path))) {
+    options = { ...options, shared: true };
+    plan = await planInit(host, surveyed, counters, options);
+  }
   if (plan.hooks === 'offered' && (await options.wantsHooks?.(name))) {
     plan = await planInit(host, surveyed, counters, { ...options, hooks: true });
   }

@@ -8,6 +8,7 @@ import { asObject } from '../../hosts/reading/values.ts';
 import { type Candidate, staysDirect } from './candidates.ts';
 import type { InitContext } from './context.ts';
 import { plainName, translateServer, variablesIn } from './server-entry.ts';
+import { withPortablePaths } from './shared.ts';
 
 /** A server on its way into tare.yaml, where it is known as `id`. `entry` is absent where it is there already. */
 export interface Moved extends Candidate {
@@ -55,13 +56,16 @@ export function moveServers(
   const inherits = inheritsEnv(context, candidates);
   for (const candidate of candidates) {
     const { server } = candidate;
-    const { entry, held } = translateServer(server, {
+    const folder = dirname(config.path);
+    const isShared = context.shared === true && slot.scope === 'project';
+    const { entry: translated, held } = translateServer(server, {
       setup,
       installer,
       inheritsEnv: inherits,
-      besideConfig: dirname(config.path) === setup.site.dir && isInside(setup.site.dir, server.path),
+      besideConfig: isShared || (folder === setup.site.dir && isInside(folder, server.path)),
       taken: new Set([...heldAlready, ...Object.keys(move.held)]),
     });
+    const entry = isShared ? withPortablePaths(translated, folder, setup.site) : translated;
     if (Object.keys(held).length > 0 && server.path !== slot.path) {
       move.findings.push(staysDirect(server, `a value that may be a secret would have to move to ${slot.path}`));
       continue;

@@ -29,13 +29,15 @@ export function brokenNames(
 
 /** What the user should know of a gateway, and could not see in the diff. */
 export function notesOn(
-  { installer, host, setup, tare }: InitContext,
+  { installer, host, setup, tare, shared }: InitContext,
   { slot, installed, moved, config }: GatewayDraft,
 ): Finding[] {
   const { state, setBy } = setup.toolSearch;
   const onArrival = [
     slot.scope === 'project' &&
-      `The entry ${slot.name} names paths of this machine. Others who share its file must run \`tare init\` too.`,
+      (shared
+        ? `The entry ${slot.name} takes \`tare\` from the PATH. In a new clone, \`tare trust\` lets it run.`
+        : `The entry ${slot.name} names paths of this machine. --shared writes one that a team can commit.`),
     state === 'off' && `${host.name} has a tool search of its own, which is off: ${setBy?.reason}.`,
     /[\\/]_npx[\\/]/.test(tare[1]) &&
       "This tare lies in npx's cache, which npm may empty. Install it, and run init again if it goes.",

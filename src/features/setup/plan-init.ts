@@ -1,7 +1,7 @@
 import { loadConfig } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
-import type { Expose } from '../../core/tools.ts';
+import type { Expose, ServerCatalog } from '../../core/tools.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import type { HostId, Scope, Site } from '../../hosts/setup.ts';
 import { type Installed, installedGateways } from '../../hosts/slots.ts';
@@ -29,6 +29,8 @@ export interface InitPlan {
   /** The tokens that the host sends on each turn, and would send. */
   before: number;
   after: number;
+  /** What its servers, the gateways among them, would then offer. */
+  catalogs: readonly ServerCatalog[];
   gateways: PlannedGateway[];
   /** The gateways that were there, and named an install or a config that is not this one's. */
   mended: Installed[];
@@ -54,7 +56,11 @@ function refuseOtherRole({ role }: InitContext, installed: readonly Installed[])
 }
 
 const mendedNote = ({ server: { name, path } }: Installed) =>
-  note('gateway-mended', `The entry ${name} named paths of another install or folder, and gets this one's.`, path);
+  note(
+    'gateway-mended',
+    `The entry ${name} named paths that do not hold here or for others, and is written anew.`,
+    path,
+  );
 
 /** Works out the cheapest set-up of one host. It writes nothing. */
 export async function planHost(request: InitRequest): Promise<InitPlan> {
@@ -63,19 +69,26 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
   const installer = await host.loadInstaller?.();
   if (!installer) throw new TareError('usage', `the host ${host.id} has no file to edit`);
   if (request.role?.trim() === '') throw new TareError('usage', 'a role needs a name');
+  if (request.shared && request.config) {
+    throw new TareError(
+      'usage',
+      "a shared entry finds the project's own tare.yaml, so --shared does not go with --config.",
+    );
+  }
   const context = { ...request, host, installer };
   const installed = installedGateways(setup);
   refuseUnreadable(context);
   refuseOtherRole(context, installed);
   const mended = installed.filter((each) => repointed(context, each).length > 0);
   for (const { server, config } of mended) if (server.scope === 'project') await context.trust(loadConfig(config));
-  const { before, after, drafts, findings } = await chooseGateways(context);
+  const { before, after, catalogs, drafts, findings } = await chooseGateways(context);
   const hooks = await planHooks(context, drafts);
   return {
     host: host.id,
     site: setup.site,
     before,
     after,
+    catalogs,
     gateways: drafts.map(({ slot: { name, scope }, config, role, surface, moved }) => ({
       name,
       scope,

@@ -1,42 +1,52 @@
-import type { Tally } from './tally.ts';
+/** What is charged for sending results. */
+export interface ResultAccount {
+  resentTokens: number;
+  resultCost: number;
+  resultWeight: number;
+}
 
 /** The results in one context window, which each turn sends again until it is compacted. */
 export interface Carried {
   /** Some tokens enter the window, on the accounts that are to be charged for them. */
-  add(accounts: readonly Tally[], tokens: number): void;
-  /** Charges one turn. `share` is below 1 where the host has dropped some of the window in silence. */
-  charge(share: number, costOfToken: number): void;
-  /** A turn that is not charged has read them. */
-  age(): void;
-  clear(): void;
+  add(accounts: readonly ResultAccount[], tokens: number): void;
+  /** Charges one turn for a token of that weight and cost. `share` is below 1 where the host has dropped results. */
+  charge(share: number, weight: number, cost: number): void;
+  /** Empties the window, and posts what each account owes. */
+  settle(): void;
 }
 
 export function newCarried(): Carried {
-  const held = new Map<Tally, { fresh: number; old: number }>();
+  // A token owes what these sums grew by since it came, so a turn costs the same however many results there are.
+  let [sends, weights, costs] = [0, 0, 0];
+  let fresh: [readonly ResultAccount[], number][] = [];
+  const held = new Map<ResultAccount, number>();
 
-  function age(): void {
-    for (const part of held.values()) {
-      part.old += part.fresh;
-      part.fresh = 0;
-    }
+  function post(account: ResultAccount, tokens: number): void {
+    account.resentTokens += tokens * sends;
+    account.resultWeight += tokens * weights;
+    account.resultCost += tokens * costs;
   }
 
   return {
-    age,
-    clear: () => held.clear(),
-    add(accounts, tokens) {
-      for (const account of accounts) {
-        const part = held.get(account);
-        if (part) part.fresh += tokens;
-        else held.set(account, { fresh: tokens, old: 0 });
+    add: (accounts, tokens) => void fresh.push([accounts, tokens]),
+    charge(share, weight, cost) {
+      // The turn that first reads a result pays for it, but does not send it again.
+      sends += share;
+      for (const [accounts, tokens] of fresh) {
+        for (const account of accounts) {
+          held.set(account, (held.get(account) ?? 0) + tokens);
+          post(account, -tokens);
+        }
       }
+      fresh = [];
+      weights += share * weight;
+      costs += share * cost;
     },
-    charge(share, costOfToken) {
-      held.forEach(({ fresh, old }, account) => {
-        account.resentTokens += share * old;
-        account.resultCost += share * (old + fresh) * costOfToken;
-      });
-      age();
+    settle() {
+      for (const [account, tokens] of held) post(account, tokens);
+      held.clear();
+      fresh = [];
+      [sends, weights, costs] = [0, 0, 0];
     },
   };
 }

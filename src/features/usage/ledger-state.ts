@@ -1,7 +1,10 @@
 import type { ToolId } from '../../core/tools.ts';
+import type { HistoryHabits } from '../../hosts/host.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import type { BreakdownSums } from './breakdown.ts';
 import type { GatewayTotals } from './gateway-saving.ts';
 import type { LogIndex } from './log-index.ts';
+import type { Conversation, TurnDetail } from './observed.ts';
 import { addUse, entryOf, newTally, type Tally } from './tally.ts';
 import type { ToolExposure } from './tool-exposure.ts';
 import { serverOf } from './tool-ids.ts';
@@ -15,19 +18,31 @@ export interface Task {
   title: string;
 }
 
-/** The running state of a ledger, which all its threads write to. */
-export interface LedgerState {
+export interface LedgerOptions {
   by: Grouping;
+  /** Turns outside this time or this project are read for what they left in the window, and not counted. */
   since: number;
+  until: number;
+  inProject(folder: string | undefined): boolean;
   prices: PriceBook;
+  /** The names of the servers that are known. */
   servers: readonly string[];
+  /** Each host's settings of today. With it, history is replayed under other settings. */
+  habitsOf?(host: string): HistoryHabits;
+  onTurn?(turn: TurnDetail): void;
+}
+
+/** The running state of a ledger, which all its threads write to. */
+export interface LedgerState extends LedgerOptions {
+  breakdown: BreakdownSums;
+  conversations: Conversation[];
   log: LogIndex;
   totals: Tally;
   tools: Map<ToolId, Tally>;
   /** The rows of `by`, where that is not `tool`. */
   groups: Map<string, Tally>;
   labels: Map<string, string>;
-  /** Each session's tasks. Only `by: task` needs more than the last. */
+  /** Each session's tasks. Only `by: task` and `onTurn` need more than the last. */
   sessions: Map<string, Task[]>;
   tasks: number;
   /** By host: the fixed load of its latest conversation. */
@@ -47,6 +62,15 @@ export function noteTime(ledgerState: LedgerState, at: number): void {
 export function dayOf(at: number): string {
   const date = new Date(at);
   return `${date.getFullYear()}-${String(date.getMonth() + 1).padStart(2, '0')}-${String(date.getDate()).padStart(2, '0')}`;
+}
+
+/** The id of the row that a time falls in, under a grouping by time. A week goes by its Monday. */
+export function periodOf(by: Grouping, at: number): string | undefined {
+  if (by === 'day') return dayOf(at);
+  if (by === 'month') return dayOf(at).slice(0, 7);
+  if (by !== 'week') return undefined;
+  const date = new Date(at);
+  return dayOf(date.setDate(date.getDate() - ((date.getDay() + 6) % 7)));
 }
 
 export const groupRow = (ledgerState: LedgerState, id: string): Tally => entryOf(ledgerState.groups, id, newTally);

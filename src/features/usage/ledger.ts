@@ -1,9 +1,9 @@
 import { maskText } from '../../core/secrets.ts';
 import type { LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
-import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import { newBreakdown } from './breakdown.ts';
 import { concentrationOf } from './concentration.ts';
 import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
-import { dayOf, groupRow, type LedgerState, noteTime, postUse } from './ledger-state.ts';
+import { groupRow, type LedgerOptions, type LedgerState, noteTime, periodOf, postUse } from './ledger-state.ts';
 import { indexLog } from './log-index.ts';
 import type { Observed } from './observed.ts';
 import { amountsOf, newTally, type Tally } from './tally.ts';
@@ -11,16 +11,7 @@ import { followThread } from './thread-ledger.ts';
 import { openToolExposure } from './tool-exposure.ts';
 import type { Grouping, UsageRow } from './usage.ts';
 import { usesOfLine } from './uses.ts';
-
-export interface LedgerOptions {
-  by: Grouping;
-  /** Earlier turns are read for what they left in the window, and not counted. */
-  since: number;
-  prices: PriceBook;
-  log: readonly LoggedCall[];
-  /** The names of the servers that are known. */
-  servers: readonly string[];
-}
+import { weighThread } from './window.ts';
 
 /** Adds up threads as they stream past. It keeps sums, and no event. */
 export interface Ledger {
@@ -35,10 +26,12 @@ const DAY_MS = 86_400_000;
 const LONGEST_LABEL = 80;
 
 function postRestOfLog(ledgerState: LedgerState, cutsAt: number): void {
-  const byTurn = ['session', 'task', 'model', 'day'].includes(ledgerState.by);
+  const { by, until } = ledgerState;
+  const byTurn = by !== 'tool' && by !== 'server' && by !== 'skill';
   for (const line of ledgerState.log.rest()) {
+    if (line.at >= until) continue;
     noteTime(ledgerState, line.at);
-    const row = byTurn ? groupRow(ledgerState, ledgerState.by === 'day' ? dayOf(line.at) : LOG_ONLY) : undefined;
+    const row = byTurn ? groupRow(ledgerState, periodOf(by, line.at) ?? LOG_ONLY) : undefined;
     for (const use of usesOfLine(line, ledgerState.log, cutsAt)) {
       postUse(ledgerState, use, row);
       if (use.viaGateway) addGatewayUse(ledgerState.gateway, use);
@@ -46,7 +39,7 @@ function postRestOfLog(ledgerState: LedgerState, cutsAt: number): void {
   }
 }
 
-function labelOf(title: string): string {
+export function labelOf(title: string): string {
   const characters = [...maskText(title).replace(/\s+/g, ' ').trim()];
   return characters.length > LONGEST_LABEL
     ? `${characters.slice(0, LONGEST_LABEL - 1).join('')}…`
@@ -55,7 +48,7 @@ function labelOf(title: string): string {
 
 const byId = (a: UsageRow, b: UsageRow) => (a.id < b.id ? -1 : 1);
 const byCalls = (a: UsageRow, b: UsageRow) => b.calls - a.calls || byId(a, b);
-const byCost = (a: UsageRow, b: UsageRow) => b.cost - a.cost || b.own.tokens - a.own.tokens || byCalls(a, b);
+const byCost = (a: UsageRow, b: UsageRow) => b.cost - a.cost || b.weighted - a.weighted || byCalls(a, b);
 const ORDERS = {
   tool: byCalls,
   server: byCalls,
@@ -63,7 +56,10 @@ const ORDERS = {
   session: byCost,
   task: byCost,
   model: byCost,
+  project: byCost,
   day: byId,
+  week: byId,
+  month: byId,
 };
 
 function rowsOf(tallies: ReadonlyMap<string, Tally>, by: Grouping, labels?: ReadonlyMap<string, string>): UsageRow[] {
@@ -86,16 +82,20 @@ function close(ledgerState: LedgerState): Observed {
     by,
     groups: by === 'tool' ? tools : rowsOf(ledgerState.groups, by, ledgerState.labels),
     concentration: concentrationOf(exposure.callers),
+    breakdown: ledgerState.breakdown,
+    conversations: ledgerState.conversations,
     ...exposure,
     ...closeGatewayTotals(ledgerState.gateway),
   };
 }
 
-export function openLedger({ log, ...options }: LedgerOptions): Ledger {
+export function openLedger(options: LedgerOptions, log: readonly LoggedCall[]): Ledger {
   const ledgerState: LedgerState = {
     ...options,
     log: indexLog(log),
     totals: newTally(),
+    breakdown: newBreakdown(),
+    conversations: [],
     tools: new Map(),
     groups: new Map(),
     labels: new Map(),
@@ -108,7 +108,7 @@ export function openLedger({ log, ...options }: LedgerOptions): Ledger {
     gateway: newGatewayTotals(),
   };
   return {
-    listener: (thread) => followThread(ledgerState, thread),
+    listener: (thread) => weighThread(thread, ledgerState.fixedLoads, followThread(ledgerState, thread)),
     postRestOfLog: (cutsAt) => postRestOfLog(ledgerState, cutsAt),
     close: () => close(ledgerState),
   };

@@ -1,13 +1,19 @@
+import { resolve } from 'node:path';
 import type { Config } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
-import { discoverHost } from '../../hosts/registry.ts';
+import { isInside } from '../../hosts/reading/places.ts';
+import { discoverHost, hostNamed } from '../../hosts/registry.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
 import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
 import { readTranscripts, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { openLedger } from './ledger.ts';
+import type { LedgerOptions } from './ledger-state.ts';
 import type { Observed } from './observed.ts';
+import { entryOf } from './tally.ts';
 import type { Grouping } from './usage.ts';
 
 export interface ObserveOptions {
@@ -23,6 +29,14 @@ export interface ObserveOptions {
   hosts?: readonly string[];
   by?: Grouping;
   since?: Date;
+  /** Only turns before this time count. */
+  until?: Date;
+  /** Only conversations that began in this folder or below it count. */
+  project?: string;
+  /** Files of turn records. They take the place of the transcripts, unless `hosts` names some. */
+  turns?: readonly string[];
+  /** Replays the history under other settings. */
+  whatIf?: boolean;
   /** Told of each file that cannot be read. */
   warn?: (message: string) => void;
 }
@@ -40,12 +54,24 @@ async function readLog({ config, env, log }: ObserveOptions, since: number) {
   return readLoggedCalls(readCallLog(config, env, since), since);
 }
 
+/** Transcripts name few folders, and each is looked up once. */
+function projectTest(project: string | undefined): LedgerOptions['inProject'] {
+  if (project === undefined) return () => true;
+  const known = new Map<string, boolean>();
+  return (folder) => folder !== undefined && entryOf(known, folder, () => isInside(project, folder));
+}
+
 /** Streams the log and the transcripts through one ledger. `wholeLog` counts logged calls that no transcript holds. */
 export async function observe(
   options: ObserveOptions,
-  { wholeLog, prices = NO_PRICES }: { wholeLog: boolean; prices?: PriceBook },
+  { wholeLog, prices = NO_PRICES, onTurn }: { wholeLog: boolean; prices?: PriceBook; onTurn?: LedgerOptions['onTurn'] },
 ): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
-  const { env, dir = process.cwd(), config, hosts = TRANSCRIPT_HOSTS, by = 'tool', warn = () => {} } = options;
+  const { env, dir = process.cwd(), config, turns = [], by = 'tool', warn = () => {} } = options;
+  const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
+  const setups = new Map<string, HostSetup>();
+  const setupOf = (host: string) =>
+    entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform }));
+  const habitsOf = (host: string) => (host !== OWN_LOOP && hostNamed(host).historyHabits?.(setupOf(host))) || {};
   const since = options.since?.getTime() ?? 0;
   const log = await readLog(options, since);
   if (log && log.source.read === 0 && log.source.skipped > 0) {
@@ -53,20 +79,24 @@ export async function observe(
     if (typeof options.log === 'string') throw new TareError('bad-input', NO_CALL, { path: options.log });
     warn(`the call log ${NO_CALL}`);
   }
-  const ledger = openLedger({
+  const ledgerOptions: LedgerOptions = {
     by,
     since,
+    until: options.until?.getTime() ?? Number.POSITIVE_INFINITY,
+    inProject: projectTest(options.project && resolve(dir, options.project)),
     prices,
-    log: log?.calls ?? [],
     servers: [...(config?.servers.keys() ?? [])],
-  });
+    habitsOf: options.whatIf ? habitsOf : undefined,
+    onTurn,
+  };
+  const ledger = openLedger(ledgerOptions, log?.calls ?? []);
   const sources = log ? [log.source] : [];
   for (const host of hosts) {
-    const servers = async () => {
-      return discoverHost(host, { dir, env, platform: process.platform }).servers.map(({ name }) => name);
-    };
+    const servers = async () => setupOf(host).servers.map(({ name }) => name);
     sources.push(await readTranscripts(host, ledger.listener, { env, since, servers, warn }));
   }
-  if (wholeLog) ledger.postRestOfLog(await smallestCut());
+  for (const path of turns) sources.push(readTurnRecords(path, ledger.listener));
+  // The log does not say which project a call came from.
+  if (wholeLog && options.project === undefined) ledger.postRestOfLog(await smallestCut());
   return { observed: ledger.close(), sources };
 }

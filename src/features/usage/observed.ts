@@ -1,5 +1,8 @@
 import type { ToolId } from '../../core/tools.ts';
+import type { BreakdownSums } from './breakdown.ts';
+import type { PricedTurn } from './pricing.ts';
 import type { GatewaySaving, Shown, Usage } from './usage.ts';
+import type { TurnWindow } from './window.ts';
 
 /** A caller of the gateway in one role, or a host that calls servers directly. */
 export interface CallerUse {
@@ -19,8 +22,44 @@ export interface GatewayTurns {
   costOfToken: number;
 }
 
+/** One context window that was read, as far as it counts. Times are milliseconds since 1970. */
+export interface Conversation {
+  host: string;
+  subagent: boolean;
+  project?: string;
+  version?: string;
+  /** Of its first turn. */
+  model: string;
+  first: number;
+  last: number;
+  turns: number;
+  cost: number;
+  /** The fixed load in the provider's tokens; absent where it began with earlier history. */
+  fixed?: number;
+  /** What one more token of fixed load would have cost over all its turns, in US dollars. */
+  costOfFixedToken: number;
+  /** What it called or loaded: see `usedKey`. */
+  used: Set<string>;
+}
+
+/** One request, for `tare explain`. */
+export interface TurnDetail {
+  /** `host/session`. */
+  session: string;
+  task: number;
+  title: string;
+  subagent: boolean;
+  at: number;
+  model: string;
+  priced: PricedTurn;
+  window?: TurnWindow;
+  calls: { id: ToolId; subject?: string; tokens: number }[];
+}
+
 /** All that the ledger saw: the figures, and the evidence that advice rests on. */
 export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'groups' | 'concentration'> {
+  breakdown: BreakdownSums;
+  conversations: Conversation[];
   /** Loads, by name. */
   skills: ReadonlyMap<string, number>;
   callers: CallerUse[];

@@ -1,32 +1,45 @@
 import type { Turn } from '../../hosts/transcripts/events.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { Rates, TokenCounts } from '../../tokens/prices/rates.ts';
-import type { Amounts, Spend } from './usage.ts';
+import { scaledRates, usualRatios } from '../../tokens/prices/usual-ratios.ts';
+import type { Amounts } from './usage.ts';
 
+/**
+ * A turn's price. A weight is in uncached input tokens: each token counts by its rate, or for a model with no price
+ * by its provider's usual ratio. So a turn with no dollars still has shares.
+ */
 export interface PricedTurn {
   tokens: TokenCounts;
   cost: number;
   costs: Amounts['costs'];
-  fixed: Spend;
-  /** What one token of the prompt cost, past its fixed part. */
-  costOfOwnToken: number;
+  /** The weight of one token of each kind. */
+  ratios: Rates;
+  weighted: number;
+  /** Dollars for one unit of weight; 0 for a model with no price. */
+  unit: number;
+  fixed: { tokens: number; weighted: number };
+  /** The weight of one token of the prompt past its fixed part. */
+  ownWeight: number;
+  /** The weight of one token of the prompt that was not read from the cache. */
+  paidWeight: number;
   /** The model, where it has no price. */
   unpriced: string | undefined;
 }
 
 const NOTHING: Rates = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0 };
+const ONES: Rates = { input: 1, output: 1, cacheRead: 1, cacheWrite: 1, cacheWrite1h: 1 };
 
 // This runs for each of a million turns, where loops over the kinds cost several times what named fields do.
 
 export const promptTokens = (tokens: TokenCounts): number =>
   tokens.input + tokens.cacheRead + tokens.cacheWrite + tokens.cacheWrite1h;
 
-const costsOf = (tokens: TokenCounts, rates: Rates, scale: number): PricedTurn['costs'] => ({
-  input: (scale * tokens.input * rates.input) / 1e6,
-  output: (scale * tokens.output * rates.output) / 1e6,
-  cacheRead: (scale * tokens.cacheRead * rates.cacheRead) / 1e6,
-  cacheWrite: (scale * tokens.cacheWrite * rates.cacheWrite) / 1e6,
-  cacheWrite1h: (scale * tokens.cacheWrite1h * rates.cacheWrite1h) / 1e6,
+const weightsOf = (tokens: TokenCounts, ratios: Rates, scale = 1): PricedTurn['costs'] => ({
+  input: scale * tokens.input * ratios.input,
+  output: scale * tokens.output * ratios.output,
+  cacheRead: scale * tokens.cacheRead * ratios.cacheRead,
+  cacheWrite: scale * tokens.cacheWrite * ratios.cacheWrite,
+  cacheWrite1h: scale * tokens.cacheWrite1h * ratios.cacheWrite1h,
   unsplit: 0,
 });
 
@@ -38,30 +51,42 @@ function startOf(tokens: TokenCounts, length: number): TokenCounts {
   return { input: length - cacheRead - cacheWrite1h - cacheWrite, output: 0, cacheRead, cacheWrite, cacheWrite1h };
 }
 
-const sumOf = (costs: TokenCounts) => promptTokens(costs) + costs.output;
-
-/** The config's price comes first, then the one that the host wrote down, then the list's. */
+/** The config's price comes first, then the one that the host wrote down for the turn, then the list's, then the host's rates. */
 export function priceTurn(turn: Turn, fixedTokens: number, prices: PriceBook): PricedTurn {
   const model = turn.provider ? `${turn.provider}/${turn.model}` : turn.model;
-  const known = prices.rates(model, turn.at, promptTokens(turn.tokens));
-  const rates = known ?? NOTHING;
+  const listed = prices.rates(model, turn.at, promptTokens(turn.tokens));
+  const rates = listed ?? turn.hostRates;
+  const ratios = rates?.input ? scaledRates(rates, 1 / rates.input) : usualRatios(turn.model);
   const tokens = turn.copy ? { ...NOTHING, output: turn.copy.moreOutput } : turn.tokens;
-  const listed = sumOf(costsOf(tokens, rates, 1));
-  const stated = turn.statedCost && !turn.copy && !prices.isConfigured(model) ? turn.statedCost : undefined;
-  const scale = stated && listed ? stated / listed : 1;
+  const weights = weightsOf(tokens, ratios);
+  const ofPrompt = promptTokens(weights);
+  const weighted = ofPrompt + weights.output;
 
-  const costs = costsOf(tokens, rates, scale);
-  if (stated && !listed) costs.unsplit = stated;
+  const stated = turn.statedCost && !turn.copy && !prices.isConfigured(model) ? turn.statedCost : undefined;
+  const factor = (listed && turn.priceFactor) || 1;
+  const byRates = weightsOf(tokens, rates ?? NOTHING, factor / 1e6);
+  const atRates = promptTokens(byRates) + byRates.output;
+  const cost = stated ?? atRates;
+  const costs = stated && atRates ? weightsOf(byRates, ONES, stated / atRates) : { ...byRates, unsplit: stated ?? 0 };
+
   const prompt = promptTokens(tokens);
   const fixed = Math.min(fixedTokens, prompt);
-  const fixedCost = sumOf(costsOf(startOf(tokens, fixed), rates, scale));
-  const promptCost = sumOf(costs) - costs.output;
+  const ofFixed = promptTokens(weightsOf(startOf(tokens, fixed), ratios));
+  const paid = prompt - tokens.cacheRead;
   return {
     tokens,
-    cost: stated ?? listed,
+    cost,
     costs,
-    fixed: { tokens: fixed, cost: fixedCost },
-    costOfOwnToken: prompt > fixed ? (promptCost - fixedCost) / (prompt - fixed) : promptCost / (prompt || 1),
-    unpriced: known || stated ? undefined : turn.model,
+    ratios,
+    weighted,
+    unit: weighted && cost / weighted,
+    fixed: { tokens: fixed, weighted: ofFixed },
+    ownWeight: prompt > fixed ? (ofPrompt - ofFixed) / (prompt - fixed) : ofPrompt / (prompt || 1),
+    paidWeight: paid > 0 ? (ofPrompt - weights.cacheRead) / paid : ratios.cacheWrite,
+    unpriced: rates || stated ? undefined : turn.model,
   };
 }
+
+/** What the tokens of a cache miss cost over a read of them. */
+export const missWeight = ({ paidWeight, ratios }: PricedTurn, tokens: number): number =>
+  tokens * Math.max(0, paidWeight - ratios.cacheRead);

@@ -15,6 +15,7 @@ export const newTally = (): Tally => ({
   resultTokens: 0,
   resentTokens: 0,
   resultCost: 0,
+  resultWeight: 0,
   turns: 0,
   input: 0,
   output: 0,
@@ -22,6 +23,12 @@ export const newTally = (): Tally => ({
   cacheWrite: 0,
   cacheWrite1h: 0,
   cost: 0,
+  weighted: 0,
+  unpricedWeight: 0,
+  peak: 0,
+  compactions: 0,
+  missCost: 0,
+  subagentCost: 0,
   costs: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, unsplit: 0 },
   fixed: { tokens: 0, cost: 0 },
   unpriced: [],
@@ -46,7 +53,10 @@ export function addUse(tally: Tally, { outcome, fault, tokens }: Pick<Use, 'outc
 }
 
 /** Adds a share of a turn's tokens and cost. The caller counts the turn itself. */
-export function addSpending(tally: Tally, { tokens, cost, costs, fixed, unpriced }: PricedTurn, share: number): void {
+export function addSpending(tally: Tally, priced: PricedTurn, share: number): void {
+  const { tokens, cost, costs, weighted, unit, fixed, unpriced } = priced;
+  tally.weighted += share * weighted;
+  if (unpriced !== undefined) tally.unpricedWeight += share * weighted;
   tally.input += share * tokens.input;
   tally.output += share * tokens.output;
   tally.cacheRead += share * tokens.cacheRead;
@@ -60,7 +70,7 @@ export function addSpending(tally: Tally, { tokens, cost, costs, fixed, unpriced
   tally.costs.cacheWrite1h += share * costs.cacheWrite1h;
   tally.costs.unsplit += share * costs.unsplit;
   tally.fixed.tokens += share * fixed.tokens;
-  tally.fixed.cost += share * fixed.cost;
+  tally.fixed.cost += share * fixed.weighted * unit;
   if (unpriced !== undefined && !tally.unpriced.includes(unpriced)) tally.unpriced.push(unpriced);
 }
 
@@ -78,12 +88,25 @@ export function amountsOf(tally: Tally): Amounts {
     invalidRate: tally.calls && tally.invalid / tally.calls,
     resultCost: dollars(tally.resultCost),
     cost: dollars(tally.cost),
+    missCost: dollars(tally.missCost),
+    subagentCost: dollars(tally.subagentCost),
     costs,
     fixed: spend(tally.fixed.tokens, tally.fixed.cost),
     own: spend(tokensSpent(tally) - tally.fixed.tokens, tally.cost - tally.fixed.cost),
     unpriced: tally.unpriced.toSorted(),
   };
-  for (const field of ['resultTokens', 'resentTokens', ...TOKEN_KINDS] as const)
-    amounts[field] = Math.round(tally[field]);
+  const counts = [
+    'resultTokens',
+    'resentTokens',
+    'resultWeight',
+    'weighted',
+    'unpricedWeight',
+    ...TOKEN_KINDS,
+  ] as const;
+  for (const field of counts) amounts[field] = Math.round(tally[field]) + 0;
   return amounts;
 }
+
+/** Dollars for one unit of weight, over the turns that have a price; 1 where none has. It ranks unpriced turns among them. */
+export const averagePrice = ({ cost, weighted, unpricedWeight }: Amounts): number =>
+  cost > 0 ? cost / (weighted - unpricedWeight) : 1;

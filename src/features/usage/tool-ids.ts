@@ -24,3 +24,9 @@ export function serverOf(id: ToolId, servers: readonly string[]): string {
   const [known] = servers.filter((server) => id.startsWith(`${server}.`)).sort((a, b) => b.length - a.length);
   return known ?? (id.includes('.') ? id.slice(0, id.indexOf('.')) : GATEWAY);
 }
+
+/** One spelling for a thing that a conversation used. A plugin's skill is `plugin:name` in a call, and `name` by its folder. */
+export function usedKey(kind: 'tool' | 'server' | 'skill' | 'agent', name: string): string {
+  const isListed = kind === 'skill' || kind === 'agent';
+  return `${kind} ${looseName(isListed ? name.slice(name.lastIndexOf(':') + 1) : name)}`;
+}

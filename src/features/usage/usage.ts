@@ -3,8 +3,48 @@ import type { ToolId } from '../../core/tools.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 
-export const GROUPINGS = ['tool', 'server', 'skill', 'session', 'task', 'day', 'model'] as const;
+export const GROUPINGS = [
+  'tool',
+  'server',
+  'skill',
+  'session',
+  'task',
+  'day',
+  'model',
+  'project',
+  'week',
+  'month',
+] as const;
 export type Grouping = (typeof GROUPINGS)[number];
+
+/** What a context window holds. `results` are those of the host's own tools, and `text` is the model's. */
+export const PARTS = [
+  'fixed',
+  'results',
+  'mcpResults',
+  'toolInputs',
+  'text',
+  'thinking',
+  'user',
+  'summary',
+  'other',
+] as const;
+export type PartName = (typeof PARTS)[number];
+
+/** `idle` is a pause longer than the cache's lifetime, `model` a change of model, and `history` a shortened history. */
+export const MISS_CAUSES = ['idle', 'model', 'history', 'unknown'] as const;
+export type MissCause = (typeof MISS_CAUSES)[number];
+
+export const POLICY_IDS = [
+  'compact-150k',
+  'compact-200k',
+  'trim-batched',
+  'trim-every-turn',
+  'cap-2k',
+  'cache-1h',
+  'cache-5m',
+] as const;
+export type PolicyId = (typeof POLICY_IDS)[number];
 
 /** Tokens sent to models, and what they cost in US dollars. */
 export interface Spend {
@@ -12,7 +52,64 @@ export interface Spend {
   cost: number;
 }
 
-/** What some calls and turns add up to. Tokens of turns are the provider's; tokens of results are estimated. */
+/** `weighted` is in uncached input tokens, each token counted by its rate. A model with no price has it too. */
+export interface Share extends Spend {
+  weighted: number;
+}
+
+export interface CountedShare extends Share {
+  count: number;
+}
+
+/** A file or a command, with what its results cost over all the turns that held them. */
+export interface DearSubject extends Share {
+  kind: 'file' | 'command';
+  name: string;
+  calls: number;
+  /** Each result once. */
+  resultTokens: number;
+}
+
+/** Where the money went. The costs of `parts` and `output` add up to the total; the rest are other views of it. */
+export interface Breakdown {
+  /** Their tokens add up to the prompts of all turns. */
+  parts: Record<PartName, Share>;
+  output: Share;
+  /** What tokens that a warm cache would have held cost over a read of them. */
+  cacheMisses: CountedShare & { causes: Record<MissCause, CountedShare> };
+  /** `count` is their turns. */
+  subagents: CountedShare;
+  dearest: { files: DearSubject[]; commands: DearSubject[] };
+}
+
+/** A simulated saving, which may be negative: against history as it was, and against the host's settings of today. */
+export interface WhatIf {
+  id: PolicyId;
+  what: string;
+  saves: number;
+  savesNow: number;
+  weighted: number;
+  weightedNow: number;
+}
+
+/** What one run of `tare tune` promised, and what the conversations before and after it show. */
+export interface TuneOutcome {
+  host: string;
+  at: string;
+  /** The conversations that were compared. */
+  before: number;
+  after: number;
+  /** In the provider's tokens a turn. Absent until there are conversations on both sides. */
+  saved?: number;
+  /** Over the turns since. */
+  dollars?: number;
+  /** The whole cost of a turn, which also follows the kind of work. */
+  costPerTurn?: { before: number; after: number };
+  /** `promised` is in o200k_base tokens. Changes that were made together share `saved` by their promises. */
+  changes: { id: string; message: string; promised: number; saved?: number }[];
+}
+
+/** What some calls and turns add up to. Tokens of turns are the provider's; a result weighs what the prompt grew by. */
 export interface Amounts {
   calls: number;
   ok: number;
@@ -27,6 +124,8 @@ export interface Amounts {
   resentTokens: number;
   /** For sending the results, first and again. It is part of `cost` in the totals. */
   resultCost: number;
+  /** `resultCost` as a weight: see `Share`. */
+  resultWeight: number;
   /** Requests to a model. */
   turns: number;
   /** Without cached tokens. */
@@ -38,6 +137,15 @@ export interface Amounts {
   cacheWrite1h: number;
   /** In US dollars, without the `unpriced` models. */
   cost: number;
+  /** All turns as a weight, and those of the `unpriced` models alone: see `Share`. */
+  weighted: number;
+  unpricedWeight: number;
+  /** The largest prompt. */
+  peak: number;
+  compactions: number;
+  /** The parts of `cost` that cache misses and subagents took. */
+  missCost: number;
+  subagentCost: number;
   /** The parts of `cost`. Here `cacheWrite` is the five-minute kind alone, and `unsplit` is a host's own figure. */
   costs: TokenCounts & { unsplit: number };
   /** What a conversation sends before its first prompt, paid on each turn. */
@@ -99,7 +207,7 @@ export interface Concentration {
 }
 
 /** The answer of `tare usage`. */
-export interface Usage {
+export interface Usage extends Breakdown {
   /** The first and the last turn or call, in ISO 8601. Absent where there is none. */
   span?: { from: string; to: string; days: number };
   totals: Amounts & { sessions: number; tasks: number };
@@ -112,6 +220,10 @@ export interface Usage {
   /** Where the tools' definitions are known. */
   verdicts?: Verdict[];
   suggestion?: Suggestion;
+  /** Where it was asked for. */
+  whatIf?: WhatIf[];
+  /** Where `tare tune` has changed a host whose transcripts were read. */
+  tuned?: TuneOutcome[];
   priceList: { name: string; version: string; date: string };
   sources: TranscriptSource[];
   skipped: number;
@@ -152,4 +264,6 @@ export interface Suggestion {
   diff: string;
   changes: Change[];
   servers: ServerQuestions[];
+  /** Set where no gateway would read the file, so that the diff alone saves nothing. */
+  unread?: true;
 }

@@ -19,9 +19,9 @@ export interface Use extends Pick<SeenCall, 'outcome' | 'fault' | 'skill'> {
   search?: { query: string; found: readonly ToolId[] };
 }
 
-/** Counting a gigabyte of results would take minutes, and the log holds only their sizes. */
+/** The log holds only the sizes of results, and no model. */
 const BYTES_PER_TOKEN = 4;
-export const estimateTokens = (bytes: number): number => bytes / BYTES_PER_TOKEN;
+const estimateTokens = (bytes: number): number => bytes / BYTES_PER_TOKEN;
 
 /** A logged call, then the calls that it made where it is a program. */
 export function usesOfLine(line: LoggedCall, log: LogIndex, cutsAt: number): Use[] {
@@ -47,14 +47,14 @@ export function usesOfLine(line: LoggedCall, log: LogIndex, cutsAt: number): Use
 
 export function usesOfCall(
   call: SeenCall,
-  at: number,
+  { at, tokens }: { at: number; tokens: number },
   log: LogIndex,
   { host, cutsAt }: { host: string; cutsAt: number },
 ): Use[] {
   const { server, outcome, fault, skill, search } = call;
   const viaGateway = server === GATEWAY;
   const id = idOfListed(viaGateway ? { server, tool: askedOfGateway(call) } : call);
-  const tokens = estimateTokens(call.resultBytes);
+
   const found = search?.found && { query: search.query, found: search.found.map(idOfListed) };
   const withheld = isGatewayTool(id) ? -tokens : 0;
   const seen: Use = {

@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import type { Host } from '../host.ts';
-import { strongest } from '../reading/config-file.ts';
+import { hooksOf, strongest } from '../reading/config-file.ts';
 import { asText } from '../reading/values.ts';
 import { findListed } from './listed.ts';
+import { MEASURED } from './measured.ts';
 import { findMemory } from './memory.ts';
-import { findPlugins } from './plugins.ts';
+import { findOutputStyle } from './output-style.ts';
+import { historyHabits } from './own-load.ts';
+import { actsUncalled, findPlugins, pluginFile } from './plugins.ts';
 import { toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
 import { findToolSearch, locations, settingsAmong, userFolder, variableOf } from './settings.ts';
@@ -12,7 +15,7 @@ import { findToolSearch, locations, settingsAmong, userFolder, variableOf } from
 export const claudeCode: Host = {
   id: 'claude-code',
   name: 'Claude Code',
-  seenOn: '2.1.358',
+  seenOn: MEASURED.version,
   locations,
   marks: (site) => [
     userFolder(site),
@@ -21,18 +24,24 @@ export const claudeCode: Host = {
   find(reader) {
     const plugins = findPlugins(reader);
     const named = variableOf(reader, 'ANTHROPIC_MODEL') ?? strongest(settingsAmong(reader.files), 'model');
+    const model = reader.model ?? asText(named?.value);
+    const hookFiles = plugins.flatMap(({ root }) => pluginFile(reader, join(root, 'hooks', 'hooks.json')) ?? []);
     return {
       servers: findServers(reader, plugins),
       listed: findListed(reader, plugins),
-      memory: findMemory(reader),
-      model: reader.model ?? asText(named?.value),
-      toolSearch: findToolSearch(reader),
+      memory: [...findMemory(reader), ...findOutputStyle(reader, plugins)],
+      model,
+      window: Number(variableOf(reader, 'CLAUDE_CODE_MAX_CONTEXT_TOKENS')?.value) || undefined,
+      textHooks: hooksOf([...settingsAmong(reader.files), ...hookFiles], 'SessionStart', 'UserPromptSubmit'),
+      activePlugins: plugins.filter(actsUncalled).map(({ id }) => id),
+      toolSearch: findToolSearch(reader, model),
     };
   },
   unsetVariable: 'literal',
   passesEnvironment: 'all',
   toolName,
   wording,
+  historyHabits,
   descriptionLimit: 4096,
   skillRules: {
     memoryFiles: ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.claude/rules/*.md'],
@@ -60,6 +69,7 @@ export const claudeCode: Host = {
     ],
   },
   loadInstaller: async () => (await import('./installer.ts')).claudeCodeInstaller,
+  loadTuning: async () => (await import('./tuning.ts')).claudeCodeTuning,
   loadProbing: async () => (await import('./probe.ts')).claudeCodeProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).claudeCodeTranscripts,
 };

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
-import { strongest } from '../reading/config-file.ts';
+
 import {
   below,
   distinctFiles,
@@ -16,8 +16,8 @@ import { foldersDown, projectRoot } from '../reading/places.ts';
 import { isFile, type Reader } from '../reading/reader.ts';
 import { asTexts, firstOfEach } from '../reading/values.ts';
 import type { ListedFile } from '../setup.ts';
-import type { Plugin } from './plugins.ts';
-import { managedFolder, permissions, settingsAmong, userFolder } from './settings.ts';
+import { isPluginFolder, type Plugin } from './plugins.ts';
+import { managedFolder, permissions, skillOverride, userFolder } from './settings.ts';
 
 /** A skill goes by its folder's name, and one with no description by its first line. */
 function asListed(file: ListedFile): ListedFile {
@@ -29,22 +29,27 @@ function asListed(file: ListedFile): ListedFile {
   };
 }
 
-function pluginFiles(reader: Reader, { name, root, manifest }: Plugin): ListedFile[] {
-  const places = (key: string) =>
-    [key, ...asTexts(manifest?.value[key])].map(
-      (path): ScopedFolder => ({ path: resolve(root, path), scope: 'plugin' }),
-    );
+/** A marketplace's entry names all of a plugin's parts of a kind. A manifest's skills add to the default folder. */
+function pluginPlaces({ root, manifest, listing }: Plugin, key: string): ScopedFolder[] {
+  const [listed, declared] = [asTexts(listing?.entry[key]), asTexts(manifest?.value[key])];
+  const hasDefault = listed.length === 0 && (key === 'skills' || declared.length === 0);
+  const paths = [...(hasDefault ? [key] : []), ...declared, ...listed];
+  return paths.map((path) => ({ path: resolve(root, path), scope: 'plugin' }));
+}
+
+function pluginFiles(reader: Reader, plugin: Plugin): ListedFile[] {
+  const { id, name, root } = plugin;
+  const places = (key: string) => pluginPlaces(plugin, key);
   const markdown = (kind: 'command' | 'agent') =>
     places(`${kind}s`).flatMap((place) =>
       isFile(place.path)
         ? readListed(reader, kind, place, basename(place.path, '.md'))
         : filesAs(reader, kind, [place]),
     );
-  const files = [
-    ...[...skillsIn(reader, places('skills'), 1), ...markdown('command')].map(asListed),
-    ...markdown('agent'),
-  ];
-  return files.map((file) => ({ ...file, name: `${name}:${file.name}` }));
+  const skills = skillsIn(reader, places('skills'), 1).map(asListed);
+  const atRoot = readListed(reader, 'skill', { path: join(root, 'SKILL.md'), scope: 'plugin' }, name);
+  const files = [...(skills.length > 0 ? skills : atRoot), ...markdown('command').map(asListed), ...markdown('agent')];
+  return files.map((file) => ({ ...file, name: `${name}:${file.name}`, plugin: id }));
 }
 
 export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFile[] {
@@ -54,7 +59,9 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
   const project = inProjectAndHome(reader, foldersDown(site, projectRoot(site)), ['.claude']).slice(0, -1);
   // Of two with one name, the user's skill wins, and the project's subagent.
   const invocable = [
-    ...skillsIn(reader, below([managed, user, ...project], 'skills'), 1),
+    ...skillsIn(reader, below([managed, user, ...project], 'skills'), 1).filter(
+      ({ path, scope }) => scope !== 'user' || !isPluginFolder(reader, path),
+    ),
     ...filesAs(reader, 'command', below([managed, user, ...project], 'commands')),
   ];
   const all = [
@@ -70,7 +77,7 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
     const { kind, name, description, frontMatter } = file;
     if (denied.has(kind === 'agent' ? 'Agent' : 'Skill')) return 'the tool that loads it is denied';
     if (kind === 'agent') return description ? denied.has(`Agent(${name})`) && 'it is denied' : 'it has no description';
-    const override = strongest(settingsAmong(reader.files), 'skillOverrides', name)?.value;
+    const override = file.plugin ? undefined : skillOverride(reader, name);
     if (override === 'off' || override === 'user-invocable-only') return `skillOverrides has it ${override}`;
     return forUserOnly(file) || (asTexts(frontMatter.paths).length > 0 && 'it is listed once a matching file is read');
   });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { asRules, memoryAt, withImports, withoutComments } from '../reading/memory.ts';
-import { foldersDown, isInside, projectRoot, resolveFrom, withSlashes } from '../reading/places.ts';
+import { foldersDown, isInside, mainCheckout, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asText, asTexts, isOn } from '../reading/values.ts';
 import type { MemoryFile, Scope } from '../setup.ts';
@@ -48,13 +48,13 @@ function autoMemory(reader: Reader): MemoryFile[] {
       'autoMemoryDirectory',
     )?.value,
   );
-  const project = (projectRoot(site) ?? site.dir).replace(/[^A-Za-z0-9]/g, '-');
+  const project = (mainCheckout(site) ?? site.dir).replace(/[^A-Za-z0-9]/g, '-');
   const folder = resolveFrom(site, site.dir, chosen ?? join(userFolder(site), 'projects', project, 'memory'));
   return memoryAt(reader, 'local', join(folder, 'MEMORY.md')).map((file) => {
     const whole = file.text.trim();
     const kept = whole.split('\n', AUTO_MEMORY.lines).join('\n').slice(0, AUTO_MEMORY.characters);
     const note = kept === whole ? undefined : 'only its start is sent';
-    return { ...file, sent: kept.replace(/^/gm, '> '), note };
+    return { ...file, sent: kept.replace(/^/gm, '> '), note, role: 'auto memory' };
   });
 }
 

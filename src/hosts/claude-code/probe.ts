@@ -1,6 +1,6 @@
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { settingAt } from '../reading/config-file.ts';
-import { asObject } from '../reading/values.ts';
+import { asObject, mergeDeep } from '../reading/values.ts';
 
 /** Variables that choose a provider, an address or a credential. */
 const ROUTING =
@@ -18,7 +18,7 @@ export const claudeCodeProbing: Probing = {
         return [...routing.map((name) => ['env', name]), ...login.map((key) => [key])].map((at) => settingAt(file, at));
       })[0],
 
-  launch({ setup, url, prompt }) {
+  launch({ setup, url, prompt, overrides }) {
     const names = [setup.site.env, ...setup.files.map(({ value }) => asObject(value.env))].flatMap(Object.keys);
     const env = {
       ...Object.fromEntries(names.filter((name) => ROUTING.test(name)).map((name) => [name, ''])),
@@ -30,7 +30,7 @@ export const claudeCodeProbing: Probing = {
       CLAUDE_CODE_MCP_STARTUP_WAIT_MS: '30000',
     };
     // The `env` of a settings file wins over the environment, and these settings win over the files.
-    const settings = JSON.stringify({ env, apiKeyHelper: '' });
+    const settings = JSON.stringify(mergeDeep(overrides, { env, apiKeyHelper: '' }));
     const model = setup.model ? [`--model=${setup.model}`] : [];
     return { args: ['-p', prompt, '--no-session-persistence', '--settings', settings, ...model], env };
   },

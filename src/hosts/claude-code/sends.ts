@@ -1,32 +1,18 @@
 import { hasEarlierTokenizer } from '../../tokens/estimates/claude.ts';
 import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
-import { strongest } from '../reading/config-file.ts';
 import { isForUserOnly } from '../reading/listed.ts';
 import { asNumber, asText, asTexts } from '../reading/values.ts';
 import type { HostSetup, ListedFile, Scope } from '../setup.ts';
+import { OUTPUT_STYLE } from './output-style.ts';
+import { modelId, ownLoad, windowOf } from './own-load.ts';
 import { rejection, sentTool } from './schema.ts';
-import { settingsAmong, variableOf } from './settings.ts';
+import { settingOf, skillOverride, variableOf } from './settings.ts';
 
 const LONGEST_DESCRIPTION = 4096;
 const LONGEST_LISTING = 1536;
-/** Characters of the listing that the bundled skills always take. */
+/** Characters of the listing that the bundled skills take. */
 const BUNDLED_SKILLS = 6320;
-
-/** Models before Opus 4.8 get a longer prompt and longer tools. */
-const OWN = {
-  long: { prompt: 8477, tools: 10_627, allTools: 20_033 },
-  short: { prompt: 3996, tools: 7084, allTools: 14_049 },
-};
-
-function traitsOf(model = 'opus') {
-  const earlier = hasEarlierTokenizer(model);
-  return {
-    own: earlier || /opus-4[-.]7/.test(model) ? OWN.long : OWN.short,
-    window: earlier && !model.includes('[1m]') ? 200_000 : 1_000_000,
-    charactersPerToken: earlier ? 4 : 3,
-  };
-}
 
 const legal = (name: string) => name.replace(/[^\w-]/g, '_');
 export const toolName = (server: string, tool: string): string => `mcp__${legal(server)}__${legal(tool)}`;
@@ -36,14 +22,19 @@ function agentLine({ name, description, frontMatter }: ListedFile): string {
   return `- ${name}: ${description.replaceAll('\\n', '\n')} (Tools: ${tools})\n`;
 }
 
-const settingOf = ({ files }: HostSetup, ...keys: string[]) => strongest(settingsAmong(files), ...keys)?.value;
+/** A bundled skill that is switched off leaves its room to the others. */
+function bundledCharacters(setup: HostSetup): number {
+  const skills = ownLoad(setup, { defers: false }).flatMap(({ parts = [] }) => parts.filter(({ skill }) => skill));
+  const sum = (field: 'tokens' | 'everyTurn') => skills.reduce((total, part) => total + part[field], 0);
+  return (BUNDLED_SKILLS * sum('everyTurn')) / (sum('tokens') || 1);
+}
 
 function listingLimit(setup: HostSetup): number {
-  const { window, charactersPerToken } = traitsOf(setup.model);
+  const charactersPerToken = hasEarlierTokenizer(modelId(setup)) ? 4 : 3;
   const share = asNumber(settingOf(setup, 'skillListingBudgetFraction')) ?? 0.01;
-  const budget =
-    Number(variableOf(setup, 'SLASH_COMMAND_TOOL_CHAR_BUDGET')?.value) || window * charactersPerToken * share;
-  return Math.max(0, Math.floor(budget - BUNDLED_SKILLS));
+  const stated = Number(variableOf(setup, 'SLASH_COMMAND_TOOL_CHAR_BUDGET')?.value);
+  const budget = stated || windowOf(setup) * charactersPerToken * share;
+  return Math.max(0, Math.floor(budget - bundledCharacters(setup)));
 }
 
 /** Every name is listed. Descriptions share what is left of the budget, and one that does not fit is left out. */
@@ -54,7 +45,7 @@ function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary
   return files.map((file) => {
     if (file.kind === 'agent') return { text: agentLine(file) };
     const bare = `- ${file.name}\n`;
-    if (settingOf(setup, 'skillOverrides', file.name) === 'name-only') return { text: bare };
+    if (!file.plugin && skillOverride(setup, file.name) === 'name-only') return { text: bare };
     const summary = [file.description, asText(file.frontMatter.when_to_use)]
       .filter(Boolean)
       .join(' - ')
@@ -74,14 +65,11 @@ const MEMORY_LABELS: Partial<Record<Scope, string>> = {
 };
 
 export function wording(setup: HostSetup): Wording {
-  const { own, window } = traitsOf(setup.model);
   return {
-    own: [
-      { name: 'prompt', everyTurn: own.prompt },
-      { name: 'tools', everyTurn: own.tools, ifLoaded: own.allTools },
-    ],
+    own: (request) => ownLoad(setup, request),
     headings: { instructions: 24, memory: 45 },
-    window,
+    model: modelId(setup),
+    window: windowOf(setup),
     schemaKey: 'input_schema',
     tool(server, tool) {
       const { description, inputSchema } = sentTool(tool);
@@ -94,7 +82,10 @@ export function wording(setup: HostSetup): Wording {
     listings: (files) => listings(setup, files),
     listingLimit: listingLimit(setup),
     hides: isForUserOnly,
-    memory: ({ path, scope }, text) =>
-      `Contents of ${path} (${MEMORY_LABELS[scope] ?? "user's private global instructions for all projects"}):\n\n${text.trim()}\n\n`,
+    memory({ path, scope, role }, text) {
+      if (role === OUTPUT_STYLE) return text;
+      const label = MEMORY_LABELS[scope] ?? "user's private global instructions for all projects";
+      return `Contents of ${path} (${label}):\n\n${text.trim()}\n\n`;
+    },
   };
 }

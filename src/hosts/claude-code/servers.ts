@@ -5,19 +5,45 @@ import type { Env } from '../../core/locations.ts';
 import { type SetValue, valuesOf } from '../reading/config-file.ts';
 import type { Reader } from '../reading/reader.ts';
 import { type NamedSource, resolveServers, serverSources, standardSpec } from '../reading/servers.ts';
-import { shellSyntax } from '../reading/templates.ts';
+import { type Syntax, shellSyntax, syntaxOf } from '../reading/templates.ts';
 import { asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, HostServer, Scope, ToolRule } from '../setup.ts';
-import { type Plugin, pluginFile } from './plugins.ts';
-import { permissions, projectChoice, projectState, settingsAmong, variableOf } from './settings.ts';
+import { dataFolder, type Plugin, pluginFile } from './plugins.ts';
+import { permissions, projectChoice, projectState, settingOf, settingsAmong, variableOf } from './settings.ts';
 
-function pluginSources(reader: Reader, { name, root, manifest }: Plugin): NamedSource[] {
-  const declared = manifest?.value.mcpServers;
-  const paths = new Set(['.mcp.json', ...asTexts(declared)].map((path) => resolve(root, path)));
+function pluginSources(reader: Reader, { id, name, root, manifest, listing }: Plugin): NamedSource[] {
+  const declared = [manifest?.value.mcpServers, listing?.entry.mcpServers];
+  const paths = new Set(['.mcp.json', ...declared.flatMap(asTexts)].map((path) => resolve(root, path)));
   const files = [...paths].flatMap((path) => (path.endsWith('.json') && pluginFile(reader, path)) || []);
-  return [...files, ...(manifest && isObject(declared) ? [manifest] : [])]
+  const inline = [manifest, listing && { ...listing.file, value: listing.entry }].flatMap((file) =>
+    file && isObject(file.value.mcpServers) ? file : [],
+  );
+  return [...files, ...inline]
     .flatMap((file) => serverSources(reader, file, file.value.mcpServers ? ['mcpServers'] : []))
-    .map((source) => ({ ...source, name: `plugin:${name}:${source.name}` }));
+    .map((source) => ({ ...source, name: `plugin:${name}:${source.name}`, plugin: id }));
+}
+
+/** A plugin's entries may name its folders, and the options that its user gave it. */
+function pluginSyntax(reader: Reader, plugin: Plugin): Syntax {
+  const shell = shellSyntax(
+    new Map([
+      ['CLAUDE_PLUGIN_ROOT', plugin.root],
+      ['CLAUDE_PLUGIN_DATA', dataFolder(reader, plugin)],
+      ['CLAUDE_PROJECT_DIR', reader.site.dir],
+    ]),
+  );
+  const options = syntaxOf(/\$\{(user_config\.\w+)\}/g, ([name = '']) => ({ kind: 'variable', name }));
+  return (text) => options(text).flatMap((piece) => (typeof piece === 'string' ? shell(piece) : piece));
+}
+
+function pluginOptions(reader: Reader, { id, manifest }: Plugin): Env {
+  const defaults = Object.entries(asObject(manifest?.value.userConfig)).map(([key, field]) => [
+    key,
+    asObject(field).default,
+  ]);
+  const given = Object.entries(asObject(settingOf(reader, 'pluginConfigs', id, 'options')));
+  const set = [...defaults, ...given].filter(([, value]) => value !== undefined);
+  return Object.fromEntries(set.map(([key, value]) => [`user_config.${key}`, String(value)]));
 }
 
 /** Weakest first. An administrator's file shuts out all others. */
@@ -84,18 +110,10 @@ export function findServers(reader: Reader, plugins: readonly Plugin[]): HostSer
   const rules = toolRules(reader);
   return resolveServers(reader, sources(reader, plugins), {
     read(entry, source) {
-      const plugin = plugins.find(({ name }) => source.name.startsWith(`plugin:${name}:`));
-      const folders = new Map(
-        plugin
-          ? [
-              ['CLAUDE_PLUGIN_ROOT', plugin.root],
-              ['CLAUDE_PROJECT_DIR', reader.site.dir],
-            ]
-          : [],
-      );
+      const plugin = plugins.find(({ id }) => id === source.plugin);
       return {
-        spec: standardSpec(entry, shellSyntax(folders)),
-        variables: variablesFor(reader, source.scope),
+        spec: standardSpec(entry, plugin ? pluginSyntax(reader, plugin) : shellSyntax()),
+        variables: { ...variablesFor(reader, source.scope), ...(plugin && pluginOptions(reader, plugin)) },
         off: whyOff(reader, source, entry),
         rules,
         startTimeoutMs: Number(variableOf(reader, 'MCP_TIMEOUT')?.value) || undefined,

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Json } from '../../core/json.ts';
 import { type SetValue, strongest, valuesOf } from '../reading/config-file.ts';
 import { foldersDown, inHome, pathIdentity, projectRoot, systemFolder } from '../reading/places.ts';
 import { isFile } from '../reading/reader.ts';
@@ -34,7 +35,9 @@ export function locations(site: Site): ConfigLocation[] {
     settings(join(userFolder(site), 'settings.json'), 'user'),
     ...foldersDown(site).map((folder) => servers(join(folder, '.mcp.json'), 'project')),
     settings(join(site.dir, '.claude', 'settings.json'), 'project'),
-    settings(join(site.dir, '.claude', 'settings.local.json'), 'local'),
+    ...[...new Set([site.dir, projectRoot(site) ?? site.dir])].map((folder) =>
+      settings(join(folder, '.claude', 'settings.local.json'), 'local'),
+    ),
     ...managedSettings(site).map((path) => settings(path, 'managed')),
     servers(join(managedFolder(site), 'managed-mcp.json'), 'managed'),
   ];
@@ -63,13 +66,24 @@ export function variableOf({ site, files }: Settings, name: string): SetValue | 
   return strongest(settingsAmong(files), 'env', name) ?? (value ? { value, at: { keys: [name] } } : undefined);
 }
 
+export const settingOf = ({ files }: Settings, ...keys: string[]): Json | undefined =>
+  strongest(settingsAmong(files), ...keys)?.value;
+
+/** It does not reach a plugin's skills. */
+export const skillOverride = (settings: Settings, name: string): Json | undefined =>
+  settingOf(settings, 'skillOverrides', name);
+
 /** The entries of one list under `permissions`, from every settings file. */
 export const permissions = ({ files }: Settings, list: 'allow' | 'ask' | 'deny') =>
   valuesOf(settingsAmong(files), 'permissions', list).flatMap(({ value, at }) =>
     asTexts(value).map((rule) => ({ rule, at })),
   );
 
-export function findToolSearch(settings: Settings): ToolSearch {
+export function findToolSearch(settings: Settings, model = ''): ToolSearch {
+  if (/claude-3|haiku-3/.test(model)) {
+    const fix = 'The gateway gives any model a search.';
+    return { state: 'absent', setBy: { keys: ['model'], reason: `the model ${model} has none`, fix } };
+  }
   const setBy = ({ value, at }: SetValue) => {
     const name = at.keys.at(-1);
     const where = at.path ? '' : ' in the environment';

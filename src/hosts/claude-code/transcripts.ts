@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
-import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import type { Rates, TokenCounts } from '../../tokens/prices/rates.ts';
 import { atSpeed } from '../../tokens/prices/speeds.ts';
 import type { SeenCall, Turn } from '../transcripts/events.ts';
 import {
@@ -25,7 +25,9 @@ import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files
 import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
 import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
+import { anthropicTokens } from '../transcripts/turn-records.ts';
 import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
+import { recordedRates } from './transcript-costs.ts';
 import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
 
 const SKILL_TEXT = /^Base directory for this skill: (.*)/;
@@ -38,42 +40,45 @@ interface Line {
   session: string;
   thread: ThreadWriter;
   answers: AnswerKeys;
+  project?: string;
+  version?: string;
+  ratesOf(model: string): Rates | undefined;
 }
 
-function tokensOf(usage: JsonObject): TokenCounts {
-  const tiers = objectOf(usage.cache_creation);
-  const cacheWrite1h = amountOf(tiers.ephemeral_1h_input_tokens);
-  return {
-    input: amountOf(usage.input_tokens),
-    output: amountOf(usage.output_tokens),
-    cacheRead: amountOf(usage.cache_read_input_tokens),
-    cacheWrite: Math.max(
-      amountOf(tiers.ephemeral_5m_input_tokens),
-      amountOf(usage.cache_creation_input_tokens) - cacheWrite1h,
-    ),
-    cacheWrite1h,
-  };
+/** What the reader knows across files. */
+interface Known {
+  /** See `answerKeys`. */
+  reused: Map<string, number>;
+  /** The rates that each file records, and for the other files the latest of each model. */
+  recorded: Map<string, Map<string, Rates>>;
+  latest: Map<string, Rates>;
 }
+
+/** Inference that is kept within the United States costs this much more. */
+const US_ONLY = 1.1;
 
 const sizeOf = (tokens: TokenCounts) =>
   tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite + tokens.cacheWrite1h;
 
 /** One answer is several lines with one id, and the largest usage among them is the true one. */
-function turnOf({ at, session, thread }: Line, key: string, model: string, tokens: TokenCounts): Turn {
+function turnOf(line: Line, key: string, model: string, tokens: TokenCounts): Turn {
+  const { at, session, project, version, thread } = line;
   const held = thread.turn(key);
   if (held && sizeOf(tokens) >= sizeOf(held.tokens)) held.tokens = tokens;
   if (held) return held;
-  const turn: Turn = { kind: 'turn', key, at, session, model, tokens, calls: [] };
+  const hostRates = line.ratesOf(model);
+  const turn: Turn = { kind: 'turn', key, at, session, project, version, model, hostRates, tokens, calls: [] };
   thread.add(turn);
   return turn;
 }
 
 function callOf({ id, name, input }: JsonObject): SeenCall {
   const args = objectOf(input);
-  const call = newCall(wordOf(id), doubleUnderscored(decoded(wordOf(name))), {
-    name: decodedOf(args.name),
-    query: decodedOf(args.query),
-  });
+  const call = newCall(wordOf(id), doubleUnderscored(decoded(wordOf(name))), args);
+  call.target = decodedOf(call.target);
+  call.agent = decodedOf(call.agent);
+  if (call.search) call.search.query = decoded(call.search.query);
+  if (call.subject) call.subject.name = decoded(call.subject.name);
   if (name === 'Skill') call.skill = decodedOf(args.skill ?? args.command);
   return call;
 }
@@ -82,7 +87,7 @@ function readAnswer(line: Line): LineOutcome {
   const { id, model, usage, content } = objectOf(line.record.message);
   if (model === '<synthetic>') return 'ignored';
   if (!isObject(usage) && !Array.isArray(content)) return 'skipped';
-  const tokens = tokensOf(objectOf(usage));
+  const tokens = anthropicTokens(objectOf(usage));
   const key = line.answers.keyOf({
     id: stringOf(id) ?? stringOf(line.record.uuid) ?? randomUUID(),
     request: stringOf(line.record.requestId),
@@ -94,12 +99,15 @@ function readAnswer(line: Line): LineOutcome {
   // Only the last line of an answer may say so.
   if (objectOf(usage).speed === 'fast') turn.model = atSpeed(name, 'fast');
   turn.statedCost = Math.max(turn.statedCost ?? 0, amountOf(line.record.costUSD)) || undefined;
+  if (objectOf(usage).inference_geo === 'us') turn.priceFactor = US_ONLY;
   for (const block of objectsOf(content)) {
+    if (block.type === 'text') turn.textBytes = (turn.textBytes ?? 0) + (stringOf(block.text)?.length ?? 0);
+    if (block.type === 'thinking' || block.type === 'redacted_thinking') turn.thinking = true;
     if (block.type === 'tool_use' && !turn.calls.some((call) => call.id === block.id)) turn.calls.push(callOf(block));
   }
   for (const [i, step] of objectsOf(objectOf(usage).iterations).entries()) {
     if (step.type === 'advisor_message')
-      turnOf(line, `${key}/${i}`, stringOf(step.model) ?? 'unknown', tokensOf(step)).aside = true;
+      turnOf(line, `${key}/${i}`, stringOf(step.model) ?? 'unknown', anthropicTokens(step)).aside = true;
   }
   return 'read';
 }
@@ -109,6 +117,7 @@ function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: Js
   if (!call) return;
   const texts = textsOf(content);
   endCall(call, texts, is_error === true, at, skimmedBytes(texts));
+  call.opaque = objectsOf(content).some(({ type }) => type !== 'text');
   if (call.search && call.tool === 'ToolSearch')
     call.search.found = objectsOf(content).flatMap(({ tool_name }) =>
       typeof tool_name === 'string' ? doubleUnderscored(tool_name) : [],
@@ -179,7 +188,11 @@ function reportedLine({ type, data }: JsonObject): JsonObject | undefined {
   return isObject(message) ? { ...message, isSidechain: true, agentId } : undefined;
 }
 
-function readFile({ path, modifiedAt }: TranscriptFile, reused: Map<string, number>, reading: Reading): void {
+function readFile({ path, modifiedAt }: TranscriptFile, { reused, recorded, latest }: Known, reading: Reading): void {
+  const own = recorded.get(path.replace(/[\\/]subagents[\\/].*/, '.jsonl'));
+  const ratesOf = (model: string) => own?.get(model) ?? latest.get(model);
+  let project: string | undefined;
+  let version: string | undefined;
   // Older versions write a subagent's lines between the conversation's own.
   const threads = new Map<string, Pick<Line, 'thread' | 'answers'>>();
   const hasSubagentFiles = existsSync(join(path.slice(0, -'.jsonl'.length), 'subagents'));
@@ -188,13 +201,16 @@ function readFile({ path, modifiedAt }: TranscriptFile, reused: Map<string, numb
     const record = (!hasSubagentFiles && reportedLine(written)) || written;
     at = timeOf(written.timestamp) ?? at;
     session = decodedOf(record.sessionId) ?? session;
+    // The shell may change the folder later. The conversation belongs to the one that it began in.
+    project ??= decodedOf(written.cwd);
+    version = stringOf(written.version) ?? version;
     const agent = record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '';
     const open = threads.get(agent) ?? {
       thread: reading.open({ subagent: agent !== '' }),
       answers: answerKeys(reused),
     };
     threads.set(agent, open);
-    return readLine({ record, at, session, thread: open.thread, answers: open.answers });
+    return readLine({ record, at, session, project, version, ratesOf, thread: open.thread, answers: open.answers });
   };
   try {
     visitLines(path, reading.source, visit, skimLine);
@@ -214,7 +230,9 @@ export const claudeCodeTranscripts: TranscriptReader = {
     ];
     const roots = foldersIn(env.CLAUDE_CONFIG_DIR, usual).map((folder) => join(folder, 'projects'));
     const files = filesUnder(roots, /\.jsonl$/, warn).filter(({ modifiedAt }) => modifiedAt >= since);
-    const reused = new Map<string, number>();
-    return readEach(files, reading, (file) => readFile(file, reused, reading));
+    const recorded = new Map(files.map(({ path }) => [path, recordedRates(path)]));
+    const latest = new Map([...recorded.values()].flatMap((rates) => [...rates]));
+    const known = { reused: new Map<string, number>(), recorded, latest };
+    return readEach(files, reading, (file) => readFile(file, known, reading));
   },
 };

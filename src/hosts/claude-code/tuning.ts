@@ -14,11 +14,9 @@ import {
   type Switch,
   setIn,
 } from '../tuning.ts';
+import { COMPACTION_RESERVE } from './own-load.ts';
 import { toolName } from './sends.ts';
 import { locations, settingsAmong, userFolder } from './settings.ts';
-
-/** It compacts this far below `autoCompactWindow`. */
-const COMPACTION_RESERVE = 33_000;
 
 /** Neither file is committed. */
 function ownFile({ site }: HostSetup, reach: Reach): SettingsFile {
@@ -53,7 +51,6 @@ const features: OwnFeature[] = [
   // `Task` is its earlier name.
   { ...ownTool('Agent', 'subagents'), tools: ['Agent', 'Task'] },
   ownTool('SendMessage', 'messages to other agents'),
-  ownTool('WebFetch', 'fetching a page without the shell'),
   ownTools('tools:cron', 'the Cron tools', ['CronCreate', 'CronDelete', 'CronList'], 'prompts on a schedule'),
   ownTools('tools:worktree', 'the worktree tools', ['EnterWorktree', 'ExitWorktree'], 'entering a git worktree'),
   {

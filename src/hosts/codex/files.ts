@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { isObject } from '../../core/json.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -17,7 +17,7 @@ import { memoryAt } from '../reading/memory.ts';
 import { pathIdentity, projectFolders, resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asNumber, asText, asTexts } from '../reading/values.ts';
-import type { ListedFile, MemoryFile } from '../setup.ts';
+import type { HostSetup, ListedFile, MemoryFile } from '../setup.ts';
 import type { Plugin } from './plugins.ts';
 import { activeFiles, codexHome, managedFolder, setting } from './settings.ts';
 
@@ -29,12 +29,16 @@ function foldersOf(reader: Reader): string[] {
   return projectFolders(reader.site, markers && asTexts(markers.value));
 }
 
-function whySkillIsHidden(reader: Reader): (skill: ListedFile) => string | false {
-  const { site } = reader;
-  const disabled = valuesOf(activeFiles(reader), 'skills', 'config')
+/** The entries of `skills.config` that switch a skill off, by its name or its path. */
+export const disabledSkills = (settings: Pick<HostSetup, 'site' | 'files'>): JsonObject[] =>
+  valuesOf(activeFiles(settings), 'skills', 'config')
     .flatMap(({ value }) => value)
     .filter(isObject)
     .filter(({ enabled }) => enabled === false);
+
+function whySkillIsHidden(reader: Reader): (skill: ListedFile) => string | false {
+  const { site } = reader;
+  const disabled = disabledSkills(reader);
   const paths = disabled
     .flatMap(({ path }) => asTexts(path))
     .map((path) => pathIdentity(resolveFrom(site, codexHome(site), path)));
@@ -75,10 +79,11 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
   const skills = skillsIn(reader, below(roots, 'skills'), SKILL_DEPTH).filter(
     ({ path }) => !/[\\/]skills[\\/]\.system[\\/]/.test(path),
   );
-  const ofPlugins = plugins.flatMap(({ name, skills: path }) =>
+  const ofPlugins = plugins.flatMap(({ id, name, skills: path }) =>
     skillsIn(reader, [{ path, scope: 'plugin' }], SKILL_DEPTH).map((skill) => ({
       ...skill,
       name: `${name}:${skill.name}`,
+      plugin: id,
     })),
   );
   const others = [...agentsIn(reader, below(own, 'agents')), ...filesAs(reader, 'command', below([user], 'prompts'))];
@@ -86,6 +91,24 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
     ...hiding(distinctFiles([...skills, ...ofPlugins]), whySkillIsHidden(reader)),
     ...hiding(distinctNames(others), typedByUser),
   ];
+}
+
+/** The text of `developer_instructions`, and the file that takes the place of its own prompt. */
+function instructions(reader: Reader): MemoryFile[] {
+  const [extra, base] = [setting(reader, 'developer_instructions'), setting(reader, 'model_instructions_file')];
+  const scopeOf = (path: string) => reader.files.find((file) => file.path === path)?.scope ?? 'user';
+  const found: MemoryFile[] = [];
+  if (extra?.at.path && typeof extra.value === 'string') {
+    const { path } = extra.at;
+    found.push({ path, scope: scopeOf(path), text: extra.value, role: 'developer instructions' });
+  }
+  if (base?.at.path && typeof base.value === 'string') {
+    const path = resolveFrom(reader.site, dirname(base.at.path), base.value);
+    found.push(
+      ...memoryAt(reader, scopeOf(base.at.path), path).map((file) => ({ ...file, role: 'base instructions' })),
+    );
+  }
+  return found;
 }
 
 /** One file from each folder, until the project's files together reach the limit. */
@@ -106,5 +129,5 @@ export function findMemory(reader: Reader): MemoryFile[] {
         ? file
         : { ...file, sent: kept.toString(), note: 'it is cut at project_doc_max_bytes' };
     });
-  return [...user, ...project];
+  return [...user, ...project, ...instructions(reader)];
 }

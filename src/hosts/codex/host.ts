@@ -1,20 +1,31 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Host } from '../host.ts';
+import { hooksOf } from '../reading/config-file.ts';
+import { asNumber } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
+import { MEASURED } from './measured.ts';
+import { historyHabits } from './own-load.ts';
 import { findPlugins } from './plugins.ts';
 import { toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { codexHome, findModel, locations } from './settings.ts';
+import { activeFiles, codexHome, findModel, locations, reportProfileKey, setting } from './settings.ts';
 
 export const codex: Host = {
   id: 'codex',
   name: 'Codex',
-  seenOn: '0.177.3',
+  seenOn: MEASURED.version,
   locations,
   marks: (site) => [codexHome(site), ...['.codex', 'AGENTS.md', '.agents/skills'].map((name) => join(site.dir, name))],
   find(reader) {
     const plugins = findPlugins(reader);
+    const hookFiles = reader.files.flatMap(
+      ({ path, scope }) => reader.config({ path: join(dirname(path), 'hooks.json'), scope, format: 'json' }) ?? [],
+    );
+    reportProfileKey(reader);
     return {
+      window: asNumber(setting(reader, 'model_context_window')?.value),
+      textHooks: hooksOf([...activeFiles(reader), ...hookFiles], 'SessionStart', 'UserPromptSubmit'),
+      activePlugins: plugins.flatMap(({ id, actsUncalled }) => (actsUncalled ? id : [])),
       servers: findServers(reader, plugins),
       listed: findListed(reader, plugins),
       memory: findMemory(reader),
@@ -25,8 +36,10 @@ export const codex: Host = {
   passesEnvironment: 'none',
   toolName,
   wording,
+  historyHabits,
   skillRules: { memoryFiles: ['AGENTS.md', 'AGENTS.override.md'], ownFolders: ['.codex'] },
   loadInstaller: async () => (await import('./installer.ts')).codexInstaller,
+  loadTuning: async () => (await import('./tuning.ts')).codexTuning,
   loadProbing: async () => (await import('./probe.ts')).codexProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).codexTranscripts,
 };

@@ -1,3 +1,4 @@
+import { serializeValue } from '../../config/edit/toml.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
 
@@ -10,8 +11,9 @@ export const codexProbing: Probing = {
       'model_provider',
     )?.at,
 
-  launch({ setup, url, prompt }) {
-    const overrides = [
+  launch({ setup, url, prompt, overrides }) {
+    const settings = [
+      ...Object.entries(overrides).map(([key, value = {}]) => `${key}=${serializeValue(value)}`),
       'model_provider="tare-probe"',
       `model_providers.tare-probe={name="tare-probe",base_url="${url}/v1",env_key="TARE_PROBE_KEY",wire_api="responses"}`,
       'analytics.enabled=false',
@@ -19,7 +21,7 @@ export const codexProbing: Probing = {
     ].flatMap((setting) => ['-c', setting]);
     const model = setup.model ? [`--model=${setup.model}`] : [];
     return {
-      args: ['exec', '--ephemeral', '--skip-git-repo-check', ...overrides, ...model, prompt],
+      args: ['exec', '--ephemeral', '--skip-git-repo-check', ...settings, ...model, prompt],
       env: { TARE_PROBE_KEY: DUMMY_KEY },
     };
   },

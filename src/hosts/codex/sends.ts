@@ -2,22 +2,15 @@ import { stringifyJson } from '../../core/json.ts';
 import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
 import { withSlashes } from '../reading/places.ts';
-import { asNumber } from '../reading/values.ts';
 import type { HostSetup, ListedFile } from '../setup.ts';
+import { modelId, ownLoad, windowOf } from './own-load.ts';
 import { sentSchema } from './schema.ts';
 import { setting } from './settings.ts';
 
 const LONGEST_SUMMARY = 250;
-const DEFAULT_WINDOW = 272_000;
+
 /** The skill listing may take this share of the window, at four bytes a token. */
 const LISTING_SHARE = 0.02;
-
-/** `servers` is what any MCP server brings: the tools that read resources. */
-const OWN = {
-  codeMode: { prompt: 5108, tools: 4815, servers: 0 },
-  functions: { prompt: 6247, tools: 1055, servers: 350 },
-  unknownModel: { prompt: 4780, tools: 3364, servers: 350 },
-};
 
 const legal = (name: string) => name.replace(/\W/g, '_');
 const namespaceOf = (server: string) => `mcp__${legal(server)}`;
@@ -30,8 +23,7 @@ function serverText(server: string, instructions: string, deferred: boolean): st
   return `- ${name}${firstLine && `: ${firstLine.slice(0, LONGEST_SUMMARY)}`}\n`;
 }
 
-const listingTokens = (setup: HostSetup) =>
-  Math.floor((asNumber(setting(setup, 'model_context_window')?.value) ?? DEFAULT_WINDOW) * LISTING_SHARE);
+const listingTokens = (setup: HostSetup) => Math.floor(windowOf(setup) * LISTING_SHARE);
 
 /** A skill's path is given from one of a few numbered roots, each of which is named once. */
 function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary[] {
@@ -51,14 +43,10 @@ function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary
 }
 
 export function wording(setup: HostSetup): Wording {
-  const known = setup.model?.includes('gpt-5.5') ? OWN.functions : OWN.codeMode;
-  const own = setup.toolSearch.state === 'on' ? known : OWN.unknownModel;
   return {
-    own: [
-      { name: 'prompt', everyTurn: own.prompt },
-      { name: 'tools', everyTurn: own.tools },
-    ],
-    withServers: { name: 'resource tools', everyTurn: own.servers },
+    own: (request) => ownLoad(setup, request),
+    model: modelId(setup),
+    window: windowOf(setup),
     headings: { memory: 30, agent: 330 },
     schemaKey: 'parameters',
     tool: (_server, { name, description = '', inputSchema }) => ({

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { valuesOf } from '../reading/config-file.ts';
 import type { Reader } from '../reading/reader.ts';
 import {
   keyOf,
@@ -49,9 +50,14 @@ function rulesOf(entry: JsonObject, source: ServerSource): ToolRule[] {
 }
 
 /** A plugin's servers are in JSON, and a folder that one names is within the plugin. */
-function pluginSources(reader: Reader, { servers: path }: Plugin): NamedSource[] {
+function pluginSources(reader: Reader, { id, servers: path }: Plugin): NamedSource[] {
   const file = reader.config({ path, scope: 'plugin', format: 'json' });
-  return file ? serverSources(reader, file, file.value.mcpServers ? ['mcpServers'] : []) : [];
+  const sources = file ? serverSources(reader, file, file.value.mcpServers ? ['mcpServers'] : []) : [];
+  return sources.map((source) => {
+    // The user's settings may switch one server of a plugin off, or narrow it.
+    const own = valuesOf(activeFiles(reader), 'plugins', id, 'mcp_servers', source.name);
+    return { ...source, plugin: id, entry: own.map(({ value }) => asObject(value)).reduce(mergeDeep, source.entry) };
+  });
 }
 
 export const findServers = (reader: Reader, plugins: readonly Plugin[]): HostServer[] =>

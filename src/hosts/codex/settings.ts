@@ -42,14 +42,8 @@ export function activeFiles({ site, files }: Settings): ConfigFile[] {
   return untrusted ? own : [...files];
 }
 
-/** A key of the chosen profile, else of the top level. */
-export function setting(settings: Settings, ...keys: string[]): SetValue | undefined {
-  const files = activeFiles(settings);
-  const profile = asText(strongest(files, 'profile')?.value);
-  return (
-    (profile === undefined ? undefined : strongest(files, 'profiles', profile, ...keys)) ?? strongest(files, ...keys)
-  );
-}
+export const setting = (settings: Settings, ...keys: string[]): SetValue | undefined =>
+  strongest(activeFiles(settings), ...keys);
 
 /** The models that it ships with, all of which can search for tools. A longer name that starts so counts too. */
 const CATALOGUE = /^(?:gpt-5\.5|gpt-(?:5\.6|6(?:\.\d)?)-(?:astra|sol|terra|luna)|gpt-daybreak-|codex-auto-review)/;
@@ -64,6 +58,14 @@ function canSearch(reader: Reader, model: string): boolean {
     .filter(isObject)
     .find(({ slug }) => slug === model || slug === bare);
   return entry ? entry.supports_search_tool === true : CATALOGUE.test(bare);
+}
+
+/** A profile is the file NAME.config.toml, which `codex -p NAME` chooses. */
+export function reportProfileKey(reader: Reader): void {
+  const key = setting(reader, 'profile');
+  const message =
+    'Codex refuses the key `profile`. Move the profile to NAME.config.toml, and choose it with `codex -p NAME`';
+  if (key) reader.report('config-ignored', message, key.at);
 }
 
 export function findModel(reader: Reader): Pick<Found, 'model' | 'toolSearch'> {

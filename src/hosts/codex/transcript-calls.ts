@@ -7,8 +7,10 @@ import {
   newCall,
   objectOf,
   objectsOf,
+  startOf,
   stringOf,
   stringsOf,
+  subjectOf,
   textsOf,
   wordOf,
 } from '../transcripts/fields.ts';
@@ -16,6 +18,8 @@ import { parseRecord } from '../transcripts/records.ts';
 
 /** Codex has no tool for loading a skill: the model reads the file. */
 const READS_SKILL = /\b(?:cat|sed|head|nl|bat|type|Get-Content)\b[^|;&>]{0,500}?([^\s"'\\/]{1,100})[\\/]+SKILL\.md/;
+const CALLS_TOOL = /\btools(?:\.|\[["'])(\w+)/g;
+const RUNS_COMMAND = /\bcmd["']?\s*:\s*["'`]([^"'`]{1,200})/;
 const FAILED =
   /^(?:unsupported (?:custom tool )?call|failed to parse|tool call error|aborted|apply_patch verification failed)|^(?:Process exited with code|Exit code:) [1-9]|"exit_code":[1-9]/m;
 
@@ -32,7 +36,15 @@ export function startCall(item: JsonObject): SeenCall {
   const args = (written && parseRecord(written)) || objectOf(item.arguments ?? item.action);
   const call = newCall(wordOf(item.call_id ?? item.id), nameOf(item), args);
   if (call.server !== HOST_SERVER) return call;
-  const command = stringsOf([args.cmd ?? args.command].flat()).join(' ');
+  // A patch, or in code mode a script, is one free text.
+  const free = stringOf(item.input);
+  const script = call.tool === 'exec' ? free : undefined;
+  if (free) call.inputBytes = Buffer.byteLength(free);
+  if (script) {
+    call.inner = [...new Set(Array.from(script.matchAll(CALLS_TOOL), ([, name = '']) => startOf(name, 100)))];
+    call.subject = subjectOf({ cmd: RUNS_COMMAND.exec(script)?.[1] });
+  }
+  const command = script ?? stringsOf([args.cmd ?? args.command].flat()).join(' ');
   if (command.includes('SKILL.md')) call.skill = READS_SKILL.exec(command)?.[1];
   if (item.type === 'web_search_call' && item.status === 'completed') call.outcome = 'ok';
   return call;
@@ -47,6 +59,7 @@ export function readOutput(call: SeenCall, { output, tools }: JsonObject, at: nu
     );
   }
   const texts = tools ? [JSON.stringify(tools)] : textsOf(isObject(output) ? output.content : output);
+  call.opaque = objectsOf(output).some(({ type }) => type === 'input_image');
   // What follows `Output:` is the tool's own text, which may quote anything.
   const [status = ''] = (texts[0] ?? '').slice(0, 300).split('Output:');
   endCall(call, texts, call.outcome === 'error' || (call.outcome === 'unknown' && FAILED.test(status)), at);

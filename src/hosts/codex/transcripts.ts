@@ -28,6 +28,9 @@ const SPEEDS = new Map<unknown, Speed>([
   ['fast', 'fast'],
   ['flex', 'flex'],
 ]);
+/** No model answers this fast, so lines that follow each other within it are a replay. */
+const REPLAY_GAP_MS = 500;
+const THREAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const NOT_A_PROMPT = /^(?:<[a-z_ ]+>|# AGENTS\.md instructions)/;
 
 /** What the rollouts read so far say, by thread id. A fork is always younger than its parent. */
@@ -35,6 +38,8 @@ interface Family {
   /** Each running total that a thread has had. */
   totals: Seen;
   sessions: Map<string, string>;
+  /** Rollouts that are too old to count. One is read only where a fork replays it. */
+  passedOver: Map<string, TranscriptFile>;
 }
 
 interface Rollout {
@@ -47,6 +52,12 @@ interface Rollout {
   family: Family;
   /** The parent whose history its lines may still be a copy of. */
   copying?: string;
+  /** Set while a fork whose parent is gone may still be writing that parent's history, which it does at one go. */
+  orphan?: boolean;
+  project?: string;
+  version?: string;
+  /** Of the answer that the next usage belongs to. */
+  textBytes: number;
   total: number[];
   /** Calls that wait for the usage of the answer that made them. */
   calls: SeenCall[];
@@ -67,10 +78,11 @@ const tokensOf = ([prompt = 0, cacheRead = 0, cacheWrite = 0, output = 0]: reado
 });
 
 function addTurn(rollout: Rollout, key: string, counters: readonly number[]): Turn {
-  const { at, session } = rollout;
-  const model = atSpeed(rollout.model, rollout.speed);
-  const turn: Turn = { kind: 'turn', key, at, session, model, tokens: tokensOf(counters), calls: rollout.calls };
+  const { at, session, project, version, textBytes, calls } = rollout;
+  const [model, tokens] = [atSpeed(rollout.model, rollout.speed), tokensOf(counters)];
+  const turn: Turn = { kind: 'turn', key, at, session, project, version, model, tokens, textBytes, calls };
   rollout.thread.add(turn);
+  rollout.textBytes = 0;
   rollout.calls = [];
   rollout.uncovered = undefined;
   rollout.prompt = undefined;
@@ -91,7 +103,11 @@ function readTokenCount(rollout: Rollout, { total_token_usage, last_token_usage,
   const { totals } = rollout.family;
   totals.raise(`${rollout.id} ${total}`, 0);
   const turn = addTurn(rollout, `${rollout.at} ${total}`, used);
-  if (rollout.copying && totals.get(`${rollout.copying} ${total}`) !== undefined) turn.copy = { moreOutput: 0 };
+  turn.thinking = amountOf(objectOf(last_token_usage).reasoning_output_tokens);
+  const parents = `${rollout.copying} ${total}`;
+  if (rollout.copying && totals.get(parents) !== undefined) turn.copy = { moreOutput: 0 };
+  // The first fork that replays a lost parent counts its turns, and the others know them.
+  else if (rollout.copying && rollout.orphan) totals.raise(parents, 0);
   else rollout.copying = undefined;
 }
 
@@ -115,6 +131,7 @@ function readItem(rollout: Rollout, item: JsonObject): LineOutcome {
     const call = callNamed(rollout, stringOf(item.call_id));
     if (call) readOutput(call, item, rollout.at);
   } else if (item.role === 'user') readPrompt(rollout, textsOf(item.content));
+  else if (item.role === 'assistant') rollout.textBytes += bytesOf(textsOf(item.content));
   else return 'ignored';
   return 'read';
 }
@@ -159,6 +176,12 @@ function openRollout(
 ): Rollout {
   const id = stringOf(meta.id) ?? basename(path).replace(/\.jsonl(?:\.zst)?$/, '');
   const spawnedBy = stringOf(objectOf(objectOf(objectOf(meta.source).subagent).thread_spawn).parent_thread_id);
+  const forkedFrom = stringOf(meta.forked_from_id);
+  const parentFile = family.passedOver.get(forkedFrom ?? spawnedBy ?? '');
+  if (parentFile) {
+    family.passedOver.delete(forkedFrom ?? spawnedBy ?? '');
+    readFile(parentFile, family, reading);
+  }
   const session = spawnedBy ? (family.sessions.get(spawnedBy) ?? spawnedBy) : id;
   family.sessions.set(id, session);
   return {
@@ -168,7 +191,11 @@ function openRollout(
     model: 'unknown',
     thread: reading.open({ subagent: spawnedBy !== undefined, continued: isObject(meta.history_base) }),
     family,
-    copying: stringOf(meta.forked_from_id) ?? spawnedBy,
+    copying: forkedFrom ?? spawnedBy,
+    orphan: forkedFrom !== undefined && !family.sessions.has(forkedFrom),
+    project: stringOf(meta.cwd),
+    version: stringOf(meta.cli_version),
+    textBytes: 0,
     total: countersOf({}),
     calls: [],
   };
@@ -178,8 +205,10 @@ function readFile(file: TranscriptFile, family: Family, reading: Reading): void 
   let rollout: Rollout | undefined;
   try {
     visitLines(file.path, reading.source, ({ type, timestamp, payload }) => {
+      const at = timeOf(timestamp);
+      if (rollout && at !== undefined && at - rollout.at > REPLAY_GAP_MS) rollout.orphan = false;
       rollout ??= openRollout(file, type === 'session_meta' ? objectOf(payload) : {}, family, reading);
-      rollout.at = timeOf(timestamp) ?? rollout.at;
+      rollout.at = at ?? rollout.at;
       return readLine(rollout, type, objectOf(payload));
     });
   } finally {
@@ -194,11 +223,15 @@ export const codexTranscripts: TranscriptReader = {
   read(reading) {
     const homes = foldersIn(reading.env.CODEX_HOME, [join(homeFolder(reading.env), '.codex')]);
     const roots = homes.flatMap((home) => [join(home, 'sessions'), join(home, 'archived_sessions')]);
-    // Names begin with the time. Old files are read whatever `since` says, since a fork gives their turns new times.
+    // Names begin with the time.
     const files = filesUnder(roots, /\.jsonl(?:\.zst)?$/, reading.warn).sort((a, b) =>
       basename(a.path) < basename(b.path) ? -1 : 1,
     );
-    const family = { totals: createSeen(), sessions: new Map<string, string>() };
-    return readEach(files, reading, (file) => readFile(file, family, reading));
+    const family: Family = { totals: createSeen(), sessions: new Map(), passedOver: new Map() };
+    return readEach(files, reading, (file) => {
+      const [id] = THREAD_ID.exec(basename(file.path)) ?? [];
+      if (id && file.modifiedAt < reading.since) family.passedOver.set(id, file);
+      else readFile(file, family, reading);
+    });
   },
 };

@@ -49,6 +49,7 @@ export const codexTuning: HostTuning = {
       id: 'bundled-skills',
       name: 'the bundled skills',
       givesUp: 'the skills that come with Codex, such as skill-creator; your own stay',
+      coversBundledSkills: true,
       off: (setup) => set(setup, ['skills', 'bundled', 'enabled'], false),
     },
   ],
@@ -64,10 +65,11 @@ export const codexTuning: HostTuning = {
   },
 
   listedOff: (setup, { kind, path }) =>
-    kind === 'skill' ? appendIn(userFile(setup), ['skills', 'config'], [{ path, enabled: false }]) : undefined,
+    kind === 'skill' && path ? appendIn(userFile(setup), ['skills', 'config'], [{ path, enabled: false }]) : undefined,
 
   pluginOff: (setup, id) => set(setup, ['plugins', id, 'enabled'], false),
-  skillsFolder: ({ site }, reach, folder) => join(reach === 'user' ? codexHome(site) : join(folder, '.agents'), 'skills'),
+  skillsFolder: ({ site }, reach, folder) =>
+    join(reach === 'user' ? codexHome(site) : join(folder, '.agents'), 'skills'),
 
   history: {
     'compact-150k': { set: (setup) => set(setup, ['model_auto_compact_token_limit'], 150_000) },

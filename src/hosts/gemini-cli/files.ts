@@ -12,11 +12,11 @@ import {
   withoutDescription,
 } from '../reading/listed.ts';
 import { memoryAt, withImports } from '../reading/memory.ts';
-import { isInside, projectFolders } from '../reading/places.ts';
+import { isInside, projectFolders, resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asTexts } from '../reading/values.ts';
 import type { ConfigFile, ListedFile, MemoryFile } from '../setup.ts';
-import { geminiHome, userFolder } from './settings.ts';
+import { extensionName, geminiHome, systemFile, userFolder } from './settings.ts';
 
 const IMPORT_HOPS = 5;
 
@@ -43,7 +43,12 @@ export function findListed(reader: Reader, extensions: readonly ConfigFile[]): L
   });
   const isNew = ({ scope, name }: ListedFile) =>
     scope === 'project' && !valueAt(acknowledged?.value, [site.dir, name]) && 'it has not been acknowledged yet';
-  return hiding(found, (file) => {
+  const pluginOf = ({ scope, path }: ListedFile) => {
+    const owner = scope === 'plugin' && extensions.find((manifest) => isInside(dirname(manifest.path), path));
+    return owner ? extensionName(owner) : undefined;
+  };
+  const owned = found.map((file) => ({ ...file, plugin: pluginOf(file) }));
+  return hiding(owned, (file) => {
     const reason =
       file.kind === 'agent'
         ? switchedOff('experimental', 'enableAgents') ||
@@ -60,12 +65,17 @@ export function findMemory(reader: Reader, extensions: readonly ConfigFile[]): M
   const inFolder = (folder: string, wanted = names) => wanted.map((name) => join(folder, name));
   const markers = strongest(files, 'context', 'memoryBoundaryMarkers');
   const folders = projectFolders(site, markers && asTexts(markers.value));
+  const included = valuesOf(files, 'context', 'includeDirectories')
+    .flatMap(({ value }) => asTexts(value))
+    .map((folder) => resolveFrom(site, site.dir, folder));
   const found = [
     ...memoryAt(reader, 'user', ...inFolder(userFolder(site))),
-    ...extensions.flatMap(({ path, value }) =>
-      memoryAt(reader, 'plugin', ...inFolder(dirname(path), asTexts(value.contextFileName ?? 'GEMINI.md'))),
-    ),
-    ...memoryAt(reader, 'project', ...folders.flatMap((folder) => inFolder(folder))),
+    ...extensions.flatMap((manifest) => {
+      const paths = inFolder(dirname(manifest.path), asTexts(manifest.value.contextFileName ?? 'GEMINI.md'));
+      return memoryAt(reader, 'plugin', ...paths).map((file) => ({ ...file, plugin: extensionName(manifest) }));
+    }),
+    ...memoryAt(reader, 'project', ...[...folders, ...included].flatMap((folder) => inFolder(folder))),
+    ...memoryAt(reader, 'user', ...asTexts(systemFile(site))).map((file) => ({ ...file, role: 'base instructions' })),
   ];
   return withImports(reader, found, {
     hops: IMPORT_HOPS,

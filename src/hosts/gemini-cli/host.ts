@@ -1,16 +1,17 @@
 import { join } from 'node:path';
 import type { Host } from '../host.ts';
-import { strongest } from '../reading/config-file.ts';
+import { hooksOf, strongest } from '../reading/config-file.ts';
 import { asText } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
-import { toolName, wording } from './sends.ts';
+import { MEASURED } from './measured.ts';
+import { historyHabits, toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { findExtensions, locations, userFolder } from './settings.ts';
+import { actsUncalled, extensionName, findExtensions, locations, userFolder } from './settings.ts';
 
 export const geminiCli: Host = {
   id: 'gemini-cli',
   name: 'Gemini CLI',
-  seenOn: '0.72.0',
+  seenOn: MEASURED.version,
   locations,
   marks: (site) => [userFolder(site), join(site.dir, '.gemini'), join(site.dir, 'GEMINI.md')],
   find(reader) {
@@ -19,6 +20,8 @@ export const geminiCli: Host = {
       servers: findServers(reader, extensions),
       listed: findListed(reader, extensions),
       memory: findMemory(reader, extensions),
+      activePlugins: extensions.filter(actsUncalled).map(extensionName),
+      textHooks: hooksOf(reader.files, 'SessionStart', 'BeforeAgent'),
       model: reader.model ?? reader.site.env.GEMINI_MODEL ?? asText(strongest(reader.files, 'model', 'name')?.value),
     };
   },
@@ -26,8 +29,10 @@ export const geminiCli: Host = {
   passesEnvironment: 'all-but-secrets',
   toolName,
   wording,
+  historyHabits,
   skillRules: { memoryFiles: ['GEMINI.md'], followsImports: true, ownFolders: ['.gemini'] },
   loadInstaller: async () => (await import('./installer.ts')).geminiCliInstaller,
+  loadTuning: async () => (await import('./tuning.ts')).geminiCliTuning,
   loadProbing: async () => (await import('./probe.ts')).geminiCliProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).geminiTranscripts,
 };

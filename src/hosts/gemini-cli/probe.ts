@@ -43,9 +43,10 @@ export const geminiCliProbing: Probing = {
       .find(({ value }) => value !== BY_KEY)?.at;
   },
 
-  launch({ setup: { site, files, model }, url, prompt, folder }) {
+  launch({ setup: { site, files, model }, url, prompt, folder, overrides }) {
     mirrorHome(site, folder);
-    const settings = mergeDeep(files.find(({ scope }) => scope === 'user')?.value ?? {}, {
+    const own = files.find(({ scope }) => scope === 'user')?.value ?? {};
+    const settings = mergeDeep(mergeDeep(own, overrides), {
       security: { auth: { selectedType: BY_KEY, enforcedType: BY_KEY } },
       privacy: { usageStatisticsEnabled: false },
       telemetry: { enabled: false },

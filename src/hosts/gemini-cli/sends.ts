@@ -1,17 +1,20 @@
 import { basename } from 'node:path';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
-import type { Wording } from '../host.ts';
+import type { HistoryHabits, OwnLoad, Wording } from '../host.ts';
+import { measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
-import { asObject } from '../reading/values.ts';
+import { strongest, valuesOf } from '../reading/config-file.ts';
+import { projectRoot } from '../reading/places.ts';
+import { asNumber, asObject, asTexts } from '../reading/values.ts';
 import type { HostSetup, ListedFile } from '../setup.ts';
+import { MEASURED } from './measured.ts';
+import { systemFile } from './settings.ts';
 
 const LONGEST_NAME = 63;
 
-/** With every tool on offer, as in a terminal. Run headless, it leaves out those that would need approval. */
-const OWN = {
-  current: { prompt: 6668, tools: 3089 },
-  gemini2: { prompt: 5286, tools: 4888 },
-};
+/** It compacts at a share of this. */
+export const WINDOW = 1_048_576;
+const COMPACTION_SHARE = 0.5;
 
 export function toolName(server: string, tool: string): string {
   const name = `${server}_${tool}`.replace(/^(?!mcp_)/, 'mcp_').replace(/[^\w.:-]/g, '_');
@@ -38,13 +41,36 @@ const listing = (file: ListedFile): string =>
     ? skillElement(file)
     : `  <subagent>\n    <name>${file.name}</name>\n    <description>${file.description}</description>\n  </subagent>\n`;
 
-export function wording({ model = '' }: HostSetup): Wording {
-  const own = model.includes('gemini-2') ? OWN.gemini2 : OWN.current;
+/** With every tool on offer, as in a terminal. Run headless, it leaves out those that would need approval. */
+function ownLoad({ site, files, model }: HostSetup): OwnLoad[] {
+  const listedAt = (...keys: string[]) => valuesOf(files, ...keys).flatMap(({ value }) => asTexts(value));
+  const core = strongest(files, 'tools', 'core');
+  const isCore = (name: string) => !core || asTexts(core.value).some((tool) => tool.replace(/\(.*/s, '') === name);
+  const switches = switchesOf(MEASURED, {
+    valueAt: (keys) => strongest(files, ...keys)?.value,
+    isOff(kind, name) {
+      if (kind === 'tool') return listedAt('tools', 'exclude').includes(name) || !isCore(name);
+      if (kind === 'skill') return listedAt('skills', 'disabled').includes(name);
+      return strongest(files, 'agents', 'overrides', name, 'enabled')?.value === false;
+    },
+    on: { 'git instructions': projectRoot(site) !== undefined, 'base instructions': systemFile(site) !== undefined },
+  });
+  const isNewer = model === undefined || /gemini-[3-9]|^(?:auto|pro|flash)/.test(model);
+  return measuredLoad(MEASURED, measuredModel(MEASURED, isNewer ? undefined : model), switches);
+}
+
+export function historyHabits({ files }: HostSetup): HistoryHabits {
+  const characters = asNumber(strongest(files, 'tools', 'truncateToolOutputThreshold')?.value);
   return {
-    own: [
-      { name: 'prompt', everyTurn: own.prompt },
-      { name: 'tools', everyTurn: own.tools },
-    ],
+    compactsAt: WINDOW * (asNumber(strongest(files, 'model', 'compressionThreshold')?.value) ?? COMPACTION_SHARE),
+    resultCap: characters && characters / 4,
+  };
+}
+
+export function wording(setup: HostSetup): Wording {
+  return {
+    own: () => ownLoad(setup),
+    window: WINDOW,
     headings: { memory: 150 },
     // Its `wait_for_previous` parameter.
     addedToEachTool: 53,

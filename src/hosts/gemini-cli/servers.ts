@@ -10,7 +10,7 @@ import { type Syntax, syntaxOf } from '../reading/templates.ts';
 import { asNumber, asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, HostServer, Scope, ToolRule } from '../setup.ts';
 import { isConditional, policyTiers } from './policies.ts';
-import { geminiHome, userFolder } from './settings.ts';
+import { extensionEnvFile, extensionName, geminiHome, userFolder } from './settings.ts';
 
 const syntaxIn = (reader: Reader, extension: NamedSource | undefined): Syntax =>
   syntaxOf(/\$(?:(\w+)|\{([^${}:]+)(?::-([^}]*))?\})/g, ([bare, name = bare ?? '', fallback]) => {
@@ -89,7 +89,11 @@ function variablesFor(reader: Reader, scope: Scope): Env {
 }
 
 export function findServers(reader: Reader, extensions: readonly ConfigFile[]): HostServer[] {
-  const fromExtensions = extensions.flatMap((file) => serverSources(reader, file, ['mcpServers']));
+  const fromExtensions = extensions.flatMap((file) =>
+    serverSources(reader, file, ['mcpServers']).map((source) => ({ ...source, plugin: extensionName(file) })),
+  );
+  const ownVariables = (plugin?: string) =>
+    parseEnv((plugin && reader.text(extensionEnvFile(reader.site, plugin))) ?? '');
   const path = join(userFolder(reader.site), 'mcp-server-enablement.json');
   const switches = [reader.config({ path, scope: 'user', format: 'json' }) ?? []].flat();
   const policies = policyRules(reader);
@@ -105,7 +109,7 @@ export function findServers(reader: Reader, extensions: readonly ConfigFile[]): 
       return {
         spec: standardSpec({ ...entry, url: entry.httpUrl ?? entry.url }, syntaxIn(reader, extension)),
         off: whyOff(reader, switches, source.name),
-        variables: variablesFor(reader, source.scope),
+        variables: { ...variablesFor(reader, source.scope), ...ownVariables(extension?.plugin) },
         rules: rulesOf(entry, source),
         startTimeoutMs: asNumber(entry.timeout),
       };

@@ -1,10 +1,14 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { valueAt } from '../../core/json.ts';
-import { inHome, systemFolder, withSlashes } from '../reading/places.ts';
+import { inHome, resolveFrom, systemFolder, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asTexts } from '../reading/values.ts';
+import { asTexts, isOff, isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, Scope, Site } from '../setup.ts';
+
+const MANIFEST = 'gemini-extension.json';
+const INSTALL_RECORD = '.gemini-extension-install.json';
 
 export const geminiHome = (site: Site): string => site.env.GEMINI_CLI_HOME || inHome(site);
 export const userFolder = (site: Site): string => join(geminiHome(site), '.gemini');
@@ -32,17 +36,38 @@ export function locations(site: Site): ConfigLocation[] {
   ];
 }
 
+/** The file that takes the place of its own prompt. */
+export function systemFile(site: Site): string | undefined {
+  const value = site.env.GEMINI_SYSTEM_MD;
+  if (!value || isOff(value)) return undefined;
+  return resolveFrom(site, site.dir, isOn(value) ? join('.gemini', 'system.md') : value);
+}
+
+const extensionsFolder = (site: Site) => join(userFolder(site), 'extensions');
+
+export const extensionName = ({ value, path }: ConfigFile): string => String(value.name ?? basename(dirname(path)));
+
+/** Whether it brings hooks, policies or exclusions, which work with no call. */
+export const actsUncalled = ({ path, value }: ConfigFile): boolean =>
+  value.excludeTools !== undefined || ['hooks', 'policies'].some((name) => existsSync(join(dirname(path), name)));
+
+/** An extension's own variables. A linked one keeps them where it is installed, and not beside its manifest. */
+export const extensionEnvFile = (site: Site, name: string): string => join(extensionsFolder(site), name, '.env');
+
 /** The manifests of the extensions that are enabled here. The last override that matches the folder decides. */
 export function findExtensions(reader: Reader): ConfigFile[] {
-  const folder = join(userFolder(reader.site), 'extensions');
+  const folder = extensionsFolder(reader.site);
   const read = (path: string) => reader.config({ path, scope: 'plugin', format: 'json' });
   const switches = read(join(folder, 'extension-enablement.json'));
   const here = `${withSlashes(reader.site.dir)}/`;
-  return reader
-    .filesIn(folder, 'gemini-extension.json', 1)
-    .flatMap((path) => read(path) ?? [])
-    .filter(({ value, path }) => {
-      const overrides = asTexts(valueAt(switches?.value, [String(value.name ?? basename(dirname(path))), 'overrides']));
+  const linked = reader.foldersWith(folder, INSTALL_RECORD).flatMap((installed) => {
+    const { type, source } = read(join(installed, INSTALL_RECORD))?.value ?? {};
+    return type === 'link' && typeof source === 'string' ? source : [];
+  });
+  return [...reader.foldersWith(folder, MANIFEST), ...linked]
+    .flatMap((root) => read(join(root, MANIFEST)) ?? [])
+    .filter((manifest) => {
+      const overrides = asTexts(valueAt(switches?.value, [extensionName(manifest), 'overrides']));
       return !overrides.findLast((rule) => matchesGlob(rule.replace(/^!/, ''), here))?.startsWith('!');
     });
 }

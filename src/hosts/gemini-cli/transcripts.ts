@@ -1,10 +1,13 @@
 import { basename, dirname, join, sep } from 'node:path';
+import { readTextFile } from '../../core/files.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import { isFile } from '../reading/reader.ts';
 import type { SeenCall, ToolName, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
+  bytesOf,
   endCall,
   hostTool,
   newCall,
@@ -25,7 +28,14 @@ import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 interface Chat {
   session: string;
   at: number;
+  project?: string;
   thread: ThreadWriter;
+}
+
+/** A project's folder of chats has a note of the project's path beside it. */
+function projectOf(path: string): string | undefined {
+  const note = join(path.slice(0, path.lastIndexOf(`${sep}chats${sep}`)), '.project_root');
+  return isFile(note) ? readTextFile(note).text.trim() : undefined;
 }
 
 /** Cached tokens are inside the input. Those of thoughts and of the provider's own tools are extra. */
@@ -60,7 +70,8 @@ function callOf(record: JsonObject): SeenCall {
   return call;
 }
 
-function readAnswer({ session, at, thread }: Chat, { id, model, tokens, toolCalls }: JsonObject): void {
+function readAnswer({ session, at, project, thread }: Chat, record: JsonObject): void {
+  const { id, model, tokens, content, toolCalls } = record;
   const key = `${session} ${stringOf(id) ?? at}`;
   const held = thread.turn(key);
   const turn: Turn = {
@@ -70,6 +81,9 @@ function readAnswer({ session, at, thread }: Chat, { id, model, tokens, toolCall
     session,
     model: stringOf(model) ?? held?.model ?? 'unknown',
     tokens: held && !isObject(tokens) ? held.tokens : tokensOf(objectOf(tokens)),
+    project,
+    textBytes: bytesOf(textsOf(content)),
+    thinking: isObject(tokens) ? amountOf(tokens.thoughts) : held?.thinking,
     calls: objectsOf(toolCalls).map(callOf),
   };
   // The last record of an id wins.
@@ -93,7 +107,7 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
   const folder = basename(dirname(path));
   const subagent = folder !== 'chats';
   const session = subagent ? folder : basename(path).replace(/\.jsonl?$/, '');
-  const chat: Chat = { session, at: modifiedAt, thread: reading.open({ subagent }) };
+  const chat: Chat = { session, at: modifiedAt, project: projectOf(path), thread: reading.open({ subagent }) };
   try {
     (path.endsWith('.jsonl') ? visitLines : visitDocument)(path, reading.source, (record) => {
       if (!subagent) chat.session = stringOf(record.sessionId) ?? chat.session;
@@ -111,6 +125,7 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
 /** Seen on 0.72.0. */
 export const geminiTranscripts: TranscriptReader = {
   cutsAt: 40_000,
+  compactsUnmarked: true,
   read(reading) {
     const root = join(reading.env.GEMINI_CLI_HOME || homeFolder(reading.env), '.gemini', 'tmp');
     const files = filesUnder([root], /\.jsonl?$/, reading.warn, 3).filter(

@@ -2,11 +2,8 @@ import { join } from 'node:path';
 import type { Json } from '../../core/json.ts';
 import type { HostSetup } from '../setup.ts';
 import { appendIn, type HostTuning, RESULT_CAP, type SettingsFile, setIn } from '../tuning.ts';
-import { toolName } from './sends.ts';
+import { toolName, WINDOW } from './sends.ts';
 import { userFolder } from './settings.ts';
-
-/** It compacts at a share of this. */
-const WINDOW = 1_048_576;
 
 /** It has no personal file for a project, and the lists of this one hold in every project. */
 const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => ({
@@ -30,18 +27,12 @@ export const geminiCliTuning: HostTuning = {
       tools: ['write_todos'],
       off: set(['useWriteTodos'], false),
     },
-    {
-      id: 'tool:web_fetch',
-      name: 'the tool web_fetch',
-      givesUp: 'fetching a page without the shell',
-      tools: ['web_fetch'],
-      off: (setup) => exclude(setup, ['web_fetch']),
-    },
+
     {
       id: 'topic-updates',
       name: 'topic updates',
       givesUp: 'the headings by which the agent says what it is working on',
-      tools: ['update_topic'],
+
       off: set(['general', 'topicUpdateNarration'], false),
     },
   ],

@@ -1,30 +1,39 @@
 import { join } from 'node:path';
 import type { Host } from '../host.ts';
 import { strongest } from '../reading/config-file.ts';
-import { asText } from '../reading/values.ts';
+import { asNumber, asText } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
-import { toolName, wording } from './sends.ts';
+import { MEASURED } from './measured.ts';
+import { historyHabits, toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
 import { locations, userFolder } from './settings.ts';
 
 export const opencode: Host = {
   id: 'opencode',
   name: 'OpenCode',
-  seenOn: '1.19.5',
+  seenOn: MEASURED.version,
   locations,
   marks: (site) => [userFolder(site), join(site.dir, '.opencode')],
-  find: (reader) => ({
-    servers: findServers(reader),
-    listed: findListed(reader),
-    memory: findMemory(reader),
-    model: reader.model ?? asText(strongest(reader.files, 'model')?.value),
-  }),
+  find(reader) {
+    const model = reader.model ?? asText(strongest(reader.files, 'model')?.value);
+    const [provider = '', ...name] = model?.split('/') ?? [];
+    const window = strongest(reader.files, 'provider', provider, 'models', name.join('/'), 'limit', 'context');
+    return {
+      servers: findServers(reader),
+      listed: findListed(reader),
+      memory: findMemory(reader),
+      model,
+      window: asNumber(window?.value) || undefined,
+    };
+  },
   unsetVariable: 'empty',
   passesEnvironment: 'all',
   toolName,
   wording,
+  historyHabits,
   skillRules: { memoryFiles: ['AGENTS.md'], ownFolders: ['.opencode', 'opencode'], folder: '.agents/skills' },
   loadInstaller: async () => (await import('./installer.ts')).opencodeInstaller,
+  loadTuning: async () => (await import('./tuning.ts')).opencodeTuning,
   loadProbing: async () => (await import('./probe.ts')).opencodeProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).openCodeTranscripts,
 };

@@ -15,12 +15,12 @@ export const opencodeProbing: Probing = {
       'enabled_providers',
     )?.at,
 
-  launch({ setup, url, prompt }) {
+  launch({ setup, url, prompt, overrides }) {
     // Its prompt depends on the model's name, so the stand-in takes that name under a provider of its own.
     const model = setup.model?.slice(setup.model.indexOf('/') + 1) ?? 'stand-in';
     const options = { baseURL: `${url}/v1`, apiKey: DUMMY_KEY };
     const given = parseJsonFile(setup.site.env.OPENCODE_CONFIG_CONTENT || '{}', 'OPENCODE_CONFIG_CONTENT');
-    const config = mergeDeep(asObject(given), {
+    const config = mergeDeep(mergeDeep(asObject(given), overrides), {
       provider: { [PROVIDER]: { npm: '@ai-sdk/openai-compatible', options, models: { [model]: {} } } },
       enabled_providers: [PROVIDER],
       share: 'disabled',

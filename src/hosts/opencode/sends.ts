@@ -1,40 +1,43 @@
-import type { Wording } from '../host.ts';
+import type { HistoryHabits, OwnLoad, Wording } from '../host.ts';
+import { measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
+import { strongest } from '../reading/config-file.ts';
+import { asNumber } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
-import { isRemoved, permissions } from './settings.ts';
+import { MEASURED } from './measured.ts';
+import { isDenied, isRemoved, permissions } from './settings.ts';
 
-/** Its prompt goes by the family of the model. */
-const PROMPTS: [model: RegExp, tokens: number][] = [
-  [/claude/, 1881],
-  [/gpt-/, 2106],
-  [/gemini-/, 3496],
-];
-const DEFAULT_PROMPT = 2013;
-
-/** Its own tools, by the permission that removes them. `edit` covers `write` too. */
-const TOOLS = {
-  bash: 1238,
-  edit: 642,
-  glob: 235,
-  grep: 273,
-  read: 408,
-  skill: 137,
-  task: 818,
-  todowrite: 607,
-  webfetch: 287,
-};
+/** It compacts this far below a model's window. */
+const COMPACTION_RESERVE = 32_000;
 
 const legal = (name: string) => name.replace(/[^\w-]/g, '_');
 export const toolName = (server: string, tool: string): string => `${legal(server)}_${legal(tool)}`;
 
-export function wording({ model = '', files }: HostSetup): Wording {
+function ownLoad({ model = 'other', files }: HostSetup): OwnLoad[] {
   const rules = permissions(files);
-  const tools = Object.entries(TOOLS).filter(([name]) => !isRemoved(rules, name));
+  const switches = switchesOf(MEASURED, {
+    valueAt: (keys) => strongest(files, ...keys)?.value,
+    isOff(kind, name) {
+      if (kind === 'tool') return isRemoved(rules, name);
+      if (kind === 'skill') return isDenied(rules, 'skill', name);
+      return isDenied(rules, 'task', name) || strongest(files, 'agent', name, 'disable')?.value === true;
+    },
+  });
+  const family = /gpt-.*codex/.test(model) ? 'gpt-5-codex' : model.slice(model.indexOf('/') + 1);
+  return measuredLoad(MEASURED, measuredModel(MEASURED, family), switches);
+}
+
+export function historyHabits({ window, files }: HostSetup): HistoryHabits {
+  const bytes = asNumber(strongest(files, 'tool_output', 'max_bytes')?.value);
   return {
-    own: [
-      { name: 'prompt', everyTurn: PROMPTS.find(([family]) => family.test(model))?.[1] ?? DEFAULT_PROMPT },
-      { name: 'tools', everyTurn: tools.reduce((sum, [, tokens]) => sum + tokens, 0) },
-    ],
+    compactsAt: window !== undefined && window > COMPACTION_RESERVE ? window - COMPACTION_RESERVE : undefined,
+    resultCap: bytes && bytes / 4,
+  };
+}
+
+export function wording(setup: HostSetup): Wording {
+  return {
+    own: () => ownLoad(setup),
     headings: { instructions: 12 },
     schemaKey: 'parameters',
     tool: (server, { name, description = '', inputSchema }) => ({

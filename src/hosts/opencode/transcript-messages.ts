@@ -2,6 +2,7 @@ import type { JsonObject } from '../../core/json.ts';
 import type { SeenCall, ThreadEvent } from '../transcripts/events.ts';
 import {
   amountOf,
+  bytesOf,
   endCall,
   hostTool,
   newCall,
@@ -25,6 +26,7 @@ export interface Message {
   data: JsonObject;
   at: number;
   prompt?: ThreadEvent;
+  textBytes: number;
   calls: SeenCall[];
 }
 
@@ -50,21 +52,22 @@ export function addPart(message: Message, part: JsonObject, servers: readonly st
   if (part.type === 'tool') message.calls.push(callOf(part, servers));
   else if (part.type === 'text' && message.data.role === 'user' && !part.synthetic)
     message.prompt ??= promptEvent(message.at, textsOf(part.text));
+  else if (part.type === 'text' && message.data.role !== 'user') message.textBytes += bytesOf(textsOf(part.text));
   else return 'ignored';
   return 'read';
 }
 
 /** In the table `session_message`, a message holds its own parts. */
 export function messageOf(id: string, whole: JsonObject, storedAt: number, servers: readonly string[]): Message {
-  const { role, tokens, cost, modelID, providerID, model, summary } = whole;
-  const data = { role, tokens, cost, modelID, providerID, model, summary: summary === true };
-  const message: Message = { id, data, at: timeOf(objectOf(whole.time).created) ?? storedAt, calls: [] };
+  const { role, tokens, cost, modelID, providerID, model, path, summary } = whole;
+  const data = { role, tokens, cost, modelID, providerID, model, path, summary: summary === true };
+  const message: Message = { id, data, at: timeOf(objectOf(whole.time).created) ?? storedAt, textBytes: 0, calls: [] };
   if (whole.text) addPart(message, { type: 'text', text: whole.text }, servers);
   for (const part of objectsOf(whole.content)) addPart(message, part, servers);
   return message;
 }
 
-export function eventsOf({ id, data, at, prompt, calls }: Message, session: string): ThreadEvent[] {
+export function eventsOf({ id, data, at, prompt, textBytes, calls }: Message, session: string): ThreadEvent[] {
   if (data.role === 'user') return prompt ? [prompt] : [];
   const { input, output, reasoning, cache } = objectOf(data.tokens);
   const model = objectOf(data.model);
@@ -84,6 +87,9 @@ export function eventsOf({ id, data, at, prompt, calls }: Message, session: stri
     },
     // OpenCode writes zero for a model whose price it does not know.
     statedCost: amountOf(data.cost) || undefined,
+    project: stringOf(objectOf(data.path).cwd),
+    textBytes,
+    thinking: amountOf(reasoning),
     calls,
   };
   return data.summary || data.role === 'compaction' ? [turn, { kind: 'compaction' }] : [turn];

@@ -14,6 +14,8 @@ interface Session {
   /** The conversation that it is a subagent of. */
   parent?: string;
   createdAt: number;
+  directory?: string;
+  version?: string;
 }
 
 interface Context extends Reading {
@@ -22,11 +24,14 @@ interface Context extends Reading {
   contents: Seen;
 }
 
-function writeSession({ id, parent, createdAt }: Session, messages: Iterable<Message>, context: Context): void {
+function writeSession(session: Session, messages: Iterable<Message>, context: Context): void {
+  const { id, parent, createdAt, directory, version } = session;
   const thread = context.open({ subagent: parent !== undefined });
   for (const message of [...messages].sort((a, b) => a.at - b.at)) {
     for (const event of eventsOf(message, parent ?? id)) {
       if (event.kind === 'turn') {
+        event.project ??= directory;
+        event.version = version;
         // A fork copies messages under new ids, but keeps their times.
         const known = context.contents.raise(`${event.at} ${Object.values(event.tokens)}`, 0) !== undefined;
         if (known && event.at < createdAt) event.copy = { moreOutput: 0 };
@@ -40,12 +45,16 @@ function writeSession({ id, parent, createdAt }: Session, messages: Iterable<Mes
 function sessionsOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, Session> {
   const sessions = new Map<string, Session>();
   for (const table of ['session', 'session_v2'].filter((name) => tables.has(name))) {
-    for (const { id, parent_id, time_created } of db.rows(`SELECT * FROM ${table} ORDER BY rowid`)) {
+    for (const { id, parent_id, time_created, directory, version } of db.rows(
+      `SELECT * FROM ${table} ORDER BY rowid`,
+    )) {
       const parent = stringOf(parent_id);
       sessions.set(String(id), {
         id: String(id),
         parent: sessions.get(parent ?? '')?.parent ?? parent,
         createdAt: amountOf(time_created),
+        directory: stringOf(directory),
+        version: stringOf(version),
       });
     }
   }

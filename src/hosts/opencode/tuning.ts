@@ -46,11 +46,7 @@ const ownTool = (name: string, givesUp: string): OwnFeature => ({
 const set = (keys: readonly string[], value: Json) => (setup: HostSetup) => setIn(ownFile(setup, 'user'), keys, value);
 
 export const opencodeTuning: HostTuning = {
-  features: [
-    ownTool('task', 'subagents'),
-    ownTool('todowrite', "the agent's to-do list"),
-    ownTool('webfetch', 'fetching a page without the shell'),
-  ],
+  features: [ownTool('task', 'subagents'), ownTool('todowrite', "the agent's to-do list")],
 
   serverOff(setup, server) {
     const reach = reachOf(server);
@@ -66,6 +62,7 @@ export const opencodeTuning: HostTuning = {
   listedOff: (setup, file) =>
     deny(setup, reachOf(file), ['permission', file.kind === 'agent' ? 'task' : 'skill'], [file.name]),
 
-  skillsFolder: ({ site }, reach, folder) => join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
+  skillsFolder: ({ site }, reach, folder) =>
+    join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
   history: { 'cap-2k': { set: set(['tool_output', 'max_bytes'], RESULT_CAP.characters) } },
 };

@@ -74,6 +74,13 @@ export const valuesOf = (files: readonly ConfigFile[], ...keys: string[]): SetVa
     return value === undefined ? [] : [{ value, at: settingAt(file, keys) }];
   });
 
+/** The hooks of these events, but for tare's own, which add text only within a flow. */
+export const hooksOf = (files: readonly ConfigFile[], ...events: string[]): Setting[] =>
+  events
+    .flatMap((event) => valuesOf(files, 'hooks', event))
+    .filter(({ value }) => [value].flat().some((group) => !/\btare\b.*\bhook\b.*--host/.test(JSON.stringify(group))))
+    .map(({ at }) => at);
+
 /** The value of a key in the strongest file that has it. */
 export const strongest = (files: readonly ConfigFile[], ...keys: string[]): SetValue | undefined =>
   valuesOf(files, ...keys).at(-1);

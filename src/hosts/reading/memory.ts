@@ -49,7 +49,7 @@ export function withImports(reader: Reader, files: readonly MemoryFile[], rules:
       .map(({ path }) => resolveFrom(reader.site, dirname(file.path), path))
       .filter((path) => rules.allows(path, file));
     const imported = memoryAt(reader, file.scope, ...new Set(paths));
-    const inherited = { importedBy: file.path, onDemand: file.onDemand };
+    const inherited = { importedBy: file.path, onDemand: file.onDemand, plugin: file.plugin };
     return [file, ...imported.flatMap((inner) => follow({ ...inner, ...inherited }, hops - 1))];
   }
   return files.flatMap((file) => follow(file, rules.hops));

@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { readTextFile } from '../../core/files.ts';
 import { foldersUpward, homeFolder } from '../../core/locations.ts';
 import type { Site } from '../setup.ts';
 
@@ -21,6 +22,14 @@ export function systemFolder({ env, platform }: Site, folders: Record<'linux' | 
 /** The nearest folder upward that holds one of the markers. */
 export const projectRoot = ({ dir }: Site, markers: readonly string[] = ['.git']): string | undefined =>
   foldersUpward(dir).find((folder) => markers.some((marker) => existsSync(join(folder, marker))));
+
+/** The repository's root; for a linked worktree, that of the checkout which it belongs to. */
+export function mainCheckout(site: Site): string | undefined {
+  const root = projectRoot(site);
+  if (root === undefined || !statSync(join(root, '.git')).isFile()) return root;
+  const [, gitFolder] = /^gitdir: (.+)[\\/]worktrees[\\/][^\\/]+$/m.exec(readTextFile(join(root, '.git')).text) ?? [];
+  return gitFolder === undefined ? root : dirname(resolve(root, gitFolder));
+}
 
 /** The folders from `top` down to the site's own; from the file system's root where there is no `top`. */
 export function foldersDown({ dir }: Site, top?: string): string[] {

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Place, TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
@@ -21,6 +21,8 @@ export interface Reader {
   config(location: ConfigLocation): ConfigFile | undefined;
   /** The files in a folder and below it whose names end so, sorted. */
   filesIn(folder: string, ending: string, depth?: number): string[];
+  /** The folders straight within a folder that hold a file at this path, sorted. */
+  foldersWith(folder: string, path: string): string[];
   report(rule: 'config-unreadable' | 'config-ignored' | 'file-unreadable', message: string, place: Place): void;
 }
 
@@ -79,6 +81,10 @@ export function openReader(site: Site, locations: readonly ConfigLocation[], mod
     text: (path) => read('file-unreadable', path, (text) => text),
     config,
     filesIn,
+    foldersWith: (folder, path) =>
+      (existsSync(folder) && !isFile(folder) ? readdirSync(folder).sort() : [])
+        .map((name) => join(folder, name))
+        .filter((inner) => isFile(join(inner, path))),
     report,
   };
 }

@@ -9,6 +9,7 @@ import { asTexts } from './values.ts';
 
 export interface NamedSource extends ServerSource {
   name: string;
+  plugin?: string;
 }
 
 /** Each host has its own name for the table, and says nothing of another's. */

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../core/calls.ts';
 import type { ToolId } from '../../core/tools.ts';
-import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import type { Rates, TokenCounts } from '../../tokens/prices/rates.ts';
 
 /** The server of a host's own tools, as in `host.Bash`. */
 export const HOST_SERVER = 'host';
@@ -24,6 +24,18 @@ export interface SeenCall extends ToolName {
   fault?: 'arguments' | 'unknown-tool';
   /** UTF-8 bytes of the result's text as the model got it. */
   resultBytes: number;
+  /** About as many bytes as its arguments take. */
+  inputBytes: number;
+  /** Its result holds an image or a definition, whose tokens no count of bytes foretells. */
+  opaque?: boolean;
+  /** The file that it worked on, or the program that it ran with its subcommand. Never another argument. */
+  subject?: { kind: 'file' | 'command'; name: string };
+  /** The server whose resources it read. */
+  resourcesOf?: string;
+  /** The subagent that it started. */
+  agent?: string;
+  /** The host's tools that its script names, where a host lets the model call tools from code. */
+  inner?: string[];
   /** Where it began before its turn was written down. */
   startedAt?: number;
   endedAt?: number;
@@ -46,6 +58,17 @@ export interface Turn {
   tokens: TokenCounts;
   /** US dollars, where the host wrote down a price of its own. */
   statedCost?: number;
+  /** Rates that follow from the host's own figure for the model. They stand in where no list has it. */
+  hostRates?: Rates;
+  /** A surcharge on the listed rates, as for inference within one region. */
+  priceFactor?: number;
+  /** The folder that the host ran in, and the host's version. */
+  project?: string;
+  version?: string;
+  /** Bytes of the answer's visible text. */
+  textBytes?: number;
+  /** The output tokens that were thinking; `true` where only the fact is recorded. */
+  thinking?: number | true;
   calls: SeenCall[];
   /** Set on a copy in a resumed or forked conversation: the output tokens that it has beyond those counted before. */
   copy?: { moreOutput: number };
@@ -68,6 +91,8 @@ export interface Thread {
   host: string;
   /** Near how many bytes the host cuts a result. */
   cutsAt: number;
+  /** The host leaves no mark of a compaction but the smaller prompt. */
+  compactsUnmarked?: boolean;
   subagent: boolean;
   /** It begins with history that its transcript does not hold. */
   continued?: boolean;
@@ -102,4 +127,23 @@ export interface TranscriptSource {
   ignored: number;
   /** Torn or otherwise unreadable. */
   skipped: number;
+}
+
+/** What a host tells its status line of the conversation. Tokens are the provider's. */
+export interface SessionStatus {
+  model: string;
+  folder?: string;
+  /** Of the last request; 0 before the first. */
+  prompt: number;
+  output: number;
+  /** Of the window that is in use; not finite where the window is not known. */
+  share: number;
+  isCold: boolean;
+  longCache: boolean;
+  /** When the cache expires, in milliseconds since 1970. */
+  coldAt?: number;
+  /** The conversation's first request, and the bytes of the user's words in it. */
+  first?: { prompt: number; userBytes: number };
+  /** The rates that follow from the host's own figures. */
+  hostRates(): Rates | undefined;
 }

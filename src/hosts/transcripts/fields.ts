@@ -32,9 +32,9 @@ export const bytesOf = (texts: readonly string[]): number =>
   texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 
 /** A slice that does not keep the whole text alive, as V8's own would. */
-const startOf = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
+export const startOf = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
 
-export const promptEvent = (at: number, texts: readonly string[]): ThreadEvent => ({
+export const promptEvent = (at: number, texts: readonly string[]): Extract<ThreadEvent, { kind: 'prompt' }> => ({
   kind: 'prompt',
   at,
   title: startOf(texts[0] ?? '', 300),
@@ -58,6 +58,30 @@ export function underscored(name: string, servers: readonly string[]): ToolName 
   return server ? { server, tool: name.slice(server.length + 1) } : hostTool(name);
 }
 
+/** About the bytes of a value as JSON, without writing it. */
+export function sizeOfValue(value: unknown, depth = 8): number {
+  if (typeof value === 'string') return value.length + 2;
+  if (typeof value !== 'object' || value === null || depth === 0) return 4;
+  let size = 2;
+  for (const [key, inner] of Object.entries(value)) size += key.length + 4 + sizeOfValue(inner, depth - 1);
+  return size;
+}
+
+/** What stands before a command's program: `cd DIR &&`, a variable's value, or a shell that is given the command. */
+const COMMAND_PREFIX = /^\s*(?:cd\s[^&;\n]*(?:&&|;|\n)\s*|\w+=\S*\s+|(?:\S*\/)?(?:ba|z)?sh\s+-l?c\s+['"]?)*/;
+const PROGRAM = /^(?:\S*[\\/])?([A-Za-z][\w.+-]{0,30})(?=\s|$)(?:[ \t]+([a-z][a-z-]{1,20})(?=\s|$))?/;
+/** For any other program, the second word may be a secret or a name of the user's. */
+const HAS_SUBCOMMANDS = /^(?:git|gh|go|npm|npx|pnpm|yarn|bun|cargo|docker|kubectl|uv|pip|make|mise|dotnet|terraform)$/;
+
+export function subjectOf(args: JsonObject): SeenCall['subject'] {
+  const file = stringOf(args.file_path ?? args.filePath ?? args.absolute_path ?? args.notebook_path);
+  if (file) return { kind: 'file', name: file.length > 1000 ? startOf(file, 1000) : file };
+  const line = stringsOf([args.command ?? args.cmd].flat()).join(' ');
+  const [, program, subcommand] = PROGRAM.exec(startOf(line, 500).replace(COMMAND_PREFIX, '')) ?? [];
+  if (!program) return undefined;
+  return { kind: 'command', name: subcommand && HAS_SUBCOMMANDS.test(program) ? `${program} ${subcommand}` : program };
+}
+
 export function newCall(id: string, { server, tool }: ToolName, args: JsonObject): SeenCall {
   const query = /^(?:search_tools|tool_?search)$/i.test(tool) ? stringOf(args.query) : undefined;
   return {
@@ -66,6 +90,10 @@ export function newCall(id: string, { server, tool }: ToolName, args: JsonObject
     tool,
     outcome: 'unknown',
     resultBytes: 0,
+    inputBytes: sizeOfValue(args),
+    subject: server === HOST_SERVER ? subjectOf(args) : undefined,
+    agent: server === HOST_SERVER ? stringOf(args.subagent_type ?? args.agent_type ?? args.agent_name) : undefined,
+    resourcesOf: args.server !== undefined && /mcp_?resource/i.test(tool) ? stringOf(args.server) : undefined,
     target: stringOf(args.name),
     search: query === undefined ? undefined : { query },
   };

@@ -1,12 +1,27 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
 import { encodingOf } from '../../core/encoding.ts';
 
 const CHUNK_BYTES = 256 * 1024;
-/** Zstandard may expand a chunk a hundredfold. */
-const PACKED_CHUNK_BYTES = 16 * 1024;
+/** Four bytes of Zstandard may stand for 128 KiB, and all that one chunk holds is unpacked at once. */
+const PACKED_CHUNK_BYTES = 512;
 export const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
 const NEWLINE = 0x0a;
+
+function filePart(path: string, bytes: number, fromEnd: boolean): string {
+  const file = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(bytes);
+    const start = fromEnd ? Math.max(0, fstatSync(file).size - bytes) : 0;
+    return buffer.toString('utf8', 0, readSync(file, buffer, 0, bytes, start));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The start or the end of a file as UTF-8, cut within a line. Throws the system's error. */
+export const fileHead = (path: string, bytes: number): string => filePart(path, bytes, false);
+export const fileTail = (path: string, bytes: number): string => filePart(path, bytes, true);
 
 /** Each chunk is good only until the next is asked for. */
 function* fileChunks(path: string, size: number): Iterable<Buffer> {
@@ -22,10 +37,12 @@ function* fileChunks(path: string, size: number): Iterable<Buffer> {
 
 function* unpacked(path: string): Iterable<Buffer> {
   const ready: Buffer[] = [];
-  const stream = new Decompress((bytes) => ready.push(Buffer.from(bytes)));
-  for (const chunk of fileChunks(path, PACKED_CHUNK_BYTES)) {
-    stream.push(Uint8Array.from(chunk));
-    yield* ready.splice(0);
+  const stream = new Decompress((bytes) => ready.push(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)));
+  for (const chunk of fileChunks(path, CHUNK_BYTES)) {
+    for (let start = 0; start < chunk.length; start += PACKED_CHUNK_BYTES) {
+      stream.push(new Uint8Array(chunk.subarray(start, start + PACKED_CHUNK_BYTES)));
+      yield* ready.splice(0);
+    }
   }
   stream.push(new Uint8Array(), true);
   yield* ready;

@@ -26,8 +26,8 @@ export async function readTranscripts(
   listener: ThreadListener,
   options: Omit<Reading, 'source' | 'open'>,
 ): Promise<TranscriptSource> {
-  const { cutsAt, read } = await readerOf(host);
+  const { read, ...traits } = await readerOf(host);
   const [source, counted] = [newSource(host), createSeen()];
-  await read({ ...options, source, open: (thread) => writeThread(listener({ ...thread, host, cutsAt }), counted) });
+  await read({ ...options, source, open: (thread) => writeThread(listener({ ...thread, ...traits, host }), counted) });
   return source;
 }

@@ -18,6 +18,8 @@ export interface Reading {
 export interface TranscriptReader {
   /** Near how many bytes the host cuts a tool's result. */
   cutsAt: number;
+  /** The host leaves no mark of a compaction but the smaller prompt. */
+  compactsUnmarked?: boolean;
   read(reading: Reading): Promise<void>;
 }
 

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { platformConfigFolder } from '../../core/locations.ts';
 import type { Host } from '../host.ts';
 import { plainWording } from '../plain-wording.ts';
@@ -21,10 +21,32 @@ import type { Reader } from '../reading/reader.ts';
 import { plainServers } from '../reading/servers.ts';
 import { editorSyntax } from '../reading/templates.ts';
 import { asTexts } from '../reading/values.ts';
-import type { Scope, Site } from '../setup.ts';
+import type { ConfigLocation, HostServer, Placeholder, Scope, Site, Template } from '../setup.ts';
 
 const toolName = (server: string, tool: string) => `mcp_${server}_${tool}`;
 const userFolder = ({ env, platform }: Site) => join(platformConfigFolder(env, platform), 'Code', 'User');
+
+const serversIn = (path: string, scope: Scope, key: string): ConfigLocation => ({
+  path,
+  scope,
+  format: 'json',
+  serversAt: [key],
+});
+
+/** It reads `~` as the home folder, and adds an entry's PATH to its own. */
+function asLaunched({ site }: Reader, server: HostServer): HostServer {
+  const { spec } = server;
+  if (spec.transport !== 'stdio') return server;
+  const fromHome = (template: Template): Template => {
+    const [first, ...rest] = template;
+    if (typeof first !== 'string' || !/^~(?:$|[\\/])/.test(first)) return template;
+    return [inHome(site) + first.slice(1), ...rest];
+  };
+  const ownPath: Placeholder = { kind: 'variable', name: 'PATH', written: '${env:PATH}' };
+  const path = spec.env.PATH && { PATH: [ownPath, delimiter, ...spec.env.PATH] };
+  const launch = { command: fromHome(spec.command), args: spec.args.map(fromHome), env: { ...spec.env, ...path } };
+  return { ...server, spec: { ...spec, ...launch } };
+}
 
 function findListed(reader: Reader) {
   const { site } = reader;
@@ -62,8 +84,11 @@ export const vscode: Host = {
   id: 'vscode',
   name: 'VS Code',
   locations: (site) => [
-    { path: join(userFolder(site), 'mcp.json'), scope: 'user', format: 'json', serversAt: ['servers'] },
-    { path: join(site.dir, '.vscode', 'mcp.json'), scope: 'project', format: 'json', serversAt: ['servers'] },
+    serversIn(join(site.env.COPILOT_HOME || inHome(site, '.copilot'), 'mcp-config.json'), 'user', 'mcpServers'),
+    serversIn(join(userFolder(site), 'mcp.json'), 'user', 'servers'),
+    // Other hosts write this file too, so it alone is no sign of this one.
+    { ...serversIn(join(site.dir, '.mcp.json'), 'project', 'mcpServers'), shared: true },
+    serversIn(join(site.dir, '.vscode', 'mcp.json'), 'project', 'servers'),
   ],
   marks: (site) => [
     inHome(site, '.copilot', 'skills'),
@@ -72,7 +97,7 @@ export const vscode: Host = {
     ),
   ],
   find: (reader) => ({
-    servers: plainServers(reader, editorSyntax(reader.site)),
+    servers: plainServers(reader, editorSyntax(reader.site)).map((server) => asLaunched(reader, server)),
     listed: findListed(reader),
     memory: findMemory(reader),
   }),

@@ -1,5 +1,5 @@
 /** What the page's script draws. It travels as JSON in the `data-chart` attribute of a canvas. */
-export type ChartSpec = Treemap | Bars | Scatter;
+export type ChartSpec = Treemap | Bars | Area | Scatter;
 
 /** Names are unique within a part. The chart library keeps the key `group` for itself. */
 export interface Tile {
@@ -28,6 +28,17 @@ export interface Bars {
   unit: string;
   horizontal?: boolean;
   stacked?: boolean;
+}
+
+/** Series stacked over a count, such as turns. */
+export interface Area {
+  kind: 'area';
+  steps: number[];
+  /** What the steps count. */
+  axis: string;
+  unit: string;
+  series: Series[];
+  marks: { index: number; sign: string; text: string }[];
 }
 
 export interface Scatter {

@@ -10,6 +10,10 @@ const ROWS_IN_VIEW = 14;
 export const section = (title: string, ...content: Content[]): Markup =>
   html`<section><h2>${title}</h2>${content}</section>\n`;
 
+/** A section that shows only while a link has led to it. Back closes it. */
+export const opened = (anchor: string, title: string, content: Content): Markup =>
+  html`<section class="opened" id="${anchor}"><h2>${title}</h2>${content}</section>\n`;
+
 export const columns = (...content: Content[]): Markup => html`<div class="columns">${content}</div>`;
 
 export const list = (items: readonly Content[]): Content =>
@@ -36,13 +40,24 @@ function cell(entry: TableCell, column: string | undefined): Markup {
     : html`<td>${entry}</td>`;
 }
 
-/** Each heading is a button that sorts by its column. A long table has a filter too. */
-export function sortable(name: string, { head, rows }: TableData): Markup {
+/** Each heading is a button that sorts by its column. A long table has a filter too. A row may link to an anchor. */
+export function sortable(
+  name: string,
+  { head, rows }: TableData,
+  anchors: readonly (string | undefined)[] = [],
+): Markup {
   const headings = head.map(
     (title, i) =>
       html`<th scope="col"${typeof rows[0]?.[i] === 'object' && html` class="figure"`}><button type="button">${title}</button></th>`,
   );
-  const body = rows.map((row) => html`<tr>${row.map((entry, i) => cell(entry, head[i]))}</tr>\n`);
+  const body = rows.map((row, r) => {
+    const cells = row.map((entry, i) =>
+      i === 0 && anchors[r] && typeof entry === 'string'
+        ? html`<td><a href="#${anchors[r]}">${entry}</a></td>`
+        : cell(entry, head[i]),
+    );
+    return html`<tr>${cells}</tr>\n`;
+  });
   const filter =
     rows.length > ROWS_IN_VIEW &&
     html`<p class="filter"><input type="search" placeholder="Filter" aria-label="Filter: ${name}"><span role="status">${plural(rows.length, 'row')}</span></p>`;

@@ -29,7 +29,12 @@ figcaption{margin-bottom:6px;font-weight:600;font-size:14px}
 table{width:100%;border-collapse:separate;border-spacing:0;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:5px 10px;border-bottom:1px solid var(--line);text-align:left;vertical-align:top;overflow-wrap:normal}
 td:first-child{min-width:9em;overflow-wrap:anywhere}
-th{position:sticky;top:0;background:var(--card);white-space:nowrap}
+th{position:sticky;top:0;z-index:1;background:var(--card);white-space:nowrap}
+td:first-child,th:first-child{position:sticky;left:0;max-width:45vw;background:var(--card)}
+th:first-child{z-index:2;white-space:normal}
+.columns>*{min-width:0}
+.opened:not(:target){display:none}
+a{color:var(--focus)}
 .figure{text-align:right;white-space:nowrap}
 button{font:inherit;color:inherit;background:none;border:0;padding:0;cursor:pointer}
 th[aria-sort=ascending] button::after{content:" \\2191"}

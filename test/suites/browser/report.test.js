@@ -1,16 +1,14 @@
-// Needs Chromium: CHROMIUM names it, else the usual places are tried. SCREENSHOTS names a folder to keep pictures in.
-import { existsSync } from 'node:fs';
+// SCREENSHOTS names a folder to keep pictures in.
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ROOT, scratch } from '../../support/scratch.js';
 import { WRITERS } from '../../usage/transcripts.js';
+import { withBrowser } from './browser.js';
 
 const MARKUP = `</script><img src=x onerror="window.ran=1">'"&amp;<!--`;
 const PAGES = ['audit', 'usage', 'compare'];
 const world = scratch(afterAll);
-let browser;
+const open = withBrowser(world);
 
 const server = (script, ...args) => ({
   type: 'local',
@@ -44,13 +42,17 @@ function writeWorld() {
     `---\nname: release\ndescription: Ships it.\n---\n${sections.join('\n')}`,
   );
   for (const day of [0, 1, 2]) {
-    const steps = CALLED.slice(9 * day).flatMap(([name, tool, bytes], i) => [
-      ...(i % 10 === 0 ? [{ prompt: i === 0 ? `Mend the form ${day}` : MARKUP }] : []),
-      {
-        usage: { input: 50, write: 4000, read: 14_000 + 4000 * i, output: 200 },
-        calls: [{ id: `c${i}`, server: name, tool, result: 'x'.repeat(bytes) }],
-      },
-    ]);
+    // Enough turns for a tool with no calls to be called unused.
+    const steps = Array(4)
+      .fill(CALLED.slice(9 * day))
+      .flat()
+      .flatMap(([name, tool, bytes], i) => [
+        ...(i % 10 === 0 ? [{ prompt: i === 0 ? `Mend the form ${day}` : MARKUP }] : []),
+        {
+          usage: { input: 50, write: 4000, read: 14_000 + 4000 * i, output: 200 },
+          calls: [{ id: `c${i}`, server: name, tool, result: 'x'.repeat(bytes) }],
+        },
+      ]);
     WRITERS.opencode(world, steps, { session: `s${day}`, start: Date.UTC(2026, 9, 1 + 10 * day) });
   }
   const runs = ['none', 'skill', MARKUP].flatMap((arm, a) =>
@@ -76,24 +78,7 @@ beforeAll(async () => {
     const { code, stderr } = await world.tare([...args, '--html', `${args[0]}.html`]);
     expect(code, stderr).toBe(0);
   }
-  const executablePath =
-    process.env.CHROMIUM ??
-    ['/usr/bin/chromium', '/usr/bin/chromium-browser', '/usr/bin/google-chrome'].find(existsSync);
-  browser = await chromium.launch({ executablePath, env: world.env });
 });
-afterAll(() => browser?.close());
-
-/** Opens a report offline. `faults` gathers each error, and each request but the one for the file. */
-async function open(name, options) {
-  const context = await browser.newContext({ offline: true, viewport: { width: 1200, height: 800 }, ...options });
-  onTestFinished(() => context.close());
-  const [page, url, faults] = [await context.newPage(), pathToFileURL(world.path(`${name}.html`)).href, []];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => faults.push(message.text()));
-  page.on('request', (request) => request.url() === url || faults.push(request.url()));
-  await page.goto(url);
-  return { page, faults };
-}
 
 const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 

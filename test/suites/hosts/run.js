@@ -1,4 +1,5 @@
 // Installs the pinned hosts, then runs the suite where it can reach nothing but loopback. Arguments go to vitest.
+// With --measure first, it writes the hosts' tables instead.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -35,16 +36,18 @@ const ISOLATE = `
 try {
   if (process.platform !== 'linux') throw new Error('the hosts are isolated by namespaces, which only Linux has');
   if (!existsSync(INSTALLED)) install();
-  run('npm', ['run', '--silent', 'build']);
+  const [first, ...rest] = process.argv.slice(2);
+  const measures = first === '--measure';
+  if (!measures) run('npm', ['run', '--silent', 'build']);
   const asRoot = process.getuid() === 0 ? [] : ['--map-root-user'];
   const namespaces = [...asRoot, '--net', '--pid', '--kill-child', '--mount-proc'];
   const vitest = [
     join(root, 'node_modules/vitest/vitest.mjs'),
     'run',
     '--project',
-    'hosts',
+    measures ? 'host-tables' : 'hosts',
     '--testTimeout=300000',
-    ...process.argv.slice(2),
+    ...(measures ? rest : process.argv.slice(2)),
   ];
   run('unshare', [...namespaces, 'sh', '-c', ISOLATE, 'sh', process.execPath, ...vitest]);
 } catch (error) {

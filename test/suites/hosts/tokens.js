@@ -3,10 +3,12 @@ import { get_encoding } from 'tiktoken';
 // Another implementation than the product's.
 const o200k = get_encoding('o200k_base');
 
+export const countTokens = (text) => o200k.encode_ordinary(text).length;
+
 /** All that a request puts in the window: its texts, and each tool that is not deferred, as JSON. */
 export function tokensSent({ texts, tools }) {
   const definitions = tools.flatMap(({ deferred, definition }) => (deferred ? [] : JSON.stringify(definition)));
-  return [...texts, ...definitions].reduce((sum, text) => sum + o200k.encode_ordinary(text).length, 0);
+  return [...texts, ...definitions].reduce((sum, text) => sum + countTokens(text), 0);
 }
 
 /** The tokens of a host's first request for a one-word task. */

@@ -3,10 +3,10 @@ import { page } from '../../../render/html/document.ts';
 import { type Content, html } from '../../../render/html/markup.ts';
 import { chart, folded, note, section, sentences, sortable, tiles } from '../../../render/html/parts.ts';
 import type { TableData } from '../../../render/table-data.ts';
-import { formatShare, plural } from '../../../render/terminal.ts';
-import type { Bill, HostBill } from '../../audit/bill.ts';
+import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
+import type { Bill, BillFinding, HostBill } from '../../audit/bill.ts';
 import { verdictsContent } from '../../usage/page/verdicts.ts';
-import { count, formatDollars } from '../../usage/terminal/wording.ts';
+import { count } from '../../usage/terminal/wording.ts';
 import type { HostUsage } from '../../usage/usage.ts';
 import { partOf, treemapOf } from './treemap.ts';
 
@@ -65,15 +65,16 @@ function hostSections(host: HostBill, { findings }: Bill, usage: HostUsage | und
       everyTurn > 0 && chart(`What fills the window before the task begins${faded}`, drawn),
       ifAllLoaded > 1.1 * everyTurn &&
         folded(onceLoaded, chart(onceLoaded, treemapOf(items, 'ifLoaded', usage?.verdicts))),
-      sentences(
-        advice.map(({ message, fix, saves }) =>
-          [message, fix, saves && `Saves ${plural(saves, 'token')}.`].filter(Boolean).join(' '),
-        ),
-      ),
     ),
+    advice.length > 0 && section(`${name}: what to do`, sentences(advice.map(adviceText))),
     usage && section(`${name}: keep, defer or drop`, verdictsContent(usage)),
     section(`${name}: the cost of each item`, sortable(`The cost of each item in ${name}`, costListing(host))),
   ];
+}
+
+function adviceText({ message, fix, saves, path, line }: BillFinding): string {
+  const place = path && `(${path}${line === undefined ? '' : `:${line}`})`;
+  return [message, place, fix, saves && `Saves ${plural(saves, 'token')} a turn.`].filter(Boolean).join(' ');
 }
 
 function skillContent({ name, tokens, sections }: SkillSections, index: number): Content {

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import spawn from 'cross-spawn';
 import { messageOf, systemCode, TareError } from '../../../core/errors.ts';
+import type { JsonObject } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
 import { isSecretName, maskText } from '../../../core/secrets.ts';
 import { literalSecrets } from '../../../hosts/launch.ts';
@@ -67,8 +68,7 @@ function lastWords(output: string, { site, servers }: HostSetup): string {
 export async function captureRequest(
   probing: Probing,
   setup: HostSetup,
-  timeoutMs: number,
-  signal?: AbortSignal,
+  { timeoutMs, signal, overrides = {} }: { timeoutMs: number; signal?: AbortSignal; overrides?: JsonObject },
 ): Promise<ModelRequest> {
   const stopping = new AbortController();
   let timer = setTimeout(() => stopping.abort(), timeoutMs);
@@ -86,7 +86,7 @@ export async function captureRequest(
   signal?.addEventListener('abort', stop);
   try {
     signal?.throwIfAborted();
-    const launch = probing.launch({ setup, url: standIn.url, prompt: PROMPT, folder });
+    const launch = probing.launch({ setup, url: standIn.url, prompt: PROMPT, folder, overrides });
     const output = await runHost(probing.command, launch, setup, stopping.signal);
     signal?.throwIfAborted();
     if (first)

@@ -1,5 +1,6 @@
 import { stringifyJson } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
+import type { OwnPart } from '../../../hosts/host.ts';
 import { type ModelRequest, type SentTool, stringOr } from '../../../hosts/model-apis/model-api.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
@@ -43,6 +44,15 @@ function measured(item: BillItem, everyTurn: number, loading = item.loading): Bi
     loading: missing ? 'off' : loading,
     note: missing ? 'it was not found in the request' : item.note,
   };
+}
+
+/** The host's own tools. What other items claimed of their text, such as a list of subagents, comes off the largest. */
+function toolParts(own: readonly SentTool[], total: number, counter: Counter): OwnPart[] {
+  const parts = own
+    .map(({ name, definition }) => ({ name, tokens: counter.count(stringifyJson(definition)) }))
+    .sort((a, b) => b.tokens - a.tokens);
+  const claimed = parts.reduce((sum, { tokens }) => sum + tokens, 0) - total;
+  return parts.map((part, i) => ({ ...part, everyTurn: part.tokens - (i === 0 ? claimed : 0), tool: true }));
 }
 
 /**
@@ -105,7 +115,8 @@ export function measureRequest(
   );
   const builtin = Object.entries({ prompt, tools }).map(([name, pool]): BillItem => {
     const tokens = pool.left();
-    return { kind: 'builtin', name, tokens, everyTurn: tokens, ifLoaded: tokens, loading: 'sent' };
+    const parts = name === 'tools' ? toolParts(own, tokens, counter) : undefined;
+    return { kind: 'builtin', name, tokens, everyTurn: tokens, ifLoaded: tokens, loading: 'sent', parts };
   });
   return [...builtin, ...known, ...unlisted];
 }

@@ -14,6 +14,8 @@ export interface ProbeOptions {
   signal?: AbortSignal;
   /** How long the host has for its first request. The default is two minutes. */
   timeoutMs?: number;
+  /** Settings to try, over those of the user's files. */
+  overrides?: JsonObject;
 }
 
 export interface Probed {
@@ -32,7 +34,7 @@ export interface Probed {
 export async function probeHost(
   setup: HostSetup,
   catalogs: readonly ServerCatalog[],
-  { counter, signal, timeoutMs = 120_000 }: ProbeOptions,
+  { counter, signal, timeoutMs = 120_000, overrides }: ProbeOptions,
 ): Promise<Probed> {
   const probing = await hostNamed(setup.host).loadProbing?.();
   if (!probing) {
@@ -43,6 +45,6 @@ export async function probeHost(
     const reason = `${obstacle.keys.join('.')} could send the probe to a real model, so the host was not started`;
     throw new TareError('refused', reason, obstacle);
   }
-  const request = await captureRequest(probing, setup, timeoutMs, signal);
+  const request = await captureRequest(probing, setup, { timeoutMs, signal, overrides });
   return { items: measureRequest(request, setup, catalogs, counter), model: request.model, request: request.body };
 }

@@ -29,7 +29,7 @@ function findingText(finding: BillFinding, view: TerminalView): string {
   return [place && `${place}:`, sentence(finding.message), finding.fix].filter(Boolean).join(' ');
 }
 
-function problemLines(findings: readonly BillFinding[], view: TerminalView): string[] {
+export function problemLines(findings: readonly BillFinding[], view: TerminalView): string[] {
   const problems = findings.filter(({ rule, saves }) => saves === undefined && !SAID_ABOVE.has(rule));
   return problems.flatMap((finding) => {
     const { severity } = finding;
@@ -57,9 +57,7 @@ function adviceLines(findings: readonly BillFinding[], partial: boolean, view: T
     return [view.paint('green', lead) + first.slice(lead.length), ...rest];
   });
   const more = advice.length - shown.length;
-  const heading =
-    view.paint('bold', 'What to do') +
-    view.paint('dim', ` (tokens a turn${advice.length > 1 ? ', each by itself' : ''})`);
+  const heading = view.paint('bold', 'What to do') + view.paint('dim', ' (tokens a turn)');
   return [heading, ...lines, ...(more > 0 ? note(`${more} more with --detail.`, view) : [])];
 }
 
@@ -81,6 +79,15 @@ function choiceLines({ choices }: HostBill, view: TerminalView): string[] {
   return rows.length > 0 ? titled(['Choices', 'each turn', 'extra round trips'], rows, view) : [];
 }
 
+/** The host's own tools and the parts of its prompt that a setting removes, dearest first. */
+function ownPartLines({ items }: HostBill, view: TerminalView): string[] {
+  const parts = items.flatMap(({ parts = [] }) => parts).filter(({ everyTurn }) => everyTurn > 0);
+  const rows = parts
+    .sort((a, b) => b.everyTurn - a.everyTurn)
+    .map(({ name, tool, everyTurn }) => [tool ? `tool ${name}` : name, everyTurn]);
+  return view.detail && rows.length > 0 ? titled(['Its own prompt and tools', 'each turn'], rows, view) : [];
+}
+
 /** Without `tables`, only the answer, the problems and the advice. */
 function hostLines(host: HostBill, bill: Bill, view: TerminalView, tables: boolean): string[] {
   const findings = bill.findings.filter((finding) => finding.host === host.id);
@@ -91,6 +98,7 @@ function hostLines(host: HostBill, bill: Bill, view: TerminalView, tables: boole
     answerLines(host, bill, view),
     problemLines(findings, view),
     tables ? toolLines(host.items, view) : [],
+    ownPartLines(host, view),
     view.detail ? detailLines(host.items, view) : [],
     adviceLines(findings, isIncomplete(bill, host.id), view),
     tables ? choiceLines(host, view) : [],

@@ -3,17 +3,20 @@ import { GENERIC_HOST } from '../../../hosts/registry.ts';
 import { bar, clip, note, shortPath, shortPlace, type TerminalView, wrap } from '../../../render/layout.ts';
 import { formatShare, plural, table } from '../../../render/terminal.ts';
 import type { Bill, BillItem, HostBill, Part } from '../bill.ts';
+import { partsOf } from '../totals.ts';
 import { isIncomplete } from '../verdicts.ts';
 
 const PARTS_SHOWN = 10;
+const PARTS_ON_FIRST_SCREEN = 6;
+
 const NOUNS = { server: 'tool', skill: 'skill', command: 'command', agent: 'subagent', memory: 'file' };
 
 const itemsOf = ({ kind, name }: Part, items: readonly BillItem[]) =>
   items.filter((item) => (kind === 'server' ? item.kind === 'tool' && item.server === name : item.kind === kind));
 
 /** What a part holds, and how much of it the host holds back. */
-function contents(part: Part, { items }: HostBill, view: TerminalView): string {
-  if (part.kind === 'builtin') return 'own prompt and tools';
+function contents(part: Part, items: readonly BillItem[], view: TerminalView): string {
+  if (part.kind === 'builtin') return '';
   const own = itemsOf(part, items);
   const [only] = own;
   if (part.kind === 'memory' && own.length === 1 && only?.path) return clip(shortPath(only.path, view), 24);
@@ -25,8 +28,7 @@ function contents(part: Part, { items }: HostBill, view: TerminalView): string {
 }
 
 /** A server may be named `memory` or `skills` too, so a server's row says that it is one where its name could mislead. */
-function labelOf({ kind, name }: Part, host: HostBill): string {
-  if (kind === 'builtin') return host.name;
+function labelOf({ kind, name }: Part): string {
   if (kind === 'memory') return 'memory files';
   return kind === 'server' && /^(?:memory|skills|commands|subagents)$/.test(name) ? `${name} server` : clip(name, 20);
 }
@@ -37,26 +39,48 @@ function offLines({ serversOff }: HostBill, view: TerminalView): string[] {
   return serversOff.flatMap((off) => note(`${off.name} is off, since ${off.reason} (${shortPlace(off, view)}).`, view));
 }
 
-function partLines(host: HostBill, view: TerminalView): string[] {
-  const parts = host.parts.filter(
+interface Row {
+  label: string;
+  holds: string;
+  mark: string;
+  tokens: number;
+}
+
+/** The host's own prompt or tools, with the dearest things in it that a setting removes. */
+function ownRow({ name, everyTurn, estimated, parts = [] }: BillItem): Row {
+  const named = parts.filter((part) => part.everyTurn > 0 && !part.name.startsWith('the rest'));
+  const [first = '', second] = named.map((part) => part.name);
+  const dearest = second && `${first}, ${second}`.length <= 30 ? [first, second] : [first];
+  const holds = [...dearest, ...(named.length > dearest.length ? ['…'] : [])].join(', ');
+  return { label: `own ${name}`, holds, mark: estimated ? '~' : '', tokens: everyTurn };
+}
+
+/** A plugin has one row for all that it brings. */
+function rowsOf({ items, plugins }: HostBill, view: TerminalView): Row[] {
+  const rest = items.filter(({ kind, plugin }) => kind !== 'builtin' && plugin === undefined);
+  const parts = partsOf(rest).filter(
     ({ kind, everyTurn }) => view.detail || everyTurn > 0 || kind === 'server' || kind === 'memory',
   );
-  const shown = view.detail || parts.length <= PARTS_SHOWN + 1 ? parts : parts.slice(0, PARTS_SHOWN);
-  const rest = parts.slice(shown.length);
-  const estimated = host.items.some((item) => item.estimated);
-  const rows = shown.map((part) => ({
-    label: labelOf(part, host),
-    holds: contents(part, host, view),
-    mark: part.kind === 'builtin' && estimated ? '~' : '',
-    tokens: part.everyTurn,
-  }));
-  if (rest.length > 0) {
-    rows.push({
-      label: `${rest.length} more`,
-      holds: '',
+  return [
+    ...items.filter(({ kind, everyTurn }) => kind === 'builtin' && everyTurn > 0).map(ownRow),
+    ...parts.map((part) => ({
+      label: labelOf(part),
+      holds: contents(part, rest, view),
       mark: '',
-      tokens: rest.reduce((sum, part) => sum + part.everyTurn, 0),
-    });
+      tokens: part.everyTurn,
+    })),
+    ...plugins.map(({ name, count, everyTurn }) => {
+      return { label: clip(name, 20), holds: `plugin, ${plural(count, 'item')}`, mark: '', tokens: everyTurn };
+    }),
+  ].sort((a, b) => b.tokens - a.tokens);
+}
+
+function partLines(host: HostBill, view: TerminalView, most = PARTS_SHOWN): string[] {
+  const rows = rowsOf(host, view);
+  if (!view.detail && rows.length > most + 1) {
+    const rest = rows.splice(most);
+    const tokens = rest.reduce((sum, row) => sum + row.tokens, 0);
+    rows.push({ label: `${rest.length} more`, holds: '', mark: '', tokens });
   }
   const lines = table(
     rows.map(({ label, holds, mark, tokens }) => [
@@ -73,11 +97,11 @@ function partLines(host: HostBill, view: TerminalView): string[] {
   );
 }
 
-function basis({ id, name, seenOn, probed }: HostBill, { tokenizer }: Bill): string {
+function basis({ id, name, seenOn, model, probed }: HostBill, { tokenizer }: Bill): string {
   if (probed) return `Measured: this is the first request that your ${name} sent, for ${probed.model}.`;
   if (id === GENERIC_HOST) return 'Every definition, with no gateway. Its own prompt is not counted.';
   if (!seenOn) return `By its documentation, not measured. Its own prompt and tools are left out.`;
-  return `~ An estimate, from ${name} ${seenOn}${tokenizer === 'o200k_base' ? '' : ' in o200k_base'}. --probe measures yours.`;
+  return `~ Estimated from ${seenOn}${model ? `, for ${model}` : ''}${tokenizer === 'o200k_base' ? '' : ' in o200k_base'}. --probe measures yours.`;
 }
 
 const dollars = (amount: number) => `$${amount >= 1 || amount === 0 ? amount.toFixed(2) : amount.toPrecision(2)}`;
@@ -115,10 +139,23 @@ function modelTexts({ modelCount, cost }: HostBill, { model }: Bill, view: Termi
   return texts;
 }
 
+function headlineLines(host: HostBill, bill: Bill, view: TerminalView): string[] {
+  const sends = isIncomplete(bill, host.id) && !host.probed ? 'sends at least' : 'sends';
+  const text = `${host.name} ${sends} ${formatCount(host.everyTurn)} tokens on every turn (${shortPath(bill.tokenizer, view)})`;
+  return wrap(text, view).map((line) => view.paint('bold', line));
+}
+
+/** The bill by part, and the window where the load takes much of it. */
+export const shortAnswerLines = (host: HostBill, bill: Bill, view: TerminalView): string[] => [
+  ...headlineLines(host, bill, view),
+  ...partLines(host, view, PARTS_ON_FIRST_SCREEN),
+  ...note(basis(host, bill), view),
+  ...wrap((host.window !== undefined && host.everyTurn > host.window / 4 && windowText(host)) || '', view),
+];
+
 /** What the host sends on each turn, by part; then with everything loaded, in the window, and in dollars. */
 export function answerLines(host: HostBill, bill: Bill, view: TerminalView): string[] {
   const { everyTurn, ifAllLoaded } = host;
-  const sends = isIncomplete(bill, host.id) && !host.probed ? 'sends at least' : 'sends';
   const loaded =
     ifAllLoaded > everyTurn
       ? `With everything loaded it would be ${formatCount(ifAllLoaded)}.`
@@ -127,12 +164,8 @@ export function answerLines(host: HostBill, bill: Bill, view: TerminalView): str
     bill.budget !== undefined && everyTurn <= bill.budget
       ? `It is within the budget of ${formatCount(bill.budget)}.`
       : undefined;
-  const headline = wrap(
-    `${host.name} ${sends} ${formatCount(everyTurn)} tokens on every turn (${shortPath(bill.tokenizer, view)})`,
-    view,
-  );
   return [
-    ...headline.map((line) => view.paint('bold', line)),
+    ...headlineLines(host, bill, view),
     ...partLines(host, view),
     ...offLines(host, view),
     ...note(basis(host, bill), view),

@@ -1,62 +1,147 @@
 import { formatCount } from '../../../core/amounts.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { page } from '../../../render/html/document.ts';
 import { type Content, html } from '../../../render/html/markup.ts';
-import { chart, columns, note, section, sentences, sortable, tiles } from '../../../render/html/parts.ts';
-import { formatShare } from '../../../render/terminal.ts';
+import { chart, columns, note, opened, section, sentences, sortable, tiles } from '../../../render/html/parts.ts';
+import type { TableData } from '../../../render/table-data.ts';
+import { formatDollars, formatShare } from '../../../render/terminal.ts';
+import { type Explanation, explanationOf } from '../explain.ts';
+import { periodOf } from '../ledger-state.ts';
+import type { TurnDetail } from '../observed.ts';
+import { averagePrice } from '../tally.ts';
+import { explanationHeadline } from '../terminal/explanation.ts';
+import {
+  acrossParts,
+  dearestListing,
+  dollarsOf,
+  leadSentences,
+  missesListing,
+  partsListing,
+  tunedSentences,
+  WHAT_IF_NOTE,
+  whatIfListing,
+} from '../terminal/findings.ts';
 import { suggestionLines } from '../terminal/suggestion.ts';
 import {
-  formatDollars,
+  count,
+  dearestFirst,
   gatewayListing,
   gatewayText,
   groupsListing,
   headline,
-  insights,
+  isByTime,
   kindsListing,
   rowName,
   sourcesText,
   tokensOf,
+  unpricedText,
 } from '../terminal/wording.ts';
 import type { Usage, UsageRow } from '../usage.ts';
+import { explanationContent } from './explanation.ts';
 import { verdictsContent } from './verdicts.ts';
 
 const MOST_BARS = 15;
-const MOST_DAYS = 90;
+const MOST_PERIODS = 90;
 const MOST_ROWS = 5000;
+/** Each adds up to 20 KB to the page. */
+const MOST_EXPLAINED = 200;
+
+const tableIfAny = (name: string, listing: TableData): Content => listing.rows.length > 0 && sortable(name, listing);
 
 function totalsContent(usage: Usage): Content {
-  const { cost, unpriced, turns, calls, fixed } = usage.totals;
+  const { cost, turns, calls, fixed } = usage.totals;
   return [
     tiles([
-      turns > 0 && [cost === 0 && unpriced.length > 0 ? 'unpriced' : formatDollars(cost), 'at list prices'],
+      turns > 0 && [dollarsOf(usage.totals, cost).text, 'at list prices'],
       turns > 0 && [formatCount(turns), 'turns'],
       [formatCount(calls), 'calls'],
       turns > 0 && [formatShare(fixed.tokens, tokensOf(usage.totals)), 'of tokens are fixed load'],
     ]),
-    columns(sentences(insights(usage)), turns > 0 && sortable('Tokens and cost by kind', kindsListing(usage))),
+    sentences([...leadSentences(usage), ...unpricedText(usage.totals), ...(usage.tuned ?? []).flatMap(tunedSentences)]),
   ];
 }
 
-/** In dollars where all is priced, else in tokens; a log alone has only calls. */
-function groupBars({ by, groups, totals }: Usage): Content {
-  const field = totals.unpriced.length === 0 ? 'cost' : 'tokens';
-  const parts: Record<string, (row: UsageRow) => number> =
-    totals.turns > 0
-      ? { 'fixed load': (row) => row.fixed[field], "the task's own": (row) => row.own[field] }
-      : { ok: (row) => row.ok, 'not ok': (row) => row.calls - row.ok };
+const moneyContent = (usage: Usage): Content => [
+  columns(sortable('Cost by part', partsListing(usage)), sortable('Tokens and cost by kind', kindsListing(usage))),
+  note(acrossParts(usage)),
+  tableIfAny('Cache misses', missesListing(usage)),
+  columns(
+    tableIfAny('The dearest files', dearestListing(usage, 'dearest files', usage.dearest.files)),
+    tableIfAny('The dearest commands', dearestListing(usage, 'dearest commands', usage.dearest.commands)),
+  ),
+];
+
+/** The latest periods of the calendar, those with no row too. */
+function calendarOf({ by, groups, span }: Usage): { label: string; row?: UsageRow }[] {
+  const rows = new Map(groups.map((row) => [row.id, row]));
+  const labels = new Set<string>();
+  const [day, first] = [new Date(span?.to ?? 0), periodOf(by, Date.parse(span?.from ?? '')) ?? ''];
+  for (day.setHours(12); labels.size < MOST_PERIODS && !labels.has(first); day.setDate(day.getDate() - 1)) {
+    labels.add(periodOf(by, day.getTime()) ?? '');
+  }
+  return [...labels].reverse().map((label) => ({ label, row: rows.get(label) }));
+}
+
+/** Dollars wherever any turn has a price. The unpriced part is drawn at the average price of the rest, and marked. */
+function seriesOf({ totals }: Usage): { unit: string; parts: Record<string, (row: UsageRow) => number> } {
+  if (totals.turns === 0)
+    return { unit: 'calls', parts: { ok: (row) => row.ok, 'not ok': (row) => row.calls - row.ok } };
+  if (totals.cost === 0) {
+    return {
+      unit: 'tokens',
+      parts: { 'fixed load': (row) => row.fixed.tokens, "the task's own": (row) => row.own.tokens },
+    };
+  }
+  const average = averagePrice(totals);
+  const unpriced = { 'unpriced, drawn at the average price': (row: UsageRow) => row.unpricedWeight * average };
+  const priced = { 'fixed load': (row: UsageRow) => row.fixed.cost, "the task's own": (row: UsageRow) => row.own.cost };
+  return { unit: 'dollars', parts: totals.unpriced.length > 0 ? { ...priced, ...unpriced } : priced };
+}
+
+function groupBars(usage: Usage): Content {
+  const { by, groups } = usage;
+  const { unit, parts } = seriesOf(usage);
   const size = (row: UsageRow) => Object.values(parts).reduce((sum, part) => sum + part(row), 0);
-  const rows =
-    by === 'day' ? groups.slice(-MOST_DAYS) : groups.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_BARS);
-  const unit = totals.turns === 0 ? 'calls' : field === 'cost' ? 'dollars' : 'tokens';
-  const series = Object.entries(parts).map(([name, part]) => ({ name, values: rows.map(part) }));
-  const labels = rows.map((row) => row.label ?? rowName(row));
+  const largest = groups.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_BARS);
+  const bars = isByTime(by) ? calendarOf(usage) : largest.map((row) => ({ label: row.label ?? rowName(row), row }));
   return chart(`${unit[0]?.toUpperCase()}${unit.slice(1)} by ${by}`, {
     kind: 'bars',
-    labels,
-    series,
+    labels: bars.map(({ label }) => label),
+    series: Object.entries(parts).map(([name, part]) => ({
+      name,
+      values: bars.map(({ row }) => (row ? part(row) : 0)),
+    })),
     unit,
     stacked: true,
-    horizontal: by !== 'day',
+    horizontal: !isByTime(by),
   });
+}
+
+/** The dearest tasks, or under `--by session` conversations, by the ids of their rows. */
+function explained({ by, totals }: Usage, details: readonly TurnDetail[]): Map<string, Explanation> {
+  const average = averagePrice(totals);
+  const weight = (turns: TurnDetail[]) =>
+    turns.reduce((sum, { priced }) => sum + priced.weighted * (priced.unit || average), 0);
+  const groups = groupBy(details, ({ session, task }) => (by === 'session' ? session : `${session}#${task}`));
+  return new Map(
+    [...groups]
+      .map(([id, turns]) => ({ id, turns, weight: weight(turns) }))
+      .sort((a, b) => b.weight - a.weight)
+      .slice(0, by === 'task' || by === 'session' ? MOST_EXPLAINED : MOST_BARS)
+      .map(({ id, turns }) => [id, explanationOf(turns, by === 'session' ? undefined : turns[0]?.task)]),
+  );
+}
+
+function tasksListing({ totals }: Usage, explanations: ReadonlyMap<string, Explanation>): TableData {
+  const shown = [...explanations].map(([id, each]) => [
+    rowName({ id, label: each.label }),
+    count(each.turns.length),
+    count(each.peak),
+    dollarsOf(each, each.cost),
+  ]);
+  const rest = [...explanations.values()].reduce((left, { cost }) => left - cost, totals.cost);
+  const last = ['the rest', count(undefined), count(undefined), { value: rest, text: formatDollars(rest) }];
+  return { head: ['task', 'turns', 'peak tokens', 'cost'], rows: rest >= 0.000_05 ? [...shown, last] : shown };
 }
 
 function resultsAgainstCalls({ tools }: Usage): Content {
@@ -78,21 +163,43 @@ function diffLine(line: string): Content {
   return line.startsWith('-') ? html`<del>${line}</del>\n` : html`${line}\n`;
 }
 
-/** Usage as one HTML file that works offline. */
-export function usagePage(usage: Usage): string {
-  const { by, groups, gateway, verdicts, suggestion } = usage;
+/** Usage as one HTML file that works offline. `details` are its turns, from which the dearest tasks are explained. */
+export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): string {
+  const { by, groups, gateway, verdicts, suggestion, totals } = usage;
+  const shown = dearestFirst(usage).slice(0, MOST_ROWS);
+  const explanations = explained(usage, details);
+  const anchors = new Map([...explanations.keys()].map((id, i) => [id, `explain-${i + 1}`]));
+  const hasOwnRows = by === 'task' || by === 'session';
   return page(
     'tare usage',
     usage.span ? headline(usage) : 'No usage was found.',
     usage.span && section('Totals', totalsContent(usage)),
+    totals.turns > 0 && section('Where the money went', moneyContent(usage)),
+    usage.whatIf && section('What if', sentences([WHAT_IF_NOTE]), sortable('What if', whatIfListing(usage))),
     groups.length > 0 &&
       section(
         `By ${by}`,
         columns(groupBars(usage), resultsAgainstCalls(usage)),
-        sortable(`Usage by ${by}`, groupsListing({ ...usage, groups: groups.slice(0, MOST_ROWS) })),
+        sortable(
+          `Usage by ${by}`,
+          groupsListing(usage, shown),
+          shown.map(({ id }) => (hasOwnRows ? anchors.get(id) : undefined)),
+        ),
+        hasOwnRows &&
+          groups.length > MOST_EXPLAINED &&
+          note(`The dearest ${MOST_EXPLAINED} open here; tare explain ID opens any.`),
         groups.length > MOST_ROWS &&
           note(`The first ${formatCount(MOST_ROWS)} of ${formatCount(groups.length)}; --csv has them all.`),
       ),
+    !hasOwnRows &&
+      explanations.size > 0 &&
+      section(
+        'The dearest tasks',
+        sortable('The dearest tasks', tasksListing(usage, explanations), [...anchors.values()]),
+      ),
+    [...explanations].map(([id, each]) =>
+      opened(anchors.get(id) ?? '', explanationHeadline(each), explanationContent(each)),
+    ),
     verdicts !== undefined &&
       verdicts.length > 0 &&
       section('Keep, defer or drop', verdictsContent({ ...usage, verdicts })),

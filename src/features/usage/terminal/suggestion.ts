@@ -60,6 +60,11 @@ export function suggestionLines({ suggestion, span, concentration, verdicts = []
   const notes = [
     `From ${spanText(span)}. Nothing was applied.${concentration ? ` ${concentrationText(concentration)}` : ''}`,
     ...shortSpanText(span),
+    ...(suggestion.unread
+      ? [
+          "No gateway reads this file yet, so the diff alone saves nothing. `tare tune` makes such changes in the host's own settings.",
+        ]
+      : []),
     '',
     ...(changes.length > 0 ? [] : ['There is nothing to change.']),
     ...dropLines(changes.filter(({ kind }) => kind === 'drop')),

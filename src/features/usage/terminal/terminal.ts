@@ -1,44 +1,53 @@
 import { formatCount } from '../../../core/amounts.ts';
+import { clip, paragraphs, wrap } from '../../../render/layout.ts';
 import type { TableData } from '../../../render/table-data.ts';
-import { type Paint, printable, table } from '../../../render/terminal.ts';
+import { type Paint, table } from '../../../render/terminal.ts';
 import type { HostUsage, Usage, Verdict } from '../usage.ts';
 import {
+  acrossParts,
+  dearestListing,
+  leadSentences,
+  missesListing,
+  partsListing,
+  tunedSentences,
+  WHAT_IF_NOTE,
+  whatIfListing,
+} from './findings.ts';
+import {
   concentrationText,
+  dearestFirst,
   gatewayListing,
   gatewayText,
   groupsListing,
   headline,
-  insights,
+  isByTime,
   kindsListing,
   shortSpanText,
   sourcesText,
   spanText,
+  unpricedText,
   verdictsListing,
   verdictsText,
 } from './wording.ts';
 
 const GROUPS_SHOWN = 15;
 const OF_EACH_VERDICT = 5;
-const LONGEST_NAME = 60;
-const NO_USAGE =
-  'No usage was found in the transcripts of Claude Code, Codex, OpenCode or Gemini CLI, or in a call log (--log).';
-const NO_VERDICTS =
-  'For the tools that were never called, and what dropping them saves, run `tare usage --suggest` or `tare audit`.';
+const LONGEST_NAME = 56;
+const NO_USAGE = "No usage was found in any host's transcripts, in a call log (--log) or in turn records (--turns).";
 
 export interface Layout {
+  /** The width that sentences are wrapped to. */
+  columns?: number;
   paint: Paint;
   /** Whether to show every row, and the flag that asks for that. */
   all?: boolean;
   more: string;
 }
 
-const shortened = (name: string) =>
-  name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1).toWellFormed()}…` : name;
-
-function listingLines({ head, rows }: TableData, { paint, more }: Layout, leftOut = 0): string[] {
+export function listingLines({ head, rows }: TableData, { paint, more }: Layout, leftOut = 0): string[] {
   const figures = head.flatMap((_, i) => (typeof rows[0]?.[i] === 'object' ? i : []));
   const texts = rows.map((row) =>
-    row.map((entry, i) => (typeof entry === 'object' ? entry.text : i === 0 ? shortened(entry) : entry)),
+    row.map((entry, i) => (typeof entry === 'object' ? entry.text : i === 0 ? clip(entry, LONGEST_NAME) : entry)),
   );
   const [header = '', ...body] = table([head, ...texts], figures);
   const rest = leftOut > 0 ? [paint('dim', `and ${formatCount(leftOut)} more; ${more} shows them`)] : [];
@@ -66,21 +75,54 @@ export function hostUsageLines(name: string, { span, concentration, verdicts }: 
   ];
 }
 
-export function usageLines(usage: Usage, layout: Layout): string[] {
-  const { paint, all } = layout;
-  const { by, groups, totals, gateway, verdicts } = usage;
-  const shown = all ? groups : by === 'day' ? groups.slice(-GROUPS_SHOWN) : groups.slice(0, GROUPS_SHOWN);
-  const sections = [
-    usage.span ? [paint('bold', headline(usage)), ...insights(usage).map(printable)] : [NO_USAGE],
-    totals.turns > 0 ? listingLines(kindsListing(usage), layout) : [],
-    groups.length > 0
-      ? listingLines(groupsListing({ ...usage, groups: shown }), layout, groups.length - shown.length)
+function groupLines(usage: Usage, layout: Layout): string[] {
+  const { by } = usage;
+  const groups = dearestFirst(usage);
+  if (groups.length === 0) return [`Nothing to show by ${by}.`];
+  const shown = layout.all ? groups : isByTime(by) ? groups.slice(-GROUPS_SHOWN) : groups.slice(0, GROUPS_SHOWN);
+  const next = by === 'session' || by === 'task' ? ['`tare explain ID` accounts for one of them.'] : [];
+  return [...listingLines(groupsListing(usage, shown), layout, groups.length - shown.length), ...next];
+}
+
+const furtherListings = (usage: Usage): TableData[] => [
+  missesListing(usage),
+  dearestListing(usage, 'dearest files', usage.dearest.files),
+  dearestListing(usage, 'dearest commands', usage.dearest.commands),
+  kindsListing(usage),
+];
+
+/** `asked` says which tables the flags asked for. With none, it is the table of parts. */
+export function usageLines(usage: Usage, layout: Layout, asked: { by?: boolean; verdicts?: boolean } = {}): string[] {
+  const { paint, all, columns = 100 } = layout;
+  const { totals, gateway, verdicts, concentration } = usage;
+  const say = (text: string, lead = '') => wrap(text, { columns }, lead);
+  const tableOf = (listing: TableData) => (listing.rows.length > 0 ? listingLines(listing, layout) : []);
+  const sources = say(sourcesText(usage)).map((line) => paint('dim', line));
+  if (!usage.span) return paragraphs([NO_USAGE], sources);
+  const byGroup = asked.by || totals.turns === 0;
+  const byPart = !byGroup && !usage.whatIf;
+  const tuned = (usage.tuned ?? []).map(tunedSentences);
+  return paragraphs(
+    [
+      ...say(headline(usage)).map((line) => paint('bold', line)),
+      ...leadSentences(usage).flatMap((sentence, i) => say(sentence, `${i + 1}. `)),
+      ...(byGroup && usage.by === 'tool' && concentration ? say(concentrationText(concentration)) : []),
+    ],
+    byPart ? [...tableOf(partsListing(usage)), ...say(acrossParts(usage))] : [],
+    byGroup ? groupLines(usage, layout) : [],
+    usage.whatIf && totals.turns > 0 ? [...tableOf(whatIfListing(usage)), ...say(WHAT_IF_NOTE)] : [],
+    ...(byPart && all ? furtherListings(usage).map(tableOf) : []),
+    gateway
+      ? [...gatewayText(gateway).flatMap((text) => say(text)), ...(all ? tableOf(gatewayListing(gateway)) : [])]
       : [],
-    usage.span && groups.length === 0 ? [`Nothing to show by ${by}.`] : [],
-    gateway ? [...gatewayText(gateway), ...listingLines(gatewayListing(gateway), layout)] : [],
-    verdicts?.length ? verdictLines(verdicts, usage.span, layout) : [],
-    usage.concentration && !verdicts ? [NO_VERDICTS] : [],
-    [paint('dim', sourcesText(usage))],
-  ];
-  return sections.filter(({ length }) => length > 0).flatMap((lines, i) => (i > 0 ? ['', ...lines] : lines));
+    verdicts?.length && (all || asked.verdicts || totals.turns === 0) ? verdictLines(verdicts, usage.span, layout) : [],
+    tuned.flatMap((sentences) => sentences.flatMap((text, i) => say(text, i > 0 ? '  ' : ''))),
+    [
+      ...unpricedText(totals).flatMap((text) => say(text)),
+      ...(byPart && !all
+        ? [paint('dim', '--all adds the misses and the dearest files and commands. --by shows other tables.')]
+        : []),
+      ...sources,
+    ],
+  );
 }

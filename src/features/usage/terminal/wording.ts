@@ -1,15 +1,9 @@
 import { formatCount } from '../../../core/amounts.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
-import { formatShare, plural } from '../../../render/terminal.ts';
+import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
+import { ENOUGH } from '../enough-history.ts';
 import { dayOf } from '../ledger-state.ts';
 import type { Amounts, Concentration, GatewaySaving, Spend, Usage, UsageRow, Verdict } from '../usage.ts';
-
-export function formatDollars(amount: number): string {
-  const size = Math.abs(amount);
-  const digits = size > 0 && size < 0.1 ? 4 : 2;
-  const [whole = '', fraction] = size.toFixed(digits).split('.');
-  return `${amount < 0 ? '-' : ''}$${formatCount(Number(whole))}.${fraction}`;
-}
 
 export const count = (value: number | undefined): Figure => ({
   value: value ?? -1,
@@ -31,11 +25,8 @@ export function spanText(span: Usage['span']): string {
   return `${[...days].join(' to ')}, ${plural(span.days, 'day')}`;
 }
 
-/** Under this, a tool with no calls may simply not have had its occasion. */
-const FEWEST_DAYS = 14;
-
 export const shortSpanText = (span: Usage['span']): string[] =>
-  span && span.days < FEWEST_DAYS
+  span && span.days < ENOUGH.days
     ? ['The span is short: a tool with no calls may yet be needed. `keep` in tare.yaml spares one.']
     : [];
 
@@ -43,7 +34,13 @@ export function headline({ totals, span }: Usage): string {
   const calls = plural(totals.calls, 'call');
   if (totals.turns === 0)
     return `${calls} (${spanText(span)}). No transcript was read, so there are no turns or dollars.`;
-  const cost = totals.cost === 0 && totals.unpriced.length > 0 ? 'An unknown sum' : formatDollars(totals.cost);
+  const unpriced = `the worth of ${formatCount(totals.unpricedWeight)} input tokens`;
+  const priced = formatDollars(totals.cost);
+  const cost = !isPartlyPriced(totals)
+    ? priced
+    : totals.cost === 0
+      ? unpriced.replace('the', 'The')
+      : `${priced}, and ${unpriced} unpriced,`;
   return `${cost} for ${plural(totals.turns, 'turn')} and ${calls}, in ${plural(totals.tasks, 'task')} of ${plural(totals.sessions, 'conversation')} (${spanText(span)}).`;
 }
 
@@ -51,20 +48,18 @@ export function concentrationText({ tools, of, share }: Concentration): string {
   return `${formatCount(tools.length)} of the ${plural(of, 'server tool')} that were called ${tools.length === 1 ? 'makes' : 'make'} ${formatShare(share, 1)} of their calls.`;
 }
 
-/** What the totals mean, a sentence each. */
-export function insights({ totals, concentration }: Usage): string[] {
-  const { fixed, own, turns, resultTokens, resentTokens, resultCost, cost, unpriced } = totals;
-  const paid = (amount: number) => (cost > 0 ? ` (${formatDollars(amount)})` : '');
+/** Under this share, unpriced turns would move no figure that is shown. */
+const NEGLIGIBLE = 0.005;
+
+export const isPartlyPriced = ({ weighted, unpricedWeight }: Pick<Amounts, 'weighted' | 'unpricedWeight'>): boolean =>
+  unpricedWeight > NEGLIGIBLE * weighted;
+
+export function unpricedText(totals: Pick<Amounts, 'unpriced' | 'weighted' | 'unpricedWeight'>): string[] {
+  if (totals.unpriced.length === 0) return [];
+  const shares = isPartlyPriced(totals) ? " Shares go by tokens, weighted by the provider's usual cache ratios." : '';
   return [
-    turns > 0 &&
-      `The fixed load is ${formatCount(fixed.tokens / turns)} tokens a turn: ${formatShare(fixed.tokens, tokensOf(totals))} of all tokens${paid(fixed.cost)}, against ${formatShare(own.tokens, tokensOf(totals))} for the tasks' own${paid(own.cost)}.`,
-    turns > 0 &&
-      resultTokens > 0 &&
-      `Results of about ${formatCount(resultTokens)} tokens were paid for again ${(resentTokens / resultTokens).toFixed(1)} times on average${paid(resultCost).replace(')', ' in all)')}.`,
-    concentration && concentrationText(concentration),
-    unpriced.length > 0 &&
-      `Unpriced, and so in no sum of dollars: ${unpriced.join(', ')}. Give a price under \`prices\` in tare.yaml.`,
-  ].filter((sentence) => typeof sentence === 'string');
+    `Unpriced, and so in no sum of dollars: ${totals.unpriced.join(', ')}.${shares} Give a price under \`prices\` in tare.yaml.`,
+  ];
 }
 
 export function kindsListing({ totals }: Usage): TableData {
@@ -84,31 +79,50 @@ export function kindsListing({ totals }: Usage): TableData {
 }
 
 /** A session's id is long, and its start tells it apart. */
-export const rowName = ({ id, label }: UsageRow): string =>
+export const rowName = ({ id, label }: Pick<UsageRow, 'id' | 'label'>): string =>
   label === undefined ? id : `${id.replace(/^([^/]+\/.{13})[^#]+/, '$1')} ${label}`;
 
-function timesAgain({ resultTokens, resentTokens }: Amounts): Figure {
-  const value = resultTokens && resentTokens / resultTokens;
-  return { value, text: `${value.toFixed(1)}x` };
+export const isByTime = (by: Usage['by']): boolean => by === 'day' || by === 'week' || by === 'month';
+
+/** A tool's dollars are those of the turns that called it and of sending its results. Periods keep their order. */
+export function dearestFirst({ by, groups }: Pick<Usage, 'by' | 'groups'>): UsageRow[] {
+  if (by !== 'tool' && by !== 'server' && by !== 'skill') return groups;
+  const dollars = ({ cost, resultCost }: UsageRow) => cost + resultCost;
+  return groups.toSorted(
+    (a, b) => dollars(b) - dollars(a) || b.weighted + b.resultWeight - (a.weighted + a.resultWeight),
+  );
 }
 
-export function groupsListing({ by, groups }: Usage): TableData {
-  // A task or a day pays again for results that are not its own, so a ratio would mean nothing there.
-  const ownsResults = by === 'tool' || by === 'server' || by === 'skill';
-  return {
-    head: [by, 'calls', 'errors', 'invalid', 'result tokens', 'paid again', 'turns', 'cost', 'of results'],
-    rows: groups.map((row) => [
-      rowName(row),
-      count(row.calls),
-      count(row.errors + row.denied),
-      { value: row.invalidRate, text: formatShare(row.invalid, row.calls) },
-      count(row.resultTokens),
-      ownsResults ? timesAgain(row) : count(row.resentTokens),
-      count(row.turns),
-      costOf(row, row.cost),
-      costOf(row, row.resultCost),
-    ]),
-  };
+/** `shown` are some of the groups. A last row holds whatever else it takes to reach the total. */
+export function groupsListing({ by, groups, totals }: Usage, shown: readonly UsageRow[]): TableData {
+  const ofCalls = by === 'tool' || by === 'server' || by === 'skill';
+  const columns: [string, (row: UsageRow) => Figure][] = ofCalls
+    ? [
+        ['calls', (row) => count(row.calls)],
+        ['failed', (row) => count(row.errors + row.denied)],
+        ['bad arguments', (row) => count(row.invalid)],
+        ['result tokens', (row) => count(row.resultTokens)],
+        ['cost of its results', (row) => costOf(row, row.resultCost)],
+        ['cost of its turns', (row) => costOf(row, row.cost)],
+      ]
+    : [
+        ['turns', (row) => count(row.turns)],
+        ['calls', (row) => count(row.calls)],
+        ['peak tokens', (row) => count(row.peak)],
+        ['cost of misses', (row) => costOf(row, row.missCost)],
+        ['cost of subagents', (row) => costOf(row, row.subagentCost)],
+        ['cost', (row) => costOf(row, row.cost)],
+      ];
+  const rows = shown.map((row) => [rowName(row), ...columns.map(([, cell]) => cell(row))]);
+  const rest = shown.reduce((left, { cost }) => left - cost, totals.cost);
+  const hidden = groups.length - shown.length;
+  const others = [
+    hidden > 0 && `${formatCount(hidden)} more`,
+    ofCalls && `turns with no ${by === 'skill' ? by : 'call'}`,
+  ];
+  const blanks = columns.slice(1).map(() => count(undefined));
+  const last = [`the rest: ${others.filter(Boolean).join(', and ')}`, ...blanks, money(rest)];
+  return { head: [by, ...columns.map(([name]) => name)], rows: rest >= 0.000_05 ? [...rows, last] : rows };
 }
 
 export function gatewayText({ net, definitions, calls, logOnlyCalls, unloggedCalls }: GatewaySaving): string[] {
@@ -169,5 +183,5 @@ export function sourcesText({ sources, skipped, priceList }: Usage): string {
     .filter((source) => source.files + source.read > 0)
     .map(({ name, files }) => (files > 0 ? `${name} (${plural(files, 'file')})` : name));
   const lost = skipped > 0 ? ` Skipped ${plural(skipped, 'unreadable line')}.` : '';
-  return `Read: ${read.join(', ') || 'nothing'}.${lost} List prices of ${priceList.date}; result tokens are estimated from bytes.`;
+  return `Read: ${read.join(', ') || 'nothing'}.${lost} List prices of ${priceList.date}. The parts are rebuilt from the provider's counts.`;
 }

@@ -1,6 +1,6 @@
 import type { Chart as ChartClass } from 'chart.js';
 import type { ChartSpec } from '../chart-spec.ts';
-import { bars, scatter } from './configurations.ts';
+import { area, bars, scatter } from './configurations.ts';
 import { themed } from './look.ts';
 import { treemap } from './treemap.ts';
 
@@ -30,11 +30,12 @@ function stepThrough(canvas: HTMLCanvasElement): (event: KeyboardEvent) => void 
 }
 
 function draw(canvas: HTMLCanvasElement, spec: ChartSpec): unknown {
+  if (spec.kind === 'area') return new Chart(canvas, area(spec));
   if (spec.kind === 'treemap') return new Chart(canvas, treemap(spec));
   return spec.kind === 'bars' ? new Chart(canvas, bars(spec)) : new Chart(canvas, scatter(spec));
 }
 
-/** Draws every chart anew, in the theme in force. */
+/** Draws every chart that shows anew, in the theme in force. */
 export function drawCharts(): void {
   Chart.defaults.animation = false;
   Chart.defaults.maintainAspectRatio = false;
@@ -44,6 +45,7 @@ export function drawCharts(): void {
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
   for (const canvas of document.querySelectorAll('canvas')) {
     Chart.getChart(canvas)?.destroy();
+    if (!canvas.offsetParent) continue;
     draw(canvas, JSON.parse(canvas.dataset.chart ?? '{}'));
     canvas.onkeydown = stepThrough(canvas);
   }

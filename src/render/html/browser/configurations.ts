@@ -1,7 +1,7 @@
 import type { ChartConfiguration } from 'chart.js';
-import type { Bars, Scatter } from '../chart-spec.ts';
+import type { Area, Bars, Scatter } from '../chart-spec.ts';
 import { colour, figure, shortened, themed } from './look.ts';
-import { pointNames, whiskers } from './overlays.ts';
+import { pointNames, stepMarks, whiskers } from './overlays.ts';
 
 const legendFor = ({ length }: readonly unknown[]) => ({
   display: length > 1,
@@ -35,6 +35,35 @@ export function bars(spec: Bars): ChartConfiguration<'bar'> {
       plugins: { legend: legendFor(series) },
     },
     plugins: [whiskers(spec)],
+  };
+}
+
+export function area(spec: Area): ChartConfiguration<'line'> {
+  const { steps, axis, unit, series, marks } = spec;
+  const datasets = series.map(({ name, values }, i) => ({
+    label: name,
+    data: steps.map((x, index) => ({ x, y: values[index] ?? 0 })),
+    backgroundColor: colour(i),
+    fill: i === 0 ? 'origin' : '-1',
+    borderWidth: 0,
+    pointRadius: steps.length === 1 ? 4 : 0,
+  }));
+  const title = ([item]: { dataIndex: number }[]) => {
+    const mark = marks.find(({ index }) => index === item?.dataIndex);
+    return `${axis} ${steps[item?.dataIndex ?? 0]}${mark ? `: ${mark.text}` : ''}`;
+  };
+  return {
+    type: 'line',
+    data: { datasets },
+    options: {
+      interaction: { mode: 'index', intersect: false },
+      scales: {
+        x: { type: 'linear', min: steps[0], max: steps.at(-1), title: titled(axis), ticks: { precision: 0 } },
+        y: { stacked: true, beginAtZero: true, grace: '8%', title: titled(unit) },
+      },
+      plugins: { legend: legendFor(series), tooltip: { callbacks: { title } } },
+    },
+    plugins: [stepMarks(spec)],
   };
 }
 

@@ -1,6 +1,6 @@
 // What Chart.js does not draw itself.
 import type { Plugin } from 'chart.js';
-import type { Bars, Scatter } from '../chart-spec.ts';
+import type { Area, Bars, Scatter } from '../chart-spec.ts';
 import { shortened, themed } from './look.ts';
 
 /** Draws each bar's interval over it. */
@@ -25,6 +25,25 @@ export const whiskers = ({ series, horizontal }: Bars): Plugin<'bar'> => ({
       }
     }
     ctx.stroke();
+    ctx.restore();
+  },
+});
+
+/** Draws each mark as a thin line with its sign on top. */
+export const stepMarks = ({ steps, marks }: Area): Plugin<'line'> => ({
+  id: 'marks',
+  afterDatasetsDraw({ ctx, chartArea, scales }) {
+    ctx.save();
+    ctx.fillStyle = themed('ink');
+    ctx.textAlign = 'center';
+    ctx.textBaseline = 'top';
+    for (const { index, sign } of marks) {
+      const x = scales.x?.getPixelForValue(steps[index] ?? 0) ?? 0;
+      ctx.globalAlpha = 1;
+      ctx.fillText(sign, x, chartArea.top);
+      ctx.globalAlpha = 0.35;
+      ctx.fillRect(x, chartArea.top + LINE, 1, chartArea.height - LINE);
+    }
     ctx.restore();
   },
 });

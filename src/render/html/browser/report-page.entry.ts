@@ -11,6 +11,9 @@ document.querySelector('#theme')?.addEventListener('click', () => {
   drawCharts();
 });
 prefersDark.addEventListener('change', drawCharts);
+addEventListener('hashchange', drawCharts);
+// The section that the address names shows only once the page has loaded.
+if (location.hash) addEventListener('load', drawCharts);
 
 for (const table of document.querySelectorAll('table')) wireTable(table);
 drawCharts();

@@ -15,6 +15,7 @@ function sortBy(table: HTMLTableElement, heading: HTMLTableCellElement): void {
   // Emptied first, since moving a row within a long table is slow.
   body?.replaceChildren();
   for (const { row } of keyed) body?.append(row);
+  table.parentElement?.scrollTo({ top: 0 });
 }
 
 function filterBy(table: HTMLTableElement, input: HTMLInputElement): void {
@@ -31,6 +32,8 @@ function filterBy(table: HTMLTableElement, input: HTMLInputElement): void {
 export function wireTable(table: HTMLTableElement): void {
   const input = table.parentElement?.parentElement?.querySelector('input');
   input?.addEventListener('input', () => filterBy(table, input));
+  // After Back, a browser puts the words into the field again and sends no event.
+  addEventListener('pageshow', () => setTimeout(() => input?.value && filterBy(table, input)));
   for (const heading of table.querySelectorAll('th')) {
     heading.querySelector('button')?.addEventListener('click', () => sortBy(table, heading));
   }

@@ -1,0 +1,110 @@
+import { TareError } from '../../core/errors.ts';
+import { checklistLines, figuresOf, reasonsOf, verdictLines } from '../../features/advice/tune/terminal.ts';
+import { type HostTune, tune } from '../../features/advice/tune/tune.ts';
+import { hostsWith } from '../../hosts/registry.ts';
+import { printable } from '../../render/terminal.ts';
+import { consentAtTerminal } from '../audit/consent.ts';
+import { interruptible } from '../audit/interrupt.ts';
+import { showProgress } from '../audit/progress.ts';
+import { commandNamed, durationFlag, repeated, tokenAmountFlag } from '../flags.ts';
+import {
+  type ChangeFlags,
+  diffLines,
+  mayChange,
+  notChanged,
+  noteLines,
+  view,
+  withChangeFlags,
+} from '../init/changes.ts';
+import { print, printJson, warn } from '../output.ts';
+import { atTerminal, pickSome } from '../prompt.ts';
+
+interface Flags extends ChangeFlags {
+  host?: string[];
+  apply?: string[];
+  skip?: string[];
+  window?: number;
+  probe?: boolean;
+  shared?: boolean;
+  trust?: boolean;
+  timeout?: number;
+  detail?: boolean;
+}
+
+const parser = () =>
+  withChangeFlags(
+    commandNamed('tune')
+      .option('--host <id>', `only this host; may be repeated: ${hostsWith('loadInstaller').join(', ')}`, repeated)
+      .option('--apply <id>', 'also make this trade-off; may be repeated, and may hold *', repeated)
+      .option('--skip <id>', 'do not make this change; may be repeated, and may hold *', repeated)
+      .option(
+        '--window <tokens>',
+        "say whether the load fits this context window (default: the model's)",
+        tokenAmountFlag,
+      )
+      .option('--probe', 'prove each change on your own host, against a stand-in model, at no cost')
+      .option('--shared', "write a project's gateway with no path of this machine, for a team to commit")
+      .option('--trust', "run what the project's own files name, without asking")
+      .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag)
+      .option('--detail', 'list every change, however small'),
+  );
+
+async function choose({ name, changes }: HostTune): Promise<string[]> {
+  const figures = figuresOf(changes);
+  const choices = changes.map((change, i) => ({
+    value: change.id,
+    label: printable(`${figures[i]}  ${change.message}`),
+    hint: printable(reasonsOf(change)),
+    chosen: change.chosen,
+  }));
+  const picked = await pickSome(
+    `${name}: what to change? Figures are tokens a turn. Space ticks, Enter goes on.`,
+    choices,
+  );
+  if (!picked) throw new TareError('refused', 'cancelled.');
+  return picked;
+}
+
+function outcomeLines(hosts: readonly HostTune[], flags: Flags): string[] {
+  if (hosts.length === 0) return ['Found no host here or in your home folder. --host ID names one.'];
+  const applied = hosts.filter((host) => host.applied);
+  if (applied.length === 0) return hosts.some(({ files }) => files.length > 0) ? [notChanged(flags)] : [];
+  const errors = applied.flatMap(({ findings }) => findings.filter(({ rule }) => rule === 'gateway-failed'));
+  const names = new Intl.ListFormat('en-GB').format(applied.map(({ name }) => name));
+  return [
+    ...noteLines(errors),
+    `Done. Restart ${names}. \`tare usage\` will show what it saved, and \`tare undo\` takes it back.`,
+  ];
+}
+
+export async function run(argv: string[]): Promise<number> {
+  const flags = parser().parse(argv, { from: 'user' }).opts<Flags>();
+  const { host, timeout, dryRun, yes, json, detail = false, ...choices } = flags;
+  const asks = atTerminal() && !dryRun && !yes && !json;
+  return interruptible(async (signal) => {
+    const { hosts, findings } = await tune({
+      ...choices,
+      env: process.env,
+      hosts: host,
+      timeoutMs: timeout,
+      signal,
+      consent: consentAtTerminal,
+      onProgress: showProgress,
+      onProbe: (name) => warn(`running ${name} against a stand-in model, once for each change`),
+      warn,
+      choose: asks ? choose : undefined,
+      agree(plan) {
+        const listed = asks && plan.changes.length > 0 ? [] : checklistLines(plan, { ...view, detail });
+        if (!json)
+          print([...listed, ...diffLines(plan.files), ...noteLines(plan.findings), '', ...verdictLines(plan, view)]);
+        return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);
+      },
+    });
+    const last = [...noteLines(findings), ...outcomeLines(hosts, flags)];
+    if (json) printJson({ tokenizer: 'o200k_base', hosts, findings });
+    else if (last.length > 0) print(last);
+    const all = [...findings, ...hosts.flatMap((each) => each.findings)];
+    const unanswered = !dryRun && !hosts.some(({ applied }) => applied) && hosts.some(({ files }) => files.length > 0);
+    return unanswered || all.some(({ severity }) => severity === 'error') ? 1 : 0;
+  });
+}

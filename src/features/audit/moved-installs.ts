@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { stringifyJson } from '../../core/json.ts';
+import { openReader } from '../../hosts/reading/reader.ts';
+import { hostNamed } from '../../hosts/registry.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import { argvOf, installedGateways } from '../../hosts/slots.ts';
+import type { BillFinding } from './bill.ts';
+
+/** A word of a command line in JSON: in single quotes, in escaped double quotes, or bare. */
+const WORD = String.raw`(?:'([^']+)'|\\"(.+?)\\"|([^\s"']+))`;
+const HOOK_COMMAND = new RegExp(`"(?:& )?${WORD} ${WORD} hook --host `, 'g');
+
+const isGone = (path: string) => isAbsolute(path) && !existsSync(path);
+
+/** The entries and hooks that init wrote, and that name an install of Node or tare which is no longer there. */
+export async function movedInstalls(setup: HostSetup): Promise<BillFinding[]> {
+  const host = hostNamed(setup.host);
+  const moved = (what: string, gone: string, path: string, line?: number): BillFinding => ({
+    rule: 'install-moved',
+    severity: 'warn',
+    path,
+    line,
+    message: `${what} cannot start, since ${gone} is gone.`,
+    fix: `Run \`tare init --host ${host.id}\` to mend it.`,
+  });
+  const entries = installedGateways(setup).flatMap(({ server }) => {
+    const gone = argvOf(server).slice(0, 2).find(isGone);
+    return gone ? moved(`The entry ${server.name}`, gone, server.path, server.line) : [];
+  });
+  const { hooks } = (await host.loadInstaller?.()) ?? {};
+  const paths = new Set(hooks ? [hooks.file(setup, 'user'), hooks.file(setup, 'project')] : []);
+  const ofHooks = [...paths].flatMap((path) => {
+    const file = openReader(setup.site, []).config({ path, scope: 'user', format: 'json' });
+    const commands = [...stringifyJson(file?.value.hooks ?? {}).matchAll(HOOK_COMMAND)];
+    const gone = commands.flatMap(([, ...words]) => words.flatMap((word) => word?.replaceAll('\\\\', '\\') ?? []));
+    const first = gone.find(isGone);
+    return first ? moved("tare's hook", first, path) : [];
+  });
+  return [...entries, ...ofHooks];
+}

@@ -1,0 +1,19 @@
+import { formatCount } from '../../core/amounts.ts';
+import { plural } from '../../render/terminal.ts';
+
+/** With less than this, a thing that was not used may simply not have had its occasion. */
+export const ENOUGH = { days: 14, turns: 200 };
+
+export interface HistorySize {
+  days: number;
+  turns: number;
+}
+
+export const isEnough = ({ days, turns }: HistorySize): boolean => days >= ENOUGH.days && turns >= ENOUGH.turns;
+
+export const sizeInWords = ({ days, turns }: HistorySize): string =>
+  `${plural(days, 'day')} and ${plural(turns, 'turn')}`;
+
+export const tooLittleHistory = (size: HistorySize): string =>
+  `${size.turns === 0 ? 'There is no history yet' : `The history is too little, at ${sizeInWords(size)}`}. ` +
+  `Nothing is called unused before ${ENOUGH.days} days and ${formatCount(ENOUGH.turns)} turns.`;

@@ -1,0 +1,189 @@
+import { TareError } from '../../core/errors.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { loadPrices } from '../../tokens/prices/price-book.ts';
+import { tableOf } from './breakdown.ts';
+import { labelOf } from './ledger.ts';
+import { type ObserveOptions, observe } from './observe.ts';
+import type { TurnDetail } from './observed.ts';
+import { missWeight, promptTokens } from './pricing.ts';
+import { averagePrice, entryOf, spend } from './tally.ts';
+import { type MissCause, PARTS, type PartName, type Spend } from './usage.ts';
+
+const WEEK_MS = 7 * 86_400_000;
+const RESULTS_NAMED = 5;
+
+const CAUSE_OF_PART = {
+  fixed: 'fixed-load',
+  results: 'results',
+  mcpResults: 'mcp-results',
+  toolInputs: 'tool-inputs',
+  text: 'text',
+  thinking: 'thinking',
+  user: 'user',
+  summary: 'summary',
+  other: 'other',
+} as const satisfies Record<PartName, string>;
+export type CauseId = (typeof CAUSE_OF_PART)[PartName] | 'output' | 'cache-misses' | 'subagents';
+export const causeOfPart = (part: PartName): CauseId => CAUSE_OF_PART[part];
+
+export interface ExplainedTurn {
+  ts: string;
+  model: string;
+  prompt: number;
+  cost: number;
+  /** What the prompt held. Absent for a request beside the conversation. */
+  parts?: Record<PartName, number>;
+  miss?: Spend & { cause: MissCause; pauseMs: number };
+  /** Set on the first turn after a compaction. */
+  compacted?: true;
+  subagent?: true;
+}
+
+/** The answer of `tare explain`. */
+export interface Explanation {
+  /** `host/session`. */
+  session: string;
+  /** Set where one task of the session was asked for. */
+  task?: number;
+  label: string;
+  /** In US dollars, without the `unpriced` models. */
+  cost: number;
+  unpriced: string[];
+  /** All turns as a weight, and the unpriced ones alone: see `Share`. */
+  weighted: number;
+  unpricedWeight: number;
+  peak: number;
+  turns: ExplainedTurn[];
+  /** They add up to `cost`. A part's cost is that of carrying it in a warm cache. Dearest first. */
+  causes: { id: CauseId; cost: number; weighted: number }[];
+  /** The largest single results. `turn` counts from 1. */
+  results: { turn: number; tool: string; subject?: string; tokens: number }[];
+}
+
+const dollars = (amount: number) => spend(0, amount).cost;
+
+/** A turn's weight by cause. What a cache miss added is taken out of the parts that it fell on. */
+function causesOf({ priced, window, subagent }: TurnDetail): [CauseId, number][] {
+  if (subagent) return [['subagents', priced.weighted]];
+  const output = priced.tokens.output * priced.ratios.output;
+  if (!window)
+    return [
+      ['output', output],
+      ['other', priced.weighted - output],
+    ];
+  const { parts, miss, prompt } = window;
+  const missed = miss?.tokens ?? 0;
+  const ofFixed = Math.min(missed, Math.max(0, parts.fixed - priced.tokens.cacheRead));
+  const ownWeight = priced.ownWeight - missWeight(priced, missed - ofFixed) / (prompt - parts.fixed || 1);
+  const weightOf = (part: PartName) =>
+    part === 'fixed' ? priced.fixed.weighted - missWeight(priced, ofFixed) : parts[part] * ownWeight;
+  return [
+    ['output', output],
+    ['cache-misses', missWeight(priced, missed)],
+    ...PARTS.map((part): [CauseId, number] => [causeOfPart(part), weightOf(part)]),
+  ];
+}
+
+function explainTurn({ at, model, priced, window, subagent }: TurnDetail): ExplainedTurn {
+  const miss = window?.miss;
+  return {
+    ts: new Date(at).toISOString(),
+    model,
+    prompt: promptTokens(priced.tokens),
+    cost: dollars(priced.cost),
+    parts: window && tableOf(PARTS, (part) => Math.round(window.parts[part])),
+    miss: miss && { ...miss, cost: dollars(missWeight(priced, miss.tokens) * priced.unit), pauseMs: window.pause },
+    compacted: window?.compacted || undefined,
+    subagent: subagent || undefined,
+  };
+}
+
+/** `details` are the turns of one session, or of one task of it. */
+export function explanationOf(details: readonly TurnDetail[], task?: number): Explanation {
+  const ordered = details.toSorted((a, b) => a.at - b.at);
+  const sums = new Map<CauseId, { cost: number; weighted: number }>();
+  for (const detail of ordered) {
+    for (const [id, weight] of causesOf(detail)) {
+      const sum = entryOf(sums, id, () => ({ cost: 0, weighted: 0 }));
+      sum.cost += weight * detail.priced.unit;
+      sum.weighted += weight;
+    }
+  }
+  const causes = [...sums].map(([id, sum]) => ({
+    id,
+    cost: dollars(sum.cost),
+    weighted: Math.round(sum.weighted) + 0,
+  }));
+  const results = ordered.flatMap(({ calls }, i) =>
+    calls.map(({ id, subject, tokens }) => ({ turn: i + 1, tool: id, subject, tokens: Math.round(tokens) })),
+  );
+  const turns = ordered.map(explainTurn);
+  const weightOf = (some: TurnDetail[]) => Math.round(some.reduce((sum, { priced }) => sum + priced.weighted, 0));
+  return {
+    session: ordered[0]?.session ?? '',
+    task,
+    label: labelOf(ordered.find(({ title }) => title)?.title ?? ''),
+    cost: dollars(ordered.reduce((sum, { priced }) => sum + priced.cost, 0)),
+    unpriced: [...new Set(ordered.flatMap(({ priced }) => priced.unpriced ?? []))].sort(),
+    weighted: weightOf(ordered),
+    unpricedWeight: weightOf(ordered.filter(({ priced }) => priced.unpriced !== undefined)),
+    peak: turns.reduce((peak, { prompt }) => Math.max(peak, prompt), 0),
+    turns,
+    causes: causes.sort((a, b) => b.cost - a.cost || b.weighted - a.weighted),
+    results: results.sort((a, b) => b.tokens - a.tokens).slice(0, RESULTS_NAMED),
+  };
+}
+
+export interface ExplainOptions extends Pick<ObserveOptions, 'env' | 'dir' | 'config' | 'hosts' | 'turns' | 'warn'> {
+  /** The start of a session's id, with or without `host/`, and with `#N` for one task of it. */
+  id?: string;
+}
+
+/** An unpriced conversation counts at the average price of the others. */
+async function dearestSession(read: (more: Partial<ObserveOptions>) => ReturnType<typeof observe>): Promise<string> {
+  for (const since of [new Date(Date.now() - WEEK_MS), undefined]) {
+    const { groups, totals } = (await read({ by: 'session', since })).observed;
+    const unit = averagePrice(totals);
+    const [dearest] = groups
+      .filter(({ turns }) => turns > 0)
+      .sort((a, b) => b.cost + b.unpricedWeight * unit - (a.cost + a.unpricedWeight * unit));
+    if (dearest) return dearest.id;
+  }
+  throw new TareError('bad-input', 'found no conversation in any transcript, so there is nothing to explain.');
+}
+
+/** Accounts for one conversation or task. Without an id it takes the dearest of the last week, else of all time. */
+export async function explain({ id, ...options }: ExplainOptions): Promise<Explanation> {
+  const prices = await loadPrices(options.config?.prices);
+  const read = (more: Partial<ObserveOptions>, onTurn?: (turn: TurnDetail) => void) =>
+    observe({ ...options, log: false, ...more }, { wholeLog: false, prices, onTurn });
+  const [, start = '', number] = /^(.*?)(?:#(\d+))?$/s.exec(id ?? (await dearestSession(read))) ?? [];
+  const namesOf = (session: string) => [session, session.slice(session.indexOf('/') + 1)];
+  const details: TurnDetail[] = [];
+  await read({}, (turn) => {
+    if (namesOf(turn.session).some((name) => name.startsWith(start))) details.push(turn);
+  });
+
+  const sessions = groupBy(details, ({ session }) => session);
+  const exact = [...sessions.keys()].filter((session) => namesOf(session).includes(start));
+  const [session, ...others] = exact.length > 0 ? exact : [...sessions.keys()];
+  if (session === undefined) {
+    throw new TareError(
+      'usage',
+      `no conversation's id starts with "${start}". \`tare usage --by session\` lists them.`,
+    );
+  }
+  if (others.length > 0) {
+    const some = [session, ...others].slice(0, 3).join(', ');
+    throw new TareError(
+      'usage',
+      `the ids of ${others.length + 1} conversations start with "${start}", such as ${some}. Give more of it.`,
+    );
+  }
+  const all = sessions.get(session) ?? [];
+  if (number === undefined) return explanationOf(all);
+  const ofTask = all.filter(({ task }) => task === Number(number));
+  if (ofTask.length > 0) return explanationOf(ofTask, Number(number));
+  const last = all.reduce((most, { task }) => Math.max(most, task), 0);
+  throw new TareError('usage', `${session} has no task ${number}. Its tasks are 1 to ${last}.`);
+}

@@ -1,0 +1,213 @@
+// The sentences that say where the money went, and what to do about it.
+import { formatCount } from '../../../core/amounts.ts';
+
+import type { Figure, TableData } from '../../../render/table-data.ts';
+import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
+import { type CauseId, causeOfPart } from '../explain.ts';
+import { dayOf } from '../ledger-state.ts';
+import {
+  type Amounts,
+  type DearSubject,
+  MISS_CAUSES,
+  type MissCause,
+  PARTS,
+  type Share,
+  type TuneOutcome,
+  type Usage,
+} from '../usage.ts';
+import { count, isPartlyPriced } from './wording.ts';
+
+export const CAUSE_NAMES: Record<CauseId, string> = {
+  'fixed-load': 'fixed load',
+  results: "results of the host's own tools",
+  'mcp-results': 'results of MCP tools',
+  'tool-inputs': 'tool inputs',
+  text: "the model's text",
+  thinking: 'thinking',
+  user: 'your prompts and skills',
+  summary: 'summaries',
+  other: 'other, such as reminders',
+  output: 'output, as it is written',
+  'cache-misses': 'cache misses',
+  subagents: 'subagents',
+};
+
+export const MISS_NAMES: Record<MissCause, string> = {
+  idle: 'after a pause',
+  model: 'after a change of model',
+  history: 'after history was cut',
+  unknown: 'of unknown cause',
+};
+
+/** Past this size, a window costs more to carry than to summarise. */
+const LARGE_WINDOW = 200_000;
+
+type Priced = Pick<Share, 'cost' | 'weighted'>;
+/** What a share is taken of. */
+export type Whole = Priced & Pick<Amounts, 'unpricedWeight'>;
+
+/** Where a model is unpriced, shares go by weight, so that it counts too. */
+const sizeIn = (whole: Whole, part: Priced) => (isPartlyPriced(whole) || whole.cost === 0 ? part.weighted : part.cost);
+export const shareOf = (whole: Whole, part: Priced): Figure => ({
+  value: sizeIn(whole, part),
+  text: formatShare(sizeIn(whole, part), sizeIn(whole, whole)),
+});
+
+/** Dollars that leave a model out say so. */
+export function dollarsOf(whole: Whole, value: number): Figure {
+  if (!isPartlyPriced(whole)) return { value, text: formatDollars(value) };
+  return { value, text: value === 0 ? 'unpriced' : `${formatDollars(value)}+` };
+}
+
+export const amountText = (whole: Whole, part: Priced): string =>
+  part.cost === 0 ? shareOf(whole, part).text : `${shareOf(whole, part).text} (${dollarsOf(whole, part.cost).text})`;
+
+function missSentence({ totals, cacheMisses }: Usage): string {
+  const [cause = 'unknown'] = MISS_CAUSES.toSorted(
+    (a, b) => cacheMisses.causes[b].weighted - cacheMisses.causes[a].weighted,
+  );
+  const causes = MISS_CAUSES.filter((each) => cacheMisses.causes[each].count > 0).map((each) => {
+    const { count, cost } = cacheMisses.causes[each];
+    return `${formatCount(count)} ${MISS_NAMES[each]}${cost > 0 ? `, ${formatDollars(cost)}` : ''}`;
+  });
+  const advice = {
+    idle: 'Compact or start anew before a break, or see `tare usage --what-if` on a longer cache.',
+    model: 'Change the model at the start of a conversation, not within it.',
+    history: '`tare explain` shows where they fell.',
+    unknown: '`tare explain` shows where they fell.',
+  };
+  return `Cache misses took ${amountText(totals, cacheMisses)}: ${causes.join('; ')}. ${advice[cause]}`;
+}
+
+function resultsSentence({ totals, dearest }: Usage, results: Priced): string {
+  const [first] = [...dearest.files, ...dearest.commands].sort((a, b) => b.cost - a.cost || b.weighted - a.weighted);
+  const again =
+    totals.resultTokens > 0
+      ? `, since each is sent again ${(totals.resentTokens / totals.resultTokens).toFixed(0)} times`
+      : '';
+  const named = first ? ` The dearest ${first.kind} is ${first.name}, at ${amountText(totals, first)}.` : '';
+  return `Tool results took ${amountText(totals, results)}${again}.${named} \`tare usage --what-if\` prices a cap.`;
+}
+
+/** The three largest things that a person can change, each with the next step. */
+export function leadSentences(usage: Usage): string[] {
+  const { totals, parts, cacheMisses, subagents, output } = usage;
+  if (totals.turns === 0) return [];
+  const plus = (...shares: Priced[]) =>
+    shares.reduce((a, b) => ({ cost: a.cost + b.cost, weighted: a.weighted + b.weighted }));
+  const results = plus(parts.results, parts.mcpResults);
+  const history = plus(...PARTS.filter((part) => part !== 'fixed').map((part) => parts[part]));
+  const peak = `The context peaked at ${formatCount(totals.peak)} tokens, with ${plural(totals.compactions, 'compaction')}`;
+  const offers: [Priced, string | false][] = [
+    [
+      history,
+      totals.peak > LARGE_WINDOW &&
+        `Sending history took ${amountText(totals, history)}. ${peak}. \`tare usage --what-if\` prices compacting sooner.`,
+    ],
+    [
+      parts.fixed,
+      `The fixed load of ${formatCount(parts.fixed.tokens / totals.turns)} tokens a turn took ${amountText(totals, parts.fixed)}. \`tare tune\` lowers it.`,
+    ],
+    [results, resultsSentence(usage, results)],
+    [cacheMisses, missSentence(usage)],
+    [
+      subagents,
+      `Subagents took ${amountText(totals, subagents)} in ${plural(subagents.count, 'turn')}. A smaller model for them costs less.`,
+    ],
+    [output, `Output took ${amountText(totals, output)}. A lower reasoning effort writes less.`],
+  ];
+  return offers
+    .filter(([share, sentence]) => sentence && share.weighted > 0)
+    .sort(([a], [b]) => sizeIn(totals, b) - sizeIn(totals, a))
+    .slice(0, 3)
+    .map(([, sentence]) => String(sentence));
+}
+
+/** What the table of parts does not show, since it cuts across them. */
+export function acrossParts({ totals, cacheMisses, subagents }: Usage): string {
+  return [
+    `Within these, ${plural(cacheMisses.count, 'cache miss', 'cache misses')} took ${amountText(totals, cacheMisses)}`,
+    subagents.count > 0 ? `, and subagents ${amountText(totals, subagents)}` : '',
+    `. The largest context was ${formatCount(totals.peak)} tokens; there ${totals.compactions === 1 ? 'was' : 'were'} ${plural(totals.compactions, 'compaction')}.`,
+  ].join('');
+}
+
+/** Its rows add up to the headline. */
+export function partsListing({ totals, parts, output }: Usage): TableData {
+  const rows = [
+    ...PARTS.map((part) => ({ id: causeOfPart(part), ...parts[part] })),
+    { id: 'output' as const, ...output },
+  ]
+    .filter(({ tokens }) => tokens > 0)
+    .sort((a, b) => sizeIn(totals, b) - sizeIn(totals, a))
+    .map((row) => [CAUSE_NAMES[row.id], count(row.tokens), dollarsOf(totals, row.cost), shareOf(totals, row)]);
+  return { head: ['paid for', 'tokens, all turns', 'cost', 'share'], rows };
+}
+
+export const missesListing = ({ totals, cacheMisses: { causes } }: Usage): TableData => ({
+  head: ['cache misses', 'times', 'tokens', 'extra cost'],
+  rows: MISS_CAUSES.filter((cause) => causes[cause].count > 0).map((cause) => [
+    MISS_NAMES[cause],
+    count(causes[cause].count),
+    count(causes[cause].tokens),
+    dollarsOf(totals, causes[cause].cost),
+  ]),
+});
+
+export const dearestListing = ({ totals }: Usage, title: string, subjects: readonly DearSubject[]): TableData => ({
+  head: [title, 'calls', 'result tokens', 'cost of sending them', 'share'],
+  rows: subjects.map((row) => [
+    row.name,
+    count(row.calls),
+    count(row.resultTokens),
+    dollarsOf(totals, row.cost),
+    shareOf(totals, row),
+  ]),
+});
+
+export const WHAT_IF_NOTE =
+  "A simulation of your own history. It pays for each broken cache, summary and extra turn, and takes the model to do the same work, so a saving is an upper bound. The rows overlap. `tare tune` offers those that a host's setting brings about.";
+
+export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
+  const now = ({ savesNow, weightedNow }: (typeof whatIf)[number]) => ({ cost: savesNow, weighted: weightedNow });
+  const money = (value: number) => (totals.cost > 0 ? { value, text: formatDollars(value) } : count(undefined));
+  return {
+    head: ['if you were to', "saved, from today's settings", 'share', 'saved, from history as it was'],
+    rows: whatIf
+      .toSorted((a, b) => sizeIn(totals, now(b)) - sizeIn(totals, now(a)))
+      .map((row) => [row.what, money(row.savesNow), shareOf(totals, now(row)), money(row.saves)]),
+  };
+}
+
+const CHANGES_NAMED = 5;
+
+export function tunedSentences({
+  host,
+  at,
+  before,
+  after,
+  saved,
+  dollars = 0,
+  costPerTurn,
+  changes,
+}: TuneOutcome): string[] {
+  const run = `The tune of ${host} on ${dayOf(Date.parse(at))}`;
+  if (saved === undefined)
+    return [`${run} has no conversations before and after it, in one project and model, to compare yet.`];
+  const money = dollars === 0 ? '' : `, ${formatDollars(Math.abs(dollars))} so far`;
+  const perTurn = costPerTurn?.before
+    ? ` A whole turn cost ${formatDollars(costPerTurn.before)} before and ${formatDollars(costPerTurn.after)} after, on other work.`
+    : '';
+  const cuts = changes.filter(({ promised }) => promised > 0).sort((a, b) => b.promised - a.promised);
+  const shared = cuts.length > 1 ? ' Its changes share that by what they promised:' : '';
+  return [
+    `${run} ${saved < 0 ? 'added' : 'saved'} ${formatCount(Math.abs(saved))} of the provider's tokens a turn${money}, by ${plural(before, 'conversation')} before and ${formatCount(after)} after.${perTurn}${shared}`,
+    ...cuts
+      .slice(0, CHANGES_NAMED)
+      .map(
+        (change) =>
+          `${change.id}: ${formatCount(change.saved ?? 0)}, where ${formatCount(change.promised)} of o200k_base were promised.`,
+      ),
+    ...(cuts.length > CHANGES_NAMED ? [`${cuts.length - CHANGES_NAMED} more are in --json.`] : []),
+  ];
+}

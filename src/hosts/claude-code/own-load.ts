@@ -1,0 +1,74 @@
+import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
+import { type MeasuredModel, measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
+import { projectRoot } from '../reading/places.ts';
+import { asNumber, isOn } from '../reading/values.ts';
+import type { HostSetup } from '../setup.ts';
+import { MEASURED } from './measured.ts';
+import { styleSwitches } from './output-style.ts';
+import { permissions, settingOf, skillOverride, variableOf } from './settings.ts';
+
+/** It compacts this far below its compaction window, which is 400,000 tokens at most unless a setting says otherwise. */
+export const COMPACTION_RESERVE = 33_000;
+const DEFAULT_COMPACTION_WINDOW = 400_000;
+const LEAST_COMPACTION_WINDOW = 100_000;
+const CHARACTERS_PER_TOKEN = 4;
+
+/** The id that a short name such as `opus` stands for, without the mark of the long window. */
+export function modelId(setup: HostSetup): string {
+  const name = (setup.model ?? 'default').replace(/\[1m\]$/i, '').replace(/^opusplan$/, 'sonnet');
+  const chosen = variableOf(setup, `ANTHROPIC_DEFAULT_${name.toUpperCase()}_MODEL`)?.value;
+  return typeof chosen === 'string' ? chosen : (MEASURED.aliases[name] ?? name);
+}
+
+/** A model that is older than any in the table gets the long prompt. */
+function modelOf(setup: HostSetup): MeasuredModel | undefined {
+  const id = modelId(setup);
+  const isOlder = /claude-(?:3|(?:opus|sonnet)-4(?:-[01]\b|-\d{8}|$))/.test(id);
+  return measuredModel(MEASURED, isOlder ? 'claude-sonnet-4-5' : id);
+}
+
+export const windowOf = (setup: HostSetup): number =>
+  setup.window ?? (/\[1m\]$/i.test(setup.model ?? '') ? 1_000_000 : (modelOf(setup)?.window ?? 200_000));
+
+export function ownLoad(setup: HostSetup, { defers }: Pick<RequestFacts, 'defers'>): OwnLoad[] {
+  const denied = new Set(permissions(setup, 'deny').map(({ rule }) => rule.replace(/^Task\b/, 'Agent')));
+  const disabledBy = (name: string) => isOn(variableOf(setup, `CLAUDE_CODE_DISABLE_${name}`)?.value);
+  const switches = switchesOf(MEASURED, {
+    valueAt: (keys) => settingOf(setup, ...keys),
+    isOff(kind, name) {
+      if (kind === 'skill') return (skillOverride(setup, name) ?? 'on') !== 'on';
+      return denied.has(kind === 'agent' ? `Agent(${name})` : name);
+    },
+    on: {
+      'tool search': defers,
+      'git status':
+        projectRoot(setup.site) !== undefined &&
+        settingOf(setup, 'includeGitInstructions') !== false &&
+        !disabledBy('GIT_INSTRUCTIONS'),
+      'auto memory': disabledBy('AUTO_MEMORY'),
+      'git instructions': disabledBy('GIT_INSTRUCTIONS'),
+      workflows: disabledBy('WORKFLOWS'),
+      'bundled skills': disabledBy('BUNDLED_SKILLS'),
+      ...styleSwitches(setup),
+    },
+  });
+  return measuredLoad(MEASURED, modelOf(setup), switches);
+}
+
+export function historyHabits(setup: HostSetup): HistoryHabits {
+  const variable = (name: string) => variableOf(setup, name)?.value;
+  const setting = asNumber(settingOf(setup, 'autoCompactWindow')) ?? 0;
+  const stated = Number(variable('CLAUDE_CODE_AUTO_COMPACT_WINDOW')) || (setting >= LEAST_COMPACTION_WINDOW && setting);
+  const window = stated ? Math.max(stated, LEAST_COMPACTION_WINDOW) : DEFAULT_COMPACTION_WINDOW;
+  const lifetime = isOn(variable('ENABLE_PROMPT_CACHING_1H')) ? '1h' : settingOf(setup, 'promptCacheTtl');
+  const characters = Number(variable('BASH_MAX_OUTPUT_LENGTH')) || asNumber(settingOf(setup, 'bashOutputMaxChars'));
+  const reads = Number(variable('CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS'));
+  return {
+    // Not held to the model's window: a conversation that grew past that ran on another model.
+    compactsAt: window - COMPACTION_RESERVE,
+    cacheLifetime: isOn(variable('FORCE_PROMPT_CACHING_5M'))
+      ? '5m'
+      : (['5m', '1h'] as const).find((known) => known === lifetime),
+    resultCap: characters && reads ? Math.max(characters / CHARACTERS_PER_TOKEN, reads) : undefined,
+  };
+}

@@ -1,0 +1,76 @@
+import { readdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { systemCode } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Rates } from '../../tokens/prices/rates.ts';
+import type { SessionStatus } from '../transcripts/events.ts';
+import { amountOf, bytesOf, objectOf, stringOf, textsOf, timeOf } from '../transcripts/fields.ts';
+import { fileHead } from '../transcripts/lines.ts';
+import { parseRecord } from '../transcripts/records.ts';
+import { anthropicTokens } from '../transcripts/turn-records.ts';
+import { recordedRates } from './transcript-costs.ts';
+
+const HEAD_BYTES = 1024 * 1024;
+const NEIGHBOURS_READ = 8;
+
+function promptOf(usage: unknown): number {
+  const { input, cacheRead, cacheWrite, cacheWrite1h } = anthropicTokens(objectOf(usage));
+  return input + cacheRead + cacheWrite + cacheWrite1h;
+}
+
+/** The transcript may not be written yet, and the line must be printed all the same. */
+function unlessMissing<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (systemCode(error)) return undefined;
+    throw error;
+  }
+}
+
+function firstRequest(path: string): SessionStatus['first'] {
+  let userBytes = 0;
+  for (const line of fileHead(path, HEAD_BYTES).split('\n')) {
+    const { type, message, isSidechain, isMeta } = (line.includes('"message"') && parseRecord(line)) || {};
+    const { usage, content } = objectOf(message);
+    if (isSidechain) continue;
+    if (type === 'user' && !isMeta) userBytes += bytesOf(textsOf(content));
+    if (type === 'assistant' && promptOf(usage) > 0) return { prompt: promptOf(usage), userBytes };
+  }
+  return undefined;
+}
+
+/** What the host charged for the model in this conversation or the latest ones beside it. */
+function chargedRates(path: string, model: string): Rates | undefined {
+  const latest = readdirSync(dirname(path))
+    .filter((name) => name.endsWith('.jsonl'))
+    .map((name) => join(dirname(path), name))
+    .map((file) => ({ file, at: statSync(file).mtimeMs }))
+    .sort((a, b) => b.at - a.at);
+  for (const { file } of latest.slice(0, NEIGHBOURS_READ)) {
+    const rates = recordedRates(file).get(model);
+    if (rates) return rates;
+  }
+  return undefined;
+}
+
+export function claudeCodeStatus(input: JsonObject): SessionStatus {
+  const [window, cache] = [objectOf(input.context_window), objectOf(input.prompt_cache)];
+  const model = (stringOf(objectOf(input.model).id) ?? 'claude').replace(/\[\w+\]$/, '');
+  const path = stringOf(input.transcript_path);
+  const prompt = promptOf(window.current_usage) || amountOf(window.total_input_tokens);
+  const expires = timeOf(cache.expires_at);
+  return {
+    model,
+    folder: stringOf(objectOf(input.workspace).project_dir ?? input.cwd),
+    prompt,
+    output: amountOf(objectOf(window.current_usage).output_tokens),
+    // The host's own share is of the window that it compacts in, which may be smaller than the model's.
+    share: amountOf(window.used_percentage) / 100 || prompt / amountOf(window.context_window_size),
+    isCold: cache.warm === false,
+    longCache: cache.ttl === '1h',
+    coldAt: expires !== undefined && expires < 1e11 ? expires * 1000 : expires,
+    first: path === undefined ? undefined : unlessMissing(() => firstRequest(path)),
+    hostRates: () => (path === undefined ? undefined : unlessMissing(() => chargedRates(path, model))),
+  };
+}

@@ -1,0 +1,123 @@
+import { groupBy } from '../core/group-by.ts';
+import type { Json } from '../core/json.ts';
+import type { OwnLoad, OwnPart } from './host.ts';
+
+/**
+ * Tokens that a text gains or loses once any of the named switches is on. A switch is `tool:NAME`, `skill:NAME` or
+ * `agent:NAME` for one that is switched off, or else is named for the part of the request that it is about.
+ */
+type Change = readonly [tokens: number, ...switches: string[]];
+
+interface MeasuredText {
+  /** With no switch on. */
+  tokens: number;
+  changes?: readonly Change[];
+}
+
+interface MeasuredTool extends MeasuredText {
+  /** The switches that remove it, besides its own. */
+  removedBy?: readonly string[];
+  /** It is sent only where one of these switches is on. */
+  onlyWith?: readonly string[];
+}
+
+export interface MeasuredModel {
+  /** A key of `profiles`. */
+  profile: string;
+  /** The context window that the host assumes. */
+  window?: number;
+  /** Tokens over the profile's, for `prompt` or a tool. */
+  extra?: Readonly<Record<string, number>>;
+}
+
+/** What a host's first request holds of its own, in o200k_base tokens. */
+export interface MeasuredHost {
+  version: string;
+  /** The switches that are on where one key has one value. */
+  settings: Readonly<Record<string, { keys: readonly string[]; value: Json }>>;
+  /** The models that the host's short names stand for. */
+  aliases: Readonly<Record<string, string>>;
+  /** The first is the host's default. `other` stands for a model that the host does not know. */
+  models: Readonly<Record<string, MeasuredModel>>;
+  profiles: Readonly<Record<string, { prompt: MeasuredText; tools: Readonly<Record<string, MeasuredTool>> }>>;
+}
+
+export type IsOn = (switchName: string) => boolean;
+
+/** What a user's setup says of a host's switches. */
+export interface SwitchStates {
+  /** The value in force for a key of its settings. */
+  valueAt(keys: readonly string[]): Json | undefined;
+  /** Whether one of its own tools, skills or subagents is switched off. */
+  isOff(kind: string, name: string): boolean;
+  /** Switches that are on for a reason other than the table's settings, such as a variable. */
+  on?: Readonly<Record<string, boolean>>;
+}
+
+export const switchesOf =
+  ({ settings }: MeasuredHost, { valueAt, isOff, on = {} }: SwitchStates): IsOn =>
+  (switchName) => {
+    const [kind = '', name] = switchName.split(':');
+    const setting = settings[switchName];
+    if (name !== undefined) return isOff(kind, name);
+    return on[switchName] === true || (setting !== undefined && valueAt(setting.keys) === setting.value);
+  };
+
+/** The longest measured id that a model's own holds, so that a provider's prefix or a date does not matter. */
+function measuredId({ models }: MeasuredHost, model: string | undefined): string | undefined {
+  const ids = Object.keys(models);
+  if (model === undefined) return ids[0];
+  return ids.filter((id) => model.toLowerCase().includes(id)).sort((a, b) => b.length - a.length)[0];
+}
+
+export const measuredModel = (host: MeasuredHost, model: string | undefined): MeasuredModel | undefined =>
+  host.models[measuredId(host, model) ?? 'other'];
+
+const isApplied = ([, ...switches]: Change, isOn: IsOn) => switches.some(isOn);
+const sumOf = (changes: readonly Change[]) => changes.reduce((sum, [tokens]) => sum + tokens, 0);
+
+const sizeUnder = ({ tokens, changes = [] }: MeasuredText, isOn: IsOn) =>
+  tokens + sumOf(changes.filter((change) => isApplied(change, isOn)));
+
+function partNamed(switchName: string): Pick<OwnPart, 'name' | 'skill' | 'agent'> {
+  const [kind, name] = switchName.split(':');
+  if (kind === 'skill') return { name: `skill ${name}`, skill: name };
+  if (kind === 'agent') return { name: `subagent ${name}`, agent: name };
+  return { name: name === undefined ? switchName : `notes on ${name}` };
+}
+
+/** Text that several switches remove is a part under the one that removes least. */
+function promptParts(prompt: MeasuredText, extra: number, isOn: IsOn): OwnPart[] {
+  const cuts = prompt.changes?.filter(([tokens]) => tokens < 0) ?? [];
+  const reach = (name: string) => -sumOf(cuts.filter((cut) => cut.includes(name)));
+  const narrowest = ([, ...switches]: Change) => switches.toSorted((a, b) => reach(a) - reach(b))[0] ?? '';
+  const parts = [...groupBy(cuts, narrowest)].map(([name, own]) => ({
+    ...partNamed(name),
+    tokens: Math.abs(sumOf(own)),
+    everyTurn: Math.abs(sumOf(own.filter((cut) => !isApplied(cut, isOn)))),
+  }));
+  const rest = Math.max(
+    0,
+    parts.reduce((left, part) => left - part.everyTurn, sizeUnder(prompt, isOn) + extra),
+  );
+  return [{ name: 'the rest of the prompt', tokens: rest, everyTurn: rest }, ...parts];
+}
+
+function loadOf(name: string, parts: readonly OwnPart[]): OwnLoad {
+  const everyTurn = parts.reduce((sum, part) => sum + part.everyTurn, 0);
+  return { name, everyTurn, parts: parts.toSorted((a, b) => b.everyTurn - a.everyTurn) };
+}
+
+/** A host's own prompt and tools for a model, under some switches. */
+export function measuredLoad(host: MeasuredHost, model: MeasuredModel | undefined, isOn: IsOn): OwnLoad[] {
+  const profile = host.profiles[model?.profile ?? ''];
+  if (!profile) return [];
+  const extra = model?.extra ?? {};
+  const offered = Object.entries(profile.tools).filter(([, { onlyWith }]) => onlyWith?.some(isOn) ?? true);
+  const tools = offered.map(([name, tool]): OwnPart => {
+    const tokens = sizeUnder(tool, isOn) + (extra[name] ?? 0);
+    const removed = [`tool:${name}`, ...(tool.removedBy ?? [])].some(isOn);
+    return { name, tokens, everyTurn: removed ? 0 : tokens, tool: true };
+  });
+  return [loadOf('prompt', promptParts(profile.prompt, extra.prompt ?? 0, isOn)), loadOf('tools', tools)];
+}

@@ -1,0 +1,32 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { mergeDeep } from '../../../../src/hosts/reading/values.ts';
+import { replayServer } from '../crowd.js';
+import { INSTALLED } from '../installed.js';
+
+/** Runs are kept beside the pinned hosts, so that a new switch or model costs only its own runs. */
+const KEPT = `${INSTALLED}-runs`;
+
+async function runOnce(world, model, { settings, files = {}, servers, repository, ...options }) {
+  world.configure({ settings, servers: servers ? { none: replayServer(world, 'none', { tools: [] }) } : {} });
+  for (const [path, text] of Object.entries(files)) world.write(path, text);
+  if (repository) execFileSync('git', ['init', '--quiet'], { cwd: world.dir, env: world.env });
+  const { turns, stdout } = await world.run('hello', { model, ...options });
+  for (const path of [...Object.keys(files), '.git']) rmSync(world.path(path), { recursive: true, force: true });
+  const [{ model: asked, texts, tools }] = turns;
+  // The scratch folder's random name would differ from run to run.
+  const scratchName = world.root.split('/').at(-1);
+  return JSON.stringify({ model: asked, texts, tools, stdout }).replaceAll(scratchName, 'user');
+}
+
+/** The first request of a host that is set up in all of these ways at once. */
+export async function requestWith(world, model, ...ways) {
+  const { setting: _, ...way } = ways.filter(Boolean).reduce(mergeDeep, {});
+  const key = createHash('sha256').update(JSON.stringify([world.id, model, way]));
+  const path = join(KEPT, `${key.digest('hex')}.json`);
+  mkdirSync(KEPT, { recursive: true });
+  if (!existsSync(path)) writeFileSync(path, await runOnce(world, model, way));
+  return JSON.parse(readFileSync(path, 'utf8'));
+}

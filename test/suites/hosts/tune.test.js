@@ -1,0 +1,160 @@
+// Each promise of `tare tune` is held against the request that the real host sends, before and after.
+import { existsSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { writeHistory } from '../../usage/transcripts.js';
+import { packagedServer, replayServer, writeAgentsAndCommands, writeSkills } from './crowd.js';
+import { HOST_IDS, realHost } from './harness.js';
+import { helloTokens, tokensSent } from './tokens.js';
+
+const own = (...tools) => tools.map((tool) => ({ tool }));
+const ORDINARY = {
+  'claude-code': own('Bash', 'Read', 'Edit', 'Write', 'Agent', 'WebFetch'),
+  codex: own('exec_command', 'apply_patch', 'write_stdin', 'view_image'),
+  opencode: own('bash', 'read', 'edit', 'grep'),
+  'gemini-cli': own('run_shell_command', 'read_file', 'replace'),
+};
+const SETTINGS = {
+  'claude-code': '~/.claude/settings.json',
+  codex: '~/.codex/config.toml',
+  opencode: '~/.config/opencode/opencode.json',
+  'gemini-cli': '~/.gemini/settings.json',
+};
+const MEMORY = { 'claude-code': 'CLAUDE.md', codex: 'AGENTS.md', opencode: 'AGENTS.md', 'gemini-cli': 'GEMINI.md' };
+// With nobody to ask, Gemini CLI leaves out the tools that need approval.
+const RUN = { 'gemini-cli': { args: ['--approval-mode=yolo'] } };
+
+async function tune(host, ...flags) {
+  const { code, stdout, stderr } = await host.tare([
+    'tune',
+    '--host',
+    host.id,
+    '--trust',
+    '--timeout',
+    '60s',
+    '--json',
+    ...flags,
+  ]);
+  expect(code, stdout + stderr).toBe(0);
+  return JSON.parse(stdout).hosts[0];
+}
+
+test.for([
+  { id: 'claude-code', model: 'default', least: 0.15, withTradeOffs: 0.3 },
+  { id: 'codex', model: 'gpt-6.3-astra', least: 0.12 },
+])(
+  'after a month of ordinary use, tune takes $least off $id as it comes',
+  async ({ id, model, least, withTradeOffs }) => {
+    const host = realHost(id);
+    writeHistory(host, id, ORDINARY[id], { days: 30 });
+    const request = async () => (await host.run('hello', { model })).turns[0];
+    const before = await request();
+    const mentions = (sent) =>
+      ORDINARY[id].filter(({ tool }) => JSON.stringify([sent.tools, sent.texts]).includes(tool));
+
+    for (const [flags, share] of [[[], least], ...(withTradeOffs ? [[['--apply', '*'], withTradeOffs]] : [])]) {
+      await tune(host, '--yes', ...flags);
+      const after = await request();
+      console.info(`${id} ${host.version}, tune --yes ${flags.join(' ')}:`, tokensSent(before), tokensSent(after));
+      expect(1 - tokensSent(after) / tokensSent(before)).toBeGreaterThanOrEqual(share);
+      expect(mentions(after)).toEqual(ORDINARY[id]);
+    }
+  },
+);
+
+const shelves = (count) =>
+  Array.from({ length: count }, (_, i) => ({
+    name: `shelf_${i}`,
+    description: `Counts the jars on shelf ${i}. ${'It reads the label of each jar and adds them up. '.repeat(12)}`,
+    inputSchema: { type: 'object', properties: { row: { type: 'string' } } },
+  }));
+
+/** A host with something of each kind to cut. */
+function wellUsedHost(id) {
+  const host = realHost(id);
+  const servers = {
+    graph: packagedServer('@modelcontextprotocol/server-memory'),
+    pantry: replayServer(host, 'pantry', { tools: shelves(30) }),
+  };
+  const settings = {
+    'claude-code': { model: host.model, env: { ENABLE_TOOL_SEARCH: 'false' } },
+    codex: { model: 'local-27b' },
+    opencode: {},
+    // Its tree of the project's folder would grow by a new skill's files.
+    'gemini-cli': { model: { name: host.model }, context: { includeDirectoryTree: false } },
+  }[id];
+  host.configure({ servers, settings });
+  writeSkills(host, 2);
+  writeAgentsAndCommands(host, 1);
+  const releasing = Array.from({ length: 60 }, (_, i) => `Step ${i} of a release tags the build and uploads it.`);
+  host.write(MEMORY[id], `# Notes\n\n## Layout\n\nThe code is in src.\n\n## Releasing\n\n${releasing.join('\n')}\n`);
+  const used = shelves(20).map(({ name }) => ({ server: 'pantry', tool: name }));
+  writeHistory(host, id, [...ORDINARY[id], ...used], { turns: 28 });
+  return { host, model: id === 'codex' ? 'local-27b' : host.model };
+}
+
+test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores the bytes', async (id) => {
+  const { host, model } = wellUsedHost(id);
+  const files = () => [SETTINGS[id], MEMORY[id]].map(host.read);
+  const measure = () => helloTokens(host, { model, ...RUN[id] });
+  let sent = await measure();
+  const original = files();
+  const all = (await tune(host, '--dry-run', '--skip', '*')).changes
+    .filter(({ saves }) => saves > 0)
+    .map((change) => change.id);
+  // The host's own search would hide what the others save, and one bundled skill stands for the rest.
+  const isLate = (change) => change === 'gateway' || change === 'tool-search';
+  const bundled = all.filter((change) => /^skill:(?!task-)/.test(change)).slice(1);
+  const ids = [
+    ...all.filter((change) => !isLate(change) && !bundled.includes(change)),
+    ...all.filter(isLate).sort().reverse(),
+  ];
+
+  const results = {};
+  for (const change of ids) {
+    const others = (await tune(host, '--dry-run', '--skip', '*')).changes.filter((each) => each.id !== change);
+    const { changes } = await tune(
+      host,
+      '--yes',
+      '--apply',
+      change,
+      ...others.flatMap((each) => ['--skip', each.id]),
+    ).catch((error) => {
+      if (!/there is no change/.test(error.message)) throw error;
+      return { changes: [] };
+    });
+    const promised = changes.reduce((sum, { applied, saves }) => (applied ? sum + saves : sum), 0);
+    if (promised === 0) continue;
+    const before = sent;
+    sent = await measure();
+    results[change] = [promised, before - sent];
+  }
+  console.info(`${id} ${host.version}: [promised, real]`, JSON.stringify(results));
+  const wanted = [
+    'server:graph',
+    'allowlist:pantry',
+    'skill:task-0',
+    'memory:releasing',
+    id === 'claude-code' ? 'tool-search' : 'gateway',
+  ];
+  expect(Object.keys(results)).toEqual(expect.arrayContaining(wanted));
+  const isFar = ([, [promised, real]]) => Math.abs(promised - real) > Math.max(50, 0.05 * real);
+  expect(Object.entries(results).filter(isFar)).toEqual([]);
+
+  expect((await host.tare(['undo', '--yes'])).code).toBe(0);
+  expect(files()).toEqual(original);
+  expect(['.claude', '.agents'].filter((folder) => existsSync(host.path(`${folder}/skills/releasing`)))).toEqual([]);
+});
+
+test.for(HOST_IDS)('with --probe, %s itself prices the changes, and no file is written', async (id) => {
+  const host = realHost(id);
+  host.configure({ settings: { 'gemini-cli': { model: { name: host.model } } }[id] });
+  const original = host.read(SETTINGS[id]);
+  const [estimated, measured] = [await tune(host, '--dry-run'), await tune(host, '--dry-run', '--probe')];
+  const cuts = ({ changes }) => changes.filter(({ saves }) => saves > 0).sort((a, b) => a.id.localeCompare(b.id));
+  expect(cuts(measured).map((change) => [change.id, change.basis])).toEqual(
+    cuts(estimated).map((change) => [change.id, 'measured']),
+  );
+  const gaps = cuts(measured).map(({ saves }, i) => Math.abs(saves - cuts(estimated)[i].saves) / Math.max(1000, saves));
+  expect(Math.max(...gaps)).toBeLessThanOrEqual(0.05);
+  expect(host.read(SETTINGS[id])).toBe(original);
+});
