@@ -44,6 +44,8 @@ export interface RequestFacts {
   /** Whether its tool search holds tools back. */
   defers: boolean;
   hasServers: boolean;
+  /** Whether any of them offers resources, for which a host has tools of its own. */
+  hasResources: boolean;
 }
 
 /** What a host's settings do to a long conversation today. */

@@ -36,11 +36,21 @@ export function surfaceOf(
   return planSurface({ config, role, tools, servers: catalogs, gated, tokenCounter: tokenCounterOf(budgets) });
 }
 
-export const asCatalog = (server: string, { definitions, instructions }: Surface): ServerCatalog => ({
+/** The gateway as a host sees it. It offers resources where a server `behind` it does. */
+export const asCatalog = (server: string, surface: Surface, behind: readonly ServerCatalog[]): ServerCatalog => ({
   server,
-  tools: definitions,
-  instructions,
+  tools: surface.definitions,
+  instructions: surface.instructions,
+  capabilities: behind.some(({ capabilities }) => capabilities?.resources) ? { resources: {} } : undefined,
 });
+
+/** What the gateways that a host starts would list to it. */
+export const gatewayCatalogs = ({ gateways }: SurveyedHost, counters: Counters): Promise<ServerCatalog[]> =>
+  Promise.all(
+    gateways.map(async (entry) =>
+      asCatalog(entry.name, await surfaceOf(entry.gateway, entry, counters), entry.gateway.catalogs),
+    ),
+  );
 
 export async function gatewayBill(
   gateway: SurveyedGateway,
@@ -57,7 +67,7 @@ export async function gatewayBill(
       expose: surface.expose,
       listed: surface.listed.length,
       onDemand: surface.onDemand.length,
-      tokens: everyTurnOf(weighHost(generic, [asCatalog('tare', surface)], counters.counter)),
+      tokens: everyTurnOf(weighHost(generic, [asCatalog('tare', surface, catalogs)], counters.counter)),
       budget: surfaceSettings(config, role).budget,
     });
   }
@@ -105,7 +115,7 @@ export async function gatewayChoices(
   async function choice(name: Choice['name'], expose: Expose, ids?: readonly string[]): Promise<Choice> {
     const config = { ...base, expose, roles: new Map(ids ? [['chosen', { tools: [...ids], onDemand: [] }]] : []) };
     const surface = await surfaceOf({ config, catalogs }, { role: ids && 'chosen' }, counters);
-    const everyTurn = everyTurnOf(weighHost(setup, [asCatalog('tare', surface)], counters.counter));
+    const everyTurn = everyTurnOf(weighHost(setup, [asCatalog('tare', surface, catalogs)], counters.counter));
     return { name, everyTurn, listed: surface.listed.length, extraRoundTrips: name === 'static' ? 0 : 1 };
   }
 

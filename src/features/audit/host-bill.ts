@@ -6,7 +6,7 @@ import type { HostSetup } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { adviceFor } from './advice.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
-import { asCatalog, type Counters, gatewayChoices, surfaceOf } from './gateway-bill.ts';
+import { type Counters, gatewayCatalogs, gatewayChoices, surfaceOf } from './gateway-bill.ts';
 import { movedInstalls } from './moved-installs.ts';
 import { type ProbeOptions, probe } from './probe/probe.ts';
 import type { SurveyedHost } from './survey.ts';
@@ -91,7 +91,7 @@ export async function weighSurveyed(
   const { setup, gateways } = host;
   const { counter } = counters;
   const surfaces = await Promise.all(gateways.map((entry) => surfaceOf(entry.gateway, entry, counters)));
-  const catalogs = [...host.catalogs, ...surfaces.map((surface, i) => asCatalog(gateways[i]?.name ?? 'tare', surface))];
+  const catalogs = [...host.catalogs, ...(await gatewayCatalogs(host, counters))];
   const estimate = weighHost(setup, catalogs, counter);
   const { probed, findings: ofProbe = [] } = options.probe
     ? await probe(setup, catalogs, estimate, counter, options)

@@ -160,9 +160,11 @@ export function chargesOf(setup: HostSetup, catalogs: readonly ServerCatalog[], 
   const wording = hostNamed(setup.host).wording(setup);
   const servers = serverCharges(setup, wording, catalogs, counter);
   const hasServers = servers.charges.some(({ item }) => item.loading !== 'off');
-  const loaded = wording.own({ defers: false, hasServers });
+  const isOn = (name: string) => servers.charges.some(({ item }) => item.server === name && item.loading !== 'off');
+  const hasResources = catalogs.some(({ server, capabilities }) => capabilities?.resources && isOn(server));
+  const loaded = wording.own({ defers: false, hasServers, hasResources });
   const charges = [
-    ...wording.own({ defers: servers.defers, hasServers }).map((load, i) => ownCharge(load, loaded[i])),
+    ...wording.own({ defers: servers.defers, hasServers, hasResources }).map((load, i) => ownCharge(load, loaded[i])),
     ...servers.charges,
     ...listedCharges(setup, wording, counter),
     ...memoryCharges(setup, wording, counter),

@@ -4,6 +4,7 @@ import type { ServerCatalog } from '../../core/tools.ts';
 import { firstOfEach } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, newSlot, type OwnScope, SCOPES } from '../../hosts/slots.ts';
 import { gatewayPays } from '../audit/advice.ts';
+import { asCatalog } from '../audit/gateway-bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import { readBackups } from './backups.ts';
@@ -63,7 +64,8 @@ function targetOf(
 /** What the host would list once a gateway stands in for some of its servers. */
 function withGateway(catalogs: readonly ServerCatalog[], { slot, moved, surface }: GatewayDraft): ServerCatalog[] {
   const replaced = [slot.name, ...moved.map(({ server }) => server.name)];
-  const gateway = { server: slot.name, tools: surface.definitions, instructions: surface.instructions };
+  const behind = catalogs.filter(({ server }) => replaced.includes(server));
+  const gateway = asCatalog(slot.name, surface, behind);
   return [...catalogs.filter(({ server }) => !replaced.includes(server)), gateway];
 }
 

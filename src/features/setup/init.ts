@@ -8,7 +8,7 @@ import { builtEntry } from '../../core/locations.ts';
 import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import { movedConfigs } from '../../hosts/slots.ts';
 import { loadCounter } from '../../tokens/counter.ts';
-import { asCatalog, type Counters, surfaceOf } from '../audit/gateway-bill.ts';
+import { type Counters, gatewayCatalogs, surfaceOf } from '../audit/gateway-bill.ts';
 import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../audit/survey.ts';
 import { applyPlan } from './apply.ts';
 import type { InitChoices } from './context.ts';
@@ -57,9 +57,7 @@ async function requireTrust(config: Config, { trust, consent, env, config: named
 
 /** What init would do to one host. It writes nothing. */
 export async function planInit(host: SurveyedHost, surveyed: Survey, counters: Counters, options: InitOptions) {
-  const gateways = await Promise.all(
-    host.gateways.map(async (entry) => asCatalog(entry.name, await surfaceOf(entry.gateway, entry, counters))),
-  );
+  const gateways = await gatewayCatalogs(host, counters);
   return planHost({
     role: options.role,
     force: options.force,

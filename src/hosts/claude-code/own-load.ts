@@ -30,7 +30,7 @@ function modelOf(setup: HostSetup): MeasuredModel | undefined {
 export const windowOf = (setup: HostSetup): number =>
   setup.window ?? (/\[1m\]$/i.test(setup.model ?? '') ? 1_000_000 : (modelOf(setup)?.window ?? 200_000));
 
-export function ownLoad(setup: HostSetup, { defers }: Pick<RequestFacts, 'defers'>): OwnLoad[] {
+export function ownLoad(setup: HostSetup, { defers = false, hasResources }: Partial<RequestFacts> = {}): OwnLoad[] {
   const denied = new Set(permissions(setup, 'deny').map(({ rule }) => rule.replace(/^Task\b/, 'Agent')));
   const disabledBy = (name: string) => isOn(variableOf(setup, `CLAUDE_CODE_DISABLE_${name}`)?.value);
   const switches = switchesOf(MEASURED, {
@@ -41,6 +41,8 @@ export function ownLoad(setup: HostSetup, { defers }: Pick<RequestFacts, 'defers
     },
     on: {
       'tool search': defers,
+      // Its search holds these tools back too.
+      resources: hasResources === true && !defers,
       'git status':
         projectRoot(setup.site) !== undefined &&
         settingOf(setup, 'includeGitInstructions') !== false &&

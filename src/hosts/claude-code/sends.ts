@@ -24,7 +24,7 @@ function agentLine({ name, description, frontMatter }: ListedFile): string {
 
 /** A bundled skill that is switched off leaves its room to the others. */
 function bundledCharacters(setup: HostSetup): number {
-  const skills = ownLoad(setup, { defers: false }).flatMap(({ parts = [] }) => parts.filter(({ skill }) => skill));
+  const skills = ownLoad(setup).flatMap(({ parts = [] }) => parts.filter(({ skill }) => skill));
   const sum = (field: 'tokens' | 'everyTurn') => skills.reduce((total, part) => total + part[field], 0);
   return (BUNDLED_SKILLS * sum('everyTurn')) / (sum('tokens') || 1);
 }

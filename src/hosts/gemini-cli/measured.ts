@@ -80,6 +80,8 @@ export const MEASURED: MeasuredHost = {
             [65, 'skill:skill-creator'],
           ],
         },
+        read_mcp_resource: { tokens: 113, onlyWith: ['resources'] },
+        list_mcp_resources: { tokens: 108, onlyWith: ['resources'] },
       },
     },
     'gemini-2.5-pro': {
@@ -124,6 +126,8 @@ export const MEASURED: MeasuredHost = {
             [65, 'skill:skill-creator'],
           ],
         },
+        read_mcp_resource: { tokens: 113, onlyWith: ['resources'] },
+        list_mcp_resources: { tokens: 108, onlyWith: ['resources'] },
       },
     },
   },

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
-import type { HistoryHabits, OwnLoad, Wording } from '../host.ts';
+import type { HistoryHabits, OwnLoad, RequestFacts, Wording } from '../host.ts';
 import { measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
@@ -42,7 +42,7 @@ const listing = (file: ListedFile): string =>
     : `  <subagent>\n    <name>${file.name}</name>\n    <description>${file.description}</description>\n  </subagent>\n`;
 
 /** With every tool on offer, as in a terminal. Run headless, it leaves out those that would need approval. */
-function ownLoad({ site, files, model }: HostSetup): OwnLoad[] {
+function ownLoad({ site, files, model }: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
   const listedAt = (...keys: string[]) => valuesOf(files, ...keys).flatMap(({ value }) => asTexts(value));
   const core = strongest(files, 'tools', 'core');
   const isCore = (name: string) => !core || asTexts(core.value).some((tool) => tool.replace(/\(.*/s, '') === name);
@@ -53,7 +53,11 @@ function ownLoad({ site, files, model }: HostSetup): OwnLoad[] {
       if (kind === 'skill') return listedAt('skills', 'disabled').includes(name);
       return strongest(files, 'agents', 'overrides', name, 'enabled')?.value === false;
     },
-    on: { 'git instructions': projectRoot(site) !== undefined, 'base instructions': systemFile(site) !== undefined },
+    on: {
+      resources: hasResources,
+      'git instructions': projectRoot(site) !== undefined,
+      'base instructions': systemFile(site) !== undefined,
+    },
   });
   const isNewer = model === undefined || /gemini-[3-9]|^(?:auto|pro|flash)/.test(model);
   return measuredLoad(MEASURED, measuredModel(MEASURED, isNewer ? undefined : model), switches);
@@ -69,7 +73,7 @@ export function historyHabits({ files }: HostSetup): HistoryHabits {
 
 export function wording(setup: HostSetup): Wording {
   return {
-    own: () => ownLoad(setup),
+    own: (request) => ownLoad(setup, request),
     window: WINDOW,
     headings: { memory: 150 },
     // Its `wait_for_previous` parameter.

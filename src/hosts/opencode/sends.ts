@@ -1,4 +1,4 @@
-import type { HistoryHabits, OwnLoad, Wording } from '../host.ts';
+import type { HistoryHabits, OwnLoad, RequestFacts, Wording } from '../host.ts';
 import { measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
 import { strongest } from '../reading/config-file.ts';
@@ -13,10 +13,11 @@ const COMPACTION_RESERVE = 32_000;
 const legal = (name: string) => name.replace(/[^\w-]/g, '_');
 export const toolName = (server: string, tool: string): string => `${legal(server)}_${legal(tool)}`;
 
-function ownLoad({ model = 'other', files }: HostSetup): OwnLoad[] {
+function ownLoad({ model = 'other', files }: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
   const rules = permissions(files);
   const switches = switchesOf(MEASURED, {
     valueAt: (keys) => strongest(files, ...keys)?.value,
+    on: { resources: hasResources },
     isOff(kind, name) {
       if (kind === 'tool') return isRemoved(rules, name);
       if (kind === 'skill') return isDenied(rules, 'skill', name);
@@ -37,7 +38,7 @@ export function historyHabits({ window, files }: HostSetup): HistoryHabits {
 
 export function wording(setup: HostSetup): Wording {
   return {
-    own: () => ownLoad(setup),
+    own: (request) => ownLoad(setup, request),
     headings: { instructions: 12 },
     schemaKey: 'parameters',
     tool: (server, { name, description = '', inputSchema }) => ({

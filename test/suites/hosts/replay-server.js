@@ -2,17 +2,18 @@
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
-const { tools, instructions } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
+const { tools, instructions, resources } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
 
 const answers = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
-    capabilities: { tools: {} },
+    capabilities: { tools: {}, resources: resources && {} },
     serverInfo: { name: 'replay', version: '1.0.0' },
     instructions: instructions ?? undefined,
   }),
   ping: () => ({}),
   'tools/list': () => ({ tools }),
+  'resources/list': () => ({ resources }),
   'tools/call': ({ name }) => ({ content: [{ type: 'text', text: `ran ${name}` }] }),
 };
 

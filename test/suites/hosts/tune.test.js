@@ -21,7 +21,8 @@ const SETTINGS = {
 };
 const MEMORY = { 'claude-code': 'CLAUDE.md', codex: 'AGENTS.md', opencode: 'AGENTS.md', 'gemini-cli': 'GEMINI.md' };
 // With nobody to ask, Gemini CLI leaves out the tools that need approval.
-const RUN = { 'gemini-cli': { args: ['--approval-mode=yolo'] } };
+// OpenCode gets a database of its own, beside the one that holds the history.
+const RUN = { opencode: { env: { OPENCODE_DB: ':memory:' } }, 'gemini-cli': { args: ['--approval-mode=yolo'] } };
 
 async function tune(host, ...flags) {
   const { code, stdout, stderr } = await host.tare([
@@ -110,18 +111,18 @@ test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores 
   ];
 
   const results = {};
+  let offered = all;
   for (const change of ids) {
-    const others = (await tune(host, '--dry-run', '--skip', '*')).changes.filter((each) => each.id !== change);
+    const others = offered.filter((each) => each !== change);
+    if (others.length === offered.length) continue;
     const { changes } = await tune(
       host,
       '--yes',
       '--apply',
       change,
-      ...others.flatMap((each) => ['--skip', each.id]),
-    ).catch((error) => {
-      if (!/there is no change/.test(error.message)) throw error;
-      return { changes: [] };
-    });
+      ...others.flatMap((each) => ['--skip', `${each}*`]),
+    );
+    offered = changes.flatMap((each) => (each.applied ? [] : each.id));
     const promised = changes.reduce((sum, { applied, saves }) => (applied ? sum + saves : sum), 0);
     if (promised === 0) continue;
     const before = sent;

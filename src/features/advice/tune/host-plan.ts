@@ -3,7 +3,7 @@ import { matchesGlob } from '../../../core/globs.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../../hosts/transcripts/readers.ts';
 import { loadPrices } from '../../../tokens/prices/price-book.ts';
-import { asCatalog, type Counters, surfaceOf } from '../../audit/gateway-bill.ts';
+import { type Counters, gatewayCatalogs } from '../../audit/gateway-bill.ts';
 import type { Survey, SurveyedHost } from '../../audit/survey.ts';
 import { everyTurnOf } from '../../audit/totals.ts';
 import { weighHost } from '../../audit/weigh-host.ts';
@@ -68,10 +68,7 @@ export async function openPlanner(
   const { setup } = host;
   const { counter } = counters;
   const now = Date.now();
-  const gateways = await Promise.all(
-    host.gateways.map(async (entry) => asCatalog(entry.name, await surfaceOf(entry.gateway, entry, counters))),
-  );
-  const catalogs = [...host.catalogs, ...gateways];
+  const catalogs = [...host.catalogs, ...(await gatewayCatalogs(host, counters))];
   const items = weighHost(setup, catalogs, counter);
   const start: PlannedHost = { setup, catalogs, files: [], tokens: everyTurnOf(items) };
   const history = historyOf(observed, setup.site);

@@ -53,6 +53,7 @@ export const PLANS = {
     switches: ({ text, tools }) => ({
       'tool search': { settings: { env: { ENABLE_TOOL_SEARCH: 'true' } } },
       'git status': { repository: true },
+      resources: { servers: 'resources' },
       'auto memory': setting('autoMemoryEnabled', false),
       'git instructions': setting('includeGitInstructions', false),
       workflows: setting('disableWorkflows', true),
@@ -115,6 +116,7 @@ export const PLANS = {
     // Its prompt goes by these words in the model's id.
     models: () => ['other', 'claude', 'gemini-', 'gpt-', 'gpt-4', 'gpt-5-codex', 'kimi'],
     switches: ({ text, tools }) => ({
+      resources: { servers: 'resources' },
       ...each('tool', [...new Set([...tools, 'edit'])], (name) => ({ permission: { [name]: 'deny' } })),
       ...each('agent', namesBetween(text, 'they have access to:', '\n\n', LISTED), (name) => ({
         permission: { task: { [name]: 'deny' } },
@@ -132,6 +134,7 @@ export const PLANS = {
     base: { args: ['--approval-mode=yolo'] },
     switches: ({ text, tools }) => ({
       'git instructions': { repository: true },
+      resources: { servers: 'resources' },
       'to-do lists': setting('useWriteTodos', false),
       'plan mode': setting('general.plan.enabled', false),
       'topic updates': setting('general.topicUpdateNarration', false),

@@ -10,7 +10,11 @@ import { INSTALLED } from '../installed.js';
 const KEPT = `${INSTALLED}-runs`;
 
 async function runOnce(world, model, { settings, files = {}, servers, repository, ...options }) {
-  world.configure({ settings, servers: servers ? { none: replayServer(world, 'none', { tools: [] }) } : {} });
+  const resources = servers === 'resources' ? [{ uri: 'note://one', name: 'one' }] : undefined;
+  world.configure({
+    settings,
+    servers: servers ? { none: replayServer(world, 'none', { tools: [], resources }) } : {},
+  });
   for (const [path, text] of Object.entries(files)) world.write(path, text);
   if (repository) execFileSync('git', ['init', '--quiet'], { cwd: world.dir, env: world.env });
   const { turns, stdout } = await world.run('hello', { model, ...options });
