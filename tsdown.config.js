@@ -44,7 +44,7 @@ export default defineConfig({
   plugins: [askForBuiltins, minifyPackages, writeLicences],
   hooks: {
     async 'build:done'() {
-      execFileSync(process.execPath, ['dist/pack-encodings.js']);
+      for (const step of ['pack-encodings', 'pack-rates']) execFileSync(process.execPath, [`dist/${step}.js`]);
       await buildGuest();
     },
   },

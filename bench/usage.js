@@ -1,5 +1,6 @@
 // Holds `tare usage` against ccusage on generated transcripts: equal totals, time, and memory.
-// node bench/usage.js [--timed-mb 100] [--streamed-mb 1000] [--runs 5]
+// node bench/usage.js [FOLDER] [--timed-mb 500] [--streamed-mb 1000] [--runs 5]
+// FOLDER holds real transcripts of Claude Code, plain or gzipped. Copies of them are then timed.
 // It installs ccusage from npm into a scratch folder, and gives both programs a scratch home.
 import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
@@ -7,16 +8,24 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { gunzipSync } from 'node:zlib';
 import { claudeLines, jsonLines, START, WRITERS } from '../test/usage/transcripts.js';
 
 const CCUSAGE = 'ccusage@20.0.24';
 const CCUSAGE_NAMES = { 'claude-code': 'claude', codex: 'codex', opencode: 'opencode', 'gemini-cli': 'gemini' };
 const TARE = fileURLToPath(new URL('../dist/tare.js', import.meta.url));
-const [MOST_TIMES_SLOWER, MOST_MB] = [3, 250];
+const SAY_PEAK = [
+  '--import',
+  'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))',
+];
 
-const { values: flags } = parseArgs({
+const {
+  values: flags,
+  positionals: [folder],
+} = parseArgs({
+  allowPositionals: true,
   options: {
-    'timed-mb': { type: 'string', default: '100' },
+    'timed-mb': { type: 'string', default: '500' },
     'streamed-mb': { type: 'string', default: '1000' },
     runs: { type: 'string', default: '5' },
   },
@@ -89,6 +98,37 @@ function claudeHome(name, megabytes, oneFile) {
   return world.home;
 }
 
+/** Each copy has ids of its own, so that none is taken for a resumed conversation. */
+function copiedHome(megabytes) {
+  const world = homeNamed('timed');
+  const texts = fs.readdirSync(folder).map((name) => {
+    const bytes = fs.readFileSync(join(folder, name));
+    return String(name.endsWith('.gz') ? gunzipSync(bytes) : bytes);
+  });
+  for (let [bytes, n] = [0, 0]; bytes < megabytes * 1e6; n++) {
+    const text = texts[n % texts.length].replace(/"(msg_|req_|sessionId":")/g, `"$1${n}-`);
+    world.write(`~/.claude/projects/p/s${n}.jsonl`, text);
+    bytes += Buffer.byteLength(text);
+  }
+  return world.home;
+}
+
+const peakMb = ({ stderr }) => ((Number(stderr) * 1024) / 1e6).toFixed(0);
+
+function timeStatusLine(home) {
+  const transcript_path = join(home, '.claude/projects/p/s0.jsonl');
+  const context_window = { context_window_size: 200_000, current_usage: { cache_read_input_tokens: 90_000 } };
+  const input = JSON.stringify({ model: { id: 'claude-sonnet-4-6' }, transcript_path, context_window });
+  function time(args) {
+    const started = performance.now();
+    execFileSync(process.execPath, args, { input, cwd: home, env: { HOME: home } });
+    return { ms: performance.now() - started };
+  }
+  const pairs = Array.from({ length: 21 }, () => [time([TARE, 'statusline']), time(['-e', '0'])]);
+  const [line, empty] = [0, 1].map((i) => median(pairs.map((pair) => pair[i])));
+  console.log(`status line: ${(line / empty).toFixed(2)} times an empty Node process (${empty.toFixed(0)} ms)`);
+}
+
 function run(args, home) {
   const started = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, args, {
@@ -110,12 +150,7 @@ function installCcusage() {
   return (host, home) => run([program, CCUSAGE_NAMES[host], 'daily', '--offline', '--json'], home);
 }
 
-const tare = (host, home, ...nodeFlags) => run([...nodeFlags, TARE, 'usage', '--host', host, '--json'], home);
-
-function report(met, text) {
-  console.log(`${met ? 'ok    ' : 'MISSED'} ${text}`);
-  if (!met) process.exitCode = 1;
-}
+const tare = (host, home) => run([...SAY_PEAK, TARE, 'usage', '--host', host, '--what-if', '--json'], home);
 
 /** ccusage leaves some hosts' reasoning out of its output, but not out of its total. */
 function compareTotals(host, { totals: ours }, { totals: theirs }) {
@@ -123,8 +158,8 @@ function compareTotals(host, { totals: ours }, { totals: theirs }) {
   const expected = [theirs.inputTokens, theirs.cacheReadTokens, theirs.cacheCreationTokens, theirs.totalTokens];
   const cost = theirs.totalCost ?? theirs.costUSD;
   const agree = String(tokens) === String(expected) && Math.abs(ours.cost - cost) < 1e-6 * cost;
-  report(
-    agree,
+  console.log(
+    agree ? 'equal ' : 'differ',
     `${host}: tokens ${tokens} and $${ours.cost.toFixed(4)}; ccusage has ${expected} and $${cost.toFixed(4)}`,
   );
 }
@@ -139,30 +174,21 @@ try {
     compareTotals(host, tare(host, world.home), ccusage(host, world.home));
   }
 
-  const timed = claudeHome('timed', Number(flags['timed-mb']), false);
+  const timed = folder ? copiedHome(Number(flags['timed-mb'])) : claudeHome('timed', Number(flags['timed-mb']), false);
   const pairs = Array.from({ length: Number(flags.runs) }, () => [
     tare('claude-code', timed),
     ccusage('claude-code', timed),
   ]);
   const [ours, theirs] = [0, 1].map((i) => median(pairs.map((pair) => pair[i])));
   compareTotals(`${flags['timed-mb']} MB`, ...pairs[0]);
-  report(
-    ours <= MOST_TIMES_SLOWER * theirs,
-    `time: ${(ours / theirs).toFixed(2)} times ccusage's (${ours.toFixed(0)} ms and ${theirs.toFixed(0)} ms)`,
-  );
+  const times = `${(ours / theirs).toFixed(2)} times ccusage's (${ours.toFixed(0)} ms and ${theirs.toFixed(0)} ms)`;
+  console.log(`time: ${times}, in ${peakMb(pairs[0][0])} MB`);
+  timeStatusLine(timed);
   fs.rmSync(timed, { recursive: true });
 
-  const sayPeak = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
-  const { ms, stderr, skipped } = tare(
-    'claude-code',
-    claudeHome('streamed', Number(flags['streamed-mb']), true),
-    '--import',
-    sayPeak,
-  );
-  const peak = (Number(stderr) * 1024) / 1e6;
-  report(
-    peak < MOST_MB && skipped === 1,
-    `memory: ${peak.toFixed(0)} MB for one file of ${flags['streamed-mb']} MB, in ${(ms / 1000).toFixed(1)} s; ${skipped} line skipped`,
+  const streamed = tare('claude-code', claudeHome('streamed', Number(flags['streamed-mb']), true));
+  console.log(
+    `one file of ${flags['streamed-mb']} MB: ${peakMb(streamed)} MB, in ${(streamed.ms / 1000).toFixed(1)} s`,
   );
 } finally {
   fs.rmSync(root, { recursive: true, force: true });

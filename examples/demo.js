@@ -1,70 +1,54 @@
-// `npm start`: weighs the example project, puts the gateway before its servers, uses it, and weighs it again.
-// It works on a copy, with an empty home folder, so it reads and changes nothing of yours.
+// `npm start`: the bill of Claude Code as it comes, `tare tune`, and the bill again.
+// It works in an empty home folder with a generated month of history, so it reads and changes nothing of yours.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
-const inCheckout = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const TARE = fileURLToPath(new URL('../dist/tare.js', import.meta.url));
+const TOOLS = ['Read', 'Bash', 'Edit', 'Bash', 'Write', 'Read', 'Agent', 'WebFetch'];
+const [DAYS, TURNS_A_DAY] = [30, 80];
+
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'tare-demo-')));
 const [cwd, home] = [join(root, 'project'), join(root, 'home')];
 const { PATH, SystemRoot, NO_COLOR } = process.env;
 const env = { PATH, SystemRoot, NO_COLOR, HOME: home, USERPROFILE: home, TARE_SYSTEM_ROOT: home };
 
-function tare(args, stdout = 'pipe') {
-  const options = { cwd, env, encoding: 'utf8', stdio: ['ignore', stdout, 'inherit'] };
-  return execFileSync(process.execPath, [inCheckout('dist/tare.js'), ...args, '--trust'], options);
+function tare(...args) {
+  console.log(`\n$ tare ${args.join(' ')}`.trimEnd());
+  execFileSync(process.execPath, [TARE, ...args], { cwd, env, stdio: ['ignore', 'inherit', 'inherit'] });
 }
 
-function weigh() {
-  const [{ everyTurn, items }] = JSON.parse(tare(['audit', '--host', 'opencode', '--json'])).hosts;
-  const tools = items.filter(({ kind }) => kind === 'tool');
-  return [tools.length, tools.reduce((sum, tool) => sum + tool.everyTurn, 0), everyTurn];
-}
-
-/** Starts the entry that `tare init` wrote, as the host would, and does what a model would. */
-async function useGateway() {
-  const [command, ...args] = JSON.parse(readFileSync(join(cwd, 'opencode.json'), 'utf8')).mcp.tare.command;
-  const client = new Client({ name: 'demo', version: '1' });
-  await client.connect(new StdioClientTransport({ command, args, cwd, env }));
-  const call = async (name, input) => {
-    const { content, isError } = await client.callTool({ name, arguments: input });
-    if (isError) throw new Error(content[0].text);
-    console.log(`\n> ${name} ${JSON.stringify(input)}\n${content[0].text.trimEnd()}`);
-  };
-  try {
-    await call('search_tools', { query: 'read a text file', limit: 3 });
-    await call('call_tool', { name: 'filesystem.read_text_file', arguments: { path: 'notes/release.md' } });
-  } finally {
-    await client.close();
+/** One conversation a day, in Claude Code's own format. */
+function writeHistory() {
+  const folder = join(home, '.claude', 'projects', 'demo');
+  mkdirSync(folder, { recursive: true });
+  for (let day = 1; day <= DAYS; day++) {
+    const lines = Array.from({ length: TURNS_A_DAY }, (_, turn) => {
+      const id = `${day}-${turn}`;
+      const read = turn === 0 ? 0 : 17_000 + 600 * (turn - 1);
+      const usage = {
+        cache_read_input_tokens: read,
+        cache_creation_input_tokens: read ? 600 : 17_000,
+        output_tokens: 200,
+      };
+      const content = [{ type: 'tool_use', id, name: TOOLS[turn % TOOLS.length], input: {} }];
+      const timestamp = new Date(Date.now() - day * 86_400_000 + turn * 30_000);
+      const message = { id, model: 'claude-opus-4-8', usage, content };
+      return JSON.stringify({ type: 'assistant', sessionId: `day-${day}`, cwd, timestamp, message });
+    });
+    writeFileSync(join(folder, `day-${day}.jsonl`), lines.join('\n'));
   }
 }
 
 try {
-  mkdirSync(home);
-  cpSync(inCheckout('examples/project'), cwd, { recursive: true });
-  symlinkSync(inCheckout('node_modules'), join(cwd, 'node_modules'), 'junction');
-
-  console.log('$ tare audit --host opencode\n');
-  tare(['audit', '--host', 'opencode'], 'inherit');
-  const before = weigh();
-
-  console.log(
-    '\n$ tare init --host opencode --yes\nOpenCode now reaches the five servers through `tare serve`. Its model would go on like this:',
-  );
-  tare(['init', '--host', 'opencode', '--yes']);
-  await useGateway();
-
-  const after = weigh();
-  const row = (label, ...cells) =>
-    console.log(label.padEnd(28) + cells.map((cell) => cell.toLocaleString('en').padStart(9)).join(''));
-  console.log();
-  row('Every turn (o200k_base)', 'before', 'after');
-  for (const [i, label] of ['MCP tools listed', 'Their tokens', 'All tokens before the task'].entries())
-    row(label, before[i], after[i]);
+  mkdirSync(cwd);
+  writeHistory();
+  console.log('Claude Code as it comes, in a scratch home folder, with a generated month of ordinary use.');
+  tare();
+  tare('tune', '--yes');
+  tare();
 } finally {
   rmSync(root, { recursive: true, force: true });
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { undo } from '../../src/features/setup/undo.ts';
@@ -30,4 +30,17 @@ test.for([
   const { world, done } = restoring(backup);
   await expect(done).rejects.toThrow(reason);
   expect(world.read(BACKUP)).toContain('"host": "opencode"');
+});
+
+test('version 2 takes back a setting, a moved memory section and its skill', async () => {
+  const { backup, tuned, before } = JSON.parse(readFileSync(join(ROOT, 'test/formats/samples/backup-2.json'), 'utf8'));
+  const world = scratch();
+  const here = JSON.stringify(backup)
+    .replaceAll('"/project', `"${world.dir}`)
+    .replaceAll('"/home', `"${world.env.HOME}`);
+  world.write(BACKUP.replace('opencode', 'claude-code'), here);
+  for (const [path, text] of Object.entries(tuned)) world.write(path, text);
+  await undo({ dir: world.dir, env: world.env, agree: () => true });
+  const now = Object.keys(tuned).map((path) => [path, existsSync(world.path(path)) ? world.read(path) : null]);
+  expect(Object.fromEntries(now)).toEqual(before);
 });

@@ -22,10 +22,14 @@ test('cache reads and both kinds of cache write have rates of their own', () => 
 test.each([
   'claude-sonnet-4-5-20250929',
   'anthropic/claude-sonnet-4.5',
-  'us.anthropic.claude-sonnet-4-5-20250929-v1:0',
+  'global.anthropic.claude-sonnet-4-5-20250929-v1:0',
   'some-proxy/claude-sonnet-4-5[1m]',
 ])('%s is priced as the model that it spells', (model) => {
   expect(listed.rates(model, NOW)).toEqual(listed.rates('claude-sonnet-4-5', NOW));
+});
+
+test.each(['us.', 'amazon-bedrock/eu.'])("a region's endpoint of Bedrock, %s, costs a tenth more", (region) => {
+  expect(listed.rates(`${region}anthropic.claude-sonnet-4-5-20250929-v1:0`, NOW).input).toBeCloseTo(3.3);
 });
 
 test.each(['acme-next-9', 'ollama/qwen3:8b', 'claude-sonnet-9', '', '/', 'constructor'])(

@@ -225,3 +225,12 @@ describe('the status line', () => {
     expect(await status('claude-next-9', { transcript_path: '/gone' })).toContain('next turn as 10k input tokens');
   });
 });
+
+test('a history that is large enough for a second thread adds up as it would on one', async () => {
+  const world = scratch();
+  const steps = (ids) => ids.map((id) => ({ id: `m${id}`, usage: { input: 1000 + id }, text: 'x'.repeat(2e6) }));
+  // Each conversation resumes the one before it.
+  for (let i = 0; i < 12; i++) WRITERS['claude-code'](world, steps([i, i + 1]), { session: `s${i + 10}` });
+  const { totals, sources } = await world.json(['usage', '--host', 'claude-code']);
+  expect([totals.turns, totals.input, sources[0].files, sources[0].read]).toEqual([13, 13_078, 12, 24]);
+});

@@ -6,14 +6,20 @@ import { readTextFile } from '../../core/files.ts';
 import { isObject, tryParseJson } from '../../core/json.ts';
 import { statusLine } from '../../features/usage/status-line.ts';
 import { readStatus } from '../../hosts/status.ts';
-import { loadPrices, type PriceOverrides } from '../../tokens/prices/price-book.ts';
+import type { SessionStatus } from '../../hosts/transcripts/events.ts';
+import { quickRates } from '../../tokens/prices/packed.ts';
+import type { Rates } from '../../tokens/prices/rates.ts';
 import { readStdin } from '../stdin.ts';
 
 /** A config's parsers take longer to load than all the rest, so one that has no prices is not parsed. */
-async function pricesIn(folder = '.'): Promise<PriceOverrides | undefined> {
+async function listedRates({ folder = '.', model, prompt }: SessionStatus): Promise<Rates | undefined> {
   const path = findConfig(folder);
-  if (path === undefined || !readTextFile(path).text.includes('prices')) return undefined;
-  return (await import('../../config/load.ts')).loadConfig(path).prices;
+  if (path === undefined || !readTextFile(path).text.includes('prices')) return quickRates(model, prompt);
+  const [{ loadConfig }, { loadPrices }] = await Promise.all([
+    import('../../config/load.ts'),
+    import('../../tokens/prices/price-book.ts'),
+  ]);
+  return (await loadPrices(loadConfig(path).prices)).rates(model, Date.now(), prompt);
 }
 
 export async function run(argv: string[]): Promise<number> {
@@ -25,9 +31,7 @@ export async function run(argv: string[]): Promise<number> {
     throw new TareError('bad-input', reason);
   }
   const status = readStatus(input);
-  const now = Date.now();
-  const prices = await loadPrices(await pricesIn(status.folder));
-  const rates = prices.rates(status.model, now, status.prompt) ?? status.hostRates();
-  process.stdout.write(`${statusLine(status, rates, now)}\n`);
+  const rates = (await listedRates(status)) ?? status.hostRates();
+  process.stdout.write(`${statusLine(status, rates, Date.now())}\n`);
   return 0;
 }

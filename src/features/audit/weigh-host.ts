@@ -160,7 +160,7 @@ export function chargesOf(setup: HostSetup, catalogs: readonly ServerCatalog[], 
   const wording = hostNamed(setup.host).wording(setup);
   const servers = serverCharges(setup, wording, catalogs, counter);
   const hasServers = servers.charges.some(({ item }) => item.loading !== 'off');
-  const isOn = (name: string) => servers.charges.some(({ item }) => item.server === name && item.loading !== 'off');
+  const isOn = (name: string) => !setup.servers.find((server) => server.name === name)?.off;
   const hasResources = catalogs.some(({ server, capabilities }) => capabilities?.resources && isOn(server));
   const loaded = wording.own({ defers: false, hasServers, hasResources });
   const charges = [

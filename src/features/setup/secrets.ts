@@ -13,9 +13,12 @@ function holdsRandomRun(text: string): boolean {
   return (text.match(/[A-Za-z\d+]{16,}/g) ?? []).some((run) => (run.match(/\d[A-Za-z]|[a-z][A-Z]/g) ?? []).length > 2);
 }
 
+/** What a switch is set to. Its key may be any name, such as that of a skill about keys. */
+const SWITCH_VALUE = /^(?:true|false|on|off|allow|ask|deny|name-only|user-invocable-only|\d|\s*)$/i;
+
 /** Whether a literal may be a secret, given the key, header or flag that it is the value of. */
 export function mayBeSecret(text: string, name = ''): boolean {
-  if (/^(?:true|false|\d|\s*|Bearer |Basic |token )$/i.test(text)) return false;
+  if (SWITCH_VALUE.test(text) || /^(?:Bearer|Basic|token) $/i.test(text)) return false;
   if (isSecretName(name) || SECRET_NAME.test(name)) return true;
   if (maskText(text) !== text || SECRET_INSIDE.test(text) || USER_IN_URL.test(text) || holdsRandomRun(text))
     return true;

@@ -32,6 +32,8 @@ interface ThreadState {
   lastRows: readonly Tally[];
   compacting: boolean;
   conversation?: Conversation;
+  /** The ids of the tools that it has called. */
+  called: Set<string>;
   replay?: ReturnType<typeof replayThread>;
   gateway?: { role?: string };
 }
@@ -114,17 +116,25 @@ function postWindow(state: ThreadState, window: TurnWindow, priced: PricedTurn, 
   state.lastRows = rows;
 }
 
-function noteUsed(ledgerState: LedgerState, { used }: Conversation, turn: Turn, calls: readonly Use[][]): void {
-  for (const { server, resourcesOf = server, agent, inner = [] } of turn.calls) {
-    used.add(usedKey('server', resourcesOf));
-    if (agent) used.add(usedKey('agent', agent));
+function noteUsed(ledgerState: LedgerState, state: ThreadState, turn: Turn, calls: readonly Use[][]): void {
+  const note = (kind: Parameters<typeof usedKey>[0], name: string) => state.conversation?.used.add(usedKey(kind, name));
+  for (const { resourcesOf, agent, inner = [] } of turn.calls) {
+    if (resourcesOf) note('server', resourcesOf);
+    if (agent) note('agent', agent);
     for (const name of inner.map(doubleUnderscored)) {
-      used.add(usedKey('tool', idOfListed(name))).add(usedKey('server', name.server));
+      note('tool', idOfListed(name));
+      note('server', name.server);
     }
   }
-  for (const { id, skill } of calls.flat()) {
-    used.add(usedKey('tool', id)).add(usedKey('server', serverOf(id, ledgerState.servers)));
-    if (skill) used.add(usedKey('skill', skill));
+  for (const [index, uses] of calls.entries()) {
+    for (const { id, skill } of uses) {
+      if (skill) note('skill', skill);
+      if (state.called.has(id)) continue;
+      state.called.add(id);
+      note('tool', id);
+      note('server', serverOf(id, ledgerState.servers));
+      note('server', turn.calls[index]?.server ?? '');
+    }
   }
 }
 
@@ -207,7 +217,7 @@ function postTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTur
     usesOfCall(call, { at, tokens: turn.resultTokens[i] ?? 0 }, ledgerState.log, state.thread),
   );
   postCalls(ledgerState, state, turn, calls, { priced, turnRow });
-  noteUsed(ledgerState, conversation, turn, calls);
+  noteUsed(ledgerState, state, turn, calls);
   if (tokens === 0 || !ledgerState.onTurn) return;
   const made = calls.flatMap(([use], i) =>
     use ? { id: use.id, subject: turn.calls[i]?.subject?.name, tokens: use.tokens } : [],
@@ -264,6 +274,7 @@ export function followThread(ledgerState: LedgerState, thread: Thread): (event: 
     fresh: 0,
     loaded: [],
     isFresh: !thread.continued,
+    called: new Set(),
     lastRows: [],
     compacting: false,
     replay: habits && replayThread(ledgerState.breakdown, thread.host, habits),

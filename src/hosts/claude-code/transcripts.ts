@@ -22,7 +22,7 @@ import {
   wordOf,
 } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
-import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
+import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { anthropicTokens } from '../transcripts/turn-records.ts';
@@ -233,6 +233,6 @@ export const claudeCodeTranscripts: TranscriptReader = {
     const recorded = new Map(files.map(({ path }) => [path, recordedRates(path)]));
     const latest = new Map([...recorded.values()].flatMap((rates) => [...rates]));
     const known = { reused: new Map<string, number>(), recorded, latest };
-    return readEach(files, reading, (file) => readFile(file, known, reading));
+    return reading.readApart(files, (file) => readFile(file, known, reading));
   },
 };

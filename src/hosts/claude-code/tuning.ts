@@ -87,11 +87,14 @@ export const claudeCodeTuning: HostTuning = {
     return { ...set(setup, ['env', 'CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS'], '0'), givesUp };
   },
 
-  // Its switch for a user's server holds in one project only, and a rule holds in all.
-  serverOff: (setup, server) =>
-    server.scope === 'project'
-      ? appendIn(ownFile(setup, 'project'), ['disabledMcpjsonServers'], [server.name])
-      : deny(setup, [toolName(server.name, '').slice(0, -2)], reachOf(server)),
+  serverOff(setup, server) {
+    const { name, scope } = server;
+    const file = ownFile(setup, reachOf(server));
+    if (scope === 'project') return appendIn(file, ['disabledMcpjsonServers'], [name]);
+    // `deniedMcpServers` takes plain names only. Under a rule the server still starts, and offers no tool.
+    if (/^[\w-]+$/.test(name)) return appendIn(file, ['deniedMcpServers'], [{ serverName: name }]);
+    return deny(setup, [toolName(name, '').slice(0, -2)], reachOf(server));
+  },
 
   toolsOff(setup, server, tools) {
     const rules = tools.map((tool) => toolName(server.name, tool));

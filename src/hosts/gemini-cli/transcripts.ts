@@ -21,7 +21,7 @@ import {
   wordOf,
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
-import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
+import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import { type LineOutcome, visitDocument, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 
@@ -136,6 +136,6 @@ export const geminiTranscripts: TranscriptReader = {
           .slice(-1 - depth)
           .includes('chats'),
     );
-    return readEach(files, reading, (file) => readFile(file, reading));
+    return reading.readApart(files, (file) => readFile(file, reading));
   },
 };

@@ -77,9 +77,10 @@ export function subjectOf(args: JsonObject): SeenCall['subject'] {
   const file = stringOf(args.file_path ?? args.filePath ?? args.absolute_path ?? args.notebook_path);
   if (file) return { kind: 'file', name: file.length > 1000 ? startOf(file, 1000) : file };
   const line = stringsOf([args.command ?? args.cmd].flat()).join(' ');
-  const [, program, subcommand] = PROGRAM.exec(startOf(line, 500).replace(COMMAND_PREFIX, '')) ?? [];
+  const [, program, subcommand] = PROGRAM.exec(line.slice(0, 500).replace(COMMAND_PREFIX, '')) ?? [];
   if (!program) return undefined;
-  return { kind: 'command', name: subcommand && HAS_SUBCOMMANDS.test(program) ? `${program} ${subcommand}` : program };
+  const words = subcommand && HAS_SUBCOMMANDS.test(program) ? [program, subcommand] : [program];
+  return { kind: 'command', name: words.join(' ') };
 }
 
 export function newCall(id: string, { server, tool }: ToolName, args: JsonObject): SeenCall {

@@ -8,6 +8,7 @@ export interface TranscriptFile {
   /** Folders between it and the one that was searched. */
   depth: number;
   modifiedAt: number;
+  bytes: number;
 }
 
 /** The files of a name under some folders: shallow ones first, then the oldest. A linked one is found once. */
@@ -28,7 +29,7 @@ export function filesUnder(
       visited.add(real);
       const stats = statSync(real);
       if (stats.isFile() && entry && name.test(entry.name))
-        files.push({ path: real, depth, modifiedAt: stats.mtimeMs });
+        files.push({ path: real, depth, modifiedAt: stats.mtimeMs, bytes: stats.size });
       if (!stats.isDirectory() || depth >= deepest) return;
       for (const child of readdirSync(real, { withFileTypes: true })) visit(join(real, child.name), child, depth + 1);
     } catch (error) {

@@ -1,14 +1,15 @@
 import { TareError } from '../../core/errors.ts';
 import { hostNamed, hostsWith } from '../registry.ts';
-import type { ThreadListener, TranscriptSource } from './events.ts';
+import type { ThreadEvent, ThreadListener, TranscriptSource } from './events.ts';
 import type { Reading, TranscriptReader } from './reading.ts';
 import { newSource } from './records.ts';
+import { type OpenedThread, readOnTwoThreads } from './second-thread.ts';
 import { createSeen } from './seen.ts';
-import { writeThread } from './thread-writer.ts';
+import { markCopy, writeThread } from './thread-writer.ts';
 
 export const TRANSCRIPT_HOSTS = hostsWith('loadTranscripts');
 
-async function readerOf(id: string): Promise<TranscriptReader> {
+export async function readerOf(id: string): Promise<TranscriptReader> {
   const reader = await hostNamed(id).loadTranscripts?.();
   if (reader) return reader;
   throw new TareError('usage', `Transcripts can be read for ${TRANSCRIPT_HOSTS.join(', ')}.`);
@@ -24,10 +25,22 @@ export async function smallestCut(): Promise<number> {
 export async function readTranscripts(
   host: string,
   listener: ThreadListener,
-  options: Omit<Reading, 'source' | 'open'>,
+  options: Omit<Reading, 'source' | 'open' | 'readApart'>,
 ): Promise<TranscriptSource> {
   const { read, ...traits } = await readerOf(host);
   const [source, counted] = [newSource(host), createSeen()];
-  await read({ ...options, source, open: (thread) => writeThread(listener({ ...thread, ...traits, host }), counted) });
+  const listen = (thread: OpenedThread) => {
+    const write = listener({ ...thread, ...traits, host });
+    return (event: ThreadEvent) => {
+      if (event.kind === 'turn') markCopy(event, counted);
+      write(event);
+    };
+  };
+  await read({
+    ...options,
+    source,
+    open: (thread) => writeThread(listen(thread)),
+    readApart: (files, readFile) => readOnTwoThreads(files, readFile, { ...options, host, source, listen }),
+  });
   return source;
 }

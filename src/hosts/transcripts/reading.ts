@@ -1,6 +1,7 @@
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
 import type { Thread, TranscriptSource } from './events.ts';
+import type { TranscriptFile } from './files.ts';
 import type { ThreadWriter } from './thread-writer.ts';
 
 /** What a host's reader works with. */
@@ -13,6 +14,8 @@ export interface Reading {
   /** The names of the servers that the host is known to have. */
   servers(): Promise<readonly string[]>;
   warn(message: string): void;
+  /** Like `readEach`, for files that can be read apart from each other. A second thread may read some of them. */
+  readApart(files: readonly TranscriptFile[], read: (file: TranscriptFile) => void): Promise<void>;
 }
 
 export interface TranscriptReader {
@@ -26,7 +29,7 @@ export interface TranscriptReader {
 /** Reads one file after another. One that cannot be read is reported, and does not stop the rest. */
 export async function readEach<File>(
   files: Iterable<File>,
-  { warn }: Reading,
+  { warn }: Pick<Reading, 'warn'>,
   read: (file: File) => unknown,
 ): Promise<void> {
   for (const file of files) {

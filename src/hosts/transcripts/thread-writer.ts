@@ -14,7 +14,7 @@ export interface ThreadWriter {
 const EVENTS_HELD = 32;
 
 /** Claude Code blanks the usage of a message that it keeps across a compaction, and that copy may be read first. */
-function markCopy(turn: Turn, counted: Seen): void {
+export function markCopy(turn: Turn, counted: Seen): void {
   const { input, cacheRead, cacheWrite, cacheWrite1h, output } = turn.tokens;
   const isBlank = input + cacheRead + cacheWrite + cacheWrite1h + output === 0;
   // Zero stands for a blank one; any other is its output and one.
@@ -23,11 +23,10 @@ function markCopy(turn: Turn, counted: Seen): void {
   else if (before !== undefined) turn.copy ??= { moreOutput: isBlank ? 0 : Math.max(0, output + 1 - before) };
 }
 
-export function writeThread(listener: (event: ThreadEvent) => void, counted: Seen): ThreadWriter {
+export function writeThread(listener: (event: ThreadEvent) => void): ThreadWriter {
   const held: ThreadEvent[] = [];
 
   function release(event: ThreadEvent | undefined): void {
-    if (event?.kind === 'turn') markCopy(event, counted);
     if (event) listener(event);
   }
 

@@ -19,7 +19,15 @@ function spellings(model: string): { id: string; providerId?: string }[] {
   const slash = model.indexOf('/');
   const bare = model.slice(model.lastIndexOf('/') + 1).replace(/^(?:[a-z-]+\.)?anthropic\./, '');
   const atProvider = slash > 0 ? [{ id: model.slice(slash + 1), providerId: model.slice(0, slash) }] : [];
-  return [...atProvider, { id: model }, { id: bare }, { id: bare.replace(/\[\w+\]$/, '') }];
+  // Bedrock charges more for a region's endpoint than for the global one, and the id says which.
+  const [onBedrock] = /(?<=^|\/)[a-z-]+\.anthropic\..+/.exec(model) ?? [];
+  return [
+    ...(onBedrock ? [{ id: onBedrock, providerId: 'aws' }] : []),
+    ...atProvider,
+    { id: model },
+    { id: bare },
+    { id: bare.replace(/\[\w+\]$/, '') },
+  ];
 }
 
 /** The rates for prompts of over `above` tokens. A long prompt moves the whole request to a higher tier. */
