@@ -58,7 +58,8 @@ export default defineConfig({
           priority: 3,
           test: new RegExp(`node_modules.${name}`),
         })),
-        { name: 'core', priority: 2, test: /src.(core.(?!json-file)|config.access|cli.command-list)/ },
+        { name: 'core', priority: 4, test: /node_modules.@exodus/ },
+        { name: 'core', priority: 2, test: /src.(core.(?!json-file|reaper)|config.access|cli.(command-list|stdin))/ },
         {
           name: 'hook',
           priority: 1,

@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { type Place, TareError } from '../core/errors.ts';
 import { readTextFile } from '../core/files.ts';
 import { hashJson } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
 import { nearestNames } from '../core/nearest.ts';
 import { formatKeyPath, type KeyPath, keysAt, type Mistake, mistakesOf, wordIssue } from './issues.ts';
 import { configJsonSchema, type Settings, type SettingsInput, settingsSchema } from './schema.ts';
@@ -69,7 +70,7 @@ export function parseConfig(text: string, path: string): Config {
 }
 
 export function loadConfig(path: string): Config {
-  return { ...parseConfig(readTextFile(path).text, path), path: realpathSync(path) };
+  return { ...parseConfig(readTextFile(path, LIMITS.configBytes).text, path), path: realpathSync(path) };
 }
 
 /** A config made in code. Its paths are relative to `dir`, and its state is kept apart for that folder. */

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Place, TareError } from '../core/errors.ts';
 import { type Env, homeFolder } from '../core/locations.ts';
-import { isSecretName } from '../core/secrets.ts';
+import { isSecretName, shownSecrets } from '../core/secrets.ts';
 import type { ServerLaunch } from '../core/source.ts';
 import type { Config } from './load.ts';
 
@@ -58,6 +58,7 @@ export function resolveLaunch(config: Config, server: string, ownEnv: Env): Serv
     headers: expandTable('headers'),
     oauth: oauth && {
       scopes: oauth.scopes,
+      clientMetadataUrl: oauth.clientMetadataUrl,
       clientId: oauth.clientId && expand(oauth.clientId, 'oauth', 'clientId'),
       clientSecret: oauth.clientSecret && expand(oauth.clientSecret, 'oauth', 'clientSecret'),
     },
@@ -85,6 +86,9 @@ export function secretsOf(config: Config, env: Env): string[] {
   const literals = secretTexts
     .filter((text) => !text.includes('${'))
     .map((text) => text.replace(/^(Bearer|Basic) /, ''));
-  const values = new Set([...literals, ...variables.map((name) => env[name] ?? '')]);
+  const typed = servers.flatMap(({ command = '', args = [], url = '', env: table = {} }) =>
+    shownSecrets([command, ...args, url, ...Object.values(table)]),
+  );
+  const values = new Set([...literals, ...typed, ...variables.map((name) => env[name] ?? '')]);
   return [...values].filter(Boolean).sort((a, b) => b.length - a.length);
 }

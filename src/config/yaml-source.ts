@@ -7,13 +7,16 @@ import {
   isScalar,
   isSeq,
   Lexer,
+  type Pair,
   parseDocument,
+  visit,
   type YAMLError,
+  type YAMLMap,
 } from 'yaml';
 import { messageOf, TareError } from '../core/errors.ts';
-import { lineAt } from '../core/files.ts';
 import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
+import { lineFinder } from '../core/lines.ts';
 import type { KeyPath } from './issues.ts';
 import { firstBadReference, follower, keepAsTyped } from './yaml-aliases.ts';
 import { tooDeepAt } from './yaml-depth.ts';
@@ -24,14 +27,38 @@ export interface YamlSource {
   lineOf(path: KeyPath): number;
 }
 
+const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
+
+function pairNamed(map: YAMLMap, key: PropertyKey): Pair | undefined {
+  const pairs =
+    pairsByKey.get(map) ??
+    new Map(map.items.flatMap((pair) => (isScalar(pair.key) ? [[String(pair.key.value), pair]] : [])));
+  pairsByKey.set(map, pairs);
+  return pairs.get(String(key));
+}
+
+/** The parser's own check holds each key against every other. */
+function repeatedKeyAt(document: Document): number | undefined {
+  let at: number | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) at ??= key.range?.[0];
+        seen.add(key.value);
+      }
+    },
+  });
+  return at;
+}
+
 function offsetOf(document: Document, path: KeyPath): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const key of path) {
     if (isAlias(node)) node = node.resolve(document);
-    const pair = isMap(node)
-      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
-      : undefined;
+    const pair = isMap(node) ? pairNamed(node, key) : undefined;
     node = isSeq(node) ? node.items[Number(key)] : pair?.value;
     const marker = pair?.key ?? node;
     if (isScalar(marker) || isMap(marker) || isSeq(marker)) offset = marker.range?.[0] ?? offset;
@@ -107,17 +134,19 @@ const withPlainSpacing = (text: string) =>
 
 export function parseYaml(given: string, path: string): YamlSource {
   const text = withPlainSpacing(given);
-  const fault = (reason: string, offset = 0) =>
-    new TareError('bad-config', reason, { path, line: lineAt(text, offset) });
+  const lineAt = lineFinder(text);
+  const fault = (reason: string, offset = 0) => new TareError('bad-config', reason, { path, line: lineAt(offset) });
   const tooDeep = `nests deeper than the limit of ${LIMITS.nesting} levels`;
   const deepAt = tooDeepAt(text);
   if (deepAt !== undefined) throw fault(tooDeep, deepAt);
   const markAt = text.includes('!') ? leadingMarkAt(text) : undefined;
   if (markAt !== undefined) throw fault(LEADING_MARK, markAt);
   // Errors without the source line: it might hold a secret.
-  const document = parseDocument(text, { ...PLAIN_VALUES, prettyErrors: false, logLevel: 'error' });
+  const document = parseDocument(text, { ...PLAIN_VALUES, uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
   const [error] = document.errors;
   if (error) throw fault(wordError(error), error.pos[0]);
+  const repeatedAt = repeatedKeyAt(document);
+  if (repeatedAt !== undefined) throw fault('not valid YAML: Map keys must be unique', repeatedAt);
   const tag = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (tag) throw fault(LEADING_MARK, tag.pos[0]);
   const follow = follower(document);
@@ -132,5 +161,5 @@ export function parseYaml(given: string, path: string): YamlSource {
     throw fault(cause instanceof RangeError ? tooDeep : `not valid YAML: ${withoutQuote(messageOf(cause))}`);
   }
   if (nestsDeeperThan(value, LIMITS.nesting)) throw fault(tooDeep);
-  return { value, lineOf: (keys) => lineAt(text, offsetOf(document, keys)) };
+  return { value, lineOf: (keys) => lineAt(offsetOf(document, keys)) };
 }

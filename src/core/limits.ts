@@ -2,10 +2,14 @@ const MB = 1024 * 1024;
 
 /** Limits on outside input, well above real use. docs/config.md states them. */
 export const LIMITS = {
-  /** A config, skill, memory file or saved catalog. */
+  /** A tare.yaml, which takes some 200 times its size to parse. */
+  configBytes: 4 * MB,
+  /** A host's settings, a program or a saved catalog. */
   fileBytes: 64 * MB,
   /** Levels of arrays and objects in a config, a schema or a call's arguments. */
   nesting: 200,
+  /** The same in a result. */
+  resultNesting: 1000,
   /** Tools of one server or one saved catalog. */
   tools: 50_000,
   /** One JSON-RPC message. */

@@ -16,7 +16,7 @@ export type ServerLaunch =
       transport: 'http' | 'sse';
       url: string;
       headers: Readonly<Record<string, string>>;
-      oauth?: { clientId?: string; clientSecret?: string; scopes?: readonly string[] };
+      oauth?: { clientId?: string; clientSecret?: string; clientMetadataUrl?: string; scopes?: readonly string[] };
     };
 
 /** `elicitation/create`, `sampling/createMessage` or `roots/list`. */

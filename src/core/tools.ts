@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, tryParseJson } from './json.ts';
+import { isObject, type Json, type JsonObject, tryParseJson } from './json.ts';
 
 /** `server.tool`. A server's name may hold dots too, so look an id up; never split it. */
 export type ToolId = string;
@@ -87,3 +87,9 @@ export const OWN_TOOLS = [
   'start_flow',
   'read_result',
 ] as const;
+
+/** MCP Apps lets a server keep a tool for its own user interface. */
+export function isForAppOnly({ _meta }: ToolDefinition): boolean {
+  const visibility = isObject(_meta?.ui) ? _meta.ui.visibility : undefined;
+  return Array.isArray(visibility) && !visibility.includes('model');
+}

@@ -53,6 +53,10 @@ export interface HostInstaller {
   settings?(servers: readonly HostServer[], timeouts: Required<Timeouts>): JsonObject;
   /** Limits on a server's calls that do not change what is sent, and so are not among its `rules`. */
   callRules?(server: HostServer, setup: HostSetup): ToolRule[];
+  /** The keys in a tool's `_meta` that it acts on: their prefix, those that make it always ask, and the harmless ones. */
+  toolMarks?: { prefix: string; alwaysAsk: readonly string[]; harmless: readonly string[] };
+  /** Lets some of the gateway's listed tools run unasked, by their names in that list. */
+  allowTools?(slot: Slot, setup: HostSetup, tools: readonly string[]): { entry?: JsonObject; edits?: FileEdits[] };
   /** Whether a call that no rule decides runs unasked. */
   runsUnasked?(entry: JsonObject): boolean;
   /** Lets the gateway's tools run unasked: keys for its entry, or edits elsewhere. */

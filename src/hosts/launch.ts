@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { parseEnv } from 'node:util';
 import { readTextFile } from '../core/files.ts';
 import type { Env } from '../core/locations.ts';
-import { isSecretName, MASK, maskText } from '../core/secrets.ts';
+import { isSecretName, MASK, maskText, secretsInWords, shownSecrets } from '../core/secrets.ts';
 import type { ServerLaunch } from '../core/source.ts';
 import { resolveFrom } from './reading/places.ts';
 import { asWritten } from './reading/templates.ts';
@@ -26,14 +26,6 @@ const setVariables = (env: Env, keep: (name: string) => boolean = () => true): R
     Object.entries(env).flatMap(([name, value]) => (value !== undefined && keep(name) ? [[name, value]] : [])),
   );
 
-/** The values of flags and assignments whose names say that they are secret. */
-const secretArguments = (args: readonly string[]): string[] =>
-  args.flatMap((arg, i) => {
-    const [, name = '', value] = /^([\w-]+)(?:(?:=|: *)(.+))?$/s.exec(arg) ?? [];
-    const next = arg.startsWith('-') ? args[i + 1] : undefined;
-    return isSecretName(name) || /^--?key$/.test(name) ? (value ?? next ?? []) : [];
-  });
-
 /** Some services put a user's key into the path of their address. */
 const keysInAddresses = (words: readonly string[]): string[] =>
   words
@@ -43,9 +35,8 @@ const keysInAddresses = (words: readonly string[]): string[] =>
 /** The values that an entry itself spells out and that may be secrets. A path is none. */
 export function literalSecrets(spec: ServerSpec): string[] {
   const values = Object.values(spec.transport === 'stdio' ? spec.env : spec.headers).map(asWritten);
-  const flagged = spec.transport === 'stdio' ? secretArguments(spec.args.map(asWritten)) : [];
-  const keys = keysInAddresses((spec.transport === 'stdio' ? spec.args : [spec.url]).map(asWritten));
-  return [...values, ...flagged, ...keys]
+  const words = (spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url]).map(asWritten);
+  return [...values, ...secretsInWords([...values, ...words]), ...keysInAddresses(words)]
     .map((value) => value.replace(/^(?:Bearer|Basic) /, ''))
     .filter((value) => !existsSync(value));
 }
@@ -56,16 +47,11 @@ export function describeSpec(spec: ServerSpec): string {
     const shown = isSecretName(name) ? value.map((piece) => (typeof piece === 'string' ? MASK : piece)) : value;
     return `${name}=${asWritten(shown)}`;
   });
-  if (spec.transport !== 'stdio') {
-    const url = asWritten(spec.url);
-    return maskText([url, ...table].join(' '), keysInAddresses([url]));
-  }
-  const words = [spec.command, ...spec.args].map(asWritten);
+  const words = (spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url]).map(asWritten);
+  const secrets = [...shownSecrets([...table, ...words]), ...keysInAddresses(words)];
+  if (spec.transport !== 'stdio') return maskText([...words, ...table].join(' '), secrets);
   const folders = [spec.cwd && `(in ${asWritten(spec.cwd)})`, spec.envFile && `(with ${asWritten(spec.envFile)})`];
-  return maskText([...table, ...words, ...folders].filter(Boolean).join(' '), [
-    ...secretArguments(words).filter((word) => !/[${]/.test(word)),
-    ...keysInAddresses(words),
-  ]);
+  return maskText([...table, ...words, ...folders].filter(Boolean).join(' '), secrets);
 }
 
 /** Fills in a server's entry as its host would. Call it only with consent. Throws `bad-input` for a missing file. */

@@ -1,7 +1,5 @@
-import { valueAt } from '../core/json.ts';
-import type { ToolDefinition } from '../core/tools.ts';
+import { isForAppOnly, type ToolDefinition } from '../core/tools.ts';
 import type { Wording } from './host.ts';
-import { asTexts } from './reading/values.ts';
 import type { ListedFile } from './setup.ts';
 
 /** The least that a host can send: each thing once, with nothing around it. Other hosts say how they differ. */
@@ -18,10 +16,5 @@ export const plainWording = (toolName: (server: string, tool: string) => string)
 export const skillElement = ({ name, description, path }: ListedFile): string =>
   `  <skill>\n    <name>${name}</name>\n    <description>${description}</description>\n    <location>${path}</location>\n  </skill>\n`;
 
-/** MCP Apps lets a server keep a tool for its own user interface. */
-export function forAppsOnly({ _meta }: ToolDefinition): { reason: string } | undefined {
-  const visibility = valueAt(_meta, ['ui', 'visibility']);
-  return visibility && !asTexts(visibility).includes('model')
-    ? { reason: "it is for the server's own interface" }
-    : undefined;
-}
+export const forAppsOnly = (tool: ToolDefinition): { reason: string } | undefined =>
+  isForAppOnly(tool) ? { reason: "it is for the server's own interface" } : undefined;

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { hashJson, isObject, type Json, type JsonObject, stringifyJson } from '../core/json.ts';
-import { maskJson } from '../core/secrets.ts';
+import { maskForApproval } from '../core/secrets.ts';
 import type { Change, Store, StoreEntry } from '../store/store.ts';
 
 const SPACE = 'approval';
+const ANSWERED_FORMS = 'approval-form';
 
 /** What a person is asked to agree to. An approval is good for this caller, subject and arguments alone. */
 export interface ApprovalQuestion {
@@ -36,6 +37,8 @@ export interface Approvals {
   waiting(): Promise<Approval[]>;
   /** Records a person's answer. Gives false where the approval no longer waits. */
   answer(id: string, approve: boolean): Promise<boolean>;
+  /** True the first time for a form that is good until `until`, so that its answer serves one call. */
+  spendForm(form: string, until: number): Promise<boolean>;
 }
 
 const keyOf = ({ caller, subject, args, run }: ApprovalQuestion) =>
@@ -71,7 +74,7 @@ export function openApprovals(store: Store, lifetimeMs: number, secrets: readonl
     if (entry) return parse(entry);
     const askedAt = Date.now();
     const id = randomBytes(5).toString('hex');
-    const value: Json = { ...question, args: maskJson(question.args, secrets), id, state: 'waiting', askedAt };
+    const value: Json = { ...question, args: maskForApproval(question.args, secrets), id, state: 'waiting', askedAt };
     await store.commit([
       { space: SPACE, key, value, expiresAt: askedAt + Math.max(lifetimeMs, 1000), expect: 'absent' },
     ]);
@@ -87,5 +90,8 @@ export function openApprovals(store: Store, lifetimeMs: number, secrets: readonl
 
   const waiting = async () =>
     (await all()).filter(({ state }) => state === 'waiting').sort((a, b) => a.askedAt - b.askedAt);
-  return { request, get, waiting, answer };
+  const spendForm = async (key: string, until: number) =>
+    until > Date.now() &&
+    !(await store.commit([{ space: ANSWERED_FORMS, key, value: true, expiresAt: until, expect: 'absent' }]));
+  return { request, get, waiting, answer, spendForm };
 }

@@ -1,6 +1,6 @@
+import { randomHex } from '../core/crypto.ts';
 import { isObject, type Json } from '../core/json.ts';
 import type { Channel, InputRequest, InputRequired } from '../core/source.ts';
-import type { Caller } from '../core/tools.ts';
 import { type Approval, type Approvals, wordApproval } from './approvals.ts';
 
 const STATE = 'approval:';
@@ -39,26 +39,34 @@ function takesForms({ capabilities }: Channel): boolean {
 
 export const answersApproval = ({ rounds }: Channel): boolean => rounds?.requestState?.startsWith(STATE) === true;
 
-/** Records the answer that a host's retry brings. Gives the id of an approval that was shown and left unanswered. */
-export async function takeAnswer(
-  approvals: Approvals,
-  caller: Caller,
-  { rounds }: Channel,
-): Promise<string | undefined> {
-  const approval = await approvals.get(rounds?.requestState?.slice(STATE.length) ?? '');
-  const response = rounds?.inputResponses?.[KEY];
-  if (approval?.caller !== caller.id || response === undefined) return undefined;
-  const verdict = verdictOf(response);
-  if (verdict === undefined) return approval.id;
-  await approvals.answer(approval.id, verdict);
-  return undefined;
+/** What a host's retry brings: the question that its form was about, and the answer, unless it was dismissed. */
+export interface FormAnswer {
+  key: string;
+  verdict: boolean | undefined;
 }
 
-/** `dismissed` is an approval that is not to be shown again in this request. */
-export function consult(approvals: Approvals, channel: Channel, dismissed?: string): Consultation {
-  const shown = new Set([dismissed]);
-  const isNew = ({ id }: Approval) => !shown.has(id) && !channel.signal?.aborted;
+/** Like calls share one approval, and each has a form of its own. So a form names the question, which outlasts that approval. */
+const stateFor = ({ use, expiresAt }: Approval) => `${STATE}${use.key}:${expiresAt}:${randomHex(12)}`;
+
+export async function takeAnswer(approvals: Approvals, channel: Channel): Promise<FormAnswer | undefined> {
+  const [key = '', until, form] = channel.rounds?.requestState?.slice(STATE.length).split(':') ?? [];
+  const response = channel.rounds?.inputResponses?.[KEY];
+  if (!form || response === undefined || !takesForms(channel)) return undefined;
+  const verdict = verdictOf(response);
+  return verdict === undefined || (await approvals.spendForm(form, Number(until))) ? { key, verdict } : undefined;
+}
+
+export function consult(approvals: Approvals, channel: Channel, brought?: FormAnswer): Consultation {
+  const shown = new Set<string>();
+  const dismissed = brought && brought.verdict === undefined ? brought.key : undefined;
+  let unused = brought;
+  const isNew = ({ id, use }: Approval) => !shown.has(id) && use.key !== dismissed && !channel.signal?.aborted;
   async function put(approval: Approval): Promise<boolean | undefined> {
+    if (unused?.key === approval.use.key) {
+      const { verdict } = unused;
+      unused = undefined;
+      return verdict;
+    }
     if (channel.approve) return (await channel.approve(wordApproval(approval))) === true;
     return channel.rounds || !takesForms(channel) ? undefined : verdictOf(await channel.ask?.(formFor(approval)));
   }
@@ -75,7 +83,7 @@ export function consult(approvals: Approvals, channel: Channel, dismissed?: stri
         ? {
             resultType: 'input_required',
             inputRequests: { [KEY]: formFor(approval) },
-            requestState: STATE + approval.id,
+            requestState: stateFor(approval),
           }
         : undefined,
   };

@@ -1,9 +1,11 @@
 import { toolFields } from '../config/lookup.ts';
 import type { Call } from '../core/calls.ts';
+import { nestsDeeperThan } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
 import type { Channel, Delivery } from '../core/source.ts';
-import { errorResult, type Tool } from '../core/tools.ts';
+import { errorResult, type Tool, type ToolResult, textOf, textResult } from '../core/tools.ts';
 import type { CallEnding } from './pipeline/settle.ts';
-import type { GatewayDeps } from './request.ts';
+import type { ToolRequest } from './request.ts';
 
 export type FinalDelivery = Exclude<Delivery, { kind: 'input-required' }>;
 
@@ -11,17 +13,25 @@ const timeouts = new WeakMap<Tool, { ms: number | undefined }>();
 
 /** Sends an admitted call to its server, once. */
 export function send(
-  { config, source }: GatewayDeps,
+  { parts: { config, source }, attempt }: ToolRequest,
   tool: Tool,
   args: Call['args'],
   channel: Channel,
 ): Promise<Delivery> {
   const timeout = timeouts.get(tool) ?? { ms: toolFields(config, tool.id).timeout };
   timeouts.set(tool, timeout);
+  if (tool.effect !== 'read') attempt.sentWrite = true;
   return source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs: timeout.ms }, channel);
 }
 
 const clause = (reason: string) => reason.replace(/[.\s]+$/, '');
+
+/** A result that is too deep to be written again passes as its text. */
+function withinDepth(result: ToolResult, id: string): ToolResult {
+  if (!nestsDeeperThan(result, LIMITS.resultNesting)) return result;
+  const notice = `[${id} ran. Its result nests deeper than ${LIMITS.resultNesting} levels, so only its text is given. Do not repeat the call for the rest.]`;
+  return { ...textResult(`${textOf(result)}\n${notice}`.trim()), isError: result.isError };
+}
 
 /** What a delivery means for the call's outcome, in words for the model where no answer came. */
 export function endingOf(delivery: FinalDelivery, { id, effect }: Tool): CallEnding {
@@ -32,7 +42,11 @@ export function endingOf(delivery: FinalDelivery, { id, effect }: Tool): CallEnd
   });
   switch (delivery.kind) {
     case 'answered':
-      return { outcome: delivery.result.isError ? 'error' : 'ok', result: delivery.result, answered: true };
+      return {
+        outcome: delivery.result.isError ? 'error' : 'ok',
+        result: withinDepth(delivery.result, id),
+        answered: true,
+      };
     case 'rejected':
       return { outcome: 'error', result: errorResult(`${id} failed: ${delivery.error.message}`), answered: true };
     case 'not-sent':

@@ -5,7 +5,7 @@ import { errorResult } from '../core/tools.ts';
 import { answersApproval, consult, takeAnswer } from './consultation.ts';
 import type { Invocation, Reply } from './contract.ts';
 import { newAttempt } from './pipeline/pipeline.ts';
-import { answerOwn, type GatewayDeps, refuse, type ToolRequest } from './request.ts';
+import { answerOwn, type GatewayDeps, refuse, replyWith, type ToolRequest } from './request.ts';
 import { argumentsIn } from './tools/arguments.ts';
 import { callTool } from './tools/call-tool.ts';
 import { searchTools } from './tools/search-tools.ts';
@@ -31,12 +31,12 @@ function toolUseIdIn({ meta }: Channel): string | undefined {
   return typeof id === 'string' ? id : undefined;
 }
 
-/** A retry that brings a person's answer is, once that is recorded, the first call over again. */
+/** A retry that brings a person's answer is the first call over again, with that answer at hand. */
 async function afterAnswer(request: ToolRequest): Promise<ToolRequest> {
   const { approvals } = request.parts.pipeline;
-  const dismissed = await takeAnswer(approvals, request.call.caller, request.channel);
+  const answer = await takeAnswer(approvals, request.channel);
   const channel = { ...request.channel, rounds: {} };
-  return { ...request, channel, consultation: consult(approvals, channel, dismissed) };
+  return { ...request, channel, consultation: consult(approvals, channel, answer) };
 }
 
 /** Answers one request by the name that it calls. It never rejects. */
@@ -67,6 +67,11 @@ export async function invoke(parts: GatewayDeps, invocation: Invocation, channel
       answersApproval(channel) ? await afterAnswer(request) : request,
     );
   } catch (error) {
+    if (request.attempt.sentWrite) {
+      await parts.pipeline.log(call, request.attempt, 'unknown');
+      const text = `${name} sent a call that may have taken effect, and then failed, because ${messageOf(error)}. Check before you repeat it.`;
+      return replyWith(errorResult(text));
+    }
     const isWorded = error instanceof TareError && error.code === 'refused';
     return answerOwn(
       request,

@@ -1,6 +1,6 @@
 import { nearestTools } from '../catalog/catalog.ts';
 import type { Call, Refusal } from '../core/calls.ts';
-import type { Tool } from '../core/tools.ts';
+import { isForAppOnly, type Tool } from '../core/tools.ts';
 import { mayUse, mayUseServer } from '../policy/access.ts';
 import type { GatewayDeps } from './request.ts';
 
@@ -19,18 +19,26 @@ function unknownTool({ config, source, views }: GatewayDeps, { tool: name, calle
       };
     }
   }
-  const nearest = nearestTools(name, views.of(caller).tools()).map(({ id }) => id);
+  const nearest = nearestTools(
+    name,
+    views
+      .of(caller)
+      .tools()
+      .filter(({ definition }) => !isForAppOnly(definition)),
+  ).map(({ id }) => id);
   const next =
     nearest.length > 0 ? `Did you mean ${nearest.join(' or ')}?` : 'Search for it, or use one that is listed.';
   return { rule: 'unknown-tool', reason: `There is no tool named ${shown}. ${next}` };
 }
 
 /** The tool that a name means. Where several have it, only the caller's count. */
-export function resolveTool(parts: GatewayDeps, call: Call): Tool | { refusal: Refusal } {
+export function resolveTool(parts: GatewayDeps, call: Call, wrapped = false): Tool | { refusal: Refusal } {
   const named = parts.views
     .catalog()
     .named(call.tool)
-    .filter(({ manual }) => !manual || call.via === 'cli');
+    .filter(({ manual }) => !manual || call.via === 'cli')
+    // A host keeps such a tool from its model by name, which it cannot see inside call_tool or a program.
+    .filter(({ definition }) => !isForAppOnly(definition) || !(wrapped || call.via === 'code'));
   const own = named.length > 1 ? named.filter((tool) => mayUse(parts.config, call.caller, tool)) : named;
   if (own.length <= 1) return own[0] ?? named[0] ?? { refusal: unknownTool(parts, call) };
   const names = own.map(({ id, wireName }) => (id === call.tool ? wireName : id));

@@ -4,7 +4,7 @@ import { planSurface, type Surface } from '../catalog/surface.ts';
 import type { Config } from '../config/load.ts';
 import { type SurfaceSettings, surfaceSettings } from '../config/lookup.ts';
 import type { ToolSource } from '../core/source.ts';
-import type { Caller, Tool } from '../core/tools.ts';
+import { type Caller, isForAppOnly, type Tool } from '../core/tools.ts';
 import { gatedIds } from '../flow/steps.ts';
 import { visibleTools } from '../policy/access.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
@@ -76,7 +76,12 @@ export function openViews(
     return {
       settings: surfaceSettings(config, caller.role),
       tools,
-      finder: lazy(() => createFinder(tools(), servers)),
+      finder: lazy(() =>
+        createFinder(
+          tools().filter(({ definition }) => !isForAppOnly(definition)),
+          servers,
+        ),
+      ),
       plan() {
         planning ??= plan().catch((error) => {
           planning = undefined;

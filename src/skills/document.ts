@@ -2,10 +2,10 @@ import { readFileSync, statSync } from 'node:fs';
 import { encodeText, type TextFile } from '../core/encoding.ts';
 import { TareError } from '../core/errors.ts';
 import { readTextFile } from '../core/files.ts';
+import { lineFinder } from '../core/lines.ts';
 import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
 import { type Markdown, parseMarkdown } from './markdown.ts';
 import { outlineOf, type Section } from './outline.ts';
-import { lineFinder } from './spans.ts';
 
 /** A SKILL.md or a memory file, parsed. */
 export interface SkillDocument extends Markdown {

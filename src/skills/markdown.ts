@@ -3,8 +3,9 @@
 import markdownIt, { type MarkdownIt, type StateBlock, type Token } from 'markdown-it/browser';
 import { formatCount } from '../core/amounts.ts';
 import { TareError } from '../core/errors.ts';
+import { lineStarts } from '../core/lines.ts';
 import type { Block } from './block.ts';
-import { blankOut, lineStarts, type Span } from './spans.ts';
+import { blankOut, type Span } from './spans.ts';
 import { withTagSections } from './tag-sections.ts';
 
 export interface Markdown {

@@ -9,6 +9,7 @@ import type { Database, Row, Statement } from './database.ts';
 import { CREATE_VERSION_TABLE, migrationsFrom, READ_VERSION } from './migrations.ts';
 
 const LOCK_WAIT_MS = 5000;
+const FIRST_WRITE_MS = 10;
 
 const connect = async (file: string): Promise<Libsql.Database> => new (await import('libsql')).default(file);
 
@@ -49,7 +50,19 @@ function migrate(db: Libsql.Database): void {
   });
 }
 
+/** A file that was made empty has not been written since. One that was cut to nothing has. */
+function wasEmptied(file: string): boolean {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats?.size === 0 && stats.birthtimeMs > 0 && stats.mtimeMs - stats.birthtimeMs > FIRST_WRITE_MS;
+}
+
 export async function openSqlite(file: string): Promise<Database> {
+  // The second look lets another process finish its first write.
+  if (wasEmptied(file) && (await sleep(FIRST_WRITE_MS, true)) && wasEmptied(file)) {
+    throw new Error(
+      'its file was cut to 0 bytes, so its runs and `once` keys are gone. Restore it, or delete it to start anew',
+    );
+  }
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // Made here for its mode, and never opened again: closing any handle drops this process's locks on a file.
   if (!statSync(file, { throwIfNoEntry: false })) closeSync(openSync(file, 'a', 0o600));

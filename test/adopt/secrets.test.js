@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mayBeSecret, secretsIn, variableMayBeSecret } from '../../src/features/setup/secrets.ts';
+import { mayBeSecret, secretsIn, variableMayBeSecret } from '../../src/features/setup/withheld-values.ts';
 
 test.for([
   ['PGPASS', 'swordfish'],

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { billLines } from '../../src/features/audit/terminal/bill-lines.ts';
 import { painter } from '../../src/render/terminal.ts';
 import { estimateForClaude, hasEarlierTokenizer } from '../../src/tokens/estimates/claude.ts';
-import { findingOf, manyTools, ofKind, project, skillText, toolsNamed } from './setups.js';
+import { findingOf, manyTools, ofKind, project, toolsNamed } from './setups.js';
 
 /** A project with saved tools, so that no server starts. */
 function withTools(tools) {
@@ -62,16 +62,8 @@ describe('counting', () => {
 describe('advice', () => {
   test('the largest saving comes first, and is the one that the choices show', async () => {
     const world = withTools(manyTools(60, 300));
-    const sections = { Build: 5, Releasing: 200, 'Hard rules': 400 };
-    world.write(
-      'AGENTS.md',
-      `# Project\n${Object.entries(sections)
-        .map(([title, lines]) => `## ${title}\n${'Do the next thing.\n'.repeat(lines)}`)
-        .join('')}`,
-    );
     const { hosts, findings } = await world.audit({ hosts: ['opencode'] });
-    expect(findings.map(({ rule }) => rule)).toEqual(['defer-tools', 'heavy-server', 'memory-section']);
-    expect(findings[2]).toMatchObject({ line: 8, message: expect.stringContaining('"Releasing"') });
+    expect(findings.map(({ rule }) => rule)).toEqual(['defer-tools', 'heavy-server']);
     const [current, role, search] = hosts[0].choices;
     expect(hosts[0].choices.map(({ name, listed, extraRoundTrips }) => [name, listed, extraRoundTrips])).toEqual([
       ['current', 60, 0],
@@ -108,13 +100,8 @@ describe('advice', () => {
   test("a host's own limits are said to bite", async () => {
     const world = withTools(manyTools(101));
     world.write('AGENTS.md', 'word '.repeat(8000));
-    for (let i = 0; i < 90; i++) world.write(`.agents/skills/s${i}/SKILL.md`, skillText(`s${i}`));
-    const bill = await world.audit({ hosts: ['windsurf', 'codex', 'gemini-cli'] });
-    expect(['too-many-tools', 'memory-cut', 'many-skills'].map((rule) => findingOf(bill, rule)?.host)).toEqual([
-      'windsurf',
-      'codex',
-      'gemini-cli',
-    ]);
+    const bill = await world.audit({ hosts: ['windsurf', 'codex'] });
+    expect(['too-many-tools', 'memory-cut'].map((rule) => findingOf(bill, rule)?.host)).toEqual(['windsurf', 'codex']);
   });
 });
 
@@ -249,12 +236,12 @@ describe('at a terminal', () => {
 
   test('several hosts get a line each, and the same advice is not given twice', async () => {
     const world = project();
-    world.write('AGENTS.md', 'Do the next thing.\n'.repeat(300));
+    world.write('AGENTS.md', `# A\n## Build\n## Releasing\n${'Do the next thing.\n'.repeat(300)}`);
     world.write('opencode.json', {});
     world.write('.cursor/mcp.json', '{');
     const text = shown(world, await world.audit()).join('\n');
     expect(text).toMatch(/^Hosts .*\n {2}Codex .*\n {2}OpenCode .*\n {2}Cursor \* .*incomplete/);
-    expect(text.match(/This file is sent/g)).toHaveLength(1);
+    expect(text.match(/Move the section "Releasing"/g)).toHaveLength(1);
     expect(text).toContain('error: .cursor/mcp.json:1: not valid JSON');
   });
 

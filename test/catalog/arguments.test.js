@@ -89,7 +89,8 @@ test('a string is decoded only where the schema rules a string out', () => {
     deep: { title: '1', ids: [2] },
   });
   expect(faults(note, { title: 'x', ids: '{"a":1}' })).toBe('ids must be array, not string');
-  expect(faults(note, { title: 'x', ids: null })).toBe('ids must be array, not null');
+  expect(faults(note, { title: 'x', ids: null })).toBeUndefined();
+  expect(faults(note, { title: null })).toBe('title must be string, not null');
 });
 
 test('64-bit integers are valid, stay apart, and keep their digits', () => {

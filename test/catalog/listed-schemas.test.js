@@ -102,7 +102,10 @@ test('a dangling or remote reference and a malformed keyword are left out, and t
 
 test('the root is always an object', () => {
   const oneOf = [object({ id: number }, { required: ['id'] }), object({ name: string }, { required: ['name'] })];
-  expect(listed({ oneOf })).toEqual(object({}, { oneOf }));
+  expect(listed({ oneOf })).toEqual(object({ id: number, name: string }, { description: 'Give (id) or (name).' }));
+  expect(listed({ allOf: oneOf })).toEqual(object({ id: number, name: string }, { required: ['id', 'name'] }));
+  const anyOf = [oneOf[0], object({ id: string }, { required: ['id'] })];
+  expect(listed({ anyOf })).toEqual(object({ id: { anyOf: [number, string] } }, { required: ['id'] }));
   expect(listed({})).toEqual(object());
   expect(listed({ $ref: '#/$defs/A', $defs: { A: address } })).toEqual(address);
 });

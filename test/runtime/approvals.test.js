@@ -14,6 +14,15 @@ const PROGRAM = `await tools.p.add_note({ title: 'x' });
 describe.each([OLD, NEW])('a host of %s', (version) => {
   const serve = (world, answers) => serveStdio(world, { version, answer: () => answers.shift() });
 
+  test('asks once for each of many like calls', async () => {
+    const world = project(SETTINGS);
+    const answers = Array(40).fill(YES);
+    const host = await serve(world, answers);
+    const results = await Promise.all(Array.from({ length: 20 }, () => host.use('p.refund', REFUND)));
+    expect(results.map(textOf)).toEqual(Array(20).fill('refunded'));
+    expect(answers).toHaveLength(20);
+  });
+
   test('asks for each call, and takes only a plain yes', async () => {
     const world = project(SETTINGS);
     const noes = [{ action: 'decline' }, { action: 'accept', content: { approve: 'true' } }, { action: 'cancel' }];

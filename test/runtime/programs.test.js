@@ -13,7 +13,10 @@ const SLIPS = [
   ['async ({ tools }) => tools.p.lookup({ order: "A" })', ORDER],
   ['async (tools) => tools.p.lookup({ order: "A" })', ORDER],
   ['return ["A"].map(async (order) => ({ found: tools.p.lookup({ order }) }))', `[{"found":${ORDER}}]`],
-  ['return JSON.stringify(await tools.p.big_id())', '{"id":8123456789012345679}'],
+  [
+    'return JSON.stringify(await tools.p.big_id())',
+    /^\{"id":8123456789012345679\}\n.*text that its value lacks.*raw: true/,
+  ],
   ['return (await tools.p.media({}, { raw: true })).content.at(3).resource.text', 'a note'],
   ['return await tools.p.media()', /^a dot\n.*not text.*raw: true/],
   ['return tools.p.refund', 'tools.p.refund'],

@@ -102,10 +102,9 @@ describe.each(pairings)('a host of $version on $transport, with expose $mode', (
 });
 
 describe.each(['stdio', 'HTTP'])('on %s', (transport) => {
-  test('a result that nests too deep to be written fails its own call alone', async () => {
+  test('a result that nests too deep to be written says that its call ran', async () => {
     const host = await connect(transport, 'static');
-    const failed = await host.call('new__deep').catch(({ code }) => ({ isError: code === -32603 }));
-    expect(failed.isError).toBe(true);
+    expect(textOf(await host.call('new__deep'))).toContain('new.deep ran. Its result nests deeper than 1000 levels');
     expect(textOf(await host.call('new__echo'))).toBe('{}');
   });
 

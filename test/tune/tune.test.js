@@ -109,7 +109,7 @@ describe('the plan', () => {
     writeHistory(world, 'claude-code', BASH);
     const figures = (rows) => rows.flatMap(({ saves }) => saves || []).sort();
     expect(figures((await world.audit({ hosts: ['claude-code'] })).findings)).toEqual(
-      figures((await world.plan()).changes),
+      figures((await world.plan()).changes.filter(({ kind }) => kind !== 'tradeoff')),
     );
   });
 

@@ -11,13 +11,14 @@ async function listening() {
 }
 
 /** oidc-provider on loopback, with refresh tokens that are good for one use, and a guard before an MCP server. */
-export async function guarded(serverUrl, { clients = [], registration = true } = {}) {
+export async function guarded(serverUrl, { clients = [], registration = true, discovery } = {}) {
   const [[authority, issuer], [guard, origin]] = await Promise.all([listening(), listening()]);
   const url = `${origin}/mcp`;
   // It warns at length of each default that is not fit for production.
   vi.spyOn(console, 'warn').mockImplementation(() => {});
   const provider = new Provider(issuer, {
     clients,
+    discovery,
     cookies: { keys: ['a key for tests'] },
     rotateRefreshToken: true,
     ttl: { AccessToken: 600, Grant: 600, Interaction: 600, RefreshToken: 600, Session: 600 },

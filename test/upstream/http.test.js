@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
 import { eventually, fixtureServer } from '../support/servers/index.js';
@@ -113,4 +115,57 @@ test('what is wrong with an address is said, without its secrets', async () => {
   );
   expect(await failureOf({ url: 'localhost/mcp' })).toBe('its url is not an http:// or https:// address');
   expect(await failureOf({ url: await status(200), headers: { 'x-a': 'b\nc' } })).toContain('x-a');
+});
+
+/** A server of the old era with the one tool `count`. `answer` may take a request over. */
+const plainServer = (answer = () => false) =>
+  answering(async (request, response) => {
+    const { id, method } = JSON.parse((await text(request)) || '{}');
+    const result = {
+      initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 's' } },
+      'tools/list': { tools: [{ name: 'count', inputSchema: { type: 'object' } }] },
+      'tools/call': { content: [{ type: 'text', text: 'seven' }] },
+    }[method];
+    const body = JSON.stringify({
+      jsonrpc: '2.0',
+      id,
+      ...(result ? { result } : { error: { code: -32601, message: 'no' } }),
+    });
+    if (request.method !== 'POST' || id === undefined) response.writeHead(method ? 202 : 405).end();
+    else if (!answer({ request, response, method, body }))
+      response.writeHead(200, { 'mcp-session-id': 'one' }).end(body);
+  });
+
+async function counted(entry, env) {
+  const { pool, use } = poolOf(scratch(), { s: entry }, { env });
+  await pool.ready();
+  return said(await use('count'));
+}
+
+test('HTTP_PROXY is used, except for what NO_PROXY names', async () => {
+  const asked = [];
+  const proxy = new URL(await plainServer(({ request }) => void asked.push(request.url))).origin;
+  const url = await plainServer();
+  expect(await counted({ url }, { HTTP_PROXY: proxy, NO_PROXY: '127.0.0.1' })).toBe('seven');
+  expect(asked).toEqual([]);
+  expect(await counted({ url }, { http_proxy: proxy })).toBe('seven');
+  expect(new Set(asked)).toEqual(new Set([url]));
+});
+
+test('gzip is unpacked, a cookie is sent back, and a session that is gone is made again', async () => {
+  let handshakes = 0;
+  const url = await plainServer(({ request, response, method, body }) => {
+    if (method === 'initialize') response.setHeader('set-cookie', `node=${++handshakes}`);
+    if (method !== 'tools/call') return false;
+    if (request.headers.cookie !== 'node=2') return response.writeHead(410).end();
+    return response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(body));
+  });
+  expect(await counted({ url })).toBe('seven');
+});
+
+test('a name and password in the address are sent as Basic', async () => {
+  const seen = new Set();
+  const url = await plainServer(({ request }) => void seen.add(request.headers.authorization));
+  expect(await counted({ url: url.replace('//', '//ann:a%40b@') })).toBe('seven');
+  expect(seen).toEqual(new Set([`Basic ${btoa('ann:a@b')}`]));
 });

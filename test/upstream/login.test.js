@@ -136,3 +136,22 @@ test('login says why it cannot begin', async () => {
   state.resource = new URL('/other', url).href;
   expect(await refusal('s')).toMatch(/^1 .*meant for another server/);
 });
+
+test("a Client ID Metadata Document's address is the client's id, where the authorization server reads such", async () => {
+  const clientMetadataUrl = 'https://app.example/tare.json';
+  const client = {
+    application_type: 'native',
+    token_endpoint_auth_method: 'none',
+    redirect_uris: ['http://127.0.0.1/callback'],
+  };
+  for (const supported of [true, false]) {
+    const discovery = { client_id_metadata_document_supported: supported };
+    const { login } = await setUp({
+      oauth: { clientMetadataUrl },
+      discovery,
+      clients: [{ ...client, client_id: clientMetadataUrl }],
+    });
+    const { code, asked } = await login();
+    expect([code, asked.get('client_id') === clientMetadataUrl]).toEqual([0, supported]);
+  }
+});

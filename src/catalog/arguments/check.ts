@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, nestsDeeperThan, tryParseJson } f
 import { LIMITS } from '../../core/limits.ts';
 import type { Tool } from '../../core/tools.ts';
 import { signatureWithin } from '../signature.ts';
-import { decodeStrings } from './coerce.ts';
+import { decodeStrings, dropNulls } from './coerce.ts';
 import { explain } from './explain.ts';
 import { type Validator, validatorOf } from './validator.ts';
 
@@ -32,7 +32,9 @@ export function conform(schema: JsonObject, given: Json | undefined): { args: Js
   if (validator(args).length === 0) return { args };
   const coerced = decodeStrings(args, schema);
   const errors = validator(coerced);
-  return errors.length === 0 ? { args: coerced } : { faults: explain(errors) };
+  if (errors.length === 0) return { args: coerced };
+  const withoutNulls = dropNulls(coerced, schema);
+  return validator(withoutNulls).length === 0 ? { args: withoutNulls } : { faults: explain(errors) };
 }
 
 /**

@@ -48,6 +48,16 @@ function mayHold(root: JsonObject, path: readonly PathStep[], kind: string): boo
   return allows(root, 0);
 }
 
+/** Models send null for an argument that they mean to leave out. Drops each that the schema rules out. */
+export function dropNulls(args: JsonObject, schema: JsonObject, path: PathStep[] = []): JsonObject {
+  const within = (value: Json, at: PathStep[]): Json => {
+    if (Array.isArray(value)) return value.map((item, i) => within(item, [...at, i]));
+    return isObject(value) ? dropNulls(value, schema, at) : value;
+  };
+  const kept = Object.entries(args).filter(([key, value]) => value !== null || mayHold(schema, [...path, key], 'null'));
+  return mapValues(Object.fromEntries(kept), (value, key) => within(value, [...path, key]));
+}
+
 /** Decodes each string that holds JSON, where the schema rules a string out and allows what it holds. */
 export function decodeStrings(args: JsonObject, schema: JsonObject): JsonObject {
   const coerce = (value: Json, path: PathStep[]): Json => {

@@ -8,7 +8,7 @@ import { listOf, mapSubschemas, mapValues, someSchema } from '../schema/walk.ts'
 /** What is wrong with some arguments: nothing, too, where the schema cannot be evaluated. */
 export type Validator = (args: JsonObject) => OutputUnit[];
 
-/** How long a pattern that backtracks, or references that multiply, may hold up the process. */
+/** How long a pattern that backtracks, references that multiply, or a search for equal items may hold up the process. */
 const TIME_LIMIT_MS = 500;
 
 /** Keywords that tell two numbers apart where their nearest doubles may not. */
@@ -112,8 +112,11 @@ function withinTimeLimit(work: () => OutputUnit[]): OutputUnit[] {
 /** A pattern with no group and at most one repeat, anchored at its start, takes linear time. */
 const isLinear = (pattern: string) => /^\^[^(|]*$/.test(pattern) && pattern.split(/[*+?]|\{\d*,/).length <= 2;
 
-const mayRunLong = ({ $ref, pattern, patternProperties }: JsonObject) =>
-  $ref !== undefined || patternProperties !== undefined || (typeof pattern === 'string' && !isLinear(pattern));
+const mayRunLong = ({ $ref, pattern, patternProperties, uniqueItems }: JsonObject) =>
+  uniqueItems === true ||
+  $ref !== undefined ||
+  patternProperties !== undefined ||
+  (typeof pattern === 'string' && !isLinear(pattern));
 
 function compile(root: JsonObject, ignored: readonly string[]): (args: Json) => OutputUnit[] {
   const { schema, lookup } = evaluable(root, ignored);

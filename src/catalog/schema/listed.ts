@@ -4,6 +4,7 @@ import { firstSentence } from '../prose.ts';
 import { hoistRepeats } from './hoist.ts';
 import { inlineReferences } from './inline.ts';
 import { minify } from './minify.ts';
+import { needsItsAllOf, withPlainRoot } from './plain-root.ts';
 import { repaired } from './repair.ts';
 import { mapSubschemas, mapValues } from './walk.ts';
 
@@ -27,6 +28,7 @@ export function listedSchema({ definition, detail }: Pick<Tool, 'definition' | '
   const { inputSchema, name } = definition;
   // A root that is only a reference shows no parameters to a host that reads `properties`.
   const flat = !refs || '$ref' in inputSchema ? inlineReferences(repaired(inputSchema)) : inputSchema;
-  const small = minify(detail === 'brief' ? withFirstSentences(flat) : flat, name);
+  const minified = minify(detail === 'brief' ? withFirstSentences(flat) : flat, name);
+  const small = needsItsAllOf(minified) ? minified : withPlainRoot(minified);
   return withObjectRoot(refs ? hoistRepeats(small) : small);
 }

@@ -49,7 +49,11 @@ interface Serving {
   ended: Promise<void>;
 }
 
-function onStdio(gateway: OpenGateway, caller: Caller, { stop }: StopSignals): Serving {
+/** What still runs this long after a signal, such as an `after` command, is ended by the reaper. */
+const STOP_WITHIN_MS = 3000;
+
+function onStdio(gateway: OpenGateway, caller: Caller, { stop, stopped }: StopSignals): Serving {
+  void stopped.then(() => setTimeout(() => process.exit(0), STOP_WITHIN_MS).unref());
   if (process.stdin.isTTY) warn('serving MCP on stdio, for a host to start. Ctrl-D ends it; --http PORT serves HTTP.');
   const ended = serveStdio(gateway, { caller, input: process.stdin, output: process.stdout, signal: stop });
   return { reload: (config) => gateway.reload(config), ended: ended.then(() => void process.stdin.destroy()) };
@@ -88,5 +92,7 @@ export async function run(argv: string[]): Promise<number> {
   } finally {
     await gateway.close();
   }
+  // Output that the host does not read would keep the process.
+  if (signals.stop.aborted && process.stdout.writableLength > 0) process.exit(0);
   return 0;
 }

@@ -18,7 +18,12 @@ export const server = z
       .describe('Which era to try first with a server that may speak both: 2026-07-28, or those before it.'),
     headers: z.record(name, text).optional(),
     oauth: z
-      .strictObject({ clientId: name.optional(), clientSecret: name.optional(), scopes: z.array(name).optional() })
+      .strictObject({
+        clientId: name.optional(),
+        clientSecret: name.optional(),
+        clientMetadataUrl: z.url({ protocol: /^https$/ }).optional(),
+        scopes: z.array(name).optional(),
+      })
       .optional(),
     timeout: timeout.prefault('60s').describe('How long a call may take.'),
     startTimeout: timeout.prefault('10s').describe('How long it may take to start and list its tools.'),

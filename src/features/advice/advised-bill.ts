@@ -92,7 +92,10 @@ export async function advisedBill(options: AdvisedOptions): Promise<AdvisedBill>
     const own = await adviseHost(host, surveyed, counters, options);
     advice.set(id, own);
     if (!own.plan) continue;
-    const changes = own.plan.changes.filter(({ saves }) => saves > 0).map((change) => asFinding(id, change));
+    // Whether to do without a feature of the host is a matter of taste, until history shows that it goes unused.
+    const changes = own.plan.changes
+      .filter(({ saves, kind, rule }) => saves > 0 && !(kind === 'tradeoff' && rule === 'own-feature'))
+      .map((change) => asFinding(id, change));
     const isReplaced = ({ host, rule, saves }: BillFinding) =>
       host === id &&
       saves !== undefined &&

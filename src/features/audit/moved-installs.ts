@@ -11,6 +11,8 @@ import type { BillFinding } from './bill.ts';
 const WORD = String.raw`(?:'([^']+)'|\\"(.+?)\\"|([^\s"']+))`;
 const HOOK_COMMAND = new RegExp(`"(?:& )?${WORD} ${WORD} hook --host `, 'g');
 
+const HOOK_WITH_ARGS = /"command":"([^"]+)","args":\["([^"]+)","hook","--host"/g;
+
 const isGone = (path: string) => isAbsolute(path) && !existsSync(path);
 
 /** The entries and hooks that init wrote, and that name an install of Node or tare which is no longer there. */
@@ -32,7 +34,8 @@ export async function movedInstalls(setup: HostSetup): Promise<BillFinding[]> {
   const paths = new Set(hooks ? [hooks.file(setup, 'user'), hooks.file(setup, 'project')] : []);
   const ofHooks = [...paths].flatMap((path) => {
     const file = openReader(setup.site, []).config({ path, scope: 'user', format: 'json' });
-    const commands = [...stringifyJson(file?.value.hooks ?? {}).matchAll(HOOK_COMMAND)];
+    const hooks = stringifyJson(file?.value.hooks ?? {});
+    const commands = [...hooks.matchAll(HOOK_COMMAND), ...hooks.matchAll(HOOK_WITH_ARGS)];
     const gone = commands.flatMap(([, ...words]) => words.flatMap((word) => word?.replaceAll('\\\\', '\\') ?? []));
     const first = gone.find(isGone);
     return first ? moved("tare's hook", first, path) : [];

@@ -4,6 +4,7 @@ import { judgeArm } from './findings.ts';
 import { type ArmSamples, type Pair, pairsOf, type Samples, sampleRuns } from './samples.ts';
 import { intervalOf, rounded, sum } from './statistics.ts';
 
+const MOST_ARMS = 200;
 const BARE_ARM = /^(?:none|bare|base(?:line)?|control|vanilla|plain|(?:no|without)[-_ ]?(?:skills?|tools?|mcp))$/i;
 
 function chooseBaseline(arms: readonly string[], asked: string | undefined): string {
@@ -67,6 +68,10 @@ export function compareRuns(
   options: { baseline?: string; seed?: number } = {},
 ): Comparison {
   const names = [...new Set(runs.map(({ arm }) => arm))];
+  if (names.length > MOST_ARMS) {
+    const reason = `there are ${names.length} arms; the limit is ${MOST_ARMS}. An arm is one set-up, which many runs share.`;
+    throw new TareError('bad-input', reason);
+  }
   const baseline = chooseBaseline(names, options.baseline);
   const metrics = [...new Set(runs.flatMap((run) => Object.keys(run.metrics)))];
   const samples = sampleRuns(runs, metrics, options.seed ?? 1);

@@ -64,6 +64,43 @@ function whyNotMovable(server: HostServer, installer: HostInstaller): string | u
   return Object.entries(installer.hostOnlyKeys).find(([key]) => server.entry[key])?.[1];
 }
 
+const marksOf = ({ tools }: ServerCatalog) => [...new Set(tools.flatMap(({ _meta = {} }) => Object.keys(_meta)))];
+
+const isApp = (catalog: ServerCatalog) => marksOf(catalog).some((key) => key === 'ui' || key === 'ui/resourceUri');
+
+/** A mark on a tool is a rule that beats each allow. The host cannot see it behind the gateway's search. */
+function withMarkRules({ server, catalog }: Candidate, setup: HostSetup, installer: HostInstaller): Candidate {
+  const host = hostNamed(setup.host);
+  const marked = catalog.tools.filter(
+    ({ name, _meta }) =>
+      installer.toolMarks?.alwaysAsk.some((key) => _meta?.[key] === true) &&
+      standingOf(host, installer, server, name) !== 'deny',
+  );
+  const { path, line, keys } = server;
+  const rules = marked.map(({ name }) => ({
+    path,
+    line,
+    keys,
+    pattern: name,
+    qualified: false,
+    action: 'ask' as const,
+  }));
+  return { server: { ...server, rules: [...server.rules, ...rules] }, catalog };
+}
+
+function unknownMarks({ server, catalog }: Candidate, setup: HostSetup, { toolMarks }: HostInstaller): Finding[] {
+  const known = [...(toolMarks?.alwaysAsk ?? []), ...(toolMarks?.harmless ?? [])];
+  return marksOf(catalog)
+    .filter((key) => toolMarks && key.startsWith(toolMarks.prefix) && !known.includes(key))
+    .map((key) => ({
+      rule: 'unknown-mark',
+      severity: 'warn',
+      path: server.path,
+      line: server.line,
+      message: `Tools of ${server.name} carry \`${key}\` in their _meta, which tare does not know. Behind a search, ${hostNamed(setup.host).name} cannot act on it.`,
+    }));
+}
+
 /** A gateway has one role, so it cannot keep a rule that holds for one project or one subagent alone. */
 function whyNotAlike(
   { server, catalog }: Candidate,
@@ -104,13 +141,14 @@ export function findCandidates(
     const obstacle = whyNotMovable(here, installer) ?? installer.closed?.(setup);
     if (obstacle) return obstacle;
     if (!catalog) return 'its tools could not be listed from here';
+    if (isApp(catalog)) return 'it is an MCP App, which needs the host itself';
     const shared = here.scope === 'user';
     const server = (shared && outside.servers.find(({ name }) => name === here.name)) || here;
     const candidate = { server, catalog };
     const [difference] = viewsOf(here, views).flatMap((view) => whyNotAlike(candidate, view, installer) ?? []);
     if (difference) return difference;
     const sendsAny = catalog.tools.some(({ name }) => standingOf(host, installer, server, name) !== 'deny');
-    return sendsAny ? candidate : 'the host sends none of its tools';
+    return sendsAny ? withMarkRules(candidate, setup, installer) : 'the host sends none of its tools';
   }
 
   const verdicts = withCallRules(setup, installer)
@@ -119,7 +157,7 @@ export function findCandidates(
   return {
     candidates: verdicts.flatMap(({ verdict }) => (typeof verdict === 'string' ? [] : verdict)),
     findings: verdicts.flatMap(({ server, verdict }) =>
-      typeof verdict === 'string' ? staysDirect(server, verdict) : [],
+      typeof verdict === 'string' ? staysDirect(server, verdict) : unknownMarks(verdict, setup, installer),
     ),
   };
 }

@@ -16,6 +16,8 @@ export interface Carried {
   edits: Edit[];
   /** Set where the host is to run the gateway's tools unasked. */
   approval?: CarriedApproval;
+  /** The ids of the tools that the host is to run unasked under their new names, where it sees each by itself. */
+  allowed: string[];
   findings: Finding[];
 }
 
@@ -87,13 +89,22 @@ export function carryRules(context: InitContext, carrying: Carrying): Carried | 
       (glob) => `${each.id}.${glob}`,
     ),
   );
+  const seesEach = setup.toolSearch.state === 'on' && installer.allowTools !== undefined;
+  const allowed = moved.flatMap((each) =>
+    toolNames(each).flatMap((tool) =>
+      seesEach && gatewayStanding === 'default' && hostAsks && standing(each, tool) === 'allow'
+        ? `${each.id}.${tool}`
+        : [],
+    ),
+  );
   const findings = [
     asked.length > 0 &&
       `The gateway asks before ${asked.join(', ')}, as ${host.name} did. Where the host cannot show its question, \`tare approve\` answers it.`,
     hostAsks &&
+      !seesEach &&
       standings.includes('allow') &&
       `Some of these tools ran unasked and some did not, so ${host.name} will ask about the gateway's calls. An "always" there covers every tool behind it; allowing ${host.toolName(slot.name, 'call_readonly_tool')} covers only reads.`,
   ].flatMap((message) => (message ? note('approvals-moved', message) : []));
   const asks = asked.map((id): Edit => ({ op: 'set', keys: ['tools', id, 'ask'], value: true }));
-  return { edits: [...roleEdits(context, carrying), ...asks], approval, findings };
+  return { edits: [...roleEdits(context, carrying), ...asks], approval, allowed, findings };
 }

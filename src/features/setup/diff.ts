@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff';
 import { parseSource } from '../../config/edit/edit.ts';
 import { MASK, maskText } from '../../core/secrets.ts';
 import { type FileChange, sourceOf } from './changes.ts';
-import { mayBeSecret, secretsIn } from './secrets.ts';
+import { mayBeSecret, secretsIn } from './withheld-values.ts';
 
 /** A change as it is shown: the hunks of a unified diff, with secrets masked. */
 export interface FileDiff {

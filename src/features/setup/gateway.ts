@@ -8,7 +8,7 @@ import type { Slot } from '../../hosts/installer.ts';
 import { type Installed, serveArgs, sharedCommand } from '../../hosts/slots.ts';
 import { roleHas } from '../../policy/access.ts';
 import { type Candidate, staysDirect } from './candidates.ts';
-import { type CarriedApproval, carryRules } from './carry-rules.ts';
+import { type Carried, carryRules } from './carry-rules.ts';
 import { editBytes, readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
 import { additions, gatewayTimeouts, retired, variablesOf } from './host-entry.ts';
@@ -95,7 +95,7 @@ function hostEdits(
   draft: Omit<GatewayDraft, 'files'>,
   config: Json,
   { held }: Move,
-  approval?: CarriedApproval,
+  carried: Carried,
 ): FileEdits[] {
   const { setup, installer, tare } = context;
   const { slot, installed, role, moved, surface } = draft;
@@ -107,6 +107,8 @@ function hostEdits(
   const given = [...Object.keys(held), ...variablesOf(installed?.server)];
   const passed = neededVariables(context, config, reached).filter((name) => !given.includes(name));
   const isShared = context.shared && slot.scope === 'project';
+  const allowed = surface.listed.flatMap(({ id, wireName }) => (carried.allowed.includes(id) ? wireName : []));
+  const approval = allowed.length > 0 ? installer.allowTools?.(slot, setup, allowed) : carried.approval;
   const entry = {
     ...(!installed && installer.command(isShared ? sharedCommand(role) : [...tare, ...serveArgs(draft.config, role)])),
     ...installer.environment({ held, passed }),
@@ -152,6 +154,6 @@ export async function draftGateway(
     settings,
     surface: await surfaceOf(context, role, config.settings, settings, moved),
   };
-  const files = [file, ...hostEdits(context, draft, parseSource(edited), move, carried.approval)];
+  const files = [file, ...hostEdits(context, draft, parseSource(edited), move, carried)];
   return { draft: { ...draft, files }, findings: [...findings, ...carried.findings] };
 }

@@ -7,7 +7,7 @@ import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import { valueAt } from '../../core/json.ts';
 import { hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
-import { asObject, asText } from '../../hosts/reading/values.ts';
+import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
 import { readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
@@ -34,7 +34,8 @@ function enforcedConfig({ setup, config }: InitContext, drafts: readonly Gateway
 
 function soleCommand(group: Json): string {
   const [hook, ...others] = [asObject(group).hooks].flat();
-  return (others.length === 0 && asText(asObject(hook).command)) || '';
+  const { command, args } = asObject(hook);
+  return others.length === 0 ? [asText(command) ?? '', ...asTexts(args)].join(' ') : '';
 }
 
 export async function planHooks(context: InitContext, drafts: readonly GatewayDraft[]): Promise<HooksPlan> {

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
 import type { HostServer, HostSetup, Placeholder, Template } from '../../hosts/setup.ts';
-import { flagBefore, headerMayBeSecret, mayBeSecret, type SecretTest, variableMayBeSecret } from './secrets.ts';
+import { flagBefore, headerMayBeSecret, mayBeSecret, type SecretTest, variableMayBeSecret } from './withheld-values.ts';
 
 /** A host's server as an entry of tare.yaml. */
 export interface ServerTranslation {

@@ -14,6 +14,8 @@ export const claudeCodeHooks: HookDialect = {
   events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
   // Without it, a hook that cannot even start lets the call through.
   gateFields: { onFailure: 'block' },
+  // With `args`, no shell reads the command.
+  onWindows: ([command, ...args]) => ({ command, args }),
   projectVariable: 'CLAUDE_PROJECT_DIR',
   fits: (text) => text.length <= LIMIT_CHARACTERS,
 

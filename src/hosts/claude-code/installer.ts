@@ -54,6 +54,17 @@ export const claudeCodeInstaller: HostInstaller = {
     edits: [appendTo(settingsFile(setup, slot.scope), ['permissions', 'allow'], wholeServer(slot.name))],
   }),
 
+  allowTools: (slot, setup, tools) => ({
+    edits: tools.map((tool) =>
+      appendTo(settingsFile(setup, slot.scope), ['permissions', 'allow'], toolName(slot.name, tool)),
+    ),
+  }),
+  toolMarks: {
+    prefix: 'anthropic/',
+    alwaysAsk: ['anthropic/requiresUserInteraction'],
+    harmless: ['anthropic/alwaysLoad', 'anthropic/maxResultSizeChars', 'anthropic/searchHint'],
+  },
+
   admit(slot, setup, servers) {
     const key = 'enabledMcpjsonServers';
     const approved = [projectChoice(setup, key), ...valuesOf(settingsAmong(setup.files), key)].flatMap((list) =>

@@ -17,6 +17,8 @@ const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/
 const TRANSCRIPT_TAIL_BYTES = 8 * 1024 * 1024;
 const TRANSCRIPT_TRIES = 20;
 
+const powerShellWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, '$&$&')}'`);
+
 const patchedFiles = (patch: string) => [...patch.matchAll(PATCHED_FILE)].map(([, path = '']) => path);
 
 /** It has no tool that loads a skill: its model prints the file. */
@@ -61,6 +63,7 @@ async function shellOutcome(transcript: string, callId: string): Promise<HostEnd
 export const codexHooks: HookDialect = {
   events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse'],
   gateFields: {},
+  onWindows: (command) => ({ command: `& ${command.map(powerShellWord).join(' ')}` }),
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
 
   describe(name, { command }, cwd, response) {

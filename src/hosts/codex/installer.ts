@@ -1,11 +1,13 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { serializeTable } from '../../config/edit/toml.ts';
 import type { Json } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, type ServerAllowance, SIGNS_IN } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
+import { openReader } from '../reading/reader.ts';
 import { keyOf } from '../reading/servers.ts';
 import { asObject } from '../reading/values.ts';
-import { codexHome } from './settings.ts';
+import { codexHome, managedFolder } from './settings.ts';
 
 const fromSeconds = (value: Json | undefined) => (typeof value === 'number' ? value * 1000 : undefined);
 
@@ -41,6 +43,21 @@ export const codexInstaller: HostInstaller = {
       .filter(([, own]) => asObject(own).approval_mode === 'writes')
       .map(([pattern]) => ({ ...keyOf(server, 'tools'), pattern, qualified: false, action: 'ask' })),
   approve: () => ({ entry: { default_tools_approval_mode: 'approve' } }),
+  allowTools: (_slot, _setup, tools) => ({
+    entry: { tools: Object.fromEntries(tools.map((tool) => [tool, { approval_mode: 'approve' }])) },
+  }),
+  toolMarks: {
+    prefix: 'openai/',
+    alwaysAsk: [],
+    harmless: ['openai/toolInvocation/invoking', 'openai/toolInvocation/invoked'],
+  },
+  closed({ site }) {
+    const path = join(managedFolder(site), 'requirements.toml');
+    const file = openReader(site, []).config({ path, scope: 'managed', format: 'toml' });
+    if (!file)
+      return existsSync(path) ? `${path} cannot be read, and may allow only the servers that it names` : undefined;
+    return file.value.mcp_servers === undefined ? undefined : `${path} allows only the servers that it names`;
+  },
   knownProjects: ({ files }) => valuesOf(files, 'projects').flatMap(({ value }) => Object.keys(asObject(value))),
   hooks: {
     file: ({ site }, scope) => join(scope === 'user' ? codexHome(site) : join(site.dir, '.codex'), 'hooks.json'),

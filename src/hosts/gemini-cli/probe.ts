@@ -43,7 +43,7 @@ export const geminiCliProbing: Probing = {
       .find(({ value }) => value !== BY_KEY)?.at;
   },
 
-  launch({ setup: { site, files, model }, url, prompt, folder, overrides }) {
+  launch({ setup: { site, files, model }, url, prompt, folder, overrides = {} }) {
     mirrorHome(site, folder);
     const own = files.find(({ scope }) => scope === 'user')?.value ?? {};
     const settings = mergeDeep(mergeDeep(own, overrides), {

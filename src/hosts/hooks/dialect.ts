@@ -8,6 +8,8 @@ export interface HookDialect {
   events: readonly string[];
   /** Further keys of the entry for the event before a call. */
   gateFields: JsonObject;
+  /** The keys of an entry that start a program on Windows, where its shell may be PowerShell. */
+  onWindows(command: readonly string[]): JsonObject;
   /** The variable that names the project's folder, wherever the agent has gone since. */
   projectVariable?: string;
   fits: Fits;

@@ -24,9 +24,13 @@ export function hookEntries(
   command: readonly string[],
   platform: string = process.platform,
 ): Record<string, JsonObject> {
-  const { events, gateFields } = HOOK_DIALECTS[host];
+  const { events, gateFields, onWindows } = HOOK_DIALECTS[host];
   const line = command.map((word) => shellWord(word, platform)).join(' ');
-  const hook = { type: 'command', command: line, timeout: TIMEOUT_SECONDS };
+  const hook = {
+    type: 'command',
+    ...(platform === 'win32' ? onWindows(command) : { command: line }),
+    timeout: TIMEOUT_SECONDS,
+  };
   return Object.fromEntries(
     events.map((event) => [event, { hooks: [{ ...hook, ...(event === 'PreToolUse' && gateFields) }] }]),
   );

@@ -1,7 +1,6 @@
-import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
+import { visit } from 'jsonc-parser';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { TareError } from '../../core/errors.ts';
-import { lineAt } from '../../core/files.ts';
 import { isObject, type Json, type JsonObject, nestsDeeperThan, valueAt } from '../../core/json.ts';
 import { parseJsonFile } from '../../core/json-file.ts';
 import { LIMITS } from '../../core/limits.ts';
@@ -33,32 +32,53 @@ export function parseSettings(text: string, { path, format }: ConfigLocation): J
   return value;
 }
 
-const trees = new WeakMap<ConfigFile, Node | undefined>();
+/** The line of each key, by its path. It is made once for a file, which may have thousands. */
+type KeyLines = Map<string, number>;
 
-function jsonLine(file: ConfigFile, keys: readonly string[]): number | undefined {
-  if (!trees.has(file)) trees.set(file, parseTree(file.text, [], { allowTrailingComma: true }));
-  const tree = trees.get(file);
-  const node = tree && findNodeAtLocation(tree, [...keys]);
-  return node && lineAt(file.text, (node.parent ?? node).offset);
+const keyLines = new WeakMap<ConfigFile, KeyLines>();
+
+function jsonKeyLines(text: string): KeyLines {
+  const lines: KeyLines = new Map();
+  visit(
+    text,
+    {
+      onObjectProperty(key, _offset, _length, line, _column, pathOf) {
+        const path = JSON.stringify([...pathOf(), key].map(String));
+        if (!lines.has(path)) lines.set(path, line + 1);
+      },
+    },
+    { allowTrailingComma: true },
+  );
+  return lines;
 }
 
-/** The first table header or assignment at or under the keys. A key inside an inline table is not found. */
-function tomlLine({ text }: ConfigFile, keys: readonly string[]): number | undefined {
-  const dotted = (written: string) => `${written.replace(/["'\s]/g, '')}.`;
-  const wanted = dotted(keys.join('.'));
-  let table = '';
-  const index = text.split(/\r\n?|\n/).findIndex((line) => {
+const dotted = (written: string) => written.replace(/["'\s]/g, '');
+
+/** The first table header or assignment at or under each key. A key inside an inline table is not found. */
+function tomlKeyLines(text: string): KeyLines {
+  const lines: KeyLines = new Map();
+  let table: string[] = [];
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     const [, header, key] = /^\s*(?:\[+([^\]]+)\]|([^#=]+)=)/.exec(line) ?? [];
-    if (header) table = dotted(header);
-    return (key ? table + dotted(key) : table).startsWith(wanted);
-  });
-  return index === -1 ? undefined : index + 1;
+    if (header) table = dotted(header).split('.');
+    const steps = [...table, ...(key ? dotted(key).split('.') : [])].slice(0, LIMITS.nesting);
+    for (let path = steps.join('.'); steps.pop() !== undefined && !lines.has(path); path = steps.join('.'))
+      lines.set(path, index + 1);
+  }
+  return lines;
+}
+
+function lineOf(file: ConfigFile, keys: readonly string[]): number | undefined {
+  const isJson = file.format === 'json';
+  const lines = keyLines.get(file) ?? (isJson ? jsonKeyLines : tomlKeyLines)(file.text);
+  keyLines.set(file, lines);
+  return lines.get(isJson ? JSON.stringify(keys) : dotted(keys.join('.')));
 }
 
 /** Where a key stands in a file. */
 export const settingAt = (file: ConfigFile, keys: readonly string[]): Setting & { path: string } => ({
   path: file.path,
-  line: file.format === 'json' ? jsonLine(file, keys) : tomlLine(file, keys),
+  line: lineOf(file, keys),
   keys,
 });
 

@@ -14,6 +14,9 @@ import { drain, openServerContext } from './lifecycle.ts';
 /** How long the calls under way may take once the host has gone. */
 const GRACE_MS = 3000;
 
+/** With this much output unread, no further request is read, and notifications are dropped. */
+const MOST_UNREAD = 8 * 1024 * 1024;
+
 export interface StdioOptions {
   caller: Caller;
   input: Readable;
@@ -29,7 +32,14 @@ export async function serveStdio(gateway: ServedGateway, options: StdioOptions):
 
   function send(message: Json): boolean {
     if (!output.writable) return false;
+    const isBehind = output.writableLength > MOST_UNREAD;
+    if (isBehind && isObject(message) && /^notifications\/(?:progress|message)$/.test(String(message.method)))
+      return false;
     output.write(`${encodeMessage(message)}\n`);
+    if (isBehind && !input.isPaused()) {
+      input.pause();
+      output.once('drain', () => input.listenerCount('data') > 0 && input.resume());
+    }
     return true;
   }
 

@@ -1,31 +1,20 @@
-import { isSecretName, maskText } from '../../core/secrets.ts';
+import { isSecretName, maskText, secretsInWords } from '../../core/secrets.ts';
 import type { ServerLaunch } from '../../core/source.ts';
-
-function secretArguments(args: readonly string[]): string[] {
-  return args.flatMap((arg, i) => {
-    const [, name = '', value] = /^-{0,2}([\w-]+)(?:[=:]\s*(.*))?$/s.exec(arg) ?? [];
-    if (!isSecretName(name)) return [];
-    return value ?? (arg.startsWith('-') ? (args[i + 1] ?? []) : []);
-  });
-}
 
 const secretValues = (table: Iterable<[string, string]>): string[] =>
   [...table].flatMap(([name, value]) => (isSecretName(name) ? value : []));
 
-function secretsInUrl(text: string): string[] {
-  if (!URL.canParse(text)) return [];
-  const { password, searchParams } = new URL(text);
-  return [password, ...secretValues(searchParams)];
-}
-
 /** The secrets that a server is handed, longest first: those that its launch names as such, and any of `known`. */
 export function secretsOfLaunch(launch: ServerLaunch, known: readonly string[] = []): string[] {
   const table = launch.transport === 'stdio' ? launch.env : launch.headers;
-  const texts = [...Object.values(table), ...(launch.transport === 'stdio' ? launch.args : [launch.url])];
+  const texts = [
+    ...Object.values(table),
+    ...(launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url]),
+  ];
   const secrets = [
     ...secretValues(Object.entries(table)),
-    ...(launch.transport === 'stdio' ? secretArguments(launch.args) : [launch.oauth?.clientSecret ?? '']),
-    ...texts.flatMap(secretsInUrl),
+    ...(launch.transport === 'stdio' ? [] : [launch.oauth?.clientSecret ?? '']),
+    ...secretsInWords(texts),
     ...known.filter((secret) => texts.some((text) => text.includes(secret))),
   ].map((secret) => secret.replace(/^(?:Bearer|Basic) /i, ''));
   return [...new Set(secrets)].filter(Boolean).sort((a, b) => b.length - a.length);

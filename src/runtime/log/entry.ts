@@ -1,6 +1,6 @@
 import type { Call, LogRecord, Outcome } from '../../core/calls.ts';
 import { isObject, type Json } from '../../core/json.ts';
-import { isSecretName, MASK, maskJson, maskText } from '../../core/secrets.ts';
+import { MASK, maskJson, maskText, namedSecrets } from '../../core/secrets.ts';
 import type { LogEntry } from './call-log.ts';
 
 /** A longer text in a call's arguments is cut in the log, so that a file's content does not fill it. */
@@ -11,22 +11,23 @@ const LONGEST_NAME = 300;
 export interface Attempt {
   id: string;
   startedAt: number;
+  /** Set once it, or a call of its program, has sent a write. */
+  sentWrite?: true;
 }
 
 export type Details = Pick<LogRecord, 'rule' | 'resultBytes' | 'shownBytes' | 'handle' | 'found'>;
 
-const ASSIGNMENT = /(?<![\w-])([\w-]{1,64})(["']?\s{0,8}[:=]\s{0,8})(?=["'`])/g;
-const QUOTED = /(["'`])(?:\\.|(?!\1)[^\\])*\1?/sy;
+/** Several words with a sign that joins commands are code, which quotes after a secret's name must not hide. */
+const isCode = (text: string) => /\s/.test(text) && /[;|&`]|\$\(|\*\/|--/.test(text);
 
 /** A text may be a program or JSON, where `password: "…"` is as much a secret as it is in an argument of that name. */
 function maskAssignments(text: string): string {
   let [masked, from] = ['', 0];
-  for (const { 0: lead, 1: name = '', index } of text.matchAll(ASSIGNMENT)) {
-    if (index < from || !isSecretName(name)) continue;
-    QUOTED.lastIndex = index + lead.length;
-    const [quoted = '', quote = ''] = QUOTED.exec(text) ?? [];
-    masked += text.slice(from, index) + lead + quote + MASK + quote;
-    from = index + lead.length + quoted.length;
+  for (const { value, end, isLiteral } of namedSecrets(text)) {
+    const start = end - value.length;
+    if (start < from || !isLiteral || isCode(value)) continue;
+    masked += text.slice(from, start) + MASK;
+    from = end;
   }
   return masked + text.slice(from);
 }
@@ -36,7 +37,7 @@ function shorten(value: Json, secrets: readonly string[]): Json {
   if (isObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, item = null]) => [key, shorten(item, secrets)]));
   if (typeof value !== 'string') return value;
-  if (value.length <= LONGEST_TEXT) return /["'`]/.test(value) ? maskAssignments(value) : value;
+  if (value.length <= LONGEST_TEXT) return /["'`=-]/.test(value) ? maskAssignments(value) : value;
   // Masked before the cut, which might otherwise leave the first half of a secret.
   const head = maskText(maskAssignments(value.slice(0, 2 * LONGEST_TEXT)), secrets).slice(0, LONGEST_TEXT);
   return `${head.toWellFormed()}… (${value.length} characters)`;

@@ -19,7 +19,7 @@ export interface AdmitOptions {
   validate?(args: JsonObject): { args: JsonObject } | { problem: string };
   /** Puts a question to a person, and gives whether it was answered. */
   consult?(approval: Approval): Promise<boolean>;
-  /** Once it aborts, no more `before` commands are started. */
+  /** It ends the `before` commands. */
   signal?: Signal;
   /** Set where another process may settle the call, until this time. */
   heldUntil?: number;
@@ -102,6 +102,18 @@ async function decide(
   return { admission: { id, startedAt, args, once: verdict.once.map(({ key }) => key), intended, flow } };
 }
 
+/** The last call in line for each question. */
+const lines = new Map<string, Promise<unknown>>();
+
+/** Like calls share one question, and a yes serves one of them. Side by side, each would ask after every other's yes. */
+function inLine<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+  const turn = (lines.get(key) ?? Promise.resolve()).then(work, work);
+  const leave = () => lines.get(key) === turn && lines.delete(key);
+  lines.set(key, turn);
+  turn.then(leave, leave);
+  return turn;
+}
+
 /** The first half of the pipeline. A fault of its own refuses the call. Nothing is logged here. */
 export async function admit(
   context: PipelineContext,
@@ -115,11 +127,17 @@ export async function admit(
   try {
     const call = await prepare(context, asked, target, options);
     if ('refusal' in call) return call;
-    for (let tries = 0; tries < MOST_TRIES; tries++) {
-      const decided = await decide(context, call, target, attempt, options.heldUntil);
-      if (decided && !('waiting' in decided && (await options.consult?.(decided.waiting)))) return decided;
-    }
-    return refused('busy', `${asked.tool} did not run: other calls kept changing its run. Try again.`);
+    const settleOn = async (consult: AdmitOptions['consult']): Promise<Admitted> => {
+      for (let tries = 0; tries < MOST_TRIES; tries++) {
+        const decided = await decide(context, call, target, attempt, options.heldUntil);
+        if (decided && !('waiting' in decided && (await consult?.(decided.waiting)))) return decided;
+      }
+      return refused('busy', `${asked.tool} did not run: other calls kept changing its run. Try again.`);
+    };
+    const first = await settleOn(undefined);
+    return 'waiting' in first && options.consult
+      ? await inLine(first.waiting.use.key, () => settleOn(options.consult))
+      : first;
   } catch (error) {
     return refused(
       'fault',

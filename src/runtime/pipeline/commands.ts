@@ -6,6 +6,7 @@ import { messageOf, systemCode } from '../../core/errors.ts';
 import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Env } from '../../core/locations.ts';
+import { guardGroup, releaseGroup } from '../../core/reaper.ts';
 import { maskText } from '../../core/secrets.ts';
 import type { Command } from '../../policy/rules.ts';
 
@@ -29,10 +30,16 @@ interface Ended {
   stderr: string;
 }
 
-async function execute([program = '', ...args]: Command, input: string, { cwd, env }: CommandContext): Promise<Ended> {
+async function execute(
+  [program = '', ...args]: Command,
+  input: string,
+  { cwd, env }: CommandContext,
+  signal?: Signal,
+): Promise<Ended> {
   const { default: spawn } = await import('cross-spawn');
   const grouped = process.platform !== 'win32';
   const child = spawn(program, args, { cwd, env, detached: grouped, windowsHide: true });
+  if (grouped && child.pid) guardGroup(child.pid);
   return new Promise((resolve, reject) => {
     const stop = (reason: string) => {
       reject(new Error(reason));
@@ -44,6 +51,8 @@ async function execute([program = '', ...args]: Command, input: string, { cwd, e
       }
     };
     const timer = setTimeout(stop, TIME_LIMIT_MS, `it did not end within ${formatDuration(TIME_LIMIT_MS)}`);
+    const cancel = () => stop('the call was cancelled');
+    signal?.addEventListener('abort', cancel);
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'] as const) {
       child[name]?.setEncoding('utf8').on('data', (text: string) => {
@@ -57,6 +66,8 @@ async function execute([program = '', ...args]: Command, input: string, { cwd, e
     });
     child.on('close', (code) => {
       clearTimeout(timer);
+      signal?.removeEventListener('abort', cancel);
+      if (child.pid) releaseGroup(child.pid);
       resolve({ code, ...output });
     });
     // It need not read its input.
@@ -87,7 +98,7 @@ export async function runCommand(
     const { code, stdout, stderr } = await inTurn(() =>
       signal?.aborted
         ? Promise.reject(new Error('the call was cancelled'))
-        : execute(words, stringifyJson(input), context),
+        : execute(words, stringifyJson(input), context, signal),
     );
     if (code === 0) return printedBy(stdout);
     return {

@@ -20,6 +20,7 @@ import { endingOf, send } from '../dispatch.ts';
 import { newAttempt } from '../pipeline/pipeline.ts';
 import type { GatewayDeps, ToolRequest } from '../request.ts';
 import { resolveTool } from '../resolve.ts';
+import { jsonIn } from '../results/structure.ts';
 import { argumentsIn } from '../tools/arguments.ts';
 import { shapeOf } from './shape.ts';
 
@@ -66,13 +67,22 @@ function resolveInProgram(parts: GatewayDeps, call: Call): Tool | { refusal: Ref
   return alike.length === 1 && alike[0] ? alike[0] : exact;
 }
 
+/** Servers mostly repeat structured content as text. Where they do not, the text may be the very thing asked for. */
+function hidesText(result: ToolResult): boolean {
+  if (result.structuredContent === undefined) return false;
+  const text = textOf(result).trim();
+  const data = stringifyJson(result.structuredContent);
+  return !data.includes(stringifyJson(text).slice(1, -1)) && !data.includes(stringifyJson(jsonIn(text) ?? text));
+}
+
 /** The value of a call that succeeded. What it leaves out is pointed to, once a tool. */
 function unwrap(tool: ToolId, result: ToolResult, { shapes, notices }: Progress): GuestAnswer {
   const value = resultValue(result);
   shapes.delete(tool);
   shapes.set(tool, shapeOf(value));
-  if (result.structuredContent === undefined && result.content.some(({ type }) => type !== 'text')) {
-    const notice = `${tool} also gave content that is not text. A call with { raw: true } after its arguments gives all of it.`;
+  const hasOther = result.structuredContent === undefined && result.content.some(({ type }) => type !== 'text');
+  if (hasOther || hidesText(result)) {
+    const notice = `${tool} also gave ${hasOther ? 'content that is not text' : 'text that its value lacks'}. A call with { raw: true } after its arguments gives all of it.`;
     if (!notices.includes(notice)) notices.push(notice);
   }
   return { value };
@@ -112,7 +122,7 @@ async function callFromProgram(
     return { suspend: true };
   }
 
-  const delivery = await send(parts, tool, admitted.admission.args, channelFor(channel, control));
+  const delivery = await send(request, tool, admitted.admission.args, channelFor(channel, control));
   const ending = endingOf(
     delivery.kind === 'input-required' ? { kind: 'lost', reason: 'its server asked a question' } : delivery,
     tool,

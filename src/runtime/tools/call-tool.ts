@@ -32,6 +32,6 @@ export function callTool(request: ToolRequest): Promise<Reply> {
   if ('refusal' in parsed) return refuse({ ...request, call: { ...inner, args: {} } }, parsed.refusal);
   return callServerTool(
     { ...request, call: { ...inner, args: parsed.args } },
-    { readsOnly: call.tool === 'call_readonly_tool' },
+    { wrapped: true, readsOnly: call.tool === 'call_readonly_tool' },
   );
 }

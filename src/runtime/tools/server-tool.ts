@@ -50,7 +50,7 @@ async function passQuestionOn(
 }
 
 async function deliver(request: ToolRequest, tool: Tool, admission: Admission, channel: Channel): Promise<Reply> {
-  const delivery = await send(request.parts, tool, admission.args, channel);
+  const delivery = await send(request, tool, admission.args, channel);
   return delivery.kind === 'input-required'
     ? passQuestionOn(request, tool, admission, delivery.result)
     : finish(request, tool, admission, delivery);
@@ -69,10 +69,10 @@ async function resume(request: ToolRequest, tool: Tool, state: string): Promise<
 }
 
 /** A call to a server's tool, by any of its names. */
-export async function callServerTool(asked: ToolRequest, { readsOnly = false } = {}): Promise<Reply> {
+export async function callServerTool(asked: ToolRequest, { readsOnly = false, wrapped = false } = {}): Promise<Reply> {
   const { parts, channel } = asked;
   await parts.settled(asked.call.tool);
-  const tool = resolveTool(parts, asked.call);
+  const tool = resolveTool(parts, asked.call, wrapped);
   if ('refusal' in tool) return refuse(asked, tool.refusal);
   const request = asked.call.tool === tool.id ? asked : { ...asked, call: { ...asked.call, tool: tool.id } };
   if (readsOnly && tool.effect !== 'read') {
@@ -87,6 +87,7 @@ export async function callServerTool(asked: ToolRequest, { readsOnly = false } =
   const admitted = await parts.pipeline.admit(request.call, tool, request.attempt, {
     validate: (args) => checkArguments(tool, args),
     consult: request.consultation.ask,
+    signal: channel.signal,
   });
   if ('refusal' in admitted) return refuse(request, admitted.refusal);
   if ('waiting' in admitted) return awaitPerson(request, admitted.waiting);

@@ -1,6 +1,7 @@
+import { countUpTo } from '../../core/lines.ts';
 import type { Block } from '../block.ts';
 import { blocksOf, isTitle, type Section, spanOf } from '../outline.ts';
-import { countUpTo, overlaps, type Span } from '../spans.ts';
+import { overlaps, type Span } from '../spans.ts';
 import { isReadFirst } from './occasions.ts';
 import { type Piece, type SkillSurvey, sectionPiece } from './pieces.ts';
 import { TITLE_LENGTH } from './pointer-words.ts';

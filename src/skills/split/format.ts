@@ -11,8 +11,9 @@
  */
 import { posix } from 'node:path';
 import { TareError } from '../../core/errors.ts';
+import { lineFinder } from '../../core/lines.ts';
 import { decodeTarget } from '../links.ts';
-import { lineFinder, type Span } from '../spans.ts';
+import type { Span } from '../spans.ts';
 
 const VERSION = 1;
 export const POINTER_MARK = `<!--tare:${VERSION}-->`;

@@ -1,9 +1,10 @@
 import { dirname, join, posix } from 'node:path';
 import { TareError } from '../../core/errors.ts';
+import { lineFinder } from '../../core/lines.ts';
 import { parseFrontMatter } from '../front-matter.ts';
 import { findLinks } from '../links.ts';
 import { parseMarkdown } from '../markdown.ts';
-import { applyEdits, type Edit, lineEndOf, lineFinder } from '../spans.ts';
+import { applyEdits, type Edit, lineEndOf } from '../spans.ts';
 import { BORROWED_MARK, climbFrom, findPointers, isOwnAnchor, isSkillPart } from './format.ts';
 
 const BORROWED = new RegExp(`^${BORROWED_MARK}(?:\\r\\n?|\\n)(?:\\[.*(?:\\r\\n?|\\n))*(?:\\r\\n?|\\n)?`, 'gm');

@@ -1,3 +1,4 @@
+import { countUpTo } from '../../core/lines.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { Block } from '../block.ts';
 import type { HostConventions } from '../conventions.ts';
@@ -5,7 +6,7 @@ import type { SkillDocument } from '../document.ts';
 import { findHardRules, type HardRule, isRuleHeading } from '../hard-rules.ts';
 import { plainTitle } from '../markdown.ts';
 import { beforeOuterTag, blocksOf, isTitle, type Section, sectionsOf, spanOf } from '../outline.ts';
-import { countUpTo, type Span } from '../spans.ts';
+import type { Span } from '../spans.ts';
 import { findSteps, type SkillStep } from '../steps.ts';
 import { findPointers } from './format.ts';
 import { findSubstitutions } from './substitutions.ts';

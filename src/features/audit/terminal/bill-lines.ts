@@ -46,7 +46,11 @@ function adviceLines(findings: readonly BillFinding[], partial: boolean, view: T
     const verdict = partial
       ? 'Nothing is worth doing about what could be weighed.'
       : 'Nothing is worth doing: no change would save enough.';
-    return [view.paint('bold', 'What to do'), `  ${verdict}`];
+    return [
+      view.paint('bold', 'What to do'),
+      `  ${verdict}`,
+      "  `tare tune` shows any trade-offs, such as doing without a host's own tool.",
+    ];
   }
   const shown = advice.slice(0, view.detail ? undefined : ADVICE_SHOWN);
   const figures = shown.map(({ saves = 0 }) => `-${formatCount(saves)}`);

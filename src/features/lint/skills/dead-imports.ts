@@ -1,10 +1,10 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { lineFinder } from '../../../core/lines.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import { hostsReading } from '../../../hosts/skill-conventions.ts';
 import { findImports } from '../../../skills/imports.ts';
 import { isMarkdown } from '../../../skills/references/file-index.ts';
-import { lineFinder } from '../../../skills/spans.ts';
 import { namesIn } from '../../../skills/walk.ts';
 import { textOf } from './references.ts';
 import { type FixableFinding, findingOf } from './rules.ts';

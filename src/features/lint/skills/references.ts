@@ -1,13 +1,13 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { formatCount } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
+import { lineFinder } from '../../../core/lines.ts';
 import { HOST_CONVENTIONS } from '../../../hosts/skill-conventions.ts';
 import { proseOf, type SkillDocument } from '../../../skills/document.ts';
 import type { SkillLocation } from '../../../skills/find.ts';
 import { type BrokenReference, findBroken, givesOrders } from '../../../skills/references/broken.ts';
 import { fold, isMarkdown, isOnDemandFile } from '../../../skills/references/file-index.ts';
 import { type ReferenceGraph, readIfText } from '../../../skills/references/graph.ts';
-import { lineFinder } from '../../../skills/spans.ts';
 import { walkFolders } from '../../../skills/walk.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { type FixableFinding, findingOf, type SkillNote } from './rules.ts';

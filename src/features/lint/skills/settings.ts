@@ -4,12 +4,12 @@ import { TareError } from '../../../core/errors.ts';
 import { readTextFile } from '../../../core/files.ts';
 import type { Finding, Severity } from '../../../core/findings.ts';
 import { matchesGlob } from '../../../core/globs.ts';
+import { lineFinder } from '../../../core/lines.ts';
 import { foldersUpward } from '../../../core/locations.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import { parseDocument } from '../../../skills/document.ts';
 import { withoutCodeSpans } from '../../../skills/links.ts';
 import { isMarkdown } from '../../../skills/references/file-index.ts';
-import { lineFinder } from '../../../skills/spans.ts';
 
 type Level = Severity | 'off';
 

@@ -43,8 +43,9 @@ export function routeInbound(to: Recipients): LinkEvents['message'] {
 
   function rejected(message: Extract<RpcMessage, { kind: 'error' }>, cause: number | undefined): void {
     const error = { ...message.error, message: maskText(message.error.message, to.secrets) };
-    // During the handshake there is one request, which an error without an id must be about.
-    const id = message.id ?? cause ?? (to.era() ? undefined : [...requests.pending.keys()][0]);
+    // An error without an id is about the only request under way. A subscription is always under way.
+    const open = [...requests.pending.values()].filter(({ options }) => !options.acknowledged);
+    const id = message.id ?? cause ?? (open.length === 1 || !to.era() ? open[0]?.id : undefined);
     if (id === undefined) to.notice(`reported an error: ${error.message}`);
     else answered(id, { kind: 'rejected', error });
   }
@@ -63,6 +64,7 @@ export function routeInbound(to: Recipients): LinkEvents['message'] {
     const { method, params } = notification;
     if (method === 'notifications/progress') {
       const { progressToken, ...progress } = params;
+      requests.renew(Number(progressToken));
       optionsOf(progressToken)?.channel?.progress?.(progress);
     } else if (method === 'notifications/subscriptions/acknowledged') {
       const id = cause ?? (isObject(params._meta) ? params._meta[META.subscriptionId] : undefined);

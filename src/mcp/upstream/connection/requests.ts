@@ -53,6 +53,8 @@ export interface Requests {
   failAll(failure: Failure): void;
   /** Stops a request's clock, and gives the function that starts it again. */
   hold(request: Pending): () => void;
+  /** Gives a request its whole time again, since its server has shown that it is at work. */
+  renew(id: RequestId): void;
   hasCallers(): boolean;
 }
 
@@ -99,6 +101,14 @@ export function trackRequests(send: Link['send'], events: RequestEvents): Reques
     };
   }
 
+  function renew(id: RequestId): void {
+    const request = pending.get(id);
+    if (!request) return;
+    request.leftMs = request.options.timeoutMs ?? 0;
+    clearTimeout(request.timer);
+    if (request.questions === 0) startClock(request);
+  }
+
   const sendRequest: Requests['send'] = (method, params, meta, options) =>
     new Promise((resolve) => {
       const { channel, signal, timeoutMs = 0, marked } = options;
@@ -136,6 +146,7 @@ export function trackRequests(send: Link['send'], events: RequestEvents): Reques
     send: sendRequest,
     settle,
     hold,
+    renew,
     hasCallers: () => callers > 0,
     failAll(failure) {
       for (const id of [...pending.keys()]) settle(id, failure);

@@ -1,10 +1,14 @@
-import * as http from 'node:http';
+import { PassThrough, pipeline, type Readable } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import { CookieJar } from 'tough-cookie';
+import type { Dispatcher } from 'undici';
 import { messageOf, systemCode } from '../../../core/errors.ts';
 import { LIMITS } from '../../../core/limits.ts';
-import { tareVersion } from '../../../core/locations.ts';
+import { type Env, tareVersion } from '../../../core/locations.ts';
 import type { ServerLaunch } from '../../../core/source.ts';
 import { HEADER } from '../../wire/headers.ts';
 import { type Failure, lost, notSent } from '../link.ts';
+import { openDispatcher } from './network.ts';
 
 export type RemoteLaunch = Exclude<ServerLaunch, { transport: 'stdio' }>;
 
@@ -27,7 +31,10 @@ export interface HttpRequest {
   signal?: AbortSignal;
 }
 
-export type HttpOutcome = { kind: 'response'; status: number; response: http.IncomingMessage; url: URL } | Failure;
+/** An answer's body, uncompressed. */
+export type HttpAnswer = Readable & { statusCode: number; headers: Record<string, string | undefined> };
+
+export type HttpOutcome = { kind: 'response'; status: number; response: HttpAnswer; url: URL } | Failure;
 
 export interface HttpClient {
   url: URL;
@@ -40,10 +47,9 @@ export interface HttpClient {
 }
 
 const MOST_REDIRECTS = 5;
-/** Below the 5 s after which many servers drop an idle socket: a request that meets the drop would be in doubt. */
-const IDLE_SOCKET_MS = 4000;
-
 const NETWORK_FAULTS: Record<string, string> = {
+  UND_ERR_SOCKET: 'the connection was dropped',
+  UND_ERR_CONNECT_TIMEOUT: 'the connection timed out',
   ECONNREFUSED: 'the connection was refused',
   ECONNRESET: 'the connection was dropped',
   ENOTFOUND: 'its host name was not found',
@@ -53,10 +59,7 @@ const NETWORK_FAULTS: Record<string, string> = {
 const describeFault = (error: unknown) => NETWORK_FAULTS[systemCode(error) ?? ''] ?? messageOf(error);
 
 /** A whole body as text; undefined past the limit. Throws where the connection breaks. */
-export async function readBody(
-  response: http.IncomingMessage,
-  limit: number = LIMITS.messageBytes,
-): Promise<string | undefined> {
+export async function readBody(response: HttpAnswer, limit: number = LIMITS.messageBytes): Promise<string | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response) {
@@ -82,47 +85,79 @@ function redirectOf({ method }: HttpRequest, { status, response, url }: Extract<
   return next.protocol === 'https:' || next.protocol === url.protocol ? next : undefined;
 }
 
+function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData): HttpAnswer {
+  const joined = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]));
+  const coding = joined['content-encoding']?.toLowerCase() ?? '';
+  const decoder =
+    coding === 'br' ? createBrotliDecompress() : /gzip|deflate/.test(coding) ? createUnzip() : new PassThrough();
+  return Object.assign(
+    pipeline(body, decoder, () => {}),
+    { statusCode, headers: joined },
+  );
+}
+
+/** Calls `started` once a request goes onto a connection. Until then it cannot have run. */
+const noticingStart =
+  (started: () => void): Dispatcher.DispatcherComposeInterceptor =>
+  (dispatch) =>
+  (options, handler) => {
+    const { onRequestStart } = handler;
+    handler.onRequestStart = (...given) => {
+      started();
+      onRequestStart?.apply(handler, given);
+    };
+    return dispatch(options, handler);
+  };
+
 /** Requests to one server. Its headers, its token and its session id never go to another origin. */
-export function httpClient(launch: RemoteLaunch, bearer?: Bearer): HttpClient {
+export function httpClient(launch: RemoteLaunch, env: Env, bearer?: Bearer): HttpClient {
   const home = parseServerUrl(launch.url);
   const own = Object.fromEntries(
     Object.entries(launch.headers).map(([name, text]) => [name.toLowerCase(), text.trim()]),
   );
   const product = `tare/${tareVersion()}`;
-  const agents = new Map<string, http.Agent>();
+  if (home.username || home.password)
+    own.authorization ??= `Basic ${Buffer.from(decodeURIComponent(`${home.username}:${home.password}`)).toString('base64')}`;
+  const cookies = new CookieJar();
+  let opened: Promise<Dispatcher> | undefined;
   let session: { id: string; origin: string } | undefined;
 
   async function sendTo(url: URL, request: HttpRequest, token: string | undefined): Promise<HttpOutcome> {
-    const secure = url.protocol === 'https:';
-    const library = secure ? await import('node:https') : http;
-    const agent = agents.get(url.protocol) ?? new library.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
-    agents.set(url.protocol, agent);
+    opened ??= openDispatcher(home, env);
+    const dispatcher = await opened;
+    const isHome = url.origin === home.origin;
+    const cookie = [isHome && own.cookie, cookies.getCookieStringSync(url.href)].filter(Boolean).join('; ');
     const headers = {
       'user-agent': product,
-      ...(url.origin === home.origin && { ...own, ...(token && { authorization: `Bearer ${token}` }) }),
+      'accept-encoding': 'gzip, br',
+      ...(isHome && { ...own, ...(token && { authorization: `Bearer ${token}` }) }),
+      ...(cookie && { cookie }),
       ...(url.origin === session?.origin && { [HEADER.session]: session.id }),
       ...request.headers,
     };
-    return new Promise((resolve) => {
-      let connected = false;
-      const outgoing = library.request(url, { method: request.method, headers, agent, signal: request.signal });
-      outgoing.on('socket', (socket) => {
-        connected = outgoing.reusedSocket;
-        if (connected) return;
-        socket.once(secure ? 'secureConnect' : 'connect', () => {
-          connected = true;
-        });
+    let connected = false;
+    const watched = dispatcher.compose(
+      noticingStart(() => {
+        connected = true;
+      }),
+    );
+    try {
+      const { method, body, signal } = request;
+      const answer = await watched.request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method,
+        headers,
+        body,
+        signal,
       });
-      outgoing.on('error', (error) => {
-        const fault = describeFault(error);
-        resolve(connected ? lost(fault) : notSent(`${url.host} cannot be reached: ${fault}`));
-      });
-      outgoing.on('response', (response) => {
-        response.on('error', () => {});
-        resolve({ kind: 'response', status: response.statusCode ?? 0, response, url });
-      });
-      outgoing.end(request.body);
-    });
+      for (const set of [answer.headers['set-cookie'] ?? []].flat())
+        cookies.setCookieSync(set, url.href, { ignoreError: true });
+      return { kind: 'response', status: answer.statusCode, response: answerOf(answer), url };
+    } catch (error) {
+      const fault = describeFault(error);
+      return connected ? lost(fault) : notSent(`${url.host} cannot be reached: ${fault}`);
+    }
   }
 
   async function follow(request: HttpRequest, token: string | undefined): Promise<HttpOutcome> {
@@ -160,7 +195,7 @@ export function httpClient(launch: RemoteLaunch, bearer?: Bearer): HttpClient {
       session = { id, origin: from.origin };
     },
     close() {
-      for (const agent of agents.values()) agent.destroy();
+      opened?.then((dispatcher) => dispatcher.destroy()).catch(() => {});
     },
   };
 }

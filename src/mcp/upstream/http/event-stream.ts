@@ -1,10 +1,10 @@
-import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { LIMITS } from '../../../core/limits.ts';
+import type { HttpAnswer } from './client.ts';
 
 export const EVENT_STREAM = 'text/event-stream';
 
-export const isEventStream = ({ headers }: IncomingMessage): boolean =>
+export const isEventStream = ({ headers }: HttpAnswer): boolean =>
   Boolean(headers['content-type']?.toLowerCase().startsWith(EVENT_STREAM));
 
 /** Where a stream has got to, and how long its server wants us to wait before we ask for the rest. */
@@ -15,7 +15,7 @@ export interface StreamPlace {
 
 /** Reads server-sent events until the stream ends or breaks, or an event passes the size limit. */
 export async function readEvents(
-  response: IncomingMessage,
+  response: HttpAnswer,
   place: StreamPlace,
   onEvent: (event: EventSourceMessage) => void,
 ): Promise<'ended' | 'oversized'> {

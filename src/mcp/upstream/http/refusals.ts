@@ -1,9 +1,9 @@
-import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import { STATUS_CODES } from 'node:http';
 import { tryParseJson } from '../../../core/json.ts';
 import type { RpcError } from '../../../core/source.ts';
 import { readMessage } from '../../wire/messages.ts';
 import { type Failure, lost, notSent } from '../link.ts';
-import { readBody } from './client.ts';
+import { type HttpAnswer, readBody } from './client.ts';
 
 /** An HTTP answer that is not a success. */
 export interface HttpRefusal {
@@ -12,26 +12,32 @@ export interface HttpRefusal {
   error?: RpcError;
   /** Whether it speaks of the session. */
   aboutSession: boolean;
+  /** Whether it names the request, which a server that turns a session away has not read. */
+  aboutRequest: boolean;
 }
 
 const BODY_BYTES = 65_536;
 
 /** One parameter of a `WWW-Authenticate` header. */
-export function challengeParam({ headers }: IncomingMessage, name: string): string | undefined {
+export function challengeParam({ headers }: HttpAnswer, name: string): string | undefined {
   const [, quoted, bare] =
     new RegExp(`(?:^|[ ,])${name}=(?:"([^"]*)"|([^\\s,]+))`, 'i').exec(headers['www-authenticate'] ?? '') ?? [];
   return quoted ?? bare;
 }
 
 /** `signIn` is the command that would help, where the server's credentials do not come from a header. */
-export async function readRefusal(response: IncomingMessage, signIn: string | undefined): Promise<HttpRefusal> {
-  const status = response.statusCode ?? 0;
+export async function readRefusal(response: HttpAnswer, signIn: string | undefined): Promise<HttpRefusal> {
+  const status = response.statusCode;
   const body = (await readBody(response, BODY_BYTES).catch(() => undefined)) ?? '';
   const message = readMessage(tryParseJson(body));
   const error = message.kind === 'error' ? message.error : undefined;
   const said = error?.message ?? (body.startsWith('<') ? '' : body);
   const reason = `it answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
-  const refusal = (failure: Failure, own?: RpcError) => ({ failure, error: own, aboutSession: /session/i.test(said) });
+  const about = {
+    aboutSession: /session/i.test(said),
+    aboutRequest: message.kind === 'error' && message.id !== undefined,
+  };
+  const refusal = (failure: Failure, own?: RpcError) => ({ failure, error: own, ...about });
   if (status === 401) {
     return refusal(notSent(`${reason}. ${signIn ? `Sign in with \`${signIn}\`` : 'Check its Authorization header'}`));
   }
@@ -44,5 +50,5 @@ export async function readRefusal(response: IncomingMessage, signIn: string | un
   const explained = `${reason}${location ? `, pointing to ${location}` : said && `: ${said}`}`;
   // A 4xx says that the request was turned away. After any other status, it may have run.
   if (status >= 400 && status < 500) return refusal(notSent(explained), error);
-  return refusal(lost(explained), message.kind === 'error' && message.id !== undefined ? error : undefined);
+  return refusal(lost(explained), about.aboutRequest ? error : undefined);
 }

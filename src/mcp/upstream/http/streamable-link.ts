@@ -32,6 +32,7 @@ export function streamableLink(client: HttpClient, signIn: string | undefined, e
   const closing = new AbortController();
   const exchanges = new Map<number, AbortController>();
   let version: string | undefined;
+  let isListening = false;
   let sendOverSse: Link['send'] | undefined;
 
   const versionHeader = (): Record<string, string> => (version === undefined ? {} : { [HEADER.version]: version });
@@ -67,32 +68,36 @@ export function streamableLink(client: HttpClient, signIn: string | undefined, e
   }
 
   /** Gives the failure that stands unless an answer has been delivered. */
-  async function readReply(reply: HttpResponse, id: number, exchange: AbortController): Promise<Failure> {
+  async function readReply(reply: HttpResponse, id: number, exchange: AbortController): Promise<Failure | undefined> {
     const { response } = reply;
     if (isEventStream(response)) {
       const message: LinkEvents['message'] = (received, cause) => {
         events.message(received, cause);
         if (received.kind !== 'result' && received.kind !== 'error') return;
         exchanges.delete(id);
-        setTimeout(() => response.complete || response.destroy(), COURTESY_MS).unref();
+        setTimeout(() => response.readableEnded || response.destroy(), COURTESY_MS).unref();
       };
       return followStream(reply, id, { ...events, message }, exchange.signal);
     }
     const body = await readBody(response).catch(() => '');
     if (body === undefined) return lost(OVERSIZED);
     if (body.startsWith('<')) return lost('it answered with a web page, not with MCP');
+    // Some servers only accept a request here, and answer it on the stream that they hold open.
+    if (reply.status === 202 && isListening && !body.startsWith('{')) return undefined;
     if (body) deliverText(body, events, id);
     return NO_ANSWER;
   }
 
   async function refused({ status, response }: HttpResponse, message: JsonObject, id: number) {
-    const { failure, error, aboutSession } = await readRefusal(response, signIn);
+    const { failure, error, aboutSession, aboutRequest } = await readRefusal(response, signIn);
     if (message.method === 'initialize' && (status === 404 || status === 405 || (status === 400 && !error))) {
       sendOverSse = await within(COURTESY_MS * 3, openSseSender(client, signIn, events)).catch(() => undefined);
       if (sendOverSse) return void (await sendOverSse(message));
     }
     // Without a session too, a server that has been replaced may want another handshake.
-    const expired = client.inSession() ? status === 404 : status === 400 && !error;
+    const expired = client.inSession()
+      ? status === 404 || status === 410 || (status === 400 && !aboutRequest)
+      : status === 400 && !error;
     const outdated = (status === 400 && aboutSession) || error?.code === RPC_ERROR.unsupportedVersion;
     if (status === 401 || (version !== undefined && (expired || outdated))) events.stale(failure.reason);
     else if (error) events.message({ kind: 'error', id, error });
@@ -127,10 +132,12 @@ export function streamableLink(client: HttpClient, signIn: string | undefined, e
       const stream = streamOf(outcome);
       if (stream) {
         worked = true;
+        isListening = true;
         await readEvents(stream, place, (event) => isMessageEvent(event) && deliverText(event.data, events));
+        isListening = false;
         if (Date.now() - since > COURTESY_MS) failures = 0;
       } else if (outcome.kind === 'response') {
-        if (worked && (outcome.status === 404 || outcome.status === 400)) events.stale('its session has ended');
+        if (worked && [400, 404, 410].includes(outcome.status)) events.stale('its session has ended');
         if (outcome.status < 500 && !(worked && outcome.status === 409)) return;
       }
       await pause(Math.max(place.retryMs ?? 0, backoff(failures + 1)), closing.signal);

@@ -2,18 +2,19 @@ import { messageOf, systemCode } from '../../../core/errors.ts';
 import type { Env } from '../../../core/locations.ts';
 import { maskText } from '../../../core/secrets.ts';
 import type { Bearer, RemoteLaunch } from '../http/client.ts';
+import { boundedFetch } from '../http/network.ts';
 import { type Credentials, credentialsPath, readCredentials, tokenFields, writeCredentials } from './credentials.ts';
 import { withFileLock } from './lock.ts';
 
-const REQUEST_MS = 20_000;
 const SIGN_IN_ENDED = new Set(['invalid_grant', 'invalid_client', 'unauthorized_client']);
 
-/** `fetch` for the authorization server, which must not be able to keep us waiting. */
-export const boundedFetch = (url: string | URL, init?: RequestInit): Promise<Response> =>
-  fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) });
-
 /** Throws where the authorization server cannot be reached. A refresh token that it refuses is dropped. */
-async function refreshed(old: Credentials, refreshToken: string, configuredSecret?: string): Promise<Credentials> {
+async function refreshed(
+  old: Credentials,
+  refreshToken: string,
+  env: Env,
+  configuredSecret?: string,
+): Promise<Credentials> {
   const { refreshAuthorization } = await import('@modelcontextprotocol/client');
   const client = { client_secret: configuredSecret, ...old.client };
   try {
@@ -28,7 +29,7 @@ async function refreshed(old: Credentials, refreshToken: string, configuredSecre
       clientInformation: client,
       refreshToken,
       resource: old.resource,
-      fetchFn: boundedFetch,
+      fetchFn: boundedFetch(env),
     });
     return { ...old, ...tokenFields(tokens) };
   } catch (error) {
@@ -49,7 +50,7 @@ export function storedBearer(launch: RemoteLaunch, env: Env, signIn: string): Be
     held = readCredentials(path);
     if (!held?.refreshToken || (held.accessToken !== spent && !isDue(held))) return;
     try {
-      held = await refreshed(held, held.refreshToken, launch.oauth?.clientSecret);
+      held = await refreshed(held, held.refreshToken, env, launch.oauth?.clientSecret);
     } catch (error) {
       throw new Error(`its sign-in could not be renewed: ${messageOf(error)}. If that lasts, run \`${signIn}\``);
     }

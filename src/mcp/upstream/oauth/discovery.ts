@@ -4,10 +4,11 @@ import {
   discoverOAuthServerInfo,
 } from '@modelcontextprotocol/client';
 import { stringifyJson } from '../../../core/json.ts';
+import type { Env } from '../../../core/locations.ts';
 import { requestMessage } from '../../wire/messages.ts';
 import { httpClient, type RemoteLaunch } from '../http/client.ts';
+import { boundedFetch } from '../http/network.ts';
 import { challengeParam } from '../http/refusals.ts';
-import { boundedFetch } from './bearer.ts';
 
 /** Who grants access to a server, and to what. */
 export interface Authority {
@@ -20,8 +21,8 @@ export interface Authority {
 const CHALLENGE_MS = 10_000;
 
 /** What the server says to a request that has no token. */
-async function challengeOf(launch: RemoteLaunch): Promise<{ metadataUrl?: string; scope?: string }> {
-  const client = httpClient(launch);
+async function challengeOf(launch: RemoteLaunch, env: Env): Promise<{ metadataUrl?: string; scope?: string }> {
+  const client = httpClient(launch, env);
   try {
     const outcome = await client.send({
       headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
@@ -46,11 +47,11 @@ function requireSecure(endpoint: string): void {
 }
 
 /** Throws where the server has no authorization server, or one that is not safe to use. */
-export async function discoverAuthority(launch: RemoteLaunch): Promise<Authority> {
-  const { metadataUrl, scope } = await challengeOf(launch);
+export async function discoverAuthority(launch: RemoteLaunch, env: Env): Promise<Authority> {
+  const { metadataUrl, scope } = await challengeOf(launch, env);
   const { authorizationServerMetadata: metadata, resourceMetadata } = await discoverOAuthServerInfo(launch.url, {
     resourceMetadataUrl: metadataUrl === undefined ? undefined : new URL(metadataUrl, launch.url),
-    fetchFn: boundedFetch,
+    fetchFn: boundedFetch(env),
   });
   if (!metadata) throw new Error('it names no OAuth authorization server. If it takes a key, set that under `headers`');
   const resource = resourceMetadata?.resource;

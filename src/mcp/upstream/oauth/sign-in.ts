@@ -6,9 +6,10 @@ import {
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
 import { formatDuration } from '../../../core/amounts.ts';
+import type { Env } from '../../../core/locations.ts';
 import type { RemoteLaunch } from '../http/client.ts';
+import { boundedFetch } from '../http/network.ts';
 import { within } from '../waiting.ts';
-import { boundedFetch } from './bearer.ts';
 import { type Callback, listenForCallback } from './callback.ts';
 import { type Credentials, tokenFields } from './credentials.ts';
 import { type Authority, discoverAuthority } from './discovery.ts';
@@ -23,14 +24,26 @@ function scopeFor({ metadata, scopes }: Authority, { oauth }: RemoteLaunch, more
   return wanted.length === 0 ? undefined : [...new Set([...wanted, ...offline])].join(' ');
 }
 
-async function register({ metadata }: Authority, redirectUri: string): Promise<Credentials['client']> {
+/** The address of a Client ID Metadata Document is a client's id, where the authorization server reads such. */
+async function register(
+  { metadata }: Authority,
+  { oauth }: RemoteLaunch,
+  redirectUri: string,
+  env: Env,
+): Promise<Credentials['client']> {
+  const readsDocuments = metadata.client_id_metadata_document_supported === true;
+  if (readsDocuments && oauth?.clientMetadataUrl)
+    return { client_id: oauth.clientMetadataUrl, token_endpoint_auth_method: 'none' };
   if (!metadata.registration_endpoint) {
-    throw new Error(`${metadata.issuer} registers no clients by itself. Register one, and set \`oauth.clientId\``);
+    const other = readsDocuments ? ', or publish a Client ID Metadata Document and set `oauth.clientMetadataUrl`' : '';
+    throw new Error(
+      `${metadata.issuer} registers no clients by itself. Register one, and set \`oauth.clientId\`${other}`,
+    );
   }
   const methods = metadata.token_endpoint_auth_methods_supported ?? ['none'];
   const { client_id, client_secret, token_endpoint_auth_method } = await registerClient(metadata.issuer, {
     metadata,
-    fetchFn: boundedFetch,
+    fetchFn: boundedFetch(env),
     clientMetadata: {
       client_name: 'tare',
       application_type: 'native',
@@ -64,9 +77,9 @@ async function codeFrom(callback: Callback, { metadata }: Authority, timeoutMs: 
 export async function signIn(
   launch: RemoteLaunch,
   earlier: Credentials | undefined,
-  { openUrl, scopes = [], redirectUri: wantedUri, timeoutMs = WAIT_MS }: LoginOptions,
+  { env, openUrl, scopes = [], redirectUri: wantedUri, timeoutMs = WAIT_MS }: LoginOptions,
 ): Promise<Credentials> {
-  const authority = await discoverAuthority(launch);
+  const authority = await discoverAuthority(launch, env);
   const { metadata, resource } = authority;
   const { issuer } = metadata;
   const { clientId, clientSecret } = launch.oauth ?? {};
@@ -81,7 +94,7 @@ export async function signIn(
   const callback = await listenForCallback(state, wantedUri);
   try {
     const { redirectUri } = callback;
-    const client = clientId ? { client_id: clientId } : await register(authority, redirectUri);
+    const client = clientId ? { client_id: clientId } : await register(authority, launch, redirectUri, env);
     const common = { metadata, resource, clientInformation: { client_secret: clientSecret, ...client } };
     const started = await startAuthorization(issuer, { ...common, redirectUrl: redirectUri, scope, state });
     openUrl(started.authorizationUrl.href);
@@ -90,7 +103,7 @@ export async function signIn(
       ...(await codeFrom(callback, authority, timeoutMs)),
       codeVerifier: started.codeVerifier,
       redirectUri,
-      fetchFn: boundedFetch,
+      fetchFn: boundedFetch(env),
     });
     const { token_endpoint: tokenEndpoint, token_endpoint_auth_methods_supported: authMethods } = metadata;
     return {

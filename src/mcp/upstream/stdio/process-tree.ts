@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { guardGroup, releaseGroup } from '../../../core/reaper.ts';
 import { pause } from '../waiting.ts';
-import { guardGroup, releaseGroup } from './reaper.ts';
 
 /** A server's process with all that it starts. */
 export interface ProcessTree {

@@ -5,6 +5,7 @@ import { systemCode } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
 import { type JsonObject, stringifyJson } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
+import { prepareReaper } from '../../../core/reaper.ts';
 import type { ServerLaunch } from '../../../core/source.ts';
 import { lineReader } from '../../wire/lines.ts';
 import { isRequestId } from '../../wire/messages.ts';
@@ -13,7 +14,6 @@ import { type Link, type LinkEvents, lost, notSent } from '../link.ts';
 import { within } from '../waiting.ts';
 import { serverEnvironment } from './environment.ts';
 import { processTree } from './process-tree.ts';
-import { prepareReaper } from './reaper.ts';
 
 type StdioLaunch = Extract<ServerLaunch, { transport: 'stdio' }>;
 
