@@ -53,6 +53,8 @@ export default defineConfig({
     // Each file costs about a millisecond to load, and a hook runs twice for each call that an agent makes.
     codeSplitting: {
       groups: [
+        // Only a program with a tool in Zod 3 loads these.
+        { name: 'package-older-zod', priority: 4, test: /node_modules.zod(.v3|-to-json-schema)/ },
         ...BUNDLED.map((name) => ({
           name: `package-${name.replace('@', '')}`,
           priority: 3,

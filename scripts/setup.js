@@ -31,7 +31,7 @@ await build({ logLevel: 'warn' });
 
 if (process.argv.includes('--package')) {
   rmSync('dist/types', { recursive: true, force: true });
-  run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json']);
+  run(process.execPath, ['scripts/types.js']);
   const { configJsonSchema } = await import('../dist/index.js');
   writeFileSync('dist/tare.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
 }

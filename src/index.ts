@@ -1,30 +1,44 @@
-// The library. Each name here is a promise to users, which test/library/surface.test.js pins.
+// The library. Each name here is a promise to users, which test/library/tare.api.md pins with its type.
 
 export { type AiSdkAdapter, type AiSdkOptions, aiSdkAdapter } from './api/adapters/ai-sdk.ts';
-export { type AnthropicAdapter, anthropicAdapter } from './api/adapters/anthropic.ts';
+export { type AnthropicAdapter, type AnthropicOptions, anthropicAdapter } from './api/adapters/anthropic.ts';
 export {
   type Conversation,
   type ConversationOptions,
   type OfferedTool,
+  type OpenedConversation,
   openConversation,
 } from './api/adapters/conversation.ts';
 export type { FlowState } from './api/adapters/flow-in-loop.ts';
+export type { TrimOptions } from './api/adapters/history-edits.ts';
 export {
   type OpenAIChatAdapter,
+  type OpenAIChatOptions,
   type OpenAIResponsesAdapter,
   type OpenAIResponsesOptions,
   openaiChatAdapter,
   openaiResponsesAdapter,
 } from './api/adapters/openai.ts';
-export type { OwnTool } from './api/adapters/own-tools.ts';
+export type { TurnTaken } from './api/adapters/turn-writer.ts';
+export type { ApprovalRequest } from './api/approval-request.ts';
+export { approvalsOf, type WaitingApprovals } from './api/approvals.ts';
 export { type CatalogOptions, type CatalogTool, createCatalog, type ToolCatalog } from './api/catalog.ts';
-export type { ConfigGiven } from './api/config-given.ts';
+export { type ConfigGiven, configJsonSchema } from './api/config-given.ts';
+export {
+  defineTool,
+  type OwnTool,
+  type OwnTools,
+  type SchemaTool,
+  type StandardSchema,
+  type ToolContext,
+  type TypedTool,
+} from './api/own-tools/types.ts';
 export { type AuditOptions, audit, type LintOptions, lint, type UsageOptions, usage } from './api/reports.ts';
+export type { SettingsInput } from './api/settings.ts';
 export { joinSkill, type Split, type SplitOptions, splitSkill } from './api/split.ts';
 export { type CallerOptions, type CallOptions, openTare, type Tare, type TareOptions } from './api/tare.ts';
 export { definitionTokens } from './catalog/definitions.ts';
 export { readSavedTools } from './catalog/saved.ts';
-export { configJsonSchema, type SettingsInput } from './config/schema.ts';
 export { type ErrorCode, TareError } from './core/errors.ts';
 export type { Finding } from './core/findings.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './core/json.ts';

@@ -22,7 +22,7 @@ function nextTool({ order, messages, last }, tried) {
   const yieldsOnce = (slip) => !tried.has(slip + order) && tried.add(slip + order);
   if (numberOf(order) % 3 === 0 && yieldsOnce('rush')) return 'refund';
   if (numberOf(order) % 5 === 1 && last.tool === 'refund' && last.succeeded && yieldsOnce('repeat')) return 'refund';
-  const told = messages.at(-1).content;
+  const told = messages.findLast(({ role }) => role === 'user').content;
   if (told.includes('is complete')) return undefined;
   const named = TOOL_OF_STEP[/is at step "(\w+)" \(/.exec(told)?.[1]];
   if (named) return named === last.tool && last.content.includes('has already called it') ? undefined : named;

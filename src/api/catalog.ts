@@ -48,7 +48,7 @@ const shown = ({ id, server, wireName, effect, definition }: Tool): CatalogTool 
 });
 
 export function createCatalog(given: readonly ServerCatalog[], options: CatalogOptions = {}): ToolCatalog {
-  checkOptions(options);
+  checkOptions(options, ['config', 'role', 'scopes']);
   const catalogs = checkedCatalogs(given);
   const { role, scopes } = options;
   const config = configOf(options.config ?? {});

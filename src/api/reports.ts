@@ -2,42 +2,76 @@
 
 import type { Env } from '../core/locations.ts';
 import type { ServerCatalog } from '../core/tools.ts';
-import type { UsageOptions as UsageSettings } from '../features/advice/advise.ts';
-import type { AuditOptions as AuditSettings } from '../features/audit/audit.ts';
 import type { Bill } from '../features/audit/bill.ts';
-import type { LintReport, LintOptions as LintSettings } from '../features/lint/lint.ts';
+import type { LintReport } from '../features/lint/lint.ts';
 import type { Usage } from '../features/usage/usage.ts';
 import { loadTokenizer } from '../tokens/counter.ts';
 import { type ConfigGiven, configOf } from './config-given.ts';
 import { among, checkedCatalogs, checkOptions, oneOf } from './options.ts';
 
-type AuditScope = 'dir' | 'hosts' | 'from' | 'config' | 'trust' | 'timeoutMs' | 'signal' | 'onProgress';
-
-export interface AuditOptions extends Pick<AuditSettings, AuditScope | 'tokenizer' | 'model' | 'window' | 'budget'> {
+export interface AuditOptions {
+  /** The project's folder. The default is the working folder. */
+  dir?: string;
+  hosts?: readonly string[];
+  /** Files of saved tools, which are weighed in place of all servers. */
+  from?: readonly string[];
+  /** A file with the body of a request to a model, which is weighed in place of any host. */
+  request?: string;
+  /** The path of a tare.yaml, which is then trusted. */
+  config?: string;
+  /** Starts a project's servers. */
+  trust?: boolean;
+  /** How long each server has to list its tools. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: { done: number; total: number; waiting: string[] }) => void;
+  /** `o200k_base` (the default), `cl100k_base`, or the path of a tokenizer.json. */
+  tokenizer?: string;
+  model?: string;
+  /** The context window in tokens. The default is the model's. */
+  window?: number;
+  /** The most tokens that a host may send on each turn. */
+  budget?: number;
   /** The environment that hosts would start in; its `HOME` says whose files are read. The default is the process's. */
   env?: Env;
 }
+
+const AUDIT_OPTIONS =
+  'dir hosts from config trust timeoutMs signal onProgress request tokenizer model window budget env'.split(' ');
 
 /**
  * What each host sends on every turn, and what to do about it. It starts the user's own servers to list their tools,
  * and a project's only with `trust`. A broken file or server is a finding; wrong options reject with a `TareError`.
  */
 export async function audit(options: AuditOptions = {}): Promise<Bill> {
-  checkOptions(options);
+  checkOptions(options, AUDIT_OPTIONS);
   const { advisedBill } = await import('../features/advice/advised-bill.ts');
   return (await advisedBill({ ...options, env: options.env ?? process.env })).bill;
 }
 
-export interface UsageOptions
-  extends Pick<
-    UsageSettings,
-    'dir' | 'log' | 'hosts' | 'by' | 'since' | 'until' | 'project' | 'turns' | 'whatIf' | 'catalogs' | 'warn'
-  > {
+export interface UsageOptions {
+  dir?: string;
+  /** A call log in place of the config's, or `false` for none. */
+  log?: string | false;
+  hosts?: readonly string[];
+  by?: 'tool' | 'server' | 'skill' | 'session' | 'task' | 'day' | 'model' | 'project' | 'week' | 'month';
+  since?: Date;
+  until?: Date;
+  /** Only conversations that began in this folder or below it. */
+  project?: string;
+  /** Files of turn records, in place of the transcripts. */
+  turns?: readonly string[];
+  whatIf?: boolean;
+  /** The servers' definitions, which add the verdicts. */
+  catalogs?: readonly ServerCatalog[];
+  warn?: (message: string) => void;
   /** Says where each host's transcripts are. The default is the process's. */
   env?: Env;
   /** Gives the prices, the tools to keep and the call log. */
   config?: ConfigGiven;
 }
+
+const USAGE_OPTIONS = 'dir log hosts by since until project turns whatIf catalogs warn env config'.split(' ');
 
 /** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing and writes nothing. */
 export async function usage(given: UsageOptions = {}): Promise<Usage> {
@@ -45,14 +79,24 @@ export async function usage(given: UsageOptions = {}): Promise<Usage> {
     import('../features/usage/usage.ts'),
     import('../hosts/transcripts/readers.ts'),
   ]);
-  checkOptions(given, { by: oneOf(GROUPINGS), hosts: among(TRANSCRIPT_HOSTS) });
+  checkOptions(given, USAGE_OPTIONS, {
+    kinds: { by: oneOf(GROUPINGS), hosts: among(TRANSCRIPT_HOSTS) },
+    warn: given?.warn,
+  });
   const { config, env = process.env, ...options } = given;
   const catalogs = given.catalogs && checkedCatalogs(given.catalogs);
   const settings = config === undefined ? undefined : configOf(config, options.dir);
   return (await import('../features/advice/usage-report.ts')).usage({ ...options, env, catalogs, config: settings });
 }
 
-export interface LintOptions extends Pick<LintSettings, 'paths' | 'host' | 'maxTokens' | 'fix'> {
+export interface LintOptions {
+  /** Skills, folders of them, projects and memory files. */
+  paths?: readonly string[];
+  /** The host whose listing and hooks are meant. */
+  host?: string;
+  maxTokens?: number;
+  /** Makes the safe edits first, and reports what is left. */
+  fix?: boolean;
   /** Tools to check. */
   catalogs?: readonly ServerCatalog[];
   /** An earlier state of those tools, to report what grew or changed. */
@@ -63,9 +107,11 @@ export interface LintOptions extends Pick<LintSettings, 'paths' | 'host' | 'maxT
   tokenizer?: string;
 }
 
+const LINT_OPTIONS = 'paths host maxTokens fix catalogs baseline config tokenizer'.split(' ');
+
 /** Checks skills, memory files, tools and flows. It starts nothing, and writes only with `fix`. */
 export async function lint(given: LintOptions): Promise<LintReport> {
-  checkOptions(given);
+  checkOptions(given, LINT_OPTIONS);
   const { catalogs, baseline, config, tokenizer, ...options } = given;
   const tools = { catalogs: checkedCatalogs(catalogs ?? []), baseline: baseline && checkedCatalogs(baseline) };
   return (await import('../features/lint/lint.ts')).lint({

@@ -6,9 +6,12 @@ import type { Env } from '../core/locations.ts';
 import type { Channel } from '../core/source.ts';
 import { type Caller, errorResult, type ToolDefinition, type ToolResult } from '../core/tools.ts';
 import { type OpenGateway, openGateway } from '../gateway/open-gateway.ts';
-import type { Decision, PlannedCall } from '../runtime/contract.ts';
+import type { Decision, GatewayTools, Invocation, PlannedCall } from '../runtime/contract.ts';
+import { type ApprovalRequest, approvalRequestOf } from './approval-request.ts';
 import { type ConfigGiven, configOf } from './config-given.ts';
-import { checkOptions } from './options.ts';
+import { checkOptions, type Warn, warnOnce } from './options.ts';
+import { ownCatalog } from './own-tools/catalog.ts';
+import type { OwnTools } from './own-tools/types.ts';
 
 export interface CallerOptions {
   /** Whose runs, handles and approvals these are. The default, `local`, is shared with stdio and the shell. */
@@ -16,8 +19,8 @@ export interface CallerOptions {
   role?: string;
   /** The default is all. */
   scopes?: readonly string[];
-  /** Puts an approval to a person. Without it, a call that needs one is refused with an id for `tare approve`. */
-  approve?(question: string): boolean | Promise<boolean>;
+  /** Puts an approval to a person. Without it, a call that needs one is refused and waits for an answer. */
+  approve?(question: string, request: ApprovalRequest): boolean | Promise<boolean>;
 }
 
 export interface TareOptions {
@@ -25,6 +28,8 @@ export interface TareOptions {
   /** What the paths in a settings object are relative to, and what its state is kept under. */
   dir?: string;
   caller?: CallerOptions;
+  /** Your own tools, by server and name. Each is `SERVER.NAME`, and gets all that a server's tool gets. */
+  tools?: Readonly<Record<string, OwnTools>>;
   /** For the config's variables and the state folder. The default is the process's own. */
   env?: Env;
   refresh?: boolean;
@@ -60,6 +65,8 @@ export interface TareInternals {
   gateway: OpenGateway;
   caller: Caller;
   channel: Channel;
+  env: Env;
+  warn: Warn;
 }
 
 const internals = new WeakMap<Tare, TareInternals>();
@@ -70,50 +77,81 @@ export function internalsOf(tare: Tare): TareInternals {
   return found;
 }
 
-function callerOf(config: Config, options: CallerOptions): Caller {
-  checkOptions(options);
+function callerOf(config: Config, options: CallerOptions, warn: Warn): Caller {
+  checkOptions(options, ['id', 'role', 'scopes', 'approve'], { warn });
   const { id = 'local', role, scopes } = options;
   if (role !== undefined) roleNamed(config, role);
   return { id, role, scopes: scopes ? new Set(scopes) : 'all' };
 }
 
-function forCaller(gateway: OpenGateway, options: CallerOptions): Tare {
-  const caller = callerOf(gateway.config, options);
-  const channel: Channel = { origin: `library:${caller.id}`, approve: options.approve };
+/** Makes one call for the library, which has no way to pass a server's question on. */
+export async function callThrough(
+  gateway: GatewayTools,
+  invocation: Omit<Invocation, 'via'>,
+  channel: Channel,
+): Promise<ToolResult> {
+  const reply = await gateway.invoke({ ...invocation, via: 'library' }, channel);
+  return reply.kind === 'input-required'
+    ? errorResult(`${invocation.name} needs input that cannot be given here.`)
+    : reply.result;
+}
 
-  async function call(name: string, args: Json = {}, { signal, ...more }: CallOptions = {}): Promise<ToolResult> {
-    const reply = await gateway.invoke({ ...more, caller, name, args, via: 'library' }, { ...channel, signal });
-    return reply.kind === 'input-required'
-      ? errorResult(`${name} needs input that cannot be given here.`)
-      : reply.result;
+function forCaller(opened: Pick<TareInternals, 'gateway' | 'env' | 'warn'>, options: CallerOptions): Tare {
+  const { gateway, warn } = opened;
+  const caller = callerOf(gateway.config, options, warn);
+
+  async function approve(question: string, id: string): Promise<boolean> {
+    const approval = await gateway.pipeline.approvals.get(id);
+    return approval !== undefined && (await options.approve?.(question, approvalRequestOf(approval))) === true;
+  }
+  const channel: Channel = { origin: `library:${caller.id}`, approve: options.approve && approve };
+
+  async function call(name: string, args: Json = {}, given: CallOptions = {}): Promise<ToolResult> {
+    checkOptions(given, ['run', 'confirm', 'whole', 'signal'], { warn, callerGoesIn: 'tare.as()' });
+    const { run, confirm, whole, signal } = given;
+    return callThrough(gateway, { caller, name, args, run, confirm, whole }, { ...channel, signal });
   }
 
   const tare: Tare = {
     call,
     run: (code, more) => call('run_code', { code }, more),
-    as: (other) => forCaller(gateway, other),
+    as: (other) => forCaller(opened, other),
     close: gateway.close,
     async list() {
       const { tools, instructions } = await gateway.list(caller);
       return { tools: [...tools], instructions };
     },
-    check: (calls, { now = new Date() } = {}) => gateway.screen(caller, calls, now),
+    async check(calls, given = {}) {
+      checkOptions(given, ['now'], { warn, callerGoesIn: 'tare.as()' });
+      return gateway.screen(caller, calls, given.now ?? new Date());
+    },
   };
-  internals.set(tare, { gateway, caller, channel });
+  internals.set(tare, { ...opened, caller, channel });
   return tare;
 }
 
+function ownCatalogs(config: Config, tools: TareOptions['tools'], warn: Warn) {
+  return Promise.all(
+    Object.entries(tools ?? {}).map(async ([server, given]) => {
+      if (server === 'host')
+        throw new TareError('usage', '"host" names the tools of a conversation. Pick another name');
+      if (config.servers.has(server)) throw new TareError('usage', `the config has a server "${server}" already`);
+      return ownCatalog(server, given, { keepsName: false, warn });
+    }),
+  );
+}
+
+const TARE_OPTIONS = ['config', 'dir', 'caller', 'tools', 'env', 'refresh', 'warn'];
+
 /** Opens a config's servers behind the pipeline. Rejects with a `TareError` that names the line of a mistake. */
-export async function openTare({
-  config: given,
-  dir,
-  caller = {},
-  env = process.env,
-  refresh,
-  warn,
-}: TareOptions): Promise<Tare> {
-  const config = configOf(given, dir);
-  // Checked first, so that a wrong role leaves nothing open.
-  callerOf(config, caller);
-  return forCaller(await openGateway({ config, env, refresh, warn }), caller);
+export async function openTare(options: TareOptions): Promise<Tare> {
+  const warn = options?.warn ?? warnOnce;
+  checkOptions(options, TARE_OPTIONS, { warn, callerGoesIn: '`caller`' });
+  const { dir, caller = {}, env = process.env, refresh } = options;
+  const config = configOf(options.config, dir);
+  // Checked first, so that a wrong role leaves nothing open. Any warning comes with the second check.
+  callerOf(config, caller, () => {});
+  const own = await ownCatalogs(config, options.tools, warn);
+  const gateway = await openGateway({ config, env, own, refresh, warn: options.warn });
+  return forCaller({ gateway, env, warn }, caller);
 }

@@ -2,7 +2,7 @@ import type { Config } from '../config/load.ts';
 import { toolFields } from '../config/lookup.ts';
 import { groupBy } from '../core/group-by.ts';
 import { editDistance } from '../core/nearest.ts';
-import type { ServerCatalog, Tool, ToolDefinition } from '../core/tools.ts';
+import type { InProcessCatalog, ServerCatalog, Tool, ToolDefinition } from '../core/tools.ts';
 import { byCodeUnits, firstSentence, looseName } from './prose.ts';
 import { wireNames } from './wire-names.ts';
 
@@ -15,7 +15,9 @@ export interface Catalog {
   named(name: string): readonly Tool[];
 }
 
-function toolsOf({ server, tools, seenAsWrite }: ServerCatalog, config: Config): Omit<Tool, 'wireName'>[] {
+function toolsOf(catalog: ServerCatalog, config: Config, own: readonly InProcessCatalog[]): Omit<Tool, 'wireName'>[] {
+  const { server, tools, seenAsWrite } = catalog;
+  const ownTools = own.find((each) => each.server === server)?.inProcess;
   const writes = new Set(seenAsWrite);
   const firstOfEachName = new Map<string, ToolDefinition>(tools.toReversed().map((tool) => [tool.name, tool]));
   return [...firstOfEachName.values()]
@@ -24,20 +26,25 @@ function toolsOf({ server, tools, seenAsWrite }: ServerCatalog, config: Config):
       const id = `${server}.${definition.name}`;
       const fields = toolFields(config, id);
       const reads = definition.annotations?.readOnlyHint === true && !writes.has(definition.name);
-      const { effect = reads ? 'read' : 'write', detail = 'full', manual = false } = fields;
+      const inProcess = ownTools?.get(definition.name);
+      const { effect = inProcess?.effect ?? (reads ? 'read' : 'write'), detail = 'full', manual = false } = fields;
       const given = definition.description ?? '';
       const description = fields.description ?? (detail === 'brief' ? firstSentence(given) : given);
       const scope = fields.scope ?? (effect === 'read' ? 'read' : 'write');
-      return { id, server, definition, description, detail, effect, scope, manual };
+      return { id, server, definition, description, detail, effect, scope, manual, inProcess };
     });
 }
 
-/** Joins what servers offer with what the config says of it. */
-export function buildCatalog(catalogs: readonly ServerCatalog[], config: Config): Catalog {
-  const servers = [...groupBy(catalogs, ({ server }) => server)]
+/** Joins what servers and the program offer with what the config says of it. */
+export function buildCatalog(
+  catalogs: readonly ServerCatalog[],
+  config: Config,
+  own: readonly InProcessCatalog[] = [],
+): Catalog {
+  const servers = [...groupBy([...own, ...catalogs], ({ server }) => server)]
     .map(([server, parts]) => ({ ...parts[0], server, tools: parts.flatMap(({ tools }) => tools) }))
     .sort((a, b) => byCodeUnits(a.server, b.server));
-  const unnamed = servers.flatMap((server) => toolsOf(server, config));
+  const unnamed = servers.flatMap((server) => toolsOf(server, config, own));
   const names = wireNames(
     unnamed.map(({ server, definition }) => ({
       server,
@@ -45,7 +52,12 @@ export function buildCatalog(catalogs: readonly ServerCatalog[], config: Config)
       prefix: config.servers.get(server)?.prefix ?? true,
     })),
   );
-  const tools = unnamed.map((tool, i): Tool => ({ ...tool, wireName: names[i] ?? tool.id }));
+  const tools = unnamed.map(
+    (tool, i): Tool => ({
+      ...tool,
+      wireName: tool.inProcess?.keepsName ? tool.definition.name : (names[i] ?? tool.id),
+    }),
+  );
   const byId = groupBy(tools, ({ id }) => id);
   const byWireName = groupBy(tools, ({ wireName }) => wireName);
   const byBareName = groupBy(tools, ({ definition }) => definition.name);

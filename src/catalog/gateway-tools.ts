@@ -1,7 +1,9 @@
 import type { JsonObject } from '../core/json.ts';
 import { OWN_TOOLS, type ToolDefinition } from '../core/tools.ts';
 
-export type GatewayToolName = (typeof OWN_TOOLS)[number];
+const LISTED_IN_ORDER = [...OWN_TOOLS, 'read_skill'] as const;
+
+export type GatewayToolName = (typeof LISTED_IN_ORDER)[number];
 
 /** Keeps a tool out of a host's own tool search. */
 export const ALWAYS_LOAD = { 'anthropic/alwaysLoad': true } as const;
@@ -12,6 +14,10 @@ export interface GatewayToolContext {
   /** The servers that a search covers. */
   servers: readonly string[];
   flows: readonly string[];
+  /** What read_skill says of the skills. */
+  skills?: string;
+  /** Whether some step lets the model choose a branch. */
+  hasChoices?: boolean;
 }
 
 interface ToolWording {
@@ -88,7 +94,7 @@ const WORDINGS: Record<GatewayToolName, (context: GatewayToolContext) => ToolWor
     required: ['code'],
     annotations: ANY_EFFECT,
   }),
-  start_flow: ({ flows }) => ({
+  start_flow: ({ flows, hasChoices }) => ({
     description: sentences(
       'Start a flow: a task whose steps must go in order, and whose tools are refused outside their step.',
       "Gives a run id with the first step's instructions and tools. Pass that id as `run` on each call of the flow.",
@@ -97,9 +103,16 @@ const WORDINGS: Record<GatewayToolName, (context: GatewayToolContext) => ToolWor
       name: { type: 'string', enum: [...flows] },
       run: text('A run that has started: shows its current step again'),
       done: text("With run: a step's id, only where that step tells you to"),
+      ...(hasChoices && { choice: text('With done: one of the choices that the step offers') }),
     },
     required: ['name'],
     annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+  }),
+  read_skill: ({ skills }) => ({
+    description: `Read a skill before a task that it covers, then the files that it names as you need them. ${skills}`,
+    properties: { name: text("The skill's name"), file: text('A path inside the skill, such as references/api.md') },
+    required: ['name'],
+    annotations: LOCAL_READ,
   }),
   read_result: () => ({
     description: 'Read more of a result that was shortened. Prefer grep or query to paging through all of it.',
@@ -116,7 +129,7 @@ const WORDINGS: Record<GatewayToolName, (context: GatewayToolContext) => ToolWor
 
 /** The definitions of the gateway's own tools, in one fixed order. */
 export function gatewayToolDefinitions(context: GatewayToolContext): ToolDefinition[] {
-  return OWN_TOOLS.filter((name) => context.listed.has(name)).map((name) => {
+  return LISTED_IN_ORDER.filter((name) => context.listed.has(name)).map((name) => {
     const { description, properties, required, annotations } = WORDINGS[name](context);
     const inputSchema = { type: 'object', properties, ...(required && { required }) };
     return { name, description, inputSchema, annotations, _meta: ALWAYS_LOAD };

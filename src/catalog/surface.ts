@@ -1,10 +1,17 @@
 import type { Config } from '../config/load.ts';
-import { type SurfaceSettings, surfaceSettings, toolEntries } from '../config/lookup.ts';
+import { namesHostTools, type SurfaceSettings, surfaceSettings, toolEntries } from '../config/lookup.ts';
 import type { Role } from '../config/sections/roles.ts';
 import { sha256 } from '../core/crypto.ts';
 import { matchesList } from '../core/globs.ts';
 import { type JsonObject, stringifyJson } from '../core/json.ts';
-import type { Expose, ServerCatalog, Tool, ToolDefinition, ToolId } from '../core/tools.ts';
+import {
+  type Expose,
+  OWN_TOOLS,
+  type ServerCatalog,
+  type Tool,
+  type ToolDefinition,
+  type ToolId,
+} from '../core/tools.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import { modelText } from './definitions.ts';
 import { ALWAYS_LOAD, type GatewayToolName, gatewayToolDefinitions } from './gateway-tools.ts';
@@ -20,6 +27,7 @@ export interface SurfaceRequest {
   servers: readonly ServerCatalog[];
   /** Tools that a flow's step brings. They are never listed. */
   gated?: ReadonlySet<ToolId>;
+  skills?: readonly { name: string; summary: string }[];
   tokenCounter: TokenCounter;
 }
 
@@ -38,12 +46,16 @@ export interface Surface {
   onDemand: Tool[];
   /** The names of the gateway's own tools that are listed. */
   own: ReadonlySet<string>;
+  /** Set where the skills' summaries are over their half of the budget, and so left to a search. */
+  hidesSkills?: boolean;
 }
 
 type Layout = Pick<Surface, 'expose' | 'definitions' | 'instructions' | 'listed' | 'own'>;
 
 interface Plan extends SurfaceRequest {
   settings: SurfaceSettings;
+  /** What read_skill says of the skills. Absent where it is not listed. */
+  skillsText?: string;
   /** The tools that the role lists under `tools`. */
   chosen: ReadonlySet<Tool>;
   define(tool: Tool): ToolDefinition;
@@ -75,13 +87,14 @@ function listedDefinition(tool: Tool, config: Config, settings: SurfaceSettings)
   };
 }
 
-function ownToolsOf({ config, settings }: Plan, expose: Surface['expose']): Set<GatewayToolName> {
+function ownToolsOf({ config, settings, skillsText }: Plan, expose: Surface['expose']): Set<GatewayToolName> {
   const own = new Set<GatewayToolName>();
   if (expose === 'search') own.add('search_tools').add('call_tool').add('call_readonly_tool');
   if (expose === 'code') own.add('search_tools');
   if (expose === 'code' || settings.code) own.add('run_code');
   if (config.flows.size > 0) own.add('start_flow').add('call_tool');
   if (settings.resultBudget !== 'off') own.add('read_result');
+  if (skillsText) own.add('read_skill');
   return own;
 }
 
@@ -97,13 +110,22 @@ function instructionsFor(listed: readonly Tool[], servers: readonly ServerCatalo
 function layOut(plan: Plan, expose: Surface['expose'], listed: Tool[]): Layout {
   const own = ownToolsOf(plan, expose);
   const servers = [...new Set(plan.tools.map(({ server }) => server))].sort(byCodeUnits);
+  const hasChoices = [...plan.config.flows.values()].some(({ steps }) =>
+    steps.some(({ next }) => next?.some(({ choice }) => choice)),
+  );
   const theirs = listed.map((tool) => {
     const definition = plan.define(tool);
     const staysLoaded = expose !== 'static' && plan.chosen.has(tool);
     return staysLoaded ? { ...definition, _meta: { ...definition._meta, ...ALWAYS_LOAD } } : definition;
   });
   const definitions = [
-    ...gatewayToolDefinitions({ listed: own, servers, flows: [...plan.config.flows.keys()] }),
+    ...gatewayToolDefinitions({
+      listed: own,
+      servers,
+      flows: [...plan.config.flows.keys()],
+      skills: plan.skillsText,
+      hasChoices,
+    }),
     ...theirs,
   ];
   const instructions = instructionsFor(listed, plan.servers);
@@ -171,13 +193,38 @@ async function searchWithinBudget(plan: Plan, wanted: Tool[], role: Role | undef
   return layoutOf(kept);
 }
 
+const isOfConversation = ({ inProcess }: Tool) => inProcess?.keepsName === true;
+
 async function chooseLayout(plan: Plan, role: Role | undefined): Promise<Layout> {
   const { expose } = plan.settings;
   const open = plan.tools.filter(({ id }) => !plan.gated?.has(id));
   const wanted = open.filter((tool) => plan.chosen.has(tool));
   if (expose === 'code') return layOut(plan, expose, []);
   if (expose !== 'auto') return layOut(plan, expose, expose === 'search' ? wanted : open);
-  return (await staticWithinBudget(plan, open)) ?? searchWithinBudget(plan, wanted, role);
+  const whole = await staticWithinBudget(plan, open);
+  if (whole) return whole;
+  // With no role to choose by, a few tools of a conversation stay listed beside the servers' many.
+  const ofConversation = role ? [] : open.filter(isOfConversation);
+  const beside = ofConversation.length > 0 && layOut(plan, 'search', ofConversation);
+  return beside && (await layoutFits(plan, beside)) ? beside : searchWithinBudget(plan, wanted, role);
+}
+
+/**
+ * A conversation's tools are all listed, outside the budget, where its role names none of them, or where one has the
+ * name of a gateway's tool, as in a program that brings its own search.
+ */
+function alwaysListed(tools: readonly Tool[], role: Role | undefined): Tool[] {
+  const ofConversation = tools.filter(isOfConversation);
+  const bringsItsOwn = ofConversation.some(({ wireName }) => OWN_TOOLS.some((name) => name === wireName));
+  return bringsItsOwn || (role && !namesHostTools(role)) ? ofConversation : [];
+}
+
+async function describeSkills({ skills = [], tools, tokenCounter }: SurfaceRequest, budget: number) {
+  if (skills.length === 0 || tools.some(({ wireName }) => wireName === 'read_skill')) return {};
+  const summaries = ['Skills:', ...skills.map(({ name, summary }) => `- ${name}: ${summary}`)].join('\n');
+  if (await tokenCounter.fits(summaries, Math.floor(budget / 2), { remember: true })) return { skillsText: summaries };
+  const skillsText = `There are ${skills.length} skills. Give keywords as the name to find the best for a task.`;
+  return { skillsText, hidesSkills: true };
 }
 
 /** The tool list of one caller: a pure function of the catalog, the config, the role and the scopes. */
@@ -193,9 +240,13 @@ export async function planSurface(request: SurfaceRequest): Promise<Surface> {
     defined.set(tool, definition);
     return definition;
   };
-  const plan = { ...request, tools, settings, chosen: new Set(tools.filter(isChosen)), define };
-  const layout = await chooseLayout(plan, role);
+  const always = new Set(alwaysListed(tools, role));
+  const others = tools.filter((tool) => !always.has(tool));
+  const { skillsText, hidesSkills } = await describeSkills(request, settings.budget);
+  const plan = { ...request, skillsText, tools: others, settings, chosen: new Set(others.filter(isChosen)), define };
+  const chosen = await chooseLayout(plan, role);
+  const layout = always.size > 0 ? layOut(plan, chosen.expose, [...chosen.listed, ...always]) : chosen;
   const listed = new Set(layout.listed);
   const hash = sha256(stringifyJson([layout.definitions, layout.instructions]));
-  return { ...layout, hash, onDemand: tools.filter((tool) => !listed.has(tool)) };
+  return { ...layout, hash, hidesSkills, onDemand: tools.filter((tool) => !listed.has(tool)) };
 }

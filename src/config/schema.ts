@@ -30,6 +30,7 @@ export const settingsSchema = z.strictObject({
   roles: named(role),
   tools,
   flows: named(flow),
+  skills: z.array(name).default([]).describe('Folders of skills, which read_skill lists and reads.'),
   ...httpKeys,
   retention: retention.prefault({}),
   prices,

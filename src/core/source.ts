@@ -51,8 +51,8 @@ export interface Channel {
   log?: (params: JsonObject) => void;
   logLevel?: string;
   ask?: AskHost;
-  /** Puts one of tare's own approvals to a person, in place of elicitation. A server's question never comes here. */
-  approve?: (question: string) => boolean | Promise<boolean>;
+  /** Puts one of tare's own approvals to a person, with its id, in place of elicitation. A server's never comes here. */
+  approve?: (question: string, id: string) => boolean | Promise<boolean>;
   /** Set when the host takes `input_required` for an answer; on its retry, this holds what it brought. */
   rounds?: { inputResponses?: JsonObject; requestState?: string };
 }

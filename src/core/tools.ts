@@ -26,6 +26,23 @@ export interface ServerCatalog {
   seenAsWrite?: readonly string[];
 }
 
+/** What a program's own tool has beyond its definition. */
+export interface InProcessTool {
+  /** Where the config does not say. */
+  effect: Effect;
+  /** Set for a conversation's tools, which are listed under their bare names. */
+  keepsName: boolean;
+  /** What its own schema finds wrong with arguments that its JSON Schema has passed. */
+  faultsOf(args: JsonObject): Promise<string[]>;
+  needsApproval(args: JsonObject): Promise<boolean>;
+  run(args: JsonObject, context: { caller: Caller; run?: string; signal: AbortSignal }): Promise<ToolResult>;
+}
+
+/** A program's own tools, as a server. */
+export interface InProcessCatalog extends ServerCatalog {
+  inProcess: ReadonlyMap<string, InProcessTool>;
+}
+
 /** A server's tool, with what the config says of it. */
 export interface Tool {
   id: ToolId;
@@ -41,6 +58,7 @@ export interface Tool {
   scope: string;
   /** For `tare call` only. */
   manual: boolean;
+  inProcess?: InProcessTool;
 }
 
 export interface Caller {

@@ -8,6 +8,8 @@ export interface Evidence extends JsonObject {
   tool?: ToolId;
   args?: JsonObject;
   result?: Json;
+  /** The branch that the model chose with its word. */
+  choice?: string;
 }
 
 /** One passage through a flow. It carries its own copy of the order, so an edit to the config never moves it. */
@@ -53,7 +55,8 @@ export const viewOf = ({ id, flow, step, seen }: Run): JsonObject => ({ id, flow
 export function advance(run: Run, evidence: Evidence, holds: Holds): { run: Run } | { stuck: string } {
   const { args, result } = evidence;
   const variables = { args, result, run: viewOf({ ...run, seen: { ...run.seen, [run.step]: evidence } }) };
-  for (const { when, to } of exitsOf(run.steps, currentStep(run))) {
+  for (const { when, choice, to } of exitsOf(run.steps, currentStep(run))) {
+    if (choice !== undefined && choice !== evidence.choice) continue;
     const verdict = !when || holds(when, variables);
     if (verdict === false) continue;
     if (verdict !== true) return { stuck: `the rule \`${when}\` cannot be evaluated: ${verdict.problem}` };
@@ -61,6 +64,6 @@ export function advance(run: Run, evidence: Evidence, holds: Holds): { run: Run 
     const moved = { ...run, told: false, moves: run.moves + 1, seen: { ...run.seen, [run.step]: kept } };
     return { run: to ? { ...moved, step: to.id } : { ...moved, status: 'done' } };
   }
-  const rules = currentStep(run).next?.map(({ when }) => `\`${when}\``);
+  const rules = currentStep(run).next?.map(({ when, choice }) => `\`${when ?? `choice: ${choice}`}\``);
   return { stuck: `none of its ways on holds (${rules?.join(', ')})` };
 }

@@ -1,5 +1,5 @@
 import { currentStep, type Run } from './run.ts';
-import { isExclusion, type StepEnding, type ToolMatch } from './steps.ts';
+import { choicesOf, isExclusion, type StepEnding, type ToolMatch } from './steps.ts';
 
 /** The way in that a text is written for. It decides how the model is told to call a tool and to end a step. */
 export type Audience = Run['startedBy'];
@@ -10,8 +10,12 @@ export const DONE_COMMAND = 'echo tare-done';
 export const describeMatch = ({ tool, when }: ToolMatch): string => (when ? `${tool} (where \`${when}\`)` : tool);
 
 function sayingDone(run: Run, audience: Audience): string {
-  if (audience === 'hook') return `run the shell command \`${DONE_COMMAND} ${run.step}\``;
-  return `call start_flow with ${JSON.stringify({ name: run.flow, run: run.id, done: run.step })}`;
+  const choices = choicesOf(currentStep(run));
+  const choice = choices.length > 0 ? 'CHOICE' : undefined;
+  const among = choice ? `, where CHOICE is ${choices.join(' or ')},` : '';
+  if (audience === 'hook')
+    return `run the shell command \`${[DONE_COMMAND, run.step, choice].join(' ').trim()}\`${among}`;
+  return `call start_flow with ${JSON.stringify({ name: run.flow, run: run.id, done: run.step, choice })}${among}`;
 }
 
 /** The next legal move at a run's step, as a sentence. */

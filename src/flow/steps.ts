@@ -25,10 +25,13 @@ export function entriesFor(list: readonly ToolMatch[], id: ToolId): ToolMatch[] 
 export const isGated = (steps: readonly Step[], { id, effect }: Pick<Tool, 'id' | 'effect'>): boolean =>
   effect !== 'read' && steps.some(({ tools }) => entriesFor(tools, id).length > 0);
 
-/** The ids of the tools that a config's flows gate. The gateway, the bill and lint all list by this. */
+/**
+ * The ids of the tools that a config's flows gate. The gateway, the bill and lint all list by this. A
+ * conversation's own tools stay listed: they are gated only within its run.
+ */
 export function gatedIds(flows: ReadonlyMap<string, FlowSettings>, tools: readonly Tool[]): Set<ToolId> {
   const steps = [...flows.values()].flatMap((flow) => flow.steps);
-  return new Set(tools.filter((tool) => isGated(steps, tool)).map(({ id }) => id));
+  return new Set(tools.filter((tool) => !tool.inProcess?.keepsName && isGated(steps, tool)).map(({ id }) => id));
 }
 
 /** The tools that a step admits or waits for. */
@@ -71,20 +74,23 @@ export function laterClaim(steps: readonly Step[], step: Step, id: ToolId, args:
 /** A way out of a step. With no `to`, the run is over. */
 export interface Exit {
   when?: string;
+  choice?: string;
   to?: Step;
 }
 
+export const choicesOf = ({ next = [] }: Step): string[] => [...new Set(next.flatMap(({ choice }) => choice ?? []))];
+
 /**
  * The ways out of a step, in the order they are tried. Where no branch holds, the following step comes next,
- * unless a branch names it: then only that branch's rule leads there.
+ * unless a branch names it or the step offers choices: then only a branch leads on.
  */
 export function exitsOf(steps: readonly Step[], step: Step): Exit[] {
   if (step.next?.length === 0) return [{}];
-  const branches = (step.next ?? []).map(({ when, to }) => ({ when, to: steps.find(({ id }) => id === to) }));
-  const always = branches.findIndex(({ when }) => !when || when.trim() === 'true');
+  const branches = (step.next ?? []).map(({ to, ...rest }) => ({ ...rest, to: steps.find(({ id }) => id === to) }));
+  const always = branches.findIndex(({ when, choice }) => !choice && (!when || when.trim() === 'true'));
   if (always !== -1) return [...branches.slice(0, always), { to: branches[always]?.to }];
   const following = steps[steps.indexOf(step) + 1];
-  return branches.some(({ to }) => to === following) ? branches : [...branches, { to: following }];
+  return branches.some(({ to, choice }) => choice || to === following) ? branches : [...branches, { to: following }];
 }
 
 /** The steps that a run at `start` may come to, `start` among them. */

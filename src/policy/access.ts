@@ -1,4 +1,5 @@
 import type { Config } from '../config/load.ts';
+import { namesHostTools } from '../config/lookup.ts';
 import type { Role } from '../config/sections/roles.ts';
 import type { Refusal } from '../core/calls.ts';
 import { matchesList } from '../core/globs.ts';
@@ -7,11 +8,16 @@ import type { Caller, Tool, ToolId } from '../core/tools.ts';
 export const roleHas = ({ tools, onDemand }: Role, id: ToolId): boolean =>
   matchesList(tools, id) || matchesList(onDemand, id);
 
+/** Whether a tool is a host's or a conversation's own, which no server offers. */
+export const isHostTool = (config: Config, id: ToolId): boolean =>
+  id.startsWith('host.') && !config.servers.has('host');
+
 /** With no role, all tools are the caller's. A role that the config does not have holds none. */
 function inRole(config: Config, { role }: Caller, id: ToolId): boolean {
   if (role === undefined) return true;
   const settings = config.roles.get(role);
-  return settings !== undefined && roleHas(settings, id);
+  if (settings === undefined) return false;
+  return roleHas(settings, id) || (isHostTool(config, id) && !namesHostTools(settings));
 }
 
 export const hasScope = ({ scopes }: Caller, scope: string): boolean => scopes === 'all' || scopes.has(scope);

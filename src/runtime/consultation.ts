@@ -67,7 +67,7 @@ export function consult(approvals: Approvals, channel: Channel, brought?: FormAn
       unused = undefined;
       return verdict;
     }
-    if (channel.approve) return (await channel.approve(wordApproval(approval))) === true;
+    if (channel.approve) return (await channel.approve(wordApproval(approval), approval.id)) === true;
     return channel.rounds || !takesForms(channel) ? undefined : verdictOf(await channel.ask?.(formFor(approval)));
   }
   return {

@@ -4,6 +4,7 @@ import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Channel, Delivery } from '../core/source.ts';
 import { errorResult, type Tool, type ToolResult, textOf, textResult } from '../core/tools.ts';
+import type { Admission } from './pipeline/context.ts';
 import type { CallEnding } from './pipeline/settle.ts';
 import type { ToolRequest } from './request.ts';
 
@@ -11,17 +12,20 @@ export type FinalDelivery = Exclude<Delivery, { kind: 'input-required' }>;
 
 const timeouts = new WeakMap<Tool, { ms: number | undefined }>();
 
-/** Sends an admitted call to its server, once. */
+/** Sends an admitted call to its server or to the program's own tool, once. */
 export function send(
-  { parts: { config, source }, attempt }: ToolRequest,
+  { parts: { config, source, inProcessCalls }, attempt }: ToolRequest,
   tool: Tool,
-  args: Call['args'],
+  call: Call,
+  { args }: Admission,
   channel: Channel,
 ): Promise<Delivery> {
   const timeout = timeouts.get(tool) ?? { ms: toolFields(config, tool.id).timeout };
   timeouts.set(tool, timeout);
   if (tool.effect !== 'read') attempt.sentWrite = true;
-  return source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs: timeout.ms }, channel);
+  return tool.inProcess
+    ? inProcessCalls.send(tool.inProcess, { ...call, args }, { signal: channel.signal, timeoutMs: timeout.ms })
+    : source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs: timeout.ms }, channel);
 }
 
 const clause = (reason: string) => reason.replace(/[.\s]+$/, '');

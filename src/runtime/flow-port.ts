@@ -10,6 +10,7 @@ export interface CalledTool {
   id: ToolId;
   effect: Effect;
   scope: string;
+  inProcess?: Tool['inProcess'];
 }
 
 /**

@@ -1,12 +1,13 @@
 import type { Config } from '../config/load.ts';
 import type { Env } from '../core/locations.ts';
 import type { ToolSource } from '../core/source.ts';
-import type { Caller } from '../core/tools.ts';
+import type { Caller, InProcessCatalog } from '../core/tools.ts';
 import { hasScope, mayUseServer } from '../policy/access.ts';
 import type { Store } from '../store/store.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
-import type { Gateway } from './contract.ts';
+import type { Gateway, GatewayTools } from './contract.ts';
 import { idleRules } from './idle-rules.ts';
+import { type InProcessCalls, openInProcessCalls } from './in-process.ts';
 import { invoke } from './invoke.ts';
 import type { Journal } from './log/journal.ts';
 import { openPipeline } from './pipeline/pipeline.ts';
@@ -19,18 +20,31 @@ export interface GatewayOptions {
   config: Config;
   env: Env;
   source: ToolSource & { reload?(config: Config): Promise<void> };
+  /** The program's own tools. */
+  own?: readonly InProcessCatalog[];
   store: Store;
   journal: Journal;
   tokenCounter: TokenCounter;
   warn?(message: string): void;
 }
 
-/** `served` is shared by the configs of one gateway, and says whether its servers have once had their time to start. */
-async function partsFor(config: Config, options: GatewayOptions, served: { once: boolean }): Promise<GatewayDeps> {
-  const { env, source, store, journal, tokenCounter, warn } = options;
+/** What the configs and the conversations of one gateway share. */
+interface Shared {
+  /** Whether its servers have once had their time to start. */
+  served: { once: boolean };
+  inProcessCalls: InProcessCalls;
+}
+
+async function partsFor(
+  config: Config,
+  options: GatewayOptions,
+  { served, inProcessCalls }: Shared,
+): Promise<GatewayDeps> {
+  const { env, source, own = [], store, journal, tokenCounter, warn } = options;
   const pipeline = await openPipeline({ config, env, store, journal, toolsOf: (caller) => views.of(caller).tools() });
   const warned = new Set<string>();
   const views = openViews(config, source, tokenCounter, {
+    own,
     onCatalog(catalog) {
       for (const warning of idleRules(config, catalog)) {
         if (!warned.has(warning)) warn?.(warning);
@@ -62,6 +76,7 @@ async function partsFor(config: Config, options: GatewayOptions, served: { once:
   return {
     config,
     source,
+    inProcessCalls,
     store,
     tokenCounter,
     pipeline,
@@ -73,8 +88,8 @@ async function partsFor(config: Config, options: GatewayOptions, served: { once:
 
 /** Rejects with `bad-config` where a rule or a flow does not compile. It starts no server by itself. */
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
-  const served = { once: false };
-  let parts = await partsFor(options.config, options, served);
+  const shared = { served: { once: false }, inProcessCalls: openInProcessCalls() };
+  let parts = await partsFor(options.config, options, shared);
   const listeners = new Set<() => void>();
   const announce = () => {
     for (const listener of listeners) listener();
@@ -83,32 +98,40 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   let underWay = 0;
   let whenIdle: (() => void) | undefined;
 
-  async function plan(caller: Caller) {
-    await parts.settled();
-    return parts.views.of(caller).plan();
+  function toolsOver(current: () => GatewayDeps): GatewayTools {
+    async function plan(caller: Caller) {
+      await current().settled();
+      return current().views.of(caller).plan();
+    }
+    return {
+      get config() {
+        return current().config;
+      },
+      get pipeline() {
+        return current().pipeline;
+      },
+      store: options.store,
+      list: async (caller) => (await plan(caller)).listing,
+      surface: async (caller) => (await plan(caller)).surface,
+      screen: (caller, calls, now) => screen(current(), caller, calls, now),
+      async invoke(invocation, channel = {}) {
+        underWay++;
+        try {
+          return await invoke(current(), invocation, channel);
+        } finally {
+          if (--underWay === 0) whenIdle?.();
+        }
+      },
+    };
   }
 
-  return {
-    get config() {
-      return parts.config;
+  const whole: Omit<Gateway, keyof GatewayTools> = {
+    async withTools(catalog) {
+      // Another conversation may have the tool that a rule names, so no rule is reported as idle here.
+      const own = [...(options.own ?? []), catalog];
+      const extended = await partsFor(parts.config, { ...options, own, warn: undefined }, shared);
+      return toolsOver(() => extended);
     },
-    get pipeline() {
-      return parts.pipeline;
-    },
-    store: options.store,
-    list: async (caller) => (await plan(caller)).listing,
-    surface: async (caller) => (await plan(caller)).surface,
-
-    async invoke(invocation, channel = {}) {
-      underWay++;
-      try {
-        return await invoke(parts, invocation, channel);
-      } finally {
-        if (--underWay === 0) whenIdle?.();
-      }
-    },
-
-    screen: (caller, calls, now) => screen(parts, caller, calls, now),
 
     reaches(caller, server) {
       const hasTools = parts.views.catalog().tools.some((tool) => tool.server === server);
@@ -126,7 +149,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     },
 
     async reload(config) {
-      const next = await partsFor(config, options, served);
+      const next = await partsFor(config, options, shared);
       const reloading = options.source.reload?.(config);
       parts = next;
       announce();
@@ -135,10 +158,15 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
 
     async close() {
       stopListening();
+      shared.inProcessCalls.close();
       if (underWay === 0) return;
       await new Promise<void>((resolve) => {
         whenIdle = resolve;
       });
     },
   };
+  return Object.assign(
+    toolsOver(() => parts),
+    whole,
+  );
 }

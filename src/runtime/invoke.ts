@@ -14,6 +14,13 @@ import { startFlow } from './tools/start-flow.ts';
 
 type Handler = (request: ToolRequest) => Promise<Reply>;
 
+/** The name is not reserved: a server's tool or a program's own may have it. */
+async function readSkillWhereListed(request: ToolRequest): Promise<Reply> {
+  await request.parts.settled();
+  const { surface } = await request.parts.views.of(request.call.caller).plan();
+  return (surface.own.has('read_skill') ? (await import('./tools/read-skill.ts')).readSkill : callServerTool)(request);
+}
+
 const OWN_HANDLERS = new Map<string, Handler>(
   Object.entries({
     call_tool: callTool,
@@ -21,6 +28,7 @@ const OWN_HANDLERS = new Map<string, Handler>(
     search_tools: searchTools,
     start_flow: startFlow,
     read_result: async (request) => (await import('./tools/read-result.ts')).readResult(request),
+    read_skill: readSkillWhereListed,
     run_code: async (request) => (await import('./programs/run-code.ts')).runCode(request),
   } satisfies Record<GatewayToolName, Handler>),
 );

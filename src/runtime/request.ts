@@ -1,16 +1,18 @@
 import type { Config } from '../config/load.ts';
 import type { Call, Refusal } from '../core/calls.ts';
 import type { Channel, ToolSource } from '../core/source.ts';
-import { errorResult, type ToolResult } from '../core/tools.ts';
+import { errorResult, type ToolResult, textResult } from '../core/tools.ts';
 import type { Store } from '../store/store.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { Approval } from './approvals.ts';
 import type { Consultation } from './consultation.ts';
 import type { Reply } from './contract.ts';
+import type { InProcessCalls } from './in-process.ts';
 import type { Attempt, Details } from './log/entry.ts';
 import { awaitingApproval, type Pipeline } from './pipeline/pipeline.ts';
 import type { Shaped } from './pipeline/settle.ts';
 import { fitResult } from './results/budget.ts';
+import { pageOf } from './results/pages.ts';
 import type { ResultStore } from './results/result-store.ts';
 import type { CallerViews } from './views.ts';
 
@@ -18,6 +20,7 @@ import type { CallerViews } from './views.ts';
 export interface GatewayDeps {
   config: Config;
   source: ToolSource;
+  inProcessCalls: InProcessCalls;
   store: Store;
   tokenCounter: TokenCounter;
   pipeline: Pipeline;
@@ -50,6 +53,16 @@ export function fitted(
     caller,
     budget: whole ? 'off' : views.of(caller).settings.resultBudget,
   });
+}
+
+/** A text of tare's own, whole or as its first page. */
+export async function firstPage(
+  { parts: { resultStore, tokenCounter, views }, call: { caller }, whole }: ToolRequest,
+  text: string,
+): Promise<ToolResult> {
+  const budget = views.of(caller).settings.resultBudget;
+  if (whole || budget === 'off' || (await tokenCounter.fits(text, budget))) return textResult(text);
+  return pageOf(text, { handle: await resultStore.put(caller, { text }), budget, tokenCounter });
 }
 
 /** Logs a refused call, and words its answer. */

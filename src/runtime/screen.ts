@@ -1,4 +1,4 @@
-import { checkArguments } from '../catalog/arguments/check.ts';
+import { validateArguments } from '../catalog/arguments/check.ts';
 import type { Config } from '../config/load.ts';
 import { toolFields } from '../config/lookup.ts';
 import type { Refusal } from '../core/calls.ts';
@@ -6,6 +6,7 @@ import { matchesGlob } from '../core/globs.ts';
 import type { Caller } from '../core/tools.ts';
 import { authorize } from '../policy/access.ts';
 import type { Decision, PlannedCall } from './contract.ts';
+import { toolAsks } from './pipeline/admit.ts';
 import { findDuplicate } from './pipeline/once.ts';
 import type { GatewayDeps } from './request.ts';
 import { resolveTool } from './resolve.ts';
@@ -39,7 +40,7 @@ export async function screen(
     const { effect, scope = effect === 'read' ? 'read' : 'write' } = tool ?? toolFields(config, id);
     const refusal = authorize(config, caller, { id, scope });
     if (refusal) return deny(refusal);
-    const checked = tool ? checkArguments(tool, given) : { args: given };
+    const checked = tool ? await validateArguments(tool, given) : { args: given };
     if ('problem' in checked) return deny({ rule: 'arguments', reason: checked.problem });
     const verdict = pipeline.rulesOf(id).judge({ args: checked.args, caller, now, run });
     if (verdict.refusal) return deny(verdict.refusal);
@@ -48,7 +49,8 @@ export async function screen(
     const duplicate = store.exists() ? await findDuplicate(store, id, verdict.once) : undefined;
     if (duplicate) return deny(duplicate.refusal);
     for (const { key } of verdict.once) takenInBatch.add(key);
-    return verdict.ask ? { kind: 'ask', reason: verdict.ask } : { kind: 'allow' };
+    const reason = verdict.ask ?? (tool && (await toolAsks(tool, checked.args)));
+    return reason ? { kind: 'ask', reason } : { kind: 'allow' };
   }
 
   const decisions: Decision[] = [];

@@ -4,9 +4,10 @@ import { planSurface, type Surface } from '../catalog/surface.ts';
 import type { Config } from '../config/load.ts';
 import { type SurfaceSettings, surfaceSettings } from '../config/lookup.ts';
 import type { ToolSource } from '../core/source.ts';
-import { type Caller, isForAppOnly, type Tool } from '../core/tools.ts';
+import { type Caller, type InProcessCatalog, isForAppOnly, type Tool } from '../core/tools.ts';
 import { gatedIds } from '../flow/steps.ts';
-import { visibleTools } from '../policy/access.ts';
+import { hasScope, visibleTools } from '../policy/access.ts';
+import { shelfOf } from '../skills/shelf.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { ToolListing } from './contract.ts';
 
@@ -42,6 +43,7 @@ function keyOf({ role, scopes }: Caller): string {
 }
 
 export interface ViewOptions {
+  own: readonly InProcessCatalog[];
   /** Takes each catalog as it is made. */
   onCatalog(catalog: Catalog): void;
 }
@@ -50,14 +52,14 @@ export function openViews(
   config: Config,
   source: ToolSource,
   tokenCounter: TokenCounter,
-  { onCatalog }: ViewOptions,
+  { own, onCatalog }: ViewOptions,
 ): CallerViews {
   let built: { from: unknown; catalog: Catalog; views: Map<string, CallerView> } | undefined;
 
   function current(): NonNullable<typeof built> {
     const from = source.catalogs();
     if (built?.from === from) return built;
-    built = { from, catalog: buildCatalog(from, config), views: new Map() };
+    built = { from, catalog: buildCatalog(from, config, own), views: new Map() };
     onCatalog(built.catalog);
     return built;
   }
@@ -66,8 +68,17 @@ export function openViews(
     const tools = lazy(() => visibleTools(config, caller, all));
     let planning: ReturnType<CallerView['plan']> | undefined;
     async function plan(): ReturnType<CallerView['plan']> {
+      const skills = hasScope(caller, 'read') ? shelfOf(config) : [];
       const gated = gatedIds(config.flows, tools());
-      const surface = await planSurface({ config, role: caller.role, tools: tools(), servers, gated, tokenCounter });
+      const surface = await planSurface({
+        config,
+        role: caller.role,
+        tools: tools(),
+        servers,
+        gated,
+        skills,
+        tokenCounter,
+      });
       return {
         surface,
         listing: { hash: surface.hash, tools: surface.definitions, instructions: surface.instructions },

@@ -25,18 +25,34 @@ async function open(world, caller) {
   return tare;
 }
 
-async function scripted(calls) {
+/** A request's blocks in order, without the cache marks that may move. */
+const blocksOf = ({ system, tools, messages, input }) =>
+  [
+    { system, tools },
+    ...(messages ?? input).flatMap(({ content, ...rest }) =>
+      [content]
+        .flat()
+        .map((block) => ({ ...rest, block: typeof block === 'string' ? { type: 'text', text: block } : block })),
+    ),
+  ].map((block) => JSON.stringify(block, (key, value) => (key === 'cache_control' ? undefined : value)));
+
+const continues = (earlier, later) => blocksOf(earlier.body).every((block, i) => block === blocksOf(later.body)[i]);
+
+/** Like the newest Claude models, it refuses a request that changes an earlier one, unless `mayEdit`. */
+async function scripted(calls, { mayEdit = false } = {}) {
   const requests = [];
   const { url, close } = await startStandIn((request) => {
+    if (!mayEdit && requests.length > 0 && !continues(requests.at(-1), request))
+      throw new Error('an earlier message changed');
     const call = calls[requests.push(request) - 1];
-    return call ? { call } : { text: 'Done.' };
+    return { ...(call ? { call } : { text: 'Done.' }), usage: { input: 1000, output: 10 } };
   });
   onTestFinished(close);
   return { baseURL: url, apiKey: 'none', requests };
 }
 
 const aiSdkLoop = (generate) => async (conversation, settings, options) => {
-  const provider = createAnthropic(settings);
+  const provider = settings.other ? createOpenAI(settings).chat : createAnthropic(settings);
   const { tools, middleware } = aiSdkAdapter(conversation, { jsonSchema, ...options });
   const result = await generate({
     model: wrapLanguageModel({ model: provider('claude-sonnet-4-6'), middleware }),
@@ -57,18 +73,24 @@ const LOOPS = {
       [TASK],
     ];
     for (;;) {
-      const reply = await client.messages.create(await adapter.prepare({ model: 'm', max_tokens: 99, messages }));
+      const reply = await (options?.clearAt || options?.trim ? client.beta : client).messages.create(
+        await adapter.prepare({ model: 'm', max_tokens: 99, messages }),
+      );
       const results = await adapter.answer(reply);
       if (!results) return messages;
       messages.push({ role: 'assistant', content: reply.content }, results);
     }
   },
-  async 'openai chat'(conversation, { baseURL, apiKey }) {
-    const [client, adapter, messages] = [new OpenAI({ baseURL, apiKey }), openaiChatAdapter(conversation), [TASK]];
+  async 'openai chat'(conversation, { baseURL, apiKey }, { trim } = {}) {
+    const [client, adapter, messages] = [
+      new OpenAI({ baseURL, apiKey }),
+      openaiChatAdapter(conversation, { trim }),
+      [TASK],
+    ];
     for (;;) {
-      const [{ message }] = (await client.chat.completions.create(await adapter.prepare({ model: 'm', messages })))
-        .choices;
-      const results = await adapter.answer(message);
+      const completion = await client.chat.completions.create(await adapter.prepare({ model: 'm', messages }));
+      const [{ message }] = completion.choices;
+      const results = await adapter.answer(completion);
       if (results.length === 0) return messages;
       messages.push(message, ...results);
     }
@@ -91,9 +113,10 @@ const LOOPS = {
 };
 
 describe.for(Object.keys(LOOPS))('%s', (name) => {
-  test('each request ends with its step, which never enters history', async () => {
+  test('each request is the last one plus new messages, and its step never enters your history', async () => {
     const world = refundWorld();
-    const conversation = await openConversation(await open(world), { flow: 'refund' });
+    const turns = world.path('logs/turns.jsonl');
+    const conversation = await openConversation(await open(world), { flow: 'refund', turns });
     const refund = use('pay.refund', REFUND);
     const model = await scripted([refund, { name: 'pay__lookup', args: { order: 'A' } }, refund, refund]);
     const history = await LOOPS[name](conversation, model);
@@ -105,8 +128,14 @@ describe.for(Object.keys(LOOPS))('%s', (name) => {
     expect(requests.at(-1).results).toEqual(
       ['belongs to step', 'paid', 'refunded', 'already called'].map((text) => expect.stringContaining(text)),
     );
-    for (const { tools, texts } of requests)
-      expect([tools, texts.slice(0, -1)]).toEqual([requests[0].tools, [TASK.content]]);
+    expect(requests.map(({ texts }) => texts.length)).toEqual([2, 2, 3, 4, 4]);
+    expect(requests.at(-1).texts.at(-1)).toContain(SKELETON.trim());
+    const { totals, tools } = await world.json(['usage', '--turns', turns]);
+    expect([totals.turns, totals.input]).toEqual([5, 5000]);
+    expect(tools.map(({ id, calls }) => [id, calls])).toEqual([
+      ['pay.refund', 3],
+      ['pay.lookup', 1],
+    ]);
     expect(JSON.stringify(history)).not.toMatch(/先核对|不得|Never refund/);
     expect(world.server.calls('refund')).toEqual([REFUND]);
     expect(await conversation.state()).toMatchObject({ status: 'done' });
@@ -226,13 +255,13 @@ test('in the AI SDK the step outlives prepareStep, and a later trim stops the re
 test("the step stands after the cache's breakpoint, and out of a history that the API keeps", async () => {
   const conversation = await openConversation(await open(refundWorld()), { flow: 'refund' });
   const [cacheControl, text] = [{ type: 'ephemeral' }, await conversation.render()];
-  const marked = [
-    { type: 'text', text: TASK.content, cache_control: cacheControl },
-    { type: 'text', text },
-  ];
-  const plain = await anthropicAdapter(conversation).prepare({ messages: [TASK], cache_control: cacheControl });
+  const marked = [{ type: 'text', text: TASK.content, cache_control: cacheControl }];
+  const plain = await anthropicAdapter(conversation, { clearAt: true }).prepare({
+    messages: [TASK],
+    cache_control: cacheControl,
+  });
   const settings = await scripted([]);
-  const { middleware } = aiSdkAdapter(conversation, { jsonSchema });
+  const { middleware } = aiSdkAdapter(conversation, { jsonSchema, clearAt: true });
   const model = wrapLanguageModel({ model: createAnthropic(settings)('claude-sonnet-4-6'), middleware });
   await generateText({ model, messages: [TASK], providerOptions: { anthropic: { cacheControl } } });
   for (const body of [plain, settings.requests[0].body])
@@ -284,4 +313,78 @@ test('a conversation takes its run up again by id, and its model can reach no ot
   await expect(openConversation(tare.as({ id: 'b' }), { flow: 'refund', run: 'order-A' })).rejects.toMatchObject({
     code: 'conflict',
   });
+});
+
+test.for(['anthropic', 'ai generateText'])(
+  'with clearAt, %s gives the step on each turn, for the API to drop',
+  async (name) => {
+    const conversation = await openConversation(await open(refundWorld()), { flow: 'refund' });
+    const model = await scripted([use('pay.refund', REFUND), { name: 'pay__lookup', args: { order: 'A' } }]);
+    await LOOPS[name](conversation, model, { clearAt: true, trim: true });
+    const { messages, context_management } = model.requests.at(-1).body;
+    expect(messages.filter(({ role, clear_at }) => role === 'system' && clear_at === 'next_user_message')).toHaveLength(
+      3,
+    );
+    expect(JSON.stringify(messages.at(-1))).toContain(JSON.stringify(STEPS.pay).slice(1, -1));
+    expect(context_management.edits).toMatchObject([
+      { type: 'clear_tool_uses_20250919', clear_at_least: { value: 20_000 } },
+    ]);
+  },
+);
+
+test('another process that takes a conversation up makes the same request', async () => {
+  const world = refundWorld();
+  const prepare = async (messages) => {
+    const conversation = await openConversation(await open(world), { flow: 'refund', run: 'order-A' });
+    return (await anthropicAdapter(conversation).prepare({ messages })).messages;
+  };
+  const first = await prepare([TASK]);
+  const more = [
+    { role: 'assistant', content: 'Which order?' },
+    { role: 'user', content: 'A.' },
+  ];
+  expect(await prepare([TASK, ...more])).toEqual([...first, ...more]);
+});
+
+test.for(['openai chat', 'openai responses', 'ai generateText'])(
+  '%s trims old results in bulk, and they stay in reach',
+  async (name) => {
+    let calls = 0;
+    const dump = {
+      description: 'Dump.',
+      inputSchema: {},
+      effect: 'read',
+      execute: () => `dump ${++calls} ${'word '.repeat(800)}`,
+    };
+    const conversation = await openConversation(await open(refundWorld()), { tools: { dump } });
+    const model = await scripted(Array(8).fill({ name: 'dump', args: {} }), { mayEdit: true });
+    await LOOPS[name](conversation, { ...model, other: true }, { trim: { keep: 2, atLeast: 3000 } });
+    const { requests } = model;
+    expect(requests.flatMap((request, i) => (i === 0 || continues(requests[i - 1], request) ? [] : i))).toEqual([5, 8]);
+    const [, handle] = /handle (\w+)/.exec(requests.at(-1).results[0]);
+    expect(textOf(await conversation.call('read_result', { handle }))).toMatch(/^dump 1 word/);
+  },
+);
+
+test('the model takes a branch that its step offers, and no other', async () => {
+  const steps = [
+    {
+      id: 'think',
+      next: [
+        { choice: 'check', to: 'verify' },
+        { choice: 'stop', to: 'end' },
+      ],
+    },
+    ...ORDER,
+  ];
+  const conversation = await openConversation(await open(refundWorld({ steps })), { flow: 'refund' });
+  const done = async (step, choice) =>
+    textOf(await conversation.call('start_flow', { name: 'refund', done: step, choice }));
+  expect(await conversation.render()).toContain('where CHOICE is check or stop');
+  expect([await done('think'), await done('think', 'pay')]).toEqual([
+    expect.stringContaining('needs a choice'),
+    expect.stringContaining('offers no choice'),
+  ]);
+  expect(await done('think', 'check')).toBe('The run is at step "verify".');
+  expect(await done('verify', 'check')).toContain('cannot be ended by saying so');
 });

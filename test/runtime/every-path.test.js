@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { storeLocation } from '../../src/config/state.ts';
@@ -51,6 +52,26 @@ const stdio = (use, version) => async (world) => use(await serveStdio(world, { a
 const shell = (use) => async (world) => (tool, args) =>
   world.json([...use(tool, args), ...FLAGS], { input: program(tool, args) });
 
+/** The fixture's tools as a program's own. Each passes its call on, so that the server's journal shows what reached it. */
+const ownTools = (use) => async (world) => {
+  mkdirSync(world.path('behind'));
+  const behind = await world.open({}, { config: { servers: { p: world.server.entry } }, dir: world.path('behind') });
+  const tools = (await behind.list()).tools.filter(({ name }) => name.startsWith('p__'));
+  const own = tools.map(({ name, description, inputSchema, annotations }) => {
+    const execute = async (args) => {
+      const result = await behind.call(name, args);
+      return name === 'p__crash' ? new Promise(() => {}) : result;
+    };
+    return [name.slice(3), { description, inputSchema, execute, effect: annotations?.readOnlyHint ? 'read' : 'write' }];
+  });
+  world.write('tare.yaml', {
+    ...SETTINGS,
+    log: 'calls.jsonl',
+    tools: { ...SETTINGS.tools, 'p.crash': { timeout: '2s' } },
+  });
+  return use(await world.open(CALLER, { tools: { p: Object.fromEntries(own) } }));
+};
+
 const PATHS = [
   ['a direct call', 'mcp', stdio((host) => (tool, args) => host.call(`p__${tool}`, args))],
   ['call_tool', 'mcp', stdio((host) => (tool, args) => host.use(`p.${tool}`, args), NEW)],
@@ -73,6 +94,8 @@ const PATHS = [
       return (tool, args) => tare.call(`p.${tool}`, args);
     },
   ],
+  ['own tools', 'library', ownTools((tare) => (tool, args) => tare.call(`p.${tool}`, args))],
+  ['own tools in a program', 'code', ownTools((tare) => (tool, args) => tare.run(program(tool, args)))],
 ];
 
 async function answerAsPerson({ config, env }, id, approve) {

@@ -35,9 +35,9 @@ test.skipIf(process.platform === 'win32')('SIGTERM ends a gateway whose output n
 });
 
 test('a store that was cut to nothing is not taken for a new one', async () => {
-  const world = project({ tools: { 'p.refund': { once: 'args.order' } } });
-  const refund = () => world.tare(['call', 'p.refund', '--args', '{"order":"A","amount":1}']);
-  expect((await refund()).code).toBe(0);
+  const world = project({ tools: { 'p.refund': { once: { per: 'args.order' } } } });
+  const refund = () => world.tare(['call', 'p.refund', '{"order":"A","amount":1}']);
+  expect(await refund()).toMatchObject({ code: 0, stderr: '' });
   const configs = world.path('~/.local/state/tare/configs');
   truncateSync(join(configs, readdirSync(configs)[0], 'state.db'));
   const { stdout, stderr } = await refund();

@@ -1,4 +1,7 @@
-import type { Conversation } from './conversation.ts';
+import { isObject } from '../../core/json.ts';
+import { checkOptions } from '../options.ts';
+import { type Conversation, makeCalls } from './conversation.ts';
+import { historyEdits, type TrimOptions, trimSettings, withAdded } from './history-edits.ts';
 import { type ImageType, partsOf, type ResultPart } from './result-parts.ts';
 
 interface Message {
@@ -10,6 +13,18 @@ export interface AnthropicRequest {
   messages: readonly Message[];
   tools?: readonly unknown[];
   cache_control?: unknown;
+  betas?: readonly string[];
+  context_management?: unknown;
+}
+
+/** `clearAt` and `trim` use betas, so send their requests with `client.beta.messages`. */
+export interface AnthropicOptions {
+  /** On-demand tools go as `defer_loading`, behind the API's own search. */
+  deferLoading?: boolean;
+  /** For a model that has `clear_at`: the step is a system message on each turn, and the API drops the earlier ones. */
+  clearAt?: boolean;
+  /** Has the API clear old results. */
+  trim?: boolean | TrimOptions;
 }
 
 type Block =
@@ -25,7 +40,11 @@ export interface AnthropicAdapter {
   prepare<Request extends AnthropicRequest>(request: Request): Promise<Request>;
   /** Makes a reply's calls, and gives the message to append after it. Undefined where it makes none. */
   answer(
-    reply: { content: readonly { type: string; id?: string; name?: string; input?: unknown }[] },
+    reply: {
+      content: readonly { type: string; id?: string | null; name?: string; input?: unknown }[];
+      model?: string;
+      usage?: unknown;
+    },
     signal?: AbortSignal,
   ): Promise<AnthropicResults | undefined>;
 }
@@ -37,27 +56,66 @@ const blockOf = (part: ResultPart): Block =>
     ? part
     : { type: 'image', source: { type: 'base64', media_type: part.mediaType, data: part.data } };
 
-/** The step ends the last user message, so all before it is the same on the next turn. */
-function withStep({ messages, cache_control }: AnthropicRequest, text: string) {
-  const at = messages.findLastIndex(({ role }) => role === 'user');
-  const { content = [] } = messages[at] ?? {};
-  const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-  // Automatic caching would mark the step, which the next request no longer has in that place.
-  const marked = blocks.map((block, i) =>
-    cache_control && i === blocks.length - 1 ? { cache_control, ...block } : block,
-  );
-  const message = { ...messages[at], role: 'user', content: [...marked, { type: 'text', text }] };
+const BETAS = { clearAt: 'mid-conversation-system-clear-at-2026-08-21', trim: 'context-management-2025-06-27' };
+
+const blocksOf = ({ content }: Message) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content);
+
+/** Each step ends the user's message after which it was first given. */
+function withStepsKept(messages: readonly Message[], steps: ReadonlyMap<number, string>): Message[] {
+  const first = steps.get(-1);
+  const edited = messages.map((message, i) => {
+    const text = steps.get(i);
+    return text === undefined ? message : { ...message, content: [...blocksOf(message), { type: 'text', text }] };
+  });
+  return first === undefined ? edited : [{ role: 'user', content: first }, ...edited];
+}
+
+/** Automatic caching would mark the last step, which the next request no longer shows. So the mark goes before it. */
+function withStepsCleared(
+  { messages, cache_control }: AnthropicRequest,
+  steps: ReadonlyMap<number, string>,
+  end: number,
+) {
+  const marked = messages.map((message, i) => {
+    const blocks = blocksOf(message);
+    const content = cache_control && i === end ? blocks.with(-1, { cache_control, ...blocks.at(-1) }) : blocks;
+    return { ...message, content };
+  });
   return {
-    messages: at === -1 ? [message, ...messages] : messages.with(at, message),
+    messages: withAdded<object>(marked, steps, (content) => ({
+      role: 'system',
+      content,
+      clear_at: 'next_user_message',
+    })),
     ...(cache_control ? { cache_control: undefined } : {}),
   };
 }
 
-/** For the Messages API. With `deferLoading`, on-demand tools go as `defer_loading`, behind the API's own search. */
-export function anthropicAdapter(
-  conversation: Conversation,
-  options: { deferLoading?: boolean } = {},
-): AnthropicAdapter {
+function withClearing({ context_management: given }: AnthropicRequest, trim: Required<TrimOptions>) {
+  const edit = {
+    type: 'clear_tool_uses_20250919',
+    trigger: { type: 'input_tokens', value: trim.trigger },
+    keep: { type: 'tool_uses', value: trim.keep },
+    clear_at_least: { type: 'input_tokens', value: trim.atLeast },
+    exclude_tools: ['read_skill'],
+  };
+  return { context_management: { edits: [...[(isObject(given) && given.edits) || []].flat(), edit] } };
+}
+
+/** For the Messages API. */
+export function anthropicAdapter(conversation: Conversation, options: AnthropicOptions = {}): AnthropicAdapter {
+  checkOptions(options, ['deferLoading', 'clearAt', 'trim']);
+  const [edits, trim] = [historyEdits(conversation), trimSettings(options.trim)];
+  const betas = [...(options.clearAt ? [BETAS.clearAt] : []), ...(trim ? [BETAS.trim] : [])];
+
+  async function withStep(request: AnthropicRequest, step: string) {
+    const end = request.messages.findLastIndex(({ role }) => role === 'user');
+    const steps = await edits.steps(request.messages, end, step, options.clearAt);
+    return options.clearAt
+      ? withStepsCleared(request, steps, end)
+      : { messages: withStepsKept(request.messages, steps) };
+  }
+
   const offered = conversation.tools(options);
   const tools = [
     ...(offered.some(({ deferred }) => deferred) ? [SEARCH] : []),
@@ -73,24 +131,25 @@ export function anthropicAdapter(
       const step = await conversation.render();
       const prepared = {
         ...request,
-        ...(step && withStep(request, step)),
+        ...(step && (await withStep(request, step))),
+        ...(trim && withClearing(request, trim)),
+        ...(betas.length > 0 && { betas: [...new Set([...(request.betas ?? []), ...betas])] }),
         tools: [...tools, ...(request.tools ?? [])],
       };
       await conversation.verify(prepared);
       return prepared;
     },
-    async answer({ content }, signal) {
-      const calls = content.filter(({ type }) => type === 'tool_use');
-      const results = calls.map(async ({ id = '', name = '', input }) => {
-        const result = await conversation.call(name, input, signal);
-        return {
-          type: 'tool_result' as const,
-          tool_use_id: id,
-          content: partsOf(result).map(blockOf),
-          is_error: result.isError === true,
-        };
-      });
-      return calls.length > 0 ? { role: 'user', content: await Promise.all(results) } : undefined;
+    async answer(reply, signal) {
+      const asked = reply.content.flatMap(({ type, id, name = '', input: args }) =>
+        type === 'tool_use' ? { id, name, args } : [],
+      );
+      const content = (await makeCalls(conversation, reply, asked, signal)).map(({ id, result }) => ({
+        type: 'tool_result' as const,
+        tool_use_id: id ?? '',
+        content: partsOf(result).map(blockOf),
+        is_error: result.isError === true,
+      }));
+      return content.length > 0 ? { role: 'user', content } : undefined;
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Run } from '../../flow/run.ts';
 import { endText, stepText } from '../../flow/step-text.ts';
 import { waitsForPerson } from '../../flow/steps.ts';
 import { holdsWording } from '../../flow/verify.ts';
-import type { Gateway } from '../../runtime/contract.ts';
+import type { GatewayTools } from '../../runtime/contract.ts';
 import { newRunId } from '../../runtime/flows/run-id.ts';
 import { beginRun, claimTelling, openRuns, standingOf } from '../../runtime/flows/runs.ts';
 import { folderOf, partsAt, readSkeleton, readWording } from '../../runtime/flows/wording.ts';
@@ -28,7 +28,7 @@ export interface FlowInLoop {
 }
 
 export async function followFlow(
-  gateway: Gateway,
+  gateway: GatewayTools,
   caller: Caller,
   tools: readonly Tool[],
   flow: string,
@@ -69,7 +69,8 @@ export async function followFlow(
 
     async render() {
       const run = await current();
-      if (run.status !== 'active') return endText(run);
+      // The reply after the last step is written under the same rules.
+      if (run.status !== 'active') return `${readSkeleton(folderOf(context, run)).trim()}\n\n${endText(run)}`.trim();
       const parts = { ...partsAt(context, caller, run), skeleton: readSkeleton(folderOf(context, run)) };
       rendered = { ...parts, moves: run.moves };
       await claimTelling(context, run);

@@ -2,8 +2,9 @@
 // strand every call of a batch that was only waiting. In this line they wait unspent.
 
 import type { Json } from '../../core/json.ts';
+import type { Channel } from '../../core/source.ts';
 import { errorResult, type Tool, type ToolResult } from '../../core/tools.ts';
-import { internalsOf, type Tare, type TareInternals } from '../tare.ts';
+import type { TareInternals } from '../tare.ts';
 
 interface Line {
   free: number;
@@ -49,34 +50,32 @@ function leave(line: Line): void {
   else line.free++;
 }
 
-/** The server of an irreversible tool, given any of its names. */
+/** The server of an irreversible tool, given any of its names. A program's own tool waits for no server. */
 export const irreversibleServer = (tools: readonly Tool[], name: Json | undefined): string | undefined =>
   tools.find(
-    ({ effect, id, wireName, definition }) =>
-      effect === 'irreversible' && [id, wireName, definition.name].includes(String(name)),
+    ({ effect, id, wireName, definition, inProcess }) =>
+      !inProcess && effect === 'irreversible' && [id, wireName, definition.name].includes(String(name)),
   )?.server;
 
 /** Sends once fewer than the server's `concurrency` are on their way. A call gives its place up while a person is asked. */
 export async function inTurn(
-  tare: Tare,
+  { gateway, channel }: TareInternals,
   server: string,
-  send: (sender: Tare) => Promise<ToolResult>,
+  send: (channel: Channel) => Promise<ToolResult>,
   signal?: AbortSignal,
 ): Promise<ToolResult> {
-  const { gateway, caller, channel } = internalsOf(tare);
   const line = lineAt(gateway, server);
-  async function approve(question: string): Promise<boolean> {
+  async function approve(question: string, id: string): Promise<boolean> {
     leave(line);
     try {
-      return (await channel.approve?.(question)) === true;
+      return (await channel.approve?.(question, id)) === true;
     } finally {
       await enter(line);
     }
   }
-  const scopes = caller.scopes === 'all' ? undefined : [...caller.scopes];
   if (!(await enter(line, signal))) return errorResult('The call was cancelled, and did not run.');
   try {
-    return await send(channel.approve ? tare.as({ ...caller, scopes, approve }) : tare);
+    return await send(channel.approve ? { ...channel, approve } : channel);
   } finally {
     leave(line);
   }

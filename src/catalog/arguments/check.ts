@@ -9,6 +9,7 @@ import { type Validator, validatorOf } from './validator.ts';
 export type Checked = { args: JsonObject } | { problem: string };
 
 const SIGNATURE_LENGTH = 2400;
+const FAULTS_SHOWN = 10;
 const validators = new WeakMap<JsonObject, Validator>();
 
 function asObject(args: Json | undefined): JsonObject | undefined {
@@ -43,7 +44,18 @@ export function conform(schema: JsonObject, given: Json | undefined): { args: Js
  */
 export function checkArguments(tool: Tool, args: Json | undefined, { code = false } = {}): Checked {
   const checked = conform(tool.definition.inputSchema, args);
-  if ('args' in checked) return checked;
+  return 'args' in checked ? checked : problemOf(tool, checked.faults, code);
+}
+
+function problemOf(tool: Tool, faults: readonly string[], code: boolean): Checked {
   const { text } = signatureWithin(tool, SIGNATURE_LENGTH, { code });
-  return { problem: `${tool.id} was not called: ${checked.faults.join('; ')}. Call it again like this:\n${text}` };
+  return { problem: `${tool.id} was not called: ${faults.join('; ')}. Call it again like this:\n${text}` };
+}
+
+/** `checkArguments`, and then the schema of a program's own tool, which may say more than JSON Schema can. */
+export async function validateArguments(tool: Tool, args: Json | undefined, { code = false } = {}): Promise<Checked> {
+  const checked = checkArguments(tool, args, { code });
+  if (!tool.inProcess || 'problem' in checked) return checked;
+  const faults = await tool.inProcess.faultsOf(checked.args);
+  return faults.length > 0 ? problemOf(tool, faults.slice(0, FAULTS_SHOWN), code) : checked;
 }

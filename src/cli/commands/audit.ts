@@ -21,6 +21,7 @@ import { mayReplace } from '../own-files.ts';
 interface Flags extends ConfigFlags {
   host?: string[];
   from?: string[];
+  request?: string;
   tokenizer?: string;
   model?: string;
   officialCount?: boolean;
@@ -41,6 +42,7 @@ const parser = () =>
       .argument('[dir]', "the project's folder (default: this one)")
       .option('--host <id>', `only this host; may be repeated: ${HOST_IDS.join(', ')}`, repeated)
       .option('--from <file>', 'weigh saved tools and start no server; may be repeated', repeated)
+      .option('--request <file>', "weigh the body of a request to Anthropic's, OpenAI's or Gemini's API")
       .option('--tokenizer <name>', "o200k_base (default), cl100k_base, or a local model's tokenizer.json")
       .option('--model <id>', 'the model that the host runs: adds its window, its prices and, for Claude, an estimate')
       .option('--official-count', "send what is counted to Anthropic's API for its count; needs ANTHROPIC_API_KEY")

@@ -8,6 +8,10 @@ const toolMatch = z.union([
 
 const branch = z.strictObject({
   when: name.optional().describe('CEL over args, result and run. Without it, the branch is always taken.'),
+  choice: name
+    .regex(/^[\p{L}\p{N}_.-]+$/u, { error: 'is one word, which the model gives as it is' })
+    .optional()
+    .describe('At a step that ends on its word, the model takes this branch by giving this name.'),
   to: name.describe('The id of a step, or `end`.'),
 });
 
@@ -31,7 +35,9 @@ const steps = z
       if (ids.indexOf(id) < i) refuse('an earlier step has this id', i, 'id');
       if (until?.tool === 'approval' && until.when)
         refuse('`approval` takes no `when`; branch with `next`', i, 'until');
-      for (const [j, { to }] of next.entries()) {
+      for (const [j, { to, choice }] of next.entries()) {
+        if (choice && until)
+          refuse('a step with `until` ends on evidence, so it offers no choice', i, 'next', j, 'choice');
         if (to !== 'end' && !ids.includes(to)) refuse(`expected one of ${ids.join(', ')}, end`, i, 'next', j, 'to');
       }
     }

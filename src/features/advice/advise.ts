@@ -8,7 +8,7 @@ import type { BillItem } from '../audit/bill.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import type { ObserveOptions } from '../usage/observe.ts';
 import type { GatewayTurns, Observed, TurnDetail } from '../usage/observed.ts';
-import { GATEWAY, looseName } from '../usage/tool-ids.ts';
+import { GATEWAY, isServerTool, looseName } from '../usage/tool-ids.ts';
 import type { Suggestion, Verdict } from '../usage/usage.ts';
 import { catalogContextOf } from './catalog-context.ts';
 import { configDiff } from './config-diff.ts';
@@ -17,8 +17,6 @@ import { suggestChanges } from './suggest.ts';
 import { verdictsFor } from './verdicts.ts';
 
 export interface UsageOptions extends ObserveOptions {
-  /** The servers' definitions. They add the verdicts, and the definitions' part of the gateway's saving. */
-  catalogs?: readonly ServerCatalog[];
   /** Adds a diff for the config, which must then be a file or absent. Nothing is applied. */
   suggest?: boolean;
   /** Takes each turn that counts. */
@@ -80,11 +78,29 @@ async function offersTo(observed: Observed, site: Site, catalogContext: CatalogC
   return [...offers, ...unlisted.map((id): OfferedItem => ({ kind: 'tool', id }))];
 }
 
+/** Why the calls say nothing of these tools: a name without a server that none, or several, of them have. */
+function whyUnmatched({ tools }: Observed, catalogs: readonly ServerCatalog[]): string | undefined {
+  const own = catalogs.flatMap(({ server, tools: some }) =>
+    some.map(({ name }) => ({ name, id: `${server}.${name}` })),
+  );
+  const bare = tools.map(({ id }) => id).filter((id) => isServerTool(id) && !id.includes('.'));
+  const shared = bare.find((id) => own.some(({ name }) => name === id));
+  if (shared) return `several servers have a tool named ${shared}, and the log does not say whose was called`;
+  const called = new Set(tools.map(({ id }) => id));
+  const matches = bare.length === 0 || own.length === 0 || own.some(({ id }) => called.has(id));
+  return matches ? undefined : `no name in the log, such as ${bare[0]}, matches one of the tools`;
+}
+
 /** All that needs the servers' definitions, the tokenizer and the hosts' models. */
 export async function advise(
   observed: Observed,
-  { env, dir = process.cwd(), config, catalogs = [], suggest }: UsageOptions,
+  { env, dir = process.cwd(), config, catalogs = [], suggest, warn }: UsageOptions,
 ): Promise<{ verdicts: Verdict[]; savedEachTurn?: number[]; suggestion?: Suggestion }> {
+  const unmatched = whyUnmatched(observed, catalogs);
+  if (unmatched) {
+    warn?.(`${unmatched}, so nothing is judged or suggested`);
+    return { verdicts: [] };
+  }
   const site = { dir, env, platform: process.platform };
   const counter = await loadCounter();
   const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });

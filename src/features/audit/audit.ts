@@ -19,6 +19,8 @@ export interface AuditOptions extends ProbeOptions {
   budget?: number;
   /** Sends tools, listings and memory to Anthropic's counting endpoint, with the key in `ANTHROPIC_API_KEY`. */
   officialCount?: boolean;
+  /** A file with the body of a request to a model, which is weighed in place of any host. */
+  request?: string;
   /** Takes what was read and listed, before it is counted. */
   onSurvey?: (survey: Survey) => void;
 }
@@ -41,7 +43,9 @@ export async function loadCounters(tokenizer?: string): Promise<Counters> {
   return { counter, budgets: counter.name === 'o200k_base' ? counter : remembering(await loadCounter()) };
 }
 
-function checkOptions({ model, env, officialCount, probe, from }: AuditOptions): void {
+function checkOptions({ model, env, officialCount, probe, from, request, hosts }: AuditOptions): void {
+  if (request !== undefined && (probe || from?.length || hosts?.length))
+    throw new TareError('usage', '--request weighs one file, so it does not go with --host, --from or --probe.');
   if (model?.trim() === '') throw new TareError('usage', '--model needs the id of a model.');
   if (probe && from?.length)
     throw new TareError('usage', '--probe runs a host with its own servers, so it does not go with --from.');
@@ -92,19 +96,19 @@ const NOTHING_WEIGHED: BillFinding = {
 export async function audit(options: AuditOptions): Promise<Bill> {
   checkOptions(options);
   const counters = await loadCounters(options.tokenizer);
-  const surveyed = await survey(options);
+  const { request } = options;
+  const ofRequest =
+    request === undefined ? [] : [(await import('./request-bill.ts')).weighRequest(request, counters.counter)];
+  const surveyed: Survey = request === undefined ? await survey(options) : { hosts: [], gateways: [], findings: [] };
   options.onSurvey?.(surveyed);
-  const model = options.model === undefined ? undefined : await lookUpModel(options.model, surveyed.config, Date.now());
+  const modelId = options.model ?? ofRequest[0]?.bill.model;
+  const model = modelId === undefined ? undefined : await lookUpModel(modelId, surveyed.config, Date.now());
 
   const findings = options.budget === undefined ? [...surveyed.findings] : surveyed.findings.map(underBudget);
   const hosts: HostBill[] = [];
-  for (const host of surveyed.hosts) {
-    const weighed = await underModel(
-      await weighSurveyed(host, surveyed.config, counters, options),
-      model,
-      counters,
-      options,
-    );
+  for (const host of [...ofRequest, ...surveyed.hosts]) {
+    const plain = 'bill' in host ? host : await weighSurveyed(host, surveyed.config, counters, options);
+    const weighed = await underModel(plain, model, counters, { ...options, model: modelId });
     hosts.push(weighed.bill);
     findings.push(...weighed.findings.map((finding) => ({ ...finding, host: weighed.bill.id })));
   }

@@ -9,6 +9,7 @@ import { discoverHost, GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import { ruleFor } from '../../hosts/rules.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { visibleTools } from '../../policy/access.ts';
+import { shelfOf } from '../../skills/shelf.ts';
 import { tokenCounterOf } from '../../tokens/budget/budget-counter.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { TYPICAL_ROLE } from './advice.ts';
@@ -33,7 +34,15 @@ export function surfaceOf(
   const caller = { id: 'local', role, scopes: scopes ? new Set(scopes) : ('all' as const) };
   const tools = visibleTools(config, caller, buildCatalog(catalogs, config).tools);
   const gated = gatedIds(config.flows, tools);
-  return planSurface({ config, role, tools, servers: catalogs, gated, tokenCounter: tokenCounterOf(budgets) });
+  return planSurface({
+    config,
+    role,
+    tools,
+    servers: catalogs,
+    gated,
+    skills: shelfOf(config),
+    tokenCounter: tokenCounterOf(budgets),
+  });
 }
 
 /** The gateway as a host sees it. It offers resources where a server `behind` it does. */

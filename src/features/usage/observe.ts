@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Config } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
@@ -14,6 +15,7 @@ import { openLedger } from './ledger.ts';
 import type { LedgerOptions } from './ledger-state.ts';
 import type { Observed } from './observed.ts';
 import { entryOf } from './tally.ts';
+import { withToolIds } from './tool-ids.ts';
 import type { Grouping } from './usage.ts';
 
 export interface ObserveOptions {
@@ -39,6 +41,8 @@ export interface ObserveOptions {
   whatIf?: boolean;
   /** Told of each file that cannot be read. */
   warn?: (message: string) => void;
+  /** The servers' definitions. A log's bare names are matched to them. */
+  catalogs?: readonly ServerCatalog[];
 }
 
 /** A log is only read, unless it takes a variable or a connection to reach it. */
@@ -89,7 +93,7 @@ export async function observe(
     habitsOf: options.whatIf ? habitsOf : undefined,
     onTurn,
   };
-  const ledger = openLedger(ledgerOptions, log?.calls ?? []);
+  const ledger = openLedger(ledgerOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
   const sources = log ? [log.source] : [];
   for (const host of hosts) {
     const servers = async () => setupOf(host).servers.map(({ name }) => name);

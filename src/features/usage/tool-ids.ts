@@ -1,10 +1,11 @@
-import type { ToolId } from '../../core/tools.ts';
+import { groupBy } from '../../core/group-by.ts';
+import type { ServerCatalog, ToolId } from '../../core/tools.ts';
 import { HOST_SERVER, type ToolName } from '../../hosts/transcripts/events.ts';
 
 /** The name of the gateway's entry in a host's config. */
 export const GATEWAY = 'tare';
 
-const OWN_TOOL = /^(?:search_tools|call_tool|call_readonly_tool|run_code|start_flow|read_result)$/;
+const OWN_TOOL = /^(?:search_tools|call_tool|call_readonly_tool|run_code|start_flow|read_result|read_skill)$/;
 export const isGatewayTool = (id: ToolId): boolean => OWN_TOOL.test(id);
 
 /** Neither the host's own nor the gateway's. */
@@ -29,4 +30,22 @@ export function serverOf(id: ToolId, servers: readonly string[]): string {
 export function usedKey(kind: 'tool' | 'server' | 'skill' | 'agent', name: string): string {
   const isListed = kind === 'skill' || kind === 'agent';
   return `${kind} ${looseName(isListed ? name.slice(name.lastIndexOf(':') + 1) : name)}`;
+}
+
+/** A program's own log may name a tool bare, or as a host does. A name that two tools have is left as it is. */
+export function withToolIds<Call extends { tool: string }>(calls: Call[], catalogs: readonly ServerCatalog[]): Call[] {
+  if (catalogs.length === 0) return calls;
+  const spellings = catalogs.flatMap(({ server, tools }) =>
+    tools.flatMap(({ name }) =>
+      [name, `${HOST_SERVER}.${name}`, `${server}__${name}`, `mcp__${server}__${name}`].map((as) => ({
+        as,
+        id: `${server}.${name}`,
+      })),
+    ),
+  );
+  const named = groupBy(spellings, ({ as }) => as);
+  return calls.map((call) => {
+    const [only, other] = isGatewayTool(call.tool) ? [] : (named.get(call.tool) ?? []);
+    return only && !other ? { ...call, tool: only.id } : call;
+  });
 }

@@ -3,8 +3,8 @@ import { hashJson } from '../../core/json.ts';
 import { currentStep, type Run, viewOf } from '../../flow/run.ts';
 import { type Audience, nextMove, stepText } from '../../flow/step-text.ts';
 import { entriesFor, laterClaim, type Step, stepsGating, takes } from '../../flow/steps.ts';
+import { isHostTool } from '../../policy/access.ts';
 import type { CalledTool, FlowPermit, Flows } from '../flow-port.ts';
-import { isHostTool } from './host-tools.ts';
 import {
   gatewayText,
   heldBack,

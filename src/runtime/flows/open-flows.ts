@@ -5,9 +5,9 @@ import { type Caller, errorResult, resultValue, type ToolResult, textResult } fr
 import { advance, type Run, viewOf } from '../../flow/run.ts';
 import { endText } from '../../flow/step-text.ts';
 import { entriesFor, isGated, takes } from '../../flow/steps.ts';
+import { isHostTool } from '../../policy/access.ts';
 import type { FlowContext, Flows } from '../flow-port.ts';
 import { audienceOf, checkCall } from './gate.ts';
-import { isHostTool } from './host-tools.ts';
 import {
   beginRun,
   claimTelling,
@@ -17,14 +17,18 @@ import {
   openRuns,
   type RunContext,
   standingOf,
+  stepData,
 } from './runs.ts';
 import { updateRun } from './stored-runs.ts';
 import { endingAt } from './wording.ts';
 
 async function startFlow(context: RunContext, caller: Caller, args: JsonObject): ReturnType<Flows['start']> {
-  const { name, run: id, done } = args;
+  const { name, run: id, done, choice } = args;
   const answer = (run: Run, withSkeleton: boolean) =>
-    textResult(gatewayText(context, caller, run, { withSkeleton }), { 'tare/run': run.id });
+    textResult(gatewayText(context, caller, run, { withSkeleton }), {
+      'tare/run': run.id,
+      'tare/step': stepData(context, run),
+    });
   if (!id) {
     if (done) return errorResult('`done` needs `run`, the id that start_flow gave.');
     try {
@@ -37,7 +41,9 @@ async function startFlow(context: RunContext, caller: Caller, args: JsonObject):
   const before = await standingOf(context, caller, String(id));
   if (!before) return errorResult(`${noSuchRun(String(id))} Leave \`run\` out to begin one.`);
   const audience = before.run.startedBy === 'conversation' ? 'conversation' : 'gateway';
-  const stopped = done ? await endByWord(context, caller, before, String(done), audience) : undefined;
+  const stopped = done
+    ? await endByWord(context, caller, before, String(done), audience, choice ? String(choice) : undefined)
+    : undefined;
   if (stopped) return 'waiting' in stopped ? stopped : errorResult(stopped.refusal.reason);
   const { run } = (await standingOf(context, caller, before.run.id)) ?? before;
   if (audience === 'conversation')

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Refusal } from '../../core/calls.ts';
 import { messageOf, TareError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { nearestNames } from '../../core/nearest.ts';
 import type { Caller } from '../../core/tools.ts';
 import { advance, currentStep, type Run } from '../../flow/run.ts';
 import { type Audience, endText, nextMove, stepText } from '../../flow/step-text.ts';
-import { waitsForPerson } from '../../flow/steps.ts';
+import { choicesOf, waitsForPerson } from '../../flow/steps.ts';
 import type { Approval } from '../approvals.ts';
 import type { FlowContext, Waiting } from '../flow-port.ts';
 import { type Conditions, compileConditions } from './conditions.ts';
@@ -119,6 +120,7 @@ export async function endByWord(
   { run, approval }: RunPosition,
   stepId: string,
   audience: Audience,
+  choice?: string,
 ): Promise<{ refusal: Refusal } | Waiting | undefined> {
   if (run.status !== 'active' || (stepId !== run.step && Object.hasOwn(run.seen, stepId))) return undefined;
   const ending = endingAt(context, caller, run);
@@ -126,7 +128,12 @@ export async function endByWord(
   if (stepId !== run.step) return stepRefusal(`Run ${run.id} is at step "${run.step}", not "${stepId}". ${move}`);
   if (approval) return heldBack(context, run, approval);
   if (ending.by !== 'word') return stepRefusal(`Step "${run.step}" cannot be ended by saying so. ${move}`);
-  const moved = advance(run, {}, context.holds);
+  const choices = choicesOf(currentStep(run));
+  if (choice && choices.length > 0 && !choices.includes(choice))
+    return stepRefusal(`Step "${run.step}" offers no choice "${choice}". ${move}`);
+  const moved = advance(run, choice && choices.length > 0 ? { choice } : {}, context.holds);
+  if ('stuck' in moved && !choice && choices.length > 0)
+    return stepRefusal(`Step "${run.step}" needs a choice. ${move}`);
   if ('stuck' in moved) return stepRefusal(`Step "${run.step}" does not end: ${moved.stuck}. Tell the user.`);
   await updateRun(context.store, run.id, (now) =>
     now.status === 'active' && now.moves === run.moves ? { ...moved.run, spent: now.spent } : undefined,
@@ -143,6 +150,18 @@ export async function claimTelling({ store }: RunContext, run: Run): Promise<boo
 
 export const unreadableText = (run: Run, error: unknown): string =>
   `Run ${run.id} is at step "${run.step}", whose wording cannot be read (${messageOf(error)}). Stop, and tell the user.`;
+
+/** The same as data, for a client that replays the step itself. `text` is the step's file, byte for byte. */
+export function stepData(context: RunContext, run: Run): JsonObject {
+  const { id, flow, status, step } = run;
+  try {
+    const folder = folderOf(context, run);
+    const text = status === 'active' ? readWording(folder, step) : undefined;
+    return { run: id, flow, status, step, skeleton: readSkeleton(folder), text };
+  } catch (error) {
+    return { run: id, flow, status, step, error: messageOf(error) };
+  }
+}
 
 /** Where a run stands, for a result of the gateway. */
 export function gatewayText(context: RunContext, caller: Caller, run: Run, { withSkeleton = false } = {}): string {

@@ -18,7 +18,9 @@ const storedRun = z.object({
       id: z.string(),
       tools: z.array(match),
       until: match.optional(),
-      next: z.array(z.object({ when: z.string().optional(), to: z.string() })).optional(),
+      next: z
+        .array(z.object({ when: z.string().optional(), choice: z.string().optional(), to: z.string() }))
+        .optional(),
     }),
   ),
   startedBy: z.enum(['gateway', 'hook', 'conversation']),

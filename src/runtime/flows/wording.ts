@@ -11,10 +11,10 @@ import { currentStep, type Run } from '../../flow/run.ts';
 import { skillFolder, stepFile } from '../../flow/skill-paths.ts';
 import { describeMatch, type StepParts } from '../../flow/step-text.ts';
 import { endingOf, entriesFor, isExclusion, namedBy, type StepEnding, type ToolMatch } from '../../flow/steps.ts';
+import { isHostTool } from '../../policy/access.ts';
 import { skillFileAmong } from '../../skills/find.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 import type { FlowContext } from '../flow-port.ts';
-import { isHostTool } from './host-tools.ts';
 
 /** A step that admits a whole server would otherwise bring back the load that the gateway took away. */
 const MOST_SIGNATURES = 20;
@@ -40,7 +40,8 @@ export function readSkeleton(folder: string): string {
 /** How the current step of a run ends. A tool whose effect is not known counts as a write. */
 export function endingAt({ config, toolsOf }: FlowContext, caller: Caller, run: Run): StepEnding {
   return endingOf(currentStep(run), (pattern) => {
-    const known = toolsOf(caller).filter(({ id }) => matchesGlob(pattern, id));
+    // Only the config speaks for a `host.` tool, so that a step ends alike in a hook, a conversation and `tare flow`.
+    const known = toolsOf(caller).filter(({ id }) => matchesGlob(pattern, id) && !isHostTool(config, id));
     if (known.length > 0) return known.every(({ effect }) => effect === 'read');
     return toolFields(config, pattern).effect === 'read';
   });

@@ -5,10 +5,15 @@ import { isWithin, type PlacedCall, realPath } from './guard.ts';
 import type { RunLink } from './sessions.ts';
 import type { ShellCommand } from './shell.ts';
 
-/** The step that `echo tare-done STEP` names. */
-export function stepSaidDone({ program, args }: ShellCommand): string | undefined {
-  const [word, step] = args.join(' ').split(' ');
-  return program === 'echo' && word === 'tare-done' ? step : undefined;
+export interface SaidDone {
+  step: string;
+  choice?: string;
+}
+
+/** What `echo tare-done STEP [CHOICE]` says. */
+export function stepSaidDone({ program, args }: ShellCommand): SaidDone | undefined {
+  const [word, step, choice] = args.join(' ').split(' ');
+  return program === 'echo' && word === 'tare-done' && step ? { step, choice } : undefined;
 }
 
 /**

@@ -17,7 +17,7 @@ import {
 } from './digest.ts';
 import type { Fits, HookAnswer, HookEvent, HostCall } from './events.ts';
 import { fingerprint } from './fingerprint.ts';
-import { isFlowMove, stepSaidDone } from './flow-moves.ts';
+import { isFlowMove, type SaidDone, stepSaidDone } from './flow-moves.ts';
 import { guardRefusal, type PlacedCall, readsOrMends, realPath } from './guard.ts';
 import * as sessions from './sessions.ts';
 import { filesPrinted, shellCommands } from './shell.ts';
@@ -34,7 +34,7 @@ export interface HookMatch {
   /** The flows whose skill it loads. */
   loads: readonly FlowDigest[];
   /** The step that the model says is done. */
-  done?: string;
+  done?: SaidDone;
   owed?: sessions.Owed;
   /** Joins the events before and after one call. */
   callKey: string;

@@ -16,7 +16,7 @@ const MOST_TRIES = 50;
 
 export interface AdmitOptions {
   /** Mends and validates arguments. A hook has no schema to do that with. */
-  validate?(args: JsonObject): { args: JsonObject } | { problem: string };
+  validate?(args: JsonObject): Promise<{ args: JsonObject } | { problem: string }>;
   /** Puts a question to a person, and gives whether it was answered. */
   consult?(approval: Approval): Promise<boolean>;
   /** It ends the `before` commands. */
@@ -36,7 +36,7 @@ async function prepare(
 ): Promise<Call | Refused> {
   const check = validate ?? ((args: JsonObject) => ({ args }));
   let { args } = call;
-  let checked = check(args);
+  let checked = await check(args);
   const { before } = context.rulesOf(call.tool);
   const passage = before.length > 0 ? await context.flows?.check({ ...call, ...checked }, target) : undefined;
   for (const command of before) {
@@ -52,10 +52,15 @@ async function prepare(
     if (answer.printed.args === undefined) continue;
     if (!isObject(answer.printed.args)) return refuse('it printed `args` that are not an object');
     args = answer.printed.args;
-    checked = check(args);
+    checked = await check(args);
   }
   if (!('args' in checked)) return refused('arguments', checked.problem);
   return checked.args === call.args ? call : { ...call, args: checked.args };
+}
+
+/** Why a program's own tool wants a person asked, as a tool of the AI SDK may. */
+export async function toolAsks({ inProcess }: CalledTool, args: JsonObject): Promise<string | undefined> {
+  return (await inProcess?.needsApproval(args)) ? 'needsApproval' : undefined;
 }
 
 /** The step gate, the rules and the approval, then all claims at once. Gives undefined where a claim lost a race. */
@@ -81,15 +86,13 @@ async function decide(
   if (claimed && 'refusal' in claimed) return claimed;
   const changes: Change[] = [...(claimed?.changes ?? []), ...verdict.once.map((key) => claimOnce(key, attempt.id))];
 
-  if (verdict.ask) {
-    const approval = await approvals.request({ caller: caller.id, subject: tool, args, run, why: verdict.ask });
+  const why = verdict.ask ?? (target.inProcess && (await toolAsks(target, args)));
+  if (why) {
+    const approval = await approvals.request({ caller: caller.id, subject: tool, args, run, why });
     if (approval.state === 'waiting') return { waiting: approval };
     if (approval.state === 'denied') {
       await store.commit([approval.use]);
-      return refused(
-        'ask',
-        `${tool} was not approved (rule \`${verdict.ask}\`). Do not try it again unless the user asks.`,
-      );
+      return refused('ask', `${tool} was not approved (rule \`${why}\`). Do not try it again unless the user asks.`);
     }
     changes.push(approval.use);
   }

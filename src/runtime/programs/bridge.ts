@@ -1,4 +1,4 @@
-import { checkArguments } from '../../catalog/arguments/check.ts';
+import { validateArguments } from '../../catalog/arguments/check.ts';
 import { looseName } from '../../catalog/prose.ts';
 import type { Call, Refusal } from '../../core/calls.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -113,7 +113,7 @@ async function callFromProgram(
   call = { ...call, tool: tool.id };
   if ('refusal' in parsed) return refuse(parsed.refusal);
   const admitted = await parts.pipeline.admit(call, tool, attempt, {
-    validate: (given) => checkArguments(tool, given, { code: true }),
+    validate: (given) => validateArguments(tool, given, { code: true }),
     signal: control.signal,
   });
   if ('refusal' in admitted) return refuse(admitted.refusal);
@@ -122,7 +122,7 @@ async function callFromProgram(
     return { suspend: true };
   }
 
-  const delivery = await send(request, tool, admitted.admission.args, channelFor(channel, control));
+  const delivery = await send(request, tool, call, admitted.admission, channelFor(channel, control));
   const ending = endingOf(
     delivery.kind === 'input-required' ? { kind: 'lost', reason: 'its server asked a question' } : delivery,
     tool,

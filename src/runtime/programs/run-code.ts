@@ -118,5 +118,13 @@ export async function runCode(asked: ToolRequest): Promise<Reply> {
   const end = await runUntilBlocked(request, code, progress, earlier?.suspension);
   return end.status === 'suspended'
     ? suspend(request, code, end.suspension, progress)
-    : answerWith(request, programResult(end, progress, parts.config.servers.keys()), progress);
+    : answerWith(
+        request,
+        programResult(
+          end,
+          progress,
+          parts.views.catalog().servers.map(({ server }) => server),
+        ),
+        progress,
+      );
 }

@@ -1,17 +1,17 @@
-import { type ToolResult, textResult } from '../../core/tools.ts';
+import { textResult } from '../../core/tools.ts';
 import { mayUseServer } from '../../policy/access.ts';
+import { shelfOf } from '../../skills/shelf.ts';
 import type { Reply } from '../contract.ts';
-import { answerOwn, type ToolRequest } from '../request.ts';
-import { pageOf } from '../results/pages.ts';
+import { answerOwn, firstPage, type ToolRequest } from '../request.ts';
 import { optionalText } from './arguments.ts';
 
-async function firstPage(
-  { parts: { resultStore, tokenCounter, views }, call: { caller }, whole }: ToolRequest,
-  text: string,
-): Promise<ToolResult> {
-  const budget = views.of(caller).settings.resultBudget;
-  if (whole || budget === 'off' || (await tokenCounter.fits(text, budget))) return textResult(text);
-  return pageOf(text, { handle: await resultStore.put(caller, { text }), budget, tokenCounter });
+/** The skills for a query, where their summaries did not fit into the list. */
+async function unlistedSkills({ parts, call }: ToolRequest): Promise<string> {
+  const query = optionalText(call.args.query);
+  const skills = shelfOf(parts.config);
+  if (!query || skills.length === 0 || !(await parts.views.of(call.caller).plan()).surface.hidesSkills) return '';
+  const lines = (await import('./read-skill.ts')).skillsMatching(skills, query, 3);
+  return lines.length > 0 ? `\n\nSkills, for read_skill:\n${lines.join('\n')}` : '';
 }
 
 export async function searchTools(request: ToolRequest): Promise<Reply> {
@@ -22,7 +22,7 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
   const failures = new Map(
     [...parts.source.failures()].filter(([server]) => mayUseServer(parts.config, call.caller, server)),
   );
-  const { text, found } = view.finder().answer(
+  const { text: ofTools, found } = view.finder().answer(
     {
       query: optionalText(call.args.query),
       server: optionalText(call.args.server),
@@ -30,6 +30,7 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
     },
     { code: view.settings.code || view.settings.expose === 'code', failures },
   );
+  const text = ofTools + (await unlistedSkills(request));
   const result = await firstPage(request, text).catch(() => textResult(text));
   return answerOwn(request, result, { found, resultBytes: Buffer.byteLength(text) });
 }

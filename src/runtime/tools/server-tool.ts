@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { checkArguments } from '../../catalog/arguments/check.ts';
+import { validateArguments } from '../../catalog/arguments/check.ts';
 import type { Call } from '../../core/calls.ts';
 import { messageOf } from '../../core/errors.ts';
 import { hashJson } from '../../core/json.ts';
@@ -50,7 +50,7 @@ async function passQuestionOn(
 }
 
 async function deliver(request: ToolRequest, tool: Tool, admission: Admission, channel: Channel): Promise<Reply> {
-  const delivery = await send(request, tool, admission.args, channel);
+  const delivery = await send(request, tool, request.call, admission, channel);
   return delivery.kind === 'input-required'
     ? passQuestionOn(request, tool, admission, delivery.result)
     : finish(request, tool, admission, delivery);
@@ -85,7 +85,7 @@ export async function callServerTool(asked: ToolRequest, { readsOnly = false, wr
   if (state !== undefined) return resume(request, tool, state);
 
   const admitted = await parts.pipeline.admit(request.call, tool, request.attempt, {
-    validate: (args) => checkArguments(tool, args),
+    validate: (args) => validateArguments(tool, args),
     consult: request.consultation.ask,
     signal: channel.signal,
   });

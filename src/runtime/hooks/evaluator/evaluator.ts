@@ -2,6 +2,7 @@ import type { Run } from '../../../flow/run.ts';
 import { claimTelling, endByWord, type RunPosition } from '../../flows/runs.ts';
 import { awaitingApproval } from '../../pipeline/pipeline.ts';
 import type { HookAnswer } from '../events.ts';
+import type { SaidDone } from '../flow-moves.ts';
 import { isMarked, owe, readLinks, unlink } from '../sessions.ts';
 import type { HookMatch } from '../triage.ts';
 import { admitHostCall, type HookContext, settleHostCall } from './host-calls.ts';
@@ -11,11 +12,11 @@ import { adoptRun, runForSkill, standingsOf } from './session-runs.ts';
 async function hearDone(
   { context, caller }: HookContext,
   standings: readonly RunPosition[],
-  step: string,
+  { step, choice }: SaidDone,
 ): Promise<string[]> {
   const active = standings.filter(({ run }) => run.status === 'active');
   const standing = active.findLast(({ run }) => run.step === step) ?? active.at(-1);
-  const stopped = standing && (await endByWord(context, caller, standing, step, 'hook'));
+  const stopped = standing && (await endByWord(context, caller, standing, step, 'hook', choice));
   if (!stopped) return [];
   if ('refusal' in stopped) return [stopped.refusal.reason];
   return [awaitingApproval(stopped.waiting, context.config, 'run that command again').reason];

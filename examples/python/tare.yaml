@@ -1,0 +1,12 @@
+servers:
+  shop: { command: "${PYTHON:-python3}", args: [shop.py] }
+
+roles:
+  clerk: { expose: search, onDemand: [shop.*, "!shop.delete_order"] }
+
+flows:
+  refund:
+    skill: skill
+    steps:
+      - { id: verify, until: shop.get_order }
+      - { id: pay, tools: [shop.refund] }
