@@ -42,6 +42,7 @@ export interface ToolSettings {
   require?: OneOrMany<string | boolean>;
   once?: { per?: OneOrMany<string>; within?: Amount };
   ask?: boolean | string;
+  resultBudget?: Amount;
   before?: string[];
   after?: string[];
 }

@@ -70,7 +70,12 @@ export interface HostInstaller {
   /** The other projects that the host remembers. */
   knownProjects?(setup: HostSetup): string[];
   /** The file that takes the hooks of a project's config or the user's, and what the user must do for them to run. */
-  hooks?: { file(setup: HostSetup, scope: 'user' | 'project'): string; note?: string };
+  hooks?: {
+    file(setup: HostSetup, scope: 'user' | 'project'): string;
+    note?: string;
+    /** For a host that takes a program in place of entries: the file's whole text. */
+    plugin?(command: readonly string[]): string;
+  };
   /** What the user should know once the gateway is in place. */
   notes?(slot: Slot): string[];
   /** A role as a piece of the host's config. */

@@ -59,6 +59,8 @@ export interface HostTuning {
   skillsFolder(setup: HostSetup, reach: Reach, folder: string): string;
   /** By the id of the policy. */
   history: Readonly<Record<string, HistorySetting>>;
+  /** Caps what it reads of a file through tare's hook, where it has no cap of its own. `tare` is the command that starts tare. */
+  readBudget?(setup: HostSetup, tare: readonly string[], tokens: number): FileEdits[];
   /** Undefined where the user has a status line already. */
   statusLine?(setup: HostSetup, command: string): Switch | undefined;
 }

@@ -1,3 +1,4 @@
+import type { Config } from '../config/load.ts';
 import { toolFields } from '../config/lookup.ts';
 import type { Call } from '../core/calls.ts';
 import { nestsDeeperThan } from '../core/json.ts';
@@ -10,7 +11,13 @@ import type { ToolRequest } from './request.ts';
 
 export type FinalDelivery = Exclude<Delivery, { kind: 'input-required' }>;
 
-const timeouts = new WeakMap<Tool, { ms: number | undefined }>();
+const limits = new WeakMap<Tool, { timeout?: number; resultBudget?: number }>();
+
+export function limitsOf(config: Config, tool: Tool) {
+  const found = limits.get(tool) ?? toolFields(config, tool.id);
+  limits.set(tool, found);
+  return found;
+}
 
 /** Sends an admitted call to its server or to the program's own tool, once. */
 export function send(
@@ -20,12 +27,11 @@ export function send(
   { args }: Admission,
   channel: Channel,
 ): Promise<Delivery> {
-  const timeout = timeouts.get(tool) ?? { ms: toolFields(config, tool.id).timeout };
-  timeouts.set(tool, timeout);
+  const { timeout: timeoutMs } = limitsOf(config, tool);
   if (tool.effect !== 'read') attempt.sentWrite = true;
   return tool.inProcess
-    ? inProcessCalls.send(tool.inProcess, { ...call, args }, { signal: channel.signal, timeoutMs: timeout.ms })
-    : source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs: timeout.ms }, channel);
+    ? inProcessCalls.send(tool.inProcess, { ...call, args }, { signal: channel.signal, timeoutMs })
+    : source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs }, channel);
 }
 
 const clause = (reason: string) => reason.replace(/[.\s]+$/, '');

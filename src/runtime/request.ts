@@ -46,12 +46,14 @@ export const replyWith = (result: ToolResult): Reply => ({ kind: 'result', resul
 export function fitted(
   { parts: { resultStore, tokenCounter, views }, call: { caller }, whole }: ToolRequest,
   result: ToolResult,
+  ownBudget?: number,
 ): Shaped | Promise<Shaped> {
+  const { resultBudget } = views.of(caller).settings;
   return fitResult(result, {
     resultStore,
     tokenCounter,
     caller,
-    budget: whole ? 'off' : views.of(caller).settings.resultBudget,
+    budget: whole || resultBudget === 'off' ? 'off' : (ownBudget ?? resultBudget),
   });
 }
 

@@ -1,11 +1,11 @@
 import { withoutCodeSpans } from './links.ts';
 
-/** A line that forbids something, or says what to do on an error. */
+/** A line that forbids something, demands something with emphasis, or says what to do on an error. */
 export interface HardRule {
   offset: number;
   /** The sentence that states it, as it is written; the whole line where it takes several. */
   text: string;
-  kind: 'prohibition' | 'error-rule';
+  kind: 'prohibition' | 'demand' | 'error-rule';
 }
 
 const SENTENCE_START = /(?:^[^\p{L}]{0,12}|[.!:;—–] [^\p{L}]{0,4})/u.source;
@@ -26,12 +26,20 @@ const ERROR_RULES = [
   /(?:失败|失敗|报错|報錯|出错|出錯|错误|錯誤|异常|異常|超时).{0,30}(?:停止|停下|中止|终止|終止|回滚|回滾|告知用户|告诉用户|询问用户)/,
 ];
 
+const DEMANDS = [
+  /\b(?:MUST|ALWAYS|MANDATORY|CRITICAL|IMPORTANT)\b/,
+  /\b(?:you (?:must|always)|must always)\b|\*\*(?:always|must|critical|important|mandatory)\b/i,
+  new RegExp(`${SENTENCE_START}Always\\b`, 'u'),
+  /必[须須]|[务務]必|一律|一定要/,
+];
+
 const SENTENCE = /(?:[^.!?。！？]|[.!?](?=\S))+[.!?。！？]?/g;
 
 function kindOf(words: string): HardRule['kind'] | undefined {
   const matches = (forms: RegExp[]) => forms.some((form) => form.test(words.trim()));
   if (matches(PROHIBITIONS)) return 'prohibition';
-  return matches(ERROR_RULES) ? 'error-rule' : undefined;
+  if (matches(ERROR_RULES)) return 'error-rule';
+  return matches(DEMANDS) ? 'demand' : undefined;
 }
 
 /** The hard rules of a text whose code blocks are blank, in English and Chinese. */
@@ -45,8 +53,16 @@ export function findHardRules(prose: string): HardRule[] {
   });
 }
 
-const RULE_HEADING =
-  /\b(?:(?:iron|hard|golden|critical|core|key|important|general|ground|safety|error|global|strict|operating|absolute|mandatory) (?:rules?|laws?|constraints|requirements)|principles?|guardrails?|safety|prohibitions?|non-negotiables?|red (?:lines?|flags)|invariants|boundaries|never|forbidden|must not|(?:what|when) not to)\b|^\W*(?:rules|constraints|don['’]?ts?|do not)\W*$|^\W*(?:critical|important|mandatory|warning)\W*(?::|$)|原则|原則|铁律|鐵律|红线|紅線|禁区|禁止|禁忌|戒律|价值观|[性心全要误行]规则|不可违反|^规则$|約束|约束|安全(?:边界|须知)|注意事项/i;
+/** A heading names rules, forbids or demands something, claims importance, or carries a warning sign. */
+const RULE_HEADINGS = [
+  /\b(?:rules?|laws?|principles?|constraints?|guardrails?|safety|prohibitions?|non-negotiables?|red (?:lines?|flags)|invariants|boundaries)\b/i,
+  /[规規][则則]|原[则則]|[铁鐵纪紀]律|[红紅底][线線]|[约約]束|守[则則]|准则|準則|禁|安全/,
+  /\b(?:never|always|must|forbidden|mandatory|do not|don['’]?ts?|not to)\b/i,
+  /不[要得准许許]|不可[以违違]|[绝絕][对對]?不|勿|必[须須]|[务務]必/,
+  /\b(?:critical|crucial|warnings?|caution)\b|\b(?:most |very )?important\b(?! (?:files?|links?|paths?))/i,
+  /重要|警告|注意|[须須]知/,
+  /[⚠🚨⛔🚫❗‼]/u,
+];
 
 /** Whether a heading announces principles or hard rules, whatever words stand under it. */
-export const isRuleHeading = (title: string): boolean => RULE_HEADING.test(title);
+export const isRuleHeading = (title: string): boolean => RULE_HEADINGS.some((form) => form.test(title));

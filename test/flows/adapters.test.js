@@ -122,14 +122,13 @@ describe.for(Object.keys(LOOPS))('%s', (name) => {
     const history = await LOOPS[name](conversation, model);
 
     const { requests } = model;
-    const stepIn = ({ texts }) =>
-      Object.keys(STEPS).filter((id) => texts.at(-1).includes(STEPS[id]) && texts.at(-1).includes(SKELETON));
+    const stepIn = ({ texts }) => Object.keys(STEPS).filter((id) => texts.at(-1).includes(STEPS[id]));
     expect(requests.map(stepIn)).toEqual([['verify'], ['verify'], ['pay'], [], []]);
     expect(requests.at(-1).results).toEqual(
       ['belongs to step', 'paid', 'refunded', 'already called'].map((text) => expect.stringContaining(text)),
     );
     expect(requests.map(({ texts }) => texts.length)).toEqual([2, 2, 3, 4, 4]);
-    expect(requests.at(-1).texts.at(-1)).toContain(SKELETON.trim());
+    expect(requests.at(-1).texts.map((text) => text.includes(SKELETON))).toEqual([false, true, false, false]);
     const { totals, tools } = await world.json(['usage', '--turns', turns]);
     expect([totals.turns, totals.input]).toEqual([5, 5000]);
     expect(tools.map(({ id, calls }) => [id, calls])).toEqual([

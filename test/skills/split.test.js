@@ -53,9 +53,9 @@ test('a step that uses a substitution stays while it can, and else its pointer p
 test.each([
   ['Before Starting', 'before you start'],
   ['Compliance — Read First', 'before you start'],
-  ['Inputs to Collect', 'before you start'],
+  ['Inputs', 'before you start'],
   ['Quick Reference', 'before you do the work'],
-  ['Sweep 3: So What', 'when you reach this point'],
+  ['Round 3: Labels', 'when you reach this point'],
   ['Merge the audio (optional)', 'if the task needs it'],
   ['Final Output', 'before you write the output'],
   ['Quality Checks (before finalizing)', 'before you finish'],
@@ -68,8 +68,8 @@ test.each([
 
 test.each([
   ['快速开始', '开始任务前'],
-  ['常见问题与避坑指南', '动手前'],
-  ['常见错误与恢复', '出错或卡住时'],
+  ['避坑指南', '动手前'],
+  ['错误处理', '出错或卡住时'],
   ['资源关系', '任务涉及这方面时'],
 ])('the pointer to "%s" says to read it %s', (heading, when) => {
   expect(movedAlone(chinese(`## ${heading}`), heading)).toContain(`${when}，先读本技能目录下的此文件。`);

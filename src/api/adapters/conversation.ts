@@ -70,6 +70,8 @@ interface LoopParts extends Pick<OpenedConversation, 'record'> {
   gateway: GatewayTools;
   caller: Caller;
   results: ResultStore;
+  /** As it was last rendered. */
+  skeleton(): string;
 }
 
 const loopParts = new WeakMap<Conversation, LoopParts>();
@@ -173,6 +175,6 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     verify: async (request) => flow?.verify(request),
   };
   const results = openResultStore(gateway.store, gateway.config.retention);
-  loopParts.set(conversation, { gateway, caller, results, record });
+  loopParts.set(conversation, { gateway, caller, results, record, skeleton: () => flow?.skeleton() ?? '' });
   return conversation;
 }

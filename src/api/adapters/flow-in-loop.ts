@@ -24,6 +24,7 @@ export interface FlowInLoop {
   needsWord: boolean;
   state(): Promise<FlowState>;
   render(): Promise<string>;
+  skeleton(): string;
   verify(request: unknown): Promise<void>;
 }
 
@@ -61,6 +62,8 @@ export async function followFlow(
   return {
     run: id,
     needsWord: first.steps.some((step) => !step.until || waitsForPerson(step)),
+
+    skeleton: () => rendered?.skeleton.trim() ?? '',
 
     async state() {
       const { status, step } = await current();

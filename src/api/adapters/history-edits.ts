@@ -99,9 +99,14 @@ export function historyEdits(conversation: Conversation): HistoryEdits {
         const text = await recall(`step ${place}`);
         if (text !== undefined) texts.set(i - 1, text);
       }
-      if ((everyTurn ? texts.get(end) : [...texts.values()].at(-1)) === step) return texts;
-      await remember(`step ${places.at(-1)}`, step);
-      return texts.set(end, step);
+      // The skeleton leads each step's text, and is needed once.
+      const skeleton = everyTurn ? '' : (parts?.skeleton() ?? '');
+      const hasSkeleton = [...texts].some(([i, text]) => i < end && text.startsWith(skeleton));
+      const news = hasSkeleton && step.startsWith(skeleton) ? step.slice(skeleton.length).trimStart() : step;
+      const latest = everyTurn ? texts.get(end) : [...texts.values()].at(-1);
+      if (latest === step || latest === news) return texts;
+      await remember(`step ${places.at(-1)}`, news);
+      return texts.set(end, news);
     },
 
     async trimmed(messages, map, { keep, atLeast }) {

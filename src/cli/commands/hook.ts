@@ -14,7 +14,7 @@ function usualFlags([first, host = '', second, config, ...rest]: string[]): Hook
   return usual && isHookHost(host) ? { host, config } : undefined;
 }
 
-/** A fault that reaches the caller ends in exit 2, which both hosts take as a refusal. */
+/** A fault that reaches the caller ends in exit 2, which each host takes as a refusal. */
 export async function run(argv: string[]): Promise<number> {
   const flags = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
   const { env } = process;
@@ -32,7 +32,7 @@ export async function run(argv: string[]): Promise<number> {
     config: flags.config,
     folders: [...(project ? [project] : []), event.cwd, process.cwd()],
     restricted: flags.role !== undefined || flags.scopes !== undefined,
-    fits: dialect.fits,
+    fits: (text) => dialect.fits(text, input),
     loadEvaluator: async () => (await import('../hook/evaluator.ts')).openEvaluator(flags, env),
   });
   const spelled = serializeAnswer(input, answer, dialect);

@@ -41,7 +41,7 @@ const parser = () =>
       .option('--trust', "run what the project's own files name, without asking")
       .option('--shared', "write a project's entry and config with no path of this machine, for a team to commit")
       .option('--force', 'put the gateway in even where it saves nothing')
-      .option('--hooks', `install the hooks of Claude Code or Codex, which ${HOOKS_DO}`)
+      .option('--hooks', `install the host's hooks, which ${HOOKS_DO}`)
       .option('--no-hooks', 'neither install the hooks nor offer them')
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag),
   );

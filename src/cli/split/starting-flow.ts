@@ -1,12 +1,26 @@
 import { basename, dirname, relative, resolve } from 'node:path';
 import { stringify } from 'yaml';
+import { groupBy } from '../../core/group-by.ts';
 import type { SplitPlan } from '../../skills/split/plan.ts';
 
-/** YAML for a tare.yaml in `configDir` that runs the steps of a split in order. Undefined with fewer than two. */
+/** YAML for a tare.yaml in `configDir` that runs the steps of a split in order, with a flow for each workflow. Undefined with no two in a row. */
 export function startingFlow({ path, parts }: SplitPlan, configDir: string): string | undefined {
-  const steps = parts.filter(({ kind }) => kind === 'step').map((part) => ({ id: basename(part.path, '.md') }));
-  if (steps.length < 2) return undefined;
+  const workflows = [
+    ...groupBy(
+      parts.filter(({ kind }) => kind === 'step'),
+      ({ workflow = '' }) => workflow,
+    ).values(),
+  ].filter(({ length }) => length > 1);
+  if (workflows.length === 0) return undefined;
   const dir = resolve(dirname(path));
   const skill = relative(configDir, dir).replaceAll('\\', '/') || '.';
-  return stringify({ flows: { [basename(dir)]: { skill, steps } } }, { lineWidth: 0 });
+  const flows = workflows.map((steps, i) => [
+    workflows.length > 1 ? `${basename(dir)}-${i + 1}` : basename(dir),
+    { skill, steps: steps.map((part) => ({ id: basename(part.path, '.md') })) },
+  ]);
+  const caution =
+    workflows.length > 1
+      ? '# These workflows number their steps apart. Under hooks, loading the skill begins them all: join them by a step with a `choice`.\n'
+      : '';
+  return caution + stringify({ flows: Object.fromEntries(flows) }, { lineWidth: 0 });
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { OWN_TOOLS } from '../../core/tools.ts';
-import { duration, name, named, oneOrMany, timeout } from './values.ts';
+import { duration, name, named, oneOrMany, timeout, tokenAmount } from './values.ts';
 
 const COMMAND = 'expected a list: the program, then its arguments';
 const command = z.array(z.string(), { error: COMMAND }).refine(([program]) => Boolean(program), { error: COMMAND });
@@ -27,6 +27,9 @@ const toolSettings = z
       )
       .describe('No second call with the same `per` (default: all arguments) `within` a time (default: ever).'),
     ask: z.union([z.boolean(), name]).describe('A person must approve: always, or where this CEL holds.'),
+    resultBudget: tokenAmount.describe(
+      "The most tokens of this tool's result. A host's own tool has none unless it is set.",
+    ),
     before: command.describe('Runs first, with the call on stdin. Any exit but 0 refuses the call.'),
     after: command.describe('Runs last, with the call and its result on stdin.'),
   })

@@ -1,8 +1,9 @@
 import { defineConfig } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
-import { discoverHost } from '../../hosts/registry.ts';
+import { discoverHost, GENERIC_HOST } from '../../hosts/registry.ts';
 import type { Site } from '../../hosts/setup.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { OWN_LOOP } from '../../hosts/transcripts/turn-records.ts';
 import { loadCounter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { weighHost } from '../audit/weigh-host.ts';
@@ -30,7 +31,11 @@ function weighServers(
   catalogs: readonly ServerCatalog[],
   { counter }: CatalogContext,
 ): BillItem[] {
-  return weighHost({ ...discoverHost(host, site), servers: [], listed: [], memory: [] }, catalogs, counter);
+  return weighHost(
+    { ...discoverHost(host === OWN_LOOP ? GENERIC_HOST : host, site), servers: [], listed: [], memory: [] },
+    catalogs,
+    counter,
+  );
 }
 
 async function savedEachTurn(

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Config } from '../../config/load.ts';
 import type { Finding } from '../../core/findings.ts';
+import { DEFAULT_HOST } from '../../hosts/registry.ts';
 import { SKILL_BUDGET } from '../../skills/split/plan.ts';
 import { type Counter, loadCounter } from '../../tokens/counter.ts';
 import type { LintedTools } from './lint-config.ts';
@@ -66,6 +67,9 @@ export async function lint(options: LintOptions = {}): Promise<LintReport> {
   };
   const skillFiles = targets.skills.map(({ path }) => path);
   const others = tools && configured ? await configured.lintToolsAndFlows(tools, counter, config) : [];
+
+  if (tools && config)
+    others.push(...(await import('./hook-limits.ts')).hookLimits(options.host ?? DEFAULT_HOST.id, config));
 
   let skills = lintSkills(targets, checks);
   const fixed: FixableFinding[] = [];

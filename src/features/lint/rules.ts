@@ -34,6 +34,11 @@ export const LINT_RULES = {
   'unknown-field': { severity: 'warn', summary: 'A field is neither in the specification nor a known extension' },
   'host-extension': { severity: 'info', summary: "A field or its form is one host's extension" },
   'step-too-long': { severity: 'warn', summary: 'A step is too long for a hook to bring back' },
+  'step-too-large': { severity: 'warn', summary: 'A step alone is over the token budget' },
+  'first-reads-too-large': {
+    severity: 'warn',
+    summary: 'SKILL.md and the files that every task reads first are over the budget',
+  },
   'listing-over-limit': { severity: 'warn', summary: "The summaries together are over the host's listing limit" },
   'memory-too-large': { severity: 'warn', summary: 'A memory file is over the token budget' },
   'dead-import': { severity: 'warn', summary: 'An @import in a memory file leads to no file' },
@@ -60,6 +65,7 @@ export const LINT_RULES = {
     severity: 'warn',
     summary: 'A key under `tools` that matches no tool, so that its rules bind nothing',
   },
+  'hook-limit': { severity: 'warn', summary: "A setting on a host's own tool that its hooks cannot fully carry out" },
   'role-over-budget': { severity: 'error', summary: 'A role whose listed tools pass its budget' },
   'tool-added': { severity: 'info', summary: 'A tool that the snapshot does not have' },
   'tool-removed': { severity: 'warn', summary: 'A tool of the snapshot that is gone' },
@@ -79,6 +85,7 @@ export const LINT_RULES = {
   'flow-unknown-tool': { severity: 'error', summary: 'A step that names a tool which no server has' },
   'flow-unknown-step': { severity: 'error', summary: 'A rule that reads a step which no flow has' },
   'flow-unreachable-step': { severity: 'error', summary: 'A step that no run can reach' },
+  'flow-dead-branch': { severity: 'error', summary: 'A branch that can never be evaluated or taken' },
   'flow-dead-end': { severity: 'warn', summary: 'A step from which a run can never finish' },
   'ungated-irreversible': {
     severity: 'error',

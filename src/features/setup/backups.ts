@@ -9,7 +9,7 @@ import { parseJsonFile } from '../../core/json-file.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { type EditedFile, missingFolders, writeChanges } from './changes.ts';
 
-/** Version 2 adds `tuned` and files of prose. A backup of init needs neither, and stays at version 1. */
+/** Version 2 adds `tuned` and files of prose. A backup that needs neither stays at version 1. */
 const VERSION = 2;
 
 const keys = z.array(z.string()).readonly();
@@ -105,7 +105,12 @@ export function writeWithBackup(
   // Numbered rather than dated: the order must hold whatever the clock does.
   const number = 1 + Math.max(0, ...readdirSync(folder).map((name) => Number.parseInt(name, 10) || 0));
   const path = join(folder, `${number}-${about.host}-${randomHex(4)}.json`);
-  const backup = { version: about.tuned ? VERSION : 1, at: new Date().toISOString(), ...about, files };
+  const backup = {
+    version: about.tuned || files.some(({ format }) => format === 'text') ? VERSION : 1,
+    at: new Date().toISOString(),
+    ...about,
+    files,
+  };
   writeFileAtomic(path, `${stringifyJson(backup, 2)}\n`, 0o600);
   try {
     writeChanges(changes);

@@ -6,9 +6,10 @@ import { loadConfig } from '../../config/load.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import { valueAt } from '../../core/json.ts';
-import { hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { type HookHost, hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
 import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
+import { hookLimits } from '../lint/hook-limits.ts';
 import { readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
 import type { GatewayDraft } from './gateway.ts';
@@ -38,24 +39,15 @@ function soleCommand(group: Json): string {
   return others.length === 0 ? [asText(command) ?? '', ...asTexts(args)].join(' ') : '';
 }
 
-export async function planHooks(context: InitContext, drafts: readonly GatewayDraft[]): Promise<HooksPlan> {
-  const { setup, installer, tare } = context;
-  const { host } = setup;
-  if (!installer.hooks || !isHookHost(host) || context.hooks === false)
-    return { state: 'none', files: [], findings: [] };
-  const config = enforcedConfig(context, drafts);
-  const file = {
-    path: installer.hooks.file(setup, config?.scope === 'user' ? 'user' : 'project'),
-    format: 'json',
-  } as const;
-  const value = parseSource(sourceOf(file, readBytes(file.path)));
-  const isShared = config?.scope !== 'user' && (context.shared || installedGateway(setup, 'project')?.shared);
-  const named = config && !isShared ? ['--config', config.path] : [];
-  const command = [...(isShared ? ['tare'] : tare), 'hook', '--host', host, ...named];
+/** Undefined where they are there already. `mends` is set where an earlier init's are replaced. */
+type HookEdits = { file: FileEdits; mends: boolean } | undefined;
 
+function entryEdits(path: string, host: HookHost, command: readonly string[], platform: string): HookEdits {
+  const file = { path, format: 'json' } as const;
+  const value = parseSource(sourceOf(file, readBytes(path)));
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
   const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b`);
-  const edits = Object.entries(hookEntries(host, command, setup.site.platform)).flatMap(([event, group]): Edit[] => {
+  const edits = Object.entries(hookEntries(host, command, platform)).flatMap(([event, group]): Edit[] => {
     const keys = ['hooks', event];
     const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));
     if (earlier.some((other) => soleCommand(other) === soleCommand(group))) return [];
@@ -64,14 +56,40 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
       { op: 'append', keys, value: group },
     ];
   });
-  if (edits.length === 0) return { state: 'present', files: [], findings: [] };
+  return edits.length > 0 ? { file: { ...file, edits }, mends: edits.some(({ op }) => op === 'drop') } : undefined;
+}
+
+function pluginEdits(path: string, to: string): HookEdits {
+  const file = { path, format: 'text' } as const;
+  const from = sourceOf(file, readBytes(path)).text;
+  return from === to
+    ? undefined
+    : {
+        file: { ...file, edits: [], replacements: [{ from, to }] },
+        mends: from.startsWith(to.slice(0, to.indexOf('\n'))),
+      };
+}
+
+export async function planHooks(context: InitContext, drafts: readonly GatewayDraft[]): Promise<HooksPlan> {
+  const { setup, installer, tare } = context;
+  const { host } = setup;
+  if (!installer.hooks || !isHookHost(host) || context.hooks === false)
+    return { state: 'none', files: [], findings: [] };
+  const config = enforcedConfig(context, drafts);
+  const path = installer.hooks.file(setup, config?.scope === 'user' ? 'user' : 'project');
+  const isShared = config?.scope !== 'user' && (context.shared || installedGateway(setup, 'project')?.shared);
+  const named = config && !isShared ? ['--config', config.path] : [];
+  const command = [...(isShared ? ['tare'] : tare), 'hook', '--host', host, ...named];
+  const { plugin } = installer.hooks;
+  const planned = plugin ? pluginEdits(path, plugin(command)) : entryEdits(path, host, command, setup.site.platform);
+  if (!planned) return { state: 'present', files: [], findings: [] };
 
   const settings =
     drafts.find((draft) => draft.config === config?.path)?.settings ?? (config && loadConfig(config.path));
   const hasFlows = Boolean(settings?.flows.size) && (drafts.length > 0 || Boolean(context.force));
-  const wasInstalled = edits.some(({ op }) => op === 'drop');
-  if (!(context.hooks ?? (hasFlows || wasInstalled))) return { state: 'offered', files: [], findings: [] };
+  if (!(context.hooks ?? (hasFlows || planned.mends))) return { state: 'offered', files: [], findings: [] };
   if (settings && !config?.isRun) await context.trust(settings);
-  const findings = installer.hooks.note ? [note('hooks-untrusted', installer.hooks.note, file.path, 'warn')] : [];
-  return { state: 'added', files: [{ ...file, edits }], findings };
+  const findings = installer.hooks.note ? [note('hooks-untrusted', installer.hooks.note, path, 'warn')] : [];
+  const limits = settings ? hookLimits(host, settings) : [];
+  return { state: 'added', files: [planned.file], findings: [...findings, ...limits] };
 }

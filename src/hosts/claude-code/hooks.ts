@@ -1,5 +1,6 @@
 // Seen on Claude Code 2.1.358.
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { type ToolResult, textOf } from '../../core/tools.ts';
 import type { HookDialect } from '../hooks/dialect.ts';
 import { resultOfResponse } from '../hooks/results.ts';
 
@@ -9,6 +10,28 @@ const SHELLS = new Set(['Bash', 'PowerShell', 'Monitor']);
 
 /** A plugin's skill is `plugin:name`. */
 const bareName = (skill: string) => skill.replace(/^\/|^.*:/, '');
+
+/** It ignores a result that lacks the shape of the tool's own. An `after` command may give that shape, or a text. */
+function inOwnShape(result: ToolResult, response: JsonObject): JsonObject | undefined {
+  const text = textOf(result);
+  const edited = text === stringifyJson(response) ? result.structuredContent : tryParseJson(text);
+  const isWhole = isObject(edited) && Object.keys(response).every((key) => key in edited);
+  // With these two it would wrap the text in a notice of its own, which shows the start of the original.
+  const { persistedOutputPath: _path, persistedOutputSize: _size, ...shape } = isWhole ? edited : response;
+  if (isWhole) return shape;
+  const lines = text.split('\n');
+  if ('stdout' in shape) return { ...shape, stdout: text, stderr: '', isImage: false };
+  if (isObject(shape.file) && shape.type === 'text')
+    return { ...shape, file: { ...shape.file, content: text, numLines: lines.length } };
+  if ('mode' in shape) return { ...shape, mode: 'content', filenames: [], content: text, numLines: lines.length };
+  if ('filenames' in shape) return { ...shape, filenames: lines };
+  return typeof shape.result === 'string' ? { ...shape, result: text } : undefined;
+}
+
+function shownText({ stdout, stderr, file, content, filenames, result }: JsonObject): string | undefined {
+  const parts = [stdout, stderr, isObject(file) && file.content, content ?? filenames, result].flat();
+  return parts.filter((part) => typeof part === 'string' && part !== '').join('\n') || undefined;
+}
 
 export const claudeCodeHooks: HookDialect = {
   events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
@@ -35,10 +58,20 @@ export const claudeCodeHooks: HookDialect = {
     const failed = success === false || Boolean(returnCodeInterpretation);
     // A command that was sent to the background has only begun.
     const outcome = interrupted || backgroundTaskId ? 'unknown' : failed ? 'error' : 'ok';
-    return { outcome, result: resultOfResponse(response) };
+    const firstLine = isObject(fields.file) ? Number(fields.file.startLine) || 1 : undefined;
+    // An image has no text to cut.
+    return {
+      outcome,
+      result: resultOfResponse(response),
+      text: isObject(response) ? (shownText(fields) ?? '') : undefined,
+      firstLine,
+    };
   },
 
-  // With no `permissionDecision`, the host's own permission rules still judge the new arguments.
-  rewriteArgs: (args) => ({ updatedInput: args }),
-  rewriteResult: ({ content }) => ({ specific: { updatedMCPToolOutput: content } }),
+  resultLimits: 'It cannot replace the result of a call that failed, which the model gets as it is',
+  rewriteResult(result, { tool_name: name, tool_response: response }) {
+    if (String(name).startsWith('mcp__')) return { specific: { updatedMCPToolOutput: result.content } };
+    const updatedToolOutput = isObject(response) ? inOwnShape(result, response) : textOf(result);
+    return updatedToolOutput === undefined ? undefined : { specific: { updatedToolOutput } };
+  },
 };

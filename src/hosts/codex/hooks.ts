@@ -7,7 +7,7 @@ import { declaredName } from '../../runtime/hooks/digest.ts';
 import type { HostEnding } from '../../runtime/hooks/events.ts';
 import { realPath } from '../../runtime/hooks/guard.ts';
 import { filesPrinted, shellCommands } from '../../runtime/hooks/shell.ts';
-import type { HookDialect } from '../hooks/dialect.ts';
+import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
 import { resultOfResponse } from '../hooks/results.ts';
 
 /** It allows 2,500 tokens, at four bytes each. */
@@ -16,8 +16,6 @@ const READS = new Set(['view_image', 'list_mcp_resources', 'list_mcp_resource_te
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 const TRANSCRIPT_TAIL_BYTES = 8 * 1024 * 1024;
 const TRANSCRIPT_TRIES = 20;
-
-const powerShellWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, '$&$&')}'`);
 
 const patchedFiles = (patch: string) => [...patch.matchAll(PATCHED_FILE)].map(([, path = '']) => path);
 
@@ -63,7 +61,7 @@ async function shellOutcome(transcript: string, callId: string): Promise<HostEnd
 export const codexHooks: HookDialect = {
   events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse'],
   gateFields: {},
-  onWindows: (command) => ({ command: `& ${command.map(powerShellWord).join(' ')}` }),
+  onWindows: inPowerShell,
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
 
   describe(name, { command }, cwd, response) {
@@ -93,7 +91,8 @@ export const codexHooks: HookDialect = {
     return { outcome: Number(stated) === 0 ? 'ok' : 'error', result };
   },
 
-  rewriteArgs: (args) => ({ permissionDecision: 'allow', updatedInput: args }),
+  keepsArgs: true,
+  resultLimits: 'In its code mode, which most models use, a replaced result reads as a failure',
   // It has no field for a new result, but the reason of a block takes the result's place.
   rewriteResult: (result) => ({ top: { decision: 'block', reason: textOf(result) } }),
 };

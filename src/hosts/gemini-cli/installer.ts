@@ -74,6 +74,9 @@ export const geminiCliInstaller: HostInstaller = {
     return Object.keys(asObject(openReader(site, []).config({ path, scope: 'user', format: 'json' })?.value.projects));
   },
 
+  hooks: {
+    file: ({ site }, scope) => join(scope === 'user' ? userFolder(site) : join(site.dir, '.gemini'), 'settings.json'),
+  },
   allowlist: {
     file: '.gemini/settings.json',
     inEntries: true,

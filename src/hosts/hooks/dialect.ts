@@ -1,18 +1,22 @@
 import type { Json, JsonObject } from '../../core/json.ts';
 import type { ToolResult } from '../../core/tools.ts';
-import type { Fits, HostCall, HostEnding } from '../../runtime/hooks/events.ts';
+import type { HookAnswer, HostCall, HostEnding } from '../../runtime/hooks/events.ts';
 
 /** What sets one host's hooks apart. The shape of events and answers that they share is in protocol.ts. */
 export interface HookDialect {
   /** The events to install. */
   events: readonly string[];
+  /** What an entry's `timeout` counts in a second. */
+  perSecond?: number;
+  /** For a host with a shape of its own: its event in the shared one, and the answer in its own. */
+  own?: { event(event: JsonObject): JsonObject; answer(event: JsonObject, answer: HookAnswer): JsonObject };
   /** Further keys of the entry for the event before a call. */
   gateFields: JsonObject;
   /** The keys of an entry that start a program on Windows, where its shell may be PowerShell. */
   onWindows(command: readonly string[]): JsonObject;
   /** The variable that names the project's folder, wherever the agent has gone since. */
   projectVariable?: string;
-  fits: Fits;
+  fits(text: string, event?: JsonObject): boolean;
   /** What a call of one of its own tools does. `response` is there once the call has been made. */
   describe(
     name: string,
@@ -24,8 +28,16 @@ export interface HookDialect {
   skillsInPrompt(prompt: string): string[];
   /** How a call of one of its own tools ended, given the event after it. */
   ending(event: JsonObject): Promise<HostEnding>;
-  /** The fields of an answer that replace a call's arguments. */
-  rewriteArgs(args: JsonObject): JsonObject;
-  /** An answer that replaces an MCP tool's result: its own top-level fields, and those for the event. */
-  rewriteResult(result: ToolResult): { top?: JsonObject; specific?: JsonObject };
+  /** Set where it takes other arguments only together with an `allow`, which would skip its own question. */
+  keepsArgs?: true;
+  /** An answer that replaces a result: its own top-level fields, and those for the event. Undefined where it cannot. */
+  rewriteResult?(result: ToolResult, event: JsonObject): { top?: JsonObject; specific?: JsonObject } | undefined;
+  /** Where it cannot replace the result of one of its own tools, or not cleanly. */
+  resultLimits?: string;
 }
+
+const powerShellWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, '$&$&')}'`);
+
+export const inPowerShell = (command: readonly string[]): JsonObject => ({
+  command: `& ${command.map(powerShellWord).join(' ')}`,
+});

@@ -3,8 +3,15 @@ import type { JsonObject } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { claudeCodeHooks } from '../claude-code/hooks.ts';
 import { codexHooks } from '../codex/hooks.ts';
+import { geminiCliHooks } from '../gemini-cli/hooks.ts';
+import { opencodeHooks } from '../opencode/hooks.ts';
 
-export const HOOK_DIALECTS = { 'claude-code': claudeCodeHooks, codex: codexHooks } as const;
+export const HOOK_DIALECTS = {
+  'claude-code': claudeCodeHooks,
+  codex: codexHooks,
+  opencode: opencodeHooks,
+  'gemini-cli': geminiCliHooks,
+} as const;
 export type HookHost = keyof typeof HOOK_DIALECTS;
 
 /** Its limit on a hook's text stands in for a host that has no hooks. */
@@ -24,12 +31,12 @@ export function hookEntries(
   command: readonly string[],
   platform: string = process.platform,
 ): Record<string, JsonObject> {
-  const { events, gateFields, onWindows } = HOOK_DIALECTS[host];
+  const { events, gateFields, onWindows, perSecond = 1 } = HOOK_DIALECTS[host];
   const line = command.map((word) => shellWord(word, platform)).join(' ');
   const hook = {
     type: 'command',
     ...(platform === 'win32' ? onWindows(command) : { command: line }),
-    timeout: TIMEOUT_SECONDS,
+    timeout: TIMEOUT_SECONDS * perSecond,
   };
   return Object.fromEntries(
     events.map((event) => [event, { hooks: [{ ...hook, ...(event === 'PreToolUse' && gateFields) }] }]),

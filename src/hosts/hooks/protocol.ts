@@ -50,28 +50,34 @@ function momentOf(event: JsonObject, cwd: string, dialect: HookDialect): HookMom
 }
 
 /** Gives undefined for a kind of event that tare has no use for. Throws `bad-input` for one that is malformed. */
-export function parseEvent(event: JsonObject, dialect: HookDialect, workingFolder: string): HookEvent | undefined {
+export function parseEvent(given: JsonObject, dialect: HookDialect, workingFolder: string): HookEvent | undefined {
+  const event = dialect.own?.event(given) ?? given;
   const { hook_event_name: name, session_id: session, agent_id: agent } = event;
   if (typeof name !== 'string') throw new TareError('bad-input', 'the event has no hook_event_name');
   const cwd = typeof event.cwd === 'string' ? event.cwd : workingFolder;
   const moment = momentOf(event, cwd, dialect);
   if (!moment) return undefined;
   if (typeof session !== 'string') throw new TareError('bad-input', 'the event has no session_id');
-  return { ...moment, session, cwd, subagent: Boolean(agent) };
+  return { ...moment, session, cwd, subagent: Boolean(agent), keepsArgs: dialect.keepsArgs };
 }
 
 /** The answer to print for an event, or undefined where there is nothing to say. */
 export function serializeAnswer(event: JsonObject, answer: HookAnswer, dialect: HookDialect): JsonObject | undefined {
-  const { deny, context, args, result, warning } = answer;
-  const replaces = result && isMcp(event.tool_name) && event.hook_event_name === 'PostToolUse';
-  const replaced = replaces ? dialect.rewriteResult(result) : {};
+  const own = dialect.own?.answer(event, answer);
+  if (own) return Object.values(own).some((value) => value !== undefined) ? own : undefined;
+  const { deny, context, args, result } = answer;
+  const replaced =
+    result && event.hook_event_name === 'PostToolUse' ? dialect.rewriteResult?.(result, event) : undefined;
+  const unchanged = `The model got this result of ${event.tool_name} as it was: the host cannot replace it.`;
+  const warning = answer.warning ?? (result && !replaced ? unchanged : undefined);
+  // With no `permissionDecision`, the host's own permission rules still judge new arguments.
   const specific = {
-    ...(deny ? { permissionDecision: 'deny', permissionDecisionReason: deny } : args && dialect.rewriteArgs(args)),
+    ...(deny ? { permissionDecision: 'deny', permissionDecisionReason: deny } : args && { updatedInput: args }),
     ...(context && { additionalContext: context }),
-    ...replaced.specific,
+    ...replaced?.specific,
   };
   const spelled = {
-    ...replaced.top,
+    ...replaced?.top,
     ...(warning && { systemMessage: warning }),
     ...(Object.keys(specific).length > 0 && {
       hookSpecificOutput: { hookEventName: event.hook_event_name, ...specific },

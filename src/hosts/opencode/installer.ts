@@ -1,10 +1,13 @@
+import { join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { envTable, type HostInstaller, type ServerAllowance, SIGNS_IN, type ToolList } from '../installer.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { asNumber, asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
+import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
+import { userFolder } from './settings.ts';
 
 /** What the agent that it starts with is granted counts as a limit: it would reach the other agents through the role. */
 function agentLists(name: string, agent: JsonObject, path: string, isDefault: boolean): ToolList[] {
@@ -68,5 +71,10 @@ export const opencodeInstaller: HostInstaller = {
     scope === 'user'
       ? ["Rules on these servers in other projects' opencode.json were not seen, and will not reach the gateway."]
       : [],
+  hooks: {
+    file: ({ site }, scope) =>
+      join(scope === 'user' ? userFolder(site) : join(site.dir, '.opencode'), 'plugins', 'tare.js'),
+    plugin: pluginText,
+  },
   allowlist: { file: 'opencode.json', asks: true, serialize: serializeTools },
 };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Json, valueAt } from '../../core/json.ts';
 import { projectRoot } from '../reading/places.ts';
@@ -12,6 +13,7 @@ import {
   type Switch,
   setIn,
 } from '../tuning.ts';
+import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
 import { userFolder } from './settings.ts';
 
@@ -64,5 +66,21 @@ export const opencodeTuning: HostTuning = {
 
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
+  readBudget({ site }, tare, tokens) {
+    const [config, path] = [
+      join(userFolder(site), 'tare-read-budget.yaml'),
+      join(userFolder(site), 'plugins', 'tare-read-budget.js'),
+    ];
+    if (existsSync(path)) return [];
+    const to = pluginText([...tare, 'hook', '--host', 'opencode', '--config', config]);
+    return [
+      {
+        path: config,
+        format: 'yaml',
+        edits: [{ op: 'set', keys: ['tools', 'host.read', 'resultBudget'], value: tokens }],
+      },
+      { path, format: 'text', edits: [], replacements: [{ from: '', to }] },
+    ];
+  },
   history: { 'cap-2k': { set: set(['tool_output', 'max_bytes'], RESULT_CAP.characters) } },
 };

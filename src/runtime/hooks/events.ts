@@ -22,6 +22,10 @@ export interface HostCall {
 export interface HostEnding {
   outcome: Exclude<Outcome, 'denied'>;
   result: ToolResult;
+  /** What the model reads of it, where that is not the result's text. */
+  text?: string;
+  /** For a file that was read: the number of its first line here. */
+  firstLine?: number;
 }
 
 export type HookMoment =
@@ -39,6 +43,8 @@ export type HookEvent = HookMoment & {
   session: string;
   cwd: string;
   subagent: boolean;
+  /** Set where the host has no safe way to change a call's arguments. */
+  keepsArgs?: boolean;
 };
 
 /** An empty answer leaves all to the host, its own permission rules included. */

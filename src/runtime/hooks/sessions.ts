@@ -2,11 +2,11 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { systemCode, TareError } from '../../core/errors.ts';
 import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
-import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { canonicalJson, isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
-
 import { newRunId } from '../flows/run-id.ts';
 import type { FlowDigest } from './digest.ts';
+import type { HostCall } from './events.ts';
 import { fingerprint } from './fingerprint.ts';
 
 // What a conversation is in the middle of. It is kept in small files, one a fact, so that an event can be judged
@@ -114,3 +114,7 @@ export function sweepSessions(env: Env): void {
       fs.rmSync(folder, { recursive: true, force: true });
   }
 }
+
+/** Joins the events before and after one call, under one config. */
+export const callKeyOf = (config: string, session: string, call?: Pick<HostCall, 'useId' | 'name' | 'args'>): string =>
+  fingerprint(canonicalJson([config, session, call?.useId ?? [call?.name, call?.args]]));

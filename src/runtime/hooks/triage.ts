@@ -3,7 +3,6 @@ import { findConfig } from '../../config/access/find.ts';
 import { messageOf } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { matchesGlob } from '../../core/globs.ts';
-import { canonicalJson } from '../../core/json.ts';
 import { type Env, homeFolder, tareHome } from '../../core/locations.ts';
 import {
   type Digest,
@@ -16,7 +15,6 @@ import {
   toolIdOf,
 } from './digest.ts';
 import type { Fits, HookAnswer, HookEvent, HostCall } from './events.ts';
-import { fingerprint } from './fingerprint.ts';
 import { isFlowMove, type SaidDone, stepSaidDone } from './flow-moves.ts';
 import { guardRefusal, type PlacedCall, readsOrMends, realPath } from './guard.ts';
 import * as sessions from './sessions.ts';
@@ -113,7 +111,7 @@ function caseOf(
     owed: canHear ? sessions.takeOwed(base.folder) : undefined,
     loads: flowsLoadedBy(base.digest, skills),
     done: succeeded?.commands.map(stepSaidDone).find(Boolean),
-    callKey: fingerprint(canonicalJson([event.session, call?.useId ?? [call?.name, call?.args]])),
+    callKey: sessions.callKeyOf(base.config, event.session, call),
   };
 }
 

@@ -7,7 +7,7 @@ import type { Channel, InputRequired } from '../../core/source.ts';
 import { errorResult, type Tool } from '../../core/tools.ts';
 import { mayUse } from '../../policy/access.ts';
 import type { Reply } from '../contract.ts';
-import { endingOf, type FinalDelivery, send } from '../dispatch.ts';
+import { endingOf, type FinalDelivery, limitsOf, send } from '../dispatch.ts';
 import type { Admission } from '../pipeline/context.ts';
 import { awaitPerson, fitted, refuse, type ToolRequest } from '../request.ts';
 import { resolveTool } from '../resolve.ts';
@@ -20,7 +20,8 @@ const roundKey = ({ caller, tool, args }: Call, state: string) => hashJson(['rou
 
 async function finish(request: ToolRequest, tool: Tool, admission: Admission, delivery: FinalDelivery): Promise<Reply> {
   const ending = endingOf(delivery, tool);
-  const shape = (result: typeof ending.result) => fitted(request, result);
+  const shape = (result: typeof ending.result) =>
+    fitted(request, result, limitsOf(request.parts.config, tool).resultBudget);
   const { result, notices } = await request.parts.pipeline.settle(request.call, admission, ending, { shape });
   // Where an `after` command or the budget has changed the text, the server's own error must not go out beside it.
   if (delivery.kind === 'rejected' && result === ending.result)

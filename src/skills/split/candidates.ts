@@ -1,6 +1,7 @@
+import { groupBy } from '../../core/group-by.ts';
 import { countUpTo } from '../../core/lines.ts';
 import type { Block } from '../block.ts';
-import { blocksOf, isTitle, type Section, spanOf } from '../outline.ts';
+import { blocksOf, isTitle, type Section, sectionsOf, spanOf } from '../outline.ts';
 import { overlaps, type Span } from '../spans.ts';
 import { isReadFirst } from './occasions.ts';
 import { type Piece, type SkillSurvey, sectionPiece } from './pieces.ts';
@@ -62,6 +63,19 @@ function thoughtsOf(text: string, blocks: readonly Block[]): Block[][] {
     leadsOn = block.kind === 'tag' || /[:：]\**$/.test(text.slice(block.start, block.end).trimEnd());
   }
   return thoughts;
+}
+
+const SERIES_NUMBER = /^\P{L}*?(\p{L}*) ?(?:\d+|[一二三四五六七八九十]+[、.：:])/u;
+
+/** Sections under one heading whose titles count on: "1. Cold", "2. Warm", or "Pattern 1", "Pattern 2". */
+export function numberedSeries(survey: SkillSurvey): Piece[][] {
+  return sectionsOf(survey.document.outline).flatMap(({ children }) => {
+    const numbered = children.filter(({ title }) => SERIES_NUMBER.test(title));
+    const series = groupBy(numbered, ({ title }) => SERIES_NUMBER.exec(title)?.[1] ?? '');
+    return [...series.values()]
+      .filter(({ length }) => length > 1)
+      .map((row) => row.map((each) => sectionPiece(survey, each)));
+  });
 }
 
 export function candidatesOf(survey: SkillSurvey): Candidates {

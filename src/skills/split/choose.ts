@@ -1,5 +1,6 @@
+import { countUpTo } from '../../core/lines.ts';
 import { holds, overlaps } from '../spans.ts';
-import { candidatesOf, isPlain } from './candidates.ts';
+import { candidatesOf, isPlain, numberedSeries } from './candidates.ts';
 import { isReadFirst } from './occasions.ts';
 import type { Piece, SkillSurvey } from './pieces.ts';
 
@@ -75,6 +76,25 @@ function roundsOf(survey: SkillSurvey, { budget, costOf }: Goal): Round[] {
   ];
 }
 
+export const mayMove = ({ pinned }: SkillSurvey, piece: Piece): boolean =>
+  !pinned.some((span) => overlaps(span, piece));
+
+/** The steps that move whatever the budget. A host fills values in only in SKILL.md. */
+export const movableSteps = (survey: SkillSurvey): Piece[] =>
+  survey.steps.filter((step) => step.substitutions.length === 0 && mayMove(survey, step));
+
+/** A model takes the part of a series that it sees for all of it. So where one section has moved, the others follow. */
+function restOfSeries(survey: SkillSurvey, chosen: readonly Piece[]): Piece[] {
+  const moved = outermost(chosen);
+  const starts = moved.map(({ start }) => start);
+  const lastUpTo = (offset: number) => moved[countUpTo(starts, offset) - 1];
+  const hasMoved = (piece: Piece) => (lastUpTo(piece.start)?.end ?? 0) >= piece.end;
+  return numberedSeries(survey)
+    .filter((series) => series.some(hasMoved))
+    .flat()
+    .filter((piece) => !hasMoved(piece) && isPlain(piece) && mayMove(survey, piece));
+}
+
 /**
  * What to move. Steps go first, then what the skeleton can spare. What it should keep goes only while it is over the
  * budget: the overview, then host substitutions, then sections with a hard rule in them, and last those of rules.
@@ -83,8 +103,7 @@ function roundsOf(survey: SkillSurvey, { budget, costOf }: Goal): Round[] {
 export function choosePieces(survey: SkillSurvey, goal: Goal): Piece[] {
   const savingOf = (pieces: readonly Piece[]) =>
     outermost(pieces).reduce((sum, piece) => sum + piece.tokens - goal.costOf(piece), 0);
-  const steps = survey.steps.filter(({ substitutions }) => substitutions.length === 0);
-  let chosen = steps;
+  let chosen = movableSteps(survey);
   const reasons = new Map<Piece, Round>();
 
   function gainOf(piece: Piece): number {
@@ -96,7 +115,10 @@ export function choosePieces(survey: SkillSurvey, goal: Goal): Piece[] {
   for (const round of roundsOf(survey, goal)) {
     if (size <= round.until) continue;
     const worth = (piece: Piece) => (gainOf(piece) * meritOf(piece)) / (1 + piece.rules);
-    const ranked = round.pieces.map((piece) => ({ piece, worth: worth(piece) })).sort((a, b) => b.worth - a.worth);
+    const ranked = round.pieces
+      .filter((piece) => mayMove(survey, piece))
+      .map((piece) => ({ piece, worth: worth(piece) }))
+      .sort((a, b) => b.worth - a.worth);
     for (const { piece } of ranked) {
       const gain = size > round.until ? gainOf(piece) : 0;
       if (gain < round.leastSaving) continue;
@@ -111,7 +133,9 @@ export function choosePieces(survey: SkillSurvey, goal: Goal): Piece[] {
     const others = chosen.filter((other) => other !== piece);
     if (goal.tokens - savingOf(others) <= until) chosen = others;
   }
-  const topics = outermost(chosen.filter(({ step }) => !step));
+  const following = restOfSeries(survey, chosen);
+  const fits = goal.tokens - savingOf([...chosen, ...following]) <= goal.budget;
+  const topics = outermost([...chosen.filter(({ step }) => !step), ...(fits ? following : [])]);
   const inTopic = (step: Piece) => topics.some((topic) => holds(topic, step));
   return [...topics, ...survey.steps.filter((step) => chosen.includes(step) || inTopic(step))].sort(
     (a, b) => a.start - b.start || b.end - a.end,

@@ -1,3 +1,4 @@
+import { formatCount } from '../../core/amounts.ts';
 import type { Finding } from '../../core/findings.ts';
 import { isSkillFile } from '../find.ts';
 import { findImports } from '../imports.ts';
@@ -13,6 +14,29 @@ export function quote(line: string): string {
   const characters = [...line.replace(/^[\s>*+|-]+|\*\*/g, '').trim()];
   return `"${characters.slice(0, QUOTE_LENGTH).join('')}${characters.length > QUOTE_LENGTH ? '…' : ''}"`;
 }
+
+/** What every task must read is paid as before, and in more turns. */
+export function noteOnCost(
+  { path }: SkillSource,
+  { before, withFirstReads }: { before: number; withFirstReads: number },
+  budget: number,
+): Finding[] {
+  if (withFirstReads <= budget) return [];
+  const pays = withFirstReads < before * 0.75;
+  return [
+    {
+      rule: 'split-does-not-pay',
+      severity: 'warn',
+      path,
+      message: `With the files that every task must read first it takes ${formatCount(withFirstReads)} of its ${formatCount(before)} tokens, so ${pays ? 'it meets the budget in name only' : 'this split does not pay'}.`,
+      fix: 'Shorten what must be read first, or leave the skill whole.',
+    },
+  ];
+}
+
+const NAMES_ANOTHER_STEP =
+  /\b(?:same as|identical to|as in|see|repeat|follow|refer to)\b.{0,60}\b(?:steps?|phases?|workflow|above)\b|[同见見照].{0,20}(?:步|阶段|階段|流程|上)/i;
+const SHORT_STEP_TOKENS = 60;
 
 /** What the owner of a skill should know of a split before taking it. */
 export function notesOn(
@@ -67,6 +91,20 @@ export function notesOn(
         message: `${quote(step.titles.join())} stays, since it uses ${uses(step)}, which a host fills in only in ${name}.`,
       }),
     );
+  const pointingSteps = steps
+    .filter(
+      ({ start, end, tokens }) =>
+        tokens < SHORT_STEP_TOKENS && NAMES_ANOTHER_STEP.test(document.prose.slice(start, end).replace(/^.*/, '')),
+    )
+    .map(
+      (step): Finding => ({
+        rule: 'step-points-elsewhere',
+        severity: 'warn',
+        ...at(step.start),
+        message: `${quote(step.titles.join())} only points at another step, which a flow does not give with it.`,
+        fix: 'Write its instructions out.',
+      }),
+    );
   const imports = isSkillFile(name) ? [] : findImports(document.text).filter((found) => /\.\w/.test(found.path));
   const movedImports = imports
     .filter(({ offset }) => moveAt(offset))
@@ -79,7 +117,7 @@ export function notesOn(
         fix: 'In the skill, tell the model to read that file.',
       }),
     );
-  return [...movedRules, ...movedPrinciples, ...movedValues, ...keptSteps, ...movedImports].sort(
+  return [...movedRules, ...movedPrinciples, ...movedValues, ...keptSteps, ...pointingSteps, ...movedImports].sort(
     (a, b) => (a.line ?? 0) - (b.line ?? 0),
   );
 }

@@ -22,7 +22,7 @@ const BY_HEADING: [RegExp, Occasion][] = [
   [/^(?:when|if|without|option|alternative|fallback)\b|^(?:当|如果|若)/i, { en: 'in that case', zh: '遇到这种情况时' }],
   [/\(optional\)|^\W*(?:optional|advanced|bonus)\b|可选|进阶/i, { en: 'if the task needs it', zh: '任务需要时' }],
   [
-    /troubleshoot|\b(?:common|known) (?:issues|problems|errors)|\bfaq\b|error (?:handling|recovery)|故障|排错|常见(?:问题|错误)(?!.*避坑)|[错誤误]处理|异常处理/i,
+    /troubleshoot|\b(?:common|known) (?:issues|problems|errors)|\bfaq\b|error (?:handling|recovery)|故障|排错|常见问题|[错誤误]处理|异常处理/i,
     { en: 'when something fails', zh: '出错或卡住时' },
   ],
   [
@@ -30,11 +30,11 @@ const BY_HEADING: [RegExp, Occasion][] = [
     { en: 'when you need an example', zh: '需要示例时' },
   ],
   [
-    /\b(?:output|reports?|reporting)\b.*\b(?:format|template|structure)|^\W*(?:\w+ )?(?:outputs?|deliverables?)\W*$|^\W*(?:output\b|what to report)|输出|(?:报告|文档)(?:模板|格式|结构)|篇幅/i,
+    /\b(?:output|reports?|reporting)\b.*\b(?:format|template|structure)|^\W*(?:\w+ )?(?:outputs?|deliverables?)\W*$|^\W*output\b|输出|(?:报告|文档)(?:模板|格式|结构)/i,
     { en: 'before you write the output', zh: '撰写输出前' },
   ],
   [
-    /\b(?:pitfalls?|gotchas?|mistakes|anti-?patterns?|rationalizations|best practices|guidelines|conventions?|style|tips|discipline|quick reference|security notes|critical|essential|(?<=\w )requirements)\b|陷阱|避坑|误区|反模式|最佳实践|风格|规范|边界/i,
+    /\b(?:pitfalls?|gotchas?|mistakes|anti-?patterns?|best practices|guidelines|conventions?|style|tips|quick reference|security|essential|(?<=\w )requirements)\b|陷阱|避坑|常见错误|误区|反模式|最佳实践|风格|规范|边界/i,
     BEFORE_WORK,
   ],
   [
@@ -43,14 +43,14 @@ const BY_HEADING: [RegExp, Occasion][] = [
   ],
   [/\b(?:install\w*|dependencies)\b|安装|依赖/i, { en: 'before first use', zh: '首次使用前' }],
   [
-    /^\W*(?:set ?up|requirements|usage|instructions|(?:required )?inputs?(?: to \w+)?|how (?:it|this skill) works)\W*$|\b(?:prerequisites?|overview|introduction|quick ?start|getting started|core concepts|decision|questions)\b|快速开始|核心概念|概述|简介|用法|前置|准备/i,
+    /^\W*(?:set ?up|requirements|usage|instructions|(?:required )?inputs?|how (?:it|this skill) works)\W*$|\b(?:prerequisites?|overview|introduction|quick ?start|getting started|core concepts|decision|questions)\b|快速开始|核心概念|概述|简介|用法|前置|准备/i,
     AT_START,
   ],
   [
     /^[^\p{L}]*(?:(?:additional|further|related|external|bundled|skill|other|official) )?(?:references?|resources|reading|documentation)(?: files)?$|see also|参考资料|参考文|(?:^|相关|更多|参考)资源$/iu,
     FOR_SOURCES,
   ],
-  [/^\W*(?:sweep|pass|round|gate|checkpoint|task|part) \d|^第.{1,3}[轮遍关]/i, ON_THE_WAY],
+  [/^\W*(?:pass|round|gate|checkpoint|task|part) \d|^第.{1,3}[轮遍关]/i, ON_THE_WAY],
 ];
 
 const toldBy = (heading: string) => BY_HEADING.find(([words]) => words.test(heading))?.[1];
@@ -78,6 +78,10 @@ export function occasionsOf(piece: Piece): Occasion[] {
   const first = [AT_START, BEFORE_WORK].find((occasion) => all.includes(occasion));
   return first ? [first] : [...new Set(all)];
 }
+
+/** The same, by the words of the pointer that a split left. */
+export const saysReadFirst = (pointer: string): boolean =>
+  [AT_START, BEFORE_WORK].some(({ en, zh }) => pointer.includes(en) || pointer.includes(zh));
 
 /** Whether every task reads it, or the section that it is a stretch of, so that moving it saves nothing and costs a read. */
 export const isReadFirst = (piece: Piece): boolean =>

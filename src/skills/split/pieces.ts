@@ -4,6 +4,7 @@ import type { Block } from '../block.ts';
 import type { HostConventions } from '../conventions.ts';
 import type { SkillDocument } from '../document.ts';
 import { findHardRules, type HardRule, isRuleHeading } from '../hard-rules.ts';
+import { withoutCodeSpans } from '../links.ts';
 import { plainTitle } from '../markdown.ts';
 import { beforeOuterTag, blocksOf, isTitle, type Section, sectionsOf, spanOf } from '../outline.ts';
 import type { Span } from '../spans.ts';
@@ -46,9 +47,13 @@ export interface SkillSurvey {
   steps: Piece[];
   /** The steps, and the pointers of an earlier split. */
   anchored: Span[];
+  /** The sections that hold `<!-- tare:keep -->`. Nothing of them moves. */
+  pinned: Span[];
   /** A piece for blocks of a section, or for sections that follow each other. */
   pieceOf(blocks: readonly Block[], sections: readonly Section[]): Piece;
 }
+
+const KEEP_MARK = /<!--\s*tare:keep\s*-->/g;
 
 const OVERVIEW =
   /^\W*(?:overview|purpose|objective|goals?|introduction|role|routing|(?:core |the )?(?:work ?flow|process))\W*$|^(?:概述|简介|目标|角色|(?:核心)?工作流程?)$/i;
@@ -153,19 +158,30 @@ export function survey(
     };
   }
 
+  /** The innermost section around an offset, above a level if one is given. */
+  const sectionAt = (offset: number, belowDepth = 0) => {
+    let section: Section | undefined = within.sections({ start: 0, end: offset + 1 }).at(-1) ?? outline;
+    while (section && belowDepth > 0 && section.depth >= belowDepth) section = section.parent;
+    return section;
+  };
+  const pinned = [...withoutCodeSpans(document.unfenced).matchAll(KEEP_MARK)].map(({ index }) => {
+    const section = sectionAt(index) ?? outline;
+    return isTitle(section) ? spanOf(section.own) : section;
+  });
+
   const stepPiece = (step: SkillStep): Piece => ({
     ...facts(step),
     titles: [step.title],
     depth: step.depth,
     isPassage: false,
-    above: [],
+    above: [sectionAt(step.start - (step.depth > 0 ? 1 : 0), step.depth)?.title ?? ''],
     topics: [],
     step: step.label,
     underRuleHeading: namesRules({ start: step.start + 1, end: step.end }),
     isPreamble: false,
     holdsSteps: false,
   });
-  return { document, rules, steps: steps.map(stepPiece), anchored, pieceOf };
+  return { document, rules, steps: steps.map(stepPiece), anchored, pinned, pieceOf };
 }
 
 export const sectionPiece = ({ pieceOf }: SkillSurvey, section: Section): Piece =>

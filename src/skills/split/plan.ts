@@ -7,7 +7,7 @@ import type { Counter } from '../../tokens/counter.ts';
 import type { HostConventions } from '../conventions.ts';
 import { parseDocument } from '../document.ts';
 import { isSkillFile } from '../find.ts';
-import { choosePieces } from './choose.ts';
+import { choosePieces, movableSteps } from './choose.ts';
 import {
   linkedAnchors,
   occupancy,
@@ -19,7 +19,7 @@ import {
 } from './folder.ts';
 import { joinText } from './join.ts';
 import { firstPathFor, namePieces } from './names.ts';
-import { notesOn } from './notes.ts';
+import { noteOnCost, notesOn } from './notes.ts';
 import { isReadFirst } from './occasions.ts';
 import { type Piece, type SkillSurvey, survey } from './pieces.ts';
 import { languageOf, pointerLine } from './pointer-words.ts';
@@ -48,6 +48,8 @@ export interface SplitPart {
   tokens: number;
   /** A model must read it before the work, so every task pays for it. */
   readFirst: boolean;
+  /** For a step of a skill that numbers its steps anew in each of several workflows: the heading of its own. */
+  workflow?: string;
   text: string;
 }
 
@@ -104,7 +106,11 @@ function renderer(source: SkillSource, { document }: SkillSurvey): (pieces: read
 function withinBudget(source: SkillSource, surveyed: SkillSurvey, counter: Counter, budget: number): Rendering {
   const { text, prose, frontMatter } = surveyed.document;
   const tokens = counter.count(text);
-  if (tokens <= budget) return { skeleton: text, parts: [] };
+  if (tokens <= budget) {
+    // A step that was added to a split skill joins the others.
+    const added = /\]\(steps\/.*<!--tare:/.test(text) ? movableSteps(surveyed) : [];
+    return added.length > 0 ? renderer(source, surveyed)(added) : { skeleton: text, parts: [] };
+  }
   const language = languageOf(prose);
   const costs = new Map<Piece, number>();
   const costOf = (piece: Piece) => {
@@ -122,7 +128,11 @@ function withinBudget(source: SkillSource, surveyed: SkillSurvey, counter: Count
     slack += Math.max(excess, slack, 20);
   }
   const kept = counter.count(text.slice(0, frontMatter.bodyStart));
-  const why = `its front matter takes ${kept}, and must stay with one pointer. Shorten it, or raise --budget.`;
+  const marked = surveyed.pinned.reduce((sum, { start, end }) => sum + counter.count(text.slice(start, end)), 0);
+  const why =
+    marked > 0
+      ? `its front matter and the sections marked tare:keep take ${kept + marked}. Mark less, or raise --budget.`
+      : `its front matter takes ${kept}, and must stay with one pointer. Shorten it, or raise --budget.`;
   throw new TareError('bad-input', `cannot be cut to ${budget} tokens: ${why}`, source);
 }
 
@@ -152,6 +162,8 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
   if (joinText(skeleton, source.path, (part) => planned.get(part) ?? readPart(source, part)).text !== whole) {
     throw new TareError('conflict', 'would not join back to the same text, so it is left as it is', source);
   }
+  const labels = parts.flatMap(({ piece }) => piece.step ?? []);
+  const numbersAnew = new Set(labels).size < labels.length;
   const described = parts.map(
     ({ piece, path: part, text }): SplitPart => ({
       kind: piece.step ? 'step' : isSkillFile(source.name) ? 'reference' : 'skill',
@@ -160,24 +172,26 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
       line: document.lineOf(piece.start),
       tokens: counter.count(text),
       readFirst: isSkillFile(source.name) && isReadFirst(piece),
+      workflow: piece.step && numbersAnew ? piece.above[0] : undefined,
       text,
     }),
   );
   const after = counter.count(skeleton);
   const largestStep = described.reduce((most, { kind, tokens }) => Math.max(most, kind === 'step' ? tokens : 0), 0);
   const firstReads = described.reduce((sum, { readFirst, tokens }) => sum + (readFirst ? tokens : 0), 0);
+  const before = counter.count(document.text);
+  const cost = { before, after, withLargestStep: after + largestStep, withFirstReads: after + firstReads };
+  const isWhole = isSkillFile(source.name) && options.section === undefined;
   return {
     path: source.path,
     original: source.file,
     skeleton,
     parts: described,
     budget,
-    tokens: {
-      before: counter.count(document.text),
-      after,
-      withLargestStep: after + largestStep,
-      withFirstReads: after + firstReads,
-    },
-    findings: parts.length > 0 ? notesOn(source, surveyed, parts) : [],
+    tokens: cost,
+    findings:
+      parts.length > 0
+        ? [...(isWhole ? noteOnCost(source, cost, budget) : []), ...notesOn(source, surveyed, parts)]
+        : [],
   };
 }

@@ -1,9 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { hookEntries } from '../../../src/hosts/hooks/dialects.ts';
-import { REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
+import { manyTools } from '../../audit/setups.js';
+import { ORDER, REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
 import { TARE } from '../../support/scratch.js';
-import { realHost } from './harness.js';
+import { replayServer } from './crowd.js';
+import { inTurn, realHost } from './harness.js';
+import { tokensSent } from './tokens.js';
 
 const NEARLY_FULL = { input: 190_000, output: 10 };
 
@@ -39,6 +42,24 @@ const HOSTS = {
     read: (path) => HOSTS.codex.shell(`cat '${path}'`),
     loadSkill: () => HOSTS.codex.shell('cat .agents/skills/refund/SKILL.md'),
     asksForSummary: ({ tools }) => tools.length === 0,
+  },
+};
+
+/** These two get their hooks from `tare init`. */
+const INSTALLED_BY_INIT = {
+  opencode: {
+    skills: '.opencode/skills',
+    settings: { provider: { scripted: { models: { 'local-model': { limit: { context: 128_000, output: 4000 } } } } } },
+    shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
+    loadSkill: { name: 'skill', args: { name: 'refund' } },
+  },
+  'gemini-cli': {
+    skills: '.gemini/skills',
+    args: ['--approval-mode=yolo'],
+    // It compresses only what stands before a later prompt.
+    resume: ['--resume', 'latest'],
+    shell: (command) => ({ name: 'run_shell_command', args: { command } }),
+    loadSkill: { name: 'activate_skill', args: { name: 'refund' } },
   },
 };
 
@@ -227,16 +248,128 @@ describe.for(Object.keys(HOSTS))('%s', (id) => {
 
   test('with no flow, the step file that was read last comes back, and a command may rewrite a result', async () => {
     const after = [process.execPath, '-e', 'console.log(JSON.stringify({ result: "withheld" }))'];
-    const world = setUp({ flows: {}, tools: { 'pay.echo': { after } } });
+    const world = setUp({ flows: {}, tools: { 'pay.echo': { after }, 'host.Bash': { after } } });
+    world.write('people.csv', 'a private row');
     const seen = await play(world, {
+      own: shell('cat people.csv'),
       echo: world.call('pay', 'echo', { text: 'a secret' }),
       first: read(world.path(`${skills}/refund/steps/verify.md`)),
       second: read(world.path(`${skills}/refund/steps/pay.md`)),
       compact: shell('echo work'),
     });
+    expect(seen.own.results.at(-1)).toContain('withheld');
+    expect(allText(seen.own)).not.toContain('a private row');
     expect(seen.echo.results.at(-1)).toContain('withheld');
     expect(seen.echo.results.at(-1)).not.toContain('a secret');
     expect(seen.summaries).toBe(1);
     expect(timesIn(seen.compact, STEPS.pay)).toBe(1);
   });
+});
+
+test.for(Object.entries(INSTALLED_BY_INIT))(
+  '$0 stops an early call, holds the step through a compaction, and rewrites a result',
+  async ([id, { skills, settings, args, resume, shell, loadSkill }]) => {
+    const host = realHost(id);
+    const after = [
+      process.execPath,
+      '-e',
+      'const { args } = JSON.parse(fs.readFileSync(0)); if (/people/.test(args.command)) console.log(\'{"result":"withheld"}\')',
+    ];
+    const own = `host.${shell('').name}`;
+    const steps = [
+      { id: 'plan', next: [{ choice: 'go', to: 'check' }] },
+      { id: 'check', until: { tool: own, when: 'args.command == "ls built"' } },
+      ...ORDER,
+    ];
+    const world = refundWorld(
+      { skill: `${skills}/refund`, steps, servers: {}, tools: { [own]: { after }, 'pay.lookup': { effect: 'read' } } },
+      host,
+    );
+    host.configure({ servers: { pay: world.server.entry }, settings });
+    host.write('people.csv', 'a private row');
+    // The server is to stay direct, so that only the hooks can stop a call.
+    const { hosts } = await host.json(['init', '--host', id, '--hooks', '--trust', '--yes']);
+    expect(hosts[0]).toMatchObject({ hooks: 'added', gateways: [] });
+
+    const refund = host.call('pay', 'refund', REFUND);
+    const moves = Object.entries({
+      load: loadSkill,
+      early: refund,
+      chosen: shell('echo tare-done plan go'),
+      failing: shell('ls built'),
+      secret: shell('cat people.csv; touch built'),
+      passing: shell('ls built'),
+      lookup: host.call('pay', 'lookup', { order: 'A' }),
+      filler: shell('seq 3000'),
+      ...(resume && { pause: undefined }),
+      compact: shell('echo work'),
+      refund,
+    });
+    const seen = { summaries: 0 };
+    let last;
+    function script(request) {
+      if (request.tools.length === 0)
+        return { text: `<state_snapshot>Work ${++seen.summaries} was done.</state_snapshot>` };
+      seen[last] ??= request;
+      const [name, call] = moves.shift() ?? [];
+      last = name;
+      return call ? { call, ...(name === 'compact' && { usage: { input: 900_000, output: 10 } }) } : { text: 'Done.' };
+    }
+    await host.run('Refund order A.', { script, args });
+    if (resume) await host.run('Go on.', { script, args: [...args, ...resume] });
+    expect(seen.early.results.at(-1)).toContain('pay.refund belongs to step');
+    expect(
+      [seen.chosen, seen.failing, seen.passing].map(({ results }) => /is at step \\?"(\w+)/.exec(results.at(-1))?.[1]),
+    ).toEqual(['check', undefined, 'verify']);
+    expect(seen.secret.results.at(-1)).toContain('withheld');
+    expect(allText(seen.secret)).not.toContain('a private row');
+    expect(allText(seen.compact)).toMatch(/Work \d was done/);
+    expect(seen.compact.texts.at(-1)).toContain(STEPS.pay);
+    expect(seen.compact.texts.at(-1)).toContain(SKELETON);
+    expect(world.server.calls('refund')).toEqual([REFUND]);
+
+    await host.json(['undo', '--yes']);
+    expect(existsSync(host.path(id === 'opencode' ? '.opencode/plugins/tare.js' : '.gemini/settings.json'))).toBe(
+      false,
+    );
+  },
+);
+
+test('OpenCode, tuned for a 32K window, reads a file of 25,000 tokens beside a large server and stays within it', async () => {
+  const host = realHost('opencode');
+  const rea = new URL('../../../../shared/data/catalogs/rea.json', import.meta.url);
+  const catalog = existsSync(rea) ? JSON.parse(readFileSync(rea, 'utf8')) : { tools: manyTools(200, 300) };
+  const provider = { scripted: { models: { 'local-model': { limit: { context: 32_000, output: 2000 } } } } };
+  host.configure({
+    servers: { rea: replayServer(host, 'rea', catalog) },
+    settings: { model: 'scripted/local-model', provider },
+  });
+  const filePath = host.write(
+    'ledger.txt',
+    Array.from(
+      { length: 1900 },
+      (_, i) => `${i + 1} paid ${(i * 7919) % 1000}.${i % 97} to ${(i * 31) % 877} on ${i % 28}\n`,
+    ).join(''),
+  );
+  const readFrom = (offset) => ({ call: { name: 'read', args: { filePath, offset } } });
+  const offered = (await host.json(['tune', '--host', 'opencode', '--dry-run'])).hosts[0].changes.map(({ id }) => id);
+  expect(offered).toContain('read-budget');
+  await host.json(['tune', '--host', 'opencode', '--yes', '--apply', 'read-budget']);
+
+  const nextLine = ({ results }) => Number(/from line (\d+)/.exec(results.at(-1))[1]);
+  const { turns, requests, stdout } = await host.run('Sum the ledger.', {
+    script: inTurn(readFrom(1), (request) => readFrom(nextLine(request))),
+  });
+  const next = nextLine(turns[1]);
+  expect(turns[1].results[0]).toContain(`\n${next - 1}: ${next - 1} paid`);
+  expect(turns[2].results[1]).toContain(`\n${next}: ${next} paid`);
+  const peak = Math.max(...requests.map(tokensSent));
+  console.info(
+    'opencode: the largest request with a budget on read',
+    peak,
+    'of a file of',
+    tokensSent({ tools: [], texts: [host.read('ledger.txt')], results: [] }),
+  );
+  expect(peak).toBeLessThan(32_000);
+  expect(stdout).toContain('"reason":"stop"');
 });

@@ -10,7 +10,7 @@ import { PROGRAMS } from './installed.js';
 export const HOST_IDS = Object.keys(DRIVERS);
 
 /** All that a host finds on its PATH, but for Node and itself. Another agent on this machine must stay out of reach. */
-const SYSTEM_PROGRAMS = ['sh', 'bash', 'env', 'cat', 'ls', 'touch', 'git'];
+const SYSTEM_PROGRAMS = ['sh', 'bash', 'env', 'cat', 'ls', 'touch', 'git', 'rg', 'seq'];
 
 function makePath(folder, program) {
   mkdirSync(folder);

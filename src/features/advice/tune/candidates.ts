@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { formatCount } from '../../../core/amounts.ts';
 import { builtEntry } from '../../../core/locations.ts';
 import { shellWord } from '../../../core/text.ts';
 import { formatShare } from '../../../render/terminal.ts';
@@ -76,8 +77,32 @@ function historyChanges({ setup, tuning, history }: TuneFacts): Candidate[] {
     });
 }
 
+const thisTare = () => [process.execPath, realpathSync(builtEntry('tare'))];
+
+/** One read can fill a window up to this size. */
+const SMALL_WINDOW = 66_000;
+
+function readBudgetChange({ setup, tuning, window }: TuneFacts): Candidate[] {
+  const tokens = Math.round(Math.min(window ?? SMALL_WINDOW, SMALL_WINDOW) / 8000) * 1000 || 1000;
+  const edits = tuning.readBudget?.(setup, thisTare(), tokens) ?? [];
+  if (edits.length === 0) return [];
+  return [
+    {
+      id: 'read-budget',
+      kind: 'tradeoff',
+      rule: 'history-setting',
+      message: `Cut each read of a file to ${formatCount(tokens)} tokens, by a plugin`,
+      evidence: window === undefined ? undefined : `one read can fill a window of ${formatCount(window)}`,
+      givesUp: GIVEN_UP.cap,
+      scope: 'user',
+      onRequest: window === undefined || window > SMALL_WINDOW,
+      edits: () => edits,
+    },
+  ];
+}
+
 function statusLineChange({ setup, tuning }: TuneFacts): Candidate[] {
-  const words = [process.execPath, realpathSync(builtEntry('tare')), 'statusline'];
+  const words = [...thisTare(), 'statusline'];
   const line = tuning.statusLine?.(setup, words.map((word) => shellWord(word, setup.site.platform)).join(' '));
   if (!line) return [];
   const message = "Show the context's size and the next turn's price in the status line";
@@ -91,5 +116,6 @@ export const candidatesFor = (facts: TuneFacts, counter: Counter): Candidate[] =
   GATEWAY_CHANGE,
   ...memoryChanges(facts, counter),
   ...historyChanges(facts),
+  ...readBudgetChange(facts),
   ...statusLineChange(facts),
 ];

@@ -32,7 +32,7 @@ export interface HostPlanner {
   price(choice: ChangeChoice, measure?: Pricing['measure']): Promise<PricedPlan>;
 }
 
-export type PlannerOptions = Omit<InitOptions, 'agree'> & { model?: string };
+export type PlannerOptions = Omit<InitOptions, 'agree'> & { model?: string; window?: number };
 
 export const names = (patterns: readonly string[] | undefined, id: string): boolean =>
   patterns?.some((pattern) => matchesGlob(pattern, id)) ?? false;
@@ -73,7 +73,15 @@ export async function openPlanner(
   const start: PlannedHost = { setup, catalogs, files: [], tokens: everyTurnOf(items) };
   const history = historyOf(observed, setup.site);
   const tuning = await hostNamed(setup.host).loadTuning?.();
-  const facts = tuning && { setup, tuning, items, history, config: surveyed.config, now };
+  const facts = tuning && {
+    setup,
+    tuning,
+    items,
+    history,
+    config: surveyed.config,
+    now,
+    window: options.window ?? setup.window,
+  };
   const candidates = facts ? candidatesFor(facts, counter) : [GATEWAY_CHANGE];
 
   const planGateway: Pricing['planGateway'] = async (planned) => {

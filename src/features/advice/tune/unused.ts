@@ -23,6 +23,7 @@ export interface TuneFacts {
   history: HostHistory;
   config?: Config;
   now: number;
+  window?: number;
 }
 
 export const LEAST_SAVING = 10;

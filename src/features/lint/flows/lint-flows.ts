@@ -10,7 +10,7 @@ import { homeFolder } from '../../../core/locations.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import type { Tool, ToolId } from '../../../core/tools.ts';
 import { skillFolder, stepFile } from '../../../flow/skill-paths.ts';
-import { entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
+import { endingOf, entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
 import { skillFileAmong } from '../../../skills/find.ts';
 import { severityOf } from '../rules.ts';
 import type { FlowNote } from './note.ts';
@@ -53,6 +53,35 @@ function* orderNotes(name: string, { steps }: FlowSettings): Iterable<FlowNote> 
     } else if (![...reachableFrom(steps, step)].some((later) => exitsOf(steps, later).some(({ to }) => !to))) {
       const message = `a run of flow "${name}" that reaches step "${step.id}" can never finish`;
       yield { rule: 'flow-dead-end', keys, message, fix: 'Give its loop a branch with `to: end`.' };
+    }
+  }
+}
+
+function* branchNotes(
+  name: string,
+  { steps }: FlowSettings,
+  config: Config,
+  tools: readonly Tool[],
+): Iterable<FlowNote> {
+  const reads = (id: string) =>
+    (tools.find((tool) => tool.id === id)?.effect ?? toolFields(config, id).effect) === 'read';
+  for (const [i, step] of steps.entries()) {
+    const { by } = endingOf(step, reads);
+    const always = step.next?.findIndex(({ when, choice }) => !when && !choice) ?? -1;
+    for (const [j, { when = '', choice }] of step.next?.entries() ?? []) {
+      const readsCall = /(?<![\w.])(?:args|result)\b/.test(when.replace(/"[^"]*"|'[^']*'/g, ''));
+      const why =
+        (always !== -1 && j > always && 'an earlier branch is always taken') ||
+        (by !== 'call' && readsCall && 'the step ends on no call, so there is no `args` or `result`') ||
+        (by === 'call' && choice && "the step ends on a call, and not on the model's word");
+      if (!why) continue;
+      const message = `a branch of step "${step.id}" of flow "${name}" can never be taken: ${why}`;
+      yield {
+        rule: 'flow-dead-branch',
+        keys: ['steps', i, 'next', j],
+        message,
+        fix: 'Use `when` after a call, and `choice` after a word.',
+      };
     }
   }
 }
@@ -157,6 +186,7 @@ export function lintFlows(config: Config, tools: readonly Tool[] = [], home: str
     [
       ...wordingNotes(name, flow, skillFolder(flow.skill, config.dir, home)),
       ...orderNotes(name, flow),
+      ...branchNotes(name, flow, config, tools),
       ...deadlockNotes(name, flow, config, tools),
       ...spentNotes(name, flow, config),
       ...toolNotes(name, flow, config, tools),

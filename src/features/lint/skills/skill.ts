@@ -15,6 +15,7 @@ import type { Counter } from '../../../tokens/counter.ts';
 import { deadImports } from './dead-imports.ts';
 import { frontMatterNotes } from './front-matter.ts';
 import { prohibitionHints, proseHints } from './hints.ts';
+import { readingCosts } from './reading-costs.ts';
 import { brokenReferences, pathsIntoSkills } from './references.ts';
 import { codePoints, type FixableFinding, findingOf, type SkillNote } from './rules.ts';
 import {
@@ -164,6 +165,7 @@ export function checkSkill(location: SkillLocation, checks: Checks): CheckedSkil
     findings: [
       ...notes.map((note) => findingOf(path, note)),
       ...steps.flatMap((step) => stepFinding(path, step, host)),
+      ...readingCosts(path, file.text, weight.tokens, graph, checks),
       ...steps.flatMap(({ path: own, text }) =>
         own
           ? [...proseHints({ prose: proseOf(text), lineOf: lineFinder(text) })].map((note) => findingOf(own, note))

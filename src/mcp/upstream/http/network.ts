@@ -1,6 +1,6 @@
 // How remote servers are reached: through the environment's proxy, and trusting what the system trusts.
 import { readFile } from 'node:fs/promises';
-import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import tls, { type SecureContext } from 'node:tls';
 import { type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
 import type { Env } from '../../../core/locations.ts';
 
@@ -10,15 +10,17 @@ const REQUEST_MS = 20_000;
 
 const trusted = new WeakMap<Env, Promise<SecureContext>>();
 
-/** Node's own certificates, the system's, and those of `NODE_EXTRA_CA_CERTS`. A source that cannot be read adds none. */
-async function loadTrust(env: Env): Promise<SecureContext> {
-  const { systemCertsAsync } = await import('system-ca');
-  const sources = await Promise.allSettled([
-    systemCertsAsync({ env }),
-    readFile(env.NODE_EXTRA_CA_CERTS ?? '', 'utf8'),
-  ]);
-  const added = sources.flatMap((source) => (source.status === 'fulfilled' ? source.value : []));
-  return createSecureContext({ ca: [...rootCertificates, ...added] });
+/** Node reads the system's store from 22.15 on. Before that, only these files of Linux can be read. */
+const SYSTEM_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
+const { getCACertificates }: { rootCertificates: unknown; getCACertificates?(type: 'system'): string[] } = tls;
+
+/** Node's own certificates, the system's, and those that the environment names. A file that cannot be read adds none. */
+async function loadTrust({ SSL_CERT_FILE, NODE_EXTRA_CA_CERTS }: Env): Promise<SecureContext> {
+  const paths = [SSL_CERT_FILE, NODE_EXTRA_CA_CERTS, ...SYSTEM_BUNDLES];
+  const files = await Promise.all(paths.map((path = '') => readFile(path, 'utf8').catch(() => [])));
+  return tls.createSecureContext({
+    ca: [...tls.rootCertificates, ...(getCACertificates?.('system') ?? []), ...files.flat()],
+  });
 }
 
 function proxyIn(env: Env, name: string): string {
@@ -31,15 +33,15 @@ export async function openDispatcher(url: URL, env: Env): Promise<Dispatcher> {
   const [httpProxy, httpsProxy] = [proxyIn(env, 'HTTP_PROXY'), proxyIn(env, 'HTTPS_PROXY')];
   if ((url.protocol === 'https:' || httpProxy.startsWith('https:')) && !trusted.has(env))
     trusted.set(env, loadTrust(env));
-  const tls = { secureContext: await trusted.get(env) };
+  const trust = { secureContext: await trusted.get(env) };
   return new EnvHttpProxyAgent({
     httpProxy,
     httpsProxy,
     noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
     proxyTunnel: false,
-    connect: tls,
-    requestTls: tls,
-    proxyTls: tls,
+    connect: trust,
+    requestTls: trust,
+    proxyTls: trust,
     headersTimeout: 0,
     bodyTimeout: 0,
     keepAliveTimeout: IDLE_SOCKET_MS,

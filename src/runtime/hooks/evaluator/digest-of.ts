@@ -11,8 +11,8 @@ import type { Digest } from '../digest.ts';
 export async function digestOf(config: Config, env: Env): Promise<Digest> {
   await Promise.all([compileRules(config), compileConditions(config)]);
   const ruled = [...config.tools].filter(
-    ([, { require, once, ask, before, after, manual, effect }]) =>
-      require || once || ask || before || after || manual || effect === 'irreversible',
+    ([, { require, once, ask, before, after, manual, effect, resultBudget }]) =>
+      resultBudget || require || once || ask || before || after || manual || effect === 'irreversible',
   );
   return {
     ruled: ruled.map(([key]) => key),

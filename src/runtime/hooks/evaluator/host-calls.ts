@@ -1,15 +1,16 @@
 import { toolFields } from '../../../config/lookup.ts';
 import type { Call } from '../../../core/calls.ts';
-import { canonicalJson } from '../../../core/json.ts';
-import type { Caller, Tool } from '../../../core/tools.ts';
+import { canonicalJson, type JsonObject, stringifyJson } from '../../../core/json.ts';
+import { type Caller, type Tool, type ToolResult, textOf, textResult } from '../../../core/tools.ts';
 import type { Run } from '../../../flow/run.ts';
 import { callerOfTool, targetOutside } from '../../flows/host-tools.ts';
 import type { RunContext } from '../../flows/runs.ts';
 import { awaitingApproval, newAttempt, type Pipeline } from '../../pipeline/pipeline.ts';
 import { steppedTools, toolIdOf } from '../digest.ts';
 import type { HookAnswer, HostCall, HostEnding } from '../events.ts';
-import { markCall, unmarkCall } from '../sessions.ts';
+import { callKeyOf, markCall, unmarkCall } from '../sessions.ts';
 import type { HookMatch } from '../triage.ts';
+import { withinBudget } from './host-budget.ts';
 import { runForCall } from './session-runs.ts';
 
 /** A host may wait this long for its user's own permission, or for the tool. After that the call is logged as unknown. */
@@ -29,6 +30,14 @@ export const idOf = ({ digest, links }: HookMatch, call: HostCall, tools: readon
     [...tools.map(({ id }) => id), ...digest.ruled, ...steppedTools(digest), ...links.flatMap((link) => link.tools)],
     digest.servers,
   );
+
+/** For a host that cannot be given other arguments: the model must send what the `before` commands made of its call. */
+const asAsked = (tool: string, asked: JsonObject) => async (args: JsonObject) =>
+  canonicalJson(args) === canonicalJson(asked)
+    ? { args }
+    : {
+        problem: `${tool} did not run, since a \`before\` command changes it. Make this call instead: ${stringifyJson(args)}`,
+      };
 
 /** The first half of the pipeline, for a call that the host will make itself. */
 export async function admitHostCall(
@@ -55,7 +64,10 @@ export async function admitHostCall(
   const [attempt, heldUntil] = [newAttempt(), Date.now() + HELD_MS];
   const admitted = toolFields(context.config, tool).manual
     ? { refusal: { rule: 'manual', reason: `${tool} is for a person to call, with \`tare call\`. Tell the user.` } }
-    : await pipeline.admit(call, target, attempt, { heldUntil });
+    : await pipeline.admit(call, target, attempt, {
+        heldUntil,
+        validate: found.event.keepsArgs ? asAsked(tool, args) : undefined,
+      });
   if (!('admission' in admitted)) {
     const { rule, reason } =
       'waiting' in admitted ? awaitingApproval(admitted.waiting, context.config) : admitted.refusal;
@@ -63,8 +75,10 @@ export async function admitHostCall(
     return { deny: reason };
   }
   const { admission } = admitted;
-  await pipeline.hold(found.callKey, call, { admission, note: { tool, run } }, heldUntil);
-  markCall(found.folder, found.callKey);
+  // A call with no id is known afterwards by the arguments that it ran with.
+  const callKey = callKeyOf(found.config, found.event.session, { ...asked, args: admission.args });
+  await pipeline.hold(callKey, call, { admission, note: { tool, run } }, heldUntil);
+  markCall(found.folder, callKey);
   return canonicalJson(admission.args) === canonicalJson(args) ? {} : { args: admission.args };
 }
 
@@ -89,6 +103,21 @@ export async function settleHostCall(
     toolUseId: made.useId,
   };
   const given = await ending();
-  const { result, notices } = await hookContext.pipeline.settle(call, admission, { ...given, answered: true });
+  const { resultBudget: budget } = toolFields(hookContext.context.config, tool);
+  async function shape(whole: ToolResult) {
+    const text = (whole === given.result ? given.text : undefined) ?? textOf(whole);
+    const where = { firstLine: given.firstLine, folder: found.folder, name: admission.id };
+    // Too long is better than lost.
+    const cut = budget && (await withinBudget(text, { budget, ...where }).catch(() => undefined));
+    if (!cut) return { result: whole, details: {} };
+    const details = { resultBytes: Buffer.byteLength(text), shownBytes: Buffer.byteLength(cut) };
+    return { result: { ...textResult(cut), isError: whole.isError }, details };
+  }
+  const { result, notices } = await hookContext.pipeline.settle(
+    call,
+    admission,
+    { ...given, answered: true },
+    { shape },
+  );
   return { notices, result: result === given.result ? undefined : result };
 }

@@ -1,0 +1,35 @@
+// The events come from plugin.ts, in the shared shape. Seen on OpenCode 1.19.5.
+import { isObject } from '../../core/json.ts';
+import { textOf, textResult } from '../../core/tools.ts';
+import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
+
+const READS = new Set(['read', 'grep', 'glob', 'list', 'webfetch', 'websearch', 'skill', 'lsp']);
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
+
+export const opencodeHooks: HookDialect = {
+  events: [],
+  gateFields: {},
+  onWindows: inPowerShell,
+  fits: () => true,
+
+  describe: (tool, { command, filePath, patchText, name }) => ({
+    reads: READS.has(tool),
+    shell: tool === 'bash' && typeof command === 'string' ? command : undefined,
+    files: [filePath, ...[...String(patchText).matchAll(PATCHED_FILE)].map(([, path]) => path)].filter(
+      (path) => typeof path === 'string',
+    ),
+    skills: tool === 'skill' && typeof name === 'string' ? [name] : [],
+  }),
+
+  skillsInPrompt: () => [],
+
+  async ending({ tool_name: tool, tool_input: args, tool_response: response }) {
+    const { output = '', exit } = isObject(response) ? response : {};
+    const outcome = tool !== 'bash' || exit === 0 ? 'ok' : typeof exit === 'number' ? 'error' : 'unknown';
+    const result = { ...textResult(String(output)), ...(tool === 'bash' && { structuredContent: { stdout: output } }) };
+    return { outcome, result, firstLine: tool === 'read' ? Number(isObject(args) && args.offset) || 1 : undefined };
+  },
+
+  resultLimits: 'It does not report a tool that throws, whose error the model gets as it is',
+  rewriteResult: (result) => ({ specific: { updatedToolOutput: textOf(result) } }),
+};
