@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration, parseTokenAmount } from '../core/amounts.ts';
 import { inert } from '../core/text.ts';
 import { COMMANDS, type CommandName } from './command-list.ts';
@@ -47,3 +47,9 @@ export const countFlag = positive(
   (value) => (/^\d+$/.test(value) ? Number(value) : undefined),
   'a whole number from 1',
 );
+
+export const keepAliveFlag = (): Option =>
+  new Option(
+    '--keep-alive <duration>',
+    'keep the servers running for later commands, until they were idle this long',
+  ).argParser(durationFlag);

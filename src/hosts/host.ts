@@ -1,5 +1,6 @@
 import type { JsonObject } from '../core/json.ts';
 import type { ToolDefinition } from '../core/tools.ts';
+import type { Headless } from './headless.ts';
 import type { HostInstaller } from './installer.ts';
 import type { Probing } from './probing.ts';
 import type { Reader } from './reading/reader.ts';
@@ -141,6 +142,8 @@ export interface Host {
   loadTuning?(): Promise<HostTuning>;
   /** How to run it against a stand-in model. Absent where it cannot be run. */
   loadProbing?(): Promise<Probing>;
+  /** How `trial` runs a task on it. */
+  loadHeadless?(): Promise<Headless>;
   /** Absent where it keeps no transcripts that tare can read. */
   loadTranscripts?(): Promise<TranscriptReader>;
 }

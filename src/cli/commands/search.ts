@@ -2,12 +2,11 @@ import { buildCatalog } from '../../catalog/catalog.ts';
 import { firstSentence } from '../../catalog/prose.ts';
 import { readSavedTools } from '../../catalog/saved.ts';
 import { createFinder, type Finder } from '../../catalog/search/finder.ts';
-import { type Config, defineConfig } from '../../config/load.ts';
+import { defineConfig } from '../../config/load.ts';
 import { surfaceSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
 import { nearestNames } from '../../core/nearest.ts';
-import type { ServerCatalog, Tool } from '../../core/tools.ts';
-import { withHeldVariables } from '../../gateway/held-variables.ts';
+import type { Tool } from '../../core/tools.ts';
 import { visibleTools } from '../../policy/access.ts';
 import { formatShare, plural, printable, table } from '../../render/terminal.ts';
 import { localCaller, optionalConfig, trustedConfig } from '../config-access.ts';
@@ -16,10 +15,12 @@ import {
   type ConfigFlags,
   commandNamed,
   countFlag,
+  keepAliveFlag,
   repeated,
   withCallerFlags,
   withConfigFlags,
 } from '../flags.ts';
+import { type FoundCatalogs as Found, liveCatalogs } from '../live-catalogs.ts';
 import { print, printJson, warn } from '../output.ts';
 import { goldNamesOf, goldRank, hitRates, type Query, readQueries } from '../search/queries.ts';
 
@@ -29,12 +30,8 @@ interface Flags extends ConfigFlags, CallerFlags {
   limit: number;
   queries?: string;
   refresh?: boolean;
+  keepAlive?: number;
   json?: boolean;
-}
-
-interface Found {
-  catalogs: readonly ServerCatalog[];
-  failures: ReadonlyMap<string, string>;
 }
 
 /** hit@5 looks this deep whatever the limit. */
@@ -46,16 +43,11 @@ function savedCatalogs(paths: readonly string[]): Found {
   return { catalogs: saved.flatMap(({ catalogs }) => catalogs), failures: new Map() };
 }
 
-async function liveCatalogs(config: Config, { refresh, trust }: Flags): Promise<Found> {
-  const { openServers } = await import('../../mcp/upstream/pool/pool.ts');
-  const env = await withHeldVariables(config, process.env, { trust });
-  const servers = openServers({ config, env, refresh, warn: (message) => warn(printable(message)) });
-  try {
-    await servers.ready();
-    return { catalogs: servers.catalogs(), failures: new Map(servers.failures()) };
-  } finally {
-    await servers.close();
-  }
+async function keptCatalogs(flags: Flags, idleMs: number): Promise<Found> {
+  const answer = await (await import('../kept-gateway.ts')).askKept(flags, idleMs);
+  return 'catalogs' in answer
+    ? { ...answer, failures: new Map(answer.failures) }
+    : { catalogs: [], failures: new Map() };
 }
 
 function checkServer(server: string, tools: readonly Tool[], failures: Found['failures']): void {
@@ -112,6 +104,7 @@ export async function run(argv: string[]): Promise<number> {
         .option('--limit <n>', 'the most tools for one query', countFlag, 5)
         .option('--queries <file>', 'JSON Lines of {"query", "gold"?}; with gold, gives hit@1 and hit@5')
         .option('--refresh', 'list the servers again instead of trusting the cache')
+        .addOption(keepAliveFlag())
         .option('--json', 'print one JSON object'),
     ),
   ).parse(argv, { from: 'user' });
@@ -122,7 +115,9 @@ export async function run(argv: string[]): Promise<number> {
 
   const config = flags.from ? (optionalConfig(flags) ?? defineConfig()) : await trustedConfig(flags);
   const caller = localCaller(config, flags);
-  const { catalogs, failures } = flags.from ? savedCatalogs(flags.from) : await liveCatalogs(config, flags);
+  const { catalogs, failures } = flags.from
+    ? savedCatalogs(flags.from)
+    : await (flags.keepAlive ? keptCatalogs(flags, flags.keepAlive) : liveCatalogs(config, flags));
   const catalog = buildCatalog(catalogs, config);
   const tools = visibleTools(config, caller, catalog.tools);
   const finder = createFinder(tools, catalog.servers);

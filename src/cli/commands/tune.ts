@@ -25,6 +25,7 @@ interface Flags extends ChangeFlags {
   skip?: string[];
   window?: number;
   probe?: boolean;
+  trial?: string;
   shared?: boolean;
   trust?: boolean;
   timeout?: number;
@@ -43,6 +44,7 @@ const parser = () =>
         tokenAmountFlag,
       )
       .option('--probe', 'prove each change on your own host, against a stand-in model, at no cost')
+      .option('--trial <file>', 'change nothing, and write the arms "as it is" and "tuned" for `tare trial`')
       .option('--shared', "write a project's gateway with no path of this machine, for a team to commit")
       .option('--trust', "run what the project's own files name, without asking")
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag)
@@ -100,7 +102,9 @@ export async function run(argv: string[]): Promise<number> {
         return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);
       },
     });
-    const last = [...noteLines(findings), ...outcomeLines(hosts, flags)];
+    const last = flags.trial
+      ? noteLines([...findings, ...hosts.flatMap((each) => each.findings)])
+      : [...noteLines(findings), ...outcomeLines(hosts, flags)];
     if (json) printJson({ tokenizer: 'o200k_base', hosts, findings });
     else if (last.length > 0) print(last);
     const all = [...findings, ...hosts.flatMap((each) => each.findings)];

@@ -1,7 +1,5 @@
 import * as z from 'zod';
-import { count, name, timeout } from './values.ts';
-
-const text = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String);
+import { count, name, text, timeout } from './values.ts';
 
 export const server = z
   .strictObject({

@@ -17,6 +17,7 @@ export const timeout = duration.transform((ms) => Math.min(ms, 24 * 86_400_000))
 /** In bytes. */
 export const size = amount(parseSize, 'a size such as 512KB or 20MB');
 
+export const text = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String);
 export const name = z.string().min(1, { error: 'must not be empty' });
 export const count = z.int().positive({ error: 'expected a whole number from 1' });
 

@@ -1,6 +1,6 @@
 import { TareError } from '../../core/errors.ts';
 import type { ArmAtTask, ArmTotal, BenchmarkRun, Comparison, Difference } from './comparison.ts';
-import { judgeArm } from './findings.ts';
+import { hiddenFailures, judgeArm } from './findings.ts';
 import { type ArmSamples, type Pair, pairsOf, type Samples, sampleRuns } from './samples.ts';
 import { intervalOf, rounded, sum } from './statistics.ts';
 
@@ -84,6 +84,9 @@ export function compareRuns(
       task,
       arms: Object.fromEntries([...ofTask].map(([arm, sampled]) => [arm, armAtTask(sampled)])),
     })),
-    findings: arms.flatMap((arm) => judgeArm(arm, { samples, baseline, metrics })),
+    findings: [
+      ...hiddenFailures(runs, samples),
+      ...arms.flatMap((arm) => judgeArm(arm, { samples, baseline, metrics })),
+    ],
   };
 }

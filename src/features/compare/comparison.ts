@@ -52,7 +52,7 @@ export interface ArmTotal {
 }
 
 export interface CompareFinding extends Finding {
-  rule: 'reversal' | 'concentrated-win' | 'cheaper-but-worse' | 'within-noise' | 'missing-task';
+  rule: 'reversal' | 'concentrated-win' | 'cheaper-but-worse' | 'within-noise' | 'missing-task' | 'hidden-failure';
   arm: string;
   /** Absent where it holds for the total. */
   task?: string;

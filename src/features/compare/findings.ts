@@ -1,4 +1,5 @@
-import type { ArmTotal, CompareFinding } from './comparison.ts';
+import { groupBy } from '../../core/group-by.ts';
+import type { ArmTotal, BenchmarkRun, CompareFinding } from './comparison.ts';
 import { formatMetric, judgedMetrics, moreIsBetter, priceMetric } from './metrics.ts';
 import { type Pair, pairsOf, type Samples } from './samples.ts';
 import { rounded } from './statistics.ts';
@@ -8,6 +9,8 @@ interface Field {
   baseline: string;
   metrics: readonly string[];
 }
+
+const LEVEL_WITHIN = 1e-4;
 
 const percent = (share: number) =>
   `${Number((Math.abs(share) * 100).toFixed(1)) || formatMetric(Math.abs(share) * 100)}%`;
@@ -36,8 +39,11 @@ function judgeLead(total: ArmTotal, metric: string, { samples, baseline }: Field
     const gain = rounded(sign * (pair.own.median - pair.base.median));
     if (gain < 0) add('reversal', `behind on ${pair.task}: ${against(pair)}`, pair.task);
     if (pairs.length > 1 && rounded(gain / netGain) > 0.5) {
-      const rest =
-        gain > netGain ? `without that task, ${arm} is behind` : `it gives ${percent(gain / netGain)} of the net gain`;
+      const others = rounded(netGain - gain);
+      // Each cell of a published table is rounded, so a level score may differ in its last place.
+      const isLevel = Math.abs(others) <= LEVEL_WITHIN * Math.max(...pairs.map(({ base }) => Math.abs(base.median)));
+      const without = isLevel ? 'the two are level' : others < 0 && `${arm} is behind`;
+      const rest = without ? `without that task, ${without}` : `it gives ${percent(gain / netGain)} of the net gain`;
       add('concentrated-win', `${pair.task} carries the win: ${rest}`, pair.task);
     }
   }
@@ -81,6 +87,21 @@ function missingTasks(arm: string, { samples, metrics }: Field): CompareFinding[
     const message = `${arm} has no ${own ? lacking.join(', ') : 'run'} for ${task}, so its total leaves that task out. Differences cover the tasks that both arms have.`;
     return { rule: 'missing-task', severity: 'warn', arm, task, message };
   });
+}
+
+/** Runs that scored nothing, where the median of their task says otherwise. */
+export function hiddenFailures(runs: readonly BenchmarkRun[], samples: Samples): CompareFinding[] {
+  const failed = runs.filter(({ metrics }) => metrics.score === 0);
+  return [...groupBy(failed, ({ arm, task }) => JSON.stringify([arm, task])).values()].flatMap(
+    (some): CompareFinding | [] => {
+      const { arm = '', task = '' } = some[0] ?? {};
+      const own = samples.get(task)?.get(arm);
+      const median = own?.metrics.get('score')?.median ?? 0;
+      if (median <= 0 || 2 * some.length >= (own?.n ?? 0)) return [];
+      const message = `${arm} failed ${some.length} of its ${own?.n} runs of ${task}, which its median score of ${formatMetric(median)} hides.`;
+      return { rule: 'hidden-failure', severity: 'warn', arm, task, metric: 'score', message };
+    },
+  );
 }
 
 /** Where an arm's total misleads. */

@@ -8,7 +8,7 @@ export const soundsLikeScore = (metric: string): boolean =>
 
 /** Columns that name or order a run, and measure nothing. */
 const LABEL =
-  /^(?:|#|no|n|id|index|row|rep|repeat|repetition|run|trial|attempt|seed|ts|timestamp|date|unnamed.*|.*_id)$/;
+  /^(?:|#|no|n|id|index|row|rep|repeat|repetition|run|trial|attempt|seed|version|answer|reason|outcome|ts|timestamp|date|unnamed.*|.*_id)$/;
 export const isLabel = (column: string): boolean => LABEL.test(column);
 
 /** `Wall S` and `WALL_S` are `wall_s`, and `Score (%)` is `score`. A name in camel case stays as it is. */
@@ -49,4 +49,17 @@ const LARGE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 export function formatMetric(value: number): string {
   if (Math.abs(value) >= 1000) return LARGE.format(value);
   return (Math.abs(value) >= 10 ? MEDIUM : SMALL).format(value);
+}
+
+const UNITS: [RegExp, string][] = [
+  [/_ms$|^ms$/, 'milliseconds'],
+  [/_s$|_secs?$|seconds/, 'seconds'],
+  [/cost|usd|dollars/, 'US dollars'],
+  [/^(?:in|out|cache_[rw])$|tokens/, 'tokens'],
+];
+
+/** A metric's name, with its unit where the name only hints at it. */
+export function withUnit(metric: string): string {
+  const [, unit = metric] = UNITS.find(([name]) => name.test(metric)) ?? [];
+  return metric.includes(unit) ? metric : `${metric} (${unit})`;
 }

@@ -3,7 +3,7 @@ import type { Content } from '../../render/html/markup.ts';
 import { chart, columns, list, note, section, sortable } from '../../render/html/parts.ts';
 import { count } from '../usage/terminal/wording.ts';
 import type { Comparison, TaskComparison } from './comparison.ts';
-import { moreIsBetter } from './metrics.ts';
+import { moreIsBetter, withUnit } from './metrics.ts';
 import { cellsOf, headline, intervalNote, medianText, pointsOf, totalText } from './wording.ts';
 
 /** More tasks than this have no room for their names side by side. */
@@ -23,10 +23,10 @@ function metricBars({ arms, tasks: all }: Comparison, metric: string): Content {
     values: tasks.map((task) => task.arms[arm]?.median?.[metric] ?? null),
     intervals: tasks.map((task) => task.arms[arm]?.interval?.[metric] ?? null),
   }));
-  const title = `${metric}: ${moreIsBetter(metric) ? 'more' : 'less'} is better${isCut ? `. The ${MOST_TASKS} tasks where the arms differ most` : ''}`;
+  const title = `${withUnit(metric)}: ${moreIsBetter(metric) ? 'more' : 'less'} is better${isCut ? `. The ${MOST_TASKS} tasks where the arms differ most` : ''}`;
   return chart(title, {
     kind: 'bars',
-    unit: metric,
+    unit: withUnit(metric),
     labels: tasks.map(({ task }) => task),
     series,
     horizontal: tasks.length > MOST_UPRIGHT,
@@ -53,14 +53,14 @@ export function comparisonPage(comparison: Comparison): string {
     section(
       'Totals',
       note("Each is the sum of the tasks' medians."),
-      sortable('Totals', { head: ['arm', 'n', ...metrics], rows: totals }),
+      sortable('Totals', { head: ['arm', 'n', ...metrics.map(withUnit)], rows: totals }),
     ),
     section('Where the total misleads', list(pointsOf(comparison).map(({ text, ends }) => [text, list(ends)]))),
     section(
       'Medians by task',
       note(intervalNote(comparison)),
       columns(metrics.map((metric) => metricBars(comparison, metric))),
-      sortable('Medians by task', { head: ['task', 'arm', 'n', ...metrics], rows: medians }),
+      sortable('Medians by task', { head: ['task', 'arm', 'n', ...metrics.map(withUnit)], rows: medians }),
     ),
   );
 }

@@ -71,5 +71,6 @@ export const claudeCode: Host = {
   loadInstaller: async () => (await import('./installer.ts')).claudeCodeInstaller,
   loadTuning: async () => (await import('./tuning.ts')).claudeCodeTuning,
   loadProbing: async () => (await import('./probe.ts')).claudeCodeProbing,
+  loadHeadless: async () => (await import('./headless.ts')).claudeCodeHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).claudeCodeTranscripts,
 };

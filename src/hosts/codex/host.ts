@@ -41,5 +41,6 @@ export const codex: Host = {
   loadInstaller: async () => (await import('./installer.ts')).codexInstaller,
   loadTuning: async () => (await import('./tuning.ts')).codexTuning,
   loadProbing: async () => (await import('./probe.ts')).codexProbing,
+  loadHeadless: async () => (await import('./headless.ts')).codexHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).codexTranscripts,
 };

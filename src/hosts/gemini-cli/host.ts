@@ -34,5 +34,6 @@ export const geminiCli: Host = {
   loadInstaller: async () => (await import('./installer.ts')).geminiCliInstaller,
   loadTuning: async () => (await import('./tuning.ts')).geminiCliTuning,
   loadProbing: async () => (await import('./probe.ts')).geminiCliProbing,
+  loadHeadless: async () => (await import('./headless.ts')).geminiCliHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).geminiTranscripts,
 };

@@ -35,5 +35,6 @@ export const opencode: Host = {
   loadInstaller: async () => (await import('./installer.ts')).opencodeInstaller,
   loadTuning: async () => (await import('./tuning.ts')).opencodeTuning,
   loadProbing: async () => (await import('./probe.ts')).opencodeProbing,
+  loadHeadless: async () => (await import('./headless.ts')).opencodeHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).openCodeTranscripts,
 };

@@ -12,6 +12,7 @@ import { type InitOptions, leftAsItIs } from '../../setup/init.ts';
 import type { TuneChange } from './change.ts';
 import { type ChangeChoice, type HostPlanner, names, observeHost, openPlanner } from './host-plan.ts';
 import type { PricedPlan, Pricing } from './pricing.ts';
+import { NOT_IN_A_TRIAL, writeTrialArms } from './trial-arms.ts';
 
 /** What tune would do to one host, or did. Secrets are masked. */
 export interface HostTune {
@@ -41,6 +42,8 @@ export interface TuneOptions
   choose?(plan: HostTune): Promise<readonly string[] | undefined>;
   /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */
   agree?(plan: HostTune): boolean | Promise<boolean>;
+  /** A trial's file, into which the plan goes in place of the host's files. */
+  trial?: string;
   warn?(message: string): void;
 }
 
@@ -109,6 +112,17 @@ async function tuneHost(planner: HostPlanner, known: readonly Finding[], options
   if (picked) {
     const skip = planner.candidates.map(({ id }) => id).filter((id) => !names(picked, id));
     ({ plan, shown } = await planUnder({ apply: picked, skip }));
+  }
+  if (options.trial !== undefined) {
+    const ids = planner.candidates.map(({ id }) => id);
+    const apply = shown.changes.flatMap(({ id, chosen }) => (chosen && !NOT_IN_A_TRIAL.test(id) ? id : []));
+    const { planned } = await planner.price({ apply, skip: ids.filter((id) => !apply.includes(id)) });
+    const canRun = planned.files.length > 0 && hostNamed(shown.id).loadHeadless;
+    if (canRun) writeTrialArms(options.trial, shown.id, planned.files);
+    const message = canRun
+      ? `${options.trial} now has ${shown.name} as it is, and with ${apply.join(', ')}. None of its settings was changed.`
+      : `No change of ${shown.name} that a trial can make is chosen.`;
+    return { ...shown, files: [], findings: [...shown.findings, { rule: 'trial-written', severity: 'info', message }] };
   }
   // A plan that was to be proved, and was not, is only shown.
   const isUnproved = options.probe && !measure && hostNamed(shown.id).loadProbing;

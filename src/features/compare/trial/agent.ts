@@ -1,0 +1,141 @@
+// An arm made ready to start in one run's folder.
+import { existsSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { applyEdit } from '../../../config/edit/edit.ts';
+import { expandVariables } from '../../../config/variables.ts';
+import { readTextFile, writeFileAtomic } from '../../../core/files.ts';
+import { isObject, tryParseJson } from '../../../core/json.ts';
+import { builtEntry, type Env, tareHome } from '../../../core/locations.ts';
+import { shellWord } from '../../../core/text.ts';
+import type { Headless, HeadlessLaunch, HeadlessOutput, RunServer } from '../../../hosts/headless.ts';
+import { isInside } from '../../../hosts/reading/places.ts';
+import { discoverHost, hostNamed } from '../../../hosts/registry.ts';
+import { copyApart } from './copy-folder.ts';
+import type { PlannedRun } from './schedule.ts';
+import type { Arm, Trial } from './trial-file.ts';
+
+export interface RunPlace {
+  trial: Trial;
+  /** The copy of the task's folder. */
+  work: string;
+  /** A private folder beside it. */
+  home: string;
+  env: Env;
+}
+
+export interface Agent {
+  argv: string[];
+  env: Env;
+  readOutput(stdout: string): HeadlessOutput;
+}
+
+const isFile = (path: string) => {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+};
+
+/** A program starts in the task's folder. A word that names a file beside the trial, and none there, means that file. */
+export const withTrialPaths = (argv: readonly string[], { trial, work }: Pick<RunPlace, 'trial' | 'work'>): string[] =>
+  argv.map((word, i) => {
+    const isOnPath = i === 0 && !/[\\/]/.test(word);
+    const isBeside = !isOnPath && !isAbsolute(word) && isFile(resolve(trial.dir, word)) && !isFile(resolve(work, word));
+    return isBeside ? resolve(trial.dir, word) : word;
+  });
+
+/** An exported skill calls `tare`, which must be this one whether or not it is installed. */
+export function withTareOnPath(env: Env, home: string): Env {
+  const folder = join(home, 'bin');
+  const command = [process.execPath, builtEntry('tare')].map((word) => shellWord(word)).join(' ');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'tare'), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+  const name = Object.keys(env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
+  return { ...env, [name]: `${folder}${delimiter}${env[name] ?? ''}` };
+}
+
+/** The arm with its variables filled in. Throws where one is not set. */
+export function filledIn(name: string, arm: Arm, trial: Trial, env: Env) {
+  const fill = (text: string) => expandVariables(text, env, () => trial.placeOf(['arms', name]));
+  const fillTable = (table: Record<string, string>) =>
+    Object.fromEntries(Object.entries(table).map(([key, text]) => [key, fill(text)]));
+  const servers = Object.entries(arm.servers ?? {}).map(([server, entry]): [string, RunServer] => [
+    server,
+    entry.url
+      ? { url: fill(entry.url), headers: fillTable(entry.headers) }
+      : { command: fill(entry.command ?? ''), args: entry.args.map(fill), env: fillTable(entry.env) },
+  ]);
+  return { env: fillTable(arm.env), servers: new Map(servers) };
+}
+
+/** Some hosts pass a server no variable that its entry does not name. */
+function gatewayServer(config: string, role: string | undefined, env: Env): RunServer {
+  const names = [...readTextFile(config).text.matchAll(/\$\{(\w+)/g)].map(([, name = '']) => name);
+  const passed = names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]));
+  return {
+    command: process.execPath,
+    args: [builtEntry('tare'), 'serve', '--config', config, ...(role ? ['--role', role] : [])],
+    env: { ...Object.fromEntries(passed), TARE_HOME: tareHome(env) },
+  };
+}
+
+/** Makes the arm's edits to files of the task's folder in the copy, and gives the edited texts of all others. */
+function applyArmEdits({ arm, task }: PlannedRun, work: string): Map<string, string> {
+  const planned = new Map<string, string>();
+  for (const { file, ...edit } of arm.edits ?? []) {
+    const path = task.dir && isInside(task.dir, file) ? join(work, relative(task.dir, file)) : file;
+    const format = path.endsWith('.toml') ? 'toml' : 'json';
+    const empty = format === 'json' ? '{}' : '';
+    const text = planned.get(path) ?? (existsSync(path) ? readTextFile(path).text : empty);
+    planned.set(path, applyEdit({ path: file, format, text }, edit));
+  }
+  for (const [path, text] of planned) if (isInside(work, path)) writeFileAtomic(path, text);
+  return planned;
+}
+
+function furnish(home: string, { files, copies, links, skillFolder }: HeadlessLaunch, skills: readonly string[]): void {
+  const place = (name: string) => {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    return join(home, name);
+  };
+  for (const [name, from] of Object.entries(copies)) if (existsSync(from)) copyApart(from, place(name));
+  for (const from of skills) copyApart(from, place(join(skillFolder, basename(from))));
+  for (const [name, text] of Object.entries(files)) writeFileSync(place(name), text);
+  for (const [name, from] of Object.entries(links))
+    if (existsSync(from)) symlinkSync(realpathSync(from), place(name), isFile(from) ? 'file' : 'junction');
+}
+
+export async function headlessOf(host: string): Promise<Headless> {
+  const headless = await hostNamed(host).loadHeadless?.();
+  if (!headless) throw new Error(`${host} cannot be run with no terminal`);
+  return headless;
+}
+
+/** Writes what the arm needs into the run's folders, and says how to start it. */
+export async function prepareAgent(run: PlannedRun, place: RunPlace): Promise<Agent> {
+  const { name, arm, task } = run;
+  const { trial, work, home } = place;
+  const { servers, env: armEnv } = filledIn(name.arm, arm, trial, place.env);
+  const env = { ...place.env, ...armEnv };
+  if (!arm.host)
+    return { argv: withTrialPaths(arm.command ?? [], place), env, readOutput: (stdout) => ({ answer: stdout.trim() }) };
+
+  for (const [id, server] of servers) {
+    if ('url' in server) continue;
+    const [command = '', ...args] = withTrialPaths([server.command, ...server.args], place);
+    servers.set(id, { ...server, command, args });
+  }
+  if (arm.config) servers.set('tare', gatewayServer(arm.config, arm.role, env));
+  const headless = await headlessOf(arm.host);
+  const site = { dir: work, env, platform: process.platform, planned: applyArmEdits(run, work) };
+  const { model, settings = {}, inherit = false } = arm;
+  const setup = discoverHost(arm.host, site, model);
+  const launch = headless.launch({ setup, original: task.dir, home, inherit, model, settings, servers });
+  furnish(home, launch, arm.skills ?? []);
+  return {
+    argv: [headless.command, ...launch.args],
+    env: { ...env, ...launch.env },
+    readOutput: (stdout) => headless.readOutput(stdout.split('\n').map(tryParseJson).filter(isObject)),
+  };
+}

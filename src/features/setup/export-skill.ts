@@ -1,0 +1,103 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { buildCatalog } from '../../catalog/catalog.ts';
+import { definitionTokens } from '../../catalog/definitions.ts';
+import { findConfig } from '../../config/access/find.ts';
+import type { Config } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
+import { readTextFile, writeFileAtomic } from '../../core/files.ts';
+import type { Env } from '../../core/locations.ts';
+import { shellWord } from '../../core/text.ts';
+import type { Caller, ServerCatalog } from '../../core/tools.ts';
+import { gatedIds } from '../../flow/steps.ts';
+import { visibleTools } from '../../policy/access.ts';
+import { isSkillName } from '../../skills/front-matter.ts';
+import { loadCounter } from '../../tokens/counter.ts';
+import { observe } from '../usage/observe.ts';
+import { describeSkill, skillFiles } from './skill-text.ts';
+
+const [START, END] = [
+  '<!--tare:export:1 All up to the closing mark is written anew by each export.-->',
+  '<!--/tare:export-->',
+];
+const EXPORTED = /<!--tare:export:(\d+)[^>]*-->[\s\S]*?<!--\/tare:export-->/;
+
+export interface ExportedSkill {
+  dir: string;
+  tools: number;
+  files: string[];
+  /** In o200k_base: the definitions on every turn, the skill's summary on every turn, and its SKILL.md once loaded. */
+  tokens: { definitions: number; summary: number; skeleton: number };
+}
+
+/** A file's text with the exported part replaced. All around the marks is a person's, and stays. */
+function withExported(path: string, part: string, head: string): string {
+  if (!existsSync(path)) return `${head}${part}\n`;
+  const { text } = readTextFile(path);
+  const [, version] = EXPORTED.exec(text) ?? [];
+  if (version === '1') return text.replace(EXPORTED, () => part);
+  throw new TareError(
+    'conflict',
+    version ? 'was exported by a newer tare' : 'was not written by `tare export`, and is left as it is',
+    { path },
+  );
+}
+
+/** Writes a caller's tools as a skill whose commands pass the pipeline. Throws before it writes anything. */
+export async function exportSkill(
+  folder: string,
+  config: Config,
+  caller: Caller,
+  catalogs: readonly ServerCatalog[],
+  env: Env,
+): Promise<ExportedSkill> {
+  const [dir, name] = [resolve(folder), basename(resolve(folder))];
+  if (!isSkillName(name))
+    throw new TareError(
+      'usage',
+      `a skill is named as its folder, so "${name}" must be lower-case letters, digits and hyphens`,
+    );
+  const visible = visibleTools(config, caller, buildCatalog(catalogs, config).tools);
+  const gated = gatedIds(config.flows, visible);
+  const tools = visible.filter(({ id }) => !gated.has(id));
+  if (tools.length === 0) throw new TareError('usage', 'there is no tool to export');
+  const { observed } = await observe({ env, config }, { wholeLog: true });
+  // A skill beside its config finds it by itself, and so holds no path of this machine.
+  const named =
+    findConfig(dir) !== undefined && resolve(findConfig(dir) ?? '') === resolve(config.path)
+      ? []
+      : ['--config', config.path];
+  const subject = {
+    tools,
+    servers: catalogs.filter(({ server }) => tools.some((tool) => tool.server === server)),
+    calls: new Map(observed.tools.map(({ id, calls }) => [id, calls])),
+    flags: [...named, ...(caller.role ? ['--role', caller.role] : []), '--keep-alive', '10m']
+      .map((word) => shellWord(word))
+      .join(' '),
+    counter: await loadCounter(),
+  };
+  const frontMatter = `---\nname: ${name}\ndescription: ${JSON.stringify(describeSkill(subject))}\n---\n\n`;
+  const texts = new Map(
+    [...skillFiles(subject)].map(([file, text]) => [
+      file,
+      withExported(join(dir, file), `${START}\n\n${text}\n\n${END}`, file === 'SKILL.md' ? frontMatter : ''),
+    ]),
+  );
+
+  const earlier = existsSync(join(dir, 'references'))
+    ? readdirSync(join(dir, 'references')).map((file) => `references/${file}`)
+    : [];
+  for (const [file, text] of texts) writeFileAtomic(join(dir, file), text);
+  for (const file of earlier.filter((each) => each.endsWith('.md') && !texts.has(each))) {
+    const { text } = readTextFile(join(dir, file));
+    if (!EXPORTED.test(text)) continue;
+    const added = text.replace(EXPORTED, '').trim();
+    if (added) writeFileAtomic(join(dir, file), `${added}\n`);
+    else rmSync(join(dir, file));
+  }
+  const { count } = subject.counter;
+  const skeleton = texts.get('SKILL.md') ?? '';
+  const definitions = tools.reduce((sum, { definition }) => sum + definitionTokens(definition, subject.counter), 0);
+  const tokens = { definitions, summary: count(skeleton.split(/^---$/m)[1] ?? ''), skeleton: count(skeleton) };
+  return { dir, tools: tools.length, files: [...texts.keys()], tokens };
+}
