@@ -2,7 +2,7 @@
 const LAYERS = [
   ['core'],
   ['tokens', 'config', 'store', 'sandbox', 'render'],
-  ['catalog', 'skills', 'policy', 'flow'],
+  ['catalog', 'skills', 'policy', 'flow', 'embeddings'],
   ['runtime'],
   ['mcp', 'hosts'],
   ['gateway'],

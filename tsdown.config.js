@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
 import { defineConfig } from 'tsdown';
 import { buildGuest } from './scripts/build-guest.js';
 import { BUNDLED, minifyPackages, writeLicences } from './scripts/bundled-packages.js';
@@ -12,13 +12,28 @@ const entries = (pattern, name) => sources.filter((file) => pattern.test(file)).
 const askForBuiltins = {
   name: 'ask-for-builtins',
   renderChunk(code, { name }) {
-    if (!['core', 'hook', 'commands/hook'].includes(name)) return null;
+    if (!['core', 'hook', 'commands/hook', 'command', 'config', 'catalog', 'gateway', 'serve'].includes(name))
+      return null;
     return code.replace(
       /^import (?:\* as )?(\{.*\}|[\w$]+) from ("node:.*");$/gm,
       (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
     );
   },
 };
+
+/** The modules that a file loads before it runs. */
+function loadedBy(file, found = new Set()) {
+  if (found.has(file)) return found;
+  found.add(file);
+  for (const [, path] of readFileSync(file, 'utf8').matchAll(/^(?:import|export) (?!type )[^;]*? from '(\.[^']+)';$/gm))
+    loadedBy(resolve(dirname(file), path), found);
+  return found;
+}
+
+function chunkOf(name, priority, file) {
+  const modules = loadedBy(resolve(file));
+  return { name, priority, test: (id) => modules.has(resolve(id)) && !/src.cli.commands/.test(id) };
+}
 
 const bundled = BUNDLED.map((name) => new RegExp(`^${name}`));
 
@@ -67,6 +82,11 @@ export default defineConfig({
           priority: 1,
           test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks|hosts.[\w-]+.hooks\.ts)/,
         },
+        chunkOf('command', 0.8, 'src/cli/invoke.ts'),
+        chunkOf('config', 0.6, 'src/cli/config-access.ts'),
+        chunkOf('catalog', 0.4, 'src/catalog/surface.ts'),
+        chunkOf('gateway', 0.2, 'src/gateway/open-gateway.ts'),
+        chunkOf('serve', 0.1, 'src/cli/commands/serve.ts'),
       ],
     },
   },

@@ -12,6 +12,7 @@ export const BUNDLED = [
   'jsonc-parser',
   'picomatch',
   'stemmer',
+  'opencc-js',
   '@cfworker',
   'fast-string',
   'gpt-tokenizer',

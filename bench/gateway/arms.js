@@ -36,6 +36,8 @@ const bothWays = (start) => ({
   },
 });
 
+const searchTools = (client, { query }) => client.call('search_tools', { query });
+
 /** Validation and the log are always on. The role and the rule put policy on the path too. */
 const POLICY = {
   roles: { agent: { tools: [], onDemand: ['*'] } },
@@ -50,11 +52,11 @@ export const tare = (settings = {}) => ({
     return place.start(NODE, [here('../../dist/tare.js'), 'serve', ...flags]);
   }),
   echo: (client, args) => client.call('call_tool', { name: 'p.echo', arguments: args }),
-  search: (client, query) => client.call('search_tools', { query }),
+  search: searchTools,
 });
 
 export function peers(folder) {
-  const [bin, modules] = [join(folder, 'conda/bin'), join(folder, 'npm/node_modules')];
+  const [bin, python, modules] = ['conda/bin', 'python/bin', 'npm/node_modules'].map((path) => join(folder, path));
 
   async function hub(place, mcpServers) {
     const url = `http://127.0.0.1:${++lastPort}`;
@@ -73,7 +75,12 @@ export function peers(folder) {
 
   function fastmcp(place, mcpServers, port) {
     const config = place.write('mcp.json', { mcpServers });
-    return place.start(join(bin, 'python'), [here('fastmcp-gateway.py'), config, ...(port ? [port] : [])]);
+    return place.start(join(python, 'python'), [here('fastmcp-gateway.py'), config, ...(port ? [port] : [])]);
+  }
+
+  function compressor(place, mcpServers, port) {
+    const http = port ? ['--transport', 'streamable-http', '--port', port] : [];
+    return place.start(join(python, 'mcp-compressor'), ['--config', place.write('mcp.json', { mcpServers }), ...http]);
   }
 
   const prefixed = (client, args) => client.call('p__echo', args);
@@ -84,7 +91,14 @@ export function peers(folder) {
       name: 'FastMCP',
       ...bothWays(fastmcp),
       echo: (client, args) => client.call('call_tool', { name: 'p_echo', arguments: args }),
-      search: (client, query) => client.call('search_tools', { query }),
+      search: searchTools,
+    },
+    {
+      name: 'mcp-compressor',
+      ...bothWays(compressor),
+      echo: (client, args) => client.call('p_invoke_tool', { tool_name: 'echo', tool_input: args }),
+      // It has no search: it lists every name, and gives one schema on request.
+      search: (client, { server, name }) => client.call(`${server}_get_tool_schema`, { tool_name: name }),
     },
   ];
 }

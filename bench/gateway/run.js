@@ -7,7 +7,7 @@ import { newPlace } from './place.js';
 
 const [peerFolder, catalogFile] = process.argv.slice(2);
 const catalogs = JSON.parse(readFileSync(catalogFile, 'utf8'));
-const allTools = catalogs.flatMap(({ tools }) => tools);
+const allTools = catalogs.flatMap(({ server, tools }) => tools.map((tool) => ({ ...tool, server })));
 const others = peerFolder === '-' ? [] : peers(peerFolder);
 const LARGE = 10_000;
 
@@ -25,8 +25,8 @@ function serversOf(copies) {
 
 /** The opening words of 20 descriptions, spread evenly over the catalog. */
 const queries = Array.from({ length: 20 }, (_, i) => {
-  const { name, description = name } = allTools[Math.floor((i * allTools.length) / 20)];
-  return description.split(/\s+/).slice(0, 6).join(' ').slice(0, 60);
+  const { server, name, description = name } = allTools[Math.floor((i * allTools.length) / 20)];
+  return { server, name, query: description.split(/\s+/).slice(0, 6).join(' ').slice(0, 60) };
 });
 
 const shown = (value, digits = 0) =>
@@ -96,7 +96,7 @@ async function sideBySide(servers) {
       (own.p50 - none.p50) / (fastest.p50 - none.p50),
       0.5,
     );
-  target('Small call, over the bare relay', own.p50 / bare.p50, 2);
+  target('Small call, over the bare relay', own.p50 / bare.p50, 1.7);
   target('1 MB result, over the bare relay', own.largeMs / bare.largeMs, 1.5);
 }
 
@@ -105,8 +105,8 @@ async function startUp(servers) {
   const stands = [tare(), tare({ tools: {} })].map((arm) => measure.stand(arm, servers));
   const { empty, each } = await measure.firstList(stands, 31);
   const [ruled, plain] = each;
-  target(`First list, over an empty Node process (${shown(empty)} ms)`, ruled.startMs / empty, 8);
-  target('The same with no rule in the config', plain.startMs / empty, 8);
+  target(`First list, over an empty Node process (${shown(empty)} ms)`, ruled.startMs / empty, 5);
+  target('The same with no rule in the config', plain.startMs / empty, 5);
   target('Servers started for that list', ruled.serversStarted, 0, 0);
 }
 
@@ -122,7 +122,7 @@ async function memoryOverTime(servers) {
     return taken;
   });
   console.log(`\nMB after each 20,000 calls: ${sizes.map((size) => shown(size)).join(', ')}`);
-  target('MB after 20,000 calls', sizes[0], 110, 0);
+  target('MB after 20,000 calls', sizes[0], 85, 0);
   target('Most MB up to 200,000 calls, over that', Math.max(...sizes) / sizes[0], 1.05);
 }
 

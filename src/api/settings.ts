@@ -6,6 +6,7 @@ type OneOrMany<Item> = Item | Item[];
 type Scalar = string | number | boolean;
 
 export interface ServerSettings {
+  description?: string;
   command?: string;
   args?: Scalar[];
   env?: Record<string, Scalar>;
@@ -73,6 +74,7 @@ export interface SettingsInput extends ListingSettings {
   tools?: Record<string, ToolSettings>;
   flows?: Record<string, { skill: string; expires?: Amount; steps: StepSettings[] }>;
   skills?: string[];
+  embeddings?: string | { url: string; model: string; headers?: Record<string, string> };
   callers?: Record<string, { token: string; role?: string; scopes?: string[] }>;
   auth?: {
     issuer: string;

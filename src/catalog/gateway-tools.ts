@@ -11,7 +11,7 @@ export const ALWAYS_LOAD = { 'anthropic/alwaysLoad': true } as const;
 export interface GatewayToolContext {
   /** The own tools that are listed together; each speaks only of those. */
   listed: ReadonlySet<GatewayToolName>;
-  /** The servers that a search covers. */
+  /** The servers that a search covers, each with what it is for. */
   servers: readonly string[];
   flows: readonly string[];
   /** What read_skill says of the skills. */
@@ -85,7 +85,7 @@ const WORDINGS: Record<GatewayToolName, (context: GatewayToolContext) => ToolWor
         : 'the listed tool server__tool is tools.server.tool.',
       'A call gives its structured result, else its text parsed as JSON, else its text, and throws if it fails.',
       context.listed.has('read_result') && '`await readResult(handle)` gives a stored result.',
-      '`csv.parse(text)` gives rows as objects. There is no network, file system or import.',
+      '`csv.parse(text)` gives rows as objects whose values are all strings. There is no network, file system or import.',
     ),
     properties: {
       code: text('TypeScript or JavaScript: the body of an async function. End with `return`'),

@@ -5,12 +5,14 @@ import { minify } from './schema/minify.ts';
 import { comment, IDENTIFIER, type Style, typeWriter } from './schema/type-text.ts';
 
 export interface SignatureOptions {
-  /** As a call in `run_code`, with its return type. */
+  /** As a call in `run_code`, with its return type unless it is brief. */
   code?: boolean;
   /** `full` leaves nothing out; `brief` is the first sentence and one line. The default follows the tool's `detail`. */
   detail?: 'full' | 'brief';
   /** Shown for the id, where that is another tool's too. */
   name?: string;
+  /** The type of results seen so far. Shown for a program where the server declares none. */
+  seenResult?: string;
 }
 
 interface Form extends Style {
@@ -21,7 +23,7 @@ interface Form extends Style {
 const ALL = Number.POSITIVE_INFINITY;
 const WHOLE: Form = { wording: ALL, depth: ALL, notes: 'all', most: ALL };
 const FIRST_SENTENCES: Form = { ...WHOLE, notes: 'short' };
-const BRIEF: Form = { wording: 140, depth: 1, notes: 'none', most: 6 };
+const BRIEF: Form = { wording: 110, depth: 1, notes: 'none', most: 3 };
 /** Each leaves out more than the last. All show every required parameter. */
 const ABRIDGED: Form[] = [
   { wording: 1200, depth: 4, notes: 'all', most: 40 },
@@ -29,7 +31,9 @@ const ABRIDGED: Form[] = [
   { wording: 500, depth: 2, notes: 'short', most: 20 },
   { wording: 400, depth: 1, notes: 'short', most: 20 },
   { wording: 300, depth: 1, notes: 'short', most: 8 },
-  BRIEF,
+  { wording: 300, depth: 1, notes: 'short', most: 4 },
+  { wording: 300, depth: 1, notes: 'none', most: 20 },
+  { wording: 200, depth: 1, notes: 'none', most: 6 },
 ];
 
 const member = (name: string) => (IDENTIFIER.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`);
@@ -40,16 +44,19 @@ function wholeDescription({ description, detail, definition }: Tool): string {
   return detail === 'brief' && description === firstSentence(given) ? given : description;
 }
 
-function write(tool: Tool, description: string, form: Form, { code, name = tool.id }: SignatureOptions): string {
+function write(tool: Tool, description: string, form: Form, options: SignatureOptions): string {
+  const { code, name = tool.id, seenResult } = options;
   const { inputSchema, outputSchema, name: bareName } = tool.definition;
   const arrange = (schema: typeof inputSchema) =>
     form.depth === ALL ? hoistRepeats(minify(schema, bareName)) : minify(schema, bareName);
-  const types = typeWriter(form);
+  const types = typeWriter({ ...form, opensRequired: true });
   const input = arrange(inputSchema);
   const parameters = types.typeOf(input).replace(/^(?:object|unknown)$/, '{}');
   const outputTypes =
     form === WHOLE ? types : typeWriter({ depth: Math.min(form.depth + 1, 3), notes: 'none', most: 12 });
-  const returns = code && outputSchema ? `: ${outputTypes.typeOf(arrange(outputSchema))}` : '';
+  const returnType = () =>
+    outputSchema ? outputTypes.typeOf(arrange(outputSchema)) : seenResult && `${seenResult} // as last seen`;
+  const returns = code && form !== BRIEF && returnType();
 
   const callee = code ? `await tools${member(tool.server)}${member(bareName)}` : name;
   const heading = [
@@ -61,7 +68,7 @@ function write(tool: Tool, description: string, form: Form, { code, name = tool.
   return [
     comment(heading.filter(Boolean).join(' ')),
     comment(rootNotes),
-    `${callee}(${parameters})${returns}`,
+    `${callee}(${parameters})${returns ? `: ${returns}` : ''}`,
     ...types.declarations(),
   ]
     .filter(Boolean)
@@ -75,18 +82,18 @@ export function signature(tool: Tool, options: SignatureOptions = {}): string {
   return write(tool, tool.description, tool.detail === 'brief' ? FIRST_SENTENCES : WHOLE, options);
 }
 
-/** The fullest signature of at most about `length` characters, and whether that leaves nothing out. */
+/** The fullest signature of at most about `length` bytes, and whether that leaves nothing out. */
 export function signatureWithin(
   tool: Tool,
   length: number,
   options: Omit<SignatureOptions, 'detail'> = {},
 ): { text: string; whole: boolean } {
   let text = signature(tool, options);
-  if (text.length <= length) return { text, whole: true };
+  if (Buffer.byteLength(text) <= length) return { text, whole: true };
   for (const form of ABRIDGED) {
     if (tool.detail === 'brief' && form.notes === 'all') continue;
     text = write(tool, tool.description, form, options);
-    if (text.length <= length) break;
+    if (Buffer.byteLength(text) <= length) break;
   }
   return { text, whole: false };
 }

@@ -3,6 +3,7 @@ import { namesHostTools, type SurfaceSettings, surfaceSettings, toolEntries } fr
 import type { Role } from '../config/sections/roles.ts';
 import { sha256 } from '../core/crypto.ts';
 import { matchesList } from '../core/globs.ts';
+import { groupBy } from '../core/group-by.ts';
 import { type JsonObject, stringifyJson } from '../core/json.ts';
 import {
   type Expose,
@@ -18,6 +19,7 @@ import { ALWAYS_LOAD, type GatewayToolName, gatewayToolDefinitions } from './gat
 import { byCodeUnits, headedInstructions } from './prose.ts';
 import { listedSchema } from './schema/listed.ts';
 import { minify } from './schema/minify.ts';
+import { serverWithTopics } from './server-topics.ts';
 
 export interface SurfaceRequest {
   config: Config;
@@ -64,6 +66,8 @@ interface Plan extends SurfaceRequest {
 /** Ordinary definitions have about four characters a token, so a text this much longer is all but surely too long. */
 const CHARACTERS_PAST_BUDGET = 8;
 const LEAST_TOKENS_OF_A_TOOL = 10;
+/** A server's topics cost about ten tokens on every turn. */
+const MOST_SERVERS_WITH_TOPICS = 40;
 
 /** The server's hints, but for where the config or the tool's past says otherwise. */
 function annotationsOf({ definition: { annotations }, effect }: Tool): JsonObject | undefined {
@@ -107,12 +111,23 @@ function instructionsFor(listed: readonly Tool[], servers: readonly ServerCatalo
     .join('\n\n');
 }
 
+function describedServers({ tools, config }: Plan): string[] {
+  const servers = [...groupBy(tools, ({ server }) => server)].sort(([a], [b]) => byCodeUnits(a, b));
+  return servers.map(([server, its]) =>
+    serverWithTopics(
+      server,
+      servers.length > MOST_SERVERS_WITH_TOPICS ? [] : its,
+      config.servers.get(server)?.description,
+    ),
+  );
+}
+
 function layOut(plan: Plan, expose: Surface['expose'], listed: Tool[]): Layout {
   const own = ownToolsOf(plan, expose);
-  const servers = [...new Set(plan.tools.map(({ server }) => server))].sort(byCodeUnits);
   const hasChoices = [...plan.config.flows.values()].some(({ steps }) =>
     steps.some(({ next }) => next?.some(({ choice }) => choice)),
   );
+  const servers = own.has('search_tools') ? describedServers(plan) : [];
   const theirs = listed.map((tool) => {
     const definition = plan.define(tool);
     const staysLoaded = expose !== 'static' && plan.chosen.has(tool);

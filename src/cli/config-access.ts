@@ -29,7 +29,10 @@ export function whatItRuns(config: Config): string[] {
   const commands = [...config.tools].flatMap(([key, { before, after }]) =>
     [before, after].flatMap((command) => (command ? `${key}: ${command.join(' ')}` : [])),
   );
-  return [...servers, ...commands].map((line) => `  ${printable(maskText(line, secretsOf(config, {})))}`);
+  const { embeddings } = config;
+  const model =
+    embeddings === undefined ? [] : [`embeddings: ${typeof embeddings === 'string' ? embeddings : embeddings.url}`];
+  return [...servers, ...commands, ...model].map((line) => `  ${printable(maskText(line, secretsOf(config, {})))}`);
 }
 
 /** Whether a config may start programs and expand variables. At a terminal it asks, and remembers a yes. */

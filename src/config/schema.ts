@@ -31,6 +31,10 @@ export const settingsSchema = z.strictObject({
   tools,
   flows: named(flow),
   skills: z.array(name).default([]).describe('Folders of skills, which read_skill lists and reads.'),
+  embeddings: z
+    .union([name, z.strictObject({ url: name, model: name, headers: z.record(name, z.string()).optional() })])
+    .optional()
+    .describe('Search by meaning: `default`, a Hugging Face id, a folder, or an OpenAI-compatible endpoint.'),
   ...httpKeys,
   retention: retention.prefault({}),
   prices,

@@ -5,11 +5,13 @@ import type { Caller, InProcessCatalog } from '../core/tools.ts';
 import { hasScope, mayUseServer } from '../policy/access.ts';
 import type { Store } from '../store/store.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
+import { callerMemories } from './caller-memory.ts';
 import type { Gateway, GatewayTools } from './contract.ts';
 import { idleRules } from './idle-rules.ts';
 import { type InProcessCalls, openInProcessCalls } from './in-process.ts';
 import { invoke } from './invoke.ts';
 import type { Journal } from './log/journal.ts';
+import type { Meaning } from './meaning.ts';
 import { openPipeline } from './pipeline/pipeline.ts';
 import type { GatewayDeps } from './request.ts';
 import { openResultStore } from './results/result-store.ts';
@@ -33,12 +35,26 @@ interface Shared {
   /** Whether its servers have once had their time to start. */
   served: { once: boolean };
   inProcessCalls: InProcessCalls;
+  memoryOf: GatewayDeps['memoryOf'];
+  /** By the setting that names each. */
+  models: Map<string, Promise<Meaning>>;
+}
+
+function meaningFor(
+  config: Config,
+  { env, warn = () => {} }: GatewayOptions,
+  models: Shared['models'],
+): Promise<Meaning> {
+  const key = JSON.stringify(config.embeddings);
+  const meaning = models.get(key) ?? import('./meaning.ts').then(({ openMeaning }) => openMeaning(config, env, warn));
+  models.set(key, meaning);
+  return meaning;
 }
 
 async function partsFor(
   config: Config,
   options: GatewayOptions,
-  { served, inProcessCalls }: Shared,
+  { served, inProcessCalls, memoryOf, models }: Shared,
 ): Promise<GatewayDeps> {
   const { env, source, own = [], store, journal, tokenCounter, warn } = options;
   const pipeline = await openPipeline({ config, env, store, journal, toolsOf: (caller) => views.of(caller).tools() });
@@ -83,12 +99,19 @@ async function partsFor(
     views,
     resultStore: openResultStore(store, config.retention),
     settled,
+    memoryOf,
+    meaning: config.embeddings === undefined ? undefined : () => meaningFor(config, options, models),
   };
 }
 
 /** Rejects with `bad-config` where a rule or a flow does not compile. It starts no server by itself. */
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
-  const shared = { served: { once: false }, inProcessCalls: openInProcessCalls() };
+  const shared: Shared = {
+    served: { once: false },
+    inProcessCalls: openInProcessCalls(),
+    memoryOf: callerMemories(),
+    models: new Map(),
+  };
   let parts = await partsFor(options.config, options, shared);
   const listeners = new Set<() => void>();
   const announce = () => {
@@ -96,12 +119,19 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   };
   const stopListening = options.source.onChange(announce);
   let underWay = 0;
+  let isClosed = false;
   let whenIdle: (() => void) | undefined;
 
   function toolsOver(current: () => GatewayDeps): GatewayTools {
     async function plan(caller: Caller) {
       await current().settled();
-      return current().views.of(caller).plan();
+      const { views, meaning } = current();
+      const view = views.of(caller);
+      const planned = await view.plan();
+      // After the answer, which is not to wait for a model.
+      if (meaning && planned.surface.own.has('search_tools'))
+        setImmediate(async () => isClosed || (await meaning()).vectorsOf(view.searched()));
+      return planned;
     }
     return {
       get config() {
@@ -158,7 +188,9 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
 
     async close() {
       stopListening();
+      isClosed = true;
       shared.inProcessCalls.close();
+      for (const model of shared.models.values()) (await model).close();
       if (underWay === 0) return;
       await new Promise<void>((resolve) => {
         whenIdle = resolve;

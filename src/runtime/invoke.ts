@@ -8,7 +8,6 @@ import { newAttempt } from './pipeline/pipeline.ts';
 import { answerOwn, type GatewayDeps, refuse, replyWith, type ToolRequest } from './request.ts';
 import { argumentsIn } from './tools/arguments.ts';
 import { callTool } from './tools/call-tool.ts';
-import { searchTools } from './tools/search-tools.ts';
 import { callServerTool } from './tools/server-tool.ts';
 import { startFlow } from './tools/start-flow.ts';
 
@@ -25,7 +24,7 @@ const OWN_HANDLERS = new Map<string, Handler>(
   Object.entries({
     call_tool: callTool,
     call_readonly_tool: callTool,
-    search_tools: searchTools,
+    search_tools: async (request) => (await import('./tools/search-tools.ts')).searchTools(request),
     start_flow: startFlow,
     read_result: async (request) => (await import('./tools/read-result.ts')).readResult(request),
     read_skill: readSkillWhereListed,

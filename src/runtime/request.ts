@@ -1,14 +1,16 @@
 import type { Config } from '../config/load.ts';
 import type { Call, Refusal } from '../core/calls.ts';
 import type { Channel, ToolSource } from '../core/source.ts';
-import { errorResult, type ToolResult, textResult } from '../core/tools.ts';
+import { type Caller, errorResult, type ToolResult, textResult } from '../core/tools.ts';
 import type { Store } from '../store/store.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { Approval } from './approvals.ts';
+import type { CallerMemory } from './caller-memory.ts';
 import type { Consultation } from './consultation.ts';
 import type { Reply } from './contract.ts';
 import type { InProcessCalls } from './in-process.ts';
 import type { Attempt, Details } from './log/entry.ts';
+import type { Meaning } from './meaning.ts';
 import { awaitingApproval, type Pipeline } from './pipeline/pipeline.ts';
 import type { Shaped } from './pipeline/settle.ts';
 import { fitResult } from './results/budget.ts';
@@ -26,6 +28,9 @@ export interface GatewayDeps {
   pipeline: Pipeline;
   resultStore: ResultStore;
   views: CallerViews;
+  memoryOf(caller: Caller): CallerMemory;
+  /** Set where the config names a model. It is loaded on first use. */
+  meaning?(): Promise<Meaning>;
   /** Waits until each server is known or has had its time, or sooner where a tool of this name turns up. */
   settled(name?: string): Promise<void> | undefined;
 }

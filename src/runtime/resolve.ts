@@ -1,5 +1,6 @@
 import { nearestTools } from '../catalog/catalog.ts';
 import type { Call, Refusal } from '../core/calls.ts';
+import { tryParseJson } from '../core/json.ts';
 import { isForAppOnly, type Tool } from '../core/tools.ts';
 import { mayUse, mayUseServer } from '../policy/access.ts';
 import type { GatewayDeps } from './request.ts';
@@ -31,11 +32,19 @@ function unknownTool({ config, source, views }: GatewayDeps, { tool: name, calle
   return { rule: 'unknown-tool', reason: `There is no tool named ${shown}. ${next}` };
 }
 
+const MEMBER = /\.([\w$]+)|\[("(?:[^"\\]|\\.)*")\]/g;
+
+/** The id in a name that is written as in a program, such as `tools["my-files"].read`. */
+function idInProgramName(name: string): string {
+  const members = /^(?:await )?tools([.[].*)$/.exec(name)?.[1] ?? '';
+  return members.replace(MEMBER, (_, plain, quoted) => `.${plain ?? tryParseJson(quoted)}`).slice(1);
+}
+
 /** The tool that a name means. Where several have it, only the caller's count. */
 export function resolveTool(parts: GatewayDeps, call: Call, wrapped = false): Tool | { refusal: Refusal } {
-  const named = parts.views
-    .catalog()
-    .named(call.tool)
+  const catalog = parts.views.catalog();
+  const exact = catalog.named(call.tool);
+  const named = (exact.length > 0 ? exact : catalog.named(idInProgramName(call.tool)))
     .filter(({ manual }) => !manual || call.via === 'cli')
     // A host keeps such a tool from its model by name, which it cannot see inside call_tool or a program.
     .filter(({ definition }) => !isForAppOnly(definition) || !(wrapped || call.via === 'code'));

@@ -1,5 +1,5 @@
 import { buildCatalog, type Catalog } from '../catalog/catalog.ts';
-import { createFinder, type Finder } from '../catalog/search/finder.ts';
+import type { Finder } from '../catalog/search/finder.ts';
 import { planSurface, type Surface } from '../catalog/surface.ts';
 import type { Config } from '../config/load.ts';
 import { type SurfaceSettings, surfaceSettings } from '../config/lookup.ts';
@@ -18,7 +18,9 @@ const MOST_VIEWS = 200;
 export interface CallerView {
   settings: SurfaceSettings;
   tools(): readonly Tool[];
-  finder(): Finder;
+  /** Those that a search covers. */
+  searched(): readonly Tool[];
+  finder(): Promise<Finder>;
   plan(): Promise<{ surface: Surface; listing: ToolListing }>;
 }
 
@@ -66,6 +68,7 @@ export function openViews(
 
   function viewOf(caller: Caller, { servers, tools: all }: Catalog): CallerView {
     const tools = lazy(() => visibleTools(config, caller, all));
+    const searched = lazy(() => tools().filter(({ definition }) => !isForAppOnly(definition)));
     let planning: ReturnType<CallerView['plan']> | undefined;
     async function plan(): ReturnType<CallerView['plan']> {
       const skills = hasScope(caller, 'read') ? shelfOf(config) : [];
@@ -87,12 +90,8 @@ export function openViews(
     return {
       settings: surfaceSettings(config, caller.role),
       tools,
-      finder: lazy(() =>
-        createFinder(
-          tools().filter(({ definition }) => !isForAppOnly(definition)),
-          servers,
-        ),
-      ),
+      searched,
+      finder: lazy(async () => (await import('../catalog/search/finder.ts')).createFinder(searched(), servers)),
       plan() {
         planning ??= plan().catch((error) => {
           planning = undefined;

@@ -30,11 +30,18 @@ test('a full signature has every description and constraint', () => {
   ]);
 });
 
-test('for code it is a call to paste, with the id and the return type', () => {
+test('for code it is a call to paste, with the id, and the return type unless it is brief', () => {
+  expect(signature(tool, { code: true, seenResult: 'string' })).toMatch(/\}\): \{rows: number\[\]\}$/);
   expect(signature(tool, { code: true, detail: 'brief' }).split('\n')).toEqual([
     '// my-db.read: [read] Reads rows.',
-    'await tools["my-db"].read({path: string, "max-rows"?: integer, sort?: {…}[], tags?: {[key: string]: string} | null}): {rows: number[]}',
+    'await tools["my-db"].read({path: string, "max-rows"?: integer, sort?: {…}[], tags?: {[key: string]: string} | null})',
   ]);
+});
+
+test('a brief signature folds no required parameter, at any depth', () => {
+  const needs = (name, schema) => ({ type: 'object', properties: { [name]: schema }, required: [name] });
+  const [deep] = catalogOf({ s: [definition('t', '', needs('a', needs('b', needs('c', { type: 'string' }))))] }).tools;
+  expect(signature(deep, { detail: 'brief' })).toBe('s.t({a: {b: {c: string}}})');
 });
 
 test('what detail: brief cuts stays reachable, and what the config replaces does not', () => {

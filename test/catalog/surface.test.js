@@ -71,7 +71,7 @@ test('10,000 tools are listed in the same bytes as 700, under 600 tokens, with e
   );
   expect(surfaceText(all)).toBe(surfaceText(some));
   expect(cost(all)).toBeLessThan(600);
-  expect(named(all, 'search_tools').description).toContain('big, pay, wiki');
+  expect(named(all, 'search_tools').description).toContain('big, pay (lookup, refund), wiki');
 });
 
 test('the bytes do not depend on the order in which servers and tools came', async () => {

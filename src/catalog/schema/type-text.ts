@@ -11,6 +11,8 @@ export interface Style {
   notes: 'all' | 'short' | 'none';
   /** The most values of one enum, branches of one union, and optional properties of one object. */
   most: number;
+  /** Shows required properties at any depth, as a caller needs them. */
+  opensRequired?: boolean;
 }
 
 export const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
@@ -65,6 +67,8 @@ interface Place {
   indent: string;
   /** The references being written out around it. */
   within: readonly Json[];
+  /** Whether every property on the way here is required. */
+  required: boolean;
 }
 
 /** Writes schemas as TypeScript types. `declarations` then gives the named types that they use. */
@@ -121,20 +125,23 @@ export function typeWriter(style: Style) {
     for (const name of required) if (!properties.has(name)) properties.set(name, true);
     const others = isObject(schema.additionalProperties) ? schema.additionalProperties : undefined;
     if (properties.size === 0 && !others) return schema.additionalProperties === false ? '{}' : 'object';
-    if (properties.size > 0 && place.depth >= style.depth) return '{…}';
+    const isTooDeep = place.depth >= style.depth;
+    if (properties.size > 0 && isTooDeep && !(style.opensRequired && place.required)) return '{…}';
 
     const inner = { ...place, depth: place.depth + 1, indent: `${place.indent}  ` };
-    const line = (key: string, value: Json | undefined) => ({
-      code: `${key}: ${write(value, inner).text}`,
+    const line = (key: string, value: Json | undefined, isRequired = false) => ({
+      code: `${key}: ${write(value, { ...inner, required: place.required && isRequired }).text}`,
       notes: notesOf(value) || notesOf(isObject(value) && inlinedTarget(value, place)),
     });
     const optional = [...properties.keys()].filter((name) => !required.has(name));
-    const hidden = new Set(optional.length > style.most + 1 ? optional.slice(style.most) : []);
+    const most = isTooDeep && required.size > 0 ? 0 : style.most;
+    const hidden = new Set(optional.length > most + 1 ? optional.slice(most) : []);
     const lines = [...properties]
       .filter(([name]) => !hidden.has(name))
-      .map(([name, value]) =>
-        line(`${IDENTIFIER.test(name) ? name : JSON.stringify(name)}${required.has(name) ? '' : '?'}`, value),
-      );
+      .map(([name, value]) => {
+        const key = IDENTIFIER.test(name) ? name : JSON.stringify(name);
+        return required.has(name) ? line(key, value, true) : line(`${key}?`, value);
+      });
     if (others) lines.push(line('[key: string]', others));
     if (hidden.size > 0) lines.push({ code: `…${hidden.size} more`, notes: '' });
     if (lines.every(({ code, notes }) => !notes && !code.includes('\n'))) {
@@ -182,7 +189,7 @@ export function typeWriter(style: Style) {
     return joined(telling.length > 0 ? telling : parts.slice(0, 1), '&');
   }
 
-  const top = (root: JsonObject): Place => ({ root, depth: 0, indent: '', within: [root] });
+  const top = (root: JsonObject): Place => ({ root, depth: 0, indent: '', within: [root], required: true });
   return {
     typeOf: (root: JsonObject): string => write(root, top(root)).text,
     notesOf,

@@ -8,11 +8,17 @@ export interface AnswerContext {
   code?: boolean;
   /** Why servers that the caller might use have no tools, by name. */
   failures?: ReadonlyMap<string, string>;
+  /** The keys and types of results that this caller has had, by tool. */
+  shapes?: ReadonlyMap<string, string>;
+  /** The servers whose long instructions this caller has had. An answer adds to it. Without it, they are only pointed to. */
+  told?: Set<string>;
 }
 
-/** About 500 tokens. Most real definitions fit whole. */
-const BEST_HIT_LENGTH = 2000;
-/** They come with every search, so they get no more room than Claude Code gives them. */
+/** In bytes: about 250 tokens. */
+const BEST_HIT_LENGTH = 1000;
+/** Instructions up to this length come with every answer. */
+const SHORT_INSTRUCTIONS = 300;
+/** Longer ones come once, with no more room than Claude Code gives them. */
 const INSTRUCTIONS_LENGTH = 4096;
 const NAMES_IN_OVERVIEW = 6;
 
@@ -32,6 +38,7 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
   // Dots in names can give two tools one id; the wire name is always one tool's alone.
   const optionsFor = (tool: Tool) => ({
     code,
+    seenResult: context.shapes?.get(tool.id),
     name: tools.some((other) => other.id === tool.id && other !== tool) ? tool.wireName : tool.id,
   });
 
@@ -40,6 +47,14 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
     if (!instructions) return undefined;
     const rest = instructions.length > length ? '\n(Shortened. Give `server` alone to get all of them.)' : '';
     return headedInstructions(server, clipped(instructions, length)) + rest;
+  }
+
+  function instructionsBeside(server: string): string | undefined {
+    const length = servers.find((each) => each.server === server)?.instructions?.trim().length ?? 0;
+    if (length > SHORT_INSTRUCTIONS && (context.told?.has(server) ?? true))
+      return `${server} has instructions of its own. If you do not have them, give \`server\` alone.`;
+    context.told?.add(server);
+    return instructionsOf(server, INSTRUCTIONS_LENGTH);
   }
 
   const failed = () =>
@@ -65,12 +80,14 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
   }
 
   /** Tools that were named come whole. Without any, the best match comes with its parameters' descriptions. */
-  function hits(named: readonly Tool[], matches: readonly Tool[]): string {
+  function hits(named: readonly Tool[], matches: readonly Tool[], isWeak = false): string {
     const best = named.length === 0 ? matches[0] : undefined;
     const others = best ? matches.slice(1) : matches;
     const fitted = best && signatureWithin(best, BEST_HIT_LENGTH, optionsFor(best));
     const detailed = new Set((best ? [best] : named).map(({ server }) => server));
     return paragraphs(
+      isWeak &&
+        'Weak match: these may not do what you want. If not, try other words, in English too, or give `server` alone for its names.',
       ...named.map((tool) => signature(tool, { ...optionsFor(tool), detail: 'full' })),
       fitted && `${fitted.text}${fitted.whole ? '' : '\n(Shortened. Search for its id to get all of it.)'}`,
       others.length > 0 &&
@@ -78,7 +95,7 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
           'Other matches, in brief (search for an id to get all of it):',
           ...others.map((tool) => signature(tool, { ...optionsFor(tool), detail: 'brief' })),
         ].join('\n'),
-      ...[...detailed].map((server) => instructionsOf(server, INSTRUCTIONS_LENGTH)),
+      ...[...detailed].map(instructionsBeside),
       failures.size > 0 && `Not searched, since not available: ${[...failures.keys()].join(', ')}.`,
     );
   }

@@ -3,12 +3,15 @@ import { nearestNames } from '../../core/nearest.ts';
 import type { ServerCatalog, Tool, ToolId } from '../../core/tools.ts';
 import { clipped, looseName } from '../prose.ts';
 import { type AnswerContext, answerWriter } from './answers.ts';
+import { fused } from './meaning.ts';
 import { scorerOf } from './ranking.ts';
 
 export interface SearchRequest {
   query?: string;
   server?: string;
   limit?: number;
+  /** How close the query is in meaning to each tool, where a model says. */
+  closeness?: Float32Array;
 }
 
 export interface Finder {
@@ -20,7 +23,9 @@ export interface Finder {
 
 const USUAL_LIMIT = 5;
 const MOST_HITS = 100;
-const LONGEST_QUERY = 4000;
+export const LONGEST_QUERY = 4000;
+/** The best match is weak below this share of the query's words and, where a model says, below this closeness. */
+const WEAK = { coverage: 0.5, closeness: 0.45 };
 /** A word that is written as an identifier, and so is no word of a sentence. */
 const WRITTEN_AS_NAME = /[\p{L}\p{N}][._/-]+[\p{L}\p{N}]|\p{Ll}\p{Lu}/u;
 
@@ -68,20 +73,25 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
     };
   }
 
-  function rank(query: string, { server, limit = USUAL_LIMIT }: Omit<SearchRequest, 'query'> = {}): Tool[] {
+  function search(query: string, { server, limit = USUAL_LIMIT, closeness }: Omit<SearchRequest, 'query'> = {}) {
     const text = query.slice(0, LONGEST_QUERY).trim();
     score ??= scorerOf(tools);
-    const scores = score(text);
+    const { scores: byKeywords, coverage } = score(text);
+    const isWanted = (i: number) => server === undefined || tools[i]?.server === server;
+    const scores = closeness ? fused(byKeywords, closeness, isWanted) : byKeywords;
     const named = new Set(namedIn(text, server).named);
-    return tools
+    const found = tools
       .flatMap((tool, i) => {
         const points = scores[i] ?? 0;
-        const matches = named.has(tool) || (points > 0 && (server ?? tool.server) === tool.server);
-        return matches ? { tool, points, exact: Number(named.has(tool)) } : [];
+        return named.has(tool) || (points > 0 && isWanted(i))
+          ? { tool, i, points, exact: Number(named.has(tool)) }
+          : [];
       })
       .sort((a, b) => b.exact - a.exact || b.points - a.points)
-      .slice(0, limit)
-      .map(({ tool }) => tool);
+      .slice(0, limit);
+    const isGood = ({ i }: { i: number }) =>
+      (coverage[i] ?? 0) >= WEAK.coverage || (closeness?.[i] ?? 0) >= WEAK.closeness;
+    return { ranked: found.map(({ tool }) => tool), isWeak: named.size === 0 && !found.some(isGood) };
   }
 
   function answer(request: SearchRequest, context: AnswerContext = {}) {
@@ -104,11 +114,11 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
     const wholeServer = named.length === 0 && serverNamed(query);
     if (wholeServer && !server && (write.toolsOf.get(wholeServer)?.length ?? 0) > limit)
       return say(write.names(wholeServer));
-    const ranked = rank(query, { server, limit });
+    const { ranked, isWeak } = search(query, { server, limit, closeness: request.closeness });
     if (ranked.length === 0) return say(write.noMatch(server));
     const exact = onlyNames ? ranked.slice(0, named.length) : [];
-    return say(write.hits(exact, ranked.slice(exact.length)), ranked);
+    return say(write.hits(exact, ranked.slice(exact.length), isWeak), ranked);
   }
 
-  return { rank, answer };
+  return { rank: (query, options) => search(query, options).ranked, answer };
 }

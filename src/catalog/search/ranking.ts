@@ -10,8 +10,14 @@ const SECOND_MATCH = 0.3;
 /** The gain of a tool whose whole name the query spells, which sets `create_issue` above `create_issue_note`. */
 const WHOLE_NAME = 0.7;
 
-/** Scores of tools for a query, by BM25F, in the order of the tools; 0 where nothing matches. */
-export function scorerOf(tools: readonly Tool[]): (query: string) => Float64Array {
+export interface KeywordScores {
+  /** By BM25F, in the order of the tools; 0 where nothing matches. */
+  scores: Float64Array;
+  /** The share of the query's words that each tool matches, where a rare word counts for more. */
+  coverage: Float64Array;
+}
+
+export function scorerOf(tools: readonly Tool[]): (query: string) => KeywordScores {
   const index = indexTerms(tools);
   const read = queryReader(index);
 
@@ -39,21 +45,27 @@ export function scorerOf(tools: readonly Tool[]): (query: string) => Float64Arra
 
   return (query) => {
     const scores = new Float64Array(tools.length);
+    const coverage = new Float64Array(tools.length);
+    let whole = 0;
     const spoken = new Map<string, number>();
     const isGrammar = ({ term }: Reading) => STOP_WORDS.has(term);
     // Grammar comes last, and only tells apart tools that match anyway.
     for (const reading of read(query).sort((a, b) => Number(isGrammar(a)) - Number(isGrammar(b)))) {
       for (const [term, share] of reading.matches) spoken.set(term, Math.max(share, spoken.get(term) ?? 0));
+      const worth = isGrammar(reading) ? 0 : reading.weight * rarity(reading.term);
+      whole += worth;
       for (const [tool, points] of pointsFor(reading)) {
+        coverage[tool] = (coverage[tool] ?? 0) + worth;
         const score = scores[tool] ?? 0;
         if (score > 0 || !isGrammar(reading)) scores[tool] = score + points;
       }
     }
-    return scores.map((score, tool) => {
+    const withNames = scores.map((score, tool) => {
       const name = index.names[tool] ?? [];
       if (score === 0 || name.length === 0) return score;
       const covered = name.reduce((sum, term) => sum + (spoken.get(term) ?? 0), 0) / name.length;
       return score * (1 + WHOLE_NAME * covered);
     });
+    return { scores: withNames, coverage: coverage.map((worth) => worth / whole) };
   };
 }

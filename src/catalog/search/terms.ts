@@ -1,4 +1,5 @@
 import { stemmer } from 'stemmer';
+import { simplified } from './simplified.ts';
 import { RELATED_WORDS, SAME_ACTIONS, STOP_WORDS } from './vocabulary.ts';
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
@@ -27,10 +28,10 @@ function addUnspaced(run: string, words: string[]): void {
   }
 }
 
-/** A text's words in lower case and without accents. An identifier gives its parts, then itself. */
+/** A text's words in lower case, without accents and in simplified characters. An identifier gives its parts, then itself. */
 export function wordsOf(text: string): string[] {
   const words: string[] = [];
-  const plain = NOT_ASCII.test(text) ? text.normalize('NFKD').replace(ACCENTS, '').normalize('NFC') : text;
+  const plain = NOT_ASCII.test(text) ? simplified(text.normalize('NFKD').replace(ACCENTS, '').normalize('NFC')) : text;
   for (const [run, unspaced] of plain.matchAll(RUNS)) {
     if (unspaced) addUnspaced(unspaced, words);
     else if (run.length <= LONGEST_WORD) {

@@ -6,6 +6,7 @@ import { formatShare, printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
+import { EMBEDDINGS_FLAG } from '../embeddings-flag.ts';
 import { commandNamed, durationFlag, repeated } from '../flags.ts';
 import {
   type ChangeFlags,
@@ -27,6 +28,7 @@ interface Flags extends ChangeFlags {
   force?: boolean;
   hooks?: boolean;
   shared?: boolean;
+  embeddings?: string;
   timeout?: number;
 }
 
@@ -39,6 +41,7 @@ const parser = () =>
       .option('--role <name>', "the host's role; one that tare.yaml has is used as it is (default: the host's id)")
       .option('--config <file>', "the config to write (default: ./tare.yaml for a project's servers)")
       .option('--trust', "run what the project's own files name, without asking")
+      .option(...EMBEDDINGS_FLAG)
       .option('--shared', "write a project's entry and config with no path of this machine, for a team to commit")
       .option('--force', 'put the gateway in even where it saves nothing')
       .option('--hooks', `install the host's hooks, which ${HOOKS_DO}`)

@@ -12,6 +12,7 @@ import { sarifLog } from '../../render/findings/sarif.ts';
 import { tally } from '../../render/findings/text.ts';
 import { table } from '../../render/terminal.ts';
 import { ENCODINGS, loadCounter, loadTokenizer } from '../../tokens/counter.ts';
+import { EMBEDDINGS_FLAG, meaningOf } from '../embeddings-flag.ts';
 import { commandNamed, repeated, tokenAmountFlag, withConfigFlags } from '../flags.ts';
 import { reportLines } from '../lint/report-text.ts';
 import type { ToolFlags } from '../lint/tools.ts';
@@ -26,6 +27,7 @@ interface Flags extends ToolFlags {
   strict?: boolean;
   verbose?: boolean;
   rules?: boolean;
+  embeddings?: string;
   json?: boolean;
   sarif?: boolean;
   github?: boolean;
@@ -47,6 +49,7 @@ const parser = () =>
     .option('--fix', 'make the safe edits')
     .option('--strict', 'exit 1 on a warning too')
     .option('--verbose', 'show each file by heading, and every note')
+    .option(...EMBEDDINGS_FLAG)
     .option('--rules', 'list the rules')
     .addOption(new Option('--json', 'print JSON').conflicts(['sarif', 'github']))
     .addOption(new Option('--sarif', 'print a SARIF 2.1.0 log').conflicts('github'))
@@ -87,7 +90,10 @@ export async function run(argv: string[]): Promise<number> {
   const counter = await loadTokenizer(flags.tokenizer);
   const others = flags.bothEncodings ? ENCODINGS.filter((name) => name !== counter.name) : [];
   const otherCounters = await Promise.all(others.map((name) => loadCounter(name)));
-  const report = withShortPaths(await lint({ ...flags, paths, config, tools, counter, otherCounters }));
+  const meaning = tools && (await meaningOf(config ?? (await import('../../config/load.ts')).defineConfig(), flags));
+  const withModel = tools && { ...tools, vectorsOf: meaning?.vectorsOf };
+  const report = withShortPaths(await lint({ ...flags, paths, config, tools: withModel, counter, otherCounters }));
+  meaning?.close();
 
   const { findings, skills, memory } = report;
   if (!tools && skills.length + memory.length + findings.length === 0)

@@ -1,7 +1,7 @@
 import { buildCatalog } from '../../catalog/catalog.ts';
 import { firstSentence } from '../../catalog/prose.ts';
 import { readSavedTools } from '../../catalog/saved.ts';
-import { createFinder, type Finder } from '../../catalog/search/finder.ts';
+import { createFinder, type Finder, LONGEST_QUERY } from '../../catalog/search/finder.ts';
 import { defineConfig } from '../../config/load.ts';
 import { surfaceSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
@@ -10,6 +10,7 @@ import type { Tool } from '../../core/tools.ts';
 import { visibleTools } from '../../policy/access.ts';
 import { formatShare, plural, printable, table } from '../../render/terminal.ts';
 import { localCaller, optionalConfig, trustedConfig } from '../config-access.ts';
+import { EMBEDDINGS_FLAG, meaningOf } from '../embeddings-flag.ts';
 import {
   type CallerFlags,
   type ConfigFlags,
@@ -31,6 +32,7 @@ interface Flags extends ConfigFlags, CallerFlags {
   queries?: string;
   refresh?: boolean;
   keepAlive?: number;
+  embeddings?: string;
   json?: boolean;
 }
 
@@ -68,9 +70,18 @@ const toolJson = ({ server, definition: { name }, id, wireName, effect, descript
   summary: firstSentence(description),
 });
 
-function printRankings(queries: readonly Query[], finder: Finder, { server, limit, json }: Flags): void {
-  const results = queries.map(({ query, gold }) => {
-    const ranked = finder.rank(query, { server, limit: Math.max(limit, SCORED_DEPTH) });
+type Closeness = (query: string) => Promise<Float32Array | undefined> | undefined;
+
+async function printRankings(
+  queries: readonly Query[],
+  finder: Finder,
+  closenessOf: Closeness,
+  { server, limit, json }: Flags,
+): Promise<void> {
+  const closeness: (Float32Array | undefined)[] = [];
+  for (const { query } of queries) closeness.push(await closenessOf(query));
+  const results = queries.map(({ query, gold }, i) => {
+    const ranked = finder.rank(query, { server, closeness: closeness[i], limit: Math.max(limit, SCORED_DEPTH) });
     return { query, tools: ranked.slice(0, limit).map(toolJson), goldRank: gold && goldRank(gold, ranked) };
   });
   const rates = hitRates(results.map(({ goldRank }) => goldRank).filter((rank) => rank !== undefined));
@@ -104,6 +115,7 @@ export async function run(argv: string[]): Promise<number> {
         .option('--limit <n>', 'the most tools for one query', countFlag, 5)
         .option('--queries <file>', 'JSON Lines of {"query", "gold"?}; with gold, gives hit@1 and hit@5')
         .option('--refresh', 'list the servers again instead of trusting the cache')
+        .option(...EMBEDDINGS_FLAG)
         .addOption(keepAliveFlag())
         .option('--json', 'print one JSON object'),
     ),
@@ -125,14 +137,22 @@ export async function run(argv: string[]): Promise<number> {
   if (server !== undefined) checkServer(server, tools, failures);
 
   if (queries) warnOfStrayLabels(queries, tools);
-  if (queries || (flags.json && query)) printRankings(queries ?? [{ query }], finder, flags);
+  const meaning = query || queries ? await meaningOf(config, flags) : undefined;
+  const closenessOf: Closeness = (text) => meaning?.closeness(tools, text.slice(0, LONGEST_QUERY), true);
+  if (queries || (flags.json && query)) await printRankings(queries ?? [{ query }], finder, closenessOf, flags);
   else if (flags.json) {
     const all = tools.filter((tool) => (server ?? tool.server) === tool.server);
     printJson({ results: [{ query, tools: all.map(toolJson) }] });
   } else {
     const settings = surfaceSettings(config, caller.role);
     const code = settings.code || settings.expose === 'code';
-    print(finder.answer({ query, server, limit }, { code, failures }).text.split('\n').map(printable));
+    print(
+      finder
+        .answer({ query, server, limit, closeness: await closenessOf(query) }, { code, failures })
+        .text.split('\n')
+        .map(printable),
+    );
   }
+  meaning?.close();
   return catalogs.length === 0 && failures.size > 0 ? 1 : 0;
 }

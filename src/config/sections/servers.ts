@@ -3,6 +3,7 @@ import { count, name, text, timeout } from './values.ts';
 
 export const server = z
   .strictObject({
+    description: name.optional().describe('A few words on what it is for, shown to a model beside its name.'),
     command: name.optional().describe('The program to start, for a stdio server.'),
     args: z.array(text).optional(),
     env: z.record(name, text).optional().describe('Variables added to a safe base environment.'),

@@ -8,7 +8,7 @@ import { lintFlows } from './flows/lint-flows.ts';
 import { lintTools, type ToolLintInput } from './tools/lint-tools.ts';
 
 /** Tools to check, with what went wrong in getting them. */
-export interface LintedTools extends Pick<ToolLintInput, 'catalogs' | 'baseline' | 'pathOf'> {
+export interface LintedTools extends Pick<ToolLintInput, 'catalogs' | 'baseline' | 'pathOf' | 'vectorsOf'> {
   findings?: readonly Finding[];
 }
 

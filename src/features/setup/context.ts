@@ -18,6 +18,8 @@ export interface InitChoices {
   hooks?: boolean;
   /** Write a project's entry, hooks and config with no path of this machine, so that a team can commit them. */
   shared?: boolean;
+  /** The model for search by meaning, which goes into the config. */
+  embeddings?: string;
 }
 
 export interface InitRequest extends InitChoices {

@@ -145,7 +145,8 @@ export async function draftGateway(
   const entries = moved.flatMap(({ id, entry }): Edit[] =>
     entry ? [{ op: 'set', keys: ['servers', id], value: entry }] : [],
   );
-  const file = { ...config.file, edits: [...entries, ...carried.edits] };
+  const model: Edit[] = context.embeddings ? [{ op: 'set', keys: ['embeddings'], value: context.embeddings }] : [];
+  const file = { ...config.file, edits: [...entries, ...carried.edits, ...model] };
   const edited = sourceOf(file, editBytes(file, config.bytes));
   const settings = parseConfig(edited.text, file.path);
   const draft = {

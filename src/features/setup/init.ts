@@ -63,6 +63,7 @@ export async function planInit(host: SurveyedHost, surveyed: Survey, counters: C
     force: options.force,
     hooks: options.hooks,
     shared: options.shared,
+    embeddings: options.embeddings,
     config: options.config && resolve(options.config),
     setup: host.setup,
     catalogs: [...host.catalogs, ...gateways],

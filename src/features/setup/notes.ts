@@ -30,7 +30,7 @@ export function brokenNames(
 /** What the user should know of a gateway, and could not see in the diff. */
 export function notesOn(
   { installer, host, setup, tare, shared }: InitContext,
-  { slot, installed, moved, config }: GatewayDraft,
+  { slot, installed, moved, config, settings, surface }: GatewayDraft,
 ): Finding[] {
   const { state, setBy } = setup.toolSearch;
   const onArrival = [
@@ -38,6 +38,9 @@ export function notesOn(
       (shared
         ? `The entry ${slot.name} takes \`tare\` from the PATH. In a new clone, \`tare trust\` lets it run.`
         : `The entry ${slot.name} names paths of this machine. --shared writes one that a team can commit.`),
+    surface.own.has('search_tools') &&
+      settings.embeddings === undefined &&
+      'Its search goes by keywords. --embeddings default adds search by meaning, with a download of 23 MB and the package onnxruntime-web.',
     state === 'off' && `${host.name} has a tool search of its own, which is off: ${setBy?.reason}.`,
     /[\\/]_npx[\\/]/.test(tare[1]) &&
       "This tare lies in npx's cache, which npm may empty. Install it, and run init again if it goes.",

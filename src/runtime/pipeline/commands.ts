@@ -6,7 +6,6 @@ import { messageOf, systemCode } from '../../core/errors.ts';
 import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Env } from '../../core/locations.ts';
-import { guardGroup, releaseGroup } from '../../core/reaper.ts';
 import { maskText } from '../../core/secrets.ts';
 import type { Command } from '../../policy/rules.ts';
 
@@ -36,7 +35,10 @@ async function execute(
   { cwd, env }: CommandContext,
   signal?: Signal,
 ): Promise<Ended> {
-  const { default: spawn } = await import('cross-spawn');
+  const [{ default: spawn }, { guardGroup, releaseGroup }] = await Promise.all([
+    import('cross-spawn'),
+    import('../../core/reaper.ts'),
+  ]);
   const grouped = process.platform !== 'win32';
   const child = spawn(program, args, { cwd, env, detached: grouped, windowsHide: true });
   if (grouped && child.pid) guardGroup(child.pid);

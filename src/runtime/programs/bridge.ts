@@ -134,7 +134,12 @@ async function callFromProgram(
   const { result, notices } = await parts.pipeline.settle(call, admitted.admission, ending, { shape });
   if (ending.outcome !== 'unsent') progress.ran.push(describe(call, ending.outcome));
   progress.notices.push(...notices);
-  if (!result.isError) return asked.kind === 'raw' ? { value: result } : unwrap(tool.id, result, progress);
+  if (!result.isError && asked.kind === 'raw') return { value: result };
+  if (!result.isError) {
+    const answer = unwrap(tool.id, result, progress);
+    parts.memoryOf(caller).shapes.set(tool.id, progress.shapes.get(tool.id) ?? '');
+    return answer;
+  }
   return {
     error: (textOf(result) || `${tool.id} failed: ${stringifyJson(result.structuredContent)}`).slice(0, ERROR_LENGTH),
   };

@@ -8,6 +8,9 @@ function outline(value: Json | undefined, depth: number): string {
   if (!isObject(value)) return value === null ? 'null' : typeof value;
   if (depth === 0) return '{…}';
   const keys = Object.keys(value);
+  // A table by ids, addresses or dates has values for keys.
+  if (keys.some((key) => /\d{3}|[@/\s]|^\d/.test(key)))
+    return `{[key: string]: ${outline(value[keys[0] ?? ''], depth - 1)}}`;
   const fields = keys.slice(0, KEYS).map((key) => `${key.slice(0, KEY_LENGTH)}: ${outline(value[key], depth - 1)}`);
   return `{${[...fields, ...(keys.length > KEYS ? ['…'] : [])].join(', ')}}`;
 }

@@ -1,3 +1,4 @@
+import { LONGEST_QUERY } from '../../catalog/search/finder.ts';
 import { textResult } from '../../core/tools.ts';
 import { mayUseServer } from '../../policy/access.ts';
 import { shelfOf } from '../../skills/shelf.ts';
@@ -22,13 +23,18 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
   const failures = new Map(
     [...parts.source.failures()].filter(([server]) => mayUseServer(parts.config, call.caller, server)),
   );
-  const { text: ofTools, found } = view.finder().answer(
+  const query = optionalText(call.args.query);
+  const closeness = query?.trim()
+    ? await (await parts.meaning?.())?.closeness(view.searched(), query.slice(0, LONGEST_QUERY))
+    : undefined;
+  const { text: ofTools, found } = (await view.finder()).answer(
     {
-      query: optionalText(call.args.query),
+      query,
+      closeness,
       server: optionalText(call.args.server),
       limit: limit >= 1 ? limit : undefined,
     },
-    { code: view.settings.code || view.settings.expose === 'code', failures },
+    { code: view.settings.code || view.settings.expose === 'code', failures, ...parts.memoryOf(call.caller) },
   );
   const text = ofTools + (await unlistedSkills(request));
   const result = await firstPage(request, text).catch(() => textResult(text));

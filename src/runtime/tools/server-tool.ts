@@ -4,11 +4,12 @@ import type { Call } from '../../core/calls.ts';
 import { messageOf } from '../../core/errors.ts';
 import { hashJson } from '../../core/json.ts';
 import type { Channel, InputRequired } from '../../core/source.ts';
-import { errorResult, type Tool } from '../../core/tools.ts';
+import { errorResult, resultValue, type Tool, type ToolResult } from '../../core/tools.ts';
 import { mayUse } from '../../policy/access.ts';
 import type { Reply } from '../contract.ts';
 import { endingOf, type FinalDelivery, limitsOf, send } from '../dispatch.ts';
 import type { Admission } from '../pipeline/context.ts';
+import { shapeOf } from '../programs/shape.ts';
 import { awaitPerson, fitted, refuse, type ToolRequest } from '../request.ts';
 import { resolveTool } from '../resolve.ts';
 import { withNotices } from '../results/budget.ts';
@@ -20,8 +21,14 @@ const roundKey = ({ caller, tool, args }: Call, state: string) => hashJson(['rou
 
 async function finish(request: ToolRequest, tool: Tool, admission: Admission, delivery: FinalDelivery): Promise<Reply> {
   const ending = endingOf(delivery, tool);
-  const shape = (result: typeof ending.result) =>
-    fitted(request, result, limitsOf(request.parts.config, tool).resultBudget);
+  const { config, views, memoryOf } = request.parts;
+  const { caller } = request.call;
+  function shape(result: ToolResult) {
+    const { code, expose } = views.of(caller).settings;
+    if ((code || expose === 'code') && !result.isError)
+      memoryOf(caller).shapes.set(tool.id, shapeOf(resultValue(result)));
+    return fitted(request, result, limitsOf(config, tool).resultBudget);
+  }
   const { result, notices } = await request.parts.pipeline.settle(request.call, admission, ending, { shape });
   // Where an `after` command or the budget has changed the text, the server's own error must not go out beside it.
   if (delivery.kind === 'rejected' && result === ending.result)

@@ -5,6 +5,7 @@ import { conceptsOf } from '../../../catalog/search/terms.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { isObject } from '../../../core/json.ts';
 import type { Tool } from '../../../core/tools.ts';
+import { closenessOf } from '../../../embeddings/embeddings.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { draft, listed, type ToolFinding } from './rules.ts';
 
@@ -16,7 +17,13 @@ interface Profile {
   summary: Set<string>;
   description: Set<string>;
   parameters: Set<string>;
+  vector?: Float32Array;
 }
+
+type Vectors = ReadonlyMap<Tool, Float32Array | undefined>;
+
+/** How close in meaning two tools must be whose names say the same, and two whose names do not. */
+const CLOSE = { sameName: 0.6, otherName: 0.9 };
 
 /** Each tool is compared with so many neighbours of each kind, which keeps the work linear. */
 const NEIGHBOURS = 40;
@@ -59,6 +66,29 @@ function standsApart(one: Profile, other: Profile): boolean {
   );
 }
 
+/** A model puts siblings such as `add_label` and `remove_label` close too, so names and parameters must still agree. */
+function meanTheSame(a: Profile, b: Profile): boolean {
+  if (!a.vector || !b.vector || a.tool.effect !== b.tool.effect || a.polarity !== b.polarity) return false;
+  const closeness = closenessOf(a.vector, b.vector);
+  const requires = ({ tool }: Profile) => listOf(tool.definition.inputSchema.required).length;
+  // One against many, or a name with a word more, is a sibling.
+  const singular = ({ tool }: Profile) => tool.definition.name.replace(/e?s?(?![a-z])/g, '');
+  const narrows = (wide: Profile, narrow: Profile) =>
+    wide.name.size < narrow.name.size && [...wide.name].every((word) => narrow.name.has(word));
+  if (singular(a) === singular(b) || narrows(a, b) || narrows(b, a)) return false;
+  // Chinese has no gaps between words, so there the same characters in another order count.
+  const characters = ({ tool }: Profile) => new Set(tool.definition.name.match(/\p{Script=Han}|[a-z\d]+/giu));
+  const _namesAgree = overlap(a.name, b.name) === 1 || overlap(characters(a), characters(b)) === 1;
+  // Where the model cannot read their script, the names have to do.
+  if (overlap(a.name, b.name) === 1) return requires(a) === requires(b) && !(closeness < CLOSE.sameName);
+  return (
+    closeness >= CLOSE.otherName &&
+    overlap(a.parameters, b.parameters) >= 0.6 &&
+    !standsApart(a, b) &&
+    !standsApart(b, a)
+  );
+}
+
 function areTwins(a: Profile, b: Profile): boolean {
   if (a.tool.effect !== b.tool.effect || a.polarity !== b.polarity || standsApart(a, b) || standsApart(b, a))
     return false;
@@ -79,7 +109,7 @@ function* candidates(profiles: readonly Profile[]): Generator<[Profile, Profile]
   }
 }
 
-function twinGroups(tools: readonly Tool[]): Tool[][] {
+function twinGroups(tools: readonly Tool[], vectors: Vectors): Tool[][] {
   const groupOf = new Map(tools.map((tool) => [tool, [tool]]));
   const join = (a: Tool, b: Tool) => {
     const [kept = [], merged = []] = [groupOf.get(a), groupOf.get(b)];
@@ -89,7 +119,8 @@ function twinGroups(tools: readonly Tool[]): Tool[][] {
       groupOf.set(tool, kept);
     }
   };
-  for (const [a, b] of candidates(tools.map(profileOf))) if (areTwins(a, b)) join(a.tool, b.tool);
+  const profiles = tools.map((tool) => ({ ...profileOf(tool), vector: vectors.get(tool) }));
+  for (const [a, b] of candidates(profiles)) if (areTwins(a, b) || meanTheSame(a, b)) join(a.tool, b.tool);
   const byName = new Map(tools.map((tool) => [tool.definition.name, tool]));
   for (const tool of tools) {
     const mentioned = REPLACED_BY.exec(tool.description)?.[0].match(/\w+[_-][\w-]+|[a-z]+[A-Z]\w+/g) ?? [];
@@ -99,9 +130,9 @@ function twinGroups(tools: readonly Tool[]): Tool[][] {
   return [...new Set(groupOf.values())].filter((group) => group.length > 1);
 }
 
-function withinServers(tools: readonly Tool[], counter: Counter): ToolFinding[] {
+function withinServers(tools: readonly Tool[], counter: Counter, vectors: Vectors): ToolFinding[] {
   return [...groupBy(tools, ({ server }) => server)].flatMap(([server, its]) =>
-    twinGroups(its).map((group) => {
+    twinGroups(its, vectors).map((group) => {
       const costs = group.map(({ definition }) => definitionTokens(definition, counter));
       return draft('duplicate-tools', {
         server,
@@ -139,7 +170,11 @@ function acrossServers(tools: readonly Tool[]): ToolFinding[] {
   );
 }
 
-export const duplicateFindings = (tools: readonly Tool[], counter: Counter): ToolFinding[] => [
-  ...withinServers(tools, counter),
+export const duplicateFindings = (
+  tools: readonly Tool[],
+  counter: Counter,
+  vectors: readonly Float32Array[] = [],
+): ToolFinding[] => [
+  ...withinServers(tools, counter, new Map(tools.map((tool, i) => [tool, vectors[i]]))),
   ...acrossServers(tools),
 ];

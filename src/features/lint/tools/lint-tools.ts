@@ -1,7 +1,7 @@
 import { buildCatalog } from '../../../catalog/catalog.ts';
 import { type Config, defineConfig } from '../../../config/load.ts';
 import type { Finding } from '../../../core/findings.ts';
-import type { ServerCatalog } from '../../../core/tools.ts';
+import type { ServerCatalog, Tool } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { changeFindings } from './changes.ts';
 import { definitionFindings } from './definitions.ts';
@@ -18,14 +18,23 @@ export interface ToolLintInput {
   baseline?: readonly ServerCatalog[];
   /** The file that a server's tools came from. */
   pathOf?: (server: string) => string | undefined;
+  /** With a model, twins are found by meaning too. */
+  vectorsOf?: (tools: readonly Tool[]) => Promise<Float32Array[] | undefined>;
 }
 
-export async function lintTools({ catalogs, counter, config, baseline, pathOf }: ToolLintInput): Promise<Finding[]> {
+export async function lintTools({
+  catalogs,
+  counter,
+  config,
+  baseline,
+  pathOf,
+  vectorsOf,
+}: ToolLintInput): Promise<Finding[]> {
   const catalog = buildCatalog(catalogs, config ?? defineConfig());
   const shown = catalog.tools.filter(({ manual }) => !manual);
   const drafts = [
     ...definitionFindings(shown, catalog.servers, counter),
-    ...duplicateFindings(shown, counter),
+    ...duplicateFindings(shown, counter, await vectorsOf?.(shown)),
     ...freeStringFindings(shown),
     ...(config ? await configFindings({ config, catalog, counter }) : []),
     ...(baseline ? changeFindings(baseline, catalog.servers, counter) : []),

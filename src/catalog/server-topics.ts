@@ -1,0 +1,33 @@
+import { groupBy } from '../core/group-by.ts';
+import type { Tool } from '../core/tools.ts';
+import { byCodeUnits, looseName } from './prose.ts';
+
+const MOST_TOPICS = 4;
+const WORD = /\p{Lu}?\p{Ll}{3,15}|\p{Lu}{3,16}(?!\p{Ll})|\p{Lo}{2,8}/gu;
+
+/** Verbs and fillers that stand in the names of any server's tools. */
+const COMMON_WORDS = new Set(
+  `add all and api batch create current delete detail details edit fetch find for from generate get info list make
+  mcp multiple new patch post put query read remove retrieve run search set take the tool tools update with write`.split(
+    /\s+/,
+  ),
+);
+
+/** The words that most of these names hold. A plural counts with its singular. */
+function topicsOf(server: string, tools: readonly Tool[]): string[] {
+  const serverName = looseName(server);
+  const words = tools
+    .flatMap(({ definition }) => definition.name.match(WORD) ?? [])
+    .map((word) => word.toLowerCase())
+    .filter((word) => !COMMON_WORDS.has(word) && !serverName.includes(word));
+  return [...groupBy(words, (word) => word.replace(/(?:ies|es|[esy])$/, ''))]
+    .sort(([a, usesOfA], [b, usesOfB]) => usesOfB.length - usesOfA.length || byCodeUnits(a, b))
+    .slice(0, MOST_TOPICS)
+    .map(([, [word = '']]) => word);
+}
+
+/** A server's name with a few words on what it is for: the config's, else the commonest of its tools' names. */
+export function serverWithTopics(server: string, tools: readonly Tool[], description?: string): string {
+  const purpose = description ?? topicsOf(server, tools).join(', ');
+  return purpose ? `${server} (${purpose})` : server;
+}

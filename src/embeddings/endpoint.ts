@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { messageOf } from '../core/errors.ts';
+import { tryParseJson } from '../core/json.ts';
+import { maskText } from '../core/secrets.ts';
+import type { Embedder, EmbedderOptions, Endpoint } from './embedder.ts';
+
+/** A local server may have to load its model first. */
+const TIMEOUT_MS = 120_000;
+const ERROR_SHOWN = 200;
+
+const answerSchema = z.object({
+  data: z.array(z.object({ index: z.number().optional(), embedding: z.array(z.number()).min(1) })),
+});
+
+/** `url` is the API's base, such as `http://localhost:11434/v1`, or the route itself. */
+export function endpointEmbedder({ url, model, headers = {} }: Endpoint, { signal }: EmbedderOptions): Embedder {
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) throw new Error('its `url` must start with http:// or https://');
+  const route = new URL(url);
+  if (route.username || route.password) throw new Error('its `url` holds a password; send that in `headers`');
+  route.pathname = route.pathname.replace(/(?:\/embeddings)?\/*$/, '/embeddings');
+  // The query may hold a key.
+  const address = route.origin + route.pathname;
+  const secrets = [...Object.values(headers), ...route.searchParams.values()].map((value) =>
+    value.replace(/^\w+ /, ''),
+  );
+  const fault = (what: string) => new Error(`${address} ${maskText(what, secrets).slice(0, ERROR_SHOWN)}`);
+
+  async function post(input: readonly string[]): Promise<{ status: number; text: string }> {
+    try {
+      const response = await fetch(route, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', ...headers },
+        body: JSON.stringify({ model, input }),
+        // A redirect would take the headers to another address.
+        redirect: 'error',
+        signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+      });
+      return { status: response.status, text: await response.text() };
+    } catch (error) {
+      throw fault(`did not answer: ${messageOf(error instanceof Error ? (error.cause ?? error) : error)}`);
+    }
+  }
+
+  return {
+    id: `${address} ${model}`,
+    batchSize: 32,
+    async embed(texts) {
+      const { status, text } = await post(texts);
+      if (status !== 200) throw fault(`answered ${status}: ${text.replace(/\s+/g, ' ')}`);
+      const rows = answerSchema.safeParse(tryParseJson(text)).data?.data;
+      if (rows?.length !== texts.length) throw fault('did not answer with one embedding for each text');
+      return rows.sort((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => Float32Array.from(embedding));
+    },
+  };
+}
