@@ -1,8 +1,10 @@
 // What the gateway's search tells one caller, so that one answer is enough.
+
 import { expect, test } from 'vitest';
+import { loadCounter } from '../../src/index.ts';
 import { project } from '../runtime/setup.js';
 import { serveStdio, textOf } from '../support/client.js';
-import { definition } from './fixtures.js';
+import { definition, object, string } from './fixtures.js';
 
 const tools = [
   definition('take_screenshot', 'Take a screenshot of the page.'),
@@ -22,6 +24,17 @@ test('a weak match says so, and traditional characters find what simplified ones
     expect(await search(query)).toMatch(/^\/\/ Take a screenshot/);
   expect(await search('提醒事項')).toMatch(/^\/\/ 列出/);
   expect(await search('translate the invoice page into Portuguese')).toMatch(/^Weak match/);
+});
+
+test('five large tools come to under 400 tokens, and each is named', async () => {
+  const fields = Array.from({ length: 14 }, (_, i) => `axis_setting_${i}`);
+  const schema = object(Object.fromEntries(fields.map((name) => [name, string])), { required: fields });
+  const kinds = ['area', 'bar', 'line', 'pie', 'radar'];
+  const charts = kinds.map((kind) => definition(`${kind}_chart`, `Draw a ${kind} chart from rows of data.`, schema));
+  const answer = await (await searching({}, { tools: charts })).search('draw a pie chart');
+  expect((await loadCounter()).count(answer)).toBeLessThan(400);
+  for (const kind of kinds) expect(answer).toContain(`p.${kind}_chart`);
+  expect(answer).toMatch(/p\.pie_chart\(.*axis_setting_13: string/);
 });
 
 test('long instructions come once, and are pointed to after that', async () => {

@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog, Tool } from '../../core/tools.ts';
-import { byCodeUnits, clipped, headedInstructions, oneLine } from '../prose.ts';
+import { byCodeUnits, clipped, firstSentence, headedInstructions, oneLine } from '../prose.ts';
 import { signature, signatureWithin } from '../signature.ts';
 
 export interface AnswerContext {
@@ -16,6 +16,9 @@ export interface AnswerContext {
 
 /** In bytes: about 250 tokens. */
 const BEST_HIT_LENGTH = 1000;
+/** In bytes for each match, so that five come to under 400 tokens. */
+const ROOM_FOR_A_MATCH = 280;
+const SUMMARY_LENGTH = 80;
 /** Instructions up to this length come with every answer. */
 const SHORT_INSTRUCTIONS = 300;
 /** Longer ones come once, with no more room than Claude Code gives them. */
@@ -79,6 +82,17 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
     return paragraphs(`${server} has ${countOf(its)}: ${bareNames(its)}\n${next}`, instructionsOf(server));
   }
 
+  /** Brief signatures. The last give way to an id and a summary, until all fit into `room` bytes. */
+  function inBrief(matches: readonly Tool[], room: number): string[] {
+    const lines = matches.map((tool) => signature(tool, { ...optionsFor(tool), detail: 'brief' }));
+    for (const [i, tool] of [...matches.entries()].reverse()) {
+      if (Buffer.byteLength(lines.join('\n')) <= room) break;
+      const short = `${optionsFor(tool).name}: ${clipped(oneLine(firstSentence(tool.description)), SUMMARY_LENGTH)}`;
+      if (short.length < (lines[i]?.length ?? 0)) lines[i] = short;
+    }
+    return lines;
+  }
+
   /** Tools that were named come whole. Without any, the best match comes with its parameters' descriptions. */
   function hits(named: readonly Tool[], matches: readonly Tool[], isWeak = false): string {
     const best = named.length === 0 ? matches[0] : undefined;
@@ -93,7 +107,7 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
       others.length > 0 &&
         [
           'Other matches, in brief (search for an id to get all of it):',
-          ...others.map((tool) => signature(tool, { ...optionsFor(tool), detail: 'brief' })),
+          ...inBrief(others, Math.max(matches.length, 5) * ROOM_FOR_A_MATCH - Buffer.byteLength(fitted?.text ?? '')),
         ].join('\n'),
       ...[...detailed].map(instructionsBeside),
       failures.size > 0 && `Not searched, since not available: ${[...failures.keys()].join(', ')}.`,

@@ -14,6 +14,8 @@ interface Profile {
   name: Set<string>;
   /** Small words of the name that can turn it into its opposite. */
   polarity: string;
+  /** The name's words and Han characters: Chinese has no gaps, so its words in another order read differently. */
+  spelling: Set<string>;
   summary: Set<string>;
   description: Set<string>;
   parameters: Set<string>;
@@ -51,6 +53,7 @@ function profileOf(tool: Tool): Profile {
     tool,
     name: meaningOf(spaced),
     polarity: keyOf(spaced.toLowerCase().match(POLAR) ?? []),
+    spelling: new Set(name.match(/\p{Script=Han}|[a-z\d]+/giu)),
     summary: meaningOf(firstSentence(tool.description)),
     description: meaningOf(tool.description),
     parameters: new Set(Object.keys(isObject(inputSchema.properties) ? inputSchema.properties : {})),
@@ -76,11 +79,9 @@ function meanTheSame(a: Profile, b: Profile): boolean {
   const narrows = (wide: Profile, narrow: Profile) =>
     wide.name.size < narrow.name.size && [...wide.name].every((word) => narrow.name.has(word));
   if (singular(a) === singular(b) || narrows(a, b) || narrows(b, a)) return false;
-  // Chinese has no gaps between words, so there the same characters in another order count.
-  const characters = ({ tool }: Profile) => new Set(tool.definition.name.match(/\p{Script=Han}|[a-z\d]+/giu));
-  const _namesAgree = overlap(a.name, b.name) === 1 || overlap(characters(a), characters(b)) === 1;
+  const namesAgree = overlap(a.name, b.name) === 1 || (a.spelling.size > 0 && overlap(a.spelling, b.spelling) === 1);
   // Where the model cannot read their script, the names have to do.
-  if (overlap(a.name, b.name) === 1) return requires(a) === requires(b) && !(closeness < CLOSE.sameName);
+  if (namesAgree) return requires(a) === requires(b) && !(closeness < CLOSE.sameName);
   return (
     closeness >= CLOSE.otherName &&
     overlap(a.parameters, b.parameters) >= 0.6 &&
@@ -101,7 +102,7 @@ function areTwins(a: Profile, b: Profile): boolean {
 
 /** Pairs worth comparing: those that share their name's meaning, their first sentence's, or their parameters. */
 function* candidates(profiles: readonly Profile[]): Generator<[Profile, Profile]> {
-  for (const part of ['name', 'summary', 'parameters'] as const) {
+  for (const part of ['name', 'spelling', 'summary', 'parameters'] as const) {
     for (const group of groupBy(profiles, (profile) => keyOf(profile[part])).values()) {
       for (const [i, one] of group.entries())
         for (const other of group.slice(i + 1, i + NEIGHBOURS)) yield [one, other];
