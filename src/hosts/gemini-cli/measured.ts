@@ -19,7 +19,7 @@ export const MEASURED: MeasuredHost = {
     'gemini-2.5-flash': { profile: 'gemini-2.5-pro', extra: {} },
     other: {
       profile: 'gemini-3.1-pro-preview',
-      extra: { read_file: -20, replace: 582, write_file: -10, web_fetch: 56, google_web_search: -60 },
+      extra: { read_file: -20, grep_search: -51, replace: 582, write_file: -10, web_fetch: 56, google_web_search: -60 },
     },
   },
   profiles: {
@@ -60,7 +60,7 @@ export const MEASURED: MeasuredHost = {
         update_topic: { tokens: 202, removedBy: ['topic updates'] },
         list_directory: { tokens: 185 },
         read_file: { tokens: 229 },
-        grep_search: { tokens: 341 },
+        grep_search: { tokens: 590 },
         glob: { tokens: 225 },
         replace: { tokens: 360 },
         write_file: { tokens: 132 },
@@ -105,7 +105,7 @@ export const MEASURED: MeasuredHost = {
         update_topic: { tokens: 202, removedBy: ['topic updates'] },
         list_directory: { tokens: 185 },
         read_file: { tokens: 209 },
-        grep_search: { tokens: 341 },
+        grep_search: { tokens: 539 },
         glob: { tokens: 225 },
         replace: { tokens: 942 },
         write_file: { tokens: 122 },
