@@ -16,5 +16,17 @@ roles:
   all: { expose: static, tools: ["*", "!demo.get-env", "!demo.gzip-*"] }
   role:
     expose: static
-    tools: [files.read_text_file, files.write_file, files.list_directory, files.create_directory, files.move_file, files.get_file_info, memory.search_nodes, memory.read_graph, demo.get-sum, demo.echo]
+    tools:
+      [
+        files.read_text_file,
+        files.write_file,
+        files.list_directory,
+        files.create_directory,
+        files.move_file,
+        files.get_file_info,
+        memory.search_nodes,
+        memory.read_graph,
+        demo.get-sum,
+        demo.echo,
+      ]
   search: { expose: search, onDemand: ["*", "!demo.get-env", "!demo.gzip-*"] }
