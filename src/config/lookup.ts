@@ -36,6 +36,9 @@ export const namesHostTools = ({ tools, onDemand }: Role): boolean =>
 
 export type SurfaceSettings = Pick<Config, 'expose' | 'budget' | 'resultBudget' | 'code' | 'refs'>;
 
+/** Whether `run_code` is listed under these settings. */
+export const runsPrograms = ({ code, expose }: SurfaceSettings): boolean => code || expose === 'code';
+
 /** The top-level settings, with a role's own over them. */
 export function surfaceSettings(config: Config, roleName: string | undefined): SurfaceSettings {
   const role = roleName === undefined ? undefined : config.roles.get(roleName);

@@ -1,6 +1,5 @@
-import { resolve } from 'node:path';
 import { type Place, TareError } from '../core/errors.ts';
-import { type Env, homeFolder } from '../core/locations.ts';
+import { type Env, resolveWithHome } from '../core/locations.ts';
 import { isSecretName, shownSecrets } from '../core/secrets.ts';
 import type { ServerLaunch } from '../core/source.ts';
 import type { Config } from './load.ts';
@@ -19,10 +18,7 @@ export function expandVariables(text: string, env: Env, place: () => Place = () 
 
 /** A path from the config, made absolute. */
 export function resolveConfigPath(config: Config, path: string, env: Env, place?: () => Place): string {
-  return resolve(
-    config.dir,
-    expandVariables(path, env, place).replace(/^~(?=$|[\\/])/, () => homeFolder(env)),
-  );
+  return resolveWithHome(config.dir, expandVariables(path, env, place), env);
 }
 
 /** Variables named `TARE_*` may hold the secrets of other servers, and a shell's own would be wrong in another folder. */

@@ -40,6 +40,10 @@ export class TareError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** `fetch` says only that it failed. Why is in the error's cause. */
+export const causeMessageOf = (error: unknown): string =>
+  messageOf(error instanceof Error ? (error.cause ?? error) : error);
+
 /** The `code` of a system or driver error, such as `ENOENT`. */
 export const systemCode = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

@@ -9,6 +9,13 @@ export type Env = Readonly<Record<string, string | undefined>>;
 export const homeFolder = (env: Env): string =>
   (process.platform === 'win32' ? env.USERPROFILE : undefined) || env.HOME || homedir();
 
+/** An absolute path, where a leading `~` is the home folder and any other start is relative to `folder`. */
+export const resolveWithHome = (folder: string, path: string, env: Env): string =>
+  resolve(
+    folder,
+    path.replace(/^~(?=$|[\\/])/, () => homeFolder(env)),
+  );
+
 /** The platform's folder for programs' settings. */
 export function platformConfigFolder(env: Env, platform: string = process.platform): string {
   if (platform === 'win32') return env.APPDATA || join(homeFolder(env), 'AppData', 'Roaming');

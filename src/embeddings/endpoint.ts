@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { messageOf } from '../core/errors.ts';
+import { causeMessageOf } from '../core/errors.ts';
 import { tryParseJson } from '../core/json.ts';
 import { maskText } from '../core/secrets.ts';
 import type { Embedder, EmbedderOptions, Endpoint } from './embedder.ts';
@@ -37,7 +37,7 @@ export function endpointEmbedder({ url, model, headers = {} }: Endpoint, { signa
       });
       return { status: response.status, text: await response.text() };
     } catch (error) {
-      throw fault(`did not answer: ${messageOf(error instanceof Error ? (error.cause ?? error) : error)}`);
+      throw fault(`did not answer: ${causeMessageOf(error)}`);
     }
   }
 

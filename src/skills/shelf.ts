@@ -1,10 +1,11 @@
 // The skills that a config offers a model at run time.
+
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Config } from '../config/load.ts';
 import { TareError } from '../core/errors.ts';
 import { readTextFile } from '../core/files.ts';
-import { homeFolder } from '../core/locations.ts';
+import { resolveWithHome } from '../core/locations.ts';
 import { findSkills, type SkillLocation } from './find.ts';
 import { DESCRIPTION_LENGTH, parseFrontMatter } from './front-matter.ts';
 
@@ -32,11 +33,7 @@ function shelve(location: SkillLocation): ShelvedSkill[] {
 export function shelfOf(config: Config): readonly ShelvedSkill[] {
   const known = shelves.get(config);
   if (known) return known;
-  const pathOf = (folder: string) =>
-    resolve(
-      config.dir,
-      folder.replace(/^~(?=$|[\\/])/, () => homeFolder({})),
-    );
+  const pathOf = (folder: string) => resolveWithHome(config.dir, folder, {});
   const missing = config.skills.findIndex((folder) => !existsSync(pathOf(folder)));
   if (missing !== -1)
     throw new TareError(

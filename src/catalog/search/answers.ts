@@ -87,7 +87,7 @@ export function answerWriter(tools: readonly Tool[], servers: readonly ServerCat
     const lines = matches.map((tool) => signature(tool, { ...optionsFor(tool), detail: 'brief' }));
     for (const [i, tool] of [...matches.entries()].reverse()) {
       if (Buffer.byteLength(lines.join('\n')) <= room) break;
-      const short = `${optionsFor(tool).name}: ${clipped(oneLine(firstSentence(tool.description)), SUMMARY_LENGTH)}`;
+      const short = `${optionsFor(tool).name}: ${clipped(firstSentence(tool.description), SUMMARY_LENGTH)}`;
       if (short.length < (lines[i]?.length ?? 0)) lines[i] = short;
     }
     return lines;

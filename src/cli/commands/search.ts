@@ -3,7 +3,7 @@ import { firstSentence } from '../../catalog/prose.ts';
 import { readSavedTools } from '../../catalog/saved.ts';
 import { createFinder, type Finder, LONGEST_QUERY } from '../../catalog/search/finder.ts';
 import { defineConfig } from '../../config/load.ts';
-import { surfaceSettings } from '../../config/lookup.ts';
+import { runsPrograms, surfaceSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
 import { nearestNames } from '../../core/nearest.ts';
 import type { Tool } from '../../core/tools.ts';
@@ -144,8 +144,7 @@ export async function run(argv: string[]): Promise<number> {
     const all = tools.filter((tool) => (server ?? tool.server) === tool.server);
     printJson({ results: [{ query, tools: all.map(toolJson) }] });
   } else {
-    const settings = surfaceSettings(config, caller.role);
-    const code = settings.code || settings.expose === 'code';
+    const code = runsPrograms(surfaceSettings(config, caller.role));
     print(
       finder
         .answer({ query, server, limit, closeness: await closenessOf(query) }, { code, failures })

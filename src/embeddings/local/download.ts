@@ -2,7 +2,7 @@ import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'no
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { randomHex } from '../../core/crypto.ts';
-import { messageOf } from '../../core/errors.ts';
+import { causeMessageOf } from '../../core/errors.ts';
 import { tareHome } from '../../core/locations.ts';
 import type { EmbedderOptions } from '../embedder.ts';
 import { POOLING_FILE, TOKENIZER_FILE, WEIGHT_FILES } from './model-files.ts';
@@ -60,8 +60,8 @@ export async function downloadModel(id: string, revision: string, options: Embed
     renameSync(partial, folder);
   } catch (error) {
     // Another process may have been faster.
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
-    if (!existsSync(folder)) throw new Error(`${id} could not be downloaded: ${messageOf(cause)}`);
+
+    if (!existsSync(folder)) throw new Error(`${id} could not be downloaded: ${causeMessageOf(error)}`);
   } finally {
     rmSync(partial, { recursive: true, force: true });
   }

@@ -63,10 +63,8 @@ export async function exportSkill(
   if (tools.length === 0) throw new TareError('usage', 'there is no tool to export');
   const { observed } = await observe({ env, config }, { wholeLog: true });
   // A skill beside its config finds it by itself, and so holds no path of this machine.
-  const named =
-    findConfig(dir) !== undefined && resolve(findConfig(dir) ?? '') === resolve(config.path)
-      ? []
-      : ['--config', config.path];
+  const found = findConfig(dir);
+  const named = found !== undefined && resolve(found) === resolve(config.path) ? [] : ['--config', config.path];
   const subject = {
     tools,
     servers: catalogs.filter(({ server }) => tools.some((tool) => tool.server === server)),

@@ -83,7 +83,10 @@ function referencesOf({ tools, calls, counter }: SkillSubject): Reference[] {
       for (const tool of own.toSorted((a, b) => used([b]) - used([a]))) {
         const tokens = counter.count(entryOf(tool));
         size += tokens;
-        if (size > REFERENCE_TOKENS) [size] = [tokens, pages.push([])];
+        if (size > REFERENCE_TOKENS) {
+          pages.push([]);
+          size = tokens;
+        }
         pages.at(-1)?.push(tool);
       }
       return pages.map((page) => {

@@ -1,4 +1,5 @@
 // Seen on Codex 0.177.3.
+
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { isObject, type Json, type JsonObject, tryParseJson } from '../../core/json.ts';
@@ -8,16 +9,14 @@ import type { HostEnding } from '../../runtime/hooks/events.ts';
 import { realPath } from '../../runtime/hooks/guard.ts';
 import { filesPrinted, shellCommands } from '../../runtime/hooks/shell.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
+import { patchedFiles } from '../hooks/patched-files.ts';
 import { resultOfResponse } from '../hooks/results.ts';
 
 /** It allows 2,500 tokens, at four bytes each. */
 const LIMIT_BYTES = 10_000;
 const READS = new Set(['view_image', 'list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource']);
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 const TRANSCRIPT_TAIL_BYTES = 8 * 1024 * 1024;
 const TRANSCRIPT_TRIES = 20;
-
-const patchedFiles = (patch: string) => [...patch.matchAll(PATCHED_FILE)].map(([, path = '']) => path);
 
 /** It has no tool that loads a skill: its model prints the file. */
 function skillsPrinted(shell: string, cwd: string, output: Json | undefined): string[] {

@@ -1,10 +1,11 @@
 // The events come from plugin.ts, in the shared shape. Seen on OpenCode 1.19.5.
+
 import { isObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
+import { patchedFiles } from '../hooks/patched-files.ts';
 
 const READS = new Set(['read', 'grep', 'glob', 'list', 'webfetch', 'websearch', 'skill', 'lsp']);
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
 export const opencodeHooks: HookDialect = {
   events: [],
@@ -15,9 +16,7 @@ export const opencodeHooks: HookDialect = {
   describe: (tool, { command, filePath, patchText, name }) => ({
     reads: READS.has(tool),
     shell: tool === 'bash' && typeof command === 'string' ? command : undefined,
-    files: [filePath, ...[...String(patchText).matchAll(PATCHED_FILE)].map(([, path]) => path)].filter(
-      (path) => typeof path === 'string',
-    ),
+    files: [filePath, ...patchedFiles(String(patchText))].filter((path) => typeof path === 'string'),
     skills: tool === 'skill' && typeof name === 'string' ? [name] : [],
   }),
 

@@ -1,4 +1,5 @@
 import { LONGEST_QUERY } from '../../catalog/search/finder.ts';
+import { runsPrograms } from '../../config/lookup.ts';
 import { textResult } from '../../core/tools.ts';
 import { mayUseServer } from '../../policy/access.ts';
 import { shelfOf } from '../../skills/shelf.ts';
@@ -34,7 +35,7 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
       server: optionalText(call.args.server),
       limit: limit >= 1 ? limit : undefined,
     },
-    { code: view.settings.code || view.settings.expose === 'code', failures, ...parts.memoryOf(call.caller) },
+    { code: runsPrograms(view.settings), failures, ...parts.memoryOf(call.caller) },
   );
   const text = ofTools + (await unlistedSkills(request));
   const result = await firstPage(request, text).catch(() => textResult(text));

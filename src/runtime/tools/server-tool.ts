@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { validateArguments } from '../../catalog/arguments/check.ts';
+import { runsPrograms } from '../../config/lookup.ts';
 import type { Call } from '../../core/calls.ts';
 import { messageOf } from '../../core/errors.ts';
 import { hashJson } from '../../core/json.ts';
@@ -24,8 +25,7 @@ async function finish(request: ToolRequest, tool: Tool, admission: Admission, de
   const { config, views, memoryOf } = request.parts;
   const { caller } = request.call;
   function shape(result: ToolResult) {
-    const { code, expose } = views.of(caller).settings;
-    if ((code || expose === 'code') && !result.isError)
+    if (runsPrograms(views.of(caller).settings) && !result.isError)
       memoryOf(caller).shapes.set(tool.id, shapeOf(resultValue(result)));
     return fitted(request, result, limitsOf(config, tool).resultBudget);
   }

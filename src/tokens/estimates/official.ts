@@ -1,4 +1,4 @@
-import { messageOf, TareError } from '../../core/errors.ts';
+import { causeMessageOf, TareError } from '../../core/errors.ts';
 import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { maskText } from '../../core/secrets.ts';
@@ -52,7 +52,7 @@ export async function countOfficially(
     redirect: 'error',
     signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
   }).catch((error) => {
-    throw fail(`it could not be reached: ${messageOf(error?.cause ?? error)}`);
+    throw fail(`it could not be reached: ${causeMessageOf(error)}`);
   });
   const answer = tryParseJson(await response.text().catch(() => ''));
   const { input_tokens: tokens, error } = isObject(answer) ? answer : {};

@@ -1,5 +1,6 @@
 // An arm made ready to start in one run's folder.
-import { existsSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { applyEdit } from '../../../config/edit/edit.ts';
 import { expandVariables } from '../../../config/variables.ts';
@@ -9,6 +10,7 @@ import { builtEntry, type Env, tareHome } from '../../../core/locations.ts';
 import { shellWord } from '../../../core/text.ts';
 import type { Headless, HeadlessLaunch, HeadlessOutput, RunServer } from '../../../hosts/headless.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
+import { isFile } from '../../../hosts/reading/reader.ts';
 import { discoverHost, hostNamed } from '../../../hosts/registry.ts';
 import { copyApart } from './copy-folder.ts';
 import type { PlannedRun } from './schedule.ts';
@@ -28,14 +30,6 @@ export interface Agent {
   env: Env;
   readOutput(stdout: string): HeadlessOutput;
 }
-
-const isFile = (path: string) => {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-};
 
 /** A program starts in the task's folder. A word that names a file beside the trial, and none there, means that file. */
 export const withTrialPaths = (argv: readonly string[], { trial, work }: Pick<RunPlace, 'trial' | 'work'>): string[] =>

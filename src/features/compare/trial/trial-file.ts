@@ -7,7 +7,7 @@ import { count, name, named, oneOrMany, text, timeout } from '../../../config/se
 import { parseYaml } from '../../../config/yaml-source.ts';
 import { messageOf, type Place, TareError } from '../../../core/errors.ts';
 import { readTextFile } from '../../../core/files.ts';
-import { type Env, homeFolder } from '../../../core/locations.ts';
+import { type Env, resolveWithHome } from '../../../core/locations.ts';
 import { hostsWith } from '../../../hosts/registry.ts';
 
 const MOST_RUNS = 100_000;
@@ -127,11 +127,7 @@ export function loadTrial(given: string, env: Env): Trial {
   if (trial.runs * trial.arms.size * trial.tasks.size > MOST_RUNS)
     throw new TareError('bad-config', `has more runs than the limit of ${MOST_RUNS}`, placeOf(['runs']));
 
-  const absolute = (path: string) =>
-    resolve(
-      trial.dir,
-      path.replace(/^~(?=$|[\\/])/, () => homeFolder(env)),
-    );
+  const absolute = (path: string) => resolveWithHome(trial.dir, path, env);
   function existing(path: string, kind: 'file' | 'folder' | 'skill', at: PropertyKey[]): string {
     const stats = statSync(kind === 'skill' ? join(absolute(path), 'SKILL.md') : absolute(path), {
       throwIfNoEntry: false,

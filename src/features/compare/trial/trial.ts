@@ -4,6 +4,7 @@ import type { Env } from '../../../core/locations.ts';
 import { maskText, shownSecrets } from '../../../core/secrets.ts';
 import { plural } from '../../../render/terminal.ts';
 import { loadPrices } from '../../../tokens/prices/price-book.ts';
+import { sum } from '../statistics.ts';
 import { filledIn } from './agent.ts';
 import { makeRun } from './one-run.ts';
 import { appendTo, openRecords, type RecordFile, type RunRecord } from './records.ts';
@@ -26,7 +27,6 @@ export interface TrialPlan {
 
 const costsOf = (records: readonly RunRecord[], arm?: string) =>
   records.flatMap((each) => (arm === undefined || each.arm === arm ? (each.cost ?? []) : []));
-const sum = (amounts: readonly number[]) => amounts.reduce((total, amount) => total + amount, 0);
 
 function expectedCost(records: readonly RunRecord[], arm: string): number | undefined {
   const costs = costsOf(records, arm);
