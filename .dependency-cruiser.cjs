@@ -6,10 +6,12 @@ const LAYERS = [
   ['runtime'],
   ['mcp', 'hosts'],
   ['gateway'],
+  ['features/handoff'],
   ['features/usage', 'features/lint'],
   ['features/audit', 'features/compare'],
   ['features/setup'],
-  ['features/advice'],
+  ['features/tune'],
+  ['features/report'],
   ['api'],
   ['cli'],
 ];

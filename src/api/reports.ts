@@ -45,7 +45,7 @@ const AUDIT_OPTIONS =
  */
 export async function audit(options: AuditOptions = {}): Promise<Bill> {
   checkOptions(options, AUDIT_OPTIONS);
-  const { advisedBill } = await import('../features/advice/advised-bill.ts');
+  const { advisedBill } = await import('../features/report/advised-bill.ts');
   return (await advisedBill({ ...options, env: options.env ?? process.env })).bill;
 }
 
@@ -86,7 +86,7 @@ export async function usage(given: UsageOptions = {}): Promise<Usage> {
   const { config, env = process.env, ...options } = given;
   const catalogs = given.catalogs && checkedCatalogs(given.catalogs);
   const settings = config === undefined ? undefined : configOf(config, options.dir);
-  return (await import('../features/advice/usage-report.ts')).usage({ ...options, env, catalogs, config: settings });
+  return (await import('../features/report/usage-report.ts')).usage({ ...options, env, catalogs, config: settings });
 }
 
 export interface LintOptions {

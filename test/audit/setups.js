@@ -1,5 +1,5 @@
-import { advisedBill } from '../../src/features/advice/advised-bill.ts';
 import { weighHost } from '../../src/features/audit/weigh-host.ts';
+import { advisedBill } from '../../src/features/report/advised-bill.ts';
 import { discoverHost } from '../../src/hosts/registry.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';

@@ -3,7 +3,7 @@ import { applyPatch } from 'diff';
 import { expect, test } from 'vitest';
 import { loadConfig, parseConfig } from '../../src/config/load.ts';
 import { toolFields } from '../../src/config/lookup.ts';
-import { usage } from '../../src/features/advice/usage-report.ts';
+import { usage } from '../../src/features/report/usage-report.ts';
 import { suggestionLines } from '../../src/features/usage/terminal/suggestion.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { defineConfig } from '../../src/config/load.ts';
-import { usage } from '../../src/features/advice/usage-report.ts';
+import { usage } from '../../src/features/report/usage-report.ts';
 import { explain } from '../../src/features/usage/explain.ts';
 import { scratch } from '../support/scratch.js';
 import { claudeLines, jsonLines, START, WRITERS } from './transcripts.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { defineConfig } from '../../src/config/load.ts';
-import { usage } from '../../src/features/advice/usage-report.ts';
+import { usage } from '../../src/features/report/usage-report.ts';
 import { scratch } from '../support/scratch.js';
 import { jsonLines, logged, WRITERS } from './transcripts.js';
 

@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync, utimesSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { usage } from '../../src/features/advice/usage-report.ts';
+import { usage } from '../../src/features/report/usage-report.ts';
 import { eachLine } from '../../src/hosts/transcripts/lines.ts';
 import { createSeen } from '../../src/hosts/transcripts/seen.ts';
 import { scratch } from '../support/scratch.js';

@@ -1,7 +1,7 @@
-import type { AdvisedBill } from '../../features/advice/advised-bill.ts';
-import type { SkillSections } from '../../features/advice/audit-page/bill-page.ts';
-import { usageOfBill } from '../../features/advice/usage-of-bill.ts';
 import type { Bill } from '../../features/audit/bill.ts';
+import type { AdvisedBill } from '../../features/report/advised-bill.ts';
+import type { SkillSections } from '../../features/report/bill-page.ts';
+import { usageOfBill } from '../../features/report/usage-of-bill.ts';
 
 import { hostUsageLines } from '../../features/usage/terminal/terminal.ts';
 import type { HostUsage } from '../../features/usage/usage.ts';
@@ -35,7 +35,7 @@ export async function usageForAudit(
   const { bill } = advised;
   const usage = await usageOfBill(advised, flags.tokenizer);
   if (flags.html !== undefined) {
-    const { billPage } = await import('../../features/advice/audit-page/bill-page.ts');
+    const { billPage } = await import('../../features/report/bill-page.ts');
     writeReport(flags.html, billPage(bill, { usage, skills: await largestSkills(bill, flags.tokenizer) }));
   }
   const layout = { paint, all: flags.detail, more: '--detail' };

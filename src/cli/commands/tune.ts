@@ -1,6 +1,6 @@
 import { TareError } from '../../core/errors.ts';
-import { checklistLines, figuresOf, reasonsOf, verdictLines } from '../../features/advice/tune/terminal.ts';
-import { type HostTune, tune } from '../../features/advice/tune/tune.ts';
+import { checklistLines, figuresOf, reasonsOf, verdictLines } from '../../features/tune/terminal.ts';
+import { type HostTune, tune } from '../../features/tune/tune.ts';
 import { hostsWith } from '../../hosts/registry.ts';
 import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';

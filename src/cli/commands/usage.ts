@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findConfig } from '../../config/access/find.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
-import { usage } from '../../features/advice/usage-report.ts';
+import { usage } from '../../features/report/usage-report.ts';
 import { usageRecords } from '../../features/usage/csv-records.ts';
 import type { TurnDetail } from '../../features/usage/observed.ts';
 import { suggestionLines } from '../../features/usage/terminal/suggestion.ts';

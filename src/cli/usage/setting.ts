@@ -1,7 +1,7 @@
 import { readSavedTools } from '../../catalog/saved.ts';
 import type { Config } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
-import type { UsageOptions } from '../../features/advice/advise.ts';
+import type { UsageOptions } from '../../features/tune/role/advise.ts';
 import { logNeedsConsent } from '../../features/usage/observe.ts';
 import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';

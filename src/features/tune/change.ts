@@ -1,0 +1,95 @@
+// What a kind of change is given, and what it gives. Each file of changes/ is one kind: `(facts) => Change[]`.
+import { realpathSync } from 'node:fs';
+import type { FileEdits } from '../../config/edit/edit.ts';
+import type { Config } from '../../config/load.ts';
+import type { Place } from '../../core/errors.ts';
+import { builtEntry } from '../../core/locations.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import type { HostTuning, Reach } from '../../hosts/tuning.ts';
+import type { Counter } from '../../tokens/counter.ts';
+import type { BillItem } from '../audit/bill.ts';
+import type { Policy } from '../usage/what-if.ts';
+import type { HostHistory } from './history.ts';
+
+/** All that is known of one host before anything is changed. */
+export interface TuneFacts {
+  setup: HostSetup;
+  tuning: HostTuning;
+  /** Its bill. */
+  items: readonly BillItem[];
+  history: HostHistory;
+  counter: Counter;
+  config?: Config;
+  now: number;
+  window?: number;
+}
+
+/**
+ * `safe`: all stays within the agent's reach. `unused`: enough history shows no use of it. `tradeoff`: the agent will
+ * behave differently, so only a person picks it.
+ */
+export type ChangeKind = 'safe' | 'unused' | 'tradeoff';
+
+/** The same tokens at another price. */
+export interface OtherPrice {
+  model?: string;
+  /** Without the surcharge of a fast or priority tier. */
+  standardTier?: true;
+  subagentsOnly?: true;
+}
+
+interface Described extends Place {
+  id: string;
+  kind: ChangeKind;
+  /** The rule of the audit's finding that gives the same advice. */
+  rule: string;
+  message: string;
+  evidence?: string;
+  givesUp?: string;
+  /** The server that it is about. */
+  server?: string;
+  /** `user` holds in every project. */
+  scope: Reach;
+}
+
+/**
+ * A change that may be worth making. It says what it does, and the plan prices it: by weighing the host with its edits,
+ * and by replaying the history under its policy.
+ */
+export interface Change extends Described {
+  /** The edits and new files, for the host as it is after the changes before this one. Absent for the gateway. */
+  edits?(setup: HostSetup): readonly FileEdits[];
+  /** Set where its gain is in the fixed load: the fewest tokens a turn that are worth it. */
+  leastSaving?: number;
+  /** Set where its gain is in the history: what the host does once it is made. */
+  policy?: Policy;
+  /**
+   * Set where only a trial can say whether the work still gets done, or the gain depends on when a person uses it. Its
+   * figure stands apart, and in no total: `saves` tokens a turn, or the history at another `price`, or none.
+   */
+  apart?: { saves?: number; price?: OtherPrice };
+  /** Changes with the same name here exclude each other. The plan takes the best of those that are chosen. */
+  alternatives?: string;
+  /** Many small changes of one `group` are weighed at once, and share the saving by `weight`. */
+  batch?: { group: string; weight: number };
+  /** Offered only where `--apply` names it. */
+  onRequest?: boolean;
+}
+
+/** A change with its price: one line of the checklist. */
+export interface TuneChange extends Described {
+  /** Tokens of o200k_base a turn, after the chosen changes before it. */
+  saves: number;
+  /** US dollars a month, at the pace and the prices of the user's history. */
+  dollars?: number;
+  /** `measured` on the user's own host, `estimated` from the pinned one, or `simulated` on the user's history. */
+  basis: 'estimated' | 'measured' | 'simulated';
+  chosen: boolean;
+  applied: boolean;
+}
+
+/** The least that any change to the fixed load must save, in tokens a turn. */
+export const LEAST_SAVING = 10;
+
+/** The command that starts this install of tare. */
+export const thisTare = (): string[] => [process.execPath, realpathSync(builtEntry('tare'))];

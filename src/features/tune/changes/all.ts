@@ -1,0 +1,18 @@
+import type { Change, TuneFacts } from '../change.ts';
+import { GATEWAY_CHANGE } from './gateway.ts';
+import { historyChanges, readBudgetChange } from './history.ts';
+import { memoryChanges } from './memory.ts';
+import { statusLineChange } from './status-line.ts';
+import { toolSearchChange } from './tool-search.ts';
+import { unusedChanges } from './unused.ts';
+
+/** In the order in which they are priced: the host's own switches, then the gateway for what they leave. */
+export const changesFor = (facts: TuneFacts): Change[] => [
+  ...toolSearchChange(facts),
+  ...unusedChanges(facts),
+  GATEWAY_CHANGE,
+  ...memoryChanges(facts),
+  ...historyChanges(facts),
+  ...readBudgetChange(facts),
+  ...statusLineChange(facts),
+];

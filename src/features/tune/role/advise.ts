@@ -1,0 +1,124 @@
+import { defineConfig } from '../../../config/load.ts';
+import type { ServerCatalog } from '../../../core/tools.ts';
+import { discoverHost, GENERIC_HOST } from '../../../hosts/registry.ts';
+import type { Site } from '../../../hosts/setup.ts';
+import { TRANSCRIPT_HOSTS } from '../../../hosts/transcripts/readers.ts';
+import { OWN_LOOP } from '../../../hosts/transcripts/turn-records.ts';
+import { loadCounter } from '../../../tokens/counter.ts';
+import type { BillItem } from '../../audit/bill.ts';
+import { weighHost } from '../../audit/weigh-host.ts';
+import type { ObserveOptions } from '../../usage/observe.ts';
+import type { GatewayTurns, Observed, TurnDetail } from '../../usage/observed.ts';
+import { GATEWAY, isServerTool, looseName } from '../../usage/tool-ids.ts';
+import type { Suggestion, Verdict } from '../../usage/usage.ts';
+import { catalogContextOf } from './catalog-context.ts';
+import { configDiff } from './config-diff.ts';
+import { type CatalogContext, type OfferedItem, offersOfBill, offersOfCatalog } from './offers.ts';
+import { suggestChanges } from './suggest.ts';
+import { verdictsFor } from './verdicts.ts';
+
+export interface UsageOptions extends ObserveOptions {
+  /** Adds a diff for the config, which must then be a file or absent. Nothing is applied. */
+  suggest?: boolean;
+  /** Takes each turn that counts. */
+  onTurn?(turn: TurnDetail): void;
+}
+
+/** What a host sends for some servers alone. Its own entries do not count: one that the gateway took over is off. */
+function weighServers(
+  host: string,
+  site: Site,
+  catalogs: readonly ServerCatalog[],
+  { counter }: CatalogContext,
+): BillItem[] {
+  return weighHost(
+    { ...discoverHost(host === OWN_LOOP ? GENERIC_HOST : host, site), servers: [], listed: [], memory: [] },
+    catalogs,
+    counter,
+  );
+}
+
+async function savedEachTurn(
+  { host, role }: GatewayTurns,
+  site: Site,
+  catalogContext: CatalogContext,
+): Promise<number> {
+  const { definitions: tools, instructions } = await catalogContext.surfaceFor(catalogContext.config, { role });
+  const [direct = 0, behind = 0] = [catalogContext.catalogs, [{ server: GATEWAY, tools, instructions }]].map(
+    (catalogs) => weighServers(host, site, catalogs, catalogContext).reduce((sum, { everyTurn }) => sum + everyTurn, 0),
+  );
+  return direct - behind;
+}
+
+/** Where no call went through a gateway: the host with the most calls to servers, else the one with the most turns. */
+function directHost({ callers, conversations }: Observed): string | undefined {
+  if (callers.some(({ direct }) => !direct)) return undefined;
+  const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
+  const hosts = TRANSCRIPT_HOSTS.map((host) => ({
+    host,
+    calls: sum(callers.flatMap(({ caller, calls }) => (caller === host ? sum(calls.values()) : []))),
+    turns: sum(conversations.map((each) => (each.host === host ? each.turns : 0))),
+  }));
+  const [busiest] = hosts.sort((a, b) => b.calls - a.calls || b.turns - a.turns);
+  return busiest && busiest.calls + busiest.turns > 0 ? busiest.host : undefined;
+}
+
+/** Priced as the gateway lists them; where there is no gateway, as the host sends them. */
+async function offersTo(observed: Observed, site: Site, catalogContext: CatalogContext): Promise<OfferedItem[]> {
+  const { callers } = observed;
+  const host = directHost(observed);
+  const offers =
+    host && catalogContext.catalogs.length > 0
+      ? offersOfBill(weighServers(host, site, catalogContext.catalogs, catalogContext))
+      : await offersOfCatalog(
+          catalogContext,
+          callers.filter(({ direct }) => !direct),
+        );
+  const offered = new Set(offers.map(({ id }) => looseName(id)));
+  const others = new Set(callers.flatMap(({ calls }) => [...calls.keys()]).filter((id) => !offered.has(looseName(id))));
+  // A tool that its server no longer lists needs no verdict.
+  const unlisted = [...others].filter(
+    (id) => !catalogContext.catalogs.some(({ server }) => id.startsWith(`${server}.`)),
+  );
+  return [...offers, ...unlisted.map((id): OfferedItem => ({ kind: 'tool', id }))];
+}
+
+/** Why the calls say nothing of these tools: a name without a server that none, or several, of them have. */
+function whyUnmatched({ tools }: Observed, catalogs: readonly ServerCatalog[]): string | undefined {
+  const own = catalogs.flatMap(({ server, tools: some }) =>
+    some.map(({ name }) => ({ name, id: `${server}.${name}` })),
+  );
+  const bare = tools.map(({ id }) => id).filter((id) => isServerTool(id) && !id.includes('.'));
+  const shared = bare.find((id) => own.some(({ name }) => name === id));
+  if (shared) return `several servers have a tool named ${shared}, and the log does not say whose was called`;
+  const called = new Set(tools.map(({ id }) => id));
+  const matches = bare.length === 0 || own.length === 0 || own.some(({ id }) => called.has(id));
+  return matches ? undefined : `no name in the log, such as ${bare[0]}, matches one of the tools`;
+}
+
+/** All that needs the servers' definitions, the tokenizer and the hosts' models. */
+export async function advise(
+  observed: Observed,
+  { env, dir = process.cwd(), config, catalogs = [], suggest, warn }: UsageOptions,
+): Promise<{ verdicts: Verdict[]; savedEachTurn?: number[]; suggestion?: Suggestion }> {
+  const unmatched = whyUnmatched(observed, catalogs);
+  if (unmatched) {
+    warn?.(`${unmatched}, so nothing is judged or suggested`);
+    return { verdicts: [] };
+  }
+  const site = { dir, env, platform: process.platform };
+  const counter = await loadCounter();
+  const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });
+  const verdicts = verdictsFor(await offersTo(observed, site, catalogContext), observed, config);
+  const changes = suggest ? await suggestChanges(verdicts, observed.callers, catalogContext) : undefined;
+  const turns = catalogs.length > 0 ? observed.gatewayTurns : [];
+  return {
+    verdicts,
+    savedEachTurn: await Promise.all(turns.map((some) => savedEachTurn(some, site, catalogContext))),
+    suggestion: changes && {
+      ...configDiff(changes.changes, config, dir),
+      servers: changes.servers,
+      unread: directHost(observed) && !config?.servers.size ? true : undefined,
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { buildCatalog } from '../../../catalog/catalog.ts';
+import { definitionTokens } from '../../../catalog/definitions.ts';
+import type { Surface } from '../../../catalog/surface.ts';
+import type { Config } from '../../../config/load.ts';
+import type { ServerCatalog, ToolId } from '../../../core/tools.ts';
+import type { Counter } from '../../../tokens/counter.ts';
+import type { BillItem } from '../../audit/bill.ts';
+import type { CallerUse } from '../../usage/observed.ts';
+import { idOfListed, isServerTool } from '../../usage/tool-ids.ts';
+import type { Shown, Verdict } from '../../usage/usage.ts';
+
+/** A tool or skill that a model may use, with its price. */
+export interface OfferedItem extends Pick<Verdict, 'kind' | 'id' | 'tokens' | 'everyTurn'> {
+  /** What the present set-up says: `listed`, or `never` where only the gateway's search could have shown it. */
+  shown?: Shown;
+}
+
+export type CallerRef = Partial<Pick<CallerUse, 'caller' | 'role'>>;
+
+/** The servers' definitions, and the config that they are served under. */
+export interface CatalogContext {
+  config: Config;
+  catalogs: readonly ServerCatalog[];
+  counter: Counter;
+  /** What the gateway lists of them for a caller, under this config or a changed one. */
+  surfaceFor(config: Config, caller: CallerRef): Promise<Surface>;
+}
+
+export function offersOfBill(items: readonly BillItem[]): OfferedItem[] {
+  return items.flatMap(({ kind, server = '', name, tokens, everyTurn, loading }): OfferedItem | [] => {
+    if (loading === 'off' || (kind !== 'tool' && kind !== 'skill')) return [];
+    const id = kind === 'tool' ? idOfListed({ server, tool: name }) : name;
+    return isServerTool(id) ? { kind, id, tokens, everyTurn, shown: loading === 'sent' ? 'listed' : undefined } : [];
+  });
+}
+
+/** The ids that a config names outright, which is all that is known of tools with no definition. */
+function idsNamedIn({ roles, tools }: Config): ToolId[] {
+  const patterns = [...[...roles.values()].flatMap((role) => [...role.tools, ...role.onDemand]), ...tools.keys()];
+  return [...new Set(patterns)].filter(
+    (pattern) => !/^!|\*/.test(pattern) && pattern.includes('.') && isServerTool(pattern),
+  );
+}
+
+/** The tools of some servers, priced as the gateway lists them for its callers. With no caller, all count as sent. */
+export async function offersOfCatalog(
+  catalogContext: CatalogContext,
+  callers: readonly CallerRef[],
+): Promise<OfferedItem[]> {
+  const { config, catalogs, counter } = catalogContext;
+  const surfaces = await Promise.all(callers.map((caller) => catalogContext.surfaceFor(config, caller)));
+  const listed = new Map(surfaces.flatMap(({ definitions }) => definitions.map((sent) => [sent.name, sent])));
+  const defined = buildCatalog(catalogs, config).tools.map(({ id, wireName, definition, description }): OfferedItem => {
+    const tokens = definitionTokens({ ...definition, description: description || undefined }, counter);
+    if (surfaces.length === 0) return { kind: 'tool', id, tokens, everyTurn: tokens };
+    const sent = listed.get(wireName);
+    return {
+      kind: 'tool',
+      id,
+      tokens,
+      everyTurn: sent ? definitionTokens(sent, counter) : 0,
+      shown: sent ? 'listed' : 'never',
+    };
+  });
+  const undefinedIds = idsNamedIn(config).filter((id) => !catalogs.some(({ server }) => id.startsWith(`${server}.`)));
+  return [...defined, ...undefinedIds.map((id): OfferedItem => ({ kind: 'tool', id }))];
+}

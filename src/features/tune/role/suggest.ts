@@ -1,0 +1,175 @@
+import { buildCatalog } from '../../../catalog/catalog.ts';
+import { definitionTokens } from '../../../catalog/definitions.ts';
+import { firstSentence } from '../../../catalog/prose.ts';
+import type { Config } from '../../../config/load.ts';
+import { toolFields } from '../../../config/lookup.ts';
+import type { ToolSettings } from '../../../config/sections/tools.ts';
+import { canonicalJson } from '../../../core/json.ts';
+import type { Tool } from '../../../core/tools.ts';
+import { roleHas } from '../../../policy/access.ts';
+import type { CallerUse } from '../../usage/observed.ts';
+import { serverOf } from '../../usage/tool-ids.ts';
+import type { Change, Suggestion, Verdict } from '../../usage/usage.ts';
+import type { CallerRef, CatalogContext } from './offers.ts';
+import { listsFor, type RoleLists, roleNameFor } from './roles.ts';
+import { questionWrappers } from './wrappers.ts';
+
+interface ToolChange extends Omit<Change, 'sets'> {
+  settings: Pick<ToolSettings, 'manual' | 'detail'>;
+}
+
+const total = (verdicts: readonly Verdict[]) => verdicts.reduce((sum, { everyTurn = 0 }) => sum + everyTurn, 0);
+
+/** `manual` hides a tool from every model, and leaves it to `tare call`. */
+const dropOf = ({ id, reason, everyTurn }: Verdict): ToolChange => ({
+  kind: 'drop',
+  subject: id,
+  reason,
+  saves: everyTurn,
+  settings: { manual: true },
+});
+
+function wordingOf(
+  { id, verdict, calls, reason, tokens, everyTurn }: Verdict,
+  tool: Tool | undefined,
+  { config, counter }: CatalogContext,
+): ToolChange[] {
+  const fields = toolFields(config, id);
+  const detail = verdict === 'keep' ? 'full' : 'brief';
+  if (calls === 0 || fields.description !== undefined || detail === (fields.detail ?? 'full')) return [];
+  const change: ToolChange = { kind: detail, subject: id, reason, settings: { detail } };
+  // The config's wording reaches only its own servers.
+  if (!tool && config.servers.size > 0 && !config.servers.has(serverOf(id, [...config.servers.keys()]))) return [];
+  if (!tool || tokens === undefined || everyTurn === undefined) return [change];
+  const given = tool.definition.description ?? '';
+  if (firstSentence(given) === given.trim()) return [];
+  const description = detail === 'brief' ? firstSentence(given) : given;
+  // A host that defers a tool sends its name, whatever its wording.
+  const isSent = 2 * everyTurn >= tokens;
+  return [{ ...change, saves: isSent ? tokens - definitionTokens({ ...tool.definition, description }, counter) : 0 }];
+}
+
+function withToolChanges(config: Config, changes: readonly ToolChange[]): Config {
+  const tools = new Map(config.tools);
+  for (const { subject, settings } of changes) tools.set(subject, { ...tools.get(subject), ...settings });
+  return { ...config, tools };
+}
+
+async function listedTokens(catalogContext: CatalogContext, caller: CallerRef): Promise<number> {
+  const { definitions, instructions = '' } = await catalogContext.surfaceFor(catalogContext.config, caller);
+  return definitions.reduce(
+    (sum, tool) => sum + definitionTokens(tool, catalogContext.counter),
+    catalogContext.counter.count(instructions),
+  );
+}
+
+function describeRole(
+  { caller, direct }: CallerUse,
+  name: string,
+  { tools, onDemand }: RoleLists,
+  config: Config,
+): string {
+  const lists = `${caller} calls ${tools.length} tool${tools.length === 1 ? '' : 's'} most${onDemand.length > 0 ? ', and finds the rest on demand' : ''}`;
+  if (direct)
+    return `${lists}; \`tare export --host ${caller} --role ${name}\` gives its own allowlist, while wording and search take the gateway`;
+  return config.callers.has(caller) ? lists : `${lists}; start the gateway with --role ${name}`;
+}
+
+/** A host is only known to have the servers that it called. */
+function ofItsServers({ calls }: CallerUse, verdicts: readonly Verdict[], { catalogs }: CatalogContext): Verdict[] {
+  const known = catalogs.map(({ server }) => server);
+  const called = new Set([...calls.keys()].map((id) => serverOf(id, known)));
+  return verdicts.filter(({ id }) => called.has(serverOf(id, known)));
+}
+
+async function roleChange(
+  use: CallerUse,
+  name: string,
+  lists: RoleLists,
+  catalogContext: CatalogContext,
+  verdicts: readonly Verdict[],
+): Promise<Change> {
+  const { config } = catalogContext;
+  const old = config.roles.get(use.role ?? '');
+  const { tools: _tools, onDemand: _onDemand, ...own } = old ?? lists;
+  const role = { ...own, ...lists };
+  const isShort = Object.keys(own).length === 0 && lists.onDemand.length === 0;
+  const inPlace = name === use.role && Object.keys(own).length > 0;
+  const sets: Change['sets'] = inPlace
+    ? Object.entries(lists).map(([key, value]) => ({ keys: ['roles', name, key], value }))
+    : [{ keys: ['roles', name], value: isShort ? lists.tools : role }];
+  if (config.callers.has(use.caller)) sets.push({ keys: ['callers', use.caller, 'role'], value: name });
+
+  const after = { ...catalogContext, config: { ...config, roles: new Map(config.roles).set(name, role) } };
+  const saves = use.direct
+    ? total(
+        ofItsServers(use, verdicts, catalogContext).filter(
+          ({ id, verdict }) => verdict !== 'drop' && !roleHas(role, id),
+        ),
+      )
+    : (await listedTokens(catalogContext, use)) - (await listedTokens(after, { caller: use.caller, role: name }));
+  const reason = describeRole(use, name, lists, config);
+  return { kind: 'role', subject: name, reason, saves: catalogContext.catalogs.length > 0 ? saves : undefined, sets };
+}
+
+const spelled = ({ tools, onDemand }: RoleLists) => canonicalJson([tools.toSorted(), onDemand.toSorted()]);
+
+async function roleChanges(
+  callers: readonly CallerUse[],
+  verdicts: readonly Verdict[],
+  catalogContext: CatalogContext,
+): Promise<Change[]> {
+  const changes: Change[] = [];
+  const roles = new Map(catalogContext.config.roles);
+  for (const seen of callers) {
+    // What counts is the role that the caller has now: by the config, or by an earlier suggestion.
+    const named = catalogContext.config.roles.has(seen.caller) && seen.direct ? seen.caller : undefined;
+    const use = { ...seen, role: catalogContext.config.callers.get(seen.caller)?.role ?? seen.role ?? named };
+    const old = catalogContext.config.roles.get(use.role ?? '');
+    const lists = listsFor(use, seen.direct ? undefined : old, verdicts, catalogContext.config);
+    const exists = [old, catalogContext.config.roles.get(use.caller)].some(
+      (role) => role && spelled(role) === spelled(lists),
+    );
+    if (lists.tools.length === 0 || exists) continue;
+    const name = roleNameFor(use, callers, { ...catalogContext.config, roles });
+    roles.set(name, lists);
+    changes.push(await roleChange(use, name, lists, catalogContext, verdicts));
+  }
+  return changes;
+}
+
+/** A caller that the config names has one role now, whichever it had when it made its calls. */
+function mergeCallers(callers: readonly CallerUse[], config: Config): CallerUse[] {
+  const merged = new Map<string, CallerUse>();
+  for (const use of callers) {
+    const key = `${use.caller}\n${use.direct}\n${config.callers.has(use.caller) || use.role}`;
+    const calls = new Map(merged.get(key)?.calls);
+    for (const [id, count] of use.calls) calls.set(id, (calls.get(id) ?? 0) + count);
+    merged.set(key, { ...use, calls });
+  }
+  return [...merged.values()];
+}
+
+/** What the verdicts suggest for tare.yaml: tools to drop, then wording, then a role for each caller. */
+export async function suggestChanges(
+  verdicts: readonly Verdict[],
+  callers: readonly CallerUse[],
+  catalogContext: CatalogContext,
+): Promise<Pick<Suggestion, 'changes' | 'servers'>> {
+  const catalog = buildCatalog(catalogContext.catalogs, catalogContext.config);
+  const ofTools = verdicts.filter(({ kind }) => kind === 'tool');
+  const toolChanges = ofTools.flatMap((verdict) =>
+    verdict.verdict === 'drop' ? dropOf(verdict) : wordingOf(verdict, catalog.named(verdict.id)[0], catalogContext),
+  );
+  const changed = { ...catalogContext, config: withToolChanges(catalogContext.config, toolChanges) };
+  return {
+    changes: [
+      ...toolChanges.map(({ settings, ...change }) => ({
+        ...change,
+        sets: Object.entries(settings).map(([key, value]) => ({ keys: ['tools', change.subject, key], value })),
+      })),
+      ...(await roleChanges(mergeCallers(callers, catalogContext.config), ofTools, changed)),
+    ],
+    servers: questionWrappers(catalogContext, callers),
+  };
+}

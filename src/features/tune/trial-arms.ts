@@ -1,0 +1,23 @@
+import type { Edit } from '../../config/edit/edit.ts';
+import { writeFileAtomic } from '../../core/files.ts';
+import { type EditedFile, editBytes, readBytes } from '../setup/changes.ts';
+
+/** These write files that a run's copy of the host would not have. */
+export const NOT_IN_A_TRIAL = /^(?:gateway|read-budget|statusline|memory:.*)$/;
+
+const HEADING = '# Put your own tasks here, then run `tare trial` on this file.\n';
+const FIRST_TASK = { prompt: 'Say in one sentence what this project is for.', dir: '.', expect: ['\\w'] };
+
+/** Writes the host as it is and as tuned into a trial's file, whose other arms and tasks stay. */
+export function writeTrialArms(path: string, host: string, files: readonly EditedFile[]): void {
+  const edits = files.flatMap(({ path: file, edits: own }) =>
+    own.map((edit) => ({ file, ...edit, keys: [...edit.keys] })),
+  );
+  const before = readBytes(path);
+  const changes: Edit[] = [
+    { op: 'set', keys: ['arms', `${host} as it is`], value: { host, inherit: true } },
+    { op: 'set', keys: ['arms', `${host} tuned`], value: { host, inherit: true, edits } },
+    ...(before ? [] : [{ op: 'set' as const, keys: ['tasks', 'example'], value: FIRST_TASK }]),
+  ];
+  writeFileAtomic(path, editBytes({ path, format: 'yaml', heading: HEADING, edits: changes }, before));
+}
