@@ -36,6 +36,7 @@ export const MISS_CAUSES = ['idle', 'model', 'history', 'unknown'] as const;
 export type MissCause = (typeof MISS_CAUSES)[number];
 
 export const POLICY_IDS = [
+  'fresh-start',
   'compact-150k',
   'compact-200k',
   'trim-batched',
@@ -90,6 +91,9 @@ export interface WhatIf {
   savesNow: number;
   weighted: number;
   weightedNow: number;
+  /** For a fresh start: the offers, each taken as accepted, and the context's sizes at which they come. */
+  offers?: number;
+  thresholds?: { coldAbove: number; above: number };
 }
 
 /** What one run of `tare tune` promised, and what the conversations before and after it show. */

@@ -1,5 +1,6 @@
 // Replays a thread under other settings. The model is taken to do the same, so a saving is an upper bound.
 import type { HistoryHabits } from '../../hosts/host.ts';
+import { cacheLifeOf, deservesOffer, FRESH_START, type Thresholds } from '../handoff/offer-rule.ts';
 import type { PricedTurn } from './pricing.ts';
 import type { PolicyId } from './usage.ts';
 import { CACHE_LIFETIME_MS, type TurnWindow } from './window.ts';
@@ -7,9 +8,24 @@ import { CACHE_LIFETIME_MS, type TurnWindow } from './window.ts';
 export interface Policy extends HistoryHabits {
   /** Old results are trimmed once this many tokens can go. */
   trimsFrom?: number;
+  /** Each offer of a fresh start is taken. */
+  freshStart?: Thresholds;
 }
 
+/** The thresholds that are tried on a history, from the most offers to the fewest. */
+export const FRESH_START_LADDER: readonly Thresholds[] = [
+  { coldAbove: 60_000, above: 100_000 },
+  { coldAbove: 80_000, above: 120_000 },
+  { coldAbove: 100_000, above: 140_000 },
+  { coldAbove: 120_000, above: 160_000 },
+  { coldAbove: 120_000, above: 200_000 },
+  { coldAbove: 200_000, above: 300_000 },
+];
+/** A person is interrupted at no more than this share of their prompts. */
+export const MOST_OFFERS = 0.1;
+
 export const POLICIES: Record<PolicyId, Policy & { what: string }> = {
+  'fresh-start': { what: 'take each offer of a fresh start' },
   'compact-150k': { what: 'compact at 150,000 tokens', compactsAt: 150_000 },
   'compact-200k': { what: 'compact at 200,000 tokens', compactsAt: 200_000 },
   'trim-batched': { what: 'trim old results in batches', trimsFrom: 20_000 },
@@ -36,12 +52,15 @@ export const onTopOf = (today: HistoryHabits, policy: Policy): Policy => ({
   resultCap: lower(today.resultCap, policy.resultCap),
   cacheLifetime: policy.cacheLifetime ?? today.cacheLifetime,
   trimsFrom: policy.trimsFrom,
+  freshStart: policy.freshStart,
 });
 
 /** Takes each request of one thread in order, and gives the weight that the policy saves on it. */
 export type Replay = (window: TurnWindow, priced: PricedTurn) => number;
 
-export function replayUnder({ compactsAt, trimsFrom, resultCap, cacheLifetime }: Policy): Replay {
+/** `onOffer` is told of each fresh start, before its request's saving is given. */
+export function replayUnder(policy: Policy, onOffer?: () => void): Replay {
+  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
   /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
   let removed = 0;
   let ofResults = 0;
@@ -113,6 +132,17 @@ export function replayUnder({ compactsAt, trimsFrom, resultCap, cacheLifetime }:
     let size = prompt - removed;
     let extra = 0;
 
+    if (freshStart && window.prompted && carried > 0) {
+      const isCold = pause > cacheLifeOf(window.model, lifetime ? lifetime === '1h' : longCache);
+      if (deservesOffer(freshStart, { context: size, fixed, isCold })) {
+        onOffer?.();
+        forget();
+        extraTurns += FRESH_START.extraTurns;
+        size = Math.min(size, fixed + FRESH_START.handoff + FRESH_START.readAgain + prompt - carried);
+        read = Math.min(cached, fixed);
+        removed = prompt - size;
+      }
+    }
     const afterCompaction = fixed + COMPACTION.kept + COMPACTION.readAgain;
     if (compactsAt !== undefined && size > compactsAt && size > afterCompaction) {
       // The summary's request reads the window as this turn would have.

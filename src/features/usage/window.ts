@@ -27,6 +27,9 @@ export interface TurnWindow {
   arrived: number[];
   /** Whether the thread writes to the one-hour cache. */
   longCache: boolean;
+  model: string;
+  /** Whether it is the first request for a prompt that a person sent. */
+  prompted: boolean;
   miss?: { cause: MissCause; tokens: number };
 }
 
@@ -120,6 +123,7 @@ export function weighThread(
   let parts = noParts();
   let compacted = false;
   let longCache = false;
+  let hasPrompt = false;
 
   /** The first request less the user's words. After a compaction, what is not fixed load is the summary. */
   function begin(turn: Turn, prompt: number): void {
@@ -165,7 +169,9 @@ export function weighThread(
     if (!previous) begin(turn, prompt);
     const carried = previous ? Math.min(before, prompt) : 0;
     const pause = last ? turn.at - last.at : 0;
-    const window: TurnWindow = { prompt, parts, carried, pause, compacted, longCache, ...change };
+    const { model } = turn;
+    const prompted = hasPrompt && !thread.subagent && !thread.unattended;
+    const window: TurnWindow = { prompt, parts, carried, pause, compacted, longCache, model, prompted, ...change };
     window.miss = previous && missOf(previous, turn, window);
     return window;
   }
@@ -185,6 +191,7 @@ export function weighThread(
       release();
       last = turn;
       userBytes = 0;
+      hasPrompt = false;
       compacted = false;
     }
     held.push(weighed);
@@ -195,6 +202,7 @@ export function weighThread(
     if (event.kind === 'turn') return addTurn(event);
     held.push(event);
     if (event.kind === 'prompt' || event.kind === 'skill') userBytes += event.bytes;
+    if (event.kind === 'prompt') hasPrompt = true;
     if (event.kind === 'compaction') compacted = true;
     if (event.kind === 'end') release();
   };

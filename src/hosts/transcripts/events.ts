@@ -94,6 +94,8 @@ export interface Thread {
   /** The host leaves no mark of a compaction but the smaller prompt. */
   compactsUnmarked?: boolean;
   subagent: boolean;
+  /** It ran with nobody at a terminal. */
+  unattended?: boolean;
   /** It begins with history that its transcript does not hold. */
   continued?: boolean;
 }
