@@ -4,7 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 export const MANIFEST = readFileSync(new URL('package.json', import.meta.url), 'utf8');
-const pinned = JSON.parse(MANIFEST).dependencies;
+const { dependencies, optionalDependencies, pythonDependencies } = JSON.parse(MANIFEST);
+const pinned = { ...dependencies, ...optionalDependencies, ...pythonDependencies };
+
+export const PYTHON_PINS = Object.entries(pythonDependencies).map((pin) => pin.join('=='));
 
 /** One folder for each set of pins, so that every checkout on a machine shares the download. */
 export const INSTALLED = join(
@@ -14,8 +17,10 @@ export const INSTALLED = join(
 
 const inModules = (...path) => join(INSTALLED, 'node_modules', ...path);
 
-function codexBinary() {
-  const vendor = inModules(`@openai/codex-linux-${process.arch}`, 'vendor');
+const aliasedVersion = (alias) => pinned[alias].split('@').at(-1);
+
+function codexBinary(...within) {
+  const vendor = inModules(...within, `@openai/codex-linux-${process.arch}`, 'vendor');
   return join(vendor, readdirSync(vendor)[0], 'bin/codex');
 }
 
@@ -36,5 +41,42 @@ export const PROGRAMS = {
     name: 'gemini',
     version: pinned['@google/gemini-cli'],
     path: () => inModules('@google/gemini-cli/bundle/gemini.js'),
+  },
+  'opencode-2': {
+    name: 'opencode',
+    version: pinned['@opencode/cli'],
+    path: () => inModules(`@opencode/cli-linux-${process.arch}/bin/opencode`),
+  },
+  copilot: {
+    name: 'copilot',
+    version: pinned['@github/copilot'],
+    path: () => inModules(`@github/copilot-linux-${process.arch}/copilot`),
+  },
+  pi: {
+    name: 'pi',
+    version: pinned['@earendil-works/pi-coding-agent'],
+    path: () => inModules('@earendil-works/pi-coding-agent/dist/bundle/cli.js'),
+    // It needs a newer Node than tare does.
+    node: () => inModules(`node-linux-${process.arch}/bin/node`),
+  },
+  dsh: {
+    name: 'dsh',
+    version: pinned['deepseek-harness-runtime-bin'],
+    path: () =>
+      join(INSTALLED, `python/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-linux-${process.arch}`),
+  },
+};
+
+/** Versions that no table was measured on, by the host's id. */
+export const OLDER_PROGRAMS = {
+  'claude-code': {
+    name: 'claude',
+    version: aliasedVersion('older-claude-code'),
+    path: () => inModules('older-claude-code/cli.js'),
+  },
+  codex: {
+    name: 'codex',
+    version: aliasedVersion('older-codex'),
+    path: () => codexBinary('older-codex/node_modules'),
   },
 };

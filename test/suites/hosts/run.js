@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { INSTALLED, MANIFEST } from './installed.js';
+import { INSTALLED, MANIFEST, PYTHON_PINS } from './installed.js';
 
 const root = fileURLToPath(new URL('../../..', import.meta.url));
 
@@ -19,6 +19,8 @@ function install() {
   try {
     writeFileSync(join(staging, 'package.json'), MANIFEST);
     run('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund'], staging);
+    run('python3', ['-m', 'venv', 'venv'], staging);
+    run(join(staging, 'venv/bin/pip'), ['install', '--quiet', '--no-deps', '--target=python', ...PYTHON_PINS], staging);
     if (!existsSync(INSTALLED)) renameSync(staging, INSTALLED);
   } finally {
     rmSync(staging, { recursive: true, force: true });
