@@ -12,8 +12,9 @@ const [DAYS, TURNS_A_DAY] = [30, 80];
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'tare-demo-')));
 const [cwd, home] = [join(root, 'project'), join(root, 'home')];
-const { PATH, SystemRoot, NO_COLOR } = process.env;
-const env = { PATH, SystemRoot, NO_COLOR, HOME: home, USERPROFILE: home, TARE_SYSTEM_ROOT: home };
+const { SystemRoot, NO_COLOR } = process.env;
+// On this PATH `tune` finds no installed host to ask.
+const env = { PATH: home, SystemRoot, NO_COLOR, HOME: home, USERPROFILE: home, TARE_SYSTEM_ROOT: home };
 
 function tare(...args) {
   console.log(`\n$ tare ${args.join(' ')}`.trimEnd());

@@ -1,46 +1,12 @@
 import { groupBy } from '../core/group-by.ts';
 import type { Json } from '../core/json.ts';
 import type { OwnLoad, OwnPart } from './host.ts';
+import type { MeasuredHost, MeasuredModel, MeasuredText, TextChange } from './measured-host.ts';
+import type { HostSetup } from './setup.ts';
 
-/**
- * Tokens that a text gains or loses once any of the named switches is on. A switch is `tool:NAME`, `skill:NAME` or
- * `agent:NAME` for one that is switched off, or else is named for the part of the request that it is about.
- */
-type Change = readonly [tokens: number, ...switches: string[]];
-
-interface MeasuredText {
-  /** With no switch on. */
-  tokens: number;
-  changes?: readonly Change[];
-}
-
-interface MeasuredTool extends MeasuredText {
-  /** The switches that remove it, besides its own. */
-  removedBy?: readonly string[];
-  /** It is sent only where one of these switches is on. */
-  onlyWith?: readonly string[];
-}
-
-export interface MeasuredModel {
-  /** A key of `profiles`. */
-  profile: string;
-  /** The context window that the host assumes. */
-  window?: number;
-  /** Tokens over the profile's, for `prompt` or a tool. */
-  extra?: Readonly<Record<string, number>>;
-}
-
-/** What a host's first request holds of its own, in o200k_base tokens. */
-export interface MeasuredHost {
-  version: string;
-  /** The switches that are on where one key has one value. */
-  settings: Readonly<Record<string, { keys: readonly string[]; value: Json }>>;
-  /** The models that the host's short names stand for. */
-  aliases: Readonly<Record<string, string>>;
-  /** The first is the host's default. `other` stands for a model that the host does not know. */
-  models: Readonly<Record<string, MeasuredModel>>;
-  profiles: Readonly<Record<string, { prompt: MeasuredText; tools: Readonly<Record<string, MeasuredTool>> }>>;
-}
+/** The table that was measured on the user's own version of a host, or else the one that comes with tare. */
+export const tableOf = ({ host, site }: Pick<HostSetup, 'host' | 'site'>, shipped: MeasuredHost): MeasuredHost =>
+  site.releases?.[host]?.measured ?? shipped;
 
 export type IsOn = (switchName: string) => boolean;
 
@@ -73,8 +39,8 @@ function measuredId({ models }: MeasuredHost, model: string | undefined): string
 export const measuredModel = (host: MeasuredHost, model: string | undefined): MeasuredModel | undefined =>
   host.models[measuredId(host, model) ?? 'other'];
 
-const isApplied = ([, ...switches]: Change, isOn: IsOn) => switches.some(isOn);
-const sumOf = (changes: readonly Change[]) => changes.reduce((sum, [tokens]) => sum + tokens, 0);
+const isApplied = ({ by }: TextChange, isOn: IsOn) => by.some(isOn);
+const sumOf = (changes: readonly TextChange[]) => changes.reduce((sum, { tokens }) => sum + tokens, 0);
 
 const sizeUnder = ({ tokens, changes = [] }: MeasuredText, isOn: IsOn) =>
   tokens + sumOf(changes.filter((change) => isApplied(change, isOn)));
@@ -88,9 +54,9 @@ function partNamed(switchName: string): Pick<OwnPart, 'name' | 'skill' | 'agent'
 
 /** Text that several switches remove is a part under the one that removes least. */
 function promptParts(prompt: MeasuredText, extra: number, isOn: IsOn): OwnPart[] {
-  const cuts = prompt.changes?.filter(([tokens]) => tokens < 0) ?? [];
-  const reach = (name: string) => -sumOf(cuts.filter((cut) => cut.includes(name)));
-  const narrowest = ([, ...switches]: Change) => switches.toSorted((a, b) => reach(a) - reach(b))[0] ?? '';
+  const cuts = prompt.changes?.filter(({ tokens }) => tokens < 0) ?? [];
+  const reach = (name: string) => -sumOf(cuts.filter((cut) => cut.by.includes(name)));
+  const narrowest = ({ by }: TextChange) => by.toSorted((a, b) => reach(a) - reach(b))[0] ?? '';
   const parts = [...groupBy(cuts, narrowest)].map(([name, own]) => ({
     ...partNamed(name),
     tokens: Math.abs(sumOf(own)),

@@ -2,9 +2,17 @@ import type { Place } from '../core/errors.ts';
 import type { Finding } from '../core/findings.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Env } from '../core/locations.ts';
+import type { MeasuredHost } from './measured-host.ts';
 
 /** The `id` of a host in the registry. */
 export type HostId = string;
+
+/** The version of a host that the user runs. */
+export interface HostRelease {
+  version: string;
+  /** Its own load, where that was measured on this machine. */
+  measured?: MeasuredHost;
+}
 
 /** Where a host would be started. */
 export interface Site {
@@ -15,6 +23,8 @@ export interface Site {
   platform: string;
   /** Texts that are read in place of the files at these paths, to weigh a change before it is written. */
   planned?: ReadonlyMap<string, string>;
+  /** By the host's id. A host that is not here is taken to be the version in its `seenOn`. */
+  releases?: Readonly<Record<HostId, HostRelease>>;
 }
 
 /** `local` is the user's own setting for one project. `managed` is an administrator's. */

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 
@@ -19,6 +19,24 @@ export function finished(child) {
   return new Promise((done, fail) => child.on('error', fail).on('close', (code) => done({ code, ...output })));
 }
 
+const HOST_PROGRAM = /^(?:claude|codex|opencode\d?|gemini|copilot|pi|dsh)(?:\.\w+)?$/;
+const pathFolders = (process.env.PATH ?? '')
+  .split(delimiter)
+  .filter((folder) => fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  .map((folder) => ({ folder, names: fs.readdirSync(folder) }));
+
+/** `tune` runs a host that it finds on the PATH. A folder that holds one gives way to links to its other programs. */
+function pathWithoutHosts(root) {
+  const folders = pathFolders.map(({ folder, names }, index) => {
+    if (!names.some((name) => HOST_PROGRAM.test(name))) return folder;
+    const links = join(root, `path-${index}`);
+    fs.mkdirSync(links);
+    for (const name of names) if (!HOST_PROGRAM.test(name)) fs.symlinkSync(resolve(folder, name), join(links, name));
+    return links;
+  });
+  return folders.join(delimiter);
+}
+
 /**
  * A project folder and a home folder for one test, with an environment that holds nothing of the machine's.
  * Both go, with each process started through them, when the test ends. Outside a test, pass `afterAll` or the like.
@@ -27,7 +45,7 @@ export function scratch(whenDone = onTestFinished) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'tare-test-')));
   const [dir, home] = [join(root, 'a project'), join(root, 'home')];
   for (const folder of [dir, home]) fs.mkdirSync(folder);
-  const env = { PATH: process.env.PATH, HOME: home, NO_COLOR: '1' };
+  const env = { PATH: pathWithoutHosts(root), HOME: home, NO_COLOR: '1' };
   const children = [];
   whenDone(() => {
     for (const child of children) child.kill('SIGKILL');

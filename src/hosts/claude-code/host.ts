@@ -3,7 +3,7 @@ import type { Host } from '../host.ts';
 import { hooksOf, strongest } from '../reading/config-file.ts';
 import { asText } from '../reading/values.ts';
 import { findListed } from './listed.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { findMemory } from './memory.ts';
 import { findOutputStyle } from './output-style.ts';
 import { historyHabits } from './own-load.ts';

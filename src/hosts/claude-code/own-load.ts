@@ -1,9 +1,10 @@
 import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
-import { type MeasuredModel, measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
+import type { MeasuredModel } from '../measured-host.ts';
+import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { projectRoot } from '../reading/places.ts';
 import { asNumber, isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { styleSwitches } from './output-style.ts';
 import { permissions, settingOf, skillOverride, variableOf } from './settings.ts';
 
@@ -17,14 +18,14 @@ const CHARACTERS_PER_TOKEN = 4;
 export function modelId(setup: HostSetup): string {
   const name = (setup.model ?? 'default').replace(/\[1m\]$/i, '').replace(/^opusplan$/, 'sonnet');
   const chosen = variableOf(setup, `ANTHROPIC_DEFAULT_${name.toUpperCase()}_MODEL`)?.value;
-  return typeof chosen === 'string' ? chosen : (MEASURED.aliases[name] ?? name);
+  return typeof chosen === 'string' ? chosen : (tableOf(setup, MEASURED).aliases[name] ?? name);
 }
 
 /** A model that is older than any in the table gets the long prompt. */
 function modelOf(setup: HostSetup): MeasuredModel | undefined {
   const id = modelId(setup);
   const isOlder = /claude-(?:3|(?:opus|sonnet)-4(?:-[01]\b|-\d{8}|$))/.test(id);
-  return measuredModel(MEASURED, isOlder ? 'claude-sonnet-4-5' : id);
+  return measuredModel(tableOf(setup, MEASURED), isOlder ? 'claude-sonnet-4-5' : id);
 }
 
 export const windowOf = (setup: HostSetup): number =>
@@ -33,7 +34,7 @@ export const windowOf = (setup: HostSetup): number =>
 export function ownLoad(setup: HostSetup, { defers = false, hasResources }: Partial<RequestFacts> = {}): OwnLoad[] {
   const denied = new Set(permissions(setup, 'deny').map(({ rule }) => rule.replace(/^Task\b/, 'Agent')));
   const disabledBy = (name: string) => isOn(variableOf(setup, `CLAUDE_CODE_DISABLE_${name}`)?.value);
-  const switches = switchesOf(MEASURED, {
+  const switches = switchesOf(tableOf(setup, MEASURED), {
     valueAt: (keys) => settingOf(setup, ...keys),
     isOff(kind, name) {
       if (kind === 'skill') return (skillOverride(setup, name) ?? 'on') !== 'on';
@@ -54,7 +55,7 @@ export function ownLoad(setup: HostSetup, { defers = false, hasResources }: Part
       ...styleSwitches(setup),
     },
   });
-  return measuredLoad(MEASURED, modelOf(setup), switches);
+  return measuredLoad(tableOf(setup, MEASURED), modelOf(setup), switches);
 }
 
 export function historyHabits(setup: HostSetup): HistoryHabits {

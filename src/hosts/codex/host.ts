@@ -3,7 +3,7 @@ import type { Host } from '../host.ts';
 import { hooksOf } from '../reading/config-file.ts';
 import { asNumber } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { historyHabits } from './own-load.ts';
 import { findPlugins } from './plugins.ts';
 import { toolName, wording } from './sends.ts';

@@ -1,21 +1,24 @@
 import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
-import { type MeasuredModel, measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
+import type { MeasuredModel } from '../measured-host.ts';
+import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { asNumber } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { disabledSkills } from './files.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { setting } from './settings.ts';
 
 const DEFAULT_WINDOW = 272_000;
 const COMPACTION_SHARE = 0.9;
 
-export const modelId = ({ model }: HostSetup): string | undefined => model ?? Object.keys(MEASURED.models)[0];
+export const modelId = (setup: HostSetup): string | undefined =>
+  setup.model ?? Object.keys(tableOf(setup, MEASURED).models)[0];
 
 /** A model that the table lacks and that can search is newer, so the default stands for it. */
 function modelOf(setup: HostSetup): MeasuredModel | undefined {
-  if (setup.toolSearch.state !== 'on') return MEASURED.models.other;
-  const model = measuredModel(MEASURED, setup.model);
-  return model === MEASURED.models.other ? measuredModel(MEASURED, undefined) : model;
+  const table = tableOf(setup, MEASURED);
+  if (setup.toolSearch.state !== 'on') return table.models.other;
+  const model = measuredModel(table, setup.model);
+  return model === table.models.other ? measuredModel(table, undefined) : model;
 }
 
 export const windowOf = (setup: HostSetup): number => setup.window ?? modelOf(setup)?.window ?? DEFAULT_WINDOW;
@@ -24,7 +27,7 @@ function loadUnder(setup: HostSetup, servers: boolean): OwnLoad[] {
   const hasBundled = setting(setup, 'skills', 'bundled', 'enabled')?.value !== false;
   const hasOwn = setup.listed.some(({ kind, hidden }) => kind === 'skill' && !hidden);
   const disabled = disabledSkills(setup).map(({ name }) => name);
-  const isOn = switchesOf(MEASURED, {
+  const isOn = switchesOf(tableOf(setup, MEASURED), {
     valueAt: (keys) => setting(setup, ...keys)?.value,
     isOff: (kind, name) => kind === 'skill' && (!hasBundled || disabled.includes(name)),
     on: {
@@ -33,7 +36,7 @@ function loadUnder(setup: HostSetup, servers: boolean): OwnLoad[] {
       'base instructions': setting(setup, 'model_instructions_file') !== undefined,
     },
   });
-  return measuredLoad(MEASURED, modelOf(setup), isOn);
+  return measuredLoad(tableOf(setup, MEASURED), modelOf(setup), isOn);
 }
 
 /** Any MCP server brings the tools that read resources, unless the model has them anyway. */

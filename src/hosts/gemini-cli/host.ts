@@ -3,7 +3,7 @@ import type { Host } from '../host.ts';
 import { hooksOf, strongest } from '../reading/config-file.ts';
 import { asText } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { historyHabits, toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
 import { actsUncalled, extensionName, findExtensions, locations, userFolder } from './settings.ts';

@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts, Wording } from '../host.ts';
-import { measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
+import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { projectRoot } from '../reading/places.ts';
 import { asNumber, asObject, asTexts } from '../reading/values.ts';
 import type { HostSetup, ListedFile } from '../setup.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { systemFile } from './settings.ts';
 
 const LONGEST_NAME = 63;
@@ -42,11 +42,13 @@ const listing = (file: ListedFile): string =>
     : `  <subagent>\n    <name>${file.name}</name>\n    <description>${file.description}</description>\n  </subagent>\n`;
 
 /** With every tool on offer, as in a terminal. Run headless, it leaves out those that would need approval. */
-function ownLoad({ site, files, model }: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
+function ownLoad(setup: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
+  const { site, files, model } = setup;
+  const table = tableOf(setup, MEASURED);
   const listedAt = (...keys: string[]) => valuesOf(files, ...keys).flatMap(({ value }) => asTexts(value));
   const core = strongest(files, 'tools', 'core');
   const isCore = (name: string) => !core || asTexts(core.value).some((tool) => tool.replace(/\(.*/s, '') === name);
-  const switches = switchesOf(MEASURED, {
+  const switches = switchesOf(table, {
     valueAt: (keys) => strongest(files, ...keys)?.value,
     isOff(kind, name) {
       if (kind === 'tool') return listedAt('tools', 'exclude').includes(name) || !isCore(name);
@@ -60,7 +62,7 @@ function ownLoad({ site, files, model }: HostSetup, { hasResources }: RequestFac
     },
   });
   const isNewer = model === undefined || /gemini-[3-9]|^(?:auto|pro|flash)/.test(model);
-  return measuredLoad(MEASURED, measuredModel(MEASURED, isNewer ? undefined : model), switches);
+  return measuredLoad(table, measuredModel(table, isNewer ? undefined : model), switches);
 }
 
 export function historyHabits({ files }: HostSetup): HistoryHabits {

@@ -3,7 +3,7 @@ import type { Host } from '../host.ts';
 import { strongest } from '../reading/config-file.ts';
 import { asNumber, asText } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { historyHabits, toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
 import { locations, userFolder } from './settings.ts';

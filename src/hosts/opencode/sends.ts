@@ -1,10 +1,10 @@
 import type { HistoryHabits, OwnLoad, RequestFacts, Wording } from '../host.ts';
-import { measuredLoad, measuredModel, switchesOf } from '../own-load.ts';
+import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
 import { strongest } from '../reading/config-file.ts';
 import { asNumber } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
-import { MEASURED } from './measured.ts';
+import MEASURED from './measured.json' with { type: 'json' };
 import { isDenied, isRemoved, permissions } from './settings.ts';
 
 /** It compacts this far below a model's window. */
@@ -13,9 +13,11 @@ const COMPACTION_RESERVE = 32_000;
 const legal = (name: string) => name.replace(/[^\w-]/g, '_');
 export const toolName = (server: string, tool: string): string => `${legal(server)}_${legal(tool)}`;
 
-function ownLoad({ model = 'other', files }: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
+function ownLoad(setup: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
+  const { model = 'other', files } = setup;
+  const table = tableOf(setup, MEASURED);
   const rules = permissions(files);
-  const switches = switchesOf(MEASURED, {
+  const switches = switchesOf(table, {
     valueAt: (keys) => strongest(files, ...keys)?.value,
     on: { resources: hasResources },
     isOff(kind, name) {
@@ -25,7 +27,7 @@ function ownLoad({ model = 'other', files }: HostSetup, { hasResources }: Reques
     },
   });
   const family = /gpt-.*codex/.test(model) ? 'gpt-5-codex' : model.slice(model.indexOf('/') + 1);
-  return measuredLoad(MEASURED, measuredModel(MEASURED, family), switches);
+  return measuredLoad(table, measuredModel(table, family), switches);
 }
 
 export function historyHabits({ window, files }: HostSetup): HistoryHabits {

@@ -48,9 +48,9 @@ function changesOf(plain, switched) {
   const sum = (group, wanted) =>
     countTokens(group.flatMap(({ sentence, sign }) => (sign === wanted ? sentence : [])).join(''));
   return [...groupBy([...changed.values()], ({ by }) => by.join()).values()]
-    .map((group) => [sum(group, 1) - sum(group, -1), ...group[0].by])
-    .filter(([tokens]) => Math.abs(tokens) >= LEAST_CHANGE)
-    .sort(([a], [b]) => a - b);
+    .map((group) => ({ tokens: sum(group, 1) - sum(group, -1), by: group[0].by }))
+    .filter(({ tokens }) => Math.abs(tokens) >= LEAST_CHANGE)
+    .sort((a, b) => a.tokens - b.tokens);
 }
 
 const unlessEmpty = (list) => (list.length > 0 ? list : undefined);

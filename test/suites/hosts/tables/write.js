@@ -1,4 +1,4 @@
-// `npm run hosts:measure`: writes src/hosts/HOST/measured.ts from the requests of the pinned hosts.
+// `npm run hosts:measure`: writes src/hosts/HOST/measured.json from the requests of the pinned hosts.
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -59,14 +59,8 @@ async function measureModel(table, world, plan, given) {
 }
 
 function writeTable(id, table) {
-  const path = join(ROOT, 'src/hosts', id, 'measured.ts');
-  const lines = [
-    '// Written by `npm run hosts:measure`, from the requests of the pinned host.',
-    "import type { MeasuredHost } from '../own-load.ts';",
-    '',
-    `export const MEASURED: MeasuredHost = ${JSON.stringify(table)};`,
-  ];
-  writeFileSync(path, lines.join('\n'));
+  const path = join(ROOT, 'src/hosts', id, 'measured.json');
+  writeFileSync(path, JSON.stringify(table));
   execFileSync(join(ROOT, 'node_modules/.bin/biome'), ['format', '--write', path], { cwd: ROOT });
 }
 

@@ -1,0 +1,23 @@
+import type { HostSetup } from './setup.ts';
+
+const numbersOf = (version: string) => (/\d+(?:\.\d+)*/.exec(version)?.[0] ?? '0').split('.').map(Number);
+
+/** Negative where `a` is the older. A pre-release counts as its release. */
+export function compareVersions(a: string, b: string): number {
+  const [first, second] = [numbersOf(a), numbersOf(b)];
+  for (let place = 0; place < Math.max(first.length, second.length); place++) {
+    const difference = (first[place] ?? 0) - (second[place] ?? 0);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+/** The version that the user runs: the installed host's, or else that of the latest transcript. */
+export const versionOf = ({ host, site }: Pick<HostSetup, 'host' | 'site'>): string | undefined =>
+  site.releases?.[host]?.version;
+
+/** Whether the user's host is `least` or newer. Where nothing tells its version, it is taken to be a current one. */
+export function isAtLeast(setup: Pick<HostSetup, 'host' | 'site'>, least: string): boolean {
+  const version = versionOf(setup);
+  return version === undefined || compareVersions(version, least) >= 0;
+}
