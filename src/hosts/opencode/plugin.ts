@@ -10,6 +10,8 @@ interface Answer {
   };
 }
 
+type Verdict = NonNullable<Answer['hookSpecificOutput']>;
+
 interface ToolCall {
   tool: string;
   sessionID: string;
@@ -31,15 +33,45 @@ interface Message {
 }
 
 /** Its source is written into the user's file, so it may use nothing from outside itself. */
-function tarePlugin([program = '', ...args]: string[], directory: string) {
+function tarePlugin([program = '', ...args]: string[], directory: string, onlySaves: boolean) {
   const { spawn } = process.getBuiltinModule('node:child_process');
+  const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
+  const { dirname, join } = process.getBuiltinModule('node:path');
   const parents = new Map<string, string>();
   /** By the id of a summary: what was brought back after it, and the message that carries that. */
   const restored = new Map<string, { after?: string; text?: string }>();
   let servers: string[] = [];
 
-  /** Rejects where the hook cannot judge the event. Before a call, that refuses it. */
-  function tell(name: string, session: string, fields: object): Promise<NonNullable<Answer['hookSpecificOutput']>> {
+  function nearestConfig(folder: string): string | undefined {
+    const path = join(folder, 'tare.yaml');
+    if (existsSync(path)) return path;
+    return dirname(folder) === folder ? undefined : nearestConfig(dirname(folder));
+  }
+
+  /** Asked when tare does not start, so there is no parser: any word of a rule or a flow in the config counts. */
+  function guards(): boolean {
+    if (onlySaves) return false;
+    const config = args.includes('--config') ? args[args.indexOf('--config') + 1] : nearestConfig(directory);
+    if (config === undefined) return false;
+    if (!existsSync(config)) return true;
+    const text = readFileSync(config, 'latin1').replaceAll('\0', '');
+    return /\b(?:require|once|ask|before|after|manual|irreversible|flows)\b/.test(text);
+  }
+
+  /** Where the hook cannot judge the event, this rejects if the config guards anything. Before a call, that refuses it. */
+  async function tell(name: string, session: string, fields: object): Promise<Verdict> {
+    try {
+      return await runHook(name, session, fields);
+    } catch (cause) {
+      if (!guards()) return {};
+      const reason = cause instanceof Error ? cause.message : cause;
+      throw new Error(
+        `tare's hook did not run, so its rules cannot be checked. Tell the user to run \`tare init --host opencode\`, and to restart OpenCode. The cause: ${reason}`,
+      );
+    }
+  }
+
+  function runHook(name: string, session: string, fields: object): Promise<Verdict> {
     let root = session;
     for (let parent = parents.get(root); parent; parent = parents.get(root)) root = parent;
     const event = {
@@ -49,7 +81,7 @@ function tarePlugin([program = '', ...args]: string[], directory: string) {
       cwd: directory,
       ...fields,
     };
-    return new Promise((resolve, reject) => {
+    return new Promise<string>((resolve, reject) => {
       const child = spawn(program, args, {
         cwd: directory,
         timeout: 120_000,
@@ -63,11 +95,11 @@ function tarePlugin([program = '', ...args]: string[], directory: string) {
         });
       }
       child.on('error', reject).on('close', (code) => {
-        if (code !== 0) reject(new Error(`tare's hook failed: ${said.stderr}`));
-        else resolve((JSON.parse(said.stdout || '{}') as Answer).hookSpecificOutput ?? {});
+        if (code !== 0) reject(new Error(said.stderr.slice(0, 1000)));
+        else resolve(said.stdout);
       });
       child.stdin.on('error', () => {}).end(JSON.stringify(event));
-    });
+    }).then((stdout) => (JSON.parse(stdout || '{}') as Answer).hookSpecificOutput ?? {});
   }
 
   function about({ tool, callID }: ToolCall, given: object | undefined) {
@@ -95,7 +127,7 @@ function tarePlugin([program = '', ...args]: string[], directory: string) {
         call.sessionID,
         about(call, output.args),
       );
-      if (permissionDecisionReason) throw new Error(permissionDecisionReason);
+      if (permissionDecisionReason && !onlySaves) throw new Error(permissionDecisionReason);
       if (!updatedInput) return;
       for (const key of Object.keys(output.args)) delete output.args[key];
       Object.assign(output.args, updatedInput);
@@ -119,7 +151,9 @@ function tarePlugin([program = '', ...args]: string[], directory: string) {
       const summary = messages.findLast(({ info }) => info.role === 'assistant' && info.summary && info.finish)?.info;
       if (!summary || parents.has(summary.sessionID)) return;
       if (!restored.has(summary.id)) {
-        const { additionalContext: text } = await tell('SessionStart', summary.sessionID, { source: 'compact' });
+        const { additionalContext: text } = await tell('SessionStart', summary.sessionID, { source: 'compact' }).catch(
+          (fault: Error) => ({ additionalContext: fault.message }),
+        );
         restored.set(summary.id, { text, after: messages.findLast(({ info }) => info.role === 'user')?.info.id });
       }
       const { after, text } = restored.get(summary.id) ?? {};
@@ -128,5 +162,6 @@ function tarePlugin([program = '', ...args]: string[], directory: string) {
   };
 }
 
-export const pluginText = (command: readonly string[]): string =>
-  `// Written by tare, and removed by \`tare undo\`.\nconst COMMAND = ${JSON.stringify(command)};\n\n${tarePlugin}\n\nexport const Tare = async ({ directory }) => ${tarePlugin.name}(COMMAND, directory);\n`;
+/** A plugin that `onlySaves` refuses no call, whatever becomes of tare or its config. */
+export const pluginText = (command: readonly string[], onlySaves = false): string =>
+  `// Written by tare, and removed by \`tare undo\`.\nconst COMMAND = ${JSON.stringify(command)};\n\n${tarePlugin}\n\nexport const Tare = async ({ directory }) => ${tarePlugin.name}(COMMAND, directory, ${onlySaves});\n`;

@@ -72,7 +72,7 @@ export const opencodeTuning: HostTuning = {
       join(userFolder(site), 'plugins', 'tare-read-budget.js'),
     ];
     if (existsSync(path)) return [];
-    const to = pluginText([...tare, 'hook', '--host', 'opencode', '--config', config]);
+    const to = pluginText([...tare, 'hook', '--host', 'opencode', '--config', config], true);
     return [
       {
         path: config,
