@@ -99,7 +99,7 @@ export async function observe(
     const servers = async () => setupOf(host).servers.map(({ name }) => name);
     sources.push(await readTranscripts(host, ledger.listener, { env, since, servers, warn }));
   }
-  for (const path of turns) sources.push(readTurnRecords(path, ledger.listener));
+  for (const path of turns) sources.push(readTurnRecords(path, ledger.listener, warn));
   // The log does not say which project a call came from.
   if (wholeLog && options.project === undefined) ledger.postRestOfLog(await smallestCut());
   return { observed: ledger.close(), sources };

@@ -7,7 +7,7 @@ import type { SessionStatus } from '../transcripts/events.ts';
 import { amountOf, bytesOf, objectOf, stringOf, textsOf, timeOf } from '../transcripts/fields.ts';
 import { fileHead } from '../transcripts/lines.ts';
 import { parseRecord } from '../transcripts/records.ts';
-import { anthropicTokens } from '../transcripts/turn-records.ts';
+import { anthropicTokens } from '../transcripts/usage-objects.ts';
 import { recordedRates } from './transcript-costs.ts';
 
 const HEAD_BYTES = 1024 * 1024;

@@ -21,7 +21,7 @@ function lastCostLine(path: string): string | undefined {
 
 /**
  * The rates by model at which a conversation's tokens cost what Claude Code wrote down at its end. That line gives one
- * sum for a model and one count of cache writes, so the kinds of token share it by the usual ratios.
+ * sum for a model, so the kinds of token share it as they do in the nearest listed model.
  */
 export function recordedRates(path: string): Map<string, Rates> {
   const { modelUsage, hasUnknownModelCost } = parseRecord(lastCostLine(path) ?? '') ?? {};
@@ -30,12 +30,14 @@ export function recordedRates(path: string): Map<string, Rates> {
   if (hasUnknownModelCost === true) return rates;
   for (const [name, written] of Object.entries(objectOf(modelUsage))) {
     const used = objectOf(written);
-    const ratios = { ...usualRatios('claude'), cacheWrite1h: usualRatios('claude').cacheWrite };
+    const ratios = usualRatios(name);
+    const cacheWrite1h = amountOf(used.cacheCreationEphemeral1hInputTokens);
     const tokens = {
       input: amountOf(used.inputTokens),
       output: amountOf(used.outputTokens),
       cacheRead: amountOf(used.cacheReadInputTokens),
-      cacheWrite: amountOf(used.cacheCreationInputTokens),
+      cacheWrite: Math.max(0, amountOf(used.cacheCreationInputTokens) - cacheWrite1h),
+      cacheWrite1h,
     };
     const factor = amountOf(used.costUSD) / costOf(tokens, ratios);
     if (factor > 0 && Number.isFinite(factor)) rates.set(name.replace(/\[\w+\]$/, ''), scaledRates(ratios, factor));

@@ -25,7 +25,7 @@ import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
-import { anthropicTokens } from '../transcripts/turn-records.ts';
+import { anthropicIterations, anthropicTokens, hasAnthropicCounts } from '../transcripts/usage-objects.ts';
 import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
 import { recordedRates } from './transcript-costs.ts';
 import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
@@ -84,10 +84,14 @@ function callOf({ id, name, input }: JsonObject): SeenCall {
 }
 
 function readAnswer(line: Line): LineOutcome {
-  const { id, model, usage, content } = objectOf(line.record.message);
+  const { id, model, usage: written, content } = objectOf(line.record.message);
   if (model === '<synthetic>') return 'ignored';
-  if (!isObject(usage) && !Array.isArray(content)) return 'skipped';
-  const tokens = anthropicTokens(objectOf(usage));
+  if (!isObject(written) && !Array.isArray(content)) return 'skipped';
+  const usage = objectOf(written);
+  // The calls of an answer count even where its tokens cannot be told.
+  const isCounted = hasAnthropicCounts(usage);
+  const iterations = isCounted ? anthropicIterations(usage) : undefined;
+  const tokens = iterations?.answer.tokens ?? anthropicTokens(isCounted ? usage : {});
   const key = line.answers.keyOf({
     id: stringOf(id) ?? stringOf(line.record.uuid) ?? randomUUID(),
     request: stringOf(line.record.requestId),
@@ -95,21 +99,23 @@ function readAnswer(line: Line): LineOutcome {
     promptTokens: sizeOf(tokens) - tokens.output,
   });
   const name = decodedOf(model) ?? 'unknown';
+  for (const [i, request] of iterations?.before.entries() ?? []) {
+    const isNew = !line.thread.turn(`${key}/${i}`);
+    turnOf(line, `${key}/${i}`, request.model ?? name, request.tokens).aside = true;
+    if (isNew && request.compacts) line.thread.add({ kind: 'compaction' });
+  }
   const turn = turnOf(line, key, name, tokens);
+  if (iterations) turn.tokens = tokens;
   // Only the last line of an answer may say so.
-  if (objectOf(usage).speed === 'fast') turn.model = atSpeed(name, 'fast');
+  if (usage.speed === 'fast') turn.model = atSpeed(name, 'fast');
   turn.statedCost = Math.max(turn.statedCost ?? 0, amountOf(line.record.costUSD)) || undefined;
-  if (objectOf(usage).inference_geo === 'us') turn.priceFactor = US_ONLY;
+  if (usage.inference_geo === 'us') turn.priceFactor = US_ONLY;
   for (const block of objectsOf(content)) {
     if (block.type === 'text') turn.textBytes = (turn.textBytes ?? 0) + (stringOf(block.text)?.length ?? 0);
     if (block.type === 'thinking' || block.type === 'redacted_thinking') turn.thinking = true;
     if (block.type === 'tool_use' && !turn.calls.some((call) => call.id === block.id)) turn.calls.push(callOf(block));
   }
-  for (const [i, step] of objectsOf(objectOf(usage).iterations).entries()) {
-    if (step.type === 'advisor_message')
-      turnOf(line, `${key}/${i}`, stringOf(step.model) ?? 'unknown', anthropicTokens(step)).aside = true;
-  }
-  return 'read';
+  return isCounted ? 'read' : 'skipped';
 }
 
 function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: JsonObject): void {

@@ -6,6 +6,7 @@ import { atSpeed, type Speed } from '../../tokens/prices/speeds.ts';
 import type { SeenCall, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
+  areCounts,
   bytesOf,
   newCall,
   objectOf,
@@ -68,6 +69,9 @@ interface Rollout {
 
 const countersOf = (usage: JsonObject) => COUNTERS.map((name) => amountOf(usage[name]));
 
+const hasCounts = (usage: unknown): usage is JsonObject =>
+  isObject(usage) && areCounts(usage.input_tokens, usage.output_tokens, usage.cached_input_tokens ?? 0);
+
 /** Cached tokens are inside the input, and reasoning is inside the output. */
 const tokensOf = ([prompt = 0, cacheRead = 0, cacheWrite = 0, output = 0]: readonly number[]): TokenCounts => ({
   input: Math.max(0, prompt - cacheRead - cacheWrite),
@@ -89,16 +93,18 @@ function addTurn(rollout: Rollout, key: string, counters: readonly number[]): Tu
   return turn;
 }
 
-function readTokenCount(rollout: Rollout, { total_token_usage, last_token_usage, model }: JsonObject): void {
+function readTokenCount(rollout: Rollout, { total_token_usage, last_token_usage, model }: JsonObject): LineOutcome {
   rollout.model = stringOf(model) ?? rollout.model;
-  const last = isObject(last_token_usage) ? countersOf(last_token_usage) : undefined;
+  // Either of the two gives the other.
+  const [last, written] = [last_token_usage, total_token_usage].map((usage) =>
+    hasCounts(usage) ? countersOf(usage) : undefined,
+  );
+  if (!last && !written) return (last_token_usage ?? total_token_usage) ? 'skipped' : 'read';
   const before = rollout.total;
-  const total = isObject(total_token_usage)
-    ? countersOf(total_token_usage)
-    : before.map((sum, i) => sum + (last?.[i] ?? 0));
+  const total = written ?? before.map((sum, i) => sum + (last?.[i] ?? 0));
   const used = last ?? total.map((sum, i) => Math.max(0, sum - (before[i] ?? 0)));
   rollout.total = total;
-  if (String(total) === String(before) || !used.some(Boolean)) return;
+  if (String(total) === String(before) || !used.some(Boolean)) return 'read';
 
   const { totals } = rollout.family;
   totals.raise(`${rollout.id} ${total}`, 0);
@@ -109,6 +115,7 @@ function readTokenCount(rollout: Rollout, { total_token_usage, last_token_usage,
   // The first fork that replays a lost parent counts its turns, and the others know them.
   else if (rollout.copying && rollout.orphan) totals.raise(parents, 0);
   else rollout.copying = undefined;
+  return 'read';
 }
 
 /** A prompt is written twice, as an item and as an event, though not by every version. */
@@ -144,7 +151,7 @@ function readEvent(rollout: Rollout, payload: JsonObject): LineOutcome {
     const call = known ?? newCall(ended.id, ended.name, ended.args);
     if (!known) rollout.calls.push(call);
     Object.assign(call, ended.name, { outcome: ended.failed ? 'error' : 'ok', endedAt: rollout.at });
-  } else if (payload.type === 'token_count') readTokenCount(rollout, objectOf(payload.info));
+  } else if (payload.type === 'token_count') return readTokenCount(rollout, objectOf(payload.info));
   else if (payload.type === 'thread_settings_applied')
     rollout.speed = SPEEDS.get(objectOf(payload.thread_settings).service_tier);
   else if (payload.type === 'user_message') readPrompt(rollout, textsOf(payload.message));
@@ -175,7 +182,9 @@ function openRollout(
   reading: Reading,
 ): Rollout {
   const id = stringOf(meta.id) ?? basename(path).replace(/\.jsonl(?:\.zst)?$/, '');
-  const spawnedBy = stringOf(objectOf(objectOf(objectOf(meta.source).subagent).thread_spawn).parent_thread_id);
+  // An approval review, and any other helper of Codex's own, names its parent at the top.
+  const spawn = objectOf(objectOf(objectOf(meta.source).subagent).thread_spawn);
+  const spawnedBy = stringOf(spawn.parent_thread_id ?? meta.parent_thread_id);
   const forkedFrom = stringOf(meta.forked_from_id);
   const parentFile = family.passedOver.get(forkedFrom ?? spawnedBy ?? '');
   if (parentFile) {
@@ -192,7 +201,7 @@ function openRollout(
     thread: reading.open({ subagent: spawnedBy !== undefined, continued: isObject(meta.history_base) }),
     family,
     copying: forkedFrom ?? spawnedBy,
-    orphan: forkedFrom !== undefined && !family.sessions.has(forkedFrom),
+    orphan: !family.sessions.has(forkedFrom ?? spawnedBy ?? id),
     project: stringOf(meta.cwd),
     version: stringOf(meta.cli_version),
     textBytes: 0,

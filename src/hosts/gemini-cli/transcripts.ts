@@ -7,6 +7,7 @@ import { isFile } from '../reading/reader.ts';
 import type { SeenCall, ToolName, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
+  areCounts,
   bytesOf,
   endCall,
   hostTool,
@@ -70,8 +71,11 @@ function callOf(record: JsonObject): SeenCall {
   return call;
 }
 
-function readAnswer({ session, at, project, thread }: Chat, record: JsonObject): void {
-  const { id, model, tokens, content, toolCalls } = record;
+function readAnswer({ session, at, project, thread }: Chat, record: JsonObject): LineOutcome {
+  const { id, model, content, toolCalls } = record;
+  const { input, output, cached } = objectOf(record.tokens);
+  const isCounted = areCounts(input, output, cached ?? 0);
+  const tokens = isCounted ? record.tokens : undefined;
   const key = `${session} ${stringOf(id) ?? at}`;
   const held = thread.turn(key);
   const turn: Turn = {
@@ -89,12 +93,13 @@ function readAnswer({ session, at, project, thread }: Chat, record: JsonObject):
   // The last record of an id wins.
   if (held) Object.assign(held, turn);
   else thread.add(turn);
+  return isCounted ? 'read' : 'skipped';
 }
 
 function readMessage(chat: Chat, message: JsonObject): LineOutcome {
   chat.at = timeOf(message.timestamp) ?? chat.at;
-  if (message.type === 'gemini') readAnswer(chat, message);
-  else if (message.type === 'user') {
+  if (message.type === 'gemini') return readAnswer(chat, message);
+  if (message.type === 'user') {
     const isResult = objectsOf(message.content).some((part) => part.functionResponse);
     const own = textsOf(message.content).filter((text) => !/^\s*<(?:session|loaded)_context>/.test(text));
     if (own.length > 0 && !isResult) chat.thread.add(promptEvent(chat.at, own));
@@ -114,8 +119,8 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
       chat.at = timeOf(record.startTime) ?? chat.at;
       const messages = record.messages ?? objectOf(record.$set).messages;
       if (!Array.isArray(messages)) return readMessage(chat, record);
-      for (const message of objectsOf(messages)) readMessage(chat, message);
-      return 'read';
+      const outcomes = objectsOf(messages).map((message) => readMessage(chat, message));
+      return outcomes.includes('skipped') ? 'skipped' : 'read';
     });
   } finally {
     chat.thread.close();

@@ -20,6 +20,12 @@ export function amountOf(value: unknown): number {
   return typeof amount === 'number' && amount > 0 && amount < 1e15 ? amount : 0;
 }
 
+/** A count that is left out is none. One that is there must be a number: `null` or "n/a" is no zero. */
+export const areCounts = (...values: unknown[]): boolean =>
+  values.every(
+    (value) => value === undefined || value === 0 || amountOf(value) > 0 || /^0+(?:\.0+)?$/.test(stringOf(value) ?? ''),
+  );
+
 /** An ISO 8601 time, or milliseconds since 1970. */
 export const timeOf = (value: unknown): number | undefined =>
   amountOf(value) || (typeof value === 'string' && Date.parse(value)) || undefined;

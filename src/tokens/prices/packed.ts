@@ -8,11 +8,18 @@ export type PackedRates = Record<string, { short?: Rates; long?: Rates } | 'list
 
 export const packedFile = (): string => builtFile('claude-rates.json');
 
+let loaded: PackedRates | undefined;
+
+export function packedRates(): PackedRates {
+  const packed: PackedRates = loaded ?? JSON.parse(readFileSync(packedFile(), 'utf8'));
+  loaded = packed;
+  return packed;
+}
+
 /** The listed rates of a model now. Only an id that is not plainly one of Anthropic's loads the list. */
 export async function quickRates(model: string, promptTokens: number): Promise<Rates | undefined> {
-  const packed: PackedRates = JSON.parse(readFileSync(packedFile(), 'utf8'));
   const isPlain = /^claude-[a-z]+-\d+(?:-[1-9])?(?:-\d{8})?$/.test(model);
-  const tiers = isPlain ? packed[model.replace(/-\d{8}$/, '')] : 'listed';
+  const tiers = isPlain ? packedRates()[model.replace(/-\d{8}$/, '')] : 'listed';
   if (tiers !== 'listed') return tiers?.[promptTokens > LONG_PROMPT ? 'long' : 'short'];
   return (await (await import('./price-book.ts')).loadPrices()).rates(model, Date.now(), promptTokens);
 }
