@@ -4,7 +4,7 @@ import { type Config, loadConfig } from '../config/load.ts';
 import { roleNamed } from '../config/lookup.ts';
 import { secretsOf } from '../config/variables.ts';
 import { TareError } from '../core/errors.ts';
-import { maskText } from '../core/secrets.ts';
+import { maskForConsent } from '../core/secrets.ts';
 import type { Caller } from '../core/tools.ts';
 import { printable } from '../render/terminal.ts';
 import type { CallerFlags, ConfigFlags } from './flags.ts';
@@ -32,7 +32,9 @@ export function whatItRuns(config: Config): string[] {
   const { embeddings } = config;
   const model =
     embeddings === undefined ? [] : [`embeddings: ${typeof embeddings === 'string' ? embeddings : embeddings.url}`];
-  return [...servers, ...commands, ...model].map((line) => `  ${printable(maskText(line, secretsOf(config, {})))}`);
+  return [...servers, ...commands, ...model].map(
+    (line) => `  ${printable(maskForConsent(line, secretsOf(config, {})))}`,
+  );
 }
 
 /** Whether a config may start programs and expand variables. At a terminal it asks, and remembers a yes. */

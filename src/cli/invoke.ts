@@ -3,7 +3,7 @@ import { isObject, type Json, stringifyJson } from '../core/json.ts';
 import type { Channel } from '../core/source.ts';
 import type { ToolResult } from '../core/tools.ts';
 import { type CallerFlags, type ConfigFlags, keepAliveFlag, withCallerFlags, withConfigFlags } from './flags.ts';
-import { printData, printJson, warn } from './output.ts';
+import { printData, printDataJson, warn } from './output.ts';
 import { atTerminal } from './prompt.ts';
 
 export interface InvokeFlags extends ConfigFlags, CallerFlags {
@@ -76,7 +76,7 @@ export async function invokeOnce(name: string, args: Json, flags: InvokeFlags): 
   const channel: Channel = { signal: interrupted.signal, approve: atTerminal() ? approve : undefined };
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   function printResult(result: ToolResult): number {
-    if (flags.json) printJson(result);
+    if (flags.json) printDataJson(result);
     else if (result.isError) warn(show(result));
     else printData(show(result));
     return result.isError ? 1 : 0;

@@ -1,8 +1,12 @@
 import { stringifyJson } from '../core/json.ts';
+import { maskedJsonText, maskForConsent, maskText, secretsInVariables } from '../core/secrets.ts';
 import { inert, inertJson } from '../core/text.ts';
 import { PAINT_CODE, type Paint, painter } from '../render/terminal.ts';
 
-// Every command writes through this file, which makes other people's text inert. No caller need do so itself.
+// Every command writes through this file, which masks secrets and makes other people's text inert. No caller need do so.
+
+const known = secretsInVariables(process.env);
+const safe = (text: string) => inert(maskText(text, known));
 
 const hasColour = Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
@@ -11,43 +15,53 @@ export const paint: Paint = painter(hasColour);
 /** The width that text is laid out for. */
 export const terminalColumns = (usual = 100): number => Math.max(60, Math.min(100, process.stdout.columns || usual));
 
-const inertButForPaint = (text: string) =>
+const safeButForPaint = (text: string) =>
   text
     .split(PAINT_CODE)
-    .map((piece, i) => (i % 2 === 1 ? piece : inert(piece)))
+    .map((piece, i) => (i % 2 === 1 ? piece : safe(piece)))
     .join('');
 
-/** For text that is inert already, and for our own commands to a CI runner. */
-export function printVerbatim(lines: string | readonly string[]): void {
-  process.stdout.write(`${typeof lines === 'string' ? lines : lines.join('\n')}\n`);
+const joined = (lines: string | readonly string[]) => (typeof lines === 'string' ? lines : lines.join('\n'));
+
+function writeLine(text: string): void {
+  process.stdout.write(`${text}\n`);
 }
 
 /** A result, on stdout. */
 export function print(lines: string | readonly string[]): void {
-  const text = typeof lines === 'string' ? lines : lines.join('\n');
-  printVerbatim(hasColour ? inertButForPaint(text) : inert(text));
+  writeLine(hasColour ? safeButForPaint(joined(lines)) : safe(joined(lines)));
 }
 
-/** Text that is a file's content or a tool's result: a pipe gets every byte, and a terminal an inert copy. */
-export function printData(text: string): void {
-  printVerbatim(process.stdout.isTTY ? inert(text) : text);
+/** Our own commands to a CI runner, whose parts are inert already. */
+export function printVerbatim(lines: string | readonly string[]): void {
+  writeLine(maskText(joined(lines), known));
 }
 
 /** JSON in a format that is not ours, such as SARIF. */
 export function printDocument(document: object): void {
-  printVerbatim(inertJson(stringifyJson(document, 2)));
+  writeLine(inertJson(maskedJsonText(document, known, 2)));
 }
 
 export function printJson(fields: object): void {
   printDocument({ version: 1, ...fields });
 }
 
-/** What a person reads before a prompt, on stderr. */
+/** A file's content or a tool's result, which is never masked: a pipe gets every byte, and a terminal an inert copy. */
+export function printData(text: string): void {
+  writeLine(process.stdout.isTTY ? inert(text) : text);
+}
+
+/** The same as JSON: a tool's result, or a call that waits for approval. */
+export function printDataJson(fields: object): void {
+  writeLine(inertJson(stringifyJson({ version: 1, ...fields }, 2)));
+}
+
+/** What a person reads before a prompt, on stderr. No mask may hide a command there. */
 export function show(lines: string | readonly string[]): void {
-  process.stderr.write(`${inert(typeof lines === 'string' ? lines : lines.join('\n'))}\n`);
+  process.stderr.write(`${inert(maskForConsent(joined(lines), known))}\n`);
 }
 
 /** Progress or a warning, on stderr. */
 export function warn(message: string): void {
-  show(`tare: ${message}`);
+  process.stderr.write(`${safe(`tare: ${message}`)}\n`);
 }

@@ -1,29 +1,23 @@
 // The one test for what is a secret: by its name, by its form, or because a config holds it.
-import { isObject, type Json } from './json.ts';
+import { isObject, type Json, stringifyJson } from './json.ts';
+import { isLiteralSecret, isSecretName, looksRandom, namedValues } from './named-secrets.ts';
+
+export { isSecretName };
 
 export const MASK = '***';
-
-const SECRET_WORD =
-  /(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookie|bearer|jwt|pat|otp|cvv|(?:api|access|account|private|secret|signing|license|encryption)_?keys?)(?:_|$)|(?:token|password|passwd|secret|apikey)$|(?:^|_)auth$/;
-const PAGING_TOKEN = /(?:page|next|continuation|sync|progress|cursor|pagination)_?token$/;
-
-/** Whether a key, header, flag or variable of this name usually holds a secret. */
-export function isSecretName(name: string): boolean {
-  const words = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').replace(/[^A-Za-z\d]+/g, '_');
-  const lower = words.toLowerCase();
-  return (SECRET_WORD.test(lower) && !PAGING_TOKEN.test(lower)) || /(?:^|_)KEY$|^--?key$/.test(name);
-}
 
 /** Each takes one word at most, and none of the signs that join commands. */
 const CREDENTIAL_FORMS = new RegExp(
   [
-    /\b(?:sk|pk|rk)[-_](?:ant-|proj-|live_|test_)?[\w-]{20,}/,
-    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|ntn_|hf_|AIza)[\w-]{16,}/,
+    // A name in plain words, such as `npm_config_user_agent`, is no key.
+    /\b(?![a-z]{2,3}(?:[-_][a-z]{1,12}){2,12}(?![\w-]))(?:(?:sk|pk|rk)[-_][\w-]{20,}|(?:npm|ntn|hf|gsk|whsec)_[\w-]{16,})/,
+    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|ya29\.|pypi-AgE)[\w-]{16,}/,
     /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/,
-    /\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}/,
-    /(?<=\bBearer )[\w.~+/=-]{8,}/,
+    /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
+    /(?<=\bBearer )(?!(?:auth[a-z]*|credentials?|tokens?)\b(?![\w~+/=-]))[\w.~+/=-]{8,}/,
     /(?<=:\/\/[^\s:/@]{0,64}:)[^\s/@]{1,256}(?=@)/,
-    /(?<=[?&][\w-]{0,24}(?:[Tt]oken|[Kk]ey|[Ss]ecret|[Pp]assword|sig)=)[^\s&"']+/,
+    /(?<=[?&][\w-]{0,24}(?:[Tt]oken|[Kk]ey|[Ss]ecret|[Pp]assword|sig|[Ss]ignature)=)(?!\$?\{)[^\s&"']+/,
+    /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
   ]
     .map((form) => form.source)
     .join('|'),
@@ -34,23 +28,9 @@ const CREDENTIAL_FORMS = new RegExp(
 const PRIVATE_KEY_BODY =
   /(?<=PRIVATE KEY-----(?:\s|\\[nr]){0,8})(?:[A-Za-z\d+/=]{32,}(?:\s|\\[nr]){0,8})+(?:[A-Za-z\d+/=]{1,31}(?:\s|\\[nr]){0,8}(?=-----END))?|(?<=PRIVATE KEY-----\s{0,8})[A-Za-z\d+/=]{1,31}(?=\s{0,8}-----END)/g;
 
-const NAMED = /(?<![\w-])([\w-]{1,64})(\\?["']?\s{0,8}[:=]\s{0,8}(?:(?:Bearer|Basic) )?|\s{1,8}(?!-))/g;
-const VALUE = /\\"([^"\\]{1,512})\\"|"((?:[^"\\]|\\.){1,512})"|'([^']{1,512})'|`([^`]{1,512})`|([^\s"'`;,&}]{1,512})/y;
-
-/** What a text gives under a secret's name: after a flag, in JSON or a program, or in a connection string. */
-export function namedSecrets(text: string): { value: string; end: number; isLiteral: boolean }[] {
-  return [...text.matchAll(NAMED)].flatMap(({ 0: lead, 1: name = '', 2: gap = '', index }) => {
-    if ((gap.trim() === '' && !name.startsWith('-')) || !isSecretName(name)) return [];
-    VALUE.lastIndex = index + lead.length;
-    const [whole = '', ...forms] = VALUE.exec(text) ?? [];
-    const value = forms.find((form) => form !== undefined);
-    if (value === undefined) return [];
-    const quote = (whole.length - value.length) / 2;
-    // In a program, a bare word after `name: ` or `name = ` is a variable.
-    const isLiteral = quote > 0 || gap === '=' || gap.trim() === '';
-    return { value, end: index + lead.length + whole.length - quote, isLiteral };
-  });
-}
+/** Programs that take a password after a flag whose name does not tell, and passwords in a Chinese sentence. */
+const PASSWORD_AFTER_LEAD =
+  /(\b(?:mysql\w{0,8}|mariadb)\b[^\n;|&]{0,200}? -p|\b(?:sshpass|docker login|mongosh)\b[^\n;|&]{0,200}? -p ?|\bredis-cli\b[^\n;|&]{0,200}? -a |\bcurl\b[^\n;|&]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,64}:|(?:密码|密钥|令牌) ?[是为:：=] ?(?=[!-~]{6}))(["']?)(?![$<{-])([!#-&(-:<-_a-{}~]{3,})/g;
 
 /** The secrets in a command's words or a table's values. A word after a flag is one value, whatever it holds. */
 export function secretsInWords(words: readonly string[]): string[] {
@@ -58,7 +38,7 @@ export function secretsInWords(words: readonly string[]): string[] {
     const [, name = '', value] = /^([\w-]+)(?:(?:=|: *)(?:(?:Bearer|Basic) )?(.+))?$/s.exec(word) ?? [];
     const whole = isSecretName(name) ? (value ?? (word.startsWith('-') ? words[i + 1] : undefined)) : undefined;
     const password = URL.canParse(word) ? new URL(word).password : '';
-    return [whole ?? '', password, ...namedSecrets(word).map((named) => named.value)].filter(Boolean);
+    return [whole ?? '', password, ...namedValues(word).map((named) => named.value)].filter(Boolean);
   });
 }
 
@@ -80,7 +60,22 @@ const spellingsOf = (secret: string): string[] =>
         secret,
       ];
 
-/** Hides each known value, and whatever has the form of a credential and passes `mayHide`. */
+function maskNamed(text: string, mayHide: (found: string) => boolean): string {
+  let masked = '';
+  let copiedTo = 0;
+  for (const named of namedValues(text)) {
+    const end = named.start + named.value.length;
+    if (named.start < copiedTo || !isLiteralSecret(named, text.slice(end, end + 2)) || !mayHide(named.value)) continue;
+    masked += text.slice(copiedTo, named.start) + MASK;
+    copiedTo = end;
+  }
+  return masked + text.slice(copiedTo);
+}
+
+/**
+ * Hides each known value, and whatever passes `mayHide` and has the form of a credential or stands under a secret's
+ * name. Code and prose that only speak of secrets stay. Mask a text before you cut it.
+ */
 export function maskText(text: string, known: Iterable<string> = [], mayHide = (_found: string) => true): string {
   if (text.length < SHORTEST_SECRET) return text;
   let masked = text;
@@ -89,8 +84,30 @@ export function maskText(text: string, known: Iterable<string> = [], mayHide = (
       masked = masked.replaceAll(spelling, MASK);
   }
   if (masked.includes('PRIVATE KEY-----')) masked = masked.replace(PRIVATE_KEY_BODY, MASK);
-  return masked.replace(CREDENTIAL_FORMS, (found) => (mayHide(found) ? MASK : found));
+  masked = masked
+    .replace(CREDENTIAL_FORMS, (found) => (mayHide(found) ? MASK : found))
+    .replace(PASSWORD_AFTER_LEAD, (whole, lead, quote, found) => (mayHide(found) ? lead + quote + MASK : whole));
+  return maskNamed(masked, mayHide);
 }
+
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+/** Any value as JSON with `maskText` applied to each string: the form in which a report or a record leaves tare. */
+export const maskedJsonText = (value: object, known: readonly string[] = [], indent?: number): string =>
+  stringifyJson(value, indent).replace(JSON_STRING, (literal) => {
+    const text: string = JSON.parse(literal);
+    const masked = maskText(text, known);
+    return masked === text ? literal : JSON.stringify(masked);
+  });
+
+/** The values of the variables that are plainly secrets, longest first. */
+export const secretsInVariables = (env: Readonly<Record<string, string | undefined>>): string[] =>
+  Object.entries(env)
+    .flatMap(([name, value = '']) => {
+      const named = { name, sign: '=', value, start: 0, isQuoted: true, isSpaced: false };
+      return isSecretName(name) && name !== 'PWD' && looksRandom(value) && isLiteralSecret(named, '') ? value : [];
+    })
+    .sort((a, b) => b.length - a.length);
 
 function mapStrings(value: Json, change: (text: string) => string, hides: (key: string, item: Json) => boolean): Json {
   if (typeof value === 'string') return change(value);
@@ -109,13 +126,17 @@ export const maskJson = (value: Json, known: Iterable<string> = []): Json =>
 export const isInertWord = (text: string): boolean => !/[\s;|&$`()<>'"\\]/.test(text);
 
 /**
- * For the person who approves a call. The caller wrote both names and values, so only what can carry no command is
- * hidden: a single word under a secret's name, or a credential with a random run, which no file or table is named by.
+ * For a person who is asked to agree to what a text would run. Its writer chose both names and values, so only what can
+ * carry no command is hidden: a single word that no file or table is named by.
  */
+export const maskForConsent = (text: string, known: Iterable<string> = []): string =>
+  maskText(text, known, (found) => isInertWord(found) && !/^[a-z]+(?:[-_/.][a-z\d]{1,12})+$/.test(found));
+
+/** The same for the arguments of a call, where a single word under a secret's key is hidden too. */
 export const maskForApproval = (value: Json, known: Iterable<string>): Json =>
   mapStrings(
     value,
-    (text) => maskText(text, known, (found) => isInertWord(found) && !/^[a-z]+(?:[-_/.][a-z\d]{1,12})+$/.test(found)),
+    (text) => maskForConsent(text, known),
     (key, item) => isSecretName(key) && (typeof item === 'number' || (typeof item === 'string' && isInertWord(item))),
   );
 

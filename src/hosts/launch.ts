@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { parseEnv } from 'node:util';
 import { readTextFile } from '../core/files.ts';
 import type { Env } from '../core/locations.ts';
-import { isSecretName, MASK, maskText, secretsInWords, shownSecrets } from '../core/secrets.ts';
+import { isSecretName, MASK, maskForConsent, secretsInWords, shownSecrets } from '../core/secrets.ts';
 import type { ServerLaunch } from '../core/source.ts';
 import { resolveFrom } from './reading/places.ts';
 import { asWritten } from './reading/templates.ts';
@@ -49,9 +49,9 @@ export function describeSpec(spec: ServerSpec): string {
   });
   const words = (spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url]).map(asWritten);
   const secrets = [...shownSecrets([...table, ...words]), ...keysInAddresses(words)];
-  if (spec.transport !== 'stdio') return maskText([...words, ...table].join(' '), secrets);
+  if (spec.transport !== 'stdio') return maskForConsent([...words, ...table].join(' '), secrets);
   const folders = [spec.cwd && `(in ${asWritten(spec.cwd)})`, spec.envFile && `(with ${asWritten(spec.envFile)})`];
-  return maskText([...table, ...words, ...folders].filter(Boolean).join(' '), secrets);
+  return maskForConsent([...table, ...words, ...folders].filter(Boolean).join(' '), secrets);
 }
 
 /** Fills in a server's entry as its host would. Call it only with consent. Throws `bad-input` for a missing file. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskForApproval, maskText, secretsInWords } from '../../src/core/secrets.ts';
+import { maskedJsonText, maskForApproval, maskText, secretsInWords } from '../../src/core/secrets.ts';
 import { logEntry } from '../../src/runtime/log/entry.ts';
 
 const logged = (text) =>
@@ -59,3 +59,82 @@ test('a known secret is hidden however it is escaped', () => {
   const echoes = [secret, JSON.stringify(secret), JSON.stringify(JSON.stringify(secret)), encodeURIComponent(secret)];
   for (const echo of echoes) expect(maskText(echo, [secret])).not.toContain('pass');
 });
+
+const SECRET = 'Plum7Jar98';
+test.for([
+  'run DB_PASSWORD=§ make migrate',
+  'export PGPASSWORD="§" && psql',
+  'deploy --api-key § now',
+  "deploy --client-secret='§'",
+  'deploy --token \\\n  §',
+  'docker run -e MYSQL_ROOT_PASSWORD=§ mysql',
+  '["--api-key", "§"]',
+  '{"apiKey":"§","user":"ann"}',
+  '"{\\"password\\":\\"§\\"}"',
+  'aws_secret_access_key = §',
+  'db:\n  password: §\n  user: ann',
+  'curl -H "X-Api-Key: §" localhost',
+  'Authorization: Basic §',
+  'Authorization: token §',
+  'Server=x;Password=§;User=y',
+  'user=ann&password=§&next=1',
+  "const apiKey: string = '§';",
+  "os.environ['SECRET_KEY_BASE'] = '§'",
+  "'password' => '§',",
+  'token := "§"',
+  '<password>§</password>',
+  '//registry.example/:_authToken=§',
+  '-Dspring.datasource.password=§',
+  'mysql -u root -p§ shop',
+  'curl -s -u ann:§ localhost',
+  'sshpass -p § ssh box',
+  'my password is §.',
+  'Here is the API key: §, use it',
+  '数据库密码是§，请迁移',
+  '设置DB_PASSWORD=§然后运行',
+  'run DB_PASSWORD="§',
+  'A=1\\nTOKEN=§\\nB=2',
+])('only the secret is hidden in %j', (text) => {
+  expect(maskText(text.replace('§', SECRET))).toBe(text.replace('§', '***'));
+});
+
+test.for(['plumjar', '4711', 'p@ss&w(rd!', 'a,b.c', '"correct horse battery"', 'x1'.repeat(900)])(
+  'a password of any form is hidden whole: %#',
+  (password) => {
+    expect(maskText(`DB_PASSWORD=${password} make`)).toMatch(/^DB_PASSWORD="?\*\*\*"? make$/);
+  },
+);
+
+test.for([
+  'Use --token to sign in, or the --api-key option. --password <value> and --token TOKEN work too.',
+  'The token is valid. The password is wrong: secret: nobody knows it.',
+  'It uses Bearer authentication.',
+  'DB_PASSWORD=$DB_PASSWORD API_KEY="${API_KEY}" TOKEN=$(cat token) PASSWORD_FILE=/run/secrets/db1 PWD=/home/ann2',
+  'connect(password=password, api_key=os.environ["KEY"], token=self.token2, secret=pw)',
+  'const token = await getToken(); const apiKey = config.apiKey; if (password == other) secret = base64(x);',
+  'interface A { password: string; token: Token; secret: Uint8Array; apiKey?: string }',
+  'max_tokens=4096 nextPageToken=a1b2c3d4 SORT_KEY=name token: 120 {"auth":"none","token":"the"}',
+  '--- PASS: TestSha256 (0.00s)',
+  'npm_config_user_agent_name hf_hub_download_to_folder pk_customer_order_lines_id',
+  'docker login --password-stdin registry1 && gh --no-auth status2 && mysql -p shop',
+])('prose and code stay as they are: %j', (text) => {
+  expect(maskText(text)).toBe(text);
+});
+
+test('no text after a secret uncovers it, and masked JSON still parses', () => {
+  const parts = [...LURES, 'TOKEN=', '--api-key', SECRET, '\\', "'", '\n', ': ', 'word'];
+  const texts = fc.array(fc.constantFrom(...parts), { maxLength: 8 }).map((each) => each.join(''));
+  const property = fc.property(texts, (text) => {
+    expect(JSON.parse(maskedJsonText({ text, n: 1 }))).toEqual({ text: maskText(text), n: 1 });
+    expect(maskText(`DB_PASSWORD=${SECRET} ${text}`)).toMatch(/^DB_PASSWORD=\*\*\* /);
+  });
+  fc.assert(property, { seed: 22, numRuns: 500 });
+});
+
+// A scan that grew with the square of these would outlast the test's time limit many times over.
+test.for(['token=', 'token="', 'eyJ-', 'key', 'mysql ', 'password: a.', '--token ', 'sk-a-', 'secret=(', '?key=${'])(
+  'a megabyte of %j is masked to its end',
+  (piece) => {
+    expect(maskText(`${piece.repeat(1e6 / piece.length)}\n.\nDB_PASSWORD=${SECRET}`)).toMatch(/DB_PASSWORD=\*\*\*$/);
+  },
+);

@@ -7,7 +7,7 @@ import { openStore } from '../../store/open.ts';
 import { askToApprove } from '../approval.ts';
 import { trustedConfig } from '../config-access.ts';
 import { type ConfigFlags, commandNamed, withConfigFlags } from '../flags.ts';
-import { print, printJson, show } from '../output.ts';
+import { print, printDataJson, show } from '../output.ts';
 import { atTerminal } from '../prompt.ts';
 
 const ARGUMENTS_SHOWN = 60;
@@ -19,7 +19,7 @@ interface Flags extends ConfigFlags {
 
 function list(waiting: readonly Approval[], { json }: Flags): void {
   if (json) {
-    printJson({ approvals: waiting.map(({ use: _, ...approval }) => approval) });
+    printDataJson({ approvals: waiting.map(({ use: _, ...approval }) => approval) });
     return;
   }
   const rows = waiting.map(({ id, caller, subject, args, expiresAt }) => {

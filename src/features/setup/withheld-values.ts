@@ -1,6 +1,7 @@
 // Which literals stay with the host when init moves a server: all that core/secrets.ts knows, and whatever is in doubt.
 import { isObject, type Json } from '../../core/json.ts';
-import { isSecretName, maskText, namedSecrets } from '../../core/secrets.ts';
+import { namedValues } from '../../core/named-secrets.ts';
+import { isSecretName, maskText } from '../../core/secrets.ts';
 
 // A value wrongly held back costs one variable, and one wrongly copied may be published. So these err towards secret.
 const SECRET_NAME =
@@ -21,7 +22,7 @@ const SWITCH_VALUE = /^(?:true|false|on|off|allow|ask|deny|name-only|user-invoca
 export function mayBeSecret(text: string, name = ''): boolean {
   if (SWITCH_VALUE.test(text) || /^(?:Bearer|Basic|token) $/i.test(text)) return false;
   if (isSecretName(name) || SECRET_NAME.test(name)) return true;
-  if (maskText(text) !== text || namedSecrets(text).length > 0) return true;
+  if (maskText(text) !== text || namedValues(text).length > 0) return true;
   if (SECRET_INSIDE.test(text) || USER_IN_URL.test(text) || holdsRandomRun(text)) return true;
   // As in `docker run -e NAME=value`.
   const [, variable, value = ''] = /^([A-Z][A-Z\d_]*)=(.*)/s.exec(text) ?? [];

@@ -1,6 +1,6 @@
 import type { Call, LogRecord, Outcome } from '../../core/calls.ts';
 import { isObject, type Json } from '../../core/json.ts';
-import { MASK, maskJson, maskText, namedSecrets } from '../../core/secrets.ts';
+import { maskJson, maskText } from '../../core/secrets.ts';
 import type { LogEntry } from './call-log.ts';
 
 /** A longer text in a call's arguments is cut in the log, so that a file's content does not fill it. */
@@ -17,29 +17,13 @@ export interface Attempt {
 
 export type Details = Pick<LogRecord, 'rule' | 'resultBytes' | 'shownBytes' | 'handle' | 'found'>;
 
-/** Several words with a sign that joins commands are code, which quotes after a secret's name must not hide. */
-const isCode = (text: string) => /\s/.test(text) && /[;|&`]|\$\(|\*\/|--/.test(text);
-
-/** A text may be a program or JSON, where `password: "…"` is as much a secret as it is in an argument of that name. */
-function maskAssignments(text: string): string {
-  let [masked, from] = ['', 0];
-  for (const { value, end, isLiteral } of namedSecrets(text)) {
-    const start = end - value.length;
-    if (start < from || !isLiteral || isCode(value)) continue;
-    masked += text.slice(from, start) + MASK;
-    from = end;
-  }
-  return masked + text.slice(from);
-}
-
 function shorten(value: Json, secrets: readonly string[]): Json {
   if (Array.isArray(value)) return value.map((item) => shorten(item, secrets));
   if (isObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, item = null]) => [key, shorten(item, secrets)]));
-  if (typeof value !== 'string') return value;
-  if (value.length <= LONGEST_TEXT) return /["'`=-]/.test(value) ? maskAssignments(value) : value;
+  if (typeof value !== 'string' || value.length <= LONGEST_TEXT) return value;
   // Masked before the cut, which might otherwise leave the first half of a secret.
-  const head = maskText(maskAssignments(value.slice(0, 2 * LONGEST_TEXT)), secrets).slice(0, LONGEST_TEXT);
+  const head = maskText(value.slice(0, 2 * LONGEST_TEXT), secrets).slice(0, LONGEST_TEXT);
   return `${head.toWellFormed()}… (${value.length} characters)`;
 }
 

@@ -1,0 +1,124 @@
+// Secrets that a text gives under a name: `DB_PASSWORD=…`, `--api-key …`, `"token": "…"`. Every scan is linear.
+
+const SECRET_WORD =
+  /(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookie|bearer|jwt|pat|otp|cvv|(?:api|access|account|private|secret|signing|license|encryption)_?keys?)(?:_|$)|(?:token|password|passwd|secret|apikey)$|(?:^|_)auth$/;
+const PAGING_TOKEN = /(?:page|next|continuation|sync|progress|cursor|pagination)_?token$/;
+
+const snakeCase = (name: string) =>
+  name
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .replace(/[^A-Za-z\d]+/g, '_')
+    .toLowerCase();
+
+/** Whether a key, header, flag or variable of this name usually holds a secret. */
+export function isSecretName(name: string): boolean {
+  const words = snakeCase(name);
+  return (SECRET_WORD.test(words) && !PAGING_TOKEN.test(words)) || /(?:^|_)KEY$|^--?key$/.test(name);
+}
+
+/** A name from its telling word on, and what parts it from its value. Its start is read backwards, which is far quicker. */
+const NAME_AND_GAP =
+  /(?:pass|pwd|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?:\\{0,3}["'])?\]?[ \t]{0,16}(?::=|=>|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'], ?(?=\\?["'])|>|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
+const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\.){1,4096})\3/y;
+/** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
+const BARE_VALUE =
+  /(["']?)((?:(?!&&|[,&][\w.-]{1,64}[=:]|\\+[nr"']|<\/)[^\s"'`;|\u3000-\u9FFF\uFF00-\uFFEF]){1,4096})(?<![,.&)}\]])/y;
+const SCHEME = /^(?:Bearer|Basic|token) /i;
+
+export interface NamedValue {
+  name: string;
+  /** What stands between the name and the value, without blanks or quotes: `=`, `:`, `is`, or nothing. */
+  sign: string;
+  value: string;
+  start: number;
+  isQuoted: boolean;
+  /** Whether blanks stand around the sign, as they do in a program, a settings file or a sentence. */
+  isSpaced: boolean;
+}
+
+function valueAt(text: string, at: number): Pick<NamedValue, 'value' | 'start' | 'isQuoted'> | undefined {
+  QUOTED_VALUE.lastIndex = at;
+  const quoted = QUOTED_VALUE.exec(text);
+  if (quoted) {
+    const [, escapedQuote = '"', escapedValue, , plainValue = ''] = quoted;
+    const whole = escapedValue ?? plainValue;
+    const value = whole.replace(SCHEME, '');
+    return { value, start: at + escapedQuote.length + whole.length - value.length, isQuoted: true };
+  }
+  BARE_VALUE.lastIndex = at + (SCHEME.exec(text.slice(at, at + 7))?.[0].length ?? 0);
+  const bare = BARE_VALUE.exec(text);
+  if (!bare) return undefined;
+  const [, quote = '', value = ''] = bare;
+  return { value, start: bare.index + quote.length, isQuoted: false };
+}
+
+/** Whatever a text gives under a secret's name, in order: after a flag, in JSON, a program or a connection string. */
+export function namedValues(text: string): NamedValue[] {
+  const found: NamedValue[] = [];
+  NAME_AND_GAP.lastIndex = 0;
+  for (let match = NAME_AND_GAP.exec(text); match; match = NAME_AND_GAP.exec(text)) {
+    const { name = '', gap = '' } = match.groups ?? {};
+    const sign = gap.replace(/[\s"'\\\],]/g, '');
+    const before = text.slice(Math.max(0, match.index - 80), NAME_AND_GAP.lastIndex - gap.length - name.length);
+    if (sign === '' && !name.startsWith('-')) continue;
+    if (sign === '>' && !before.endsWith('<')) continue;
+    if (!isSecretName(name) && !(name === 'key' && /(?:api|access|secret|license) $/i.test(before))) continue;
+    const given = valueAt(text, NAME_AND_GAP.lastIndex);
+    if (!given) continue;
+    found.push({ name, sign, isSpaced: /\s/.test(gap), ...given });
+    if (!given.isQuoted) NAME_AND_GAP.lastIndex = given.start + given.value.length;
+  }
+  return found;
+}
+
+/** A name for something about a secret, such as where it lies. */
+const ABOUT_A_SECRET =
+  /_(?:file|path|dir|name|id|ur[il]|endpoint|host|type|kind|len(?:gth)?|size|count|rate|ttl|timeout|env|var|header|field|label|prefix|pattern|regex|helper|store|mode|policy|stdin|error|message|prompt)s?$|(?:^|_)(?:no|is|has|use|public)_/;
+/** Under such a name even a plain word or a short number is a secret. */
+const PASSWORD_NAME = /(?:pass(?:word|wd|phrase|code)|._pass|._pwd|otp|cvv)$/;
+/** Under these, only a value that looks like one is: `SORT_KEY`, a tokenizer's `token`, a test's `pass`. */
+const VAGUE_NAME =
+  /^(?:pass|pat|token|auth|cookie|bearer|credentials?|secrets)$|(?<!api_?|access_|secret_|private_)key$/;
+/** A variable, a placeholder, a path or an operator. */
+const REFERENCE =
+  /^(?:\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)(?![\w$])|\$[{(]|%\w+%|%[sqv]\b|[{<[(=>]|\*{3}|…|\.{3}|(?:~|\.{0,2})\/[a-z._]+(?:[/-]|$)|[A-Z]:\\|https?:\/\/)/;
+/** Words of programs and of sentences, which follow a secret's name and are none. */
+const KEYWORD =
+  /^(?:true|false|null|nil|none|undefined|yes|no|on|off|str|string|number|bool(?:ean)?|bytes|text|any|unknown|object|(?:u?int|float)\d*(?:array)?|optional|required|await|new|include|omit|same-origin|inherit|read|write|options?|arguments?|parameters?|instead|without|should|cannot|requires|invalid|missing|expired)[?!]?$/i;
+/** A call, an index, a type's arguments, or a member of something. */
+const EXPRESSION =
+  /^[&*!]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*[([<]|^[&*!]?[A-Za-z_$]+\d?(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,3})+!?$/;
+
+/** Several words with a sign that joins commands are code, which quotes after a secret's name must not hide. */
+const isCode = (text: string) => /\s/.test(text) && /[;|&`]|\$\(|\*\/|--|^\s|\s$/.test(text);
+
+/** One word as no language or sentence has it: letters with digits or signs among them, or a long run of both cases. */
+export function looksRandom(word: string): boolean {
+  if (word.length < 6 || /\s/.test(word) || !/[A-Za-z]/.test(word)) return false;
+  const caseChanges = word.match(/[a-z][A-Z]/g)?.length ?? 0;
+  return /\d|\w[!@#$%^&*+]+\w/.test(word) || (word.length >= 16 && caseChanges > word.length / 6);
+}
+
+/** Whether a named value is the secret itself, and not code, prose or a reference to one. `next` is the text after it. */
+export function isLiteralSecret({ name, sign, value, isQuoted, isSpaced }: NamedValue, next: string): boolean {
+  const words = snakeCase(name).replace(/^_/, '');
+  // `--- PASS: TestSha256` is a test's result.
+  if ((name === 'PASS' && sign === ':') || !/[\p{L}\d]/u.test(value)) return false;
+  if (ABOUT_A_SECRET.test(words) || REFERENCE.test(value) || KEYWORD.test(value) || isCode(value)) return false;
+  const isPassword = PASSWORD_NAME.test(words);
+  const isVariable = /^[A-Z][A-Z\d_]*$/.test(name) || name.startsWith('-');
+  const isCommandLine = isVariable && sign === '=' && !isSpaced;
+  if (!isQuoted && EXPRESSION.test(value) && !(isCommandLine && looksRandom(value))) return false;
+  if (looksRandom(value)) return true;
+  if (isQuoted && /^\S{8,}$/.test(value) && /^(?:token|pass|bearer)$/.test(words)) return true;
+  if (/^(?:is|was)/i.test(sign) || (VAGUE_NAME.test(words) && !/^TOKEN$|^--token$/.test(name))) return false;
+  if (/^\d+$/.test(value)) return isPassword ? value.length > 2 : value.length > 7;
+  if (/^[A-Z_]+$/.test(value) && isSecretName(value)) return false;
+  if (isQuoted) return isPassword || !/\s/.test(value);
+  if (isCommandLine || sign === '>') return true;
+  // After a flag, a short word is the sentence that goes on.
+  if (sign === '') return value.length > 5;
+  // In a program a bare word is a variable, and more follows it on its line.
+  if (!isSpaced) return sign === '=' && !/^[,)]/.test(next) && !isSecretName(value);
+  return (isPassword || isVariable) && /^[a-z]{6,}$/.test(value) && /^\r?(?:\n|$)/.test(next) && !isSecretName(value);
+}
