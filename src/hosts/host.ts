@@ -4,7 +4,7 @@ import type { Headless } from './headless.ts';
 import type { HostInstaller } from './installer.ts';
 import type { Probing } from './probing.ts';
 import type { Reader } from './reading/reader.ts';
-import type { ConfigLocation, HostId, HostServer, HostSetup, ListedFile, MemoryFile, Site } from './setup.ts';
+import type { ConfigLocation, HooksOff, HostId, HostServer, HostSetup, ListedFile, MemoryFile, Site } from './setup.ts';
 import type { TranscriptReader } from './transcripts/reading.ts';
 import type { HostTuning } from './tuning.ts';
 
@@ -125,6 +125,8 @@ export interface Host {
   /** Other files and folders that a user of this host would have. One outside the project shows that it is installed. */
   marks(site: Site): string[];
   find(reader: Reader): Found;
+  /** Why it would not run hooks or plugins from the user's files, or from the project's. Undefined where it would. */
+  hooksOff?(setup: HostSetup, scope: 'user' | 'project'): HooksOff | undefined;
   /** What an unset variable with no default becomes. */
   unsetVariable: 'literal' | 'empty';
   /** How much of its own environment a server gets. */

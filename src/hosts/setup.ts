@@ -158,6 +158,12 @@ export interface ToolSearch {
   setBy?: Setting & { reason: string; fix: string };
 }
 
+/** A setting that keeps a host from running hooks. `reason` names it, and follows "since". */
+export interface HooksOff extends Place {
+  reason: string;
+  fix: string;
+}
+
 /** All that one host would load at one site. Reading it starts nothing and fills in no variable. */
 export interface HostSetup {
   host: HostId;

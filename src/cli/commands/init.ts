@@ -49,7 +49,8 @@ const parser = () =>
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag),
   );
 
-function verdict({ name, before, after, gateways, files }: HostInit): string {
+function verdict({ name, before, after, gateways, files, hooks }: HostInit): string {
+  if (hooks === 'off' && files.length === 0) return `${name} was left as it is, with no hooks in force.`;
   if (gateways.length === 0) {
     return `${name} sends ${formatCount(before)} tokens a turn.${files.length === 0 ? ' There is nothing to change.' : ''}`;
   }
@@ -75,7 +76,13 @@ function outcomeLines(hosts: readonly HostInit[], flags: Flags): string[] {
   if (applied.length === 0)
     return ['', counted, ...(hosts.some(({ files }) => files.length > 0) ? [notChanged(flags)] : [])];
   const names = new Intl.ListFormat('en-GB').format(applied.map(({ name }) => name));
-  return [...noteLines(errors), '', counted, `Done. Restart ${names} to use it. \`tare undo\` takes it back.`];
+  // Where rules would not hold yet, the last line says so, in place of "Done".
+  const unheld = hosts
+    .flatMap(({ findings }) => findings)
+    .filter(({ rule, severity }) => rule === 'hooks-untrusted' || (rule === 'hooks-off' && severity === 'error'));
+  const state = errors.length + unheld.length > 0 ? 'The files are written, but not all is in force.' : 'Done.';
+  const last = `${state} Restart ${names} to use it. \`tare undo\` takes it back.`;
+  return ['', counted, ...noteLines([...errors, ...unheld]), last];
 }
 
 export async function run(argv: string[]): Promise<number> {

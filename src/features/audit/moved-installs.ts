@@ -42,3 +42,13 @@ export async function movedInstalls(setup: HostSetup): Promise<BillFinding[]> {
   });
   return [...entries, ...ofHooks];
 }
+
+/** Where the host would not run tare's hooks, so that no rule or flow holds on its own tools. */
+export function hooksOffFinding(setup: HostSetup, scope: 'user' | 'project'): BillFinding | undefined {
+  const host = hostNamed(setup.host);
+  const off = host.hooksOff?.(setup, scope);
+  if (!off) return undefined;
+  const { path, line, reason, fix } = off;
+  const message = `${host.name} does not run tare's hooks, since ${reason}. No rule or flow holds on its own tools.`;
+  return { rule: 'hooks-off', severity: 'error', path, line, message, fix };
+}

@@ -9,14 +9,15 @@ import { valueAt } from '../../core/json.ts';
 import { type HookHost, hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
 import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
+import { hooksOffFinding } from '../audit/moved-installs.ts';
 import { hookLimits } from '../lint/hook-limits.ts';
 import { readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
 import type { GatewayDraft } from './gateway.ts';
 
 export interface HooksPlan {
-  /** `offered`: they are not there, and were not asked for. */
-  state: 'none' | 'offered' | 'added' | 'present';
+  /** `offered`: they are not there, and were not asked for. `off`: they are wanted, and the host would not run them. */
+  state: 'none' | 'offered' | 'added' | 'present' | 'off';
   files: FileEdits[];
   findings: Finding[];
 }
@@ -76,18 +77,23 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   if (!installer.hooks || !isHookHost(host) || context.hooks === false)
     return { state: 'none', files: [], findings: [] };
   const config = enforcedConfig(context, drafts);
-  const path = installer.hooks.file(setup, config?.scope === 'user' ? 'user' : 'project');
+  const scope = config?.scope === 'user' ? 'user' : 'project';
+  const path = installer.hooks.file(setup, scope);
+  const off = hooksOffFinding(setup, scope);
   const isShared = config?.scope !== 'user' && (context.shared || installedGateway(setup, 'project')?.shared);
   const named = config && !isShared ? ['--config', config.path] : [];
   const command = [...(isShared ? ['tare'] : tare), 'hook', '--host', host, ...named];
   const { plugin } = installer.hooks;
   const planned = plugin ? pluginEdits(path, plugin(command)) : entryEdits(path, host, command, setup.site.platform);
-  if (!planned) return { state: 'present', files: [], findings: [] };
+  if (!planned)
+    return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings: [] };
 
   const settings =
     drafts.find((draft) => draft.config === config?.path)?.settings ?? (config && loadConfig(config.path));
   const hasFlows = Boolean(settings?.flows.size) && (drafts.length > 0 || Boolean(context.force));
-  if (!(context.hooks ?? (hasFlows || planned.mends))) return { state: 'offered', files: [], findings: [] };
+  const isWanted = context.hooks ?? (hasFlows || planned.mends);
+  if (!isWanted) return { state: off ? 'none' : 'offered', files: [], findings: [] };
+  if (off) return { state: 'off', files: [], findings: [off] };
   if (settings && !config?.isRun) await context.trust(settings);
   const findings = installer.hooks.note ? [note('hooks-untrusted', installer.hooks.note, path, 'warn')] : [];
   const limits = settings ? hookLimits(host, settings) : [];

@@ -99,6 +99,10 @@ async function initHost(
   }
   const { before, after, gateways, hooks, changes } = plan;
   const findings = [...surveyed.findings.filter((finding) => finding.host === id), ...plan.findings];
+  if (options.hooks && hooks === 'none') {
+    const message = `tare has no hooks for ${name}, so no rule or flow holds on its own tools.`;
+    findings.push({ rule: 'hooks-off', severity: options.hosts?.length ? 'error' : 'warn', message });
+  }
   const shown = { id, name, before, after, gateways, hooks, files: changes.map(diffOf), findings, applied: false };
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
   options.signal?.throwIfAborted();

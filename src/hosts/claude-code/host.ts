@@ -10,7 +10,7 @@ import { historyHabits } from './own-load.ts';
 import { actsUncalled, findPlugins, pluginFile } from './plugins.ts';
 import { toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { findToolSearch, locations, settingsAmong, userFolder, variableOf } from './settings.ts';
+import { findToolSearch, hooksOff, locations, settingsAmong, userFolder, variableOf } from './settings.ts';
 
 export const claudeCode: Host = {
   id: 'claude-code',
@@ -37,6 +37,7 @@ export const claudeCode: Host = {
       toolSearch: findToolSearch(reader, model),
     };
   },
+  hooksOff,
   unsetVariable: 'literal',
   passesEnvironment: 'all',
   toolName,

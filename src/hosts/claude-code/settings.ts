@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Json } from '../../core/json.ts';
-import { type SetValue, strongest, valuesOf } from '../reading/config-file.ts';
+import { hooksOffBy, type SetValue, strongest, valuesOf } from '../reading/config-file.ts';
 import { foldersDown, inHome, pathIdentity, projectRoot, systemFolder } from '../reading/places.ts';
 import { isFile } from '../reading/reader.ts';
 import { asObject, asTexts, isOff, isOn } from '../reading/values.ts';
-import type { ConfigFile, ConfigLocation, HostSetup, Scope, Site, ToolSearch } from '../setup.ts';
+import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site, ToolSearch } from '../setup.ts';
 
 type Settings = Pick<HostSetup, 'site' | 'files'>;
 
@@ -99,4 +99,16 @@ export function findToolSearch(settings: Settings, model = ''): ToolSearch {
   if (choice && isOff(choice.value)) return { state: 'off', setBy: setBy(choice) };
   const [auto, percent = '10'] = /^auto(?::(\d+))?$/.exec(String(choice?.value)) ?? [];
   return choice && auto ? { state: 'on', aboveShare: Number(percent) / 100, setBy: setBy(choice) } : { state: 'on' };
+}
+
+export function hooksOff(settings: Settings): HooksOff | undefined {
+  const all = settingsAmong(settings.files);
+  const managed = all.filter(({ scope }) => scope === 'managed');
+  const byPolicy = ['disableAllHooks', 'allowManagedHooksOnly', 'strictPluginOnlyCustomization']
+    .map((key) => strongest(managed, key))
+    .find((set) => set?.value === true || asTexts(set?.value).includes('hooks'));
+  if (byPolicy) return hooksOffBy(byPolicy, true);
+  const modes = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'].map((name) => variableOf(settings, name));
+  const own = [strongest(all, 'disableAllHooks'), ...modes].find((set) => isOn(set?.value));
+  return own && hooksOffBy(own);
 }

@@ -8,7 +8,7 @@ import { historyHabits } from './own-load.ts';
 import { findPlugins } from './plugins.ts';
 import { toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { activeFiles, codexHome, findModel, locations, reportProfileKey, setting } from './settings.ts';
+import { activeFiles, codexHome, findModel, hooksOff, locations, reportProfileKey, setting } from './settings.ts';
 
 export const codex: Host = {
   id: 'codex',
@@ -32,6 +32,7 @@ export const codex: Host = {
       ...findModel(reader),
     };
   },
+  hooksOff,
   unsetVariable: 'empty',
   passesEnvironment: 'none',
   toolName,

@@ -1,11 +1,19 @@
 import { join } from 'node:path';
 import { isObject } from '../../core/json.ts';
 import type { Found } from '../host.ts';
-import { type SetValue, strongest } from '../reading/config-file.ts';
-import { inHome, pathIdentity, projectFolders, resolveFrom, systemFolder } from '../reading/places.ts';
-import type { Reader } from '../reading/reader.ts';
+import { hooksOffBy, type SetValue, strongest } from '../reading/config-file.ts';
+import {
+  inHome,
+  mainCheckout,
+  pathIdentity,
+  projectFolders,
+  projectRoot,
+  resolveFrom,
+  systemFolder,
+} from '../reading/places.ts';
+import { openReader, type Reader } from '../reading/reader.ts';
 import { asObject, asText } from '../reading/values.ts';
-import type { ConfigFile, ConfigLocation, HostSetup, Scope, Site } from '../setup.ts';
+import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site } from '../setup.ts';
 
 type Settings = Pick<HostSetup, 'site' | 'files'>;
 
@@ -29,18 +37,22 @@ export function locations(site: Site): ConfigLocation[] {
   ];
 }
 
-/** The files in force: a project's are not, where the user has marked it untrusted. */
-export function activeFiles({ site, files }: Settings): ConfigFile[] {
+/** The user's verdict on the project: that on its folder, else on its repository, else on a worktree's main checkout. */
+export function trustLevel({ site, files }: Settings): SetValue | undefined {
   const own = files.filter(({ scope }) => scope !== 'project');
-  const folders = projectFolders(site).map((folder) => pathIdentity(folder, site.platform));
-  const untrusted = own
-    .flatMap(({ value }) => Object.entries(asObject(value.projects)))
-    .some(
-      ([path, state]) =>
-        asObject(state).trust_level === 'untrusted' && folders.includes(pathIdentity(path, site.platform)),
-    );
-  return untrusted ? own : [...files];
+  const known = own.flatMap(({ value }) => Object.keys(asObject(value.projects)));
+  const folders = [site.dir, projectRoot(site), mainCheckout(site)].filter((folder) => folder !== undefined);
+  return folders
+    .flatMap((folder) =>
+      known.filter((path) => pathIdentity(path, site.platform) === pathIdentity(folder, site.platform)),
+    )
+    .map((path) => strongest(own, 'projects', path, 'trust_level'))
+    .find(Boolean);
 }
+
+/** The files in force: a project's are not, where the user has marked it untrusted. */
+export const activeFiles = (settings: Settings): ConfigFile[] =>
+  settings.files.filter(({ scope }) => scope !== 'project' || trustLevel(settings)?.value !== 'untrusted');
 
 export const setting = (settings: Settings, ...keys: string[]): SetValue | undefined =>
   strongest(activeFiles(settings), ...keys);
@@ -78,4 +90,21 @@ export function findModel(reader: Reader): Pick<Found, 'model' | 'toolSearch'> {
     fix: 'Codex has no switch for this; the gateway gives any model a search.',
   };
   return { model, toolSearch: { state: 'absent', setBy } };
+}
+
+export function hooksOff(settings: Settings, scope: 'user' | 'project'): HooksOff | undefined {
+  const path = join(managedFolder(settings.site), 'requirements.toml');
+  const required = openReader(settings.site, [{ path, scope: 'managed', format: 'toml' }]).files;
+  const feature = (files: readonly ConfigFile[]) => {
+    const set = strongest(files, 'features', 'hooks') ?? strongest(files, 'features', 'codex_hooks');
+    return set?.value === false ? set : undefined;
+  };
+  const managedOnly = strongest(required, 'allow_managed_hooks_only');
+  const byPolicy = managedOnly?.value === true ? managedOnly : feature(required);
+  if (byPolicy) return hooksOffBy(byPolicy, true);
+  const own = feature(activeFiles(settings));
+  if (own) return hooksOffBy(own);
+  const trust = trustLevel(settings);
+  if (scope === 'user' || trust?.value !== 'untrusted') return undefined;
+  return { ...hooksOffBy(trust), reason: "the project's trust_level is untrusted", fix: 'Trust the project in Codex.' };
 }

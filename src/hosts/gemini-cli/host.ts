@@ -6,7 +6,7 @@ import { findListed, findMemory } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { historyHabits, toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { actsUncalled, extensionName, findExtensions, locations, userFolder } from './settings.ts';
+import { actsUncalled, extensionName, findExtensions, hooksOff, locations, userFolder } from './settings.ts';
 
 export const geminiCli: Host = {
   id: 'gemini-cli',
@@ -25,6 +25,7 @@ export const geminiCli: Host = {
       model: reader.model ?? reader.site.env.GEMINI_MODEL ?? asText(strongest(reader.files, 'model', 'name')?.value),
     };
   },
+  hooksOff,
   unsetVariable: 'empty',
   passesEnvironment: 'all-but-secrets',
   toolName,

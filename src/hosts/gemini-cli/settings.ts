@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { valueAt } from '../../core/json.ts';
-import { inHome, resolveFrom, systemFolder, withSlashes } from '../reading/places.ts';
-import type { Reader } from '../reading/reader.ts';
+import { hooksOffBy, type SetValue, settingAt, strongest, valuesOf } from '../reading/config-file.ts';
+import { inHome, isInside, resolveFrom, systemFolder, withSlashes } from '../reading/places.ts';
+import { openReader, type Reader } from '../reading/reader.ts';
 import { asTexts, isOff, isOn } from '../reading/values.ts';
-import type { ConfigFile, ConfigLocation, Scope, Site } from '../setup.ts';
+import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site } from '../setup.ts';
 
 const MANIFEST = 'gemini-extension.json';
 const INSTALL_RECORD = '.gemini-extension-install.json';
@@ -70,4 +71,33 @@ export function findExtensions(reader: Reader): ConfigFile[] {
       const overrides = asTexts(valueAt(switches?.value, [extensionName(manifest), 'overrides']));
       return !overrides.findLast((rule) => matchesGlob(rule.replace(/^!/, ''), here))?.startsWith('!');
     });
+}
+
+/** What marks the folder as untrusted. With no verdict yet, the host does not start before it has one. */
+export function distrust({ site, files }: Pick<HostSetup, 'site' | 'files'>): SetValue | undefined {
+  const { GEMINI_RESTRICTED_MODE: restricted, GEMINI_CLI_TRUST_WORKSPACE: trusted } = site.env;
+  if (restricted === 'true') return { value: restricted, at: { keys: ['GEMINI_RESTRICTED_MODE'] } };
+  if (trusted === 'false') return { value: trusted, at: { keys: ['GEMINI_CLI_TRUST_WORKSPACE'] } };
+  const own = files.filter(({ scope }) => scope !== 'project');
+  if (trusted === 'true' || strongest(own, 'security', 'folderTrust', 'enabled')?.value === false) return undefined;
+  const path = site.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(userFolder(site), 'trustedFolders.json');
+  const file = openReader(site, []).config({ path, scope: 'user', format: 'json' });
+  const [[folder, level] = []] = Object.entries(file?.value ?? {})
+    .filter(([each, value]) => isInside(value === 'TRUST_PARENT' ? dirname(each) : each, site.dir))
+    .sort(([a], [b]) => b.length - a.length);
+  return file && folder && level === 'DO_NOT_TRUST' ? { value: level, at: settingAt(file, [folder]) } : undefined;
+}
+
+/** In a folder that it does not trust, it runs not even the user's own hooks. */
+export function hooksOff(setup: HostSetup): HooksOff | undefined {
+  const untrusted = distrust(setup);
+  if (untrusted) return hooksOffBy(untrusted);
+  const enabled = strongest(setup.files, 'hooksConfig', 'enabled');
+  const isManaged = ({ at }: SetValue) => setup.files.find(({ path }) => path === at.path)?.scope === 'managed';
+  if (enabled?.value === false) return hooksOffBy(enabled, isManaged(enabled));
+  // A hook with no name is switched off by its command.
+  const named = valuesOf(setup.files, 'hooksConfig', 'disabled').find(({ value }) =>
+    asTexts(value).some((command) => command.includes(' hook --host gemini-cli')),
+  );
+  return named && { ...hooksOffBy(named, isManaged(named)), reason: "hooksConfig.disabled names tare's hook" };
 }

@@ -6,7 +6,7 @@ import { findListed, findMemory } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { historyHabits, toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { locations, userFolder } from './settings.ts';
+import { hooksOff, locations, userFolder } from './settings.ts';
 
 export const opencode: Host = {
   id: 'opencode',
@@ -26,6 +26,7 @@ export const opencode: Host = {
       window: asNumber(window?.value) || undefined,
     };
   },
+  hooksOff,
   unsetVariable: 'empty',
   passesEnvironment: 'all',
   toolName,

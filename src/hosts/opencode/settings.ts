@@ -1,11 +1,11 @@
 import { join, resolve } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { isObject, type Json, valueAt } from '../../core/json.ts';
-import { settingAt, strongest } from '../reading/config-file.ts';
+import { hooksOffBy, settingAt, strongest } from '../reading/config-file.ts';
 import type { ScopedFolder } from '../reading/listed.ts';
 import { foldersDown, inHome, projectRoot, systemFolder } from '../reading/places.ts';
 import { asText, isOn } from '../reading/values.ts';
-import type { ConfigFile, ConfigLocation, Scope, Setting, Site, ToolRule } from '../setup.ts';
+import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Setting, Site, ToolRule } from '../setup.ts';
 
 /** The same on every platform. */
 export const userFolder = (site: Site): string => join(site.env.XDG_CONFIG_HOME || inHome(site, '.config'), 'opencode');
@@ -85,4 +85,10 @@ export const isDenied = (rules: readonly Permission[], tool: string, subject: st
 export function isRemoved(rules: readonly Permission[], tool: string): boolean {
   const last = rules.findLast((rule) => matchesGlob(rule.tool, tool));
   return last?.action === 'deny' && last.subject === '*';
+}
+
+export function hooksOff({ site: { env } }: HostSetup, scope: 'user' | 'project'): HooksOff | undefined {
+  const switches = ['OPENCODE_PURE', ...(scope === 'project' ? ['OPENCODE_DISABLE_PROJECT_CONFIG'] : [])];
+  const name = switches.find((each) => isOn(env[each]));
+  return name === undefined ? undefined : hooksOffBy({ value: env[name] ?? '', at: { keys: [name] } });
 }

@@ -4,7 +4,7 @@ import { TareError } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject, nestsDeeperThan, valueAt } from '../../core/json.ts';
 import { parseJsonFile } from '../../core/json-file.ts';
 import { LIMITS } from '../../core/limits.ts';
-import type { ConfigFile, ConfigLocation, Setting } from '../setup.ts';
+import type { ConfigFile, ConfigLocation, HooksOff, Setting } from '../setup.ts';
 
 function parseTomlFile(text: string, path: string): Json {
   try {
@@ -104,3 +104,11 @@ export const hooksOf = (files: readonly ConfigFile[], ...events: string[]): Sett
 /** The value of a key in the strongest file that has it. */
 export const strongest = (files: readonly ConfigFile[], ...keys: string[]): SetValue | undefined =>
   valuesOf(files, ...keys).at(-1);
+
+/** A setting that stops hooks, in words. An administrator's is not the user's to change. */
+export function hooksOffBy({ value, at: { path, line, keys } }: SetValue, isManaged = false): HooksOff {
+  const name = keys.join('.');
+  const own = path === undefined ? `Unset ${name}.` : 'Remove that setting.';
+  const reason = `${name} is ${JSON.stringify(value)}`;
+  return { path, line, reason, fix: isManaged ? 'Only an administrator can change that.' : own };
+}
