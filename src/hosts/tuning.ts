@@ -57,6 +57,8 @@ export interface HostTuning {
   pluginOff?(setup: HostSetup, id: string): Switch;
   /** Where a skill goes that takes a section of a memory file. `folder` is that of a project's file. */
   skillsFolder(setup: HostSetup, reach: Reach, folder: string): string;
+  /** Has it compact once a prompt has so many tokens. */
+  compactAt?(setup: HostSetup, tokens: number): Switch | undefined;
   /** By the id of the policy. */
   history: Readonly<Record<string, HistorySetting>>;
   /** Caps what it reads of a file through tare's hook, where it has no cap of its own. `tare` is the command that starts tare. */

@@ -1,10 +1,11 @@
 import { PRICE_LIST } from '../../tokens/prices/listed.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import type { UsageOptions } from '../tune/role/advise.ts';
-import { closeBreakdown, whatIfOf } from '../usage/breakdown.ts';
+import { closeBreakdown } from '../usage/breakdown.ts';
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import { observe } from '../usage/observe.ts';
 import type { Usage } from '../usage/usage.ts';
+import { whatIfOf } from '../usage/what-if.ts';
 import { tuneOutcomes } from './outcomes.ts';
 
 /** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing and writes nothing. */
@@ -26,7 +27,7 @@ export async function usage(options: UsageOptions): Promise<Usage> {
     groups,
     concentration,
     ...closeBreakdown(observed.breakdown),
-    whatIf: options.whatIf ? whatIfOf(observed.breakdown) : undefined,
+    whatIf: options.whatIf ? whatIfOf(observed.recorded) : undefined,
     tuned: await tuneOutcomes(observed.conversations, options.env),
     gateway: gatewaySaving(observed, advice?.savedEachTurn),
     verdicts: advice?.verdicts,

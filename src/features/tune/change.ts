@@ -8,7 +8,7 @@ import type { HostSetup } from '../../hosts/setup.ts';
 import type { HostTuning, Reach } from '../../hosts/tuning.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
-import type { Policy } from '../usage/what-if.ts';
+import type { OtherPrice, Policy } from '../usage/what-if.ts';
 import type { HostHistory } from './history.ts';
 
 /** All that is known of one host before anything is changed. */
@@ -29,14 +29,6 @@ export interface TuneFacts {
  * behave differently, so only a person picks it.
  */
 export type ChangeKind = 'safe' | 'unused' | 'tradeoff';
-
-/** The same tokens at another price. */
-export interface OtherPrice {
-  model?: string;
-  /** Without the surcharge of a fast or priority tier. */
-  standardTier?: true;
-  subagentsOnly?: true;
-}
 
 interface Described extends Place {
   id: string;

@@ -2,10 +2,10 @@ import { isInside, projectRoot } from '../../hosts/reading/places.ts';
 import type { Site } from '../../hosts/setup.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import { estimateForClaude, isClaude } from '../../tokens/estimates/claude.ts';
-import { whatIfOf } from '../usage/breakdown.ts';
 import { ENOUGH, type HistorySize } from '../usage/enough-history.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import type { WhatIf } from '../usage/usage.ts';
+import { whatIfOf } from '../usage/what-if.ts';
 
 export const DAY_MS = 86_400_000;
 
@@ -55,7 +55,7 @@ function activityOf(conversations: readonly Conversation[]): Activity {
 }
 
 /** `observed` holds one host's transcripts. */
-export function historyOf({ conversations, breakdown, totals }: Observed, site: Site): HostHistory {
+export function historyOf({ conversations, recorded, totals }: Observed, site: Site): HostHistory {
   const root = projectRoot(site) ?? site.dir;
   const folders = new Set(conversations.flatMap(({ project }) => project ?? []));
   const here = new Set([...folders].filter((folder) => isInside(root, folder)));
@@ -69,7 +69,7 @@ export function historyOf({ conversations, breakdown, totals }: Observed, site: 
     project: { ...ofProject, used: new Set([...ofProject.used, ...unplaced]) },
     version: latest?.version,
     lastUsed: latest?.last,
-    whatIf: whatIfOf(breakdown).map(({ id, what, savesNow, weightedNow }) => ({
+    whatIf: whatIfOf(recorded).map(({ id, what, savesNow, weightedNow }) => ({
       id,
       what,
       share: totals.unpriced.length > 0 ? weightedNow / (totals.weighted || 1) : savesNow / (totals.cost || 1),

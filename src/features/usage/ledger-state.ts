@@ -10,6 +10,7 @@ import type { ToolExposure } from './tool-exposure.ts';
 import { serverOf } from './tool-ids.ts';
 import type { Grouping } from './usage.ts';
 import type { Use } from './uses.ts';
+import type { RecordedThread } from './what-if.ts';
 
 export interface Task {
   at: number;
@@ -36,6 +37,8 @@ export interface LedgerOptions {
 export interface LedgerState extends LedgerOptions {
   breakdown: BreakdownSums;
   conversations: Conversation[];
+  /** Each thread's requests, where a what-if was asked for. */
+  recorded: RecordedThread[];
   log: LogIndex;
   totals: Tally;
   tools: Map<ToolId, Tally>;

@@ -84,6 +84,7 @@ function close(ledgerState: LedgerState): Observed {
     concentration: concentrationOf(exposure.callers),
     breakdown: ledgerState.breakdown,
     conversations: ledgerState.conversations,
+    recorded: ledgerState.recorded,
     ...exposure,
     ...closeGatewayTotals(ledgerState.gateway),
   };
@@ -96,6 +97,7 @@ export function openLedger(options: LedgerOptions, log: readonly LoggedCall[]): 
     totals: newTally(),
     breakdown: newBreakdown(),
     conversations: [],
+    recorded: [],
     tools: new Map(),
     groups: new Map(),
     labels: new Map(),

@@ -2,6 +2,7 @@ import type { ToolId } from '../../core/tools.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { PricedTurn } from './pricing.ts';
 import type { GatewaySaving, Shown, Usage } from './usage.ts';
+import type { RecordedThread } from './what-if.ts';
 import type { TurnWindow } from './window.ts';
 
 /** A caller of the gateway in one role, or a host that calls servers directly. */
@@ -60,6 +61,8 @@ export interface TurnDetail {
 export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'groups' | 'concentration'> {
   breakdown: BreakdownSums;
   conversations: Conversation[];
+  /** Each thread's requests, where a what-if was asked for. */
+  recorded: RecordedThread[];
   /** Loads, by name. */
   skills: ReadonlyMap<string, number>;
   callers: CallerUse[];

@@ -1,6 +1,6 @@
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
 import { doubleUnderscored } from '../../hosts/transcripts/fields.ts';
-import { addShare, addToBreakdown, replayThread, subjectAccount } from './breakdown.ts';
+import { addShare, addToBreakdown, subjectAccount } from './breakdown.ts';
 import { type Carried, newCarried, type ResultAccount } from './carried.ts';
 import { addGatewayUse, isDetour } from './gateway-saving.ts';
 import { groupRow, type LedgerState, noteTime, periodOf, postUse, type Task } from './ledger-state.ts';
@@ -9,6 +9,7 @@ import { missWeight, type PricedTurn, priceTurn, promptTokens } from './pricing.
 import { addSpending, addUse, entryOf, type Tally } from './tally.ts';
 import { GATEWAY, idOfListed, serverOf, usedKey } from './tool-ids.ts';
 import { type Use, usesOfCall } from './uses.ts';
+import { type RecordedThread, recordRequest } from './what-if.ts';
 import { bytesPerToken, type TurnWindow, type WeighedEvent, type WeighedTurn } from './window.ts';
 
 const NO_PROJECT = '(no project recorded)';
@@ -34,7 +35,7 @@ interface ThreadState {
   conversation?: Conversation;
   /** The ids of the tools that it has called. */
   called: Set<string>;
-  replay?: ReturnType<typeof replayThread>;
+  recorded?: RecordedThread;
   gateway?: { role?: string };
 }
 
@@ -200,7 +201,7 @@ function postTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTur
   postLoadedSkills(ledgerState, state, turn, conversation);
   if (window) {
     postWindow(state, window, priced, [...rows]);
-    state.replay?.(window, priced, true);
+    if (state.recorded) recordRequest(state.recorded, turn, window, priced, true);
     conversation.turns++;
     conversation.costOfFixedToken += (priced.fixed.weighted * priced.unit) / (priced.fixed.tokens || 1);
     state.old += state.fresh;
@@ -230,7 +231,10 @@ function postTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTur
 function passTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTurn): void {
   const { window, calls, resultTokens } = turn;
   if (window) {
-    state.replay?.(window, priceTurn({ ...turn, copy: undefined }, window.parts.fixed, ledgerState.prices), false);
+    if (state.recorded) {
+      const priced = priceTurn({ ...turn, copy: undefined }, window.parts.fixed, ledgerState.prices);
+      recordRequest(state.recorded, turn, window, priced, false);
+    }
     state.carried.charge(0, 0, 0);
     state.old += state.fresh;
     state.fresh = 0;
@@ -266,7 +270,7 @@ function close({ gateway }: LedgerState, state: ThreadState): void {
 }
 
 export function followThread(ledgerState: LedgerState, thread: Thread): (event: WeighedEvent) => void {
-  const habits = ledgerState.habitsOf?.(thread.host);
+  const today = ledgerState.habitsOf?.(thread.host);
   const state: ThreadState = {
     thread,
     carried: newCarried(),
@@ -277,8 +281,9 @@ export function followThread(ledgerState: LedgerState, thread: Thread): (event: 
     called: new Set(),
     lastRows: [],
     compacting: false,
-    replay: habits && replayThread(ledgerState.breakdown, thread.host, habits),
+    recorded: today && { host: thread.host, subagent: thread.subagent, today, requests: [] },
   };
+  if (state.recorded) ledgerState.recorded.push(state.recorded);
   return (event) => {
     if (event.kind === 'turn') readTurn(ledgerState, state, event);
     else if (event.kind === 'skill') state.loaded.push(event);

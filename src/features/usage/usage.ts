@@ -35,17 +35,8 @@ export type PartName = (typeof PARTS)[number];
 export const MISS_CAUSES = ['idle', 'model', 'history', 'unknown'] as const;
 export type MissCause = (typeof MISS_CAUSES)[number];
 
-export const POLICY_IDS = [
-  'fresh-start',
-  'compact-150k',
-  'compact-200k',
-  'trim-batched',
-  'trim-every-turn',
-  'cap-2k',
-  'cache-1h',
-  'cache-5m',
-] as const;
-export type PolicyId = (typeof POLICY_IDS)[number];
+export type PolicyId =
+  'fresh-start' | `compact-${number}k` | 'trim-batched' | 'trim-every-turn' | 'cap-2k' | 'cache-1h' | 'cache-5m';
 
 /** Tokens sent to models, and what they cost in US dollars. */
 export interface Spend {

@@ -1,19 +1,46 @@
-// Replays a thread under other settings. The model is taken to do the same, so a saving is an upper bound.
-import type { HistoryHabits } from '../../hosts/host.ts';
-import { cacheLifeOf, deservesOffer, FRESH_START, type Thresholds } from '../handoff/offer-rule.ts';
-import type { PricedTurn } from './pricing.ts';
-import type { PolicyId } from './usage.ts';
-import { CACHE_LIFETIME_MS, type TurnWindow } from './window.ts';
+// A recorded history under other settings and at other prices: the rows of `usage --what-if`, and what tune prices by.
 
-export interface Policy extends HistoryHabits {
-  /** Old results are trimmed once this many tokens can go. */
-  trimsFrom?: number;
-  /** Each offer of a fresh start is taken. */
-  freshStart?: Thresholds;
+import { groupBy } from '../../core/group-by.ts';
+import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
+import { estimateForClaude, isClaude } from '../../tokens/estimates/claude.ts';
+import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import type { Thresholds } from '../handoff/offer-rule.ts';
+import { rounded } from './breakdown.ts';
+import { type PricedTurn, priceTurn } from './pricing.ts';
+import {
+  addMoney,
+  type Money,
+  noOutcome,
+  onTopOf,
+  type Policy,
+  type RecordedRequest,
+  type ReplayOutcome,
+  replay,
+} from './replay.ts';
+import type { WhatIf } from './usage.ts';
+import type { TurnWindow } from './window.ts';
+
+export type { Policy };
+
+export interface RecordedThread extends Pick<Thread, 'host' | 'subagent'> {
+  project?: string;
+  /** What its host's settings do today. */
+  today: Policy;
+  requests: RecordedRequest[];
 }
 
+/** The same tokens at another price. */
+export interface OtherPrice {
+  model?: string;
+  /** Without the surcharge of a fast or priority tier. */
+  standardTier?: true;
+  subagentsOnly?: true;
+}
+
+export type NamedPolicy = Pick<WhatIf, 'id' | 'what'> & { policy: Policy };
+
 /** The thresholds that are tried on a history, from the most offers to the fewest. */
-export const FRESH_START_LADDER: readonly Thresholds[] = [
+const FRESH_START_LADDER: readonly Thresholds[] = [
   { coldAbove: 60_000, above: 100_000 },
   { coldAbove: 80_000, above: 120_000 },
   { coldAbove: 100_000, above: 140_000 },
@@ -22,138 +49,145 @@ export const FRESH_START_LADDER: readonly Thresholds[] = [
   { coldAbove: 200_000, above: 300_000 },
 ];
 /** A person is interrupted at no more than this share of their prompts. */
-export const MOST_OFFERS = 0.1;
+const MOST_OFFERS = 0.1;
 
-export const POLICIES: Record<PolicyId, Policy & { what: string }> = {
-  'fresh-start': { what: 'take each offer of a fresh start' },
-  'compact-150k': { what: 'compact at 150,000 tokens', compactsAt: 150_000 },
-  'compact-200k': { what: 'compact at 200,000 tokens', compactsAt: 200_000 },
-  'trim-batched': { what: 'trim old results in batches', trimsFrom: 20_000 },
-  'trim-every-turn': { what: 'trim old results on every turn', trimsFrom: 1 },
-  'cap-2k': { what: 'cap each result at 2,000 tokens', resultCap: 2000 },
-  'cache-1h': { what: 'keep the prompt cache for an hour', cacheLifetime: '1h' },
-  'cache-5m': { what: 'keep the prompt cache for five minutes', cacheLifetime: '5m' },
-};
+/** The sizes at which compaction is tried, in thousands of tokens. Below the first, a summary follows a summary. */
+const COMPACTION_POINTS = [400, 350, 300, 250, 225, 200, 180, 160, 150, 140, 130, 120, 110, 100];
 
-/** A compaction writes a summary, begins with some of the history, and reads more of it again in extra turns. */
-const COMPACTION = { summary: 5000, kept: 15_000, readAgain: 20_000, extraTurns: 5 };
-/** A result that is larger and older than this becomes a stub. */
-const TRIM = { above: 100, afterTurns: 10, stub: 15 };
-/** The share of capped results whose rest the model fetches, in a turn of its own. */
-const FETCHED_BACK = 0.5;
-const EXTRA_TURN_OUTPUT = 100;
+export const COMPACTIONS = COMPACTION_POINTS.map(
+  (point): NamedPolicy => ({
+    id: `compact-${point}k`,
+    what: `compact at ${point},000 tokens`,
+    policy: { compactsAt: point * 1000 },
+  }),
+);
 
-const lower = (a: number | undefined, b: number | undefined) =>
-  a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
+export const OTHER_POLICIES: readonly NamedPolicy[] = [
+  { id: 'trim-batched', what: 'trim old results in batches', policy: { trimsFrom: 20_000 } },
+  { id: 'trim-every-turn', what: 'trim old results on every turn', policy: { trimsFrom: 1 } },
+  { id: 'cap-2k', what: "cap a command's output at 2,000 tokens", policy: { resultCap: 2000 } },
+  { id: 'cache-1h', what: 'keep the prompt cache for an hour', policy: { cacheLifetime: '1h' } },
+  { id: 'cache-5m', what: 'keep the prompt cache for five minutes', policy: { cacheLifetime: '5m' } },
+];
 
-/** A policy on top of what a host does today. */
-export const onTopOf = (today: HistoryHabits, policy: Policy): Policy => ({
-  compactsAt: lower(today.compactsAt, policy.compactsAt),
-  resultCap: lower(today.resultCap, policy.resultCap),
-  cacheLifetime: policy.cacheLifetime ?? today.cacheLifetime,
-  trimsFrom: policy.trimsFrom,
-  freshStart: policy.freshStart,
-});
+export function recordRequest(
+  thread: RecordedThread,
+  turn: Turn,
+  window: TurnWindow,
+  priced: PricedTurn,
+  counts: boolean,
+): void {
+  const last = thread.requests.at(-1);
+  const { ratios } = priced;
+  // Nearly every request of a thread has the rates of the one before, and shares their object.
+  const isAsBefore =
+    last?.model === window.model && last.ratios.output === ratios.output && last.ratios.cacheRead === ratios.cacheRead;
+  thread.project ??= turn.project;
+  thread.requests.push({
+    at: turn.at,
+    model: window.model,
+    prompt: window.prompt,
+    fixed: window.parts.fixed,
+    carried: window.carried,
+    pause: window.pause,
+    dropped: window.dropped,
+    arrived: window.arrived,
+    longCache: window.longCache,
+    prompted: window.prompted,
+    missedWhileIdle: window.miss?.cause === 'idle',
+    tokens: priced.tokens,
+    ratios: isAsBefore ? last.ratios : ratios,
+    paidWeight: priced.paidWeight,
+    weighted: priced.weighted,
+    unit: priced.unit,
+    priceFactor: turn.priceFactor,
+    counts,
+  });
+}
 
-/** Takes each request of one thread in order, and gives the weight that the policy saves on it. */
-export type Replay = (window: TurnWindow, priced: PricedTurn) => number;
+const providerTokensPerToken = (model: string) =>
+  isClaude(model) ? estimateForClaude(model, { english: 500, code: 500, chinese: 0 }).tokens / 1000 : 1;
 
-/** `onOffer` is told of each fresh start, before its request's saving is given. */
-export function replayUnder(policy: Policy, onOffer?: () => void): Replay {
-  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
-  /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
-  let removed = 0;
-  let ofResults = 0;
-  let turn = 0;
-  /** Results that may be trimmed, oldest first. The first `due` are old enough, and `dueTokens` can go from them. */
-  let results: { turn: number; tokens: number; after: number }[] = [];
-  let due = 0;
-  let dueTokens = 0;
-
-  function forget(): void {
-    [results, due, dueTokens, ofResults] = [[], 0, 0, 0];
+/**
+ * One replay of some threads, each under the policy that `policyOf` gives it. `fixedToken` is for a token of o200k_base,
+ * and leaves subagents out: they have a fixed load of their own, which a change may not reach.
+ */
+export function simulate(
+  threads: readonly RecordedThread[],
+  policyOf: (thread: RecordedThread) => Policy,
+): ReplayOutcome {
+  const sum = noOutcome();
+  for (const thread of threads) {
+    const { saved, fixedToken, offers } = replay(thread.requests, policyOf(thread));
+    const tokens = thread.subagent ? 0 : providerTokensPerToken(thread.requests[0]?.model ?? '');
+    sum.saved = addMoney(sum.saved, saved);
+    sum.fixedToken = addMoney(sum.fixedToken, fixedToken, tokens);
+    sum.offers += offers;
   }
+  return sum;
+}
 
-  /** Gives the extra turns that it takes. */
-  function admit({ arrived, carried }: TurnWindow): number {
-    let extraTurns = 0;
-    for (const whole of arrived) {
-      const cut = Math.max(0, whole - (resultCap ?? whole)) * (1 - FETCHED_BACK);
-      if (trimsFrom && whole - cut > TRIM.above) results.push({ turn, tokens: whole - cut, after: carried - removed });
-      if (cut > 0) extraTurns += FETCHED_BACK;
-      removed += cut;
-      ofResults += cut;
+export const simulateToday = (threads: readonly RecordedThread[], policy: Policy = {}): ReplayOutcome =>
+  simulate(threads, ({ today }) => onTopOf(today, policy));
+
+/** The most offers of a fresh start that a history's prompts bear. */
+export const mostOffers = (threads: readonly RecordedThread[]): number =>
+  MOST_OFFERS *
+  threads.reduce((sum, { requests }) => sum + requests.filter(({ prompted, counts }) => prompted && counts).length, 0);
+
+/** In US dollars. A request that has no price, or that would not be cheaper, stays as it is. */
+export function savedAtPrice(threads: readonly RecordedThread[], other: OtherPrice, prices: PriceBook): number {
+  let saved = 0;
+  for (const { subagent, requests } of threads) {
+    if (other.subagentsOnly && !subagent) continue;
+    for (const { at, model, tokens, weighted, unit, priceFactor, counts } of requests) {
+      if (!counts || (other.standardTier && !other.model && !priceFactor)) continue;
+      const turn: Turn = { kind: 'turn', key: '', session: '', calls: [], at, tokens, model: other.model ?? model };
+      const { cost, unpriced } = priceTurn(other.standardTier ? turn : { ...turn, priceFactor }, 0, prices);
+      if (!unpriced) saved += Math.max(0, weighted * unit - cost);
     }
-    return extraTurns;
   }
+  return saved;
+}
 
-  /** Gives the tokens before the first changed result, which is all that the cache still holds. */
-  function trim(): number {
-    for (let next = results[due]; next && turn - next.turn > TRIM.afterTurns; next = results[++due]) {
-      dueTokens += next.tokens - TRIM.stub;
-    }
-    if (!trimsFrom || dueTokens < trimsFrom) return Number.POSITIVE_INFINITY;
-    const [first] = results.splice(0, due);
-    for (const later of results) later.after -= dueTokens;
-    removed += dueTokens;
-    ofResults += dueTokens;
-    [due, dueTokens] = [0, 0];
-    return Math.max(0, first?.after ?? 0);
+/** The thresholds that save most without interrupting too often. Where all do, those that do so least. */
+export function bestFreshStart(threads: readonly RecordedThread[]): Thresholds | undefined {
+  const most = mostOffers(threads);
+  const tried = FRESH_START_LADDER.map((freshStart) => ({ freshStart, ...simulateToday(threads, { freshStart }) }));
+  const excess = ({ offers }: ReplayOutcome) => Math.max(0, offers - most);
+  return tried.sort((a, b) => excess(a) - excess(b) || sizeOf(b.saved) - sizeOf(a.saved))[0]?.freshStart;
+}
+
+const sizeOf = ({ cost, weighted }: Money) => cost || weighted;
+
+/** Each policy, against history as it was and against today's settings. A fresh start has the thresholds that suit each host. */
+export function whatIfOf(threads: readonly RecordedThread[]): WhatIf[] {
+  const savedAlready = simulateToday(threads).saved;
+  const savedNow = ({ saved }: ReplayOutcome) => addMoney(saved, savedAlready, -1);
+  function rowOf({ id, what }: Omit<NamedPolicy, 'policy'>, policyOf: (thread: RecordedThread) => Policy) {
+    const today = simulate(threads, (thread) => onTopOf(thread.today, policyOf(thread)));
+    const asItWas = rounded({ tokens: 0, ...simulate(threads, policyOf).saved });
+    const now = rounded({ tokens: 0, ...savedNow(today) });
+    const row = {
+      id,
+      what,
+      saves: asItWas.cost,
+      savesNow: now.cost,
+      weighted: asItWas.weighted,
+      weightedNow: now.weighted,
+    };
+    return id === 'fresh-start' ? { ...row, offers: today.offers } : row;
   }
-
-  return (window, { tokens, ratios, paidWeight }) => {
-    const { prompt, carried, pause, longCache } = window;
-    const { fixed } = window.parts;
-    turn++;
-    if (carried === 0) {
-      forget();
-      removed = 0;
-    }
-    // What the host dropped by itself is no longer this policy's saving.
-    const overlap = Math.min(window.dropped, ofResults);
-    ofResults -= overlap;
-    removed = Math.max(0, Math.min(removed - overlap, carried - fixed));
-    const removedBefore = removed;
-
-    // Only a cache whose writes cost extra has a lifetime to choose.
-    const lifetime = ratios.cacheWrite > ratios.input ? cacheLifetime : undefined;
-    const realWrite = longCache ? ratios.cacheWrite1h : ratios.cacheWrite;
-    const write = lifetime ? ratios[lifetime === '1h' ? 'cacheWrite1h' : 'cacheWrite'] : realWrite;
-    const paid = prompt - tokens.cacheRead;
-    const written = tokens.cacheWrite + tokens.cacheWrite1h;
-    const newPaidWeight = lifetime && paid > 0 ? (tokens.input + written * write) / paid : paidWeight;
-
-    let cached = tokens.cacheRead;
-    if (lifetime === '1h' && window.miss?.cause === 'idle' && pause <= CACHE_LIFETIME_MS['1h']) cached = carried;
-    if (lifetime === '5m' && longCache && pause > CACHE_LIFETIME_MS['5m']) cached = 0;
-    const warmShare = carried > fixed ? Math.min(1, Math.max(0, (cached - fixed) / (carried - fixed))) : 0;
-    let extraTurns = admit(window);
-    let read = Math.min(cached - removedBefore * warmShare, trim());
-    let size = prompt - removed;
-    let extra = 0;
-
-    if (freshStart && window.prompted && carried > 0) {
-      const isCold = pause > cacheLifeOf(window.model, lifetime ? lifetime === '1h' : longCache);
-      if (deservesOffer(freshStart, { context: size, fixed, isCold })) {
-        onOffer?.();
-        forget();
-        extraTurns += FRESH_START.extraTurns;
-        size = Math.min(size, fixed + FRESH_START.handoff + FRESH_START.readAgain + prompt - carried);
-        read = Math.min(cached, fixed);
-        removed = prompt - size;
-      }
-    }
-    const afterCompaction = fixed + COMPACTION.kept + COMPACTION.readAgain;
-    if (compactsAt !== undefined && size > compactsAt && size > afterCompaction) {
-      // The summary's request reads the window as this turn would have.
-      extra = read * ratios.cacheRead + (size - read) * newPaidWeight + COMPACTION.summary * ratios.output;
-      extraTurns += COMPACTION.extraTurns;
-      forget();
-      [size, read, removed] = [afterCompaction, 0, prompt - afterCompaction];
-    }
-    extra += extraTurns * (size * ratios.cacheRead + EXTRA_TURN_OUTPUT * ratios.output);
-    const asBefore = Math.min(size - read, paid);
-    const simulated = read * ratios.cacheRead + asBefore * newPaidWeight + (size - read - asBefore) * write + extra;
-    return tokens.cacheRead * ratios.cacheRead + paid * paidWeight - simulated;
-  };
+  const byHost = [...groupBy(threads, ({ host }) => host)].sort(([, a], [, b]) => mostOffers(b) - mostOffers(a));
+  const thresholds = new Map(byHost.map(([host, own]) => [host, bestFreshStart(own)]));
+  const freshStart = rowOf({ id: 'fresh-start', what: 'take each offer of a fresh start' }, ({ host }) => ({
+    freshStart: thresholds.get(host),
+  }));
+  const tried = COMPACTIONS.map((named) => ({ named, size: sizeOf(savedNow(simulateToday(threads, named.policy))) }));
+  const best = tried.sort((a, b) => b.size - a.size)[0]?.named;
+  const compactions = COMPACTIONS.filter((named) => named === best || /^compact-(?:150|200)k$/.test(named.id));
+  return [
+    { ...freshStart, thresholds: [...thresholds.values()][0] },
+    ...[...compactions, ...OTHER_POLICIES].map((named) => rowOf(named, () => named.policy)),
+  ];
 }

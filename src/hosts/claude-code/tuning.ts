@@ -4,7 +4,6 @@ import { strongest } from '../reading/config-file.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
-  type HistorySetting,
   type HostTuning,
   type OwnFeature,
   RESULT_CAP,
@@ -67,10 +66,6 @@ const features: OwnFeature[] = [
   },
 ];
 
-const compactAt = (tokens: number): HistorySetting => ({
-  set: (setup) => set(setup, ['autoCompactWindow'], tokens + COMPACTION_RESERVE),
-});
-
 export const claudeCodeTuning: HostTuning = {
   features,
 
@@ -112,9 +107,8 @@ export const claudeCodeTuning: HostTuning = {
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? userFolder(site) : join(folder.replace(/[\\/]\.claude$/, ''), '.claude'), 'skills'),
 
+  compactAt: (setup, tokens) => set(setup, ['autoCompactWindow'], tokens + COMPACTION_RESERVE),
   history: {
-    'compact-150k': compactAt(150_000),
-    'compact-200k': compactAt(200_000),
     'cache-1h': { set: (setup) => set(setup, ['promptCacheTtl'], '1h') },
     'cache-5m': { set: (setup) => set(setup, ['promptCacheTtl'], '5m') },
     'cap-2k': {

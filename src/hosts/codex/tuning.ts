@@ -71,9 +71,8 @@ export const codexTuning: HostTuning = {
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? codexHome(site) : join(folder, '.agents'), 'skills'),
 
+  compactAt: (setup, tokens) => set(setup, ['model_auto_compact_token_limit'], tokens),
   history: {
-    'compact-150k': { set: (setup) => set(setup, ['model_auto_compact_token_limit'], 150_000) },
-    'compact-200k': { set: (setup) => set(setup, ['model_auto_compact_token_limit'], 200_000) },
     'cap-2k': {
       givesUp: 'any way to read the rest but a narrower command',
       set: (setup) => set(setup, ['tool_output_token_limit'], RESULT_CAP.tokens),

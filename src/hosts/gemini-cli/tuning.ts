@@ -14,9 +14,6 @@ const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => 
 
 const set = (keys: readonly string[], value: Json) => (setup: HostSetup) => setIn(userFile(setup), keys, value);
 const exclude = (setup: HostSetup, tools: readonly string[]) => appendIn(userFile(setup), ['tools', 'exclude'], tools);
-const compactAt = (tokens: number) => ({
-  set: set(['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3))),
-});
 
 export const geminiCliTuning: HostTuning = {
   features: [
@@ -54,9 +51,8 @@ export const geminiCliTuning: HostTuning = {
 
   skillsFolder: ({ site }, reach) => join(reach === 'user' ? userFolder(site) : join(site.dir, '.agents'), 'skills'),
 
+  compactAt: (setup, tokens) => set(['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3)))(setup),
   history: {
-    'compact-150k': compactAt(150_000),
-    'compact-200k': compactAt(200_000),
     'cap-2k': { set: set(['tools', 'truncateToolOutputThreshold'], RESULT_CAP.characters) },
   },
 };

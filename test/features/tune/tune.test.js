@@ -126,7 +126,12 @@ describe('the plan', () => {
     }));
     WRITERS['claude-code'](world, steps);
     const { changes } = await world.apply({ apply: ['compact-150k'] });
-    expect(changes[0]).toMatchObject({ id: 'compact-150k', kind: 'tradeoff', basis: 'simulated', applied: true });
+    expect(changes.find(({ applied }) => applied)).toMatchObject({
+      id: 'compact-150k',
+      kind: 'tradeoff',
+      basis: 'simulated',
+      applied: true,
+    });
     expect(JSON.parse(world.read(SETTINGS)).autoCompactWindow).toBe(183_000);
     expect((await world.kinds())['compact-150k']).toBeUndefined();
   });

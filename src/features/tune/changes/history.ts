@@ -1,7 +1,7 @@
 import { formatCount } from '../../../core/amounts.ts';
 import { formatShare } from '../../../render/terminal.ts';
 import { ENOUGH, sizeInWords } from '../../usage/enough-history.ts';
-import { POLICIES } from '../../usage/what-if.ts';
+import { COMPACTIONS, OTHER_POLICIES } from '../../usage/what-if.ts';
 import { type Change, type TuneFacts, thisTare } from '../change.ts';
 
 /** A simulation is an upper bound, so a smaller saving may be none. */
@@ -19,7 +19,9 @@ export function historyChanges({ setup, tuning, history }: TuneFacts): Change[] 
   return history.whatIf
     .toSorted((a, b) => b.share - a.share)
     .flatMap(({ id, what, share }): Change | [] => {
-      const setting = tuning.history[id];
+      const { policy } = [...COMPACTIONS, ...OTHER_POLICIES].find((each) => each.id === id) ?? {};
+      const at = policy?.compactsAt && tuning.compactAt?.(setup, policy.compactsAt);
+      const setting = at ? { set: () => at, givesUp: undefined } : tuning.history[id];
       if (!setting) return [];
       const [family = ''] = id.split('-');
       const pays = share >= LEAST_SIMULATED_SHARE && history.user.turns >= ENOUGH.turns && !offered.has(family);
@@ -33,7 +35,7 @@ export function historyChanges({ setup, tuning, history }: TuneFacts): Change[] 
         evidence: `simulated on ${sizeInWords(history.user)}: ${effect}`,
         givesUp: [GIVEN_UP[family], setting.givesUp].filter(Boolean).join(', and '),
         scope: setting.set(setup).reach,
-        policy: POLICIES[id],
+        policy,
         alternatives: family,
         onRequest: !pays,
         edits: (changed) => [setting.set(changed)],

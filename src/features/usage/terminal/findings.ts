@@ -168,6 +168,8 @@ export const dearestListing = ({ totals }: Usage, title: string, subjects: reado
 export const WHAT_IF_NOTE =
   "A simulation of your own history. It pays for each broken cache, summary and extra turn, and takes the model to do the same work, so a saving is an upper bound. The rows overlap. `tare tune` offers those that a host's setting brings about.";
 
+const isCompaction = ({ id }: { id: string }) => id.startsWith('compact-');
+
 export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
   const now = ({ savesNow, weightedNow }: (typeof whatIf)[number]) => ({ cost: savesNow, weighted: weightedNow });
   const money = (value: number) => (totals.cost > 0 ? { value, text: formatDollars(value) } : count(undefined));
@@ -175,6 +177,7 @@ export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
     head: ['if you were to', "saved, from today's settings", 'share', 'saved, from history as it was'],
     rows: whatIf
       .toSorted((a, b) => sizeIn(totals, now(b)) - sizeIn(totals, now(a)))
+      .filter((row, _, rows) => !isCompaction(row) || row === rows.find(isCompaction))
       .map((row) => [row.what, money(row.savesNow), shareOf(totals, now(row)), money(row.saves)]),
   };
 }

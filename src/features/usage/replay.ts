@@ -1,0 +1,183 @@
+// Replays a thread under other settings. The model is taken to do the same, so a saving is an upper bound.
+import type { HistoryHabits } from '../../hosts/host.ts';
+import type { Turn } from '../../hosts/transcripts/events.ts';
+import { cacheLifeOf, deservesOffer, FRESH_START, type Thresholds } from '../handoff/offer-rule.ts';
+import type { PricedTurn } from './pricing.ts';
+import { CACHE_LIFETIME_MS, type TurnWindow } from './window.ts';
+
+export interface Policy extends HistoryHabits {
+  /** Old results are trimmed once this many tokens can go. */
+  trimsFrom?: number;
+  /** Each offer of a fresh start is taken. */
+  freshStart?: Thresholds;
+}
+
+/** What a replay needs of one request. A history may hold a million, so it is flat. */
+export interface RecordedRequest
+  extends Omit<TurnWindow, 'parts' | 'miss' | 'compacted'>,
+    Pick<PricedTurn, 'tokens' | 'ratios' | 'paidWeight' | 'weighted' | 'unit'>,
+    Pick<Turn, 'at' | 'priceFactor'> {
+  fixed: number;
+  missedWhileIdle: boolean;
+  /** A request that does not count still moves a replay on. */
+  counts: boolean;
+}
+
+/** US dollars, and the same as a weight, which a model with no price has too. */
+export interface Money {
+  cost: number;
+  weighted: number;
+}
+
+export interface ReplayOutcome {
+  saved: Money;
+  /** What one more token of fixed load would cost under the policy. */
+  fixedToken: Money;
+  /** Of a fresh start. */
+  offers: number;
+}
+
+export const noOutcome = (): ReplayOutcome => ({
+  saved: { cost: 0, weighted: 0 },
+  fixedToken: { cost: 0, weighted: 0 },
+  offers: 0,
+});
+
+export function addMoney(sum: Money, { cost, weighted }: Money, times = 1): Money {
+  return { cost: sum.cost + times * cost, weighted: sum.weighted + times * weighted };
+}
+
+/** A compaction writes a summary, begins with some of the history, and reads more of it again in extra turns. */
+const COMPACTION = { summary: 5000, kept: 15_000, readAgain: 20_000, extraTurns: 5 };
+/** A result that is larger and older than this becomes a stub. */
+const TRIM = { above: 100, afterTurns: 10, stub: 15 };
+/** The share of capped results whose rest the model fetches, in a turn of its own. */
+const FETCHED_BACK = 0.5;
+const EXTRA_TURN_OUTPUT = 100;
+
+const lower = (a: number | undefined, b: number | undefined) =>
+  a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
+
+/** A policy on top of another, such as what a host does today. */
+export const onTopOf = (today: Policy, policy: Policy): Policy => ({
+  compactsAt: lower(today.compactsAt, policy.compactsAt),
+  resultCap: lower(today.resultCap, policy.resultCap),
+  cacheLifetime: policy.cacheLifetime ?? today.cacheLifetime,
+  trimsFrom: policy.trimsFrom ?? today.trimsFrom,
+  freshStart: policy.freshStart ?? today.freshStart,
+});
+
+/** What a policy saves on one thread's requests, against what they cost. */
+export function replay(requests: readonly RecordedRequest[], policy: Policy): ReplayOutcome {
+  const outcome = noOutcome();
+  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
+  /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
+  let removed = 0;
+  let ofResults = 0;
+  let turn = 0;
+  /** Results that may be trimmed, oldest first. The first `due` are old enough, and `dueTokens` can go from them. */
+  let results: { turn: number; tokens: number; after: number }[] = [];
+  let due = 0;
+  let dueTokens = 0;
+
+  function forget(): void {
+    results = [];
+    due = 0;
+    dueTokens = 0;
+    ofResults = 0;
+  }
+
+  /** Gives the extra turns that it takes. */
+  function admit({ arrived, carried }: RecordedRequest): number {
+    let extraTurns = 0;
+    for (const { tokens: whole, ofCommand } of arrived) {
+      // A cap on reads would shrink images and fail ranged reads, so only the output of commands is capped.
+      const cut = ofCommand && resultCap !== undefined ? Math.max(0, whole - resultCap) * (1 - FETCHED_BACK) : 0;
+      if (trimsFrom && whole - cut > TRIM.above) results.push({ turn, tokens: whole - cut, after: carried - removed });
+      if (cut > 0) extraTurns += FETCHED_BACK;
+      removed += cut;
+      ofResults += cut;
+    }
+    return extraTurns;
+  }
+
+  /** Gives the tokens before the first changed result, which is all that the cache still holds. */
+  function trim(): number {
+    for (let next = results[due]; next && turn - next.turn > TRIM.afterTurns; next = results[++due]) {
+      dueTokens += next.tokens - TRIM.stub;
+    }
+    if (!trimsFrom || dueTokens < trimsFrom) return Number.POSITIVE_INFINITY;
+    const [first] = results.splice(0, due);
+    for (const later of results) later.after -= dueTokens;
+    removed += dueTokens;
+    ofResults += dueTokens;
+    due = 0;
+    dueTokens = 0;
+    return Math.max(0, first?.after ?? 0);
+  }
+
+  for (const request of requests) {
+    const { prompt, carried, fixed, pause, longCache, tokens, ratios, paidWeight } = request;
+    turn++;
+    if (carried === 0) {
+      forget();
+      removed = 0;
+    }
+    // What the host dropped by itself is no longer this policy's saving.
+    const overlap = Math.min(request.dropped, ofResults);
+    ofResults -= overlap;
+    removed = Math.max(0, Math.min(removed - overlap, carried - fixed));
+    const removedBefore = removed;
+
+    // Only a cache whose writes cost extra has a lifetime to choose.
+    const lifetime = ratios.cacheWrite > ratios.input ? cacheLifetime : undefined;
+    const realWrite = longCache ? ratios.cacheWrite1h : ratios.cacheWrite;
+    const write = lifetime ? ratios[lifetime === '1h' ? 'cacheWrite1h' : 'cacheWrite'] : realWrite;
+    const paid = prompt - tokens.cacheRead;
+    const written = tokens.cacheWrite + tokens.cacheWrite1h;
+    const newPaidWeight = lifetime && paid > 0 ? (tokens.input + written * write) / paid : paidWeight;
+
+    let cached = tokens.cacheRead;
+    if (lifetime === '1h' && request.missedWhileIdle && pause <= CACHE_LIFETIME_MS['1h']) cached = carried;
+    if (lifetime === '5m' && longCache && pause > CACHE_LIFETIME_MS['5m']) cached = 0;
+    const warmShare = carried > fixed ? Math.min(1, Math.max(0, (cached - fixed) / (carried - fixed))) : 0;
+    let extraTurns = admit(request);
+    let read = Math.min(cached - removedBefore * warmShare, trim());
+    let size = prompt - removed;
+    let extra = 0;
+
+    if (freshStart && request.prompted && carried > 0) {
+      const isCold = pause > cacheLifeOf(request.model, lifetime ? lifetime === '1h' : longCache);
+      if (deservesOffer(freshStart, { context: size, fixed, isCold })) {
+        if (request.counts) outcome.offers++;
+        forget();
+        extraTurns += FRESH_START.extraTurns;
+        size = Math.min(size, fixed + FRESH_START.handoff + FRESH_START.readAgain + prompt - carried);
+        read = Math.min(cached, fixed);
+        removed = prompt - size;
+      }
+    }
+    const afterCompaction = fixed + COMPACTION.kept + COMPACTION.readAgain;
+    if (compactsAt !== undefined && size > compactsAt && size > afterCompaction) {
+      // The summary's request reads the window as this turn would have.
+      extra = read * ratios.cacheRead + (size - read) * newPaidWeight + COMPACTION.summary * ratios.output;
+      extraTurns += COMPACTION.extraTurns;
+      forget();
+      size = afterCompaction;
+      read = 0;
+      removed = prompt - afterCompaction;
+    }
+    extra += extraTurns * (size * ratios.cacheRead + EXTRA_TURN_OUTPUT * ratios.output);
+    const asBefore = Math.min(size - read, paid);
+    const simulated = read * ratios.cacheRead + asBefore * newPaidWeight + (size - read - asBefore) * write + extra;
+    if (!request.counts) continue;
+    const saved = tokens.cacheRead * ratios.cacheRead + paid * paidWeight - simulated;
+    const fixedRead = fixed > 0 ? Math.min(1, Math.max(0, read) / fixed) : 1;
+    const fixedToken = (fixedRead + extraTurns) * ratios.cacheRead + (1 - fixedRead) * newPaidWeight;
+    outcome.saved.weighted += saved;
+    outcome.saved.cost += saved * request.unit;
+    outcome.fixedToken.weighted += fixedToken;
+    outcome.fixedToken.cost += fixedToken * request.unit;
+  }
+  return outcome;
+}
