@@ -17,6 +17,8 @@ export interface HookDialect {
   /** The variable that names the project's folder, wherever the agent has gone since. */
   projectVariable?: string;
   fits(text: string, event?: JsonObject): boolean;
+  /** The names that one tool of its own has in different versions. A config may use any one of them. */
+  renamed?: readonly (readonly string[])[];
   /** What a call of one of its own tools does. `response` is there once the call has been made. */
   describe(
     name: string,

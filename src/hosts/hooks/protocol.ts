@@ -15,7 +15,8 @@ function callIn(
   if (typeof name !== 'string') throw new TareError('bad-input', 'the event has no tool_name');
   const args = isObject(input) ? input : typeof input === 'string' ? { command: input } : {};
   const does = isMcp(name) ? { reads: false, files: [], skills: [] } : dialect.describe(name, args, cwd, response);
-  return { name, args, useId: typeof id === 'string' ? id : undefined, ...does };
+  const names = dialect.renamed?.find((group) => group.includes(name));
+  return { name, names, args, useId: typeof id === 'string' ? id : undefined, ...does };
 }
 
 async function endingIn(event: JsonObject, dialect: HookDialect): Promise<HostEnding> {

@@ -1,4 +1,4 @@
-// The events come from plugin.ts, in the shared shape. Seen on OpenCode 1.19.5.
+// The events come from plugin.ts, in the shared shape. Seen on OpenCode 1.19.5 and 2.2.5.
 
 import { isObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
@@ -6,16 +6,22 @@ import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
 import { patchedFiles } from '../hooks/patched-files.ts';
 
 const READS = new Set(['read', 'grep', 'glob', 'list', 'webfetch', 'websearch', 'skill', 'lsp']);
+const isShell = (tool: unknown) => tool === 'bash' || tool === 'shell';
 
 export const opencodeHooks: HookDialect = {
   events: [],
   gateFields: {},
   onWindows: inPowerShell,
   fits: () => true,
+  renamed: [
+    ['bash', 'shell'],
+    ['task', 'subagent'],
+    ['apply_patch', 'patch'],
+  ],
 
   describe: (tool, { command, filePath, patchText, name }) => ({
     reads: READS.has(tool),
-    shell: tool === 'bash' && typeof command === 'string' ? command : undefined,
+    shell: isShell(tool) && typeof command === 'string' ? command : undefined,
     files: [filePath, ...patchedFiles(String(patchText))].filter((path) => typeof path === 'string'),
     skills: tool === 'skill' && typeof name === 'string' ? [name] : [],
   }),
@@ -24,11 +30,11 @@ export const opencodeHooks: HookDialect = {
 
   async ending({ tool_name: tool, tool_input: args, tool_response: response }) {
     const { output = '', exit } = isObject(response) ? response : {};
-    const outcome = tool !== 'bash' || exit === 0 ? 'ok' : typeof exit === 'number' ? 'error' : 'unknown';
-    const result = { ...textResult(String(output)), ...(tool === 'bash' && { structuredContent: { stdout: output } }) };
+    const outcome = !isShell(tool) || exit === 0 ? 'ok' : typeof exit === 'number' ? 'error' : 'unknown';
+    const result = { ...textResult(String(output)), ...(isShell(tool) && { structuredContent: { stdout: output } }) };
     return { outcome, result, firstLine: tool === 'read' ? Number(isObject(args) && args.offset) || 1 : undefined };
   },
 
-  resultLimits: 'It does not report a tool that throws, whose error the model gets as it is',
+  resultLimits: 'It cannot replace the error of a tool that throws, which the model gets as it is',
   rewriteResult: (result) => ({ specific: { updatedToolOutput: textOf(result) } }),
 };

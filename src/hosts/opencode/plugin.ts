@@ -1,16 +1,7 @@
-// OpenCode's plugin. It only passes events to `tare hook` and carries out the answers.
-
-interface Answer {
-  systemMessage?: string;
-  hookSpecificOutput?: {
-    permissionDecisionReason?: string;
-    updatedInput?: object;
-    updatedToolOutput?: string;
-    additionalContext?: string;
-  };
-}
-
-type Verdict = NonNullable<Answer['hookSpecificOutput']>;
+// OpenCode's plugin: one file that both major versions load. See ../hooks/plugin-bridge.ts for what its functions may use.
+import { hashJson } from '../../core/json.ts';
+import { pluginSource, type Tell } from '../hooks/plugin-bridge.ts';
+import { setUpVersion2 } from './plugin-2.ts';
 
 interface ToolCall {
   tool: string;
@@ -32,74 +23,17 @@ interface Message {
   parts: object[];
 }
 
-/** Its source is written into the user's file, so it may use nothing from outside itself. */
-function tarePlugin([program = '', ...args]: string[], directory: string, onlySaves: boolean) {
-  const { spawn } = process.getBuiltinModule('node:child_process');
-  const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
-  const { dirname, join } = process.getBuiltinModule('node:path');
+function hooksOfVersion1(tellTare: Tell, directory: string) {
   const parents = new Map<string, string>();
   /** By the id of a summary: what was brought back after it, and the message that carries that. */
   const restored = new Map<string, { after?: string; text?: string }>();
   let servers: string[] = [];
 
-  function nearestConfig(folder: string): string | undefined {
-    const path = join(folder, 'tare.yaml');
-    if (existsSync(path)) return path;
-    return dirname(folder) === folder ? undefined : nearestConfig(dirname(folder));
-  }
-
-  /** Asked when tare does not start, so there is no parser: any word of a rule or a flow in the config counts. */
-  function guards(): boolean {
-    if (onlySaves) return false;
-    const config = args.includes('--config') ? args[args.indexOf('--config') + 1] : nearestConfig(directory);
-    if (config === undefined) return false;
-    if (!existsSync(config)) return true;
-    const text = readFileSync(config, 'latin1').replaceAll('\0', '');
-    return /\b(?:require|once|ask|before|after|manual|irreversible|flows)\b/.test(text);
-  }
-
-  /** Where the hook cannot judge the event, this rejects if the config guards anything. Before a call, that refuses it. */
-  async function tell(name: string, session: string, fields: object): Promise<Verdict> {
-    try {
-      return await runHook(name, session, fields);
-    } catch (cause) {
-      if (!guards()) return {};
-      const reason = cause instanceof Error ? cause.message : cause;
-      throw new Error(
-        `tare's hook did not run, so its rules cannot be checked. Tell the user to run \`tare init --host opencode\`, and to restart OpenCode. The cause: ${reason}`,
-      );
-    }
-  }
-
-  function runHook(name: string, session: string, fields: object): Promise<Verdict> {
+  function tell(name: string, session: string, fields: object) {
     let root = session;
     for (let parent = parents.get(root); parent; parent = parents.get(root)) root = parent;
-    const event = {
-      hook_event_name: name,
-      session_id: root,
-      agent_id: root === session ? undefined : session,
-      cwd: directory,
-      ...fields,
-    };
-    return new Promise<string>((resolve, reject) => {
-      const child = spawn(program, args, {
-        cwd: directory,
-        timeout: 120_000,
-        windowsHide: true,
-        shell: program === 'tare' && process.platform === 'win32',
-      });
-      const said = { stdout: '', stderr: '' };
-      for (const stream of ['stdout', 'stderr'] as const) {
-        child[stream].setEncoding('utf8').on('data', (text) => {
-          said[stream] += text;
-        });
-      }
-      child.on('error', reject).on('close', (code) => {
-        if (code !== 0) reject(new Error(said.stderr.slice(0, 1000)));
-        else resolve(said.stdout);
-      });
-      child.stdin.on('error', () => {}).end(JSON.stringify(event));
-    }).then((stdout) => (JSON.parse(stdout || '{}') as Answer).hookSpecificOutput ?? {});
+    const agent = root === session ? undefined : session;
+    return tellTare({ hook_event_name: name, session_id: root, agent_id: agent, cwd: directory, ...fields });
   }
 
   function about({ tool, callID }: ToolCall, given: object | undefined) {
@@ -127,7 +61,7 @@ function tarePlugin([program = '', ...args]: string[], directory: string, onlySa
         call.sessionID,
         about(call, output.args),
       );
-      if (permissionDecisionReason && !onlySaves) throw new Error(permissionDecisionReason);
+      if (permissionDecisionReason) throw new Error(permissionDecisionReason);
       if (!updatedInput) return;
       for (const key of Object.keys(output.args)) delete output.args[key];
       Object.assign(output.args, updatedInput);
@@ -162,6 +96,14 @@ function tarePlugin([program = '', ...args]: string[], directory: string, onlySa
   };
 }
 
-/** A plugin that `onlySaves` refuses no call, whatever becomes of tare or its config. */
+/** Version 1 calls `server`, and version 2 `setup`. Plugins for different configs must differ in their ids. */
 export const pluginText = (command: readonly string[], onlySaves = false): string =>
-  `// Written by tare, and removed by \`tare undo\`.\nconst COMMAND = ${JSON.stringify(command)};\n\n${tarePlugin}\n\nexport const Tare = async ({ directory }) => ${tarePlugin.name}(COMMAND, directory, ${onlySaves});\n`;
+  pluginSource(
+    command,
+    onlySaves,
+    `export default {
+  id: ${JSON.stringify(`tare-${hashJson(command).slice(0, 8)}`)},
+  server: async ({ directory }) => (${hooksOfVersion1})(tell, directory),
+  setup: (context) => (${setUpVersion2})(tell, context),
+};`,
+  );

@@ -8,6 +8,8 @@ export interface HostCall {
   useId?: string;
   /** As the host spells it: `Bash`, or `mcp__pay__refund`. */
   name: string;
+  /** For a tool that the host has renamed: each name that it has had. */
+  names?: readonly string[];
   args: JsonObject;
   /** Whether it is one of the host's own tools that change nothing. */
   reads: boolean;

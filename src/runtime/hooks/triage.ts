@@ -97,6 +97,13 @@ function concerns(found: HookMatch, links: HookMatch['links'] | undefined, { res
   return loads.length > 0 || (done !== undefined && hasRuns) || sessions.isMarked(folder, callKey);
 }
 
+/** The names of a renamed tool that the config uses. A glob that takes in all of them chooses none. */
+function namesInConfig({ names = [] }: HostCall, digest: Digest): string[] {
+  const patterns = [...digest.ruled, ...steppedTools(digest)];
+  const matches = patterns.map((pattern) => names.filter((name) => matchesGlob(pattern, `host.${name}`)));
+  return [...new Set(matches.filter(({ length }) => length < names.length).flat())];
+}
+
 function caseOf(
   event: HookEvent,
   call: PlacedCall | undefined,
@@ -200,8 +207,12 @@ export async function answerEvent(event: HookEvent, options: HookOptions): Promi
     const state = [tareHome(env), ...(digest?.logs ?? [])].map(realPath);
     answer.deny = guardRefusal(call, { config: digest && config, searched: !options.config, state });
   }
+  const [name, secondName] = call && digest ? namesInConfig(call, digest) : [];
+  if (event.kind === 'before' && secondName)
+    answer.deny ??= `${config} names host.${name} and host.${secondName}, which are one tool. Tell the user to keep one name.`;
   if (config !== undefined && digest && !answer.deny) {
-    const found = caseOf(event, call, { config, digest, folder, links: links ?? [], fits });
+    const named = name && 'call' in event ? { ...event, call: { ...event.call, name } } : event;
+    const found = caseOf(named, call, { config, digest, folder, links: links ?? [], fits });
     const passes = event.kind === 'before' && call && isFlowMove(call, digest, found.links);
     if (!passes && concerns(found, links, options)) answer = await judged(found, options);
   }

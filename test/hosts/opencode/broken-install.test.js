@@ -13,7 +13,7 @@ const MOVED = [
 
 async function load(world, command, onlySaves) {
   const path = world.write('plugin.mjs', pluginText(command, onlySaves));
-  const plugin = await (await import(pathToFileURL(path))).Tare({ directory: world.dir });
+  const plugin = await (await import(pathToFileURL(path))).default.server({ directory: world.dir });
   return async () => {
     const output = { output: 'the text' };
     await plugin['tool.execute.before'](CALL, { args: { filePath: 'a' } });
@@ -30,7 +30,7 @@ test.for(MOVED)('after %s has moved, a config that only caps lets calls through'
 
 test.for(MOVED)('after %s has moved, a config that guards refuses, and names the mend', async ([, tare]) => {
   const world = scratch();
-  const read = await load(world, [...tare, 'hook']);
+  const read = await load(world, [...tare, 'hook', '--host', 'opencode']);
   const rules = [{ require: 'false' }, { once: true }, { ask: true }, { manual: true }, { effect: 'irreversible' }];
   const configs = [...rules, { before: ['x'] }, { after: ['x'] }].map((rule) => ({ tools: { 'host.bash': rule } }));
   for (const config of [...configs, { flows: {} }, Buffer.from('\ufeffflows: {}', 'utf16le')]) {

@@ -6,7 +6,8 @@ const mapValues = (table, change) => Object.fromEntries(Object.entries(table).ma
 
 /**
  * - `files(servers, settings, dir)`: the user-scope files that give the host these servers and these further settings.
- * - `connect(url, model)`: the arguments and variables that point it at the scripted model.
+ * - `id`: tare's id for the host, where the key names one version of it.
+ * - `connect(url, model)`: the arguments, variables and files that point it at the scripted model.
  * - `headless(prompt)`: the arguments for one task with no terminal.
  * - `call(server, tool, args)`: how a model calls an MCP tool there.
  */
@@ -120,4 +121,64 @@ export const DRIVERS = {
     headless: (prompt) => ['-o', 'stream-json', '-p', prompt],
     call: (server, tool, args) => ({ name: `mcp_${server}_${tool}`, args }),
   },
+
+  copilot: {
+    model: 'local-model',
+    files: (servers, settings, dir) => ({
+      '~/.copilot/settings.json': { ...settings },
+      '~/.copilot/config.json': { trustedFolders: [dir] },
+      '~/.copilot/mcp-config.json': { mcpServers: mapValues(servers, (server) => ({ tools: ['*'], ...server })) },
+    }),
+    connect: (url, model) => ({
+      args: [],
+      env: {
+        COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+        COPILOT_PROVIDER_TYPE: 'openai',
+        COPILOT_PROVIDER_API_KEY: KEY,
+        COPILOT_MODEL: model,
+        COPILOT_OFFLINE: 'true',
+      },
+    }),
+    headless: (prompt) => ['-p', prompt, '--allow-all-tools', '--output-format', 'json'],
+    call: (server, tool, args) => ({ name: `${server}-${tool}`, args }),
+  },
+
+  pi: {
+    model: 'local-model',
+    files: (servers, settings) => ({
+      '~/.pi/agent/settings.json': { ...settings },
+      '~/.pi/agent/mcp.json': { mcpServers: mapValues(servers, (server) => ({ exposure: 'direct', ...server })) },
+    }),
+    connect: (url, model) => ({
+      args: ['--provider', 'scripted', '--model', model],
+      env: { PI_OFFLINE: '1' },
+      files: {
+        '~/.pi/agent/models.json': {
+          providers: {
+            scripted: { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: KEY, models: [{ id: model }] },
+          },
+        },
+      },
+    }),
+    headless: (prompt) => ['--approve', '--mode', 'json', '-p', prompt],
+    call: (server, tool, args) => ({ name: `mcp__${server}__${tool}`, args }),
+  },
+
+  dsh: {
+    model: 'deepseek-v4-flash',
+    files: () => ({}),
+    connect: (url) => ({ args: [], env: { DEEPSEEK_BASE_URL: url, DEEPSEEK_API_KEY: KEY } }),
+    headless: (prompt) => ['--profile', 'headless', prompt],
+  },
+};
+
+DRIVERS['opencode-2'] = {
+  ...DRIVERS.opencode,
+  id: 'opencode',
+  // Without it, the run would go to a service that outlives it.
+  headless: (prompt) => [...DRIVERS.opencode.headless(prompt), '--standalone'],
+  call: (server, tool, args) => ({
+    name: 'execute',
+    args: { code: `return await tools[${JSON.stringify(server)}][${JSON.stringify(tool)}](${JSON.stringify(args)})` },
+  }),
 };

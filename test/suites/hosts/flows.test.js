@@ -45,13 +45,21 @@ const HOSTS = {
   },
 };
 
-/** These two get their hooks from `tare init`. */
+/** These get their hooks from `tare init`. */
 const INSTALLED_BY_INIT = {
   opencode: {
     skills: '.opencode/skills',
     settings: { provider: { scripted: { models: { 'local-model': { limit: { context: 128_000, output: 4000 } } } } } },
     shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
     loadSkill: { name: 'skill', args: { name: 'refund' } },
+  },
+  'opencode-2': {
+    skills: '.opencode/skills',
+    settings: { provider: { scripted: { models: { 'local-model': { limit: { context: 128_000, output: 4000 } } } } } },
+    shell: (command) => ({ name: 'shell', args: { command } }),
+    // A config that was written for version 1.
+    own: 'host.bash',
+    loadSkill: { name: 'skill', args: { id: 'refund' } },
   },
   'gemini-cli': {
     skills: '.gemini/skills',
@@ -268,14 +276,14 @@ describe.for(Object.keys(HOSTS))('%s', (id) => {
 
 test.for(Object.entries(INSTALLED_BY_INIT))(
   '$0 stops an early call, holds the step through a compaction, and rewrites a result',
-  async ([id, { skills, settings, args, resume, shell, loadSkill }]) => {
-    const host = realHost(id);
+  async ([key, { skills, settings, args, resume, shell, own = `host.${shell('').name}`, loadSkill }]) => {
+    const host = realHost(key);
+    const { id } = host;
     const after = [
       process.execPath,
       '-e',
       'const { args } = JSON.parse(fs.readFileSync(0)); if (/people/.test(args.command)) console.log(\'{"result":"withheld"}\')',
     ];
-    const own = `host.${shell('').name}`;
     const steps = [
       { id: 'plan', next: [{ choice: 'go', to: 'check' }] },
       { id: 'check', until: { tool: own, when: 'args.command == "ls built"' } },
@@ -308,8 +316,8 @@ test.for(Object.entries(INSTALLED_BY_INIT))(
     const seen = { summaries: 0 };
     let last;
     function script(request) {
-      if (request.tools.length === 0)
-        return { text: `<state_snapshot>Work ${++seen.summaries} was done.</state_snapshot>` };
+      if (request.tools.length === 0 || request.texts.at(-1).startsWith('You MUST summarize'))
+        return { text: `## Objective\n<state_snapshot>Work ${++seen.summaries} was done.</state_snapshot>` };
       seen[last] ??= request;
       const [name, call] = moves.shift() ?? [];
       last = name;

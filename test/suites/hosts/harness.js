@@ -7,14 +7,14 @@ import { finished, scratch } from '../../support/scratch.js';
 import { DRIVERS } from './drivers.js';
 import { PROGRAMS } from './installed.js';
 
-export const HOST_IDS = Object.keys(DRIVERS);
+export const HOST_IDS = ['claude-code', 'codex', 'opencode', 'gemini-cli'];
 
 /** All that a host finds on its PATH, but for Node and itself. Another agent on this machine must stay out of reach. */
 const SYSTEM_PROGRAMS = ['sh', 'bash', 'env', 'cat', 'ls', 'touch', 'git', 'rg', 'seq'];
 
 function makePath(folder, program) {
   mkdirSync(folder);
-  symlinkSync(process.execPath, join(folder, 'node'));
+  symlinkSync(program.node?.() ?? process.execPath, join(folder, 'node'));
   symlinkSync(program.path(), join(folder, program.name));
   for (const name of SYSTEM_PROGRAMS) {
     const path = [`/usr/bin/${name}`, `/bin/${name}`].find(existsSync);
@@ -35,11 +35,12 @@ export function inTurn(...replies) {
 }
 
 /** The scratch world of test/support, with one pinned host in it and no servers yet. */
-export function realHost(id, whenDone = onTestFinished) {
+export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]) {
   if (Object.keys(networkInterfaces()).some((name) => name !== 'lo')) {
     throw new Error('This suite runs only with no network: start it with `npm run test:hosts`.');
   }
-  const [driver, program] = [DRIVERS[id], PROGRAMS[id]];
+  const driver = DRIVERS[key];
+  const { id = key } = driver;
   const world = scratch(whenDone);
   world.env.PATH = makePath(join(world.root, 'bin'), program);
   world.env.TMPDIR = join(world.root, 'tmp');
@@ -60,7 +61,9 @@ export function realHost(id, whenDone = onTestFinished) {
       requests.push(request);
       return { usage: { input: 1000, output: 10 }, ...(await script(request)) };
     });
-    return { ...standIn, command: program.path(), ...driver.connect(standIn.url, model), requests };
+    const { files = {}, ...link } = driver.connect(standIn.url, model);
+    for (const [file, content] of Object.entries(files)) world.write(file, content);
+    return { ...standIn, command: program.path(), ...link, requests };
   }
 
   /** One headless task. `turns` are the requests that carry tools; `argv` replaces the headless arguments. */
@@ -78,5 +81,15 @@ export function realHost(id, whenDone = onTestFinished) {
   }
 
   configure();
-  return { ...world, id, version: program.version, model: driver.model, call: driver.call, configure, connect, run };
+  return {
+    ...world,
+    id,
+    key,
+    version: program.version,
+    model: driver.model,
+    call: driver.call,
+    configure,
+    connect,
+    run,
+  };
 }
