@@ -13,6 +13,8 @@ export const COMMANDS = {
   serve: { group: 'Cut', summary: 'Run the MCP gateway, on stdio or HTTP' },
   split: { group: 'Cut', summary: 'Split a large skill into a skeleton, steps and references' },
   join: { group: 'Cut', summary: 'Print a split skill whole again' },
+  handoff: { group: 'Cut', summary: 'Print what a fresh conversation needs in order to go on from this one' },
+  recall: { group: 'Hold', summary: "Search this project's conversation, or print one message or result of it" },
   lint: { group: 'Hold', summary: 'Check skills, memory files, tools and flows' },
   hook: { group: 'Hold', summary: "Answer a host's hook event" },
   flow: { group: 'Hold', summary: 'List, show and abort the runs of flows' },

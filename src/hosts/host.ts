@@ -5,6 +5,7 @@ import type { HostInstaller } from './installer.ts';
 import type { Probing } from './probing.ts';
 import type { Reader } from './reading/reader.ts';
 import type { ConfigLocation, HooksOff, HostId, HostServer, HostSetup, ListedFile, MemoryFile, Site } from './setup.ts';
+import type { ConversationReader } from './transcripts/conversation.ts';
 import type { TranscriptReader } from './transcripts/reading.ts';
 import type { HostTuning } from './tuning.ts';
 
@@ -148,4 +149,6 @@ export interface Host {
   loadHeadless?(): Promise<Headless>;
   /** Absent where it keeps no transcripts that tare can read. */
   loadTranscripts?(): Promise<TranscriptReader>;
+  /** The text of those transcripts, one conversation at a time. */
+  loadConversations?(): Promise<ConversationReader>;
 }

@@ -74,4 +74,5 @@ export const claudeCode: Host = {
   loadProbing: async () => (await import('./probe.ts')).claudeCodeProbing,
   loadHeadless: async () => (await import('./headless.ts')).claudeCodeHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).claudeCodeTranscripts,
+  loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

@@ -44,4 +44,5 @@ export const codex: Host = {
   loadProbing: async () => (await import('./probe.ts')).codexProbing,
   loadHeadless: async () => (await import('./headless.ts')).codexHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).codexTranscripts,
+  loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

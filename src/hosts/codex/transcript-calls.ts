@@ -23,7 +23,7 @@ const RUNS_COMMAND = /\bcmd["']?\s*:\s*["'`]([^"'`]{1,200})/;
 const FAILED =
   /^(?:unsupported (?:custom tool )?call|failed to parse|tool call error|aborted|apply_patch verification failed)|^(?:Process exited with code|Exit code:) [1-9]|"exit_code":[1-9]/m;
 
-function nameOf({ type, name, namespace }: JsonObject): ToolName {
+export function nameOf({ type, name, namespace }: JsonObject): ToolName {
   const tool = stringOf(name) ?? wordOf(type).replace(/_call$/, '');
   const server = /^mcp__(.+?)_*$/.exec(stringOf(namespace) ?? '')?.[1];
   if (server) return { server, tool };
@@ -31,9 +31,21 @@ function nameOf({ type, name, namespace }: JsonObject): ToolName {
   return tool.includes('__') ? doubleUnderscored(tool.startsWith('mcp__') ? tool : `mcp__${tool}`) : hostTool(tool);
 }
 
-export function startCall(item: JsonObject): SeenCall {
+export function argumentsOf(item: JsonObject): JsonObject {
   const written = stringOf(item.arguments);
-  const args = (written && parseRecord(written)) || objectOf(item.arguments ?? item.action);
+  return (written && parseRecord(written)) || objectOf(item.arguments ?? item.action);
+}
+
+export const outputTexts = ({ output, tools }: JsonObject): string[] =>
+  tools ? [JSON.stringify(tools)] : textsOf(isObject(output) ? output.content : output);
+
+/** What Codex says of a call. What follows `Output:` is the tool's own text, which may quote anything. */
+export const statusIn = ([first = '']: readonly string[]): string => first.slice(0, 300).split('Output:')[0] ?? '';
+
+export const hasFailed = (texts: readonly string[]): boolean => FAILED.test(statusIn(texts));
+
+export function startCall(item: JsonObject): SeenCall {
+  const args = argumentsOf(item);
   const call = newCall(wordOf(item.call_id ?? item.id), nameOf(item), args);
   if (call.server !== HOST_SERVER) return call;
   // A patch, or in code mode a script, is one free text.
@@ -58,11 +70,9 @@ export function readOutput(call: SeenCall, { output, tools }: JsonObject, at: nu
         : nameOf(entry),
     );
   }
-  const texts = tools ? [JSON.stringify(tools)] : textsOf(isObject(output) ? output.content : output);
+  const texts = outputTexts({ output, tools });
   call.opaque = objectsOf(output).some(({ type }) => type === 'input_image');
-  // What follows `Output:` is the tool's own text, which may quote anything.
-  const [status = ''] = (texts[0] ?? '').slice(0, 300).split('Output:');
-  endCall(call, texts, call.outcome === 'error' || (call.outcome === 'unknown' && FAILED.test(status)), at);
+  endCall(call, texts, call.outcome === 'error' || (call.outcome === 'unknown' && hasFailed(texts)), at);
 }
 
 /** The end of an MCP call, in the present shape or the earlier one. It has the names as the server spells them. */

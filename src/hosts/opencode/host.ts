@@ -38,4 +38,5 @@ export const opencode: Host = {
   loadProbing: async () => (await import('./probe.ts')).opencodeProbing,
   loadHeadless: async () => (await import('./headless.ts')).opencodeHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).openCodeTranscripts,
+  loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

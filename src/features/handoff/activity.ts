@@ -1,0 +1,141 @@
+// What the agent did, told from the shape of its calls. Hosts name their tools differently, and shape them alike.
+import { posix } from 'node:path';
+import type { Call, Todo, ToolUse } from '../../hosts/transcripts/conversation.ts';
+import { objectOf, objectsOf, stringOf, stringsOf } from '../../hosts/transcripts/fields.ts';
+import type { History, Message } from './history.ts';
+import { tagOf } from './marker.ts';
+import { filesInCommand } from './shell-files.ts';
+
+export type CallMessage = Call & { pointer: string };
+
+export const callsIn = (messages: readonly Message[]): CallMessage[] =>
+  messages.filter((message) => message.kind === 'call');
+
+const usesOf = (call: Call): ToolUse[] => (call.inner?.length ? call.inner : [call]);
+
+const WRITES = /edit|write|replace|patch|create|insert|append|delete|move/i;
+const READS = /read|view|cat|open|get_file/i;
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+function commandOf({ tool, args }: ToolUse): string | undefined {
+  const words = stringsOf([args.command ?? args.cmd].flat());
+  if (words.length === 0 || !/sh(?:ell)?(?:$|_)|exec|command|terminal|monitor/i.test(tool)) return undefined;
+  return /^-l?c$/.test(words[1] ?? '') ? words.slice(2).join(' ') : words.join(' ');
+}
+
+export const commandsOf = (call: Call): string[] => usesOf(call).flatMap((use) => commandOf(use) ?? []);
+
+interface FileUse {
+  path: string;
+  isEdit: boolean;
+}
+
+function filesOfUse(use: ToolUse): FileUse[] {
+  const { tool, args } = use;
+  const command = commandOf(use);
+  const patch = stringOf(args.patchText ?? args.patch ?? args.input) ?? command;
+  if (patch?.includes('*** Begin Patch'))
+    return Array.from(patch.matchAll(PATCHED_FILE), ([, path = '']) => ({ path: path.trim(), isEdit: true }));
+  if (command) return filesInCommand(command);
+  // One tool may both show and change files, and is told which by its `command`.
+  const isEdit = WRITES.test(tool) && args.command !== 'view';
+  const named = args.file_path ?? args.filePath ?? args.absolute_path ?? args.notebook_path;
+  const paths = stringsOf(
+    [named ?? (isEdit || READS.test(tool) || args.command === 'view' ? (args.path ?? args.paths) : [])].flat(),
+  );
+  if (paths.length > 0) return paths.map((path) => ({ path, isEdit }));
+  const searched = /grep/i.test(tool) ? stringOf(args.path) : undefined;
+  return searched && /\w\.\w{1,8}$/.test(searched) ? [{ path: searched, isEdit: false }] : [];
+}
+
+const withSlashes = (path: string) => path.replaceAll('\\', '/');
+const isAbsolute = (path: string) => /^(?:[/~]|[A-Za-z]:\/)/.test(path);
+const under = (folder: string, path: string) => (isAbsolute(path) ? posix.normalize(path) : posix.join(folder, path));
+
+/** The files that a call read or changed, by their whole paths where its folder is known. */
+export function filesOf(call: Call, project = ''): FileUse[] {
+  return usesOf(call).flatMap((use) => {
+    const folder = under(
+      withSlashes(call.folder ?? project),
+      withSlashes(stringOf(use.args.workdir ?? use.args.dir_path) ?? '.'),
+    );
+    return filesOfUse(use).map(({ path, isEdit }) => ({ path: under(folder, withSlashes(path)), isEdit }));
+  });
+}
+
+/** The files of a history, the last used first. Those in the project are given from its folder. */
+export function filesUsed({ messages, project }: History): { edited: string[]; read: string[] } {
+  const root = project === undefined ? undefined : `${withSlashes(project).replace(/\/$/, '')}/`;
+  const isEdited = new Map<string, boolean>();
+  for (const call of callsIn(messages).reverse()) {
+    for (const { path, isEdit } of filesOf(call, project)) {
+      const shown = root && path.startsWith(root) ? path.slice(root.length) : path;
+      // A command may well change a file and then fail.
+      const tookEffect = call.outcome === 'ok' || (call.outcome !== 'denied' && commandsOf(call).length > 0);
+      isEdited.set(shown, isEdited.get(shown) || (isEdit && tookEffect));
+    }
+  }
+  const paths = [...isEdited.keys()];
+  return { edited: paths.filter((path) => isEdited.get(path)), read: paths.filter((path) => !isEdited.get(path)) };
+}
+
+function todosOf({ tool, args, todos, outcome }: Call): Todo[] | undefined {
+  const list = /todo|plan/i.test(tool) && outcome === 'ok' ? (args.todos ?? args.plan) : undefined;
+  if (!Array.isArray(list)) return todos;
+  return objectsOf(list).map(({ content, step, description, title, status }) => ({
+    text: stringOf(content ?? step ?? description ?? title) ?? '',
+    status: stringOf(status) ?? 'pending',
+  }));
+}
+
+/** What is still open on the latest list of to-dos. */
+export function openTodos(messages: readonly Message[]): Todo[] {
+  const latest = callsIn(messages).findLast((call) => todosOf(call));
+  return (
+    (latest && todosOf(latest)?.filter(({ status }) => !/^(?:completed|done|cancelled|deleted)$/.test(status))) ?? []
+  );
+}
+
+/** The name of the skill that a call loaded. */
+export function skillOf(call: Call): string | undefined {
+  if (/(?:^|[._])skill$/i.test(call.tool)) return stringOf(call.args.skill ?? call.args.name ?? call.args.command);
+  const read = filesOf(call).find(({ path, isEdit }) => !isEdit && path.endsWith('/SKILL.md'));
+  return read && posix.basename(posix.dirname(read.path));
+}
+
+/** What a call is about, in the caller's own words where it gave any. */
+export function subjectOf(call: Call): string {
+  const { description, task_name, query, pattern, url, prompt, message, questions } = call.args;
+  const [command] = commandsOf(call);
+  const said = stringOf(
+    description ??
+      task_name ??
+      query ??
+      pattern ??
+      url ??
+      prompt ??
+      message ??
+      objectOf(objectsOf(questions)[0]).question,
+  );
+  return command ?? filesOf(call)[0]?.path ?? said ?? '';
+}
+
+export const startsSubagent = ({ tool, args }: Call): boolean =>
+  /^(?:task|agent|workflow|(?:spawn|invoke|sub)_?agent)$/i.test(tool) || args.subagent_type !== undefined;
+
+/** A transcript does not show that its host has quit, and jobs end with their host. */
+const LONGEST_JOB_MS = 12 * 3_600_000;
+
+/** The calls of this conversation whose background job has not reported its end. */
+export function runningJobs({ messages, session }: History, now = Date.now()): CallMessage[] {
+  const own = `${tagOf(session)}:`;
+  return callsIn(messages).filter(
+    ({ job, pointer }) => job?.isRunning && now - job.startedAt < LONGEST_JOB_MS && pointer.startsWith(own),
+  );
+}
+
+/** Whether a background job or a subagent still runs, or the last call has no result yet. */
+export function hasWorkInFlight(history: History, now = Date.now()): boolean {
+  const last = history.messages.findLast(({ kind }) => kind !== 'note');
+  return (last?.kind === 'call' && last.result === undefined) || runningJobs(history, now).length > 0;
+}

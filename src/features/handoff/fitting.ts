@@ -1,0 +1,49 @@
+// Fits texts into a number of characters.
+import { beforePair } from '../../core/text.ts';
+
+export const count = (amount: number): string => amount.toLocaleString('en-US');
+
+export const sliceOf = (text: string, start: number, end = text.length): string =>
+  text.slice(beforePair(text, start), beforePair(text, end));
+
+/** The start of a text, on one line. */
+export function oneLine(text: string, length: number): string {
+  const line = text
+    .slice(0, 4 * length)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length <= length && text.length <= 4 * length ? line : `${sliceOf(line, 0, length - 1)}…`;
+}
+
+/** The start and the end of a text, where people put what they ask, around a pointer to all of it. */
+export function clip(text: string, length: number, pointer: string): string {
+  if (text.length <= length) return text;
+  const gap = ` […${text.length} characters in all: recall ${pointer}…] `;
+  const kept = Math.max(0, length - gap.length);
+  const head = Math.floor(0.6 * kept);
+  return sliceOf(text, 0, head) + gap + text.slice(beforePair(text, text.length - (kept - head) + 1));
+}
+
+export const sizeOf = (lines: readonly string[]): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
+
+/** The first lines that fit. */
+export function firstThatFit(lines: readonly string[], room: number): string[] {
+  let left = room;
+  const end = lines.findIndex((line) => {
+    left -= line.length + 1;
+    return left < 0;
+  });
+  return lines.slice(0, end === -1 ? undefined : end);
+}
+
+/** The greatest whole number in a range that passes a test, which all smaller ones pass too. */
+export function greatest(least: number, most: number, passes: (value: number) => boolean): number {
+  let low = least;
+  let high = most;
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (passes(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

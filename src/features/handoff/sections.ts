@@ -1,0 +1,205 @@
+// The sections of a hand-off. Each fits itself into the room that it is given.
+import { posix } from 'node:path';
+import { groupBy } from '../../core/group-by.ts';
+import {
+  type CallMessage,
+  callsIn,
+  commandsOf,
+  filesUsed,
+  openTodos,
+  runningJobs,
+  skillOf,
+  startsSubagent,
+  subjectOf,
+} from './activity.ts';
+import { clip, firstThatFit, greatest, oneLine, sizeOf } from './fitting.ts';
+import type { History, Message } from './history.ts';
+import { asQuoted } from './marker.ts';
+
+export interface Section {
+  heading: string;
+  /** The characters that would hold all of it. */
+  wants: number;
+  /** Its lines, in no more than `room` characters. */
+  lines(room: number): string[];
+}
+
+const SHORTEST_TEXT = 120;
+
+export function textSection(title: string, text: string, pointer: string): Section {
+  const quoted = asQuoted(text.trim());
+  return {
+    heading: title,
+    wants: quoted ? quoted.length + 1 : 0,
+    lines: (room) => (room > Math.min(quoted.length, SHORTEST_TEXT) ? [clip(quoted, room - 1, pointer)] : []),
+  };
+}
+
+/** `items` come the most needed first. With `latestLast`, those that fit are turned around. */
+function listSection(heading: string, items: readonly string[], latestLast = false): Section {
+  const lines = items.map((item) => `- ${asQuoted(item)}`);
+  return {
+    heading,
+    wants: sizeOf(lines),
+    lines: (room) => (latestLast ? firstThatFit(lines, room).reverse() : firstThatFit(lines, room)),
+  };
+}
+
+const standing = ({ messages }: History) => messages.filter(({ undone }) => !undone);
+
+/** The answers with which the agent ended a turn, and the last thing that it said, the latest first. */
+function finalAnswers(history: History): (Message & { text: string })[] {
+  const spoken = standing(history).filter((message) => message.kind !== 'note' || message.topic === 'report');
+  const last = spoken.findLast(({ kind }) => kind === 'answer');
+  const isFinal = (message: Message, i: number) => message === last || !/call|answer/.test(spoken[i + 1]?.kind ?? '');
+  return spoken.flatMap((message, i) => (message.kind === 'answer' && isFinal(message, i) ? message : [])).reverse();
+}
+
+export function lastAnswer(history: History): Section {
+  const [last] = finalAnswers(history);
+  const later = standing(history).slice(last ? standing(history).indexOf(last) + 1 : 0);
+  const calls = callsIn(later);
+  const unfinished = calls.length > 0 ? `, before ${calls.length} more calls up to ${calls.at(-1)?.pointer}` : '';
+  return textSection(
+    `The agent's last answer (${last?.pointer}${unfinished})`,
+    history.mask(last?.text ?? ''),
+    last?.pointer ?? '',
+  );
+}
+
+const EARLIER_ANSWERS = 12;
+
+/** The one before the last gets most of the room, since the last may be no more than a remark. */
+export function earlierAnswers(history: History): Section {
+  const answers = finalAnswers(history)
+    .slice(1, 1 + EARLIER_ANSWERS)
+    .map(({ pointer, text }) => ({ pointer, text: asQuoted(history.mask(text.trim())) }));
+  const linesAt = (length: number) =>
+    answers.map(
+      ({ pointer, text }, i) => `- ${pointer}: ${clip(text, Math.max(200, Math.floor(length / 2 ** i)), pointer)}`,
+    );
+  return {
+    heading: "The agent's earlier answers",
+    wants: sizeOf(linesAt(4000)),
+    lines: (room) =>
+      firstThatFit(
+        linesAt(greatest(Math.floor(room / 3), room, (length) => sizeOf(linesAt(length)) <= room)),
+        room,
+      ).reverse(),
+  };
+}
+
+export function plan(history: History): Section {
+  const latest = standing(history).findLast((message) => message.kind === 'note' && message.topic === 'plan');
+  const text = latest?.kind === 'note' ? latest.text : '';
+  return textSection(`The latest plan (${latest?.pointer})`, history.mask(text), latest?.pointer ?? '');
+}
+
+export const todos = (history: History): Section =>
+  listSection(
+    'Open to-dos',
+    openTodos(standing(history)).map(
+      ({ text, status }) =>
+        `${oneLine(history.mask(text), 200)}${status === 'pending' ? '' : ` (${oneLine(status, 20)})`}`,
+    ),
+  );
+
+/** Each folder once, with its files' names. */
+function byFolder(paths: readonly string[]): string {
+  return Array.from(groupBy(paths, posix.dirname), ([folder, inside]) =>
+    inside.length === 1 || folder === '.'
+      ? inside.join(', ')
+      : `${folder}/{${inside.map((path) => posix.basename(path)).join(',')}}`,
+  ).join(', ');
+}
+
+/** It `needs` the room in which all are named by folder, and `wants` that for whole paths. */
+export function files(history: History): Section & { needs: number } {
+  const used = filesUsed(history);
+  const [edited = [], read = []] = [used.edited, used.read].map((paths) =>
+    paths.map((path) => asQuoted(oneLine(history.mask(path), 300))),
+  );
+  const total = edited.length + read.length;
+  function linesOf(amount: number, list: (paths: readonly string[]) => string): string[] {
+    // Where not all fit, two in three are edited ones.
+    const reads = Math.min(read.length, Math.max(amount - edited.length, Math.floor(amount / 3)));
+    return [
+      ...(amount > reads ? [`Edited: ${list(edited.slice(0, amount - reads))}`] : []),
+      ...(reads > 0 ? [`Read: ${list(read.slice(0, reads))}`] : []),
+      ...(amount < total ? [`(${total - amount} more: recall --files)`] : []),
+    ];
+  }
+  const whole = linesOf(total, (paths) => paths.join(', '));
+  const grouped = linesOf(total, byFolder);
+  return {
+    heading: 'Files, the last used first',
+    needs: sizeOf(grouped),
+    wants: sizeOf(whole),
+    lines(room) {
+      const all = [whole, grouped].find((lines) => sizeOf(lines) <= room);
+      return (
+        all ??
+        firstThatFit(
+          linesOf(
+            greatest(0, Math.min(total, room), (amount) => sizeOf(linesOf(amount, byFolder)) <= room),
+            byFolder,
+          ),
+          room,
+        )
+      );
+    },
+  };
+}
+
+const LAST_COMMANDS = 8;
+
+export function endOf({ outcome, job, result }: CallMessage): string {
+  if (job?.isRunning) return 'went on in the background';
+  if (result === undefined) return 'no result';
+  return { ok: 'ok', error: 'failed', denied: 'refused', unknown: 'no result' }[outcome];
+}
+
+export function commands(history: History): Section {
+  const ran = callsIn(history.messages).filter((call) => commandsOf(call).length > 0);
+  const items = ran.slice(-LAST_COMMANDS).map((call) => {
+    const lastLine =
+      call.outcome === 'denied' || call.job
+        ? ''
+        : history
+            .mask(call.result ?? '')
+            .trim()
+            .split('\n')
+            .at(-1);
+    const command = history.mask(commandsOf(call).join('; ')).replaceAll(`cd ${history.project} && `, '');
+    return `${call.pointer} \`${oneLine(command, 130)}\` ${endOf(call)}${lastLine ? `: ${oneLine(lastLine, 90)}` : ''}`;
+  });
+  return listSection('Last commands, each with its last line of output', items.reverse(), true);
+}
+
+/** What the agent had in view and may need again. Skills and commands come first, since they say how to work. */
+export function pointers(history: History, now: number): Section {
+  const short = (text: string) => oneLine(history.mask(text), 70);
+  const jobs = runningJobs(history, now).map(
+    (call) => `${call.pointer} background job ${short(call.job?.id ?? '')}, not seen to end: ${short(subjectOf(call))}`,
+  );
+  const instructions = new Map<string, string>();
+  const results: string[] = [];
+  for (const message of standing(history).reverse()) {
+    const { pointer } = message;
+    const skill = message.kind === 'call' && message.outcome === 'ok' ? skillOf(message) : undefined;
+    const isLoaded = message.kind === 'note' && (message.topic === 'skill' || message.topic === 'command');
+    const loaded = isLoaded ? `${message.topic} ${message.name}` : skill && `skill ${skill}`;
+    // A plugin's skill is called with the plugin's name before its own.
+    const key = loaded?.replace(/ \S+:/, ' ');
+    if (key && !instructions.has(key)) instructions.set(key, `${pointer} the text of the ${short(loaded ?? '')}`);
+    if (message.kind === 'note' && message.topic === 'report')
+      results.push(`${pointer} report: ${short(message.name ?? message.text)}`);
+    if (message.kind === 'call' && startsSubagent(message) && message.outcome === 'ok' && !message.job)
+      results.push(`${pointer} a subagent's result: ${short(subjectOf(message))}`);
+  }
+  return listSection('To recall when needed', [
+    ...jobs.slice(-5),
+    ...[...instructions.values()].slice(0, 8),
+    ...results.slice(0, 12),
+  ]);
+}

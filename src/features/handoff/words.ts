@@ -1,0 +1,82 @@
+// The person's own words, as many of them whole as there is room for.
+import type { Words } from '../../hosts/transcripts/conversation.ts';
+import { clip, greatest, oneLine, sizeOf } from './fitting.ts';
+import type { History } from './history.ts';
+import { WORDS_HEADING, withoutMarkers } from './marker.ts';
+
+export interface Said {
+  pointer: string;
+  label: string;
+  text: string;
+}
+
+/** No message is clipped to less. Where that is not enough, some are left out. */
+const SHORTEST_CLIP = 240;
+const LATEST_KEPT = 5;
+/** A hint of a standing rule. It only decides what is left out last. */
+const SOUNDS_LIKE_A_RULE =
+  /\b(?:never|always|don['’]?t|do not|must|only|avoid|instead|prefer|remember|from now on|make sure|stop|no more|rule)\b/i;
+
+export function labelOf({ reply, attachments }: Words, mask: History['mask']): string {
+  const about = reply && withoutMarkers(oneLine(mask(reply.about), 120));
+  const replied = reply?.to === 'question' ? `, asked "${about}"` : `, refusing ${about}`;
+  return `${reply ? replied : ''}${attachments ? `, with ${attachments} attached` : ''}`;
+}
+
+/** Each thing that the person said, the oldest first. What they said again stands where they said it last. */
+export function saidIn({ messages, mask }: History): Said[] {
+  const said = new Map<string, Said>();
+  for (const message of messages) {
+    const { pointer, undone } = message;
+    if (undone) continue;
+    if (message.kind === 'person') {
+      const label = labelOf(message, mask);
+      said.delete(label + message.text);
+      said.set(label + message.text, { pointer, label, text: withoutMarkers(mask(message.text)) });
+    } else if (message.kind === 'handoff' && !message.isJoined) {
+      const text = message.text.split(`${WORDS_HEADING}\n`)[1]?.split(/\n+(?:== .* ==\n|\[end of tare)/)[0];
+      const label = ', as quoted by a hand-off whose conversation cannot be read';
+      if (text) said.set(text, { pointer, label, text: withoutMarkers(mask(text)) });
+    }
+  }
+  return [...said.values()];
+}
+
+const lineOf = ({ pointer, label, text }: Said, length: number) =>
+  `[${pointer}${label}] ${clip(text, length, pointer)}`;
+const lengthOf = ({ pointer, label, text }: Said, length: number) =>
+  pointer.length + label.length + Math.min(text.length, length) + 4;
+
+/** The room that they take when only what is longer than `length` is clipped. */
+export const roomFor = (said: readonly Said[], length: number): number =>
+  said.reduce((sum, one) => sum + lengthOf(one, length), 0);
+
+/** Keeps the first message and the latest, then rules, then the rest, the later before the earlier. */
+function choose(said: readonly Said[], room: number): Said[] {
+  const rankOf = ({ text }: Said, i: number) => {
+    if (i === 0 || i === said.length - 1) return 3;
+    if (i >= said.length - LATEST_KEPT) return 2;
+    return SOUNDS_LIKE_A_RULE.test(clip(text, SHORTEST_CLIP, '')) ? 1 : 0;
+  };
+  const ranked = said.map((one, i) => ({ one, i, rank: rankOf(one, i) })).sort((a, b) => b.rank - a.rank || b.i - a.i);
+  const kept = new Set<Said>();
+  let left = room;
+  for (const { one } of ranked) {
+    if (lengthOf(one, SHORTEST_CLIP) > left) continue;
+    left -= lengthOf(one, SHORTEST_CLIP);
+    kept.add(one);
+  }
+  return said.filter((one) => kept.has(one));
+}
+
+/** The longest are clipped first, so that pastes give way to what was typed. */
+export function wordLines(said: readonly Said[], room: number): string[] {
+  if (roomFor(said, SHORTEST_CLIP) <= room) {
+    const length = greatest(SHORTEST_CLIP, room, (tried) => roomFor(said, tried) <= room);
+    return said.map((one) => lineOf(one, length));
+  }
+  const leftOut = (amount: number) => `(${amount} more are left out here. Read them with: recall --person)`;
+  const kept = choose(said, room - sizeOf([leftOut(said.length)]));
+  const lines = [...kept.map((one) => lineOf(one, SHORTEST_CLIP)), leftOut(said.length - kept.length)];
+  return sizeOf(lines) <= room ? lines : [];
+}

@@ -1,0 +1,207 @@
+import { basename, join } from 'node:path';
+import type { JsonObject } from '../../core/json.ts';
+import { homeFolder } from '../../core/locations.ts';
+import {
+  type Call,
+  type ConversationReader,
+  type ConversationText,
+  type Entry,
+  firstInHead,
+  type StoredConversation,
+  setResult,
+  type Todo,
+  toolLabel,
+  undoFrom,
+} from '../transcripts/conversation.ts';
+import {
+  doubleUnderscored,
+  objectOf,
+  objectsOf,
+  stringOf,
+  stringsOf,
+  textsOf,
+  timeOf,
+  wordOf,
+} from '../transcripts/fields.ts';
+import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
+import { newSource, visitLines } from '../transcripts/records.ts';
+import { answersIn, entriesOfText, refusalIn, tagged } from './transcript-words.ts';
+
+interface Text extends ConversationText {
+  at: number;
+  folder?: string;
+  calls: Map<string, Call>;
+  jobs: Map<string, Call>;
+  tasks: Map<string, Todo>;
+  /** A compaction writes the lines that it keeps a second time. */
+  lines: Set<string>;
+  /** Where the prompt that follows a line lies among the entries. */
+  promptAfter: Map<string, number>;
+  /** Messages that wait while the agent works. Undefined for a version that records each one as it is delivered. */
+  queue?: string[];
+}
+
+const STARTS_JOB =
+  /^(?:Command (?:running in background with|was manually backgrounded by user with|did not complete[^\n]{0,80}background \()\s?ID: |Async agent launched[\s\S]{0,400}?agentId: |Monitor started \(task |Workflow launched in background\. Task ID: )([\w-]+)/;
+const HOOKS_AT_A_START = /^(?:SessionStart|UserPromptSubmit)/;
+
+function endJob({ jobs }: Text, id: string | undefined, status: string | undefined): void {
+  const call = jobs.get(id ?? '');
+  if (!call?.job || !status || status === 'running' || status === 'pending') return;
+  call.job.isRunning = false;
+  if (status !== 'completed') call.outcome = 'error';
+}
+
+function add(text: Text, entries: readonly Entry[]): void {
+  for (const entry of entries) {
+    text.entries.push(entry);
+    if (entry.kind !== 'note' || entry.topic !== 'report') continue;
+    for (const notice of entry.text.split('<task-notification>')) {
+      for (const [, id] of notice.matchAll(/<task-id>([^<]+)/g)) endJob(text, id, tagged(notice, 'status'));
+    }
+  }
+}
+
+function readAnswer(text: Text, { model, content }: JsonObject): void {
+  if (model === '<synthetic>') return;
+  for (const block of typeof content === 'string' ? [{ text: content }] : objectsOf(content)) {
+    const { type, id, name, input, text: said }: JsonObject = block;
+    if (stringOf(said)?.trim()) text.entries.push({ kind: 'answer', text: wordOf(said) });
+    if (type !== 'tool_use') continue;
+    const tool = toolLabel(doubleUnderscored(wordOf(name)));
+    const call: Call = { kind: 'call', tool, args: objectOf(input), outcome: 'unknown', folder: text.folder };
+    text.calls.set(wordOf(id), call);
+    text.entries.push(call);
+  }
+}
+
+/** The tools for tasks send one change at a time. */
+function changeTasks({ tasks }: Text, call: Call): void {
+  const id = call.tool === 'TaskCreate' ? /#(\w+)/.exec(call.result ?? '')?.[1] : String(call.args.taskId);
+  const before = tasks.get(id ?? '');
+  const subject = stringOf(call.args.subject) ?? before?.text;
+  if (id === undefined || subject === undefined) return;
+  tasks.set(id, { text: subject, status: stringOf(call.args.status) ?? before?.status ?? 'pending' });
+  call.todos = [...tasks.values()];
+}
+
+function readResult(text: Text, block: JsonObject, record: JsonObject): void {
+  const call = text.calls.get(wordOf(block.tool_use_id));
+  if (!call) return;
+  setResult(call, textsOf(block.content), block.is_error === true);
+  const { tool, args, result = '' } = call;
+  if (call.outcome !== 'ok') {
+    add(text, refusalIn(call, record));
+    return;
+  }
+  const details = objectOf(record.toolUseResult);
+  const id = /^(?:Bash|PowerShell|Agent|Task|Monitor|Workflow)$/.test(tool)
+    ? (stringOf(details.backgroundTaskId) ?? STARTS_JOB.exec(result)?.[1])
+    : undefined;
+  if (id) {
+    call.job = { id, startedAt: text.at, isRunning: true };
+    text.jobs.set(id, call);
+  }
+  const job = stringOf(args.task_id ?? args.shell_id ?? args.bash_id ?? args.agentId);
+  if (/^(?:TaskStop|KillShell|KillBash)$/.test(tool)) endJob(text, job, 'stopped');
+  if (/^(?:Task|Bash|Agent)Output/.test(tool)) endJob(text, job, tagged(result, 'status'));
+  if (tool === 'TaskCreate' || tool === 'TaskUpdate') changeTasks(text, call);
+  if (tool === 'AskUserQuestion') add(text, answersIn(result, details));
+  const plan = tool === 'ExitPlanMode' ? stringOf(details.plan ?? args.plan) : undefined;
+  if (plan) add(text, [{ kind: 'note', topic: 'plan', text: plan }]);
+}
+
+/** A second prompt after the same line means that the person went back, and took the first one back. */
+function noteRewind(text: Text, parent: string | undefined): void {
+  if (parent === undefined) return;
+  const earlier = text.promptAfter.get(parent);
+  if (earlier !== undefined) undoFrom(text.entries, earlier);
+  text.promptAfter.set(parent, text.entries.length);
+}
+
+function readUser(text: Text, record: JsonObject): void {
+  const { content } = objectOf(record.message);
+  const results = objectsOf(content).filter(({ type }) => type === 'tool_result');
+  for (const result of results) readResult(text, result, record);
+  const loader = text.calls.get(stringOf(record.sourceToolUseID) ?? '');
+  const entries = entriesOfText(content, record, { previous: text.entries.at(-1), loader });
+  const isPrompt = results.length === 0 && entries.some(({ kind }) => kind === 'person');
+  if (isPrompt) noteRewind(text, stringOf(record.parentUuid));
+  add(text, entries);
+}
+
+function readAttachment(text: Text, attachment: JsonObject): void {
+  const { type, prompt, content, commandMode, origin, isMeta, hookEvent, hookName } = attachment;
+  if (type === 'queued_command') {
+    const isTyped = commandMode === undefined || commandMode === 'prompt';
+    add(text, entriesOfText(prompt, { origin: origin ?? (isTyped ? undefined : { kind: commandMode }), isMeta }));
+  } else if (type === 'hook_additional_context' || type === 'hook_success') {
+    const said = stringsOf([content].flat()).join('\n');
+    if (said && HOOKS_AT_A_START.test(wordOf(hookEvent ?? hookName)))
+      add(text, [{ kind: 'note', topic: 'injected', text: said }]);
+  }
+}
+
+/** Older versions leave no other trace of a message that the person sent while the agent worked. */
+function readQueue(text: Text, { operation, content }: JsonObject): void {
+  if (operation === 'enqueue') text.queue?.push(textsOf(content).join('\n'));
+  else if (operation === 'popAll') text.queue?.splice(0);
+  else {
+    const place = Math.max(0, text.queue?.indexOf(wordOf(content)) ?? 0);
+    const [taken] = text.queue?.splice(place, 1) ?? [];
+    if (taken && operation === 'remove') add(text, entriesOfText(taken, {}));
+  }
+}
+
+function readLine(text: Text, record: JsonObject): void {
+  const { type, uuid, cwd, timestamp, isSidechain, attachment } = record;
+  if (isSidechain === true || (typeof uuid === 'string' && text.lines.has(uuid))) return;
+  if (typeof uuid === 'string') text.lines.add(uuid);
+  text.at = timeOf(timestamp) ?? text.at;
+  text.folder = stringOf(cwd) ?? text.folder;
+  text.project ??= text.folder;
+  if (type === 'assistant') readAnswer(text, objectOf(record.message));
+  else if (type === 'user') readUser(text, record);
+  else if (type === 'queue-operation') readQueue(text, record);
+  else if (type === 'attachment') {
+    text.queue = undefined;
+    readAttachment(text, objectOf(attachment));
+  }
+}
+
+const inFile = (file: TranscriptFile): StoredConversation => ({
+  session: basename(file.path, '.jsonl'),
+  modifiedAt: file.modifiedAt,
+  project: () => firstInHead(file, ({ cwd }) => stringOf(cwd)),
+  async read() {
+    const text: Text = {
+      entries: [],
+      at: file.modifiedAt,
+      calls: new Map(),
+      jobs: new Map(),
+      tasks: new Map(),
+      lines: new Set(),
+      promptAfter: new Map(),
+      queue: [],
+    };
+    visitLines(file.path, newSource(file.path), (record) => {
+      readLine(text, record);
+      return 'read';
+    });
+    return { project: text.project, entries: text.entries };
+  },
+});
+
+export const conversations: ConversationReader = {
+  sessionVariable: 'CLAUDE_CODE_SESSION_ID',
+  inFile,
+  async list(env, warn) {
+    const usual = [
+      join(homeFolder(env), '.claude'),
+      join(env.XDG_CONFIG_HOME || join(homeFolder(env), '.config'), 'claude'),
+    ];
+    const roots = foldersIn(env.CLAUDE_CONFIG_DIR, usual).map((folder) => join(folder, 'projects'));
+    // A subagent's file lies deeper, or in older versions has a name of its own.
+    return filesUnder(roots, /^(?!agent-).*\.jsonl$/, warn, 1).map(inFile);
+  },
+};

@@ -1,0 +1,113 @@
+// One conversation with its text, as a hand-off needs it. The events beside this file are the same without text.
+import type { Outcome } from '../../core/calls.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
+import { HOST_SERVER, type ToolName } from './events.ts';
+import { endCall, hostTool, newCall } from './fields.ts';
+import type { TranscriptFile } from './files.ts';
+import { fileHead } from './lines.ts';
+import { parseRecord } from './records.ts';
+
+/** What the person typed or chose. A reader never puts a tool's or the host's text here. */
+export interface Words {
+  kind: 'person';
+  text: string;
+  /** What it replies to, where it is no prompt: the agent's question, or the tool whose call it refused. */
+  reply?: { to: 'question' | 'call'; about: string };
+  /** Images and files that came with it. */
+  attachments?: number;
+}
+
+export interface Todo {
+  text: string;
+  status: string;
+}
+
+export interface ToolUse {
+  tool: string;
+  args: JsonObject;
+}
+
+export interface Call extends ToolUse {
+  kind: 'call';
+  /** The calls that its script makes, where a host lets the model call tools from code. */
+  inner?: ToolUse[];
+  result?: string;
+  outcome: Outcome;
+  /** The folder that a relative path in it starts from. */
+  folder?: string;
+  /** The whole list after this call, where the call itself holds only a change. */
+  todos?: Todo[];
+  /** Set where the work went on after the call had returned. */
+  job?: { id: string; startedAt: number; isRunning: boolean };
+}
+
+/** Text that the host put into the conversation. `injected` came from a hook or a plugin, at a start or a prompt. */
+export interface Note {
+  kind: 'note';
+  topic: 'skill' | 'command' | 'plan' | 'summary' | 'report' | 'injected' | 'other';
+  name?: string;
+  text: string;
+}
+
+export type Entry = (Words | { kind: 'answer'; text: string } | Call | Note) & {
+  /** The person went back to before it, so the model no longer sees it. */
+  undone?: boolean;
+};
+
+export interface ConversationText {
+  /** The folder that it began in. */
+  project?: string;
+  /** An entry keeps its place as the transcript grows, since pointers count entries. */
+  entries: Entry[];
+  /** The conversation that it was forked from, where its transcript does not repeat that one's history. */
+  forkOf?: { session: string; before?: number };
+}
+
+/** A conversation that a host has stored. */
+export interface StoredConversation {
+  session: string;
+  modifiedAt: number;
+  /** The folder that it began in, where that is known without reading all of it. */
+  project(): string | undefined;
+  /** Set where a subagent's lies among the others. */
+  isSubagent?(): boolean;
+  /** With `before`, only what was written before that time. Throws `bad-input`. */
+  read(before?: number): Promise<ConversationText>;
+}
+
+export interface ConversationReader {
+  /** The variable in which the host tells its shell commands the conversation's id. */
+  sessionVariable?: string;
+  list(env: Env, warn: (message: string) => void): Promise<StoredConversation[]>;
+  /** Absent where a conversation is no file of its own. */
+  inFile?(file: TranscriptFile): StoredConversation;
+}
+
+export const toolLabel = ({ server, tool }: ToolName): string => (server === HOST_SERVER ? tool : `${server}.${tool}`);
+
+export function setResult(call: Call, texts: readonly string[], failed: boolean): void {
+  call.result = texts.join('\n');
+  const seen = newCall('', hostTool(call.tool), {});
+  endCall(seen, texts, failed, undefined, 0);
+  call.outcome = seen.outcome;
+}
+
+export function undoFrom(entries: readonly Entry[], start: number): void {
+  for (const entry of entries.slice(start)) entry.undone = true;
+}
+
+const HEAD_BYTES = 64 * 1024;
+
+/** The first value that `pick` finds in the records at the start of a file of JSON Lines. */
+export function firstInHead<Value>(
+  { path }: Pick<TranscriptFile, 'path'>,
+  pick: (record: JsonObject) => Value | undefined,
+): Value | undefined {
+  for (const line of fileHead(path, HEAD_BYTES).split('\n')) {
+    const record = parseRecord(line);
+    const value = record && pick(record);
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
