@@ -2,7 +2,7 @@ import { TareError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { tableOf } from './breakdown.ts';
-import { labelOf } from './ledger.ts';
+import { labelOf } from './ledger/entry.ts';
 import { type ObserveOptions, observe } from './observe.ts';
 import type { TurnDetail } from './observed.ts';
 import { missWeight, promptTokens } from './pricing.ts';

@@ -8,10 +8,14 @@ import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
-import { readTranscripts, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
-import { openLedger } from './ledger.ts';
+import { startAccounting } from './accounting.ts';
+import { ledgerFile } from './ledger/database.ts';
+import { openLedger } from './ledger/ledger.ts';
+import { replay } from './ledger/replay.ts';
+import { updateLedger } from './ledger/update.ts';
 import type { LedgerOptions } from './ledger-state.ts';
 import type { Observed } from './observed.ts';
 import { entryOf } from './tally.ts';
@@ -37,6 +41,8 @@ export interface ObserveOptions {
   project?: string;
   /** Files of turn records. They take the place of the transcripts, unless `hosts` names some. */
   turns?: readonly string[];
+  /** `false` leaves the ledger alone: only transcripts that exist count, and nothing is stored. */
+  ledger?: boolean;
   /** Replays the history under other settings. */
   whatIf?: boolean;
   /** Told of each file that cannot be read. */
@@ -65,7 +71,7 @@ function projectTest(project: string | undefined): LedgerOptions['inProject'] {
   return (folder) => folder !== undefined && entryOf(known, folder, () => isInside(project, folder));
 }
 
-/** Streams the log and the transcripts through one ledger. `wholeLog` counts logged calls that no transcript holds. */
+/** Brings the ledger up to date, and adds it up with the log. `wholeLog` counts logged calls that no transcript holds. */
 export async function observe(
   options: ObserveOptions,
   { wholeLog, prices = NO_PRICES, onTurn }: { wholeLog: boolean; prices?: PriceBook; onTurn?: LedgerOptions['onTurn'] },
@@ -93,14 +99,25 @@ export async function observe(
     habitsOf: options.whatIf ? habitsOf : undefined,
     onTurn,
   };
-  const ledger = openLedger(ledgerOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
+  const accounting = startAccounting(ledgerOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
   const sources = log ? [log.source] : [];
-  for (const host of hosts) {
-    const servers = async () => setupOf(host).servers.map(({ name }) => name);
-    sources.push(await readTranscripts(host, ledger.listener, { env, since, servers, warn }));
+  const ledger = await openLedger(options.ledger === false || hosts.length === 0 ? undefined : ledgerFile(env), warn);
+  try {
+    for (const host of hosts) {
+      const reader = await readerOf(host);
+      const isOurs = await updateLedger(ledger, host, reader, { env, warn });
+      const traits = { host, cutsAt: reader.cutsAt, compactsUnmarked: reader.compactsUnmarked };
+      const servers = () => setupOf(host).servers.map(({ name }) => name);
+      ledger.inSnapshot(() => {
+        const entries = ledger.entries(host).filter(isOurs);
+        sources.push(replay(entries, accounting.listener, { traits, since, servers, contentOf: ledger.content }));
+      });
+    }
+  } finally {
+    ledger.close();
   }
-  for (const path of turns) sources.push(readTurnRecords(path, ledger.listener, warn));
+  for (const path of turns) sources.push(readTurnRecords(path, accounting.listener, warn));
   // The log does not say which project a call came from.
-  if (wholeLog && options.project === undefined) ledger.postRestOfLog(await smallestCut());
-  return { observed: ledger.close(), sources };
+  if (wholeLog && options.project === undefined) accounting.postRestOfLog(await smallestCut());
+  return { observed: accounting.close(), sources };
 }

@@ -4,7 +4,7 @@ import { systemCode } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Rates } from '../../tokens/prices/rates.ts';
 import type { SessionStatus } from '../transcripts/events.ts';
-import { amountOf, bytesOf, objectOf, stringOf, textsOf, timeOf } from '../transcripts/fields.ts';
+import { amountOf, bytesOf, epochTimeOf, objectOf, stringOf, textsOf } from '../transcripts/fields.ts';
 import { fileHead } from '../transcripts/lines.ts';
 import { parseRecord } from '../transcripts/records.ts';
 import { anthropicTokens } from '../transcripts/usage-objects.ts';
@@ -48,7 +48,7 @@ function chargedRates(path: string, model: string): Rates | undefined {
     .map((file) => ({ file, at: statSync(file).mtimeMs }))
     .sort((a, b) => b.at - a.at);
   for (const { file } of latest.slice(0, NEIGHBOURS_READ)) {
-    const rates = recordedRates(file).get(model);
+    const rates = recordedRates(file, model);
     if (rates) return rates;
   }
   return undefined;
@@ -59,7 +59,6 @@ export function claudeCodeStatus(input: JsonObject): SessionStatus {
   const model = (stringOf(objectOf(input.model).id) ?? 'claude').replace(/\[\w+\]$/, '');
   const path = stringOf(input.transcript_path);
   const prompt = promptOf(window.current_usage) || amountOf(window.total_input_tokens);
-  const expires = timeOf(cache.expires_at);
   return {
     model,
     folder: stringOf(objectOf(input.workspace).project_dir ?? input.cwd),
@@ -69,7 +68,7 @@ export function claudeCodeStatus(input: JsonObject): SessionStatus {
     share: amountOf(window.used_percentage) / 100 || prompt / amountOf(window.context_window_size),
     isCold: cache.warm === false,
     longCache: cache.ttl === '1h',
-    coldAt: expires !== undefined && expires < 1e11 ? expires * 1000 : expires,
+    coldAt: epochTimeOf(cache.expires_at),
     first: path === undefined ? undefined : unlessMissing(() => firstRequest(path)),
     hostRates: () => (path === undefined ? undefined : unlessMissing(() => chargedRates(path, model))),
   };

@@ -22,7 +22,7 @@ const isAnotherRequest = (before: AnswerPart, part: AnswerPart): boolean =>
 
 /**
  * An answer is known by its id, but some model gateways give every answer the same one. Once that shows, answers of
- * that id are known by their time too. `reused` holds each such id with its first time, for all threads.
+ * that id are known by their time too. `reused` holds each such id with its first time, for all threads of a file.
  */
 export function answerKeys(reused: Map<string, number>): AnswerKeys {
   let latest: (AnswerPart & { key: string }) | undefined;

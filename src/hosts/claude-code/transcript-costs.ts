@@ -1,6 +1,7 @@
 import { systemCode } from '../../core/errors.ts';
-import { costOf, type Rates } from '../../tokens/prices/rates.ts';
-import { scaledRates, usualRatios } from '../../tokens/prices/usual-ratios.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Charge, Rates } from '../../tokens/prices/rates.ts';
+import { chargedRates } from '../../tokens/prices/usual-ratios.ts';
 import { amountOf, objectOf } from '../transcripts/fields.ts';
 import { fileTail } from '../transcripts/lines.ts';
 import { parseRecord } from '../transcripts/records.ts';
@@ -19,28 +20,34 @@ function lastCostLine(path: string): string | undefined {
   }
 }
 
+/** Dollars for one web search, which the host's sum holds beside the tokens. */
+const WEB_SEARCH = 0.01;
+
 /**
- * The rates by model at which a conversation's tokens cost what Claude Code wrote down at its end. That line gives one
- * sum for a model, so the kinds of token share it as they do in the nearest listed model.
+ * What a `cost-state` line says was charged for each model. Older versions do not split the cache writes, and
+ * `longShare` then gives the share of them that went to the one-hour cache.
  */
-export function recordedRates(path: string): Map<string, Rates> {
-  const { modelUsage, hasUnknownModelCost } = parseRecord(lastCostLine(path) ?? '') ?? {};
-  const rates = new Map<string, Rates>();
+export function chargesIn({ modelUsage, hasUnknownModelCost }: JsonObject, longShare = 0): Charge[] {
   // The host then guessed a price itself.
-  if (hasUnknownModelCost === true) return rates;
-  for (const [name, written] of Object.entries(objectOf(modelUsage))) {
+  if (hasUnknownModelCost === true) return [];
+  return Object.entries(objectOf(modelUsage)).map(([name, written]) => {
     const used = objectOf(written);
-    const ratios = usualRatios(name);
-    const cacheWrite1h = amountOf(used.cacheCreationEphemeral1hInputTokens);
+    const writes = amountOf(used.cacheCreationInputTokens);
+    const cacheWrite1h = amountOf(used.cacheCreationEphemeral1hInputTokens ?? writes * longShare);
     const tokens = {
       input: amountOf(used.inputTokens),
       output: amountOf(used.outputTokens),
       cacheRead: amountOf(used.cacheReadInputTokens),
-      cacheWrite: Math.max(0, amountOf(used.cacheCreationInputTokens) - cacheWrite1h),
+      cacheWrite: Math.max(0, writes - cacheWrite1h),
       cacheWrite1h,
     };
-    const factor = amountOf(used.costUSD) / costOf(tokens, ratios);
-    if (factor > 0 && Number.isFinite(factor)) rates.set(name.replace(/\[\w+\]$/, ''), scaledRates(ratios, factor));
-  }
-  return rates;
+    const cost = amountOf(used.costUSD) - WEB_SEARCH * amountOf(used.webSearchRequests);
+    return { model: name.replace(/\[\w+\]$/, ''), tokens, cost };
+  });
+}
+
+/** The rates at which the host charged a conversation for a model, by the end of its transcript. */
+export function recordedRates(path: string, model: string): Rates | undefined {
+  const charge = chargesIn(parseRecord(lastCostLine(path) ?? '') ?? {}).find((each) => each.model === model);
+  return charge && chargedRates(charge);
 }

@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
-import type { Rates, TokenCounts } from '../../tokens/prices/rates.ts';
+import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import { atSpeed } from '../../tokens/prices/speeds.ts';
-import type { SeenCall, Turn } from '../transcripts/events.ts';
+import type { OpenedThread, SeenCall, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
   bytesOf,
@@ -27,11 +26,12 @@ import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { anthropicIterations, anthropicTokens, hasAnthropicCounts } from '../transcripts/usage-objects.ts';
 import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
-import { recordedRates } from './transcript-costs.ts';
+import { chargesIn } from './transcript-costs.ts';
 import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
 
 const SKILL_TEXT = /^Base directory for this skill: (.*)/;
-const NOT_A_PROMPT = /^(?:<(?:local-command-|bash-|task-notification|system-reminder)|\[Request interrupted)/;
+const NOT_A_PROMPT =
+  /^(?:<(?:local-command-|bash-|task-notification|system-reminder|ide_|teammate-message|[\w-]*hook)|\[Request interrupted)/;
 
 /** One line, with what the file or the lines before it say where it is silent. */
 interface Line {
@@ -42,16 +42,8 @@ interface Line {
   answers: AnswerKeys;
   project?: string;
   version?: string;
-  ratesOf(model: string): Rates | undefined;
-}
-
-/** What the reader knows across files. */
-interface Known {
-  /** See `answerKeys`. */
-  reused: Map<string, number>;
-  /** The rates that each file records, and for the other files the latest of each model. */
-  recorded: Map<string, Map<string, Rates>>;
-  latest: Map<string, Rates>;
+  /** Counted from 1. */
+  number: number;
 }
 
 /** Inference that is kept within the United States costs this much more. */
@@ -66,8 +58,7 @@ function turnOf(line: Line, key: string, model: string, tokens: TokenCounts): Tu
   const held = thread.turn(key);
   if (held && sizeOf(tokens) >= sizeOf(held.tokens)) held.tokens = tokens;
   if (held) return held;
-  const hostRates = line.ratesOf(model);
-  const turn: Turn = { kind: 'turn', key, at, session, project, version, model, hostRates, tokens, calls: [] };
+  const turn: Turn = { kind: 'turn', key, at, session, project, version, model, tokens, calls: [] };
   thread.add(turn);
   return turn;
 }
@@ -93,7 +84,7 @@ function readAnswer(line: Line): LineOutcome {
   const iterations = isCounted ? anthropicIterations(usage) : undefined;
   const tokens = iterations?.answer.tokens ?? anthropicTokens(isCounted ? usage : {});
   const key = line.answers.keyOf({
-    id: stringOf(id) ?? stringOf(line.record.uuid) ?? randomUUID(),
+    id: stringOf(id) ?? stringOf(line.record.uuid) ?? `${line.session} ${line.at} ${line.number}`,
     request: stringOf(line.record.requestId),
     at: line.at,
     promptTokens: sizeOf(tokens) - tokens.output,
@@ -136,6 +127,10 @@ function typed(text: string): string {
   return name ? `${name} ${args}`.trim() : text;
 }
 
+/** Newer versions say who wrote a line: a person, or a notice of a task, a hook or another agent. */
+const isTyped = ({ origin, promptSource }: JsonObject): boolean =>
+  (objectOf(origin).kind ?? 'human') === 'human' && promptSource !== 'system';
+
 function readUser(line: Line): LineOutcome {
   const { record, thread } = line;
   line.answers.noteUserLine();
@@ -150,7 +145,7 @@ function readUser(line: Line): LineOutcome {
   if (loader) loader.resultBytes += bytesOf(texts);
   else if (skillFolder)
     thread.add({ kind: 'skill', name: skillFolder.split(/[\\/]/).at(-1) ?? '', bytes: bytesOf(texts) });
-  else if (!record.isMeta) {
+  else if (!record.isMeta && isTyped(record)) {
     const own = texts.filter((text) => !NOT_A_PROMPT.test(text));
     if (own.length > 0)
       thread.add(
@@ -194,51 +189,69 @@ function reportedLine({ type, data }: JsonObject): JsonObject | undefined {
   return isObject(message) ? { ...message, isSidechain: true, agentId } : undefined;
 }
 
-function readFile({ path, modifiedAt }: TranscriptFile, { reused, recorded, latest }: Known, reading: Reading): void {
-  const own = recorded.get(path.replace(/[\\/]subagents[\\/].*/, '.jsonl'));
-  const ratesOf = (model: string) => own?.get(model) ?? latest.get(model);
+function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
   let project: string | undefined;
   let version: string | undefined;
+  let costState: JsonObject = {};
+  const reused = new Map<string, number>();
+  const writes = { all: 0, long: 0 };
   // Older versions write a subagent's lines between the conversation's own.
-  const threads = new Map<string, Pick<Line, 'thread' | 'answers'>>();
+  const threads = new Map<string, Pick<Line, 'thread' | 'answers'> & { traits: OpenedThread }>();
   const hasSubagentFiles = existsSync(join(path.slice(0, -'.jsonl'.length), 'subagents'));
-  let [at, session] = [modifiedAt, basename(path, '.jsonl')];
-  const visit = (written: JsonObject) => {
+  let [at, session, number] = [Math.floor(modifiedAt), basename(path, '.jsonl'), 0];
+
+  function threadOf(agent: string) {
+    const traits: OpenedThread = { subagent: agent !== '' };
+    const open = threads.get(agent) ?? { traits, thread: reading.open(traits), answers: answerKeys(reused) };
+    threads.set(agent, open);
+    return open;
+  }
+
+  function visit(written: JsonObject): LineOutcome {
     const record = (!hasSubagentFiles && reportedLine(written)) || written;
     at = timeOf(written.timestamp) ?? at;
     session = decodedOf(record.sessionId) ?? session;
     // The shell may change the folder later. The conversation belongs to the one that it began in.
     project ??= decodedOf(written.cwd);
     version = stringOf(written.version) ?? version;
-    const agent = record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '';
-    const open = threads.get(agent) ?? {
-      thread: reading.open({ subagent: agent !== '' }),
-      answers: answerKeys(reused),
-    };
-    threads.set(agent, open);
-    return readLine({ record, at, session, project, version, ratesOf, thread: open.thread, answers: open.answers });
-  };
+    if (record.type === 'cost-state') {
+      costState = record;
+      return 'read';
+    }
+    if (record.type === 'assistant') {
+      const usage = objectOf(objectOf(record.message).usage);
+      writes.all += amountOf(usage.cache_creation_input_tokens);
+      writes.long += amountOf(objectOf(usage.cache_creation).ephemeral_1h_input_tokens);
+    }
+    const { traits, thread, answers } = threadOf(
+      record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '',
+    );
+    // One prompt at the keyboard shows that a person is there.
+    if (typeof record.entrypoint === 'string' && traits.unattended !== false)
+      traits.unattended = record.entrypoint.startsWith('sdk');
+    return readLine({ record, at, session, project, version, number: ++number, thread, answers });
+  }
+
   try {
     visitLines(path, reading.source, visit, skimLine);
   } finally {
     for (const { thread } of threads.values()) thread.close();
+    for (const key of reused.keys()) reading.note({ kind: 'reused-key', key });
+    for (const charge of chargesIn(costState, writes.long / (writes.all || 1)))
+      reading.note({ kind: 'charge', session, ...charge });
   }
 }
 
 /** Seen on 2.1.358. */
 export const claudeCodeTranscripts: TranscriptReader = {
   cutsAt: 50_000,
-  read(reading) {
-    const { env, since, warn } = reading;
+  folders(env) {
     const usual = [
       join(homeFolder(env), '.claude'),
       join(env.XDG_CONFIG_HOME || join(homeFolder(env), '.config'), 'claude'),
     ];
-    const roots = foldersIn(env.CLAUDE_CONFIG_DIR, usual).map((folder) => join(folder, 'projects'));
-    const files = filesUnder(roots, /\.jsonl$/, warn).filter(({ modifiedAt }) => modifiedAt >= since);
-    const recorded = new Map(files.map(({ path }) => [path, recordedRates(path)]));
-    const latest = new Map([...recorded.values()].flatMap((rates) => [...rates]));
-    const known = { reused: new Map<string, number>(), recorded, latest };
-    return reading.readApart(files, (file) => readFile(file, known, reading));
+    return foldersIn(env.CLAUDE_CONFIG_DIR, usual).map((folder) => join(folder, 'projects'));
   },
+  read: (reading) =>
+    reading.readApart(filesUnder(reading.folders, /\.jsonl$/, reading.warn), (file) => readFile(file, reading)),
 };

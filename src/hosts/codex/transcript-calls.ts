@@ -31,6 +31,16 @@ export function nameOf({ type, name, namespace }: JsonObject): ToolName {
   return tool.includes('__') ? doubleUnderscored(tool.startsWith('mcp__') ? tool : `mcp__${tool}`) : hostTool(tool);
 }
 
+const WAITS = /^(?:wait|wait_agent|sleep)$/;
+const TYPES_SOMETHING = /\bchars["']?\s*:(?!\s*(?:""|''|``))/;
+
+/** Codex hands a running command back after some seconds, and the model asks again with nothing to type. */
+function isPoll({ tool, inner = [] }: SeenCall, args: JsonObject, script = ''): boolean {
+  if (tool === 'write_stdin') return !args.chars;
+  if (inner.length === 0) return WAITS.test(tool);
+  return inner.every((name) => name === 'write_stdin' || WAITS.test(name)) && !TYPES_SOMETHING.test(script);
+}
+
 export function argumentsOf(item: JsonObject): JsonObject {
   const written = stringOf(item.arguments);
   return (written && parseRecord(written)) || objectOf(item.arguments ?? item.action);
@@ -56,6 +66,7 @@ export function startCall(item: JsonObject): SeenCall {
     call.inner = [...new Set(Array.from(script.matchAll(CALLS_TOOL), ([, name = '']) => startOf(name, 100)))];
     call.subject = subjectOf({ cmd: RUNS_COMMAND.exec(script)?.[1] });
   }
+  if (isPoll(call, args, script)) call.polls = true;
   const command = script ?? stringsOf([args.cmd ?? args.command].flat()).join(' ');
   if (command.includes('SKILL.md')) call.skill = READS_SKILL.exec(command)?.[1];
   if (item.type === 'web_search_call' && item.status === 'completed') call.outcome = 'ok';

@@ -3,11 +3,12 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import { atSpeed, type Speed } from '../../tokens/prices/speeds.ts';
-import type { SeenCall, Turn } from '../transcripts/events.ts';
+import type { LimitReading, SeenCall, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
   areCounts,
   bytesOf,
+  epochTimeOf,
   newCall,
   objectOf,
   promptEvent,
@@ -17,9 +18,9 @@ import {
   wordOf,
 } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
-import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
+import { keepPeak } from '../transcripts/limits.ts';
+import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import { type LineOutcome, visitLines } from '../transcripts/records.ts';
-import { createSeen, type Seen } from '../transcripts/seen.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { mcpEnd, readOutput, startCall } from './transcript-calls.ts';
 
@@ -31,17 +32,7 @@ const SPEEDS = new Map<unknown, Speed>([
 ]);
 /** No model answers this fast, so lines that follow each other within it are a replay. */
 const REPLAY_GAP_MS = 500;
-const THREAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const NOT_A_PROMPT = /^(?:<[a-z_ ]+>|# AGENTS\.md instructions)/;
-
-/** What the rollouts read so far say, by thread id. A fork is always younger than its parent. */
-interface Family {
-  /** Each running total that a thread has had. */
-  totals: Seen;
-  sessions: Map<string, string>;
-  /** Rollouts that are too old to count. One is read only where a fork replays it. */
-  passedOver: Map<string, TranscriptFile>;
-}
 
 interface Rollout {
   id: string;
@@ -50,11 +41,10 @@ interface Rollout {
   model: string;
   speed?: Speed;
   thread: ThreadWriter;
-  family: Family;
-  /** The parent whose history its lines may still be a copy of. */
-  copying?: string;
-  /** Set while a fork whose parent is gone may still be writing that parent's history, which it does at one go. */
-  orphan?: boolean;
+  /** Whether its lines may still be a copy of its parent's history, which a fork writes first and at one go. */
+  inherited?: Turn['inherited'];
+  /** The highest reading of each window of the subscription. */
+  limits: LimitReading[];
   project?: string;
   version?: string;
   /** Of the answer that the next usage belongs to. */
@@ -106,16 +96,25 @@ function readTokenCount(rollout: Rollout, { total_token_usage, last_token_usage,
   rollout.total = total;
   if (String(total) === String(before) || !used.some(Boolean)) return 'read';
 
-  const { totals } = rollout.family;
-  totals.raise(`${rollout.id} ${total}`, 0);
   const turn = addTurn(rollout, `${rollout.at} ${total}`, used);
   turn.thinking = amountOf(objectOf(last_token_usage).reasoning_output_tokens);
-  const parents = `${rollout.copying} ${total}`;
-  if (rollout.copying && totals.get(parents) !== undefined) turn.copy = { moreOutput: 0 };
-  // The first fork that replays a lost parent counts its turns, and the others know them.
-  else if (rollout.copying && rollout.orphan) totals.raise(parents, 0);
-  else rollout.copying = undefined;
+  turn.fingerprint = String(total);
+  turn.inherited = rollout.inherited;
   return 'read';
+}
+
+/** Earlier versions gave the time left, in place of the window's end. */
+function readLimits({ at, limits, inherited }: Rollout, { primary, secondary, limit_id }: JsonObject): void {
+  for (const { used_percent, window_minutes, resets_at, resets_in_seconds } of [primary, secondary].filter(isObject)) {
+    // A replayed line has a new time, so only an end that is written out still holds.
+    const left = inherited === 'surely' ? 0 : amountOf(resets_in_seconds);
+    const resetsAt = epochTimeOf(resets_at) ?? (left > 0 ? at + 1000 * left : undefined);
+    const [minutes, percent] = [amountOf(window_minutes), amountOf(used_percent)];
+    const name = limit_id === 'codex' ? undefined : stringOf(limit_id);
+    // Some versions give a window as 299 minutes.
+    if (resetsAt && minutes && percent)
+      keepPeak(limits, { at, minutes: Math.ceil(minutes / 5) * 5, percent, resetsAt, name });
+  }
 }
 
 /** A prompt is written twice, as an item and as an event, though not by every version. */
@@ -151,8 +150,10 @@ function readEvent(rollout: Rollout, payload: JsonObject): LineOutcome {
     const call = known ?? newCall(ended.id, ended.name, ended.args);
     if (!known) rollout.calls.push(call);
     Object.assign(call, ended.name, { outcome: ended.failed ? 'error' : 'ok', endedAt: rollout.at });
-  } else if (payload.type === 'token_count') return readTokenCount(rollout, objectOf(payload.info));
-  else if (payload.type === 'thread_settings_applied')
+  } else if (payload.type === 'token_count') {
+    readLimits(rollout, objectOf(payload.rate_limits));
+    return readTokenCount(rollout, objectOf(payload.info));
+  } else if (payload.type === 'thread_settings_applied')
     rollout.speed = SPEEDS.get(objectOf(payload.thread_settings).service_tier);
   else if (payload.type === 'user_message') readPrompt(rollout, textsOf(payload.message));
   else return 'ignored';
@@ -160,7 +161,7 @@ function readEvent(rollout: Rollout, payload: JsonObject): LineOutcome {
 }
 
 function readLine(rollout: Rollout, type: unknown, payload: JsonObject): LineOutcome {
-  if (payload.thread_id === rollout.id) rollout.copying = undefined;
+  if (payload.thread_id === rollout.id) rollout.inherited = undefined;
   if (type === 'response_item') return readItem(rollout, payload);
   if (type === 'event_msg') return readEvent(rollout, payload);
   if (type === 'turn_context') rollout.model = stringOf(payload.model) ?? rollout.model;
@@ -175,33 +176,25 @@ function readLine(rollout: Rollout, type: unknown, payload: JsonObject): LineOut
   return 'read';
 }
 
-function openRollout(
-  { path, modifiedAt }: TranscriptFile,
-  meta: JsonObject,
-  family: Family,
-  reading: Reading,
-): Rollout {
+function openRollout({ path, modifiedAt }: TranscriptFile, meta: JsonObject, reading: Reading): Rollout {
   const id = stringOf(meta.id) ?? basename(path).replace(/\.jsonl(?:\.zst)?$/, '');
   // An approval review, and any other helper of Codex's own, names its parent at the top.
   const spawn = objectOf(objectOf(objectOf(meta.source).subagent).thread_spawn);
-  const spawnedBy = stringOf(spawn.parent_thread_id ?? meta.parent_thread_id);
-  const forkedFrom = stringOf(meta.forked_from_id);
-  const parentFile = family.passedOver.get(forkedFrom ?? spawnedBy ?? '');
-  if (parentFile) {
-    family.passedOver.delete(forkedFrom ?? spawnedBy ?? '');
-    readFile(parentFile, family, reading);
-  }
-  const session = spawnedBy ? (family.sessions.get(spawnedBy) ?? spawnedBy) : id;
-  family.sessions.set(id, session);
+  const parent = stringOf(spawn.parent_thread_id ?? meta.parent_thread_id);
+  const forkOf = stringOf(meta.forked_from_id) ?? parent;
+  const traits = {
+    subagent: parent !== undefined,
+    continued: isObject(meta.history_base),
+    unattended: meta.source === 'exec',
+  };
   return {
     id,
-    session,
-    at: modifiedAt,
+    session: parent ?? id,
+    at: Math.floor(modifiedAt),
     model: 'unknown',
-    thread: reading.open({ subagent: spawnedBy !== undefined, continued: isObject(meta.history_base) }),
-    family,
-    copying: forkedFrom ?? spawnedBy,
-    orphan: !family.sessions.has(forkedFrom ?? spawnedBy ?? id),
+    thread: reading.open({ ...traits, id, parent, forkOf }),
+    inherited: forkOf === undefined ? undefined : 'surely',
+    limits: [],
     project: stringOf(meta.cwd),
     version: stringOf(meta.cli_version),
     textBytes: 0,
@@ -210,37 +203,33 @@ function openRollout(
   };
 }
 
-function readFile(file: TranscriptFile, family: Family, reading: Reading): void {
+function readFile(file: TranscriptFile, reading: Reading): void {
   let rollout: Rollout | undefined;
   try {
     visitLines(file.path, reading.source, ({ type, timestamp, payload }) => {
       const at = timeOf(timestamp);
-      if (rollout && at !== undefined && at - rollout.at > REPLAY_GAP_MS) rollout.orphan = false;
-      rollout ??= openRollout(file, type === 'session_meta' ? objectOf(payload) : {}, family, reading);
+      if (rollout?.inherited && at !== undefined && at - rollout.at > REPLAY_GAP_MS) rollout.inherited = 'maybe';
+      rollout ??= openRollout(file, type === 'session_meta' ? objectOf(payload) : {}, reading);
       rollout.at = at ?? rollout.at;
       return readLine(rollout, type, objectOf(payload));
     });
   } finally {
     if (rollout?.calls.length) addTurn(rollout, `${rollout.at} ${rollout.calls[0]?.id}`, []);
     rollout?.thread.close();
+    for (const limit of rollout?.limits ?? []) reading.note({ kind: 'limit', ...limit });
   }
 }
 
 /** Seen on 0.177.3. */
 export const codexTranscripts: TranscriptReader = {
   cutsAt: 48_000,
-  read(reading) {
-    const homes = foldersIn(reading.env.CODEX_HOME, [join(homeFolder(reading.env), '.codex')]);
-    const roots = homes.flatMap((home) => [join(home, 'sessions'), join(home, 'archived_sessions')]);
-    // Names begin with the time.
-    const files = filesUnder(roots, /\.jsonl(?:\.zst)?$/, reading.warn).sort((a, b) =>
-      basename(a.path) < basename(b.path) ? -1 : 1,
-    );
-    const family: Family = { totals: createSeen(), sessions: new Map(), passedOver: new Map() };
-    return readEach(files, reading, (file) => {
-      const [id] = THREAD_ID.exec(basename(file.path)) ?? [];
-      if (id && file.modifiedAt < reading.since) family.passedOver.set(id, file);
-      else readFile(file, family, reading);
-    });
-  },
+  folders: (env) =>
+    foldersIn(env.CODEX_HOME, [join(homeFolder(env), '.codex')]).flatMap((home) => [
+      join(home, 'sessions'),
+      join(home, 'archived_sessions'),
+    ]),
+  read: (reading) =>
+    reading.readApart(filesUnder(reading.folders, /\.jsonl(?:\.zst)?$/, reading.warn), (file) =>
+      readFile(file, reading),
+    ),
 };

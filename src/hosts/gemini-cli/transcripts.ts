@@ -131,15 +131,13 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
 export const geminiTranscripts: TranscriptReader = {
   cutsAt: 40_000,
   compactsUnmarked: true,
+  folders: (env) => [join(env.GEMINI_CLI_HOME || homeFolder(env), '.gemini', 'tmp')],
   read(reading) {
-    const root = join(reading.env.GEMINI_CLI_HOME || homeFolder(reading.env), '.gemini', 'tmp');
-    const files = filesUnder([root], /\.jsonl?$/, reading.warn, 3).filter(
-      ({ path, depth, modifiedAt }) =>
-        modifiedAt >= reading.since &&
-        path
-          .split(sep)
-          .slice(-1 - depth)
-          .includes('chats'),
+    const files = filesUnder(reading.folders, /\.jsonl?$/, reading.warn, 3).filter(({ path, depth }) =>
+      path
+        .split(sep)
+        .slice(-1 - depth)
+        .includes('chats'),
     );
     return reading.readApart(files, (file) => readFile(file, reading));
   },

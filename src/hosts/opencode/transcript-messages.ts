@@ -1,7 +1,8 @@
 import type { JsonObject } from '../../core/json.ts';
-import type { SeenCall, ThreadEvent } from '../transcripts/events.ts';
+import { HOST_SERVER, type SeenCall, type ThreadEvent } from '../transcripts/events.ts';
 import {
   amountOf,
+  areCounts,
   bytesOf,
   endCall,
   hostTool,
@@ -27,10 +28,12 @@ export interface Message {
   at: number;
   prompt?: ThreadEvent;
   textBytes: number;
+  /** Whether its counts of tokens are numbers. If not, it has none. */
+  isCounted: boolean;
   calls: SeenCall[];
 }
 
-function callOf(part: JsonObject, servers: readonly string[]): SeenCall {
+function callOf(part: JsonObject): SeenCall {
   const { status, input, output, content, error, time } = objectOf(part.state);
   const args = objectOf(input);
   // A call that names no tool, or whose arguments are no JSON, is turned into one of the tool `invalid`.
@@ -38,9 +41,10 @@ function callOf(part: JsonObject, servers: readonly string[]): SeenCall {
   const name = wordOf(invalid ? args.tool : (part.tool ?? part.name));
   const call = newCall(
     wordOf(part.callID ?? part.id),
-    OWN_TOOLS.test(name) ? hostTool(name) : underscored(name, servers),
+    OWN_TOOLS.test(name) ? hostTool(name) : underscored(name, []),
     args,
   );
+  if (call.server !== HOST_SERVER) call.joinedName = name;
   if (name === 'skill') call.skill = call.target;
   const texts = textsOf(invalid ? args.error : (output ?? content ?? objectOf(error).message ?? error));
   if (status === 'completed' || status === 'error')
@@ -48,8 +52,8 @@ function callOf(part: JsonObject, servers: readonly string[]): SeenCall {
   return call;
 }
 
-export function addPart(message: Message, part: JsonObject, servers: readonly string[]): LineOutcome {
-  if (part.type === 'tool') message.calls.push(callOf(part, servers));
+export function addPart(message: Message, part: JsonObject): LineOutcome {
+  if (part.type === 'tool') message.calls.push(callOf(part));
   else if (part.type === 'text' && message.data.role === 'user' && !part.synthetic)
     message.prompt ??= promptEvent(message.at, textsOf(part.text));
   else if (part.type === 'text' && message.data.role !== 'user') message.textBytes += bytesOf(textsOf(part.text));
@@ -58,12 +62,30 @@ export function addPart(message: Message, part: JsonObject, servers: readonly st
 }
 
 /** In the table `session_message`, a message holds its own parts. */
-export function messageOf(id: string, whole: JsonObject, storedAt: number, servers: readonly string[]): Message {
+export function messageOf(id: string, whole: JsonObject, storedAt: number): Message {
   const { role, tokens, cost, modelID, providerID, model, path, summary } = whole;
-  const data = { role, tokens, cost, modelID, providerID, model, path, summary: summary === true };
-  const message: Message = { id, data, at: timeOf(objectOf(whole.time).created) ?? storedAt, textBytes: 0, calls: [] };
-  if (whole.text) addPart(message, { type: 'text', text: whole.text }, servers);
-  for (const part of objectsOf(whole.content)) addPart(message, part, servers);
+  const { input, output, reasoning, cache } = objectOf(tokens);
+  const isCounted = areCounts(input, output, reasoning ?? 0, objectOf(cache).read ?? 0, objectOf(cache).write ?? 0);
+  const data = {
+    role,
+    tokens: isCounted ? tokens : undefined,
+    cost,
+    modelID,
+    providerID,
+    model,
+    path,
+    summary: summary === true,
+  };
+  const message: Message = {
+    id,
+    data,
+    at: timeOf(objectOf(whole.time).created) ?? storedAt,
+    textBytes: 0,
+    isCounted,
+    calls: [],
+  };
+  if (whole.text) addPart(message, { type: 'text', text: whole.text });
+  for (const part of objectsOf(whole.content)) addPart(message, part);
   return message;
 }
 

@@ -1,12 +1,12 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { homeFolder } from '../../core/locations.ts';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { groupBy } from '../../core/group-by.ts';
+import { type Env, homeFolder } from '../../core/locations.ts';
 import type { SqliteReader } from '../../store/sqlite.ts';
 import { amountOf, stringOf } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
 import { type Reading, readEach, type TranscriptReader } from '../transcripts/reading.ts';
 import { visitDocument, visitRecord } from '../transcripts/records.ts';
-import { createSeen, type Seen } from '../transcripts/seen.ts';
 import { addPart, eventsOf, type Message, messageOf } from './transcript-messages.ts';
 
 interface Session {
@@ -18,23 +18,17 @@ interface Session {
   version?: string;
 }
 
-interface Context extends Reading {
-  serverNames: readonly string[];
-  /** Turns by their time and usage. */
-  contents: Seen;
-}
-
-function writeSession(session: Session, messages: Iterable<Message>, context: Context): void {
+function writeSession(session: Session, messages: Iterable<Message>, reading: Reading): void {
   const { id, parent, createdAt, directory, version } = session;
-  const thread = context.open({ subagent: parent !== undefined });
+  const thread = reading.open({ subagent: parent !== undefined, forkedAt: createdAt || undefined });
   for (const message of [...messages].sort((a, b) => a.at - b.at)) {
     for (const event of eventsOf(message, parent ?? id)) {
       if (event.kind === 'turn') {
         event.project ??= directory;
         event.version = version;
         // A fork copies messages under new ids, but keeps their times.
-        const known = context.contents.raise(`${event.at} ${Object.values(event.tokens)}`, 0) !== undefined;
-        if (known && event.at < createdAt) event.copy = { moreOutput: 0 };
+        event.fingerprint = `${event.at} ${Object.values(event.tokens)}`;
+        if (event.at < createdAt) event.inherited = 'surely';
       }
       thread.add(event);
     }
@@ -67,84 +61,112 @@ function sessionsOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, 
   return sessions;
 }
 
-function readDatabase(db: SqliteReader, context: Context): void {
-  const { source, serverNames } = context;
-  const tables = new Set(
-    [...db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")].map(({ name }) => String(name)),
-  );
-  for (const session of sessionsOf(db, tables).values()) {
-    const rowsOf = (table: string) =>
-      tables.has(table) ? db.rows(`SELECT * FROM ${table} WHERE session_id = ? ORDER BY rowid`, session.id) : [];
-    const messages = new Map<string, Message>();
-    for (const table of ['message', 'session_message']) {
-      // A version that writes both tables writes the same conversation to each.
-      if (messages.size > 0) break;
-      for (const { id, type, time_created, data } of rowsOf(table)) {
-        visitRecord(String(data), source, (whole) => {
-          messages.set(
-            String(id),
-            messageOf(String(id), { role: stringOf(type), ...whole }, amountOf(time_created), serverNames),
-          );
-          return 'read';
-        });
-      }
+function readSession(db: SqliteReader, tables: ReadonlySet<string>, session: Session, reading: Reading): void {
+  const rowsOf = (table: string) =>
+    tables.has(table) ? db.rows(`SELECT * FROM ${table} WHERE session_id = ? ORDER BY rowid`, session.id) : [];
+  const messages = new Map<string, Message>();
+  for (const table of ['message', 'session_message']) {
+    // A version that writes both tables writes the same conversation to each.
+    if (messages.size > 0) break;
+    for (const { id, type, time_created, data } of rowsOf(table)) {
+      visitRecord(String(data), reading.source, (whole) => {
+        const message = messageOf(String(id), { role: stringOf(type), ...whole }, amountOf(time_created));
+        messages.set(message.id, message);
+        return message.isCounted ? 'read' : 'skipped';
+      });
     }
-    for (const { message_id, data } of rowsOf('part')) {
-      const message = messages.get(String(message_id));
-      if (message) visitRecord(String(data), source, (part) => addPart(message, part, serverNames));
-    }
-    writeSession(session, messages.values(), context);
   }
-  source.files++;
+  for (const { message_id, data } of rowsOf('part')) {
+    const message = messages.get(String(message_id));
+    if (message) visitRecord(String(data), reading.source, (part) => addPart(message, part));
+  }
+  writeSession(session, messages.values(), reading);
+}
+
+/** By session: when its rows last changed, and how many there are. A table that has no such time gives their size. */
+function changesOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, { modifiedAt: number; bytes: number }> {
+  const changes = new Map<string, { modifiedAt: number; bytes: number }>();
+  for (const table of ['message', 'session_message', 'part'].filter((name) => tables.has(name))) {
+    const isTimed = [...db.rows(`PRAGMA table_info(${table})`)].some(({ name }) => name === 'time_updated');
+    const measures = isTimed ? 'max(time_updated) AS time, count(*) AS size' : 'sum(length(data)) AS size';
+    for (const { session_id, time, size } of db.rows(`SELECT session_id, ${measures} FROM ${table} GROUP BY 1`)) {
+      const { modifiedAt = 0, bytes = 0 } = changes.get(String(session_id)) ?? {};
+      changes.set(String(session_id), {
+        modifiedAt: Math.max(modifiedAt, amountOf(time)),
+        bytes: bytes + amountOf(size),
+      });
+    }
+  }
+  return changes;
+}
+
+async function readDatabase(path: string, reading: Reading): Promise<void> {
+  const db = await (await import('../../store/sqlite.ts')).readSqlite(path);
+  try {
+    const tables = new Set(
+      [...db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")].map(({ name }) => String(name)),
+    );
+    const changes = changesOf(db, tables);
+    const transcripts = [...sessionsOf(db, tables).values()].map((session) => {
+      const { modifiedAt = 0, bytes = 0 } = changes.get(session.id) ?? {};
+      return { path, part: session.id, modifiedAt, bytes, session };
+    });
+    await reading.readApart(transcripts, ({ session }) => readSession(db, tables, session, reading));
+  } finally {
+    db.close();
+  }
 }
 
 /** Before its database, OpenCode kept a folder for each conversation's messages and one for each message's parts. */
-async function readStorage(storage: string, context: Context): Promise<void> {
-  const { source, serverNames, warn } = context;
-  const folders = new Map<string, TranscriptFile[]>();
-  for (const file of filesUnder([join(storage, 'message')], /\.json$/, warn)) {
-    const files = folders.get(dirname(file.path)) ?? [];
-    folders.set(dirname(file.path), files);
-    files.push(file);
-  }
-  for (const [folder, files] of folders) {
+function readStorage(storage: string, reading: Reading): Promise<void> {
+  const { source, warn } = reading;
+  const folders = groupBy(filesUnder([join(storage, 'message')], /\.json$/, warn), ({ path }) => dirname(path));
+  const transcripts = [...folders].map(([path, files]) => ({
+    path,
+    files,
+    modifiedAt: files.reduce((latest, { modifiedAt }) => Math.max(latest, modifiedAt), 0),
+    bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
+  }));
+  return reading.readApart(transcripts, async ({ path: folder, files }) => {
     const messages: Message[] = [];
-    await readEach(files, context, ({ path, modifiedAt }) =>
+    await readEach(files, reading, ({ path, modifiedAt }) =>
       visitDocument(path, source, (whole) => {
-        messages.push(messageOf(stringOf(whole.id) ?? basename(path, '.json'), whole, modifiedAt, serverNames));
-        return 'read';
+        const message = messageOf(stringOf(whole.id) ?? basename(path, '.json'), whole, modifiedAt);
+        messages.push(message);
+        return message.isCounted ? 'read' : 'skipped';
       }),
     );
     for (const message of messages) {
       const parts = filesUnder([join(storage, 'part', basename(message.id))], /\.json$/, warn);
-      await readEach(parts, context, ({ path }) =>
-        visitDocument(path, source, (part) => addPart(message, part, serverNames)),
-      );
+      await readEach(parts, reading, ({ path }) => visitDocument(path, source, (part) => addPart(message, part)));
     }
-    writeSession({ id: basename(folder), createdAt: 0 }, messages, context);
-  }
+    writeSession({ id: basename(folder), createdAt: 0 }, messages, reading);
+  });
+}
+
+const dataFolder = (env: Env) => join(env.XDG_DATA_HOME || join(homeFolder(env), '.local', 'share'), 'opencode');
+
+/** `OPENCODE_DB` names a file, by its whole path or within the data folder. */
+const namedDatabase = (env: Env): string | undefined =>
+  env.OPENCODE_DB && env.OPENCODE_DB !== ':memory:' ? resolve(dataFolder(env), env.OPENCODE_DB) : undefined;
+
+const dataFolders = (env: Env) => foldersIn(env.OPENCODE_DATA_DIR, [dataFolder(env)]);
+
+/** The database that the variable names, and those in the data folders, which hold the history from before it was set. */
+export function openCodeDatabases(env: Env, warn: (message: string) => void): TranscriptFile[] {
+  const named = namedDatabase(env);
+  const usual = filesUnder(dataFolders(env), /^opencode(?:-.+)?\.db$/, warn, 0);
+  if (named === undefined || !existsSync(named)) return usual;
+  const path = realpathSync(named);
+  return [{ path, depth: 0, modifiedAt: 0, bytes: 0 }, ...usual.filter((file) => file.path !== path)];
 }
 
 /** Seen on 1.19.5. */
 export const openCodeTranscripts: TranscriptReader = {
   cutsAt: 51_200,
+  folders: (env) => [...dataFolders(env), namedDatabase(env) ?? []].flat(),
   async read(reading) {
-    const { env } = reading;
-    const usual = join(env.XDG_DATA_HOME || join(homeFolder(env), '.local', 'share'), 'opencode');
-    const folders = foldersIn(env.OPENCODE_DATA_DIR, [usual]).filter((folder) => existsSync(folder));
-    if (folders.length === 0) return;
-    const context = { ...reading, serverNames: await reading.servers(), contents: createSeen() };
-    const { readSqlite } = await import('../../store/sqlite.ts');
-    for (const folder of folders) {
-      await readEach(filesUnder([folder], /^opencode(?:-.+)?\.db$/, reading.warn, 0), context, async ({ path }) => {
-        const db = await readSqlite(path);
-        try {
-          readDatabase(db, context);
-        } finally {
-          db.close();
-        }
-      });
-      await readStorage(join(folder, 'storage'), context);
-    }
+    await readEach(openCodeDatabases(reading.env, reading.warn), reading, ({ path }) => readDatabase(path, reading));
+    for (const folder of dataFolders(reading.env)) await readStorage(join(folder, 'storage'), reading);
   },
 };

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../core/calls.ts';
 import type { ToolId } from '../../core/tools.ts';
-import type { Rates, TokenCounts } from '../../tokens/prices/rates.ts';
+import type { Charge, Rates, TokenCounts } from '../../tokens/prices/rates.ts';
 
 /** The server of a host's own tools, as in `host.Bash`. */
 export const HOST_SERVER = 'host';
@@ -41,6 +41,10 @@ export interface SeenCall extends ToolName {
   endedAt?: number;
   /** Its `name` argument, which is the real tool where this one is the gateway's `call_tool`. */
   target?: string;
+  /** Its name as `server_tool`, where only the host's list of servers tells where to split it. */
+  joinedName?: string;
+  /** It only waited for a command or a subagent that was already running. */
+  polls?: boolean;
   /** The skill that it loaded. */
   skill?: string;
   search?: Search;
@@ -58,7 +62,7 @@ export interface Turn {
   tokens: TokenCounts;
   /** US dollars, where the host wrote down a price of its own. */
   statedCost?: number;
-  /** Rates that follow from the host's own figure for the model. They stand in where no list has it. */
+  /** Rates that follow from the host's own figure for the model. They are set in replay, and stand in where no list has it. */
   hostRates?: Rates;
   /** A surcharge on the listed rates, as for inference within one region. */
   priceFactor?: number;
@@ -70,7 +74,11 @@ export interface Turn {
   /** The output tokens that were thinking; `true` where only the fact is recorded. */
   thinking?: number | true;
   calls: SeenCall[];
-  /** Set on a copy in a resumed or forked conversation: the output tokens that it has beyond those counted before. */
+  /** What a copy of it has too, where a fork gives its copies new keys. */
+  fingerprint?: string;
+  /** It stands where a fork's copy of its parent's history may, or must. */
+  inherited?: 'maybe' | 'surely';
+  /** Set in replay, on a copy in a resumed or forked conversation: the output tokens that it has beyond those counted before. */
   copy?: { moreOutput: number };
   /** A request beside the conversation, such as an advisor's, whose prompt is not this thread's window. */
   aside?: boolean;
@@ -94,11 +102,38 @@ export interface Thread {
   /** The host leaves no mark of a compaction but the smaller prompt. */
   compactsUnmarked?: boolean;
   subagent: boolean;
+  /** For a host whose transcripts name only the thread next above: its own id, and the one that it is a subagent of. */
+  id?: string;
+  parent?: string;
+  /** The thread whose history it may begin with, and when it was forked, where the copies keep their times. */
+  forkOf?: string;
+  forkedAt?: number;
   /** It ran with nobody at a terminal. */
   unattended?: boolean;
   /** It begins with history that its transcript does not hold. */
   continued?: boolean;
 }
+
+/** What a reader knows of a thread. */
+export type OpenedThread = Omit<Thread, 'host' | 'cutsAt' | 'compactsUnmarked'>;
+
+/** How full one window of a subscription was at a time. */
+export interface LimitReading {
+  at: number;
+  minutes: number;
+  percent: number;
+  resetsAt: number;
+  /** Tells apart limits of one length, such as a model's own. */
+  name?: string;
+}
+
+/** What a transcript says beside its threads. All notes are known before the first event is replayed. */
+export type TranscriptNote =
+  /** What the host charged a conversation for a model. */
+  | ({ kind: 'charge'; session: string } & Charge)
+  | ({ kind: 'limit' } & LimitReading)
+  /** An id that a model gateway gave to several answers. */
+  | { kind: 'reused-key'; key: string };
 
 /** Gives the listener for one thread's events. A conversation is read before its subagents. */
 export type ThreadListener = (thread: Thread) => (event: ThreadEvent) => void;
@@ -124,6 +159,8 @@ export interface LoggedCall extends Pick<SeenCall, 'outcome' | 'fault'> {
 export interface TranscriptSource {
   name: string;
   files: number;
+  /** Transcripts that the host has deleted, and that count from the ledger. */
+  gone?: number;
   read: number;
   /** Of kinds that hold nothing for tare, known or not. */
   ignored: number;

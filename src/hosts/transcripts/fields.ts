@@ -30,6 +30,12 @@ export const areCounts = (...values: unknown[]): boolean =>
 export const timeOf = (value: unknown): number | undefined =>
   amountOf(value) || (typeof value === 'string' && Date.parse(value)) || undefined;
 
+/** Like `timeOf`, where a number may also be seconds since 1970. */
+export function epochTimeOf(value: unknown): number | undefined {
+  const time = timeOf(value);
+  return time !== undefined && time < 1e11 ? time * 1000 : time;
+}
+
 /** A text, or the texts of a list of blocks. An image is no text. */
 export const textsOf = (content: unknown): string[] =>
   typeof content === 'string' ? [content] : objectsOf(content).flatMap(({ text }) => stringOf(text) ?? []);

@@ -9,6 +9,8 @@ export interface TranscriptFile {
   depth: number;
   modifiedAt: number;
   bytes: number;
+  /** When its content or its name last changed, which no program can set back. */
+  changedAt?: number;
 }
 
 /** The files of a name under some folders: shallow ones first, then the oldest. A linked one is found once. */
@@ -29,7 +31,7 @@ export function filesUnder(
       visited.add(real);
       const stats = statSync(real);
       if (stats.isFile() && entry && name.test(entry.name))
-        files.push({ path: real, depth, modifiedAt: stats.mtimeMs, bytes: stats.size });
+        files.push({ path: real, depth, modifiedAt: stats.mtimeMs, bytes: stats.size, changedAt: stats.ctimeMs });
       if (!stats.isDirectory() || depth >= deepest) return;
       for (const child of readdirSync(real, { withFileTypes: true })) visit(join(real, child.name), child, depth + 1);
     } catch (error) {

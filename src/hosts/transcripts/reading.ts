@@ -1,21 +1,35 @@
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
-import type { Thread, TranscriptSource } from './events.ts';
-import type { TranscriptFile } from './files.ts';
+import type { OpenedThread, TranscriptNote, TranscriptSource } from './events.ts';
 import type { ThreadWriter } from './thread-writer.ts';
+
+/** What the ledger reads and keeps as one: a file, or one conversation of a database. */
+export interface Transcript {
+  path: string;
+  /** Tells apart the transcripts that share a path. */
+  part?: string;
+  /** It is read again when any of these has changed. A database may give any measure of its rows as `bytes`. */
+  modifiedAt: number;
+  bytes: number;
+  changedAt?: number;
+}
 
 /** What a host's reader works with. */
 export interface Reading {
   env: Env;
-  /** A file that has not changed since this time holds nothing that is wanted. */
-  since: number;
-  source: TranscriptSource;
-  open(thread: Pick<Thread, 'subagent' | 'continued'>): ThreadWriter;
-  /** The names of the servers that the host is known to have. */
-  servers(): Promise<readonly string[]>;
+  /** What the reader's own `folders` gave. */
+  folders: readonly string[];
   warn(message: string): void;
-  /** Like `readEach`, for files that can be read apart from each other. A second thread may read some of them. */
-  readApart(files: readonly TranscriptFile[], read: (file: TranscriptFile) => void): Promise<void>;
+  /**
+   * Takes all the transcripts that exist, and calls `read` for each that the ledger does not have as it is. What `read`
+   * makes of one must not depend on another. One that cannot be read is reported, and does not stop the rest.
+   */
+  readApart<Each extends Transcript>(transcripts: Iterable<Each>, read: (transcript: Each) => unknown): Promise<void>;
+  // These three are for the transcript in hand.
+  source: TranscriptSource;
+  /** The reader may fill `thread` in until the transcript ends. */
+  open(thread: OpenedThread): ThreadWriter;
+  note(note: TranscriptNote): void;
 }
 
 export interface TranscriptReader {
@@ -23,6 +37,8 @@ export interface TranscriptReader {
   cutsAt: number;
   /** The host leaves no mark of a compaction but the smaller prompt. */
   compactsUnmarked?: boolean;
+  /** Where the host keeps its transcripts. The ledger answers for those that were once found there. */
+  folders(env: Env): readonly string[];
   read(reading: Reading): Promise<void>;
 }
 

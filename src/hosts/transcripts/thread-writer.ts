@@ -1,5 +1,4 @@
 import type { SeenCall, ThreadEvent, Turn } from './events.ts';
-import type { Seen } from './seen.ts';
 
 /** Holds a thread's latest events back, since later lines complete them: an answer's usage, a call's result. */
 export interface ThreadWriter {
@@ -12,16 +11,6 @@ export interface ThreadWriter {
 }
 
 const EVENTS_HELD = 32;
-
-/** Claude Code blanks the usage of a message that it keeps across a compaction, and that copy may be read first. */
-export function markCopy(turn: Turn, counted: Seen): void {
-  const { input, cacheRead, cacheWrite, cacheWrite1h, output } = turn.tokens;
-  const isBlank = input + cacheRead + cacheWrite + cacheWrite1h + output === 0;
-  // Zero stands for a blank one; any other is its output and one.
-  const before = counted.raise(turn.key, isBlank ? 0 : output + 1);
-  if (before === 0 && !isBlank) turn.calls = [];
-  else if (before !== undefined) turn.copy ??= { moreOutput: isBlank ? 0 : Math.max(0, output + 1 - before) };
-}
 
 export function writeThread(listener: (event: ThreadEvent) => void): ThreadWriter {
   const held: ThreadEvent[] = [];

@@ -1,7 +1,7 @@
 import { TareError } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import type { SeenCall, ThreadListener, TranscriptSource } from './events.ts';
-import { amountOf, hostTool, newCall, objectOf, promptEvent, stringOf, timeOf } from './fields.ts';
+import { amountOf, epochTimeOf, hostTool, newCall, objectOf, promptEvent, stringOf } from './fields.ts';
 import { newSource, visitLines } from './records.ts';
 import { requestsOfUsage } from './usage-objects.ts';
 
@@ -33,15 +33,13 @@ export function readTurnRecords(
   /** How many records were left out, for each reason. */
   const faults = new Map<string, number>();
   visitLines(path, source, (record) => {
-    const written = timeOf(record.ts);
-    if (written === undefined || !isObject(record.usage)) return 'skipped';
+    const at = epochTimeOf(record.ts);
+    if (at === undefined || !isObject(record.usage)) return 'skipped';
     const requests = requestsOfUsage(record.usage);
     if ('fault' in requests) {
       faults.set(requests.fault, (faults.get(requests.fault) ?? 0) + 1);
       return 'skipped';
     }
-    // Python's time.time() counts seconds.
-    const at = written < 1e11 ? written * 1000 : written;
     const session = String(record.session ?? 'unnamed');
     const open = sessions.get(session) ?? {
       write: listener({ host: OWN_LOOP, cutsAt: Number.POSITIVE_INFINITY, subagent: false }),

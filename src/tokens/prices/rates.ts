@@ -19,3 +19,10 @@ export const completeRates = ({ input, output, cacheRead, cacheWrite, cacheWrite
 /** In US dollars. */
 export const costOf = (tokens: Partial<TokenCounts>, rates: Rates): number =>
   TOKEN_KINDS.reduce((sum, kind) => sum + (tokens[kind] ?? 0) * rates[kind], 0) / 1e6;
+
+/** What a host charged for some tokens of a model, as one sum of US dollars. */
+export interface Charge {
+  model: string;
+  tokens: TokenCounts;
+  cost: number;
+}

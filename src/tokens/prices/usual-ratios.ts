@@ -1,6 +1,6 @@
 import { isClaude } from '../estimates/claude.ts';
 import { packedRates } from './packed.ts';
-import type { Rates } from './rates.ts';
+import { type Charge, costOf, type Rates } from './rates.ts';
 
 /** What each kind of token usually costs at a provider, as a multiple of an uncached input token. */
 const ANTHROPIC: Rates = { input: 1, output: 5, cacheRead: 0.1, cacheWrite: 1.25, cacheWrite1h: 2 };
@@ -46,3 +46,9 @@ export const scaledRates = ({ input, output, cacheRead, cacheWrite, cacheWrite1h
   cacheWrite: cacheWrite * factor,
   cacheWrite1h: cacheWrite1h * factor,
 });
+
+/** The rates at which the tokens cost what was charged. The kinds of token share the sum by the usual ratios. */
+export function chargedRates({ model, tokens, cost }: Charge): Rates | undefined {
+  const factor = cost / costOf(tokens, usualRatios(model));
+  return factor > 0 && Number.isFinite(factor) ? scaledRates(usualRatios(model), factor) : undefined;
+}

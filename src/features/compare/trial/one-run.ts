@@ -39,7 +39,7 @@ async function spendingOf(
 ): Promise<Spending> {
   const records = env.TARE_TURNS ?? '';
   const source = arm.host ? { hosts: [arm.host] } : { hosts: [], turns: existsSync(records) ? [records] : [] };
-  const totals = await observe({ env, log: false, ...source }, { wholeLog: false, prices }).then(
+  const totals = await observe({ env, log: false, ledger: false, ...source }, { wholeLog: false, prices }).then(
     ({ observed }) => observed.totals,
     () => undefined,
   );

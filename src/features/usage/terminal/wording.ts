@@ -181,7 +181,10 @@ export function verdictsText(verdicts: readonly Verdict[]): string {
 export function sourcesText({ sources, skipped, priceList }: Usage): string {
   const read = sources
     .filter((source) => source.files + source.read > 0)
-    .map(({ name, files }) => (files > 0 ? `${name} (${plural(files, 'file')})` : name));
+    .map(({ name, files, gone = 0 }) => {
+      const kept = gone > 0 ? `, and ${formatCount(gone)} more from the ledger` : '';
+      return files + gone > 0 ? `${name} (${plural(files, 'file')}${kept})` : name;
+    });
   const lost = skipped > 0 ? ` Skipped ${plural(skipped, 'unreadable line')}.` : '';
   return `Read: ${read.join(', ') || 'nothing'}.${lost} List prices of ${priceList.date}. The parts are rebuilt from the provider's counts.`;
 }

@@ -1,8 +1,8 @@
-import { maskText } from '../../core/secrets.ts';
 import type { LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
 import { newBreakdown } from './breakdown.ts';
 import { concentrationOf } from './concentration.ts';
 import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
+import { labelOf } from './ledger/entry.ts';
 import { groupRow, type LedgerOptions, type LedgerState, noteTime, periodOf, postUse } from './ledger-state.ts';
 import { indexLog } from './log-index.ts';
 import type { Observed } from './observed.ts';
@@ -14,7 +14,7 @@ import { usesOfLine } from './uses.ts';
 import { weighThread } from './window.ts';
 
 /** Adds up threads as they stream past. It keeps sums, and no event. */
-export interface Ledger {
+export interface Accounting {
   listener: ThreadListener;
   /** Counts the logged calls that no transcript held, as if their host cut results at `cutsAt` bytes. */
   postRestOfLog(cutsAt: number): void;
@@ -23,7 +23,6 @@ export interface Ledger {
 
 const LOG_ONLY = '(log only)';
 const DAY_MS = 86_400_000;
-const LONGEST_LABEL = 80;
 
 function postRestOfLog(ledgerState: LedgerState, cutsAt: number): void {
   const { by, until } = ledgerState;
@@ -37,13 +36,6 @@ function postRestOfLog(ledgerState: LedgerState, cutsAt: number): void {
       if (use.viaGateway) addGatewayUse(ledgerState.gateway, use);
     }
   }
-}
-
-export function labelOf(title: string): string {
-  const characters = [...maskText(title).replace(/\s+/g, ' ').trim()];
-  return characters.length > LONGEST_LABEL
-    ? `${characters.slice(0, LONGEST_LABEL - 1).join('')}…`
-    : characters.join('');
 }
 
 const byId = (a: UsageRow, b: UsageRow) => (a.id < b.id ? -1 : 1);
@@ -90,7 +82,7 @@ function close(ledgerState: LedgerState): Observed {
   };
 }
 
-export function openLedger(options: LedgerOptions, log: readonly LoggedCall[]): Ledger {
+export function startAccounting(options: LedgerOptions, log: readonly LoggedCall[]): Accounting {
   const ledgerState: LedgerState = {
     ...options,
     log: indexLog(log),

@@ -1,0 +1,124 @@
+// The ledger's SQLite file. Each transcript is written in one transaction, so a kill or a full disk leaves whole ones.
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isObject } from '../../../core/json.ts';
+import { type Env, tareHome } from '../../../core/locations.ts';
+import type { Content, Entry, Recorded } from './entry.ts';
+
+const VERSION = 1;
+const LOCK_WAIT_MS = 10_000;
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS transcripts (
+    id TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL,
+    stamp TEXT, read_at INTEGER NOT NULL, summary TEXT NOT NULL, labels TEXT
+  );
+  CREATE TABLE IF NOT EXISTS chunks (transcript TEXT NOT NULL, thread INTEGER NOT NULL, events BLOB NOT NULL);
+  CREATE INDEX IF NOT EXISTS chunks_of_transcript ON chunks (transcript);
+  PRAGMA user_version = ${VERSION}`;
+
+/** Every method throws SQLite's own error. */
+export interface LedgerDatabase {
+  entries(host?: string): Entry[];
+  content(id: string): Content;
+  /** `readAt` is when the transcripts were listed. What another run has read since then stays. */
+  save(recorded: readonly Recorded[], readAt: number): void;
+  /** Drops the labels of transcripts that are gone. */
+  markGone(ids: readonly string[]): void;
+  remove(ids: readonly string[]): void;
+  /** No other run writes while `read` runs. */
+  inSnapshot<Result>(read: () => Result): Result;
+  /** Gives the space of what was removed back. */
+  shrink(): void;
+  close(): void;
+}
+
+export const ledgerFile = (env: Env): string => join(tareHome(env), 'ledger.db');
+
+export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> {
+  if (!existsSync(file)) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    closeSync(openSync(file, 'a', 0o600));
+  }
+  const db = new (await import('libsql')).default(file);
+  const rows = (sql: string, ...values: unknown[]) => db.prepare(sql).all(values).filter(isObject);
+
+  function inTransaction<Result>(kind: 'DEFERRED' | 'IMMEDIATE', work: () => Result): Result {
+    db.exec(`BEGIN ${kind}`);
+    try {
+      const result = work();
+      db.exec('COMMIT');
+      return result;
+    } finally {
+      if (db.inTransaction) db.exec('ROLLBACK');
+    }
+  }
+
+  function forEachId(ids: readonly string[], ...statements: string[]): void {
+    if (ids.length === 0) return;
+    inTransaction('IMMEDIATE', () => {
+      for (const statement of statements.map((sql) => db.prepare(sql))) for (const id of ids) statement.run([id]);
+    });
+  }
+
+  try {
+    // The rollback journal stays: unlike a write-ahead log it keeps no deleted label, and a read needs no space.
+    db.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; PRAGMA secure_delete = ON`);
+    const version = Number(rows('PRAGMA user_version')[0]?.user_version);
+    if (version > VERSION) throw new Error(`a newer tare wrote it, as version ${version}`);
+    if (version < VERSION) inTransaction('IMMEDIATE', () => db.exec(SCHEMA));
+    const [verdict] = rows('PRAGMA quick_check(1)');
+    if (verdict?.quick_check !== 'ok') throw new Error('it is damaged');
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+  const labelsOf = db.prepare('SELECT labels FROM transcripts WHERE id = ?');
+  const chunksOf = db.prepare('SELECT thread, events FROM chunks WHERE transcript = ? ORDER BY rowid');
+
+  return {
+    entries: (host) =>
+      rows(
+        'SELECT id, host, folder, path, stamp, summary FROM transcripts WHERE host = coalesce(?, host)',
+        host ?? null,
+      ).map((row) => ({
+        id: String(row.id),
+        host: String(row.host),
+        folder: String(row.folder),
+        path: String(row.path),
+        stamp: row.stamp === null ? undefined : String(row.stamp),
+        summary: JSON.parse(String(row.summary)),
+      })),
+    content: (id) => ({
+      labels: JSON.parse(String(labelsOf.all([id]).filter(isObject)[0]?.labels ?? '[]')),
+      chunks: chunksOf
+        .all([id])
+        .filter(isObject)
+        .map(({ thread, events }) => ({
+          thread: Number(thread),
+          events:
+            events instanceof ArrayBuffer || events instanceof Uint8Array ? new Uint8Array(events) : new Uint8Array(),
+        })),
+    }),
+    save: (recorded, readAt) =>
+      inTransaction('IMMEDIATE', () => {
+        // A time in the future comes from a clock that was set back, and from no other run.
+        const upsert = db.prepare(`INSERT OR REPLACE INTO transcripts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
+          WHERE NOT EXISTS (SELECT 1 FROM transcripts WHERE id = ?1 AND read_at > ?6 AND read_at <= ?9)`);
+        const clear = db.prepare('DELETE FROM chunks WHERE transcript = ?');
+        const add = db.prepare('INSERT INTO chunks VALUES (?, ?, ?)');
+        for (const { entry, content } of recorded) {
+          const { id, host, folder, path, stamp, summary } = entry;
+          const texts = [summary, content.labels].map((value) => JSON.stringify(value));
+          if (upsert.run([id, host, folder, path, stamp, readAt, ...texts, Date.now()]).changes === 0) continue;
+          clear.run([id]);
+          for (const { thread, events } of content.chunks) add.run([id, thread, events]);
+        }
+      }),
+    markGone: (ids) => forEachId(ids, 'UPDATE transcripts SET stamp = NULL, labels = NULL WHERE id = ?'),
+    remove: (ids) => forEachId(ids, 'DELETE FROM chunks WHERE transcript = ?', 'DELETE FROM transcripts WHERE id = ?'),
+    inSnapshot: (read) => inTransaction('DEFERRED', read),
+    shrink: () => void db.exec('VACUUM'),
+    close: () => void db.close(),
+  };
+}

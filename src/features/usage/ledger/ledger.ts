@@ -1,0 +1,84 @@
+// The ledger as one run sees it: the database, under whatever this run has read and could not store.
+import { messageOf } from '../../../core/errors.ts';
+import { describeFileFault } from '../../../core/files.ts';
+import { type LedgerDatabase, openLedgerDatabase } from './database.ts';
+import type { Content, Entry, Recorded } from './entry.ts';
+
+/** A fault of the database is told once, and stops nothing. */
+export interface Ledger {
+  entries(host: string): Entry[];
+  content(id: string): Content;
+  add(recorded: Recorded): void;
+  /** Stores what was added, drops the labels of the transcripts that are `gone`, and the entries that are `removed`. */
+  settle(ids: { gone: readonly string[]; removed: readonly string[] }): void;
+  /** No other run changes the ledger while `read` runs. */
+  inSnapshot<Result>(read: () => Result): Result;
+  close(): void;
+}
+
+/** Each commit waits for the disk, and a kill loses only the reading since the last. */
+const BYTES_IN_COMMIT = 1_000_000;
+
+/** With no file, the ledger lasts for this run alone. */
+export async function openLedger(file: string | undefined, warn: (message: string) => void): Promise<Ledger> {
+  const startedAt = Date.now();
+  const unsaved = new Map<string, Recorded>();
+  const [gone, removed] = [new Set<string>(), new Set<string>()];
+  let unsavedBytes = 0;
+  let db: LedgerDatabase | undefined;
+  let isWritable = true;
+  try {
+    db = file === undefined ? undefined : await openLedgerDatabase(file);
+  } catch (error) {
+    warn(
+      `the ledger ${file} cannot be opened (${describeFileFault(error)}), so only transcripts that still exist count.`,
+    );
+  }
+
+  function write(change: (database: LedgerDatabase) => void): void {
+    if (!db || !isWritable) return;
+    try {
+      change(db);
+    } catch (error) {
+      isWritable = false;
+      warn(
+        `the ledger ${file} cannot be written (${messageOf(error)}). This report is whole, but what is new in it is not kept.`,
+      );
+    }
+  }
+
+  function save(database: LedgerDatabase): void {
+    if (unsaved.size > 0) database.save([...unsaved.values()], startedAt);
+    unsaved.clear();
+    unsavedBytes = 0;
+  }
+
+  return {
+    entries(host) {
+      const stored = (db?.entries(host) ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
+      const added = [...unsaved.values()].flatMap(({ entry }) => (entry.host === host ? entry : []));
+      return [...stored.map((entry) => (gone.has(entry.id) ? { ...entry, stamp: undefined } : entry)), ...added];
+    },
+    content(id) {
+      const content = unsaved.get(id)?.content ?? db?.content(id) ?? { chunks: [], labels: [] };
+      return gone.has(id) ? { ...content, labels: [] } : content;
+    },
+    add(recorded) {
+      unsaved.set(recorded.entry.id, recorded);
+      for (const { events } of recorded.content.chunks) unsavedBytes += events.length;
+      if (unsavedBytes > BYTES_IN_COMMIT) write(save);
+    },
+    settle(ids) {
+      for (const id of ids.gone) gone.add(id);
+      for (const id of ids.removed) removed.add(id);
+      // In this order, so that a moved file's old entry goes only once its new one is stored.
+      write((database) => {
+        save(database);
+        database.markGone(ids.gone);
+        database.remove(ids.removed);
+      });
+    },
+    inSnapshot: (read) => (db ? db.inSnapshot(read) : read()),
+    close: () => db?.close(),
+  };
+}

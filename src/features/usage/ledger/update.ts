@@ -1,0 +1,109 @@
+// Brings the ledger up to date with one host's transcripts: reads those that changed, and notes those that are gone.
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { TareError } from '../../../core/errors.ts';
+import { groupBy } from '../../../core/group-by.ts';
+import { type Env, tareVersion } from '../../../core/locations.ts';
+import { isInside } from '../../../hosts/reading/places.ts';
+import type { Reading, Transcript, TranscriptReader } from '../../../hosts/transcripts/reading.ts';
+import { newSource } from '../../../hosts/transcripts/records.ts';
+import { type Entry, eventsOf, startRecording } from './entry.ts';
+import type { Ledger } from './ledger.ts';
+
+/** Each release reads again what still exists. Raise this where a reader changes between two releases. */
+const READERS_REVISION = 1;
+/** Matches no file, so that one which could not be read to its end is tried again. */
+const UNFINISHED = 'unfinished';
+
+function keysOf(ledger: Ledger, { id }: Entry): Set<string> {
+  const events = ledger.content(id).chunks.flatMap(eventsOf);
+  return new Set(events.flatMap((event) => (event.kind === 'turn' ? event.key : [])));
+}
+
+/** The entries of transcripts that are gone, and all of whose turns stand in one that exists: a moved or archived file. */
+function movedEntries(ledger: Ledger, gone: readonly Entry[], present: readonly Entry[]): Entry[] {
+  const byIdentity = groupBy(present, ({ summary }) => summary.identity);
+  return gone.filter((old) => {
+    const successors = byIdentity.get(old.summary.identity) ?? [];
+    return successors.some((successor) => {
+      const keys = keysOf(ledger, successor);
+      return [...keysOf(ledger, old)].every((key) => keys.has(key));
+    });
+  });
+}
+
+/** Gives the test for the entries that this run answers for: those that exist, or were found in the same folders. */
+export async function updateLedger(
+  ledger: Ledger,
+  host: string,
+  reader: TranscriptReader,
+  { env, warn }: { env: Env; warn(message: string): void },
+): Promise<(entry: Entry) => boolean> {
+  const folders = reader.folders(env).map((folder) => resolve(folder));
+  const version = `${tareVersion()}/${READERS_REVISION}`;
+  const known = new Map(ledger.entries(host).map((entry) => [entry.id, entry]));
+  const present = new Map<string, Entry>();
+  const source = newSource(host);
+  let recording = startRecording();
+
+  async function update<Each extends Transcript>(
+    transcript: Each,
+    read: (transcript: Each) => unknown,
+  ): Promise<Entry> {
+    const { path, part, bytes, modifiedAt, changedAt } = transcript;
+    const id = JSON.stringify([host, path, part]);
+    const old = known.get(id);
+    let stamp = `${version} ${bytes} ${modifiedAt} ${changedAt ?? ''}`;
+    if (old?.stamp === stamp) return old;
+    Object.assign(source, newSource(host));
+    recording = startRecording();
+    try {
+      await read(transcript);
+    } catch (error) {
+      if (!(error instanceof TareError)) throw error;
+      warn(error.message);
+      stamp = UNFINISHED;
+    }
+    const { summary, content } = recording.finish(source);
+    if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) return old;
+    // A linked file may lie in none of them.
+    const folder = folders.find((each) => isInside(each, path)) ?? folders[0] ?? '';
+    const entry = { id, host, folder, path, stamp, summary };
+    ledger.add({ entry, content });
+    return entry;
+  }
+
+  const reading: Reading = {
+    env,
+    folders,
+    warn,
+    source,
+    open: (thread) => recording.open(thread),
+    note: (note) => recording.note(note),
+    async readApart(transcripts, read) {
+      for (const transcript of transcripts) {
+        const entry = await update(transcript, read);
+        present.set(entry.id, entry);
+      }
+    },
+  };
+  await reader.read(reading);
+
+  const isOurs = ({ id, folder }: Entry) => present.has(id) || folders.includes(folder);
+  const gone = [...known.values()].filter(
+    (entry) => !present.has(entry.id) && (isOurs(entry) || !existsSync(entry.path)),
+  );
+  const idle = [
+    ...gone.filter(({ summary }) => summary.turns === 0 && summary.notes.length === 0),
+    ...movedEntries(
+      ledger,
+      gone.filter(({ summary }) => summary.turns > 0),
+      [...present.values()],
+    ),
+  ];
+  ledger.settle({
+    gone: gone.filter(({ stamp }) => stamp !== undefined).map(({ id }) => id),
+    removed: idle.map(({ id }) => id),
+  });
+  return isOurs;
+}
