@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { statSync } from 'node:fs';
 import { messageOf, systemCode, TareError } from '../core/errors.ts';
 import { COMMANDS, type CommandModule, isCommand } from './command-list.ts';
 
@@ -6,6 +7,8 @@ const load = (name: string): Promise<CommandModule> => import(new URL(`commands/
 
 async function dispatch(argv: string[]): Promise<number> {
   const [first = '', second = ''] = argv;
+  // A shell may still stand in a project that is gone.
+  if (first === 'undo' && statSync('.').nlink === 0) process.chdir('/');
   if (isCommand(first)) return (await load(first)).run(argv.slice(1));
   if (first === 'help' && isCommand(second)) return (await load(second)).run(['--help']);
   const { answerTopLevel } = await import('./top-level.ts');

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { randomHex } from './crypto.ts';
 import { decodeText, type Encoding, type TextFile } from './encoding.ts';
 import { messageOf, systemCode, TareError } from './errors.ts';
@@ -14,6 +14,8 @@ const FILE_FAULTS: Record<string, string> = {
   EPERM: 'permission denied',
   ELOOP: 'its links form a loop',
   ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'it would be larger than a file may be',
   EROFS: 'the file system is read-only',
 };
 
@@ -32,24 +34,59 @@ export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes, 
   }
 }
 
-/** `.NAME.tare-PID-RANDOM.tmp`. Earlier releases wrote `.NAME.RANDOM.tmp`, which is ours only beside NAME. */
-const TEMPORARY = /^\.(?<target>.+)\.(?:tare-(?<pid>\d+)-)?[\da-f]{12}\.tmp$/;
+/** `.NAME.tare-PID-RANDOM.tmp` */
+const TEMPORARY = /^\..+\.tare-(\d+)-[\da-f]{12}\.tmp$/;
 
 /** Removes what killed writes left beside a file. It may hold secrets. A write that is under way is left alone. */
 export function clearTemporaryFiles(path: string): void {
   const folder = dirname(path);
   try {
     for (const name of fs.readdirSync(folder)) {
-      const { target, pid } = TEMPORARY.exec(name)?.groups ?? {};
-      const isLeftOver = pid === undefined ? target === basename(path) : !isRunning(Number(pid));
-      if (isLeftOver) fs.rmSync(join(folder, name), { force: true });
+      const [, pid] = TEMPORARY.exec(name) ?? [];
+      if (pid !== undefined && !isRunning(Number(pid))) fs.rmSync(join(folder, name), { force: true });
     }
   } catch {
     // A folder that is gone or cannot be listed must not fail the write.
   }
 }
 
-/** Replaces a file whole or not at all. A link stays a link, and an existing file keeps its mode. */
+/** Where a link points, even to a file that is not there yet. */
+export function linkTarget(path: string): string {
+  if (fs.existsSync(path)) return fs.realpathSync(path);
+  const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : path;
+}
+
+/** Throws for a file that is there and may not be written. A rename or a removal would not heed that, and nor would root. */
+export function refuseReadOnly(path: string): void {
+  const mode = fs.statSync(path, { throwIfNoEntry: false })?.mode;
+  if (mode === undefined) return;
+  try {
+    if ((mode & 0o222) === 0) throw new Error('no write permission');
+    fs.accessSync(path, fs.constants.W_OK);
+  } catch (cause) {
+    throw new TareError('bad-input', 'is read-only, so it stays as it is. Make it writable first.', { path, cause });
+  }
+}
+
+/** For a file with several names, which a rename would part. It grows first, so a full disk shows before any byte is lost. */
+function overwrite(path: string, bytes: Uint8Array): void {
+  const old = fs.readFileSync(path);
+  const put = (content: Uint8Array) => {
+    fs.writeFileSync(path, content, { flag: 'r+', flush: true });
+    fs.truncateSync(path, content.length);
+  };
+  try {
+    fs.appendFileSync(path, bytes.subarray(old.length), { flush: true });
+    put(bytes);
+  } catch (error) {
+    fs.truncateSync(path, old.length);
+    if (!old.equals(fs.readFileSync(path))) put(old);
+    throw error;
+  }
+}
+
+/** Replaces a file whole or not at all. It keeps its links, mode and owner, and a read-only file is refused. */
 export function writeFileAtomic(path: string, content: string | Uint8Array, newFileMode = 0o666): void {
   let temporary: string | undefined;
   try {
@@ -58,7 +95,12 @@ export function writeFileAtomic(path: string, content: string | Uint8Array, newF
       fs.writeFileSync(path, content);
       return;
     }
-    const target = existing ? fs.realpathSync(path) : path;
+    refuseReadOnly(path);
+    const target = linkTarget(path);
+    if (existing && existing.nlink > 1) {
+      overwrite(target, Buffer.from(content));
+      return;
+    }
     fs.mkdirSync(dirname(target), { recursive: true });
     clearTemporaryFiles(target);
     const name = join(dirname(target), `.${basename(target)}.tare-${process.pid}-${randomHex(6)}.tmp`);
@@ -66,6 +108,7 @@ export function writeFileAtomic(path: string, content: string | Uint8Array, newF
     temporary = name;
     try {
       fs.writeFileSync(file, content);
+      if (existing && existing.uid !== 0 && process.getuid?.() === 0) fs.fchownSync(file, existing.uid, existing.gid);
       if (existing) fs.fchmodSync(file, existing.mode & 0o7777);
       fs.fsyncSync(file);
     } finally {
@@ -74,6 +117,7 @@ export function writeFileAtomic(path: string, content: string | Uint8Array, newF
     fs.renameSync(temporary, target);
   } catch (cause) {
     if (temporary) fs.rmSync(temporary, { force: true });
+    if (cause instanceof TareError) throw cause;
     throw new TareError('bad-input', `cannot be written: ${describeFileFault(cause)}`, { path, cause });
   }
 }

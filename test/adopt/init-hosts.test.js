@@ -176,5 +176,5 @@ test('where one file cannot be written, none is changed', async () => {
   const agree = () => Boolean(here.write('opencode.json', { mcp: { p: { enabled: false } } }));
   await expect(here.init('opencode', { agree })).rejects.toThrow(/opencode.json: has changed since it was read/);
   expect(Object.keys(here.snapshot())).toEqual([here.path('opencode.json')]);
-  expect((await here.undo()).inits).toEqual([]);
+  expect((await here.undo()).runs).toEqual([]);
 });

@@ -22,7 +22,7 @@ test('after later edits, undo takes back only what init wrote', async () => {
   expect(text).toMatch(/"theme": "dark", \/\/ mine[\s\S]*\/\/ the big one/);
   expect(JSON.parse(text.replace(/\/\/ .*/g, '')).mcpServers).toEqual({ new: { command: 'x' }, p: JSON.parse(entry) });
   expect(here.data('tare.yaml')).toEqual({ budget: '8k' });
-  expect((await here.undo()).inits).toEqual([]);
+  expect((await here.undo()).runs).toEqual([]);
 });
 
 test('it stops, and says why, where it would lose an edit to our entry; an edited tare.yaml just stays', async () => {
@@ -58,7 +58,7 @@ test("another project's init is left alone, and a backup is for its owner's eyes
   const dir = `${here.root}/other`;
   mkdirSync(dir);
   const result = await here.undo({ dir });
-  expect([result.inits, messages(result, 'init-elsewhere')]).toEqual([[], [expect.stringContaining(here.dir)]]);
+  expect([result.runs, messages(result, 'init-elsewhere')]).toEqual([[], [expect.stringContaining(here.dir)]]);
   const folder = here.path('~/.local/state/tare/backups');
   expect(readdirSync(folder).map((name) => statSync(`${folder}/${name}`).mode & 0o777)).toEqual([0o600]);
 });
@@ -150,7 +150,7 @@ test('init and undo clear what a killed edit left, and leave an edit that is und
   const here = place();
   const ended = spawnSync(process.execPath, ['--version']).pid;
   const others = [`.tare.yaml.tare-${process.pid}-0123456789ab.tmp`, '.notes.0123456789ab.tmp'];
-  const leftOver = [`.tare.yaml.tare-${ended}-0123456789ab.tmp`, '.opencode.json.0123456789ab.tmp'];
+  const leftOver = [`.tare.yaml.tare-${ended}-0123456789ab.tmp`];
   here.write('opencode.json', { mcp: { p: local(here.heavy().entry) } });
   for (const command of [() => here.init('opencode'), here.undo]) {
     for (const name of [...others, ...leftOver]) here.write(name, '{');

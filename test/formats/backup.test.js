@@ -24,7 +24,7 @@ test.for([
 });
 
 test.for([
-  ['newer', sample.replace('"version": 1', '"version": 3'), /written by a newer tare/],
+  ['newer', sample.replace('"version": 1', '"version": 4'), /written by a newer tare/],
   ['damaged', sample.replace('"edits"', '"edit"'), /is damaged/],
 ])('a %s backup is refused and kept', async ([, backup, reason]) => {
   const { world, done } = restoring(backup);

@@ -13,6 +13,7 @@ import type { HostServer, HostSetup } from '../../hosts/setup.ts';
 import { gatewaysOf } from '../../hosts/slots.ts';
 import { listServer } from '../../mcp/upstream/list-server.ts';
 import { type TunedChange, writeWithBackup } from './backups.ts';
+import { forgetTakenBack } from './change-status.ts';
 import { type EditedFile, editBytes, readBytes, sameBytes, sourceOf } from './changes.ts';
 import type { InitPlan } from './plan-init.ts';
 
@@ -75,6 +76,7 @@ export async function applyPlan(
   const { withheld } = await withheldServers(setup, { trust });
   const recorded = gateways.map(({ name, scope, config }) => ({ name, scope, config }));
   const backup = writeWithBackup({ host, dir: site.dir, gateways: recorded, tuned }, changes.map(onLatest), site.env);
+  forgetTakenBack(host, tuned?.map(({ id }) => id) ?? [], site);
 
   const changed = discoverHost(host, site);
   const configs = [...gateways, ...mended].map(({ config }) => config).filter((path) => existsSync(path));

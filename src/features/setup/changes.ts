@@ -1,10 +1,10 @@
 import * as fs from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import type { FileEdits, FileRef } from '../../config/edit/edit.ts';
 import { applyEdits, applyReplacement, type ConfigText } from '../../config/edit/edit.ts';
 import { decodeText, encodeText } from '../../core/encoding.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
-import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
+import { describeFileFault, linkTarget, refuseReadOnly, writeFileAtomic } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import { pathIdentity } from '../../hosts/reading/places.ts';
 
@@ -65,37 +65,50 @@ export function planEdits(all: readonly FileEdits[], planned: readonly EditedFil
   return [...files.values()].filter(({ before, after }) => !sameBytes(before, after));
 }
 
-/** Where a link points, even to a file that is not there yet. */
-export function linkTarget(path: string): string {
-  if (fs.existsSync(path)) return fs.realpathSync(path);
-  const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink ? resolve(dirname(path), fs.readlinkSync(path)) : path;
-}
-
 function write(path: string, bytes: Uint8Array | undefined, mode?: number): void {
-  const target = linkTarget(path);
-  if (!bytes) fs.rmSync(target, { force: true });
-  // A rename would part a file from its other names.
-  else if ((fs.statSync(target, { throwIfNoEntry: false })?.nlink ?? 1) > 1) fs.writeFileSync(target, bytes);
-  else writeFileAtomic(target, bytes, mode);
+  if (bytes) writeFileAtomic(path, bytes, mode);
+  else fs.rmSync(linkTarget(path), { force: true });
 }
 
-/** Makes all of the changes, in order, or none of them. */
+/**
+ * A kill may come between any two files, and must leave nothing that points at what is not there. Skills, plugins and
+ * tare.yaml are what other files point at, so they are made first and removed last.
+ */
+export function inSafeOrder<Change extends FileChange>(changes: readonly Change[]): Change[] {
+  function rank({ format, before, after }: FileChange): number {
+    const mayBePointedAt = format === 'text' || format === 'yaml';
+    if (!before) return mayBePointedAt ? -1 : 0;
+    return !after && mayBePointedAt ? 1 : 0;
+  }
+  return changes.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** Makes all of the changes or none of them. */
 export function writeChanges(changes: readonly (FileChange & { private?: boolean })[]): void {
   for (const { path, before } of changes) {
     if (!sameBytes(readBytes(path), before)) {
       throw new TareError('conflict', 'has changed since it was read. Nothing was written; try again.', { path });
     }
+    refuseReadOnly(path);
   }
+  const folders = changes.flatMap(({ path }) => missingFolders(path));
   const written: FileChange[] = [];
   try {
-    for (const change of changes) {
+    for (const change of inSafeOrder(changes)) {
       write(change.path, change.after, change.private ? 0o600 : undefined);
       written.unshift(change);
     }
   } catch (error) {
     for (const { path, before } of written) write(path, before);
+    removeEmptyFolders(folders);
     throw error;
+  }
+}
+
+export function removeEmptyFolders(folders: readonly string[]): void {
+  for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
+    const isFolder = fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory();
+    if (isFolder && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
   }
 }
 

@@ -1,24 +1,36 @@
-import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { applyReplacement, type Edit, isHollow, parseSource, sameJson } from '../../config/edit/edit.ts';
 import { decodeText, encodeText } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
-import { clearTemporaryFiles } from '../../core/files.ts';
+import { clearTemporaryFiles, linkTarget } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
-import type { Json } from '../../core/json.ts';
-import { valueAt } from '../../core/json.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { isObject, type Json, valueAt } from '../../core/json.ts';
 import { type Env, foldersUpward } from '../../core/locations.ts';
-import { type Backup, hashBytes, readBackups } from './backups.ts';
-import { editBytes, type FileChange, linkTarget, readBytes, sameBytes, sourceOf, writeChanges } from './changes.ts';
+import { nearestNames } from '../../core/nearest.ts';
+import { type BackupParts, partByChanges, partOutsideProject } from './backup-parts.ts';
+import { type Backup, hashBytes, readBackups, type SavedFile, saveBackup } from './backups.ts';
+import { isSo, type MadeChange, madeChanges, rememberTakenBack } from './change-status.ts';
+import {
+  editBytes,
+  type FileChange,
+  readBytes,
+  removeEmptyFolders,
+  sameBytes,
+  sourceOf,
+  writeChanges,
+} from './changes.ts';
 import { note } from './context.ts';
+import { removeExclusion } from './git-exclude.ts';
 import { followMoves } from './moved-project.ts';
 import { type MovedEntry, movedEntries, userOf } from './still-needed.ts';
-
-type SavedFile = Backup['files'][number];
 
 export interface UndoChoices {
   /** The project's folder, absolute. */
   dir: string;
   env: Env;
+  /** Only these of tune's changes. An id may hold `*`. */
+  ids?: readonly string[];
   /** Only what was done to this host. */
   host?: string;
   /** Only the latest init or tune. */
@@ -29,25 +41,62 @@ export interface UndoChoices {
 
 export interface UndoPlan {
   /** Newest first. Empty where there is nothing to take back. */
-  backups: readonly Backup[];
+  parts: readonly BackupParts[];
+  /** What a person named, or took back by hand before. It stays back. */
+  unwanted: readonly MadeChange[];
   changes: readonly FileChange[];
   findings: readonly Finding[];
 }
 
-/** What init and tune did in this project. Where neither ran here, what they did to the user's own files from anywhere. */
-function chooseBackups(all: readonly Backup[], { dir, host, last }: UndoChoices): Backup[] {
-  const ofHost = all.filter((backup) => host === undefined || backup.host === host);
-  const project = foldersUpward(dir).find((folder) => ofHost.some((backup) => backup.dir === folder));
-  const isUsers = ({ gateways, tuned }: Backup) => {
-    const made = tuned ?? gateways;
-    return made.length > 0 && made.every(({ scope }) => scope === 'user');
-  };
-  const chosen = ofHost.filter((backup) => (project === undefined ? isUsers(backup) : backup.dir === project));
+/**
+ * What init and tune did in this project. Where neither ran here: what they did to the user's own files alone, and what
+ * they left behind of projects that are gone.
+ */
+function chooseRuns(backups: readonly Backup[], { dir, last }: UndoChoices): BackupParts[] {
+  const project = foldersUpward(dir).find((folder) => backups.some((backup) => backup.dir === folder));
+  const chosen = backups.flatMap((backup): BackupParts | [] => {
+    if (project !== undefined && backup.dir !== project) return [];
+    if (!existsSync(backup.dir)) {
+      const parts = partOutsideProject(backup);
+      return parts.taken.files.length > 0 ? parts : [];
+    }
+    if (backup.dir === project) return { taken: backup };
+    const made = backup.tuned ?? backup.gateways;
+    return made.length > 0 && made.every(({ scope }) => scope === 'user') ? { taken: backup } : [];
+  });
   return last ? chosen.slice(0, 1) : chosen;
+}
+
+/** The changes in force that some ids name. */
+function namedChanges(made: readonly MadeChange[], ids: readonly string[]): MadeChange[] {
+  const inForce = made.filter(({ isInForce }) => isInForce);
+  const known = inForce.map(({ change }) => change.id);
+  const unknown = ids.find((pattern) => !known.some((id) => matchesGlob(pattern, id)));
+  if (unknown !== undefined) {
+    const [nearest] = nearestNames(unknown, known);
+    const next = nearest ? `Did you mean ${nearest}?` : '`tare tune --dry-run` lists those that are.';
+    throw new TareError('usage', `no change "${unknown}" is in force here. ${next}`);
+  }
+  return inForce.filter(({ change }) => ids.some((pattern) => matchesGlob(pattern, change.id)));
+}
+
+/** Cuts some changes out of the backups that hold them. */
+export function partsOfChanges(
+  backups: readonly Backup[],
+  idsIn: (backup: Backup) => readonly string[],
+): BackupParts[] {
+  return backups.flatMap((backup, i) => {
+    const ids = idsIn(backup);
+    if (!backup.tuned?.some(({ id }) => ids.includes(id))) return [];
+    const later = backups.slice(0, i).flatMap(({ tuned = [] }) => tuned);
+    return partByChanges(backup, ids, later);
+  });
 }
 
 function reverse(edit: Edit, original: Json, current: Json, path: string, force = false): Edit[] {
   const { keys } = edit;
+  // What was so before tare came is the user's own.
+  if ((edit.op === 'append' || edit.op === 'drop') && isSo(edit, original)) return [];
   if (edit.op === 'append') return [{ ...edit, op: 'drop' }];
   if (edit.op === 'drop') return [{ ...edit, op: 'append' }];
   const [was, is, left] = [valueAt(original, keys), valueAt(current, keys), edit.op === 'set' ? edit.value : undefined];
@@ -101,12 +150,18 @@ function takeBack(
   if (!bytes) return undefined;
   const read = (content: Uint8Array | undefined) => parseSource(sourceOf(file, content));
   const [original, current] = [read(saved), read(bytes)];
-  const edits = file.edits.toReversed().flatMap((edit) => reverse(edit, original, current, file.path, force));
+  let reversed = bytes;
+  let data = current;
+  for (const edit of file.edits.toReversed()) {
+    // A table that was set, and then got more keys, is judged once those are gone.
+    if (edit.op === 'set' && isObject(edit.value)) data = read(reversed);
+    reversed = editBytes({ ...file, edits: reverse(edit, original, data, file.path, force) }, reversed);
+  }
   // An entry that init switched off may have been deleted since, which left tare.yaml with the server's only copy.
   const restored = moved
     .filter(({ keys }) => valueAt(current, keys) === undefined)
     .map(({ keys, value }): Edit => ({ op: 'set', keys, value }));
-  const reversed = editBytes({ ...file, edits: [...edits, ...restored] }, bytes);
+  reversed = editBytes({ ...file, edits: restored }, reversed);
   const rest = editBytes({ ...file, edits: emptied(file.edits, original, read(reversed)) }, reversed);
   return !saved && /^\s*(?:\{\s*\}\s*)?$/.test(sourceOf(file, rest).text) ? undefined : rest;
 }
@@ -129,14 +184,21 @@ function refuseIfBuiltOn({ host, gateways }: Backup, later: readonly Backup[]): 
   }
 }
 
-/** Works out what `tare undo` would do. Throws `conflict` where that would lose an edit to a host's file. */
-export function planUndo(options: UndoChoices): UndoPlan {
-  const all = followMoves(readBackups(options.env), options.dir);
-  const backups = chooseBackups(all, options);
+/** What taking back some parts of `all` the backups does to the files. */
+export function planFiles(
+  parts: readonly BackupParts[],
+  all: readonly Backup[],
+  options: UndoChoices,
+): Pick<UndoPlan, 'changes' | 'findings'> {
+  const backups = parts.map(({ taken }) => taken);
   const changes = new Map<string, FileChange>();
   const findings = new Map<string, Finding>();
   for (const backup of backups) {
-    const later = all.slice(0, all.indexOf(backup)).filter((other) => !backups.includes(other));
+    const position = all.findIndex(({ path }) => path === backup.path);
+    const later = all.slice(0, position).flatMap((other) => {
+      const chosen = parts.find(({ taken }) => taken.path === other.path);
+      return chosen ? (chosen.rest ?? []) : other;
+    });
     refuseIfBuiltOn(backup, later);
     for (const file of backup.files.toReversed()) {
       const { path, format } = file;
@@ -158,7 +220,7 @@ export function planUndo(options: UndoChoices): UndoPlan {
       }
     }
   }
-  const dirs = [...new Set([options.dir, ...backups.map(({ dir }) => dir)])];
+  const dirs = [...new Set([options.dir, ...backups.map(({ dir }) => dir)])].filter((dir) => existsSync(dir));
   for (const change of [...changes.values()].filter(({ format }) => format === 'yaml')) {
     const user = userOf(change, changes, dirs, options.env);
     if (!user) continue;
@@ -166,22 +228,60 @@ export function planUndo(options: UndoChoices): UndoPlan {
     changes.delete(change.path);
   }
   const changed = [...changes.values()].filter(({ before, after }) => !sameBytes(before, after));
-  const elsewhere = new Set(
-    backups.length === 0 ? all.map(({ dir }) => dir).filter((dir) => dir !== options.dir && existsSync(dir)) : [],
-  );
-  const hints = [...elsewhere].map((dir) =>
-    note('init-elsewhere', `An init or tune that ran in ${dir} can be undone there.`),
-  );
-  return { backups, changes: changed, findings: [...findings.values(), ...hints] };
+  return { changes: changed, findings: [...findings.values()] };
 }
 
-export function applyUndo({ backups, changes }: UndoPlan): void {
+/** Works out what `tare undo` would do. Throws `conflict` where that would lose an edit to a host's file. */
+export function planUndo(options: UndoChoices): UndoPlan {
+  const { dir, host, ids = [] } = options;
+  if (ids.length > 0 && options.last) throw new TareError('usage', 'name changes or pass --last, not both');
+  const all = followMoves(readBackups(options.env), dir);
+  const backups = all.filter((backup) => host === undefined || backup.host === host);
+  const made = madeChanges(backups, options);
+  if (ids.length > 0) {
+    const unwanted = namedChanges(made, ids);
+    const parts = partsOfChanges(backups, (backup) =>
+      unwanted.flatMap((each) => (each.backup === backup ? each.change.id : [])),
+    );
+    return { parts, unwanted, ...planFiles(parts, all, options) };
+  }
+  const parts = chooseRuns(backups, options);
+  if (parts.length > 0) {
+    const unwanted = made.filter(
+      ({ isTakenBack, change }) => isTakenBack && parts.some(({ taken }) => taken.tuned?.includes(change)),
+    );
+    return { parts, unwanted, ...planFiles(parts, all, options) };
+  }
+  const elsewhere = new Set(all.map((backup) => backup.dir).filter((other) => other !== dir && existsSync(other)));
+  const findings = [...elsewhere].map((other) =>
+    note('init-elsewhere', `An init or tune that ran in ${other} can be undone there.`),
+  );
+  return { parts, unwanted: [], changes: [], findings };
+}
+
+/** What stays of a backup. A file that only tare has touched can still get its old bytes back. */
+function afterChanges(rest: Backup, changes: readonly FileChange[]): Backup {
+  const files = rest.files.map((file) => {
+    const change = changes.find(({ path, before }) => path === file.path && hashBytes(before) === file.after);
+    return change ? { ...file, after: hashBytes(change.after) } : file;
+  });
+  return { ...rest, files };
+}
+
+export function applyUndo({ parts, unwanted, changes }: Omit<UndoPlan, 'findings'>, env: Env): void {
   writeChanges(changes);
-  for (const { path, files } of backups) {
-    rmSync(path, { force: true });
-    for (const file of [path, ...files.map((each) => each.path)]) clearTemporaryFiles(linkTarget(file));
-    for (const folder of files.flatMap(({ folders }) => folders)) {
-      if (statSync(folder, { throwIfNoEntry: false }) && readdirSync(folder).length === 0) rmdirSync(folder);
-    }
+  rememberTakenBack(unwanted, env);
+  for (const { taken, rest } of parts) {
+    if (rest) saveBackup(afterChanges(rest, changes));
+    else rmSync(taken.path, { force: true });
+    for (const { path } of [taken, ...taken.files]) clearTemporaryFiles(linkTarget(path));
+  }
+  const files = parts.flatMap(({ taken }) => taken.files);
+  removeEmptyFolders(files.flatMap(({ folders }) => folders));
+  // Worktrees share their list of what git leaves out.
+  const stillExcluded = readBackups(env).flatMap((backup) => backup.files.flatMap(({ exclusion }) => exclusion ?? []));
+  for (const { path, exclusion } of files) {
+    if (exclusion && !existsSync(path) && !stillExcluded.some((other) => sameJson(other, exclusion)))
+      removeExclusion(exclusion);
   }
 }

@@ -1,13 +1,22 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Finding } from '../../core/findings.ts';
+import type { Env } from '../../core/locations.ts';
 import { hostNamed } from '../../hosts/registry.ts';
+import { readBackups } from './backups.ts';
 import { diffOf, type FileDiff } from './diff.ts';
-import { applyUndo, planUndo, type UndoChoices } from './plan-undo.ts';
+import { applyUndo, partsOfChanges, planFiles, planUndo, type UndoChoices } from './plan-undo.ts';
 
 /** What undo would take back, or took. Secrets are masked. */
 export interface UndoResult {
   /** The runs of init and tune, newest first. Empty where there is nothing to take back. */
-  inits: { command: 'init' | 'tune'; host: string; at: string; dir: string }[];
+  runs: {
+    command: 'init' | 'tune';
+    host: string;
+    at: string;
+    dir: string;
+    changes: { id: string; message: string }[];
+  }[];
   files: FileDiff[];
   findings: Finding[];
   applied: boolean;
@@ -22,19 +31,29 @@ export interface UndoOptions extends Omit<UndoChoices, 'dir'> {
 
 /** Takes back what `init` and `tune` changed. Throws `conflict`, and changes nothing, where that would lose a later edit. */
 export async function undo({ agree, dir = '.', host, ...options }: UndoOptions): Promise<UndoResult> {
-  const plan = planUndo({ ...options, dir: realpathSync(dir), host: host === undefined ? host : hostNamed(host).id });
-  const shown = {
-    inits: plan.backups.map(({ tuned, host, at, dir }) => ({
-      command: tuned ? ('tune' as const) : ('init' as const),
+  const folder = existsSync(dir) ? realpathSync(dir) : resolve(dir);
+  const plan = planUndo({ ...options, dir: folder, host: host === undefined ? host : hostNamed(host).id });
+  const shown: UndoResult = {
+    runs: plan.parts.map(({ taken: { tuned, host, at, dir } }) => ({
+      command: tuned ? 'tune' : 'init',
       host,
       at,
       dir,
+      changes: tuned?.map(({ id, message }) => ({ id, message })) ?? [],
     })),
     files: plan.changes.map(diffOf),
     findings: [...plan.findings],
     applied: false,
   };
-  if (shown.inits.length === 0 || !(await agree?.(shown))) return shown;
-  applyUndo(plan);
+  if (shown.runs.length === 0 || !(await agree?.(shown))) return shown;
+  applyUndo(plan, options.env);
   return { ...shown, applied: true };
+}
+
+/** Takes some changes of one tune back without asking, as when the host rejects them. They may be offered again. */
+export function takeBackAtOnce(backupPath: string, ids: readonly string[], env: Env): void {
+  const all = readBackups(env);
+  const parts = partsOfChanges(all, ({ path }) => (path === backupPath ? ids : []));
+  const dir = parts[0]?.taken.dir;
+  if (dir !== undefined) applyUndo({ parts, unwanted: [], ...planFiles(parts, all, { dir, env }) }, env);
 }

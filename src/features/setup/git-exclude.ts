@@ -1,0 +1,50 @@
+// A personal file that tare creates in a project stays out of git, through the list that git itself never commits.
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { readTextFile, writeFileAtomic } from '../../core/files.ts';
+import { foldersUpward } from '../../core/locations.ts';
+import { withSlashes } from '../../hosts/reading/places.ts';
+
+/** Some lines in a repository's `info/exclude`. */
+export interface Exclusion {
+  path: string;
+  text: string;
+}
+
+const textOf = (path: string) => (existsSync(path) ? readTextFile(path).text : '');
+
+/** In a worktree or a submodule, `.git` is a file that names the folder. Worktrees share one list. */
+function gitFolder(root: string): string | undefined {
+  const marker = join(root, '.git');
+  if (statSync(marker).isDirectory()) return marker;
+  const [, named] = /^gitdir: (.+)$/m.exec(textOf(marker)) ?? [];
+  if (named === undefined || !existsSync(resolve(root, named, 'HEAD'))) return undefined;
+  const own = resolve(root, named);
+  return resolve(own, textOf(join(own, 'commondir')).trim());
+}
+
+/** What keeps a new file out of its repository. Undefined for a file that is to be shared, or that is in none. */
+export function exclusionOf(file: { path: string; private?: boolean }): Exclusion | undefined {
+  if (!file.private && !basename(file.path).includes('.local.')) return undefined;
+  const root = foldersUpward(dirname(file.path)).find((folder) => existsSync(join(folder, '.git')));
+  const folder = root && gitFolder(root);
+  if (!root || !folder) return undefined;
+  const pattern = withSlashes(relative(root, file.path))
+    .replace(/[\\*?[]/g, '\\$&')
+    .replace(/[\r\n]/g, '?');
+  return { path: join(folder, 'info', 'exclude'), text: `\n# A personal file that tare made\n/${pattern}\n` };
+}
+
+export function addExclusion({ path, text }: Exclusion): void {
+  const list = textOf(path);
+  if (!list.includes(text)) writeFileAtomic(path, list + text);
+}
+
+export function removeExclusion({ path, text }: Exclusion): void {
+  const list = textOf(path);
+  if (!list.includes(text)) return;
+  const before = list.slice(0, list.indexOf(text));
+  const after = list.slice(before.length + text.length);
+  const wouldJoinLines = /[^\n]$/.test(before) && /^[^\n]/.test(after);
+  writeFileAtomic(path, before + (wouldJoinLines ? '\n' : '') + after);
+}
