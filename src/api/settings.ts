@@ -85,6 +85,7 @@ export interface SettingsInput extends ListingSettings {
   };
   rateLimit?: { calls: number; per?: Amount };
   http?: { url?: string; hosts?: string[]; origins?: string[]; maxBody?: Amount; drain?: Amount };
+  freshStart?: { mode?: 'ask' | 'auto' | 'off'; coldAbove?: Amount; above?: Amount };
   retention?: { results?: Amount; resultsSize?: Amount; approvals?: Amount; log?: Amount };
   prices?: Record<string, OneOrMany<PriceSettings>>;
   lint?: {

@@ -6,13 +6,19 @@ import { prices } from './sections/prices.ts';
 import { role, surfaceKeys } from './sections/roles.ts';
 import { server } from './sections/servers.ts';
 import { tools } from './sections/tools.ts';
-import { duration, name, named, size } from './sections/values.ts';
+import { duration, name, named, size, tokenAmount } from './sections/values.ts';
 
 const retention = z.strictObject({
   results: duration.prefault('24h').describe('How long a stored result can be read.'),
   resultsSize: size.prefault('1GB').describe('The most that stored results may take; the oldest go first.'),
   approvals: duration.prefault('1h').describe('How long an approval waits for its answer and its use.'),
   log: duration.optional().describe('How long the call log keeps a line. The default is for ever.'),
+});
+
+const freshStart = z.strictObject({
+  mode: z.enum(['ask', 'auto', 'off']).optional().describe('`auto` starts afresh unasked. The default is `ask`.'),
+  coldAbove: tokenAmount.optional().describe("The context's size from which a cold cache gets the offer."),
+  above: tokenAmount.optional().describe("The context's size from which a warm cache gets it."),
 });
 
 export const settingsSchema = z.strictObject({
@@ -35,6 +41,7 @@ export const settingsSchema = z.strictObject({
     .union([name, z.strictObject({ url: name, model: name, headers: z.record(name, z.string()).optional() })])
     .optional()
     .describe('Search by meaning: `default`, a Hugging Face id, a folder, or an OpenAI-compatible endpoint.'),
+  freshStart: freshStart.optional().describe('When `tare hook` offers a fresh start.'),
   ...httpKeys,
   retention: retention.prefault({}),
   prices,

@@ -1,6 +1,8 @@
+import { messageOf } from '../../core/errors.ts';
 import { chooseHistory } from '../../features/handoff/choose.ts';
 import { HANDOFF_LIMIT, handoffText } from '../../features/handoff/handoff.ts';
 import { commandNamed, countFlag } from '../flags.ts';
+import { flowTextOf } from '../hook/flow-text.ts';
 import { printData, printJson, warn } from '../output.ts';
 
 interface Flags {
@@ -27,7 +29,11 @@ export async function run(argv: string[]): Promise<number> {
     anyProject: true,
     warn,
   });
-  const text = handoffText(history, { limit });
+  const flow = await flowTextOf(history.session, {}, process.env).catch((error) => {
+    warn(`the running flow is left out: ${messageOf(error)}`);
+    return undefined;
+  });
+  const text = handoffText(history, { limit, flow });
   if (json) printJson({ host: history.host, session: history.session, text });
   else printData(text);
   return 0;

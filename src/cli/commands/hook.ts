@@ -1,21 +1,39 @@
 import { fstatSync } from 'node:fs';
 import { decodeText } from '../../core/encoding.ts';
-import { TareError } from '../../core/errors.ts';
+import { messageOf, TareError } from '../../core/errors.ts';
 import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { parseSettings } from '../../features/handoff/offer-settings.ts';
 import { HOOK_DIALECTS, isHookHost } from '../../hosts/hooks/dialects.ts';
-import { parseEvent, serializeAnswer } from '../../hosts/hooks/protocol.ts';
-import { answerEvent } from '../../runtime/hooks/triage.ts';
+import { parseFreshEvent } from '../../hosts/hooks/fresh-start.ts';
+import { inSharedShape, parseEvent, serializeAnswer } from '../../hosts/hooks/protocol.ts';
+import type { Fits, HookAnswer } from '../../runtime/hooks/events.ts';
+import { answerEvent, type HookOptions } from '../../runtime/hooks/triage.ts';
 import type { HookFlags } from '../hook/flags.ts';
+import { freshStartAnswer } from '../hook/fresh-start.ts';
 import { readStdin } from '../stdin.ts';
 
-/** The command line that `init` installs, read without the parser, which takes longer to load than an event to judge. */
-function usualFlags([first, host = '', second, config, ...rest]: string[]): HookFlags | undefined {
-  const usual = first === '--host' && rest.length === 0 && (second === undefined || (second === '--config' && config));
-  return usual && isHookHost(host) ? { host, config } : undefined;
+/** The command lines that `init` and `tune` install, read without the parser, which takes longer to load than an event to judge. */
+function usualFlags([first, host = '', second, value, ...rest]: string[]): HookFlags | undefined {
+  if (first !== '--host' || !isHookHost(host) || rest.length > 0) return undefined;
+  if (second === undefined) return { host };
+  if (second === '--config' && value) return { host, config: value };
+  return second === '--fresh-start' && value ? { host, freshStart: parseSettings(value) } : undefined;
 }
 
-/** A fault that reaches the caller ends in exit 2, which each host takes as a refusal. */
-export async function run(argv: string[]): Promise<number> {
+const joined = (first: string | undefined, second: string | undefined) =>
+  first && second ? `${first}\n\n${second}` : (first ?? second);
+
+type Ask = (fits: Fits) => Promise<HookAnswer>;
+
+/** One answer of two. The second is not asked after a refusal, and gets the room that the first leaves. */
+async function inTurn(askFirst: Ask, askSecond: Ask, fits: Fits): Promise<HookAnswer> {
+  const first = await askFirst(fits);
+  if (first.deny) return first;
+  const second = await askSecond((text) => fits(joined(first.context, text) ?? ''));
+  return { ...second, context: joined(first.context, second.context), warning: joined(first.warning, second.warning) };
+}
+
+async function answerStdin(argv: string[]): Promise<void> {
   const flags = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
   const { env } = process;
   const dialect = HOOK_DIALECTS[flags.host];
@@ -24,18 +42,37 @@ export async function run(argv: string[]): Promise<number> {
   const input = tryParseJson(decodeText(await readStdin()).text);
   if (!isObject(input))
     throw new TareError('bad-input', "stdin does not hold a hook's event, which is one JSON object");
-  const event = parseEvent(input, dialect, process.cwd());
-  if (!event) return 0;
+  const ruleEvent = flags.freshStart ? undefined : parseEvent(input, dialect, process.cwd());
+  const freshEvent = parseFreshEvent(inSharedShape(input, dialect), process.cwd());
   const project = dialect.projectVariable && env[dialect.projectVariable];
-  const answer = await answerEvent(event, {
+  const options: HookOptions = {
     env,
     config: flags.config,
-    folders: [...(project ? [project] : []), event.cwd, process.cwd()],
+    folders: [project, (ruleEvent ?? freshEvent)?.cwd, process.cwd()].flatMap((folder) => folder || []),
     restricted: flags.role !== undefined || flags.scopes !== undefined,
     fits: (text) => dialect.fits(text, input),
     loadEvaluator: async () => (await import('../hook/evaluator.ts')).openEvaluator(flags, env),
-  });
+  };
+  const askRules: Ask = async (fits) => (ruleEvent ? answerEvent(ruleEvent, { ...options, fits }) : {});
+  const askFreshStart: Ask = async (fits) =>
+    freshEvent && dialect.freshStart
+      ? freshStartAnswer(freshEvent, dialect.freshStart, flags, { ...options, fits })
+      : {};
+  // After a compaction a flow's rules have first claim on the room. A prompt that is stopped must begin no flow.
+  const [first, second] = freshEvent?.kind === 'compacted' ? [askRules, askFreshStart] : [askFreshStart, askRules];
+  const answer = await inTurn(first, second, options.fits);
   const spelled = serializeAnswer(input, answer, dialect);
   if (spelled) process.stdout.write(`${stringifyJson(spelled)}\n`);
-  return 0;
+}
+
+/** A fault that reaches the caller ends in exit 2, which each host takes as a refusal. The fresh start refuses nothing so. */
+export async function run(argv: string[]): Promise<number> {
+  try {
+    await answerStdin(argv);
+    return 0;
+  } catch (error) {
+    if (!argv.includes('--fresh-start')) throw error;
+    process.stderr.write(`tare: ${messageOf(error)}\n`);
+    return 0;
+  }
 }

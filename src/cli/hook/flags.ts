@@ -1,9 +1,12 @@
 import { Option } from 'commander';
+import { parseSettings } from '../../features/handoff/offer-settings.ts';
 import { HOOK_DIALECTS, type HookHost } from '../../hosts/hooks/dialects.ts';
+import type { FreshStartSettings } from '../../runtime/hooks/events.ts';
 import { type CallerFlags, type ConfigFlags, commandNamed, withCallerFlags, withConfigFlags } from '../flags.ts';
 
 export interface HookFlags extends ConfigFlags, CallerFlags {
   host: HookHost;
+  freshStart?: FreshStartSettings;
 }
 
 export function parseHookFlags(argv: string[]): HookFlags {
@@ -11,6 +14,11 @@ export function parseHookFlags(argv: string[]): HookFlags {
     .choices(Object.keys(HOOK_DIALECTS))
     .makeOptionMandatory();
   return withCallerFlags(withConfigFlags(commandNamed('hook').addOption(host)))
+    .option(
+      '--fresh-start <settings>',
+      'only offer fresh starts, as in mode=ask,coldAbove=100k,above=200k',
+      parseSettings,
+    )
     .addHelpText(
       'after',
       '\nA host runs this, with its event on stdin; the answer goes to stdout. `tare init` installs it.',

@@ -18,8 +18,6 @@ export interface PromptMoment {
   declinedAt?: number;
 }
 
-export const DEFAULT_THRESHOLDS: Thresholds = { coldAbove: 100_000, above: 200_000 };
-
 /**
  * What a fresh start is charged: the hand-off, and files and results that are read again in turns of their own.
  * After real compactions an agent read about 10,000 tokens again, in two to five more calls.

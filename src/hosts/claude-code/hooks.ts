@@ -3,6 +3,7 @@ import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../co
 import { type ToolResult, textOf } from '../../core/tools.ts';
 import type { HookDialect } from '../hooks/dialect.ts';
 import { resultOfResponse } from '../hooks/results.ts';
+import { claudeCodeFreshStart } from './fresh-start.ts';
 
 const LIMIT_CHARACTERS = 10_000;
 const READS = new Set(['Read', 'Grep', 'Glob', 'LS', 'NotebookRead', 'WebFetch', 'WebSearch', 'ToolSearch', 'Skill']);
@@ -34,8 +35,9 @@ function shownText({ stdout, stderr, file, content, filenames, result }: JsonObj
 }
 
 export const claudeCodeHooks: HookDialect = {
-  events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
+  events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
   // Without it, a hook that cannot even start lets the call through.
+  freshStart: claudeCodeFreshStart,
   gateFields: { onFailure: 'block' },
   // With `args`, no shell reads the command.
   onWindows: ([command, ...args]) => ({ command, args }),

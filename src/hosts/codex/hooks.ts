@@ -1,8 +1,8 @@
 // Seen on Codex 0.177.3.
 
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { isObject, type Json, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import { declaredName } from '../../runtime/hooks/digest.ts';
 import type { HostEnding } from '../../runtime/hooks/events.ts';
@@ -11,11 +11,12 @@ import { filesPrinted, shellCommands } from '../../runtime/hooks/shell.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
 import { patchedFiles } from '../hooks/patched-files.ts';
 import { resultOfResponse } from '../hooks/results.ts';
+import { recordsAt } from '../hooks/transcript-ends.ts';
+import { codexFreshStart } from './fresh-start.ts';
 
 /** It allows 2,500 tokens, at four bytes each. */
 const LIMIT_BYTES = 10_000;
 const READS = new Set(['view_image', 'list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource']);
-const TRANSCRIPT_TAIL_BYTES = 8 * 1024 * 1024;
 const TRANSCRIPT_TRIES = 20;
 
 /** It has no tool that loads a skill: its model prints the file. */
@@ -27,30 +28,19 @@ function skillsPrinted(shell: string, cwd: string, output: Json | undefined): st
   return declared ? [...folders, declared] : folders;
 }
 
-function tailOf(path: string): string {
-  const file = openSync(path, 'r');
-  try {
-    const { size } = fstatSync(file);
-    const tail = Buffer.alloc(Math.min(size, TRANSCRIPT_TAIL_BYTES));
-    return tail.toString('utf8', 0, readSync(file, tail, 0, tail.length, size - tail.length));
-  } finally {
-    closeSync(file);
+function exitCodeOf(event: JsonObject, callId: string): number | undefined {
+  for (const { payload } of recordsAt('end', event, /"exit_code"/)) {
+    const fields = isObject(payload) ? payload : {};
+    const { id, call_id, exit_code } = isObject(fields.item) ? fields.item : fields;
+    if ((id ?? call_id) === callId && typeof exit_code === 'number') return exit_code;
   }
-}
-
-function exitCodeIn(line: string, callId: string): number[] {
-  const record = line.includes(callId) ? tryParseJson(line) : undefined;
-  const payload = isObject(record) && isObject(record.payload) ? record.payload : {};
-  const { id, call_id, exit_code } = isObject(payload.item) ? payload.item : payload;
-  return (id ?? call_id) === callId && typeof exit_code === 'number' ? [exit_code] : [];
+  return undefined;
 }
 
 /** The event after a command is the same whether or not it failed. Only the transcript has its exit code. */
-async function shellOutcome(transcript: string, callId: string): Promise<HostEnding['outcome']> {
+async function shellOutcome(event: JsonObject, callId: string): Promise<HostEnding['outcome']> {
   for (let tries = 0; tries < TRANSCRIPT_TRIES; tries++) {
-    const [code] = tailOf(transcript)
-      .split('\n')
-      .flatMap((line) => exitCodeIn(line, callId));
+    const code = exitCodeOf(event, callId);
     if (code !== undefined) return code === 0 ? 'ok' : 'error';
     await new Promise((resume) => setTimeout(resume, 50));
   }
@@ -59,6 +49,7 @@ async function shellOutcome(transcript: string, callId: string): Promise<HostEnd
 
 export const codexHooks: HookDialect = {
   events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse'],
+  freshStart: codexFreshStart,
   gateFields: {},
   onWindows: inPowerShell,
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
@@ -76,13 +67,14 @@ export const codexHooks: HookDialect = {
 
   skillsInPrompt: (prompt) => [...prompt.matchAll(/(?:^|[\s[])\$([\p{L}\p{N}_:-]+)/gu)].map(([, name = '']) => name),
 
-  async ending({ tool_name: name, tool_response: response, tool_use_id: id, transcript_path: transcript }) {
+  async ending(event) {
+    const { tool_name: name, tool_response: response, tool_use_id: id, transcript_path: transcript } = event;
     const isOutput = name === 'Bash' && typeof response === 'string';
     const result = isOutput
       ? { ...textResult(response), structuredContent: { stdout: response } }
       : resultOfResponse(response);
     if (name === 'Bash' && typeof transcript === 'string' && existsSync(transcript))
-      return { outcome: await shellOutcome(transcript, String(id)), result };
+      return { outcome: await shellOutcome(event, String(id)), result };
     const { exit_code: code }: JsonObject = isObject(response) ? response : {};
     const stated = code ?? /^Exit code: (-?\d+)/.exec(textOf(result))?.[1];
     // Under --ephemeral there is no transcript, and a failure must not pass for a success.

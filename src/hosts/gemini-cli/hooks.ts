@@ -3,6 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import type { HookAnswer } from '../../runtime/hooks/events.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
+import { geminiCliFreshStart } from './fresh-start.ts';
 
 const READS = new Set([
   'read_file',
@@ -58,9 +59,10 @@ function ownAnswer(event: JsonObject, { deny, context, args, result, warning }: 
 }
 
 export const geminiCliHooks: HookDialect = {
-  events: ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'BeforeModel'],
+  events: ['SessionStart', 'SessionEnd', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'BeforeModel'],
   perSecond: 1000,
   own: { event: sharedEvent, answer: ownAnswer },
+  freshStart: geminiCliFreshStart,
   gateFields: {},
   onWindows: inPowerShell,
   projectVariable: 'GEMINI_PROJECT_DIR',

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../core/json.ts';
 import type { ToolResult } from '../../core/tools.ts';
 import type { HookAnswer, HostCall, HostEnding } from '../../runtime/hooks/events.ts';
+import type { FreshStartHost } from './fresh-start.ts';
 
 /** What sets one host's hooks apart. The shape of events and answers that they share is in protocol.ts. */
 export interface HookDialect {
@@ -36,6 +37,8 @@ export interface HookDialect {
   rewriteResult?(result: ToolResult, event: JsonObject): { top?: JsonObject; specific?: JsonObject } | undefined;
   /** Where it cannot replace the result of one of its own tools, or not cleanly. */
   resultLimits?: string;
+  /** Absent where a prompt cannot be stopped. */
+  freshStart?: FreshStartHost;
 }
 
 const powerShellWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, '$&$&')}'`);

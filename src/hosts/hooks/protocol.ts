@@ -50,9 +50,12 @@ function momentOf(event: JsonObject, cwd: string, dialect: HookDialect): HookMom
   }
 }
 
+export const inSharedShape = (event: JsonObject, dialect: HookDialect): JsonObject =>
+  dialect.own?.event(event) ?? event;
+
 /** Gives undefined for a kind of event that tare has no use for. Throws `bad-input` for one that is malformed. */
 export function parseEvent(given: JsonObject, dialect: HookDialect, workingFolder: string): HookEvent | undefined {
-  const event = dialect.own?.event(given) ?? given;
+  const event = inSharedShape(given, dialect);
   const { hook_event_name: name, session_id: session, agent_id: agent } = event;
   if (typeof name !== 'string') throw new TareError('bad-input', 'the event has no hook_event_name');
   const cwd = typeof event.cwd === 'string' ? event.cwd : workingFolder;
@@ -67,6 +70,7 @@ export function serializeAnswer(event: JsonObject, answer: HookAnswer, dialect: 
   const own = dialect.own?.answer(event, answer);
   if (own) return Object.values(own).some((value) => value !== undefined) ? own : undefined;
   const { deny, context, args, result } = answer;
+  if (deny && event.hook_event_name === 'UserPromptSubmit') return { decision: 'block', reason: deny };
   const replaced =
     result && event.hook_event_name === 'PostToolUse' ? dialect.rewriteResult?.(result, event) : undefined;
   const unchanged = `The model got this result of ${event.tool_name} as it was: the host cannot replace it.`;

@@ -4,7 +4,7 @@ import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { isObject, type Json, tryParseJson } from '../../core/json.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import type { ToolId } from '../../core/tools.ts';
-
+import type { FreshStartSettings } from './events.ts';
 import { fingerprint } from './fingerprint.ts';
 
 const FORMAT = 1;
@@ -26,6 +26,8 @@ export interface Digest {
   flows: FlowDigest[];
   /** The call log, where it lies outside the state folder. */
   logs: string[];
+  /** The keys that the config sets. */
+  freshStart?: Partial<FreshStartSettings>;
 }
 
 const fileOf = (config: string, env: Env) => join(tareHome(env), 'hooks', 'digests', `${fingerprint(config)}.json`);
@@ -52,6 +54,7 @@ export function readDigest(config: string, text: string, env: Env): Digest | und
       expires: Number(expires),
     })),
     logs: texts(logs),
+    freshStart: isObject(value.freshStart) ? value.freshStart : undefined,
   };
 }
 

@@ -51,6 +51,7 @@ export type HookEvent = HookMoment & {
 
 /** An empty answer leaves all to the host, its own permission rules included. */
 export interface HookAnswer {
+  /** Refuses a call, or stops a prompt. */
   deny?: string;
   /** For the model. It stays in history until a compaction. */
   context?: string;
@@ -63,3 +64,10 @@ export interface HookAnswer {
 
 /** Whether a host would hand a text to its model whole. */
 export type Fits = (text: string) => boolean;
+
+/** When a fresh start is offered: past these sizes of the context, with a cold cache and with a warm one. */
+export interface FreshStartSettings {
+  mode: 'ask' | 'auto' | 'off';
+  coldAbove: number;
+  above: number;
+}

@@ -28,7 +28,7 @@ export interface RunLink {
 const rootOf = (env: Env) => join(tareHome(env), 'hooks', 'sessions');
 export const sessionFolder = (session: string, env: Env): string => join(rootOf(env), fingerprint(session));
 
-function write(folder: string, name: string, fields: JsonObject): void {
+export function writeFact(folder: string, name: string, fields: JsonObject): void {
   orAbsent(folder, () => fs.mkdirSync(folder, { recursive: true, mode: 0o700 }));
   writeFileAtomic(join(folder, name), `${JSON.stringify({ version: FORMAT, ...fields })}\n`, 0o600);
 }
@@ -42,7 +42,8 @@ function orAbsent<Value>(path: string, read: () => Value): Value | undefined {
   }
 }
 
-function read(folder: string, name: string): JsonObject | undefined {
+/** Throws `store-failed`. */
+export function readFact(folder: string, name: string): JsonObject | undefined {
   const path = join(folder, name);
   const text = orAbsent(path, () => fs.readFileSync(path, 'utf8'));
   const value = text === undefined ? undefined : tryParseJson(text);
@@ -51,12 +52,27 @@ function read(folder: string, name: string): JsonObject | undefined {
   throw new TareError('store-failed', newer ? 'was written by a newer tare' : 'is damaged', { path });
 }
 
-const remove = (folder: string, name: string) => fs.rmSync(join(folder, name), { force: true });
+/** Removes a fact, and says whether it was there. */
+export const takeFact = (folder: string, name: string): boolean =>
+  orAbsent(folder, () => fs.unlinkSync(join(folder, name)) ?? true) ?? false;
+
+/** Whether `claimant` is the first to ask for this name. It stays the first when it asks again. */
+export function claimFact(folder: string, name: string, claimant: string): boolean {
+  const text = `${JSON.stringify({ version: FORMAT, claimant })}\n`;
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    fs.writeFileSync(join(folder, name), text, { flag: 'wx', mode: 0o600 });
+    return true;
+  } catch (error) {
+    // Where nothing can be written, twice is better than never.
+    return systemCode(error) !== 'EEXIST' || fs.readFileSync(join(folder, name), 'utf8') === text;
+  }
+}
 
 /** The links that have not expired, oldest first. Throws `store-failed`. */
 export function readLinks(folder: string): RunLink[] {
   return (orAbsent(folder, () => fs.readdirSync(folder)) ?? [])
-    .map((name) => (name.startsWith('run-') ? read(folder, name) : undefined))
+    .map((name) => (name.startsWith('run-') ? readFact(folder, name) : undefined))
     .filter((entry) => entry !== undefined)
     .map(({ run, flow, config, tools, expiresAt }) => ({
       run: String(run),
@@ -69,7 +85,7 @@ export function readLinks(folder: string): RunLink[] {
     .sort((a, b) => a.expiresAt - b.expiresAt);
 }
 
-export const link = (folder: string, entry: RunLink): void => write(folder, `run-${entry.run}.json`, { ...entry });
+export const link = (folder: string, entry: RunLink): void => writeFact(folder, `run-${entry.run}.json`, { ...entry });
 
 /** Links a run that has yet to begin, and gives its id. */
 export function linkNewRun(folder: string, config: string, { name, tools, expires }: FlowDigest): string {
@@ -78,29 +94,39 @@ export function linkNewRun(folder: string, config: string, { name, tools, expire
   return run;
 }
 
-export const unlink = (folder: string, run: string): void => remove(folder, `run-${run}.json`);
+export const unlink = (folder: string, run: string): void => void takeFact(folder, `run-${run}.json`);
 
-export const rememberStepFile = (folder: string, path: string): void => write(folder, 'step.json', { path });
+export const rememberStepFile = (folder: string, path: string): void => writeFact(folder, 'step.json', { path });
 
 export function lastStepFile(folder: string): string | undefined {
-  const path = read(folder, 'step.json')?.path;
+  const path = readFact(folder, 'step.json')?.path;
   return typeof path === 'string' ? path : undefined;
 }
 
+export const hasWorkToReplay = (folder: string): boolean =>
+  readLinks(folder).length > 0 || lastStepFile(folder) !== undefined;
+
+/** Lets a conversation go on with another's runs and step, so that a fresh start opens no gate. */
+export function carryRuns(from: string, to: string): void {
+  for (const entry of readLinks(from)) link(to, entry);
+  const stepFile = lastStepFile(from);
+  if (stepFile !== undefined) rememberStepFile(to, stepFile);
+}
+
 /** Marks an admitted call, so that the event after it is not passed over. */
-export const markCall = (folder: string, key: string): void => write(folder, `call-${key}.json`, {});
+export const markCall = (folder: string, key: string): void => writeFact(folder, `call-${key}.json`, {});
 export const isMarked = (folder: string, key: string): boolean => fs.existsSync(join(folder, `call-${key}.json`));
-export const unmarkCall = (folder: string, key: string): void => remove(folder, `call-${key}.json`);
+export const unmarkCall = (folder: string, key: string): void => void takeFact(folder, `call-${key}.json`);
 
 /** What the main agent has missed: a step that was told to a subagent, or all that a compaction took. */
 export type Owed = 'step' | 'all';
 const OWED: readonly Owed[] = ['all', 'step'];
 
-export const owe = (folder: string, what: Owed): void => write(folder, `owed-${what}.json`, {});
+export const owe = (folder: string, what: Owed): void => writeFact(folder, `owed-${what}.json`, {});
 
 export function takeOwed(folder: string): Owed | undefined {
   const owed = OWED.filter((what) => fs.existsSync(join(folder, `owed-${what}.json`)));
-  for (const what of owed) remove(folder, `owed-${what}.json`);
+  for (const what of owed) takeFact(folder, `owed-${what}.json`);
   return owed[0];
 }
 

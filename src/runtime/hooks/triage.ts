@@ -67,7 +67,8 @@ function place(call: HostCall, cwd: string, env: Env): PlacedCall {
   return { ...call, cwd, commands: shellCommands(call.shell ?? '', cwd, expand) };
 }
 
-async function digestOf(config: string, { env, loadEvaluator }: HookOptions): Promise<Digest> {
+/** Rejects where the config cannot be read. */
+export async function digestOf(config: string, { env, loadEvaluator }: HookOptions): Promise<Digest> {
   const { text } = readTextFile(config);
   const known = readDigest(config, text, env);
   if (known) return known;

@@ -24,5 +24,6 @@ export async function digestOf(config: Config, env: Env): Promise<Digest> {
       expires,
     })),
     logs: config.log === undefined || config.log.includes('${') ? [] : [resolve(config.dir, config.log)],
+    freshStart: config.freshStart,
   };
 }

@@ -1,0 +1,98 @@
+// Gives a running conversation a hand-off or the person's words, within what its host passes on from a hook.
+import { messageOf } from '../../core/errors.ts';
+import type { FreshEvent } from '../../hosts/hooks/fresh-start.ts';
+import type { Fits, HookAnswer } from '../../runtime/hooks/events.ts';
+import * as sessions from '../../runtime/hooks/sessions.ts';
+import { hasWorkInFlight } from './activity.ts';
+import { HANDOFF_LIMIT, handoffText, SMALLEST_LIMIT, wordsText } from './handoff.ts';
+import { type History, readHistory } from './history.ts';
+import type { FreshStartContext } from './offer.ts';
+import { logOffer, takeOffer, type WaitingOffer } from './offer-state.ts';
+
+const REPLACED_SUMMARY = 'replaced-summary.json';
+/** The event after a compaction follows the one before it within this time, where no summary is asked for. */
+const REPLACING_TAKES_MS = 60_000;
+
+const historyOf = (
+  { session, transcript }: Pick<FreshEvent, 'session' | 'transcript'>,
+  { host, env }: FreshStartContext,
+) => readHistory({ host, session, transcript }, env);
+
+/** The longest form of a text that the host takes whole. */
+function fitted(write: (limit: number) => string | undefined, fits: Fits): string | undefined {
+  for (let limit = HANDOFF_LIMIT; limit >= SMALLEST_LIMIT; limit -= 1000) {
+    const text = write(limit);
+    // Gemini CLI escapes these two signs, which a shorter text would not mend.
+    if (text === undefined || fits(text.replace(/[<>]/g, ' '))) return text;
+  }
+  return undefined;
+}
+
+/** Rejects where the conversation cannot be read, so that nobody is offered a hand-off that would not come. */
+export const canHandOff = async (event: FreshEvent, context: FreshStartContext): Promise<boolean> =>
+  !hasWorkInFlight(await historyOf(event, context));
+
+/** Gives an offer's hand-off to the conversation of `event`, which takes over the old one's flows too. */
+export async function deliver(offer: WaitingOffer, event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
+  const { env, command, fits } = context;
+  const folder = sessions.sessionFolder(event.session, env);
+  try {
+    sessions.carryRuns(sessions.sessionFolder(offer.session, env), folder);
+    const history = await historyOf(offer, context);
+    const flow = await context.flowText(offer.session).catch(() => undefined);
+    const text = fitted((limit) => handoffText(history, { limit, command, flow }), fits);
+    // What is missing of a flow's text comes with the next event, from the entry that holds the flows.
+    const hasFlowWhole = flow !== undefined && text?.includes(flow.trim());
+    if (!hasFlowWhole && sessions.readLinks(folder).length > 0) sessions.owe(folder, 'all');
+    logOffer(offer, event.session, env);
+    if (!takeOffer(offer, env)) return {};
+    return { context: text, warning: `tare: this goes on from a hand-off of conversation ${offer.session}.` };
+  } catch (error) {
+    const way = `Resume conversation ${offer.session} to go on with it`;
+    return {
+      warning: `tare could not make the hand-off, so this conversation starts empty. ${way}. The cause: ${messageOf(error)}`,
+    };
+  }
+}
+
+/** The prompt that the agent was working on when the history was cut. */
+function runningPrompt({ messages }: History): string | undefined {
+  const spoken = messages.filter(({ kind, undone }) => !undone && kind !== 'note' && kind !== 'handoff');
+  if (spoken.at(-1)?.kind === 'answer') return undefined;
+  const prompt = spoken.findLast((message) => message.kind === 'person' && !message.reply);
+  return prompt?.kind === 'person' ? prompt.text : undefined;
+}
+
+/** A plugin that can put a text in place of the host's summary gets the hand-off, where the person chose `auto`. */
+export async function inPlaceOfSummary(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
+  if (!(await context.isAuto())) return {};
+  const history = await historyOf(event, context);
+  const { prompt } = event.fields;
+  const running = typeof prompt === 'string' ? prompt : runningPrompt(history);
+  const text = handoffText(history, { command: context.command, running });
+  sessions.writeFact(sessions.sessionFolder(event.session, context.env), REPLACED_SUMMARY, { at: Date.now() });
+  return { context: text };
+}
+
+/** Of a user's entry and a project's, one gives the words. Where one's text would replace the other's, it is the one with the flows. */
+function isMyTurn(folder: string, { messages }: History, { traits, isDedicated, entry }: FreshStartContext): boolean {
+  if (traits.addsPerRequest) return !isDedicated || !sessions.hasWorkToReplay(folder);
+  return sessions.claimFact(folder, `words-${messages.length}.json`, entry);
+}
+
+export async function afterCompaction(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
+  const { traits, command, fits } = context;
+  const folder = sessions.sessionFolder(event.session, context.env);
+  if (Number(sessions.readFact(folder, REPLACED_SUMMARY)?.at) > Date.now() - REPLACING_TAKES_MS) return {};
+  const history = await historyOf(event, context);
+  // In `auto`, such a host is set to compact with no summary, and then keeps nothing.
+  const needsAll = traits.keepsWords && (await context.isAuto());
+  const followsAnother = history.messages.some(({ kind }) => kind === 'handoff');
+  if (traits.keepsWords && !needsAll && !followsAnother) return {};
+  const write = (limit: number) =>
+    needsAll
+      ? handoffText(history, { limit, command, running: runningPrompt(history) })
+      : wordsText(history, { limit, command });
+  const text = fitted(write, fits);
+  return text && isMyTurn(folder, history, context) ? { context: text } : {};
+}

@@ -1,0 +1,157 @@
+// The fresh start in a running conversation: the offer, the hand-off after it, and the person's words after a compaction.
+// It runs for each prompt, so what reads a whole conversation is loaded only when it is needed.
+import type { Env } from '../../core/locations.ts';
+import type { FreshEvent, FreshStartHost } from '../../hosts/hooks/fresh-start.ts';
+import type { Fits, FreshStartSettings, HookAnswer } from '../../runtime/hooks/events.ts';
+import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
+import { readFact, sessionFolder, sweepSessions, takeFact, writeFact } from '../../runtime/hooks/sessions.ts';
+import type { Rates } from '../../tokens/prices/rates.ts';
+import { cacheLifeOf, deservesOffer } from './offer-rule.ts';
+import { keepOffer, logOffer, offerOf, takeOffer, type WaitingOffer, waitingOffers } from './offer-state.ts';
+
+export interface FreshStartContext {
+  host: string;
+  traits: FreshStartHost;
+  env: Env;
+  /** Absent where only the person's words are given back. */
+  settings?: FreshStartSettings;
+  /** Names this hook entry. */
+  entry: string;
+  /** Set for an entry that does nothing else. The other kind also holds rules and flows. */
+  isDedicated: boolean;
+  /** How the model runs tare in its shell. */
+  command: string;
+  fits: Fits;
+  /** Whether the person chose `auto`, as against a config that came with a clone. */
+  isAuto(): Promise<boolean>;
+  ratesOf(model: string, promptTokens: number): Promise<Rates | undefined>;
+  /** The skeleton and step of the flows that a conversation is in. */
+  flowText(session: string): Promise<string | undefined>;
+}
+
+type PromptEvent = Extract<FreshEvent, { kind: 'prompt' }>;
+
+/** A host reports the end of one conversation and the start of the next within this time. */
+const CLEAR_TAKES_MS = 30_000;
+/** An offer that was left unanswered for longer than this interrupts no other conversation. */
+const ASKS_FOR_MS = 3600_000;
+const LAST_OFFER = 'offer.json';
+const AWAITS_PROMPT = 'awaits-prompt.json';
+
+const loadDelivery = () => import('./offer-delivery.ts');
+const promptPrint = (prompt: string) => fingerprint(prompt.trim().replace(/\s+/g, ' '));
+const terminalOf = ({ traits, env }: FreshStartContext) => traits.terminalVariable && env[traits.terminalVariable];
+
+async function offer(
+  event: PromptEvent,
+  context: FreshStartContext,
+  settings: FreshStartSettings,
+): Promise<HookAnswer> {
+  const { host, traits, env, entry } = context;
+  const { session, transcript, cwd, fields } = event;
+  const folder = sessionFolder(session, env);
+  const waiting = offerOf(host, session, env);
+  // The person sent a prompt here again, which is a "no".
+  if (waiting?.entry === entry && traits.isTyped(fields, env)) takeOffer(waiting, env);
+
+  const request = traits.lastRequest(fields);
+  if (!request) return {};
+  const now = Date.now();
+  const isCold = now - request.at > cacheLifeOf(request.model, request.longCache);
+  const declinedAt = Number(readFact(folder, LAST_OFFER)?.context) || undefined;
+  const sized = { context: request.context, fixed: 0, isCold, declinedAt };
+  if (!deservesOffer(settings, sized) || !traits.isTyped(fields, env)) return {};
+  const moment = { ...sized, fixed: Math.min(traits.firstRequest(fields) ?? 0, request.context) };
+  if (!deservesOffer(settings, moment) || !(await (await loadDelivery()).canHandOff(event, context))) return {};
+
+  const { offerText } = await import('./offer-text.ts');
+  const rates = await context.ratesOf(request.model, request.context);
+  const deny = offerText({ moment, request, rates, isAuto: await context.isAuto(), howTo: traits.howTo, now });
+  const prompt = promptPrint(event.prompt);
+  const made = { host, session, transcript, cwd, at: now, context: request.context, isCold, prompt, entry };
+  // Where this cannot be written, the prompt goes through: else it would be stopped each time.
+  sweepSessions(env);
+  writeFact(folder, LAST_OFFER, { context: request.context });
+  logOffer(made, undefined, env);
+  keepOffer(made, env);
+  return { deny };
+}
+
+/** Offers that a new conversation in this folder may follow, on a host that does not say which conversation ended. */
+const offersHere = ({ cwd, session }: FreshEvent, { host, env }: FreshStartContext) =>
+  waitingOffers(host, env).filter((waiting) => waiting.cwd === cwd && waiting.session !== session);
+
+async function answerFirstPrompt(
+  event: PromptEvent,
+  context: FreshStartContext,
+  isCleared: boolean,
+): Promise<HookAnswer> {
+  const { host, traits, env } = context;
+  const folder = sessionFolder(event.session, env);
+  const { passwordOf, whichOneText } = await import('./offer-text.ts');
+  const here = traits.follows === 'prompt' && traits.isTyped(event.fields, env) ? offersHere(event, context) : [];
+  const samePrompt = here.filter(({ prompt }) => prompt === promptPrint(event.prompt));
+  const due =
+    waitingOffers(host, env).find(({ to }) => to === event.session) ??
+    here.find((waiting) => event.prompt.includes(passwordOf(waiting))) ??
+    (isCleared && samePrompt.length === 1 ? samePrompt[0] : undefined);
+  if (due) {
+    const answer = await (await loadDelivery()).deliver(due, event, context);
+    takeFact(folder, AWAITS_PROMPT);
+    return answer;
+  }
+  const recent = isCleared ? here.filter(({ at }) => at > Date.now() - ASKS_FOR_MS) : [];
+  const doubtful = samePrompt.length > 0 ? samePrompt : recent;
+  const askedBy = readFact(folder, AWAITS_PROMPT)?.askedBy;
+  if (doubtful.length > 0 && askedBy === undefined) {
+    writeFact(folder, AWAITS_PROMPT, { isCleared: false, askedBy: context.entry });
+    return { deny: whichOneText(doubtful) };
+  }
+  if (askedBy === undefined || askedBy === context.entry) takeFact(folder, AWAITS_PROMPT);
+  return {};
+}
+
+function justCleared(context: FreshStartContext): WaitingOffer | undefined {
+  const cleared = waitingOffers(context.host, context.env).filter(
+    ({ clearedAt = 0, terminal, to }) =>
+      !to && clearedAt > Date.now() - CLEAR_TAKES_MS && terminal === terminalOf(context),
+  );
+  return cleared.length === 1 ? cleared[0] : undefined;
+}
+
+async function answerStart(event: FreshEvent, context: FreshStartContext, isCleared: boolean): Promise<HookAnswer> {
+  const { traits, env } = context;
+  const awaitPrompt = () => writeFact(sessionFolder(event.session, env), AWAITS_PROMPT, { isCleared });
+  if (traits.follows === 'prompt') {
+    if (offersHere(event, context).length > 0) awaitPrompt();
+    return {};
+  }
+  const due = isCleared ? justCleared(context) : undefined;
+  if (!due) return {};
+  if (!traits.dropsStartContext) return (await loadDelivery()).deliver(due, event, context);
+  keepOffer({ ...due, to: event.session }, env);
+  awaitPrompt();
+  return { warning: 'tare: the hand-off goes along with your next prompt.' };
+}
+
+/** Rejects on any fault, which the caller takes as no answer. */
+export async function answerFreshStart(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
+  const { host, settings, env } = context;
+  if (settings?.mode === 'off') return {};
+  const folder = sessionFolder(event.session, env);
+  if (event.kind === 'compacted' || event.kind === 'compacting') {
+    // A "no" was about a context that is gone now.
+    if (!context.traits.addsPerRequest) takeFact(folder, LAST_OFFER);
+    const { afterCompaction, inPlaceOfSummary } = await loadDelivery();
+    return event.kind === 'compacted' ? afterCompaction(event, context) : inPlaceOfSummary(event, context);
+  }
+  if (!settings) return {};
+  if (event.kind === 'start') return answerStart(event, context, event.isCleared);
+  if (event.kind === 'cleared') {
+    const waiting = offerOf(host, event.session, env);
+    if (waiting) keepOffer({ ...waiting, clearedAt: Date.now(), terminal: terminalOf(context) }, env);
+    return {};
+  }
+  const awaited = readFact(folder, AWAITS_PROMPT);
+  return awaited ? answerFirstPrompt(event, context, awaited.isCleared === true) : offer(event, context, settings);
+}
