@@ -1,6 +1,6 @@
 import type { Edit, FileEdits, FileRef } from '../config/edit/edit.ts';
-import type { Json } from '../core/json.ts';
-import type { HostServer, HostSetup, ListedFile } from './setup.ts';
+import { type Json, valueAt } from '../core/json.ts';
+import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile } from './setup.ts';
 
 /** The projects that a setting holds in: all of the user's, or this one. */
 export type Reach = 'user' | 'project';
@@ -8,14 +8,19 @@ export type Reach = 'user' | 'project';
 /** Edits to one of a host's settings files. */
 export interface Switch extends FileEdits {
   reach: Reach;
+  /** What the person loses by it too, beyond what the model does. That makes it a trade-off. */
+  givesUp?: string;
 }
 
 export interface SettingsFile extends FileRef {
   reach: Reach;
 }
 
-/** Gives the edits for the host as it is after the changes before this one. */
-export type SwitchFor = (setup: HostSetup) => Switch;
+/**
+ * Gives the edits for the host as it is after the changes before this one. Undefined where the user's version lacks the
+ * setting, or something that tare cannot change would defeat it.
+ */
+export type SwitchFor = (setup: HostSetup) => Switch | undefined;
 
 /** A part of the host itself that a setting removes. */
 export interface OwnFeature {
@@ -25,6 +30,10 @@ export interface OwnFeature {
   givesUp: string;
   /** The host's tools whose calls show that it is in use. Without them no history can tell, so it is a trade-off. */
   tools?: readonly string[];
+  /** The host's own skills that need those tools, so that their use counts too. */
+  skills?: readonly string[];
+  /** The oldest version that is known to have it. A conversation of an older one says nothing of its use. */
+  since?: string;
   /** Loading any skill that comes with the host shows that it is in use. */
   coversBundledSkills?: true;
   off: SwitchFor;
@@ -34,6 +43,8 @@ export interface OwnFeature {
 export interface HistorySetting {
   /** What this host loses beyond what the policy does everywhere. */
   givesUp?: string;
+  /** For a cap: the host's tools whose results it cuts, or spares, and the tokens that a cut result keeps. */
+  cuts?: { only?: readonly string[]; except?: readonly string[]; keeps: number };
   set: SwitchFor;
 }
 
@@ -45,7 +56,7 @@ export interface HostTuning {
   /** Never the shell, reading, writing, editing, searching, skill loading, or anything that guards the user. */
   features: readonly OwnFeature[];
   /** `givesUp` is set where the setting that is in the way does more than stop the search. */
-  toolSearchOn?(setup: HostSetup): (Switch & { givesUp?: string }) | undefined;
+  toolSearchOn?: SwitchFor;
   serverOff(setup: HostSetup, server: HostServer): Switch | undefined;
   /** `tools` are the server's own names. */
   toolsOff(setup: HostSetup, server: HostServer, tools: readonly string[]): Switch | undefined;
@@ -54,10 +65,10 @@ export interface HostTuning {
     setup: HostSetup,
     file: Pick<ListedFile, 'kind' | 'name' | 'scope'> & { path?: string },
   ): Switch | undefined;
-  pluginOff?(setup: HostSetup, id: string): Switch;
+  pluginOff?(setup: HostSetup, id: string): Switch | undefined;
   /** Where a skill goes that takes a section of a memory file. `folder` is that of a project's file. */
   skillsFolder(setup: HostSetup, reach: Reach, folder: string): string;
-  /** Has it compact once a prompt has so many tokens. */
+  /** Makes it compact once a prompt has this many tokens. */
   compactAt?(setup: HostSetup, tokens: number): Switch | undefined;
   /** By the id of the policy. */
   history: Readonly<Record<string, HistorySetting>>;
@@ -77,8 +88,44 @@ export const appendIn = (file: SettingsFile, keys: readonly string[], values: re
   edits: values.map((value): Edit => ({ op: 'append', keys, value })),
 });
 
+/** The edits of both as one switch, where they are to one file. Otherwise those of the first. */
+export const together = (first: Switch | undefined, second: Switch | undefined): Switch | undefined =>
+  first && first.path === second?.path ? { ...first, edits: [...first.edits, ...second.edits] } : first;
+
+/** The strongest file that has a key and beats the user's own file. `order` is where the host looks, weakest first. */
+export function strongerFile(
+  order: readonly ConfigLocation[],
+  files: readonly ConfigFile[],
+  own: SettingsFile,
+  keys: readonly string[],
+): ConfigFile | undefined {
+  const placeOf = (file: FileRef) => order.findLastIndex(({ path }) => path === file.path);
+  const strongest = files.findLast(({ value }) => valueAt(value, keys) !== undefined);
+  return strongest && placeOf(strongest) > placeOf(own) ? strongest : undefined;
+}
+
+/** Sets a key in the user's own file, or in a stronger one that has it. An administrator's cannot be changed. */
+export function setWhereItWins(
+  order: readonly ConfigLocation[],
+  files: readonly ConfigFile[],
+  own: SettingsFile,
+  keys: readonly string[],
+  value: Json,
+): Switch | undefined {
+  const stronger = strongerFile(order, files, own, keys);
+  if (stronger?.scope === 'managed') return undefined;
+  return setIn(
+    stronger ? { path: stronger.path, format: stronger.format, reach: reachOf(stronger) } : own,
+    keys,
+    value,
+  );
+}
+
 export const reachOf = ({ scope }: Pick<HostServer, 'scope'>): Reach =>
   scope === 'project' || scope === 'local' ? 'project' : 'user';
+
+/** What a person gives up on a host that cannot hide a skill from the model alone. */
+export const CALLING_A_SKILL = 'calling the skill yourself';
 
 /** The size of a result under the policy `cap-2k`. */
 export const RESULT_CAP = { tokens: 2000, characters: 8000 };

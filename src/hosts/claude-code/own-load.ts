@@ -1,3 +1,4 @@
+import { type Json, valueAt } from '../../core/json.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
 import type { MeasuredModel } from '../measured-host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
@@ -6,12 +7,12 @@ import { asNumber, isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { styleSwitches } from './output-style.ts';
-import { permissions, settingOf, skillOverride, variableOf } from './settings.ts';
+import { permissions, settingOf, settingsAmong, skillOverride, variableOf } from './settings.ts';
 
 /** It compacts this far below its compaction window, which is 400,000 tokens at most unless a setting says otherwise. */
 export const COMPACTION_RESERVE = 33_000;
 const DEFAULT_COMPACTION_WINDOW = 400_000;
-const LEAST_COMPACTION_WINDOW = 100_000;
+export const LEAST_COMPACTION_WINDOW = 100_000;
 const CHARACTERS_PER_TOKEN = 4;
 
 /** The id that a short name such as `opus` stands for, without the mark of the long window. */
@@ -58,20 +59,26 @@ export function ownLoad(setup: HostSetup, { defers = false, hasResources }: Part
   return measuredLoad(tableOf(setup, MEASURED), modelOf(setup), switches);
 }
 
+/** In each file, a key under `modelSettings` for the model in use beats the plain one. */
+export function modelSetting(setup: HostSetup, key: string): Json | undefined {
+  return settingsAmong(setup.files)
+    .map(({ value }) => valueAt(value, ['modelSettings', modelId(setup), key]) ?? value[key])
+    .findLast((value) => value !== undefined);
+}
+
 export function historyHabits(setup: HostSetup): HistoryHabits {
   const variable = (name: string) => variableOf(setup, name)?.value;
-  const setting = asNumber(settingOf(setup, 'autoCompactWindow')) ?? 0;
+  const setting = asNumber(modelSetting(setup, 'autoCompactWindow')) ?? 0;
   const stated = Number(variable('CLAUDE_CODE_AUTO_COMPACT_WINDOW')) || (setting >= LEAST_COMPACTION_WINDOW && setting);
   const window = stated ? Math.max(stated, LEAST_COMPACTION_WINDOW) : DEFAULT_COMPACTION_WINDOW;
   const lifetime = isOn(variable('ENABLE_PROMPT_CACHING_1H')) ? '1h' : settingOf(setup, 'promptCacheTtl');
   const characters = Number(variable('BASH_MAX_OUTPUT_LENGTH')) || asNumber(settingOf(setup, 'bashOutputMaxChars'));
-  const reads = Number(variable('CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS'));
   return {
     // Not held to the model's window: a conversation that grew past that ran on another model.
     compactsAt: window - COMPACTION_RESERVE,
     cacheLifetime: isOn(variable('FORCE_PROMPT_CACHING_5M'))
       ? '5m'
       : (['5m', '1h'] as const).find((known) => known === lifetime),
-    resultCap: characters && reads ? Math.max(characters / CHARACTERS_PER_TOKEN, reads) : undefined,
+    resultCap: characters && characters / CHARACTERS_PER_TOKEN,
   };
 }

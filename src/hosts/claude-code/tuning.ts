@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { type Json, valueAt } from '../../core/json.ts';
-import { strongest } from '../reading/config-file.ts';
+import { strongest, valuesOf } from '../reading/config-file.ts';
+import { asObject, isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
+  type HistorySetting,
   type HostTuning,
   type OwnFeature,
   RESULT_CAP,
@@ -12,10 +14,13 @@ import {
   type SettingsFile,
   type Switch,
   setIn,
+  strongerFile,
+  together,
 } from '../tuning.ts';
-import { COMPACTION_RESERVE } from './own-load.ts';
+import { isAtLeast } from '../versions.ts';
+import { COMPACTION_RESERVE, LEAST_COMPACTION_WINDOW } from './own-load.ts';
 import { toolName } from './sends.ts';
-import { locations, settingsAmong, userFolder } from './settings.ts';
+import { locations, settingOf, settingsAmong, userFolder, variableOf } from './settings.ts';
 
 /** Neither file is committed. */
 function ownFile({ site }: HostSetup, reach: Reach): SettingsFile {
@@ -24,47 +29,130 @@ function ownFile({ site }: HostSetup, reach: Reach): SettingsFile {
 }
 
 /** Sets a key for all projects, unless this project's files have it and would win. */
-function set(setup: HostSetup, keys: readonly string[], value: Json, reach: Reach = 'user'): Switch {
-  const file = settingsAmong(setup.files).findLast((each) => valueAt(each.value, keys) !== undefined);
-  return setIn(ownFile(setup, file && reachOf(file) === 'project' ? 'project' : reach), keys, value);
+export function set(setup: HostSetup, keys: readonly string[], value: Json, reach: Reach = 'user'): Switch | undefined {
+  const stronger = strongerFile(locations(setup.site), settingsAmong(setup.files), ownFile(setup, 'user'), keys);
+  if (stronger?.scope === 'managed') return undefined;
+  return setIn(ownFile(setup, stronger ? 'project' : reach), keys, value);
 }
 
-const deny = (setup: HostSetup, rules: readonly string[], reach: Reach = 'user') =>
-  appendIn(ownFile(setup, reach), ['permissions', 'deny'], rules);
+/** Sets a key, or the variable that beats it where that is set. A file's `env` beats the environment. */
+const setOrVariable = (setup: HostSetup, key: string, value: Json, variable: string, text: string) =>
+  variableOf(setup, variable) ? set(setup, ['env', variable], text) : set(setup, [key], value);
 
-const ownTools = (id: string, name: string, tools: string[], givesUp: string): OwnFeature => ({
-  id,
-  name,
-  tools,
-  givesUp,
-  off: (setup) => deny(setup, tools),
+function deny(setup: HostSetup, rules: readonly string[], reach: Reach = 'user'): Switch | undefined {
+  const managed = setup.files.filter(({ scope }) => scope === 'managed');
+  if (strongest(managed, 'allowManagedPermissionRulesOnly')?.value === true) return undefined;
+  return appendIn(ownFile(setup, reach), ['permissions', 'deny'], rules);
+}
+
+/** The oldest versions on which these settings were seen to work. */
+const SINCE = {
+  includeGitInstructions: '2.1.69',
+  skillOverrides: '2.1.129',
+  autoCompactWindow: '2.1.100',
+  promptCacheTtl: '2.1.270',
+  savedShellOutput: '2.1.63',
+};
+
+const overrideSkill = (setup: HostSetup, name: string, value: string, reach?: Reach) =>
+  isAtLeast(setup, SINCE.skillOverrides) ? set(setup, ['skillOverrides', name], value, reach) : undefined;
+
+interface ToolFeature extends Omit<OwnFeature, 'off'> {
+  tools: string[];
+  /** A skill of the host's that cannot work without them, and would go on telling the model to call them. */
+  breaks?: string;
+}
+
+const ownTools = ({ breaks, ...feature }: ToolFeature): OwnFeature => ({
+  ...feature,
+  off(setup) {
+    if (feature.since && !isAtLeast(setup, feature.since)) return undefined;
+    return together(deny(setup, feature.tools), breaks ? overrideSkill(setup, breaks, 'off') : undefined);
+  },
 });
 
-const ownTool = (name: string, givesUp: string) => ownTools(`tool:${name}`, `the tool ${name}`, [name], givesUp);
+const ownTool = (name: string, givesUp: string, more: Partial<ToolFeature>) =>
+  ownTools({ id: `tool:${name}`, name: `the tool ${name}`, tools: [name], givesUp, ...more });
+
+// `Task` is its earlier name.
+const AGENT_TOOLS = ['Agent', 'Task'];
 
 const features: OwnFeature[] = [
-  ownTool('Workflow', 'scripts that run many subagents'),
-  ownTool('ScheduleWakeup', '/loop without an interval'),
-  ownTool('ReportFindings', "a code review's findings as a list in the host's window"),
-  ownTool('ListAgents', 'finding other agents and sessions to send a message to'),
-  // `Task` is its earlier name.
-  { ...ownTool('Agent', 'subagents'), tools: ['Agent', 'Task'] },
-  ownTool('SendMessage', 'messages to other agents'),
-  ownTools('tools:cron', 'the Cron tools', ['CronCreate', 'CronDelete', 'CronList'], 'prompts on a schedule'),
-  ownTools('tools:worktree', 'the worktree tools', ['EnterWorktree', 'ExitWorktree'], 'entering a git worktree'),
+  ownTool('Workflow', 'scripts that run many subagents', { since: '2.1.160' }),
+  ownTool('ScheduleWakeup', '/loop without an interval', { since: '2.1.129', skills: ['loop'] }),
+  ownTool('ReportFindings', "a code review's findings as a list in the host's window", {
+    since: '2.1.200',
+    skills: ['code-review'],
+  }),
+  ownTool('ListAgents', 'finding other agents and sessions to send a message to', { since: '2.1.224' }),
+  ownTool('Agent', 'subagents, and /batch', { tools: AGENT_TOOLS, skills: ['batch'], breaks: 'batch' }),
+  // A subagent is continued by a message, so whoever starts subagents keeps it.
+  {
+    ...ownTool('SendMessage', 'messages to other agents, and continuing a subagent', {}),
+    tools: ['SendMessage', ...AGENT_TOOLS],
+  },
+  ownTools({
+    id: 'tools:cron',
+    name: 'the Cron tools',
+    tools: ['CronCreate', 'CronDelete', 'CronList'],
+    givesUp: 'prompts on a schedule, and /loop',
+    since: '2.1.100',
+    skills: ['loop'],
+    breaks: 'loop',
+  }),
+  ownTools({
+    id: 'tools:worktree',
+    name: 'the worktree tools',
+    tools: ['EnterWorktree', 'ExitWorktree'],
+    givesUp: 'entering a git worktree',
+    since: '2.1.63',
+  }),
   {
     id: 'auto-memory',
     name: 'auto memory',
     givesUp: 'the notes that Claude keeps for itself between sessions; CLAUDE.md stays',
-    off: (setup) => set(setup, ['autoMemoryEnabled'], false),
+    off: (setup) => setOrVariable(setup, 'autoMemoryEnabled', false, 'CLAUDE_CODE_DISABLE_AUTO_MEMORY', '1'),
   },
   {
     id: 'git-instructions',
     name: 'the git instructions',
     givesUp: "its steps and cautions for commits and pull requests, and the repository's status at the start",
-    off: (setup) => set(setup, ['includeGitInstructions'], false),
+    off: (setup) =>
+      isAtLeast(setup, SINCE.includeGitInstructions)
+        ? setOrVariable(setup, 'includeGitInstructions', false, 'CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS', '1')
+        : undefined,
   },
 ];
+
+function compactAt(setup: HostSetup, tokens: number): Switch | undefined {
+  const window = tokens + COMPACTION_RESERVE;
+  const isDefeated =
+    ['DISABLE_COMPACT', 'DISABLE_AUTO_COMPACT'].some((name) => isOn(variableOf(setup, name)?.value)) ||
+    variableOf(setup, 'CLAUDE_AUTOCOMPACT_PCT_OVERRIDE') !== undefined ||
+    strongest(setup.files, 'autoCompactEnabled')?.value === false;
+  if (isDefeated || window < LEAST_COMPACTION_WINDOW || !isAtLeast(setup, SINCE.autoCompactWindow)) return undefined;
+  const variable = 'CLAUDE_CODE_AUTO_COMPACT_WINDOW';
+  if (variableOf(setup, variable)) return set(setup, ['env', variable], String(window));
+  // `/autocompact` writes the key under a model, which beats the plain one.
+  const underModels = valuesOf(settingsAmong(setup.files), 'modelSettings').flatMap(({ value }) =>
+    Object.keys(asObject(value))
+      .map((model) => ['modelSettings', model, 'autoCompactWindow'])
+      .filter((keys) => valueAt(value, keys.slice(1)) !== undefined),
+  );
+  const keys = [['autoCompactWindow'], ...underModels];
+  const places = keys.map((each) => set(setup, each, window));
+  if (places.includes(undefined)) return undefined;
+  const file = ownFile(setup, places.some((place) => place?.reach === 'project') ? 'project' : 'user');
+  return { ...file, edits: keys.flatMap((each) => setIn(file, each, window).edits) };
+}
+
+/** `rival` is the variable that would beat the setting. Whoever set it has chosen. */
+const cacheFor = (lifetime: string, rival: string): HistorySetting => ({
+  set: (setup) =>
+    isAtLeast(setup, SINCE.promptCacheTtl) && !isOn(variableOf(setup, rival)?.value)
+      ? set(setup, ['promptCacheTtl'], lifetime)
+      : undefined,
+});
 
 export const claudeCodeTuning: HostTuning = {
   features,
@@ -79,7 +167,8 @@ export const claudeCodeTuning: HostTuning = {
     }
     if (keys.at(-1) === 'ENABLE_TOOL_SEARCH') return set(setup, ['env', 'ENABLE_TOOL_SEARCH'], 'true');
     const givesUp = "requests without Anthropic's beta features, which some proxies refuse";
-    return { ...set(setup, ['env', 'CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS'], '0'), givesUp };
+    const withBetas = set(setup, ['env', 'CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS'], '0');
+    return withBetas && { ...withBetas, givesUp };
   },
 
   serverOff(setup, server) {
@@ -100,23 +189,32 @@ export const claudeCodeTuning: HostTuning = {
     if (file.kind === 'agent') return deny(setup, [`Agent(${file.name})`], reachOf(file));
     // `skillOverrides` does not reach a plugin's skills.
     if (file.scope === 'plugin') return undefined;
-    return set(setup, ['skillOverrides', file.name], 'user-invocable-only', reachOf(file));
+    return overrideSkill(setup, file.name, 'user-invocable-only', reachOf(file));
   },
 
   pluginOff: (setup, id) => set(setup, ['enabledPlugins', id], false),
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? userFolder(site) : join(folder.replace(/[\\/]\.claude$/, ''), '.claude'), 'skills'),
 
-  compactAt: (setup, tokens) => set(setup, ['autoCompactWindow'], tokens + COMPACTION_RESERVE),
+  compactAt,
   history: {
-    'cache-1h': { set: (setup) => set(setup, ['promptCacheTtl'], '1h') },
-    'cache-5m': { set: (setup) => set(setup, ['promptCacheTtl'], '5m') },
+    'cache-1h': cacheFor('1h', 'FORCE_PROMPT_CACHING_5M'),
+    'cache-5m': cacheFor('5m', 'ENABLE_PROMPT_CACHING_1H'),
+    // Its limit on reads stays: that also shrinks images, and makes an error of a long range.
     'cap-2k': {
-      givesUp: "the rest of a failed command's output",
+      givesUp: "a little more of a failed command's output",
+      cuts: { only: ['Bash'], keeps: 550 },
       set(setup) {
-        const shell = set(setup, ['bashOutputMaxChars'], RESULT_CAP.characters);
-        const reads = setIn(shell, ['env', 'CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS'], String(RESULT_CAP.tokens));
-        return { ...shell, edits: [...shell.edits, ...reads.edits] };
+        if (!isAtLeast(setup, SINCE.savedShellOutput)) return undefined;
+        return settingOf(setup, 'bashOutputMaxChars') === undefined
+          ? set(setup, ['env', 'BASH_MAX_OUTPUT_LENGTH'], String(RESULT_CAP.characters))
+          : setOrVariable(
+              setup,
+              'bashOutputMaxChars',
+              RESULT_CAP.characters,
+              'BASH_MAX_OUTPUT_LENGTH',
+              String(RESULT_CAP.characters),
+            );
       },
     },
   },

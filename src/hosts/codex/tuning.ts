@@ -1,8 +1,18 @@
 import { join } from 'node:path';
-import { type Json, valueAt } from '../../core/json.ts';
+import type { Json } from '../../core/json.ts';
 import type { HostServer, HostSetup } from '../setup.ts';
-import { appendIn, type HostTuning, RESULT_CAP, reachOf, type SettingsFile, type Switch, setIn } from '../tuning.ts';
-import { activeFiles, codexHome } from './settings.ts';
+import {
+  appendIn,
+  CALLING_A_SKILL,
+  type HostTuning,
+  reachOf,
+  type SettingsFile,
+  type Switch,
+  setIn,
+  setWhereItWins,
+} from '../tuning.ts';
+import { isAtLeast } from '../versions.ts';
+import { activeFiles, codexHome, locations } from './settings.ts';
 
 const userFile = ({ site }: HostSetup): SettingsFile => ({
   path: join(codexHome(site), 'config.toml'),
@@ -11,11 +21,11 @@ const userFile = ({ site }: HostSetup): SettingsFile => ({
 });
 
 /** A project's file wins over the user's, and Codex has no personal one for a project. */
-function set(setup: HostSetup, keys: readonly string[], value: Json): Switch {
-  const file = activeFiles(setup).findLast((each) => valueAt(each.value, keys) !== undefined);
-  const inProject = file?.scope === 'project';
-  return setIn(inProject ? { path: file.path, format: 'toml', reach: 'project' } : userFile(setup), keys, value);
-}
+export const set = (setup: HostSetup, keys: readonly string[], value: Json): Switch | undefined =>
+  setWhereItWins(locations(setup.site), activeFiles(setup), userFile(setup), keys, value);
+
+/** The oldest versions on which these settings were seen to work. Before its own, `agents.enabled` stops Codex from starting. */
+const SINCE = { agentsEnabled: '0.145.0', bundledSkills: '0.130.0' };
 
 /** Where a server's switches stand. A table for it in another file would be an entry with no command elsewhere. */
 function entryOf(setup: HostSetup, server: HostServer): { file: SettingsFile; keys: readonly string[] } {
@@ -43,14 +53,15 @@ export const codexTuning: HostTuning = {
         'resume_agent',
         'close_agent',
       ],
-      off: (setup) => set(setup, ['agents', 'enabled'], false),
+      off: (setup) => (isAtLeast(setup, SINCE.agentsEnabled) ? set(setup, ['agents', 'enabled'], false) : undefined),
     },
     {
       id: 'bundled-skills',
       name: 'the bundled skills',
       givesUp: 'the skills that come with Codex, such as skill-creator; your own stay',
       coversBundledSkills: true,
-      off: (setup) => set(setup, ['skills', 'bundled', 'enabled'], false),
+      off: (setup) =>
+        isAtLeast(setup, SINCE.bundledSkills) ? set(setup, ['skills', 'bundled', 'enabled'], false) : undefined,
     },
   ],
 
@@ -64,18 +75,16 @@ export const codexTuning: HostTuning = {
     return appendIn(file, [...keys, 'disabled_tools'], tools);
   },
 
-  listedOff: (setup, { kind, path }) =>
-    kind === 'skill' && path ? appendIn(userFile(setup), ['skills', 'config'], [{ path, enabled: false }]) : undefined,
+  listedOff(setup, { kind, path }) {
+    if (kind !== 'skill' || !path) return undefined;
+    return { ...appendIn(userFile(setup), ['skills', 'config'], [{ path, enabled: false }]), givesUp: CALLING_A_SKILL };
+  },
 
   pluginOff: (setup, id) => set(setup, ['plugins', id, 'enabled'], false),
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? codexHome(site) : join(folder, '.agents'), 'skills'),
 
   compactAt: (setup, tokens) => set(setup, ['model_auto_compact_token_limit'], tokens),
-  history: {
-    'cap-2k': {
-      givesUp: 'any way to read the rest but a narrower command',
-      set: (setup) => set(setup, ['tool_output_token_limit'], RESULT_CAP.tokens),
-    },
-  },
+  // It reads files through the shell, and keeps nothing of what `tool_output_token_limit` cuts, so it gets no cap.
+  history: {},
 };

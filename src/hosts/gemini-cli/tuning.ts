@@ -1,9 +1,17 @@
 import { join } from 'node:path';
 import type { Json } from '../../core/json.ts';
 import type { HostSetup } from '../setup.ts';
-import { appendIn, type HostTuning, RESULT_CAP, type SettingsFile, setIn } from '../tuning.ts';
-import { toolName, WINDOW } from './sends.ts';
-import { userFolder } from './settings.ts';
+import {
+  appendIn,
+  CALLING_A_SKILL,
+  type HostTuning,
+  RESULT_CAP,
+  reachOf,
+  type SettingsFile,
+  setWhereItWins,
+} from '../tuning.ts';
+import { WINDOW } from './sends.ts';
+import { locations, userFolder } from './settings.ts';
 
 /** It has no personal file for a project, and the lists of this one hold in every project. */
 const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => ({
@@ -12,8 +20,8 @@ const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => 
   reach: 'user',
 });
 
-const set = (keys: readonly string[], value: Json) => (setup: HostSetup) => setIn(userFile(setup), keys, value);
-const exclude = (setup: HostSetup, tools: readonly string[]) => appendIn(userFile(setup), ['tools', 'exclude'], tools);
+const set = (keys: readonly string[], value: Json) => (setup: HostSetup) =>
+  setWhereItWins(locations(setup.site), setup.files, userFile(setup), keys, value);
 
 export const geminiCliTuning: HostTuning = {
   features: [
@@ -36,15 +44,18 @@ export const geminiCliTuning: HostTuning = {
 
   serverOff: (setup, { name }) => appendIn(userFile(setup), ['mcp', 'excluded'], [name]),
 
+  // `tools.exclude` would print a warning at each start. The user's settings can narrow an extension's server.
   toolsOff(setup, server, tools) {
-    const names = tools.map((tool) => toolName(server.name, tool));
-    return exclude(setup, names);
+    const file: SettingsFile = server.plugin
+      ? userFile(setup)
+      : { path: server.path, format: 'json', reach: reachOf(server) };
+    return appendIn(file, ['mcpServers', server.name, 'excludeTools'], tools);
   },
 
   listedOff: (setup, { kind, name }) =>
     kind === 'agent'
-      ? setIn(userFile(setup), ['agents', 'overrides', name, 'enabled'], false)
-      : appendIn(userFile(setup), ['skills', 'disabled'], [name]),
+      ? set(['agents', 'overrides', name, 'enabled'], false)(setup)
+      : { ...appendIn(userFile(setup), ['skills', 'disabled'], [name]), givesUp: CALLING_A_SKILL },
 
   pluginOff: (setup, id) =>
     appendIn(userFile(setup, join('extensions', 'extension-enablement.json')), [id, 'overrides'], ['!/*']),
@@ -53,6 +64,9 @@ export const geminiCliTuning: HostTuning = {
 
   compactAt: (setup, tokens) => set(['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3)))(setup),
   history: {
-    'cap-2k': { set: set(['tools', 'truncateToolOutputThreshold'], RESULT_CAP.characters) },
+    'cap-2k': {
+      cuts: { only: ['run_shell_command'], keeps: RESULT_CAP.tokens },
+      set: set(['tools', 'truncateToolOutputThreshold'], RESULT_CAP.characters),
+    },
   },
 };

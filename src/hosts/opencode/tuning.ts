@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Json, valueAt } from '../../core/json.ts';
+import { type Json, tryParseJson, valueAt } from '../../core/json.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {
@@ -12,10 +12,11 @@ import {
   type SettingsFile,
   type Switch,
   setIn,
+  strongerFile,
 } from '../tuning.ts';
 import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
-import { userFolder } from './settings.ts';
+import { locations, userFolder } from './settings.ts';
 
 /** A project's `.opencode/opencode.json` wins over the `opencode.json` that its team commits. */
 function ownFile({ site, files }: HostSetup, reach: Reach): SettingsFile {
@@ -45,7 +46,19 @@ const ownTool = (name: string, givesUp: string): OwnFeature => ({
   off: (setup) => deny(setup, 'user', ['permission'], [name]),
 });
 
-const set = (keys: readonly string[], value: Json) => (setup: HostSetup) => setIn(ownFile(setup, 'user'), keys, value);
+/** Sets a key for all projects, or where a stronger file has it, at a place that beats that one. */
+function set(setup: HostSetup, keys: readonly string[], value: Json): Switch | undefined {
+  const given = tryParseJson(setup.site.env.OPENCODE_CONFIG_CONTENT ?? '');
+  const stronger = strongerFile(locations(setup.site), setup.files, ownFile(setup, 'user'), keys);
+  if (valueAt(given, keys) !== undefined || stronger?.scope === 'managed') return undefined;
+  const own = ownFile(setup, stronger ? 'project' : 'user');
+  const isBeaten = stronger?.scope === 'user' || strongerFile(locations(setup.site), setup.files, own, keys);
+  return setIn(
+    stronger && isBeaten ? { path: stronger.path, format: 'json', reach: reachOf(stronger) } : own,
+    keys,
+    value,
+  );
+}
 
 export const opencodeTuning: HostTuning = {
   features: [ownTool('task', 'subagents'), ownTool('todowrite', "the agent's to-do list")],
@@ -82,5 +95,10 @@ export const opencodeTuning: HostTuning = {
       { path, format: 'text', edits: [], replacements: [{ from: '', to }] },
     ];
   },
-  history: { 'cap-2k': { set: set(['tool_output', 'max_bytes'], RESULT_CAP.characters) } },
+  history: {
+    'cap-2k': {
+      cuts: { except: ['read'], keeps: RESULT_CAP.tokens },
+      set: (setup) => set(setup, ['tool_output', 'max_bytes'], RESULT_CAP.characters),
+    },
+  },
 };

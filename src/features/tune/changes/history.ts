@@ -22,7 +22,8 @@ export function historyChanges({ setup, tuning, history }: TuneFacts): Change[] 
       const { policy } = [...COMPACTIONS, ...OTHER_POLICIES].find((each) => each.id === id) ?? {};
       const at = policy?.compactsAt && tuning.compactAt?.(setup, policy.compactsAt);
       const setting = at ? { set: () => at, givesUp: undefined } : tuning.history[id];
-      if (!setting) return [];
+      const scope = setting?.set(setup)?.reach;
+      if (!setting || !scope) return [];
       const [family = ''] = id.split('-');
       const pays = share >= LEAST_SIMULATED_SHARE && history.user.turns >= ENOUGH.turns && !offered.has(family);
       if (pays) offered.add(family);
@@ -34,11 +35,11 @@ export function historyChanges({ setup, tuning, history }: TuneFacts): Change[] 
         message: what.charAt(0).toUpperCase() + what.slice(1),
         evidence: `simulated on ${sizeInWords(history.user)}: ${effect}`,
         givesUp: [GIVEN_UP[family], setting.givesUp].filter(Boolean).join(', and '),
-        scope: setting.set(setup).reach,
+        scope,
         policy,
         alternatives: family,
         onRequest: !pays,
-        edits: (changed) => [setting.set(changed)],
+        edits: (changed) => [setting.set(changed) ?? []].flat(),
       };
     });
 }

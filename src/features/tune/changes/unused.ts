@@ -55,13 +55,13 @@ function featureChange(facts: TuneFacts, { id, name, givesUp, tools, coversBundl
     ...(tools ?? []).map((tool) => usedKey('tool', `${HOST_SERVER}.${tool}`)),
     ...(coversBundledSkills ? bundledSkills(facts).map((skill) => usedKey('skill', skill.name)) : []),
   ];
-  const { reach } = off(facts.setup);
-  if (keys.some((key) => facts.history[reach].used.has(key))) return [];
+  const reach = off(facts.setup)?.reach;
+  if (!reach || keys.some((key) => facts.history[reach].used.has(key))) return [];
   const unused = keys.length > 0 ? ifUnused(facts, offer, { keys }, off) : [];
   const evidence = keys.length > 0 ? 'too little history' : undefined;
   return unused.length > 0
     ? unused
-    : [{ ...offer, kind: 'tradeoff', scope: reach, evidence, edits: (setup) => [off(setup)] }];
+    : [{ ...offer, kind: 'tradeoff', scope: reach, evidence, edits: (setup) => [off(setup) ?? []].flat() }];
 }
 
 const keyOfListed = ({ kind, name }: Pick<ListedFile, 'kind' | 'name'>) =>
