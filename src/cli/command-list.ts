@@ -3,6 +3,7 @@ export const COMMANDS = {
   audit: { group: 'Weigh', summary: 'What each host sends on every turn, and what to do about it' },
   usage: { group: 'Weigh', summary: 'Where the money went, and what would have saved it' },
   explain: { group: 'Weigh', summary: 'Why one conversation or task cost what it did' },
+  forget: { group: 'Weigh', summary: 'Remove a project, or everything, from the ledger of past usage' },
   statusline: { group: 'Weigh', summary: "A host's status line: the context, and the next turn's price" },
   trial: { group: 'Weigh', summary: 'Run your tasks in several set-ups, and compare them' },
   compare: { group: 'Weigh', summary: 'Compare the arms of a benchmark, task by task' },

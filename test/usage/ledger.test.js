@@ -38,7 +38,7 @@ test('each kind of token is priced apart, and an unknown model is unpriced', asy
     input: 0.003,
     output: 0.0012,
     cacheRead: 0.015,
-    cacheWrite: 0.0375,
+    cacheWrite5m: 0.0375,
     cacheWrite1h: 0.06,
     unsplit: 0,
   });

@@ -10,7 +10,7 @@ import { usageLines } from '../../features/usage/terminal/terminal.ts';
 import { printable } from '../../render/terminal.ts';
 import { paint, print, printJson, terminalColumns, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
-import { type UsageFlags, usageCommand } from '../usage/flags.ts';
+import { isCostTable, type UsageFlags, usageCommand } from '../usage/flags.ts';
 
 /** Where `tare init` puts a user's servers. It is the user's own file, so it counts as named. */
 function usersOwnConfig(): string | undefined {
@@ -23,7 +23,7 @@ export async function run(argv: string[]): Promise<number> {
   const nearest = findConfig('.');
   flags.config ??= nearest ? undefined : usersOwnConfig();
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.
-  const hasSetting = flags.config !== undefined || flags.from || flags.suggest || nearest;
+  const hasSetting = flags.config !== undefined || flags.from || flags.suggest || isCostTable(flags) || nearest;
   const details: TurnDetail[] = [];
   const found = await usage({
     onTurn: flags.html === undefined ? undefined : (turn) => details.push(turn),

@@ -59,13 +59,22 @@ export const usageCommand = (): Command =>
       .option('--until <when>', 'leave out what is newer; a date counts to its end', untilFlag)
       .option('--project <dir>', 'only conversations that began in this folder or below it')
       .option('--turns <file>', "your own loop's turn records, in place of the transcripts (repeatable)", repeated)
-      .option('--host <id>', 'read only this host (repeatable; default: all four)', hostsFlag)
+      .option('--host <id>', 'read only this host (repeatable; default: all)', hostsFlag)
       .option('--log <file>', "the gateway's call log (default: the config's)")
       .addOption(new Option('--no-transcripts', 'read the call log alone').conflicts('host'))
       .option('--from <file>', "saved tools to judge, in place of the config's servers (repeatable)", repeated)
       .option('--suggest', 'print a diff for tare.yaml, and apply nothing')
       .option('--all', 'show every row')
       .option('--json', 'print one JSON object')
-      .addOption(new Option('--csv', 'print the rows as CSV').conflicts(['json', 'suggest']))
+      .addOption(
+        new Option('--csv', 'print the rows as CSV; by tool, with uncalled tools and verdicts').conflicts([
+          'json',
+          'suggest',
+        ]),
+      )
       .option('--html <file>', 'also write a report that works offline'),
   );
+
+/** The CSV of tools also has those that were never called, so it takes the hosts' servers as an audit does. */
+export const isCostTable = ({ csv = false, by = 'tool', turns, log }: UsageFlags): boolean =>
+  csv && by === 'tool' && !turns && log === undefined;

@@ -8,7 +8,7 @@ import { consentAtTerminal } from '../audit/consent.ts';
 import { showProgress } from '../audit/progress.ts';
 import { consentTo, hasConsent, optionalConfig, untrusted } from '../config-access.ts';
 import { warn } from '../output.ts';
-import type { UsageFlags } from './flags.ts';
+import { isCostTable, type UsageFlags } from './flags.ts';
 
 function savedCatalogs(paths: readonly string[]): ServerCatalog[] {
   const saved = paths.map((path) => readSavedTools(path));
@@ -47,7 +47,7 @@ async function hostCatalogs({ host, trust }: UsageFlags): Promise<ServerCatalog[
 async function catalogsFor(flags: UsageFlags, config: Config | undefined, trusted: boolean) {
   if (flags.from) return savedCatalogs(flags.from);
   if (config?.servers.size) return trusted ? servedCatalogs(config, flags) : undefined;
-  return flags.suggest && flags.transcripts ? hostCatalogs(flags) : undefined;
+  return (flags.suggest || isCostTable(flags)) && flags.transcripts ? hostCatalogs(flags) : undefined;
 }
 
 /** The config, the log and the tools' definitions, as far as the flags and the user's consent reach. */

@@ -1,79 +1,243 @@
+// Holds each change that is in force against the conversations since: what was promised, and what came.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy } from '../../core/group-by.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { isInside } from '../../hosts/reading/places.ts';
-import type { Backup } from '../setup/backups.ts';
-import type { Conversation } from '../usage/observed.ts';
-import type { TuneOutcome } from '../usage/usage.ts';
+import type { Backup, TunedChange } from '../setup/backups.ts';
+import type { Conversation, Observed } from '../usage/observed.ts';
+import type { ChangeOutcome, ProofMethod, TuneOutcome } from '../usage/usage.ts';
+import { type RecordedThread, simulate } from '../usage/what-if.ts';
 
-/** The conversations on each side that are compared. Further away, other things have changed too. */
+const DAY_MS = 86_400_000;
+const MONTH_DAYS = 30;
+/** The conversations on each side whose fixed load is compared. Further away, other things have changed too. */
 const NEAREST = 5;
+/** With less on either side, a difference in the cost of a turn is the work's as likely as the change's. */
+const ENOUGH = { conversations: 5, turns: 200 };
+/** A fixed load hardly varies, but one conversation may have begun with a pasted file. */
+const ENOUGH_FIXED_LOADS = 3;
+/** A change that brought less than this share of its promise did not pay. */
+const LEAST_SHARE = 0.1;
+
+/** What the conversations since some changes show. `low` and `high` bound `dollars` where it is an estimate. */
+interface Measured {
+  before: number;
+  after: number;
+  dollars?: number;
+  low?: number;
+  high?: number;
+  /** In the provider's tokens a turn. */
+  tokens?: number;
+  isEnough: boolean;
+}
+
+/** The conversations on each side of a change. */
+interface Sides {
+  before: Conversation[];
+  after: Conversation[];
+}
 
 const sum = <Item>(items: readonly Item[], pick: (item: Item) => number) =>
   items.reduce((total, item) => total + pick(item), 0);
+
+const changesPrices = (id: string) => id === 'subagent-model' || id === 'standard-tier';
+
+/** Undefined for a change that promises no saving, such as the status line. */
+function methodOf({ id, saves, dollars }: TunedChange): ProofMethod | undefined {
+  if (id === 'minimal') return undefined;
+  if (/^cache-(?:1h|5m)$/.test(id)) return 'replay';
+  if (/^(?:compact-|cap-|fresh-start|read-budget$|effort$)/.test(id) || changesPrices(id)) return 'cost-per-turn';
+  return saves > 0 || dollars ? 'fixed-load' : undefined;
+}
 
 function medianFixed(conversations: readonly Conversation[]): number {
   const loads = conversations.map(({ fixed = 0 }) => fixed).sort((a, b) => a - b);
   return ((loads[Math.floor((loads.length - 1) / 2)] ?? 0) + (loads[Math.floor(loads.length / 2)] ?? 0)) / 2;
 }
 
-const costPerTurn = (conversations: readonly Conversation[]) =>
-  sum(conversations, ({ cost }) => cost) / sum(conversations, ({ turns }) => turns);
-
-/** `from` and `to` are the times of the tunes before and after this one. */
-function outcomeOf(backup: Backup, all: readonly Conversation[], from: number, to: number): TuneOutcome {
-  const { host, at, dir, tuned = [] } = backup;
-  const time = Date.parse(at);
-  const holdsEverywhere = tuned.every(({ scope }) => scope === 'user');
-  const covered = all
-    .filter((each) => each.host === host && !each.subagent && each.fixed !== undefined && each.turns > 0)
-    .filter(({ project }) => holdsEverywhere || (project !== undefined && isInside(dir, project)))
-    .sort((a, b) => a.first - b.first);
-  // The fixed load differs by project and by model, so like is compared with like.
-  const pairs = [...groupBy(covered, ({ project, model }) => `${project}\n${model}`).values()]
-    .map((alike) => ({
-      before: alike.filter(({ first }) => first >= from && first < time),
-      after: alike.filter(({ first }) => first >= time && first < to),
-    }))
-    .filter(({ before, after }) => before.length > 0 && after.length > 0)
-    .map((pair) => ({
-      ...pair,
-      saved: medianFixed(pair.before.slice(-NEAREST)) - medianFixed(pair.after.slice(0, NEAREST)),
-    }));
-  const [before, after] = [pairs.flatMap((pair) => pair.before), pairs.flatMap((pair) => pair.after)];
-  const changes = tuned.map(({ id, message, saves }) => ({ id, message, promised: saves }));
-  const outcome = { host, at, before: before.length, after: after.length, changes };
-  if (pairs.length === 0) return outcome;
-
-  const saved = Math.round(sum(pairs, (pair) => pair.saved * pair.after.length) / after.length);
-  const promised = sum(changes, (change) => change.promised);
+/** The fixed load differs by project and by model, so like is compared with like. */
+function byFixedLoad(sides: Sides): Measured {
+  const alike = (some: Conversation[]) =>
+    groupBy(
+      some.filter(({ subagent, fixed }) => !subagent && fixed !== undefined),
+      ({ project, model }) => `${project}\n${model}`,
+    );
+  const earlier = alike(sides.before);
+  const pairs = [...alike(sides.after)].flatMap(([key, after]) => {
+    const before = earlier.get(key);
+    return before
+      ? { before, after, saved: medianFixed(before.slice(-NEAREST)) - medianFixed(after.slice(0, NEAREST)) }
+      : [];
+  });
+  const [before, after] = [sum(pairs, (pair) => pair.before.length), sum(pairs, (pair) => pair.after.length)];
+  if (pairs.length === 0) return { before, after, isEnough: false };
   return {
-    ...outcome,
-    saved,
+    before,
+    after,
+    tokens: Math.round(sum(pairs, (pair) => pair.saved * pair.after.length) / after),
     dollars: sum(pairs, (pair) => pair.saved * sum(pair.after, ({ costOfFixedToken }) => costOfFixedToken)),
-    costPerTurn: { before: costPerTurn(before), after: costPerTurn(after) },
-    changes: changes.map((change) =>
-      change.promised > 0 ? { ...change, saved: Math.round((saved * change.promised) / promised) } : change,
-    ),
+    isEnough: Math.min(before, after) >= ENOUGH_FIXED_LOADS,
   };
 }
 
-/** What each tune that is still in force really saved, newest first. Undefined where there was none. */
-export async function tuneOutcomes(
-  conversations: readonly Conversation[],
-  env: Env,
-): Promise<TuneOutcome[] | undefined> {
+/** The amount for one turn, and its variance with whole conversations as the sample. */
+function perTurn(conversations: readonly Conversation[], amountOf: (each: Conversation) => number) {
+  const turns = sum(conversations, (each) => each.turns);
+  const mean = sum(conversations, amountOf) / turns;
+  const squares = sum(conversations, (each) => (amountOf(each) - mean * each.turns) ** 2);
+  return { mean, variance: (squares * conversations.length) / (conversations.length - 1) / turns ** 2 };
+}
+
+/** Student's t for a 95% interval, within 2% from four degrees of freedom on. */
+const tFor = (freedom: number) => 1.96 + 2.4 / freedom + 3 / freedom ** 2;
+
+/**
+ * What a turn costs beyond its fixed load, before and after. It goes by weight, so that a change of model is not taken
+ * for a saving, unless the price is what was changed.
+ */
+function byCostPerTurn({ before, after }: Sides, inDollars: boolean): Measured {
+  const sizes = { before: before.length, after: after.length };
+  const hasEnough = (side: Conversation[]) =>
+    side.filter(({ subagent }) => !subagent).length >= ENOUGH.conversations &&
+    sum(side, ({ turns }) => turns) >= ENOUGH.turns;
+  const cost = sum(after, (each) => each.cost);
+  if (!hasEnough(before) || !hasEnough(after) || cost === 0) return { ...sizes, isEnough: false };
+  const amountOf = ({ cost, weighted, fixedWeight }: Conversation) => (inDollars ? cost : weighted - fixedWeight);
+  const [earlier, later] = [perTurn(before, amountOf), perTurn(after, amountOf)];
+  const unit = inDollars ? 1 : cost / sum(after, (each) => (each.cost > 0 ? each.weighted : 0));
+  const scale = unit * sum(after, ({ turns }) => turns);
+  const dollars = scale * (earlier.mean - later.mean);
+  const margin = scale * tFor(Math.min(sizes.before, sizes.after) - 1) * Math.sqrt(earlier.variance + later.variance);
+  return { ...sizes, dollars, low: dollars - margin, high: dollars + margin, isEnough: true };
+}
+
+/** A cache's lifetime does not change what the model does, so the same requests can be priced under the other one. */
+function byReplay(id: string, threads: readonly RecordedThread[]): Measured {
+  const turns = sum(threads, ({ requests }) => requests.length);
+  if (turns === 0) return { before: 0, after: 0, isEnough: false };
+  const { saved } = simulate(threads, () => ({ cacheLifetime: id === 'cache-1h' ? '5m' : '1h' }));
+  return { before: 0, after: threads.length, dollars: -saved.cost, isEnough: turns >= ENOUGH.turns };
+}
+
+function verdictOf(
+  { dollars = 0, low = dollars, high = dollars, tokens, isEnough }: Measured,
+  promised: { dollars: number; tokens: number },
+): ChangeOutcome['verdict'] {
+  if (!isEnough) return 'too-little';
+  // Tokens are known for an unpriced model too.
+  if (tokens !== undefined) return tokens > LEAST_SHARE * promised.tokens ? 'paid' : 'did-not-pay';
+  if (low > 0) return 'paid';
+  return high <= LEAST_SHARE * Math.max(0, promised.dollars) ? 'did-not-pay' : 'too-little';
+}
+
+/** `others` are the host's other tunes. One that moved the same figure bounds the time that is compared. */
+function outcomeOf(
+  backup: Backup,
+  others: readonly Backup[],
+  { conversations, recorded }: Observed,
+  now: number,
+): TuneOutcome {
+  const { host, at, dir, tuned = [] } = backup;
+  const time = Date.parse(at);
+  const outcome: TuneOutcome = { host, at, before: 0, after: 0, changes: [] };
+  for (const [, changes] of groupBy(tuned, (change) => methodOf(change) ?? '')) {
+    const [first] = changes;
+    const method = first && methodOf(first);
+    if (!first || !method) continue;
+    const isUsers = changes.every(({ scope }) => scope === 'user');
+    const reaches = (other: Backup) =>
+      isUsers || other.dir === dir || other.tuned?.some(({ scope }) => scope === 'user');
+    const times = others
+      .filter((other) => reaches(other) && other.tuned?.some((change) => methodOf(change) === method))
+      .map((other) => Date.parse(other.at));
+    const from = Math.max(
+      method === 'fixed-load' ? 0 : time - MONTH_DAYS * DAY_MS,
+      ...times.filter((other) => other < time),
+    );
+    const to = Math.min(...times.filter((other) => other > time));
+    const isCovered = (each: Pick<Conversation, 'host' | 'project'>) =>
+      each.host === host && (isUsers || (each.project !== undefined && isInside(dir, each.project)));
+    const covered = conversations.filter((each) => each.turns > 0 && isCovered(each)).sort((a, b) => a.first - b.first);
+    const isAfter = (start = 0) => start >= time && start < to;
+    const sides = {
+      before: covered.filter(({ first }) => first >= from && first < time),
+      after: covered.filter(({ first }) => isAfter(first)),
+    };
+    const measures = {
+      'fixed-load': () => byFixedLoad(sides),
+      'cost-per-turn': () =>
+        byCostPerTurn(
+          sides,
+          changes.some(({ id }) => changesPrices(id)),
+        ),
+      replay: () =>
+        byReplay(
+          first.id,
+          recorded.filter((thread) => isCovered(thread) && isAfter(thread.requests[0]?.at)),
+        ),
+    };
+    const measured = measures[method]();
+    const days = Math.max(1, (Math.min(now, to) - time) / DAY_MS);
+    const promiseOf = (change: TunedChange) =>
+      Math.max(0, method === 'fixed-load' ? change.saves : (change.dollars ?? 0));
+    const promised = sum(changes, promiseOf);
+    const verdict = verdictOf(measured, {
+      dollars: (sum(changes, ({ dollars = 0 }) => dollars) * days) / MONTH_DAYS,
+      tokens: promised,
+    });
+    if (method === 'fixed-load')
+      Object.assign(outcome, { before: measured.before, after: measured.after, saved: measured.tokens });
+    if (measured.dollars !== undefined) outcome.dollars = (outcome.dollars ?? 0) + measured.dollars;
+    for (const change of changes) {
+      const share = promised > 0 ? promiseOf(change) / promised : 1 / changes.length;
+      const aMonth = (dollars: number) => (share * dollars * MONTH_DAYS) / days;
+      const { tokens, dollars, low, high, before, after } = measured;
+      outcome.changes.push({
+        id: change.id,
+        message: change.message,
+        method,
+        verdict,
+        conversations: { before, after },
+        promised: change.saves,
+        saved: tokens === undefined ? undefined : Math.round(share * tokens),
+        promisedAMonth: change.dollars,
+        dollars: dollars === undefined ? undefined : share * dollars,
+        dollarsAMonth: dollars === undefined ? undefined : aMonth(dollars),
+        interval: low === undefined || high === undefined ? undefined : [aMonth(low), aMonth(high)],
+      });
+    }
+  }
+  return outcome;
+}
+
+/** The tunes that are in force, newest first. */
+export async function tunesInForce(env: Env): Promise<Backup[]> {
   // Most users have no backups, and their reader takes time to load.
-  if (!existsSync(join(tareHome(env), 'backups'))) return undefined;
-  const { readBackups } = await import('../setup/backups.ts');
-  const tunes = readBackups(env).filter(({ tuned, host }) => tuned && conversations.some((each) => each.host === host));
-  const outcomes = [...groupBy(tunes, ({ host }) => host).values()].flatMap((ofHost) =>
-    ofHost.map((backup, i) => {
-      const [next, previous] = [ofHost[i - 1], ofHost[i + 1]];
-      const to = next ? Date.parse(next.at) : Number.POSITIVE_INFINITY;
-      return outcomeOf(backup, conversations, previous ? Date.parse(previous.at) : 0, to);
-    }),
-  );
+  if (!existsSync(join(tareHome(env), 'backups'))) return [];
+  return (await import('../setup/backups.ts')).readBackups(env).filter(({ tuned }) => tuned?.length);
+}
+
+/** Whether the proof of these needs each request, and not just each conversation's sums. */
+export const needsRequests = (tunes: readonly Backup[]): boolean =>
+  tunes.some(({ tuned = [] }) => tuned.some((change) => methodOf(change) === 'replay'));
+
+/** What each of these tunes really saved. Undefined where none is of a host that was read. */
+export function tuneOutcomes(
+  tunes: readonly Backup[],
+  observed: Observed,
+  now = Date.now(),
+): TuneOutcome[] | undefined {
+  const outcomes = tunes
+    .filter(({ host }) => observed.conversations.some((each) => each.host === host))
+    .map((tune) =>
+      outcomeOf(
+        tune,
+        tunes.filter((other) => other !== tune && other.host === tune.host),
+        observed,
+        now,
+      ),
+    )
+    .filter(({ changes }) => changes.length > 0);
   return outcomes.length > 0 ? outcomes : undefined;
 }

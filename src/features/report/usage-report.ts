@@ -1,20 +1,40 @@
+import { HOST_IDS, hostNamed } from '../../hosts/registry.ts';
 import { PRICE_LIST } from '../../tokens/prices/listed.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import type { UsageOptions } from '../tune/role/advise.ts';
 import { closeBreakdown } from '../usage/breakdown.ts';
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import { observe } from '../usage/observe.ts';
-import type { Usage } from '../usage/usage.ts';
+import type { Usage, WhatIf } from '../usage/usage.ts';
 import { whatIfOf } from '../usage/what-if.ts';
-import { tuneOutcomes } from './outcomes.ts';
+import { needsRequests, tuneOutcomes, tunesInForce } from './outcomes.ts';
 
-/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing and writes nothing. */
+/** Gives each row the command that brings it about in one of these hosts. */
+async function withCommands(rows: readonly WhatIf[], hosts: readonly string[]): Promise<WhatIf[]> {
+  const tunings = await Promise.all(hosts.map((id) => hostNamed(id).loadTuning?.()));
+  return rows.map((row) => {
+    const { id } = row;
+    const canBeSet = tunings.some((tuning) =>
+      id.startsWith('compact-') ? tuning?.compactAt : id === 'fresh-start' ? tuning : tuning?.history[id],
+    );
+    return canBeSet ? { ...row, command: `tare tune --apply ${id}` } : row;
+  });
+}
+
+/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing, and writes only the ledger. */
 export async function usage(options: UsageOptions): Promise<Usage> {
   const { hosts = [], log, catalogs, suggest, onTurn } = options;
   const wholeLog = hosts.length === 0 || typeof log === 'string';
   const prices = await loadPrices(options.config?.prices);
-  const { observed, sources } = await observe(options, { wholeLog, prices, onTurn });
+  // A part of the history has no before and after.
+  const isWhole = !options.since && !options.until && options.project === undefined;
+  const tunes = isWhole ? await tunesInForce(options.env) : [];
+  const whatIf = options.whatIf || needsRequests(tunes);
+  const { observed, sources } = await observe({ ...options, whatIf }, { wholeLog, prices, onTurn });
   const { span, totals, tools, by, groups, concentration } = observed;
+  const tunable = HOST_IDS.filter(
+    (id) => hostNamed(id).loadTuning && observed.conversations.some(({ host }) => host === id),
+  );
   const advice =
     span && (catalogs || suggest)
       ? await (await import('../tune/role/advise.ts')).advise(observed, options)
@@ -27,8 +47,10 @@ export async function usage(options: UsageOptions): Promise<Usage> {
     groups,
     concentration,
     ...closeBreakdown(observed.breakdown),
-    whatIf: options.whatIf ? whatIfOf(observed.recorded) : undefined,
-    tuned: await tuneOutcomes(observed.conversations, options.env),
+    whatIf: options.whatIf ? await withCommands(whatIfOf(observed.recorded), tunable) : undefined,
+    tuned: tuneOutcomes(tunes, observed),
+    limits: observed.limits,
+    tunable,
     gateway: gatewaySaving(observed, advice?.savedEachTurn),
     verdicts: advice?.verdicts,
     suggestion: advice?.suggestion,

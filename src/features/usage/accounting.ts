@@ -1,13 +1,14 @@
-import type { LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
+import type { LimitReading, LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
+import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse } from './accounts.ts';
 import { newBreakdown } from './breakdown.ts';
 import { concentrationOf } from './concentration.ts';
 import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
 import { labelOf } from './ledger/entry.ts';
-import { groupRow, type LedgerOptions, type LedgerState, noteTime, periodOf, postUse } from './ledger-state.ts';
+import { closeLimit, limitWindows } from './limits.ts';
 import { indexLog } from './log-index.ts';
 import type { Observed } from './observed.ts';
 import { amountsOf, newTally, type Tally } from './tally.ts';
-import { followThread } from './thread-ledger.ts';
+import { followThread } from './thread-accounting.ts';
 import { openToolExposure } from './tool-exposure.ts';
 import type { Grouping, UsageRow } from './usage.ts';
 import { usesOfLine } from './uses.ts';
@@ -15,6 +16,8 @@ import { weighThread } from './window.ts';
 
 /** Adds up threads as they stream past. It keeps sums, and no event. */
 export interface Accounting {
+  /** Takes what is known of a host's subscription, before that host's threads. */
+  addLimits(host: string, readings: readonly LimitReading[]): void;
   listener: ThreadListener;
   /** Counts the logged calls that no transcript held, as if their host cut results at `cutsAt` bytes. */
   postRestOfLog(cutsAt: number): void;
@@ -24,16 +27,16 @@ export interface Accounting {
 const LOG_ONLY = '(log only)';
 const DAY_MS = 86_400_000;
 
-function postRestOfLog(ledgerState: LedgerState, cutsAt: number): void {
-  const { by, until } = ledgerState;
+function postRestOfLog(accounts: Accounts, cutsAt: number): void {
+  const { by, until } = accounts;
   const byTurn = by !== 'tool' && by !== 'server' && by !== 'skill';
-  for (const line of ledgerState.log.rest()) {
+  for (const line of accounts.log.rest()) {
     if (line.at >= until) continue;
-    noteTime(ledgerState, line.at);
-    const row = byTurn ? groupRow(ledgerState, periodOf(by, line.at) ?? LOG_ONLY) : undefined;
-    for (const use of usesOfLine(line, ledgerState.log, cutsAt)) {
-      postUse(ledgerState, use, row);
-      if (use.viaGateway) addGatewayUse(ledgerState.gateway, use);
+    noteTime(accounts, line.at);
+    const row = byTurn ? groupRow(accounts, periodOf(by, line.at) ?? LOG_ONLY) : undefined;
+    for (const use of usesOfLine(line, accounts.log, cutsAt)) {
+      postUse(accounts, use, row);
+      if (use.viaGateway) addGatewayUse(accounts.gateway, use);
     }
   }
 }
@@ -62,33 +65,35 @@ function rowsOf(tallies: ReadonlyMap<string, Tally>, by: Grouping, labels?: Read
   return rows.sort(ORDERS[by]);
 }
 
-function close(ledgerState: LedgerState): Observed {
-  const { by, first, last } = ledgerState;
-  const tools = rowsOf(ledgerState.tools, 'tool');
-  const exposure = ledgerState.exposure.result();
+function close(accounts: Accounts): Observed {
+  const { by, first, last } = accounts;
+  const tools = rowsOf(accounts.tools, 'tool');
+  const exposure = accounts.exposure.result();
   const days = Math.max(1, Math.ceil((last - first) / DAY_MS));
   return {
     span: first > last ? undefined : { from: new Date(first).toISOString(), to: new Date(last).toISOString(), days },
-    totals: { ...amountsOf(ledgerState.totals), sessions: ledgerState.sessions.size, tasks: ledgerState.tasks },
+    totals: { ...amountsOf(accounts.totals), sessions: accounts.sessions.size, tasks: accounts.tasks },
     tools,
     by,
-    groups: by === 'tool' ? tools : rowsOf(ledgerState.groups, by, ledgerState.labels),
+    groups: by === 'tool' ? tools : rowsOf(accounts.groups, by, accounts.labels),
     concentration: concentrationOf(exposure.callers),
-    breakdown: ledgerState.breakdown,
-    conversations: ledgerState.conversations,
-    recorded: ledgerState.recorded,
+    breakdown: accounts.breakdown,
+    conversations: accounts.conversations,
+    recorded: accounts.recorded,
+    limits: accounts.limits.map(closeLimit),
     ...exposure,
-    ...closeGatewayTotals(ledgerState.gateway),
+    ...closeGatewayTotals(accounts.gateway),
   };
 }
 
-export function startAccounting(options: LedgerOptions, log: readonly LoggedCall[]): Accounting {
-  const ledgerState: LedgerState = {
+export function startAccounting(options: AccountingOptions, log: readonly LoggedCall[]): Accounting {
+  const accounts: Accounts = {
     ...options,
     log: indexLog(log),
     totals: newTally(),
     breakdown: newBreakdown(),
     conversations: [],
+    limits: [],
     recorded: [],
     tools: new Map(),
     groups: new Map(),
@@ -102,8 +107,12 @@ export function startAccounting(options: LedgerOptions, log: readonly LoggedCall
     gateway: newGatewayTotals(),
   };
   return {
-    listener: (thread) => weighThread(thread, ledgerState.fixedLoads, followThread(ledgerState, thread)),
-    postRestOfLog: (cutsAt) => postRestOfLog(ledgerState, cutsAt),
-    close: () => close(ledgerState),
+    addLimits(host, readings) {
+      const counted = readings.filter(({ at }) => at >= options.since && at < options.until);
+      accounts.limits.push(...limitWindows(host, counted));
+    },
+    listener: (thread) => weighThread(thread, accounts.fixedLoads, followThread(accounts, thread)),
+    postRestOfLog: (cutsAt) => postRestOfLog(accounts, cutsAt),
+    close: () => close(accounts),
   };
 }

@@ -35,6 +35,7 @@ export const newBreakdown = () => ({
   output: newShare(),
   misses: tableOf(MISS_CAUSES, newShare),
   subagents: newShare(),
+  polling: newShare(),
   subjects: new Map<string, Subject>(),
 });
 export type BreakdownSums = ReturnType<typeof newBreakdown>;
@@ -93,6 +94,7 @@ export function closeBreakdown(sums: BreakdownSums): Breakdown {
       causes: tableOf(MISS_CAUSES, (cause) => total([sums.misses[cause]])),
     },
     subagents: total([sums.subagents]),
+    polling: total([sums.polling]),
     dearest: { files: dearest(sums, 'file'), commands: dearest(sums, 'command') },
   };
 }

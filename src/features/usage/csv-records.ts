@@ -1,5 +1,7 @@
 import { printable } from '../../render/terminal.ts';
-import type { Usage, UsageRow } from './usage.ts';
+import { amountsOf, newTally } from './tally.ts';
+import { looseName } from './tool-ids.ts';
+import type { Usage, UsageRow, Verdict } from './usage.ts';
 
 type Cell = string | number | undefined;
 
@@ -28,15 +30,33 @@ const COLUMNS: Record<string, (row: UsageRow) => Cell> = {
   cost_input: dollars((row) => row.costs.input),
   cost_output: dollars((row) => row.costs.output),
   cost_cache_read: dollars((row) => row.costs.cacheRead),
-  cost_cache_write_5m: dollars((row) => row.costs.cacheWrite),
+  cost_cache_write_5m: dollars((row) => row.costs.cacheWrite5m),
   cost_cache_write_1h: dollars((row) => row.costs.cacheWrite1h),
   cost_fixed: dollars((row) => row.fixed.cost),
   cost_results: dollars((row) => row.resultCost),
   unpriced: (row) => printable(row.unpriced.join(' ')),
 };
 
-/** A header and one record for each group, for a spreadsheet. */
-export const usageRecords = ({ by, groups }: Usage): Cell[][] => [
-  [by, ...Object.keys(COLUMNS)],
-  ...groups.map((row) => [printable(row.id), ...Object.values(COLUMNS).map((cell) => cell(row))]),
-];
+const VERDICT_COLUMNS: Record<string, (verdict: Verdict) => Cell> = {
+  definition_tokens: ({ tokens }) => tokens,
+  tokens_each_turn: ({ everyTurn }) => everyTurn,
+  verdict: ({ verdict }) => verdict,
+  reason: ({ reason }) => printable(reason),
+};
+
+/** A header and one record for each group, for a spreadsheet. Tools and skills have their verdicts, and those never called a record too. */
+export function usageRecords({ by, groups, verdicts = [] }: Usage): Cell[][] {
+  const judged = new Map(verdicts.filter(({ kind }) => kind === by).map((verdict) => [looseName(verdict.id), verdict]));
+  const called = new Set(groups.map(({ id }) => looseName(id)));
+  const uncalled = [...judged].flatMap(([name, { id }]) => (called.has(name) ? [] : { id, ...amountsOf(newTally()) }));
+  const more = by === 'tool' || by === 'skill' ? VERDICT_COLUMNS : {};
+  const records = [...groups, ...uncalled].map((row) => {
+    const verdict = judged.get(looseName(row.id));
+    return [
+      printable(row.id),
+      ...Object.values(COLUMNS).map((cell) => cell(row)),
+      ...Object.values(more).map((cell) => verdict && cell(verdict)),
+    ];
+  });
+  return [[by, ...Object.keys(COLUMNS), ...Object.keys(more)], ...records];
+}

@@ -2,29 +2,16 @@ import { TareError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { tableOf } from './breakdown.ts';
+import { addCauses, type CauseSums, closeCauses } from './causes.ts';
 import { labelOf } from './ledger/entry.ts';
 import { type ObserveOptions, observe } from './observe.ts';
 import type { TurnDetail } from './observed.ts';
 import { missWeight, promptTokens } from './pricing.ts';
-import { averagePrice, entryOf, spend } from './tally.ts';
-import { type MissCause, PARTS, type PartName, type Spend } from './usage.ts';
+import { averagePrice, spend } from './tally.ts';
+import { type Cause, type MissCause, PARTS, type PartName, type Spend } from './usage.ts';
 
 const WEEK_MS = 7 * 86_400_000;
 const RESULTS_NAMED = 5;
-
-const CAUSE_OF_PART = {
-  fixed: 'fixed-load',
-  results: 'results',
-  mcpResults: 'mcp-results',
-  toolInputs: 'tool-inputs',
-  text: 'text',
-  thinking: 'thinking',
-  user: 'user',
-  summary: 'summary',
-  other: 'other',
-} as const satisfies Record<PartName, string>;
-export type CauseId = (typeof CAUSE_OF_PART)[PartName] | 'output' | 'cache-misses' | 'subagents';
-export const causeOfPart = (part: PartName): CauseId => CAUSE_OF_PART[part];
 
 export interface ExplainedTurn {
   ts: string;
@@ -55,34 +42,12 @@ export interface Explanation {
   peak: number;
   turns: ExplainedTurn[];
   /** They add up to `cost`. A part's cost is that of carrying it in a warm cache. Dearest first. */
-  causes: { id: CauseId; cost: number; weighted: number }[];
+  causes: Cause[];
   /** The largest single results. `turn` counts from 1. */
   results: { turn: number; tool: string; subject?: string; tokens: number }[];
 }
 
 const dollars = (amount: number) => spend(0, amount).cost;
-
-/** A turn's weight by cause. What a cache miss added is taken out of the parts that it fell on. */
-function causesOf({ priced, window, subagent }: TurnDetail): [CauseId, number][] {
-  if (subagent) return [['subagents', priced.weighted]];
-  const output = priced.tokens.output * priced.ratios.output;
-  if (!window)
-    return [
-      ['output', output],
-      ['other', priced.weighted - output],
-    ];
-  const { parts, miss, prompt } = window;
-  const missed = miss?.tokens ?? 0;
-  const ofFixed = Math.min(missed, Math.max(0, parts.fixed - priced.tokens.cacheRead));
-  const ownWeight = priced.ownWeight - missWeight(priced, missed - ofFixed) / (prompt - parts.fixed || 1);
-  const weightOf = (part: PartName) =>
-    part === 'fixed' ? priced.fixed.weighted - missWeight(priced, ofFixed) : parts[part] * ownWeight;
-  return [
-    ['output', output],
-    ['cache-misses', missWeight(priced, missed)],
-    ...PARTS.map((part): [CauseId, number] => [causeOfPart(part), weightOf(part)]),
-  ];
-}
 
 function explainTurn({ at, model, priced, window, subagent }: TurnDetail): ExplainedTurn {
   const miss = window?.miss;
@@ -101,19 +66,8 @@ function explainTurn({ at, model, priced, window, subagent }: TurnDetail): Expla
 /** `details` are the turns of one session, or of one task of it. */
 export function explanationOf(details: readonly TurnDetail[], task?: number): Explanation {
   const ordered = details.toSorted((a, b) => a.at - b.at);
-  const sums = new Map<CauseId, { cost: number; weighted: number }>();
-  for (const detail of ordered) {
-    for (const [id, weight] of causesOf(detail)) {
-      const sum = entryOf(sums, id, () => ({ cost: 0, weighted: 0 }));
-      sum.cost += weight * detail.priced.unit;
-      sum.weighted += weight;
-    }
-  }
-  const causes = [...sums].map(([id, sum]) => ({
-    id,
-    cost: dollars(sum.cost),
-    weighted: Math.round(sum.weighted) + 0,
-  }));
+  const sums: CauseSums = new Map();
+  for (const detail of ordered) addCauses(sums, detail);
   const results = ordered.flatMap(({ calls }, i) =>
     calls.map(({ id, subject, tokens }) => ({ turn: i + 1, tool: id, subject, tokens: Math.round(tokens) })),
   );
@@ -129,7 +83,7 @@ export function explanationOf(details: readonly TurnDetail[], task?: number): Ex
     unpricedWeight: weightOf(ordered.filter(({ priced }) => priced.unpriced !== undefined)),
     peak: turns.reduce((peak, { prompt }) => Math.max(peak, prompt), 0),
     turns,
-    causes: causes.sort((a, b) => b.cost - a.cost || b.weighted - a.weighted),
+    causes: closeCauses(sums),
     results: results.sort((a, b) => b.tokens - a.tokens).slice(0, RESULTS_NAMED),
   };
 }

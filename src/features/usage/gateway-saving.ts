@@ -70,5 +70,5 @@ export function gatewaySaving(
   const definitions = savedEachTurn?.length ? spend(over('turns'), over('costOfToken')) : undefined;
   const parts = [definitions ?? spend(0, 0), gateway.results, gateway.searches, gateway.rereads, gateway.extraTurns];
   const net = parts.reduce((sum, { tokens, cost }) => spend(sum.tokens + tokens, sum.cost + cost));
-  return { ...gateway, definitions, net };
+  return { ...gateway, definitions, net, complete: definitions !== undefined && gateway.unloggedCalls === 0 };
 }

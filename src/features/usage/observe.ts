@@ -12,13 +12,14 @@ import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { startAccounting } from './accounting.ts';
+import type { AccountingOptions } from './accounts.ts';
 import { ledgerFile } from './ledger/database.ts';
 import { openLedger } from './ledger/ledger.ts';
 import { replay } from './ledger/replay.ts';
 import { updateLedger } from './ledger/update.ts';
-import type { LedgerOptions } from './ledger-state.ts';
 import type { Observed } from './observed.ts';
 import { entryOf } from './tally.ts';
+import { toldLimits } from './told-limits.ts';
 import { withToolIds } from './tool-ids.ts';
 import type { Grouping } from './usage.ts';
 
@@ -65,7 +66,7 @@ async function readLog({ config, env, log }: ObserveOptions, since: number) {
 }
 
 /** Transcripts name few folders, and each is looked up once. */
-function projectTest(project: string | undefined): LedgerOptions['inProject'] {
+function projectTest(project: string | undefined): AccountingOptions['inProject'] {
   if (project === undefined) return () => true;
   const known = new Map<string, boolean>();
   return (folder) => folder !== undefined && entryOf(known, folder, () => isInside(project, folder));
@@ -74,7 +75,11 @@ function projectTest(project: string | undefined): LedgerOptions['inProject'] {
 /** Brings the ledger up to date, and adds it up with the log. `wholeLog` counts logged calls that no transcript holds. */
 export async function observe(
   options: ObserveOptions,
-  { wholeLog, prices = NO_PRICES, onTurn }: { wholeLog: boolean; prices?: PriceBook; onTurn?: LedgerOptions['onTurn'] },
+  {
+    wholeLog,
+    prices = NO_PRICES,
+    onTurn,
+  }: { wholeLog: boolean; prices?: PriceBook; onTurn?: AccountingOptions['onTurn'] },
 ): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
   const { env, dir = process.cwd(), config, turns = [], by = 'tool', warn = () => {} } = options;
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
@@ -89,7 +94,7 @@ export async function observe(
     if (typeof options.log === 'string') throw new TareError('bad-input', NO_CALL, { path: options.log });
     warn(`the call log ${NO_CALL}`);
   }
-  const ledgerOptions: LedgerOptions = {
+  const accountingOptions: AccountingOptions = {
     by,
     since,
     until: options.until?.getTime() ?? Number.POSITIVE_INFINITY,
@@ -99,7 +104,7 @@ export async function observe(
     habitsOf: options.whatIf ? habitsOf : undefined,
     onTurn,
   };
-  const accounting = startAccounting(ledgerOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
+  const accounting = startAccounting(accountingOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
   const sources = log ? [log.source] : [];
   const ledger = await openLedger(options.ledger === false || hosts.length === 0 ? undefined : ledgerFile(env), warn);
   try {
@@ -110,6 +115,8 @@ export async function observe(
       const servers = () => setupOf(host).servers.map(({ name }) => name);
       ledger.inSnapshot(() => {
         const entries = ledger.entries(host).filter(isOurs);
+        const noted = entries.flatMap(({ summary }) => summary.notes.filter((note) => note.kind === 'limit'));
+        if (options.project === undefined) accounting.addLimits(host, [...noted, ...toldLimits(env, host, warn)]);
         sources.push(replay(entries, accounting.listener, { traits, since, servers, contentOf: ledger.content }));
       });
     }

@@ -35,6 +35,9 @@ export interface Conversation {
   last: number;
   turns: number;
   cost: number;
+  /** All its turns as a weight, and their fixed load alone: see `Share`. */
+  weighted: number;
+  fixedWeight: number;
   /** The fixed load in the provider's tokens; absent where it began with earlier history. */
   fixed?: number;
   /** What one more token of fixed load would have cost over all its turns, in US dollars. */
@@ -50,6 +53,8 @@ export interface TurnDetail {
   task: number;
   title: string;
   subagent: boolean;
+  /** It did nothing but poll. */
+  polls: boolean;
   at: number;
   model: string;
   priced: PricedTurn;
@@ -57,8 +62,9 @@ export interface TurnDetail {
   calls: { id: ToolId; subject?: string; tokens: number }[];
 }
 
-/** All that the ledger saw: the figures, and the evidence that advice rests on. */
-export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'groups' | 'concentration'> {
+/** All that accounting saw: the figures, and the evidence that advice rests on. */
+export interface Observed
+  extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'groups' | 'concentration' | 'limits'> {
   breakdown: BreakdownSums;
   conversations: Conversation[];
   /** Each thread's requests, where a what-if was asked for. */
@@ -70,6 +76,6 @@ export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by'
   shown: ReadonlyMap<string, Shown>;
   /** The latest searches that were not followed by a call to anything that they found. */
   fruitless: { query: string; found: readonly ToolId[] }[];
-  gateway: Omit<GatewaySaving, 'definitions' | 'net'>;
+  gateway: Omit<GatewaySaving, 'definitions' | 'net' | 'complete'>;
   gatewayTurns: GatewayTurns[];
 }

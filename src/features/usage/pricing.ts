@@ -2,7 +2,6 @@ import type { Turn } from '../../hosts/transcripts/events.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { Rates, TokenCounts } from '../../tokens/prices/rates.ts';
 import { scaledRates, usualRatios } from '../../tokens/prices/usual-ratios.ts';
-import type { Amounts } from './usage.ts';
 
 /**
  * A turn's price. A weight is in uncached input tokens: each token counts by its rate, or for a model with no price
@@ -11,7 +10,7 @@ import type { Amounts } from './usage.ts';
 export interface PricedTurn {
   tokens: TokenCounts;
   cost: number;
-  costs: Amounts['costs'];
+  costs: TokenCounts & { unsplit: number };
   /** The weight of one token of each kind. */
   ratios: Rates;
   weighted: number;

@@ -29,7 +29,7 @@ export const newTally = (): Tally => ({
   compactions: 0,
   missCost: 0,
   subagentCost: 0,
-  costs: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, unsplit: 0 },
+  costs: { input: 0, output: 0, cacheRead: 0, cacheWrite5m: 0, cacheWrite1h: 0, unsplit: 0 },
   fixed: { tokens: 0, cost: 0 },
   unpriced: [],
 });
@@ -66,7 +66,7 @@ export function addSpending(tally: Tally, priced: PricedTurn, share: number): vo
   tally.costs.input += share * costs.input;
   tally.costs.output += share * costs.output;
   tally.costs.cacheRead += share * costs.cacheRead;
-  tally.costs.cacheWrite += share * costs.cacheWrite;
+  tally.costs.cacheWrite5m += share * costs.cacheWrite;
   tally.costs.cacheWrite1h += share * costs.cacheWrite1h;
   tally.costs.unsplit += share * costs.unsplit;
   tally.fixed.tokens += share * fixed.tokens;
@@ -82,7 +82,8 @@ export const tokensSpent = (tally: Tally): number => tally.input + tally.output 
 
 export function amountsOf(tally: Tally): Amounts {
   const costs = { ...tally.costs };
-  for (const kind of [...TOKEN_KINDS, 'unsplit'] as const) costs[kind] = dollars(costs[kind]);
+  for (const kind of ['input', 'output', 'cacheRead', 'cacheWrite5m', 'cacheWrite1h', 'unsplit'] as const)
+    costs[kind] = dollars(costs[kind]);
   const amounts = {
     ...tally,
     invalidRate: tally.calls && tally.invalid / tally.calls,

@@ -3,6 +3,7 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { systemCode } from '../../core/errors.ts';
+import { describeFileFault } from '../../core/files.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import type { LimitReading } from '../../hosts/transcripts/events.ts';
 import { amountOf, stringOf } from '../../hosts/transcripts/fields.ts';
@@ -52,9 +53,15 @@ export function noteLimits(env: Env, host: string, readings: readonly LimitReadi
   }
 }
 
-/** All that the status line was told by a host, oldest first. Throws the system's error. */
-export function toldLimits(env: Env, host: string): LimitReading[] {
+/** All that the status line was told by a host, oldest first. */
+export function toldLimits(env: Env, host: string, warn: (message: string) => void): LimitReading[] {
+  const file = limitsFile(env);
   const readings: LimitReading[] = [];
-  if (existsSync(limitsFile(env))) eachLine(limitsFile(env), (line) => readings.push(...readingIn(String(line), host)));
+  try {
+    if (existsSync(file))
+      eachLine(file, (line) => line?.includes(host) && readings.push(...readingIn(String(line), host)));
+  } catch (error) {
+    warn(`${file}: ${describeFileFault(error)}`);
+  }
   return readings;
 }

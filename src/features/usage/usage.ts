@@ -1,7 +1,6 @@
 import type { Json } from '../../core/json.ts';
 import type { ToolId } from '../../core/tools.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
-import type { TokenCounts } from '../../tokens/prices/rates.ts';
 
 export const GROUPINGS = [
   'tool',
@@ -71,6 +70,8 @@ export interface Breakdown {
   cacheMisses: CountedShare & { causes: Record<MissCause, CountedShare> };
   /** `count` is their turns. */
   subagents: CountedShare;
+  /** Whole turns that only asked again whether a command or a subagent had finished. */
+  polling: CountedShare;
   dearest: { files: DearSubject[]; commands: DearSubject[] };
 }
 
@@ -82,26 +83,83 @@ export interface WhatIf {
   savesNow: number;
   weighted: number;
   weightedNow: number;
+  /** What brings it about. Absent where no command does. */
+  command?: string;
   /** For a fresh start: the offers, each taken as accepted, and the context's sizes at which they come. */
   offers?: number;
   thresholds?: { coldAbove: number; above: number };
+}
+
+/**
+ * `fixed-load` compares the first requests of conversations before and after a change, and `cost-per-turn` what their
+ * turns cost beyond that. `replay` prices the requests since the change as they would have been without it.
+ */
+export type ProofMethod = 'fixed-load' | 'cost-per-turn' | 'replay';
+
+/** One change that is in force. Changes of one tune and one method divide their saving by their promises. */
+export interface ChangeOutcome {
+  id: string;
+  message: string;
+  method: ProofMethod;
+  verdict: 'paid' | 'did-not-pay' | 'too-little';
+  conversations: { before: number; after: number };
+  /** Of fixed load a turn: `promised` in o200k_base tokens, and `saved` in the provider's. */
+  promised: number;
+  saved?: number;
+  /** In US dollars. Absent where the tune knew no price. */
+  promisedAMonth?: number;
+  /** Since the change, and at that pace. Absent until there is something to compare. */
+  dollars?: number;
+  dollarsAMonth?: number;
+  /** The 95% interval of `dollarsAMonth`, under `cost-per-turn`. */
+  interval?: [low: number, high: number];
 }
 
 /** What one run of `tare tune` promised, and what the conversations before and after it show. */
 export interface TuneOutcome {
   host: string;
   at: string;
-  /** The conversations that were compared. */
+  /** The conversations whose fixed load was compared, and what it shrank by in the provider's tokens. */
   before: number;
   after: number;
-  /** In the provider's tokens a turn. Absent until there are conversations on both sides. */
   saved?: number;
-  /** Over the turns since. */
+  /** All its changes, over the turns since. */
   dollars?: number;
-  /** The whole cost of a turn, which also follows the kind of work. */
-  costPerTurn?: { before: number; after: number };
-  /** `promised` is in o200k_base tokens. Changes that were made together share `saved` by their promises. */
-  changes: { id: string; message: string; promised: number; saved?: number }[];
+  changes: ChangeOutcome[];
+}
+
+export type CauseId =
+  | 'fixed-load'
+  | 'results'
+  | 'mcp-results'
+  | 'tool-inputs'
+  | 'text'
+  | 'thinking'
+  | 'user'
+  | 'summary'
+  | 'other'
+  | 'output'
+  | 'cache-misses'
+  | 'subagents'
+  | 'polling';
+
+export interface Cause {
+  id: CauseId;
+  cost: number;
+  weighted: number;
+}
+
+/** A subscription's windows of one length. */
+export interface Limit {
+  host: string;
+  minutes: number;
+  /** Of each window's highest percentage: the highest, and the median. */
+  peak: number;
+  median: number;
+  windows: number;
+  ranOut: number;
+  /** Of the turns in the windows that ran out, or else in the fullest. */
+  causes: Cause[];
 }
 
 /** What some calls and turns add up to. Tokens of turns are the provider's; a result weighs what the prompt grew by. */
@@ -141,8 +199,8 @@ export interface Amounts {
   /** The parts of `cost` that cache misses and subagents took. */
   missCost: number;
   subagentCost: number;
-  /** The parts of `cost`. Here `cacheWrite` is the five-minute kind alone, and `unsplit` is a host's own figure. */
-  costs: TokenCounts & { unsplit: number };
+  /** The parts of `cost`. `unsplit` is a host's own figure. */
+  costs: Record<'input' | 'output' | 'cacheRead' | 'cacheWrite5m' | 'cacheWrite1h' | 'unsplit', number>;
   /** What a conversation sends before its first prompt, paid on each turn. */
   fixed: Spend;
   /** All the rest: prompts, results and answers. */
@@ -172,6 +230,8 @@ export interface GatewaySaving {
   /** Whole turns that did nothing but search or read again. */
   extraTurns: Spend;
   net: Spend;
+  /** Whether all that the host would have sent is known. If not, `net` holds only the parts that are. */
+  complete: boolean;
 }
 
 /** How a model came to know of a tool: its definition was `listed` or `found` by a search, or it was only `named`. */
@@ -219,6 +279,10 @@ export interface Usage extends Breakdown {
   whatIf?: WhatIf[];
   /** Where `tare tune` has changed a host whose transcripts were read. */
   tuned?: TuneOutcome[];
+  /** Empty without a subscription, and for one project, since a limit is the whole account's. */
+  limits: Limit[];
+  /** Those of the hosts with turns that `tare tune` can change. */
+  tunable: string[];
   priceList: { name: string; version: string; date: string };
   sources: TranscriptSource[];
   skipped: number;

@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { systemCode } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Rates } from '../../tokens/prices/rates.ts';
-import type { SessionStatus } from '../transcripts/events.ts';
-import { amountOf, bytesOf, epochTimeOf, objectOf, stringOf, textsOf } from '../transcripts/fields.ts';
+import type { LimitReading, SessionStatus } from '../transcripts/events.ts';
+import { amountOf, areCounts, bytesOf, epochTimeOf, objectOf, stringOf, textsOf } from '../transcripts/fields.ts';
 import { fileHead } from '../transcripts/lines.ts';
 import { parseRecord } from '../transcripts/records.ts';
 import { anthropicTokens } from '../transcripts/usage-objects.ts';
@@ -54,12 +54,26 @@ function chargedRates(path: string, model: string): Rates | undefined {
   return undefined;
 }
 
+const WINDOW_MINUTES = { five_hour: 300, seven_day: 10_080 };
+
+const limitsIn = (windows: JsonObject): LimitReading[] =>
+  Object.entries(WINDOW_MINUTES).flatMap(([name, minutes]) => {
+    const { used_percentage, resets_at } = objectOf(windows[name]);
+    const [at, resetsAt] = [Date.now(), epochTimeOf(resets_at)];
+    // An idle conversation repeats what it was last told, also after that window has ended.
+    const isKnown =
+      used_percentage !== undefined && areCounts(used_percentage) && resetsAt !== undefined && resetsAt > at;
+    return isKnown ? { at, minutes, percent: amountOf(used_percentage), resetsAt } : [];
+  });
+
 export function claudeCodeStatus(input: JsonObject): SessionStatus {
   const [window, cache] = [objectOf(input.context_window), objectOf(input.prompt_cache)];
   const model = (stringOf(objectOf(input.model).id) ?? 'claude').replace(/\[\w+\]$/, '');
   const path = stringOf(input.transcript_path);
   const prompt = promptOf(window.current_usage) || amountOf(window.total_input_tokens);
   return {
+    host: 'claude-code',
+    limits: limitsIn(objectOf(input.rate_limits)),
     model,
     folder: stringOf(objectOf(input.workspace).project_dir ?? input.cwd),
     prompt,

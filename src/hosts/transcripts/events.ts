@@ -170,6 +170,9 @@ export interface TranscriptSource {
 
 /** What a host tells its status line of the conversation. Tokens are the provider's. */
 export interface SessionStatus {
+  host: string;
+  /** The windows of a subscription, shortest first. */
+  limits: LimitReading[];
   model: string;
   folder?: string;
   /** Of the last request; 0 before the first. */

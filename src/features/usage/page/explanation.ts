@@ -1,7 +1,8 @@
 import { page } from '../../../render/html/document.ts';
 import type { Content } from '../../../render/html/markup.ts';
 import { chart, columns, note, section, sentences, sortable } from '../../../render/html/parts.ts';
-import { causeOfPart, type Explanation } from '../explain.ts';
+import { causeOfPart } from '../causes.ts';
+import type { Explanation } from '../explain.ts';
 import { causesListing, explanationHeadline, explanationSentences, ownTurns } from '../terminal/explanation.ts';
 import { CAUSE_NAMES, MISS_NAMES } from '../terminal/findings.ts';
 import { PARTS } from '../usage.ts';

@@ -5,8 +5,8 @@ import { type Content, html } from '../../../render/html/markup.ts';
 import { chart, columns, note, opened, section, sentences, sortable, tiles } from '../../../render/html/parts.ts';
 import type { TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare } from '../../../render/terminal.ts';
+import { periodOf } from '../accounts.ts';
 import { type Explanation, explanationOf } from '../explain.ts';
-import { periodOf } from '../ledger-state.ts';
 import type { TurnDetail } from '../observed.ts';
 import { averagePrice } from '../tally.ts';
 import { explanationHeadline } from '../terminal/explanation.ts';
@@ -17,10 +17,10 @@ import {
   leadSentences,
   missesListing,
   partsListing,
-  tunedSentences,
   WHAT_IF_NOTE,
   whatIfListing,
 } from '../terminal/findings.ts';
+import { limitSentences, limitsListing, proofListing, proofSentences, provedChanges } from '../terminal/proof.ts';
 import { suggestionLines } from '../terminal/suggestion.ts';
 import {
   count,
@@ -57,7 +57,7 @@ function totalsContent(usage: Usage): Content {
       [formatCount(calls), 'calls'],
       turns > 0 && [formatShare(fixed.tokens, tokensOf(usage.totals)), 'of tokens are fixed load'],
     ]),
-    sentences([...leadSentences(usage), ...unpricedText(usage.totals), ...(usage.tuned ?? []).flatMap(tunedSentences)]),
+    sentences([...leadSentences(usage), ...unpricedText(usage.totals)]),
   ];
 }
 
@@ -174,6 +174,20 @@ export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): st
     'tare usage',
     usage.span ? headline(usage) : 'No usage was found.',
     usage.span && section('Totals', totalsContent(usage)),
+    usage.limits.length > 0 &&
+      section(
+        "The subscription's limits",
+        sortable('Limits', limitsListing(usage.limits)),
+        sentences(limitSentences(usage.limits)),
+      ),
+    usage.tuned &&
+      section(
+        'Promised, and what came',
+        usage.tuned.map((outcome) => [
+          sortable(`The tune of ${outcome.host} at ${outcome.at}`, proofListing(outcome, provedChanges(outcome))),
+          sentences(proofSentences(outcome)),
+        ]),
+      ),
     totals.turns > 0 && section('Where the money went', moneyContent(usage)),
     usage.whatIf && section('What if', sentences([WHAT_IF_NOTE]), sortable('What if', whatIfListing(usage))),
     groups.length > 0 &&

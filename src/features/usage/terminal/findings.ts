@@ -3,16 +3,15 @@ import { formatCount } from '../../../core/amounts.ts';
 
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
-import { type CauseId, causeOfPart } from '../explain.ts';
-import { dayOf } from '../ledger-state.ts';
+import { causeOfPart } from '../causes.ts';
 import {
   type Amounts,
+  type CauseId,
   type DearSubject,
   MISS_CAUSES,
   type MissCause,
   PARTS,
   type Share,
-  type TuneOutcome,
   type Usage,
 } from '../usage.ts';
 import { count, isPartlyPriced } from './wording.ts';
@@ -30,6 +29,7 @@ export const CAUSE_NAMES: Record<CauseId, string> = {
   output: 'output, as it is written',
   'cache-misses': 'cache misses',
   subagents: 'subagents',
+  polling: 'turns that only polled',
 };
 
 export const MISS_NAMES: Record<MissCause, string> = {
@@ -91,7 +91,7 @@ function resultsSentence({ totals, dearest }: Usage, results: Priced): string {
 
 /** The three largest things that a person can change, each with the next step. */
 export function leadSentences(usage: Usage): string[] {
-  const { totals, parts, cacheMisses, subagents, output } = usage;
+  const { totals, parts, cacheMisses, subagents, polling, output, tunable } = usage;
   if (totals.turns === 0) return [];
   const plus = (...shares: Priced[]) =>
     shares.reduce((a, b) => ({ cost: a.cost + b.cost, weighted: a.weighted + b.weighted }));
@@ -106,13 +106,17 @@ export function leadSentences(usage: Usage): string[] {
     ],
     [
       parts.fixed,
-      `The fixed load of ${formatCount(parts.fixed.tokens / totals.turns)} tokens a turn took ${amountText(totals, parts.fixed)}. \`tare tune\` lowers it.`,
+      `The fixed load of ${formatCount(parts.fixed.tokens / totals.turns)} tokens a turn took ${amountText(totals, parts.fixed)}. ${tunable.length > 0 ? '`tare tune` lowers it.' : '`tare audit --request FILE` shows what is in it.'}`,
     ],
     [results, resultsSentence(usage, results)],
     [cacheMisses, missSentence(usage)],
     [
       subagents,
       `Subagents took ${amountText(totals, subagents)} in ${plural(subagents.count, 'turn')}. A smaller model for them costs less.`,
+    ],
+    [
+      polling,
+      `Polling took ${amountText(totals, polling)}: ${plural(polling.count, 'turn')} only asked whether a command or a subagent was done. Ask in AGENTS.md for a long yield_time_ms, which returns when the command ends.`,
     ],
     [output, `Output took ${amountText(totals, output)}. A lower reasoning effort writes less.`],
   ];
@@ -124,10 +128,11 @@ export function leadSentences(usage: Usage): string[] {
 }
 
 /** What the table of parts does not show, since it cuts across them. */
-export function acrossParts({ totals, cacheMisses, subagents }: Usage): string {
+export function acrossParts({ totals, cacheMisses, subagents, polling }: Usage): string {
   return [
     `Within these, ${plural(cacheMisses.count, 'cache miss', 'cache misses')} took ${amountText(totals, cacheMisses)}`,
     subagents.count > 0 ? `, and subagents ${amountText(totals, subagents)}` : '',
+    polling.count > 0 ? `, and ${plural(polling.count, 'turn')} that only polled ${amountText(totals, polling)}` : '',
     `. The largest context was ${formatCount(totals.peak)} tokens; there ${totals.compactions === 1 ? 'was' : 'were'} ${plural(totals.compactions, 'compaction')}.`,
   ].join('');
 }
@@ -166,7 +171,7 @@ export const dearestListing = ({ totals }: Usage, title: string, subjects: reado
 });
 
 export const WHAT_IF_NOTE =
-  "A simulation of your own history. It pays for each broken cache, summary and extra turn, and takes the model to do the same work, so a saving is an upper bound. The rows overlap. `tare tune` offers those that a host's setting brings about.";
+  "A simulation of your own history. It pays for each broken cache, summary and extra turn, and takes the model to do the same work, so a saving is an upper bound. The rows overlap. The first sum is against today's settings, and the second against history as it was.";
 
 const isCompaction = ({ id }: { id: string }) => id.startsWith('compact-');
 
@@ -174,43 +179,16 @@ export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
   const now = ({ savesNow, weightedNow }: (typeof whatIf)[number]) => ({ cost: savesNow, weighted: weightedNow });
   const money = (value: number) => (totals.cost > 0 ? { value, text: formatDollars(value) } : count(undefined));
   return {
-    head: ['if you were to', "saved, from today's settings", 'share', 'saved, from history as it was'],
+    head: ['if you were to', 'saves now', 'share', 'in the past', 'command'],
     rows: whatIf
       .toSorted((a, b) => sizeIn(totals, now(b)) - sizeIn(totals, now(a)))
       .filter((row, _, rows) => !isCompaction(row) || row === rows.find(isCompaction))
-      .map((row) => [row.what, money(row.savesNow), shareOf(totals, now(row)), money(row.saves)]),
+      .map((row) => [
+        row.what,
+        money(row.savesNow),
+        shareOf(totals, now(row)),
+        money(row.saves),
+        row.command ?? 'none does this',
+      ]),
   };
-}
-
-const CHANGES_NAMED = 5;
-
-export function tunedSentences({
-  host,
-  at,
-  before,
-  after,
-  saved,
-  dollars = 0,
-  costPerTurn,
-  changes,
-}: TuneOutcome): string[] {
-  const run = `The tune of ${host} on ${dayOf(Date.parse(at))}`;
-  if (saved === undefined)
-    return [`${run} has no conversations before and after it, in one project and model, to compare yet.`];
-  const money = dollars === 0 ? '' : `, ${formatDollars(Math.abs(dollars))} so far`;
-  const perTurn = costPerTurn?.before
-    ? ` A whole turn cost ${formatDollars(costPerTurn.before)} before and ${formatDollars(costPerTurn.after)} after, on other work.`
-    : '';
-  const cuts = changes.filter(({ promised }) => promised > 0).sort((a, b) => b.promised - a.promised);
-  const shared = cuts.length > 1 ? ' Its changes share that by what they promised:' : '';
-  return [
-    `${run} ${saved < 0 ? 'added' : 'saved'} ${formatCount(Math.abs(saved))} of the provider's tokens a turn${money}, by ${plural(before, 'conversation')} before and ${formatCount(after)} after.${perTurn}${shared}`,
-    ...cuts
-      .slice(0, CHANGES_NAMED)
-      .map(
-        (change) =>
-          `${change.id}: ${formatCount(change.saved ?? 0)}, where ${formatCount(change.promised)} of o200k_base were promised.`,
-      ),
-    ...(cuts.length > CHANGES_NAMED ? [`${cuts.length - CHANGES_NAMED} more are in --json.`] : []),
-  ];
 }

@@ -9,10 +9,10 @@ import {
   leadSentences,
   missesListing,
   partsListing,
-  tunedSentences,
   WHAT_IF_NOTE,
   whatIfListing,
 } from './findings.ts';
+import { limitSentences, limitsListing, proofListing, proofSentences, provedChanges } from './proof.ts';
 import {
   concentrationText,
   dearestFirst,
@@ -31,6 +31,7 @@ import {
 } from './wording.ts';
 
 const GROUPS_SHOWN = 15;
+const CHANGES_SHOWN = 6;
 const OF_EACH_VERDICT = 5;
 const LONGEST_NAME = 56;
 const NO_USAGE = "No usage was found in any host's transcripts, in a call log (--log) or in turn records (--turns).";
@@ -98,16 +99,21 @@ export function usageLines(usage: Usage, layout: Layout, asked: { by?: boolean; 
   const say = (text: string, lead = '') => wrap(text, { columns }, lead);
   const tableOf = (listing: TableData) => (listing.rows.length > 0 ? listingLines(listing, layout) : []);
   const sources = say(sourcesText(usage)).map((line) => paint('dim', line));
-  if (!usage.span) return paragraphs([NO_USAGE], sources);
+  if (!usage.span) return paragraphs([NO_USAGE], tableOf(limitsListing(usage.limits)), sources);
   const byGroup = asked.by || totals.turns === 0;
   const byPart = !byGroup && !usage.whatIf;
-  const tuned = (usage.tuned ?? []).map(tunedSentences);
+  const proofs = (usage.tuned ?? []).map((outcome) => {
+    const shown = provedChanges(outcome).slice(0, all ? undefined : CHANGES_SHOWN);
+    const table = listingLines(proofListing(outcome, shown), layout, outcome.changes.length - shown.length);
+    return [...table, ...proofSentences(outcome).flatMap((text) => say(text))];
+  });
   return paragraphs(
     [
       ...say(headline(usage)).map((line) => paint('bold', line)),
       ...leadSentences(usage).flatMap((sentence, i) => say(sentence, `${i + 1}. `)),
       ...(byGroup && usage.by === 'tool' && concentration ? say(concentrationText(concentration)) : []),
     ],
+    [...tableOf(limitsListing(usage.limits)), ...limitSentences(usage.limits).flatMap((text) => say(text))],
     byPart ? [...tableOf(partsListing(usage)), ...say(acrossParts(usage))] : [],
     byGroup ? groupLines(usage, layout) : [],
     usage.whatIf && totals.turns > 0 ? [...tableOf(whatIfListing(usage)), ...say(WHAT_IF_NOTE)] : [],
@@ -116,7 +122,7 @@ export function usageLines(usage: Usage, layout: Layout, asked: { by?: boolean; 
       ? [...gatewayText(gateway).flatMap((text) => say(text)), ...(all ? tableOf(gatewayListing(gateway)) : [])]
       : [],
     verdicts?.length && (all || asked.verdicts || totals.turns === 0) ? verdictLines(verdicts, usage.span, layout) : [],
-    tuned.flatMap((sentences) => sentences.flatMap((text, i) => say(text, i > 0 ? '  ' : ''))),
+    ...proofs,
     [
       ...unpricedText(totals).flatMap((text) => say(text)),
       ...(byPart && !all

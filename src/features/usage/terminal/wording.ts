@@ -1,8 +1,8 @@
 import { formatCount } from '../../../core/amounts.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
+import { dayOf } from '../accounts.ts';
 import { ENOUGH } from '../enough-history.ts';
-import { dayOf } from '../ledger-state.ts';
 import type { Amounts, Concentration, GatewaySaving, Spend, Usage, UsageRow, Verdict } from '../usage.ts';
 
 export const count = (value: number | undefined): Figure => ({
@@ -67,7 +67,7 @@ export function kindsListing({ totals }: Usage): TableData {
   const kinds: [string, number, number][] = [
     ['input', totals.input, costs.input],
     ['cache read', totals.cacheRead, costs.cacheRead],
-    ['cache write, 5 min', totals.cacheWrite - totals.cacheWrite1h, costs.cacheWrite],
+    ['cache write, 5 min', totals.cacheWrite - totals.cacheWrite1h, costs.cacheWrite5m],
     ['cache write, 1 h', totals.cacheWrite1h, costs.cacheWrite1h],
     ['output', totals.output, costs.output],
   ];
@@ -125,12 +125,25 @@ export function groupsListing({ by, groups, totals }: Usage, shown: readonly Usa
   return { head: [by, ...columns.map(([name]) => name)], rows: rest >= 0.000_05 ? [...rows, last] : rows };
 }
 
-export function gatewayText({ net, definitions, calls, logOnlyCalls, unloggedCalls }: GatewaySaving): string[] {
+export function gatewayText({
+  net,
+  complete,
+  definitions,
+  calls,
+  logOnlyCalls,
+  unloggedCalls,
+}: GatewaySaving): string[] {
   const amount = `${formatCount(Math.abs(net.tokens))} tokens`;
   const dollars = net.cost === 0 ? '' : `, and ${net.cost < 0 ? 'cost' : 'saved'} ${formatDollars(Math.abs(net.cost))}`;
   return [
-    `Net, the gateway ${net.tokens < 0 ? 'added' : 'saved'} about ${amount}${dollars}, over ${plural(calls, 'call')}.`,
-    ...(definitions ? [] : ["That leaves out definitions: they take the servers' tools and a transcript's turns."]),
+    complete
+      ? `Net, the gateway ${net.tokens < 0 ? 'added' : 'saved'} about ${amount}${dollars}, over ${plural(calls, 'call')}.`
+      : `The gateway served ${plural(calls, 'call')}. What would have been sent without it is not known, so there is no net figure.`,
+    ...(definitions
+      ? []
+      : [
+          "The saving on definitions takes the servers' tools, from a trusted config or --from, and a transcript's turns.",
+        ]),
     ...(unloggedCalls > 0
       ? [
           `${plural(unloggedCalls, 'call')} in no log that was read: what was withheld is not known. --config or --log names the log.`,
@@ -142,14 +155,22 @@ export function gatewayText({ net, definitions, calls, logOnlyCalls, unloggedCal
   ];
 }
 
-export function gatewayListing({ definitions, results, searches, rereads, extraTurns, net }: GatewaySaving): TableData {
+export function gatewayListing({
+  definitions,
+  results,
+  searches,
+  rereads,
+  extraTurns,
+  net,
+  complete,
+}: GatewaySaving): TableData {
   const parts: Record<string, Spend | undefined> = {
     definitions,
     'results withheld': results,
     searches,
     're-reads': rereads,
     'turns for those two': extraTurns,
-    net,
+    net: complete ? net : undefined,
   };
   const rows = Object.entries(parts).flatMap(([name, part]) =>
     part ? [[name, count(part.tokens), money(part.cost)]] : [],

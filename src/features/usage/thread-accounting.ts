@@ -1,9 +1,10 @@
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
 import { doubleUnderscored } from '../../hosts/transcripts/fields.ts';
+import { type Accounts, groupRow, noteTime, periodOf, postUse, type Task } from './accounts.ts';
 import { addShare, addToBreakdown, subjectAccount } from './breakdown.ts';
 import { type Carried, newCarried, type ResultAccount } from './carried.ts';
 import { addGatewayUse, isDetour } from './gateway-saving.ts';
-import { groupRow, type LedgerState, noteTime, periodOf, postUse, type Task } from './ledger-state.ts';
+import { addToLimits } from './limits.ts';
 import type { Conversation } from './observed.ts';
 import { missWeight, type PricedTurn, priceTurn, promptTokens } from './pricing.ts';
 import { addSpending, addUse, entryOf, type Tally } from './tally.ts';
@@ -14,7 +15,7 @@ import { bytesPerToken, type TurnWindow, type WeighedEvent, type WeighedTurn } f
 
 const NO_PROJECT = '(no project recorded)';
 
-/** What the ledger remembers of one thread. */
+/** What accounting remembers of one thread. */
 interface ThreadState {
   thread: Thread;
   carried: Carried;
@@ -46,38 +47,47 @@ function forgetResults(state: ThreadState): void {
 }
 
 /** A subagent works on the task that its conversation had in hand. */
-function taskOf(ledgerState: LedgerState, { thread, prompt }: ThreadState, { session, at }: Turn): Task {
-  const tasks = entryOf(ledgerState.sessions, `${thread.host}/${session}`, () => []);
+function taskOf(accounts: Accounts, { thread, prompt }: ThreadState, { session, at }: Turn): Task {
+  const tasks = entryOf(accounts.sessions, `${thread.host}/${session}`, () => []);
   const last = tasks.at(-1);
   if (last && thread.subagent) return tasks.findLast((task) => task.at <= at) ?? last;
   if (last && !prompt) return last;
   const task = { at: prompt?.at ?? at, number: (last?.number ?? 0) + 1, title: prompt?.title ?? '' };
-  if (ledgerState.by !== 'task' && !ledgerState.onTurn) tasks.pop();
+  if (accounts.by !== 'task' && !accounts.onTurn) tasks.pop();
   tasks.push(task);
-  ledgerState.tasks++;
+  accounts.tasks++;
   return task;
 }
 
 /** The row that takes a turn with all its calls, under the groupings that go by turns. */
-function rowOfTurn(ledgerState: LedgerState, host: string, turn: Turn, task: Task | undefined): Tally | undefined {
-  const { by, labels } = ledgerState;
+function rowOfTurn(accounts: Accounts, host: string, turn: Turn, task: Task | undefined): Tally | undefined {
+  const { by, labels } = accounts;
   if (by === 'tool' || by === 'server' || by === 'skill') return undefined;
-  if (by === 'model') return groupRow(ledgerState, turn.model);
-  if (by === 'project') return groupRow(ledgerState, turn.project ?? NO_PROJECT);
+  if (by === 'model') return groupRow(accounts, turn.model);
+  if (by === 'project') return groupRow(accounts, turn.project ?? NO_PROJECT);
   const period = periodOf(by, turn.at);
-  if (period) return groupRow(ledgerState, period);
+  if (period) return groupRow(accounts, period);
   const id = by === 'task' ? `${host}/${turn.session}#${task?.number ?? 1}` : `${host}/${turn.session}`;
   if (task?.title && !labels.has(id)) labels.set(id, task.title);
-  return groupRow(ledgerState, id);
+  return groupRow(accounts, id);
 }
 
-function conversationOf(ledgerState: LedgerState, state: ThreadState, turn: WeighedTurn): Conversation {
+function conversationOf(accounts: Accounts, state: ThreadState, turn: WeighedTurn): Conversation {
   if (!state.conversation) {
     const { host, subagent } = state.thread;
     const { project, model, at } = turn;
-    const blank = { first: at, last: at, turns: 0, cost: 0, costOfFixedToken: 0, used: new Set<string>() };
+    const blank = {
+      first: at,
+      last: at,
+      turns: 0,
+      cost: 0,
+      weighted: 0,
+      fixedWeight: 0,
+      costOfFixedToken: 0,
+      used: new Set<string>(),
+    };
     state.conversation = { host, subagent, project, model, ...blank };
-    ledgerState.conversations.push(state.conversation);
+    accounts.conversations.push(state.conversation);
   }
   if (state.isFresh) state.conversation.fixed ??= turn.window?.parts.fixed;
   state.conversation.version = turn.version;
@@ -85,16 +95,16 @@ function conversationOf(ledgerState: LedgerState, state: ThreadState, turn: Weig
   return state.conversation;
 }
 
-function postLoadedSkills(ledgerState: LedgerState, state: ThreadState, { model }: Turn, { used }: Conversation): void {
+function postLoadedSkills(accounts: Accounts, state: ThreadState, { model }: Turn, { used }: Conversation): void {
   const [, command] = /^\/(\S+)/.exec(state.prompt?.title ?? '') ?? [];
   // A server's prompt is typed as a command too.
   if (command) used.add(usedKey('skill', command)).add(usedKey('server', doubleUnderscored(command).server));
   for (const { name, bytes } of state.loaded) {
-    ledgerState.exposure.loadSkill(name);
+    accounts.exposure.loadSkill(name);
     used.add(usedKey('skill', name));
     state.skill = name;
-    if (ledgerState.by !== 'skill') continue;
-    const [row, tokens] = [groupRow(ledgerState, name), bytes / bytesPerToken(model)];
+    if (accounts.by !== 'skill') continue;
+    const [row, tokens] = [groupRow(accounts, name), bytes / bytesPerToken(model)];
     addUse(row, { outcome: 'ok', tokens });
     state.carried.add([row], tokens);
   }
@@ -117,7 +127,7 @@ function postWindow(state: ThreadState, window: TurnWindow, priced: PricedTurn, 
   state.lastRows = rows;
 }
 
-function noteUsed(ledgerState: LedgerState, state: ThreadState, turn: Turn, calls: readonly Use[][]): void {
+function noteUsed(accounts: Accounts, state: ThreadState, turn: Turn, calls: readonly Use[][]): void {
   const note = (kind: Parameters<typeof usedKey>[0], name: string) => state.conversation?.used.add(usedKey(kind, name));
   for (const { resourcesOf, agent, inner = [] } of turn.calls) {
     if (resourcesOf) note('server', resourcesOf);
@@ -133,7 +143,7 @@ function noteUsed(ledgerState: LedgerState, state: ThreadState, turn: Turn, call
       if (state.called.has(id)) continue;
       state.called.add(id);
       note('tool', id);
-      note('server', serverOf(id, ledgerState.servers));
+      note('server', serverOf(id, accounts.servers));
       note('server', turn.calls[index]?.server ?? '');
     }
   }
@@ -141,7 +151,7 @@ function noteUsed(ledgerState: LedgerState, state: ThreadState, turn: Turn, call
 
 /** A turn is shared evenly between the calls that it made. */
 function postCalls(
-  ledgerState: LedgerState,
+  accounts: Accounts,
   state: ThreadState,
   turn: Turn,
   calls: readonly Use[][],
@@ -150,29 +160,33 @@ function postCalls(
   const sharers = new Set<Tally>();
   for (const [index, uses] of calls.entries()) {
     for (const [i, use] of uses.entries()) {
-      const rows = postUse(ledgerState, use, turnRow);
+      const rows = postUse(accounts, use, turnRow);
       const subject = i === 0 && turn.calls[index]?.subject;
-      const accounts: ResultAccount[] = [...rows];
-      if (subject) accounts.push(subjectAccount(ledgerState.breakdown, subject.kind, subject.name, use.tokens));
-      state.carried.add(accounts, use.tokens);
+      const charged: ResultAccount[] = [...rows];
+      if (subject) charged.push(subjectAccount(accounts.breakdown, subject.kind, subject.name, use.tokens));
+      state.carried.add(charged, use.tokens);
       state.fresh += use.tokens;
-      for (const row of i > 0 ? [] : rows.slice(0, ledgerState.by === 'skill' ? 1 : undefined)) {
-        addSpending(row, priced, 1 / calls.length);
-        sharers.add(row);
+      // The calls that a program made take no share of the turn, and a skill's row gets whole turns elsewhere.
+      const isOwnCall = i === 0;
+      if (isOwnCall) {
+        for (const row of accounts.by === 'skill' ? rows.slice(0, 1) : rows) {
+          addSpending(row, priced, 1 / calls.length);
+          sharers.add(row);
+        }
       }
       if (use.skill && use.outcome === 'ok') state.skill = use.skill;
       if (!use.viaGateway) continue;
-      state.carried.add([addGatewayUse(ledgerState.gateway, use)], use.withheld);
+      state.carried.add([addGatewayUse(accounts.gateway, use)], use.withheld);
       state.gateway = { role: use.role };
     }
   }
   for (const row of sharers) row.turns++;
   if (calls.length > 0 && calls.every(([use]) => use && isDetour(use)))
-    addSpending(ledgerState.gateway.extraTurns, priced, 1);
+    addSpending(accounts.gateway.extraTurns, priced, 1);
 }
 
-function postSpending(ledgerState: LedgerState, state: ThreadState, priced: PricedTurn, rows: Tally[], turns: number) {
-  if (ledgerState.by === 'skill' && state.skill) rows.push(groupRow(ledgerState, state.skill));
+function postSpending(accounts: Accounts, state: ThreadState, priced: PricedTurn, rows: Tally[], turns: number) {
+  if (accounts.by === 'skill' && state.skill) rows.push(groupRow(accounts, state.skill));
   for (const row of rows) {
     addSpending(row, priced, 1);
     row.turns += turns;
@@ -181,24 +195,24 @@ function postSpending(ledgerState: LedgerState, state: ThreadState, priced: Pric
 }
 
 /** A copy of a turn that was counted adds only the output that the earlier copy lacked. */
-function postCopy(ledgerState: LedgerState, state: ThreadState, turn: WeighedTurn): void {
-  const priced = priceTurn(turn, 0, ledgerState.prices);
-  const turnRow = rowOfTurn(ledgerState, state.thread.host, turn, undefined);
-  noteTime(ledgerState, turn.at);
-  postSpending(ledgerState, state, priced, turnRow ? [ledgerState.totals, turnRow] : [ledgerState.totals], 0);
-  addToBreakdown(ledgerState.breakdown, priced, undefined);
+function postCopy(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
+  const priced = priceTurn(turn, 0, accounts.prices);
+  const turnRow = rowOfTurn(accounts, state.thread.host, turn, undefined);
+  noteTime(accounts, turn.at);
+  postSpending(accounts, state, priced, turnRow ? [accounts.totals, turnRow] : [accounts.totals], 0);
+  addToBreakdown(accounts.breakdown, priced, undefined);
 }
 
-function postTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTurn): void {
+function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
   const { window, at, model } = turn;
   const { host, subagent } = state.thread;
-  const task = taskOf(ledgerState, state, turn);
-  const turnRow = rowOfTurn(ledgerState, host, turn, task);
-  const rows = turnRow ? [ledgerState.totals, turnRow] : [ledgerState.totals];
-  const priced = priceTurn(turn, window?.parts.fixed ?? 0, ledgerState.prices);
-  const conversation = conversationOf(ledgerState, state, turn);
-  noteTime(ledgerState, at);
-  postLoadedSkills(ledgerState, state, turn, conversation);
+  const task = taskOf(accounts, state, turn);
+  const turnRow = rowOfTurn(accounts, host, turn, task);
+  const rows = turnRow ? [accounts.totals, turnRow] : [accounts.totals];
+  const priced = priceTurn(turn, window?.parts.fixed ?? 0, accounts.prices);
+  const conversation = conversationOf(accounts, state, turn);
+  noteTime(accounts, at);
+  postLoadedSkills(accounts, state, turn, conversation);
   if (window) {
     postWindow(state, window, priced, [...rows]);
     if (state.recorded) recordRequest(state.recorded, turn, window, priced, true);
@@ -208,31 +222,36 @@ function postTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTur
     state.fresh = 0;
   }
   const tokens = promptTokens(turn.tokens) + turn.tokens.output;
+  const polls = turn.calls.length > 0 && turn.calls.every((call) => call.polls);
   if (tokens > 0) {
-    postSpending(ledgerState, state, priced, rows, 1);
-    addToBreakdown(ledgerState.breakdown, priced, window);
+    postSpending(accounts, state, priced, rows, 1);
+    addToBreakdown(accounts.breakdown, priced, window);
     conversation.cost += priced.cost;
-    if (subagent) addShare(ledgerState.breakdown.subagents, tokens, priced.weighted, priced.unit);
+    conversation.weighted += priced.weighted;
+    conversation.fixedWeight += priced.fixed.weighted;
+    addToLimits(accounts.limits, host, at, { priced, window, subagent, polls });
+    if (polls) addShare(accounts.breakdown.polling, tokens, priced.weighted, priced.unit);
+    if (subagent) addShare(accounts.breakdown.subagents, tokens, priced.weighted, priced.unit);
   }
   const calls = turn.calls.map((call, i) =>
-    usesOfCall(call, { at, tokens: turn.resultTokens[i] ?? 0 }, ledgerState.log, state.thread),
+    usesOfCall(call, { at, tokens: turn.resultTokens[i] ?? 0 }, accounts.log, state.thread),
   );
-  postCalls(ledgerState, state, turn, calls, { priced, turnRow });
-  noteUsed(ledgerState, state, turn, calls);
-  if (tokens === 0 || !ledgerState.onTurn) return;
+  postCalls(accounts, state, turn, calls, { priced, turnRow });
+  noteUsed(accounts, state, turn, calls);
+  if (tokens === 0 || !accounts.onTurn) return;
   const made = calls.flatMap(([use], i) =>
     use ? { id: use.id, subject: turn.calls[i]?.subject?.name, tokens: use.tokens } : [],
   );
-  const about = { session: `${host}/${turn.session}`, task: task.number, title: task.title, subagent };
-  ledgerState.onTurn({ ...about, at, model, priced, window, calls: made });
+  const about = { session: `${host}/${turn.session}`, task: task.number, title: task.title, subagent, polls };
+  accounts.onTurn({ ...about, at, model, priced, window, calls: made });
 }
 
 /** A turn that is not counted here has left its results in the window all the same. */
-function passTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTurn): void {
+function passTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
   const { window, calls, resultTokens } = turn;
   if (window) {
     if (state.recorded) {
-      const priced = priceTurn({ ...turn, copy: undefined }, window.parts.fixed, ledgerState.prices);
+      const priced = priceTurn({ ...turn, copy: undefined }, window.parts.fixed, accounts.prices);
       recordRequest(state.recorded, turn, window, priced, false);
     }
     state.carried.charge(0, 0, 0);
@@ -242,24 +261,24 @@ function passTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTur
     state.isFresh = false;
   }
   for (const [i, call] of calls.entries()) {
-    const row = ledgerState.tools.get(idOfListed(call));
+    const row = accounts.tools.get(idOfListed(call));
     state.carried.add(row ? [row] : [], resultTokens[i] ?? 0);
     state.fresh += resultTokens[i] ?? 0;
   }
 }
 
-function readTurn(ledgerState: LedgerState, state: ThreadState, turn: WeighedTurn): void {
+function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
   if (turn.window?.compacted) forgetResults(state);
   if (turn.window) state.compacting = false;
-  const counts = turn.at >= ledgerState.since && turn.at < ledgerState.until && ledgerState.inProject(turn.project);
-  if (counts && turn.copy?.moreOutput) postCopy(ledgerState, state, turn);
-  if (counts && !turn.copy) postTurn(ledgerState, state, turn);
-  else passTurn(ledgerState, state, turn);
+  const counts = turn.at >= accounts.since && turn.at < accounts.until && accounts.inProject(turn.project);
+  if (counts && turn.copy?.moreOutput) postCopy(accounts, state, turn);
+  if (counts && !turn.copy) postTurn(accounts, state, turn);
+  else passTurn(accounts, state, turn);
   state.prompt = undefined;
   state.loaded = [];
 }
 
-function close({ gateway }: LedgerState, state: ThreadState): void {
+function close({ gateway }: Accounts, state: ThreadState): void {
   state.carried.settle();
   for (const row of state.compacting ? state.lastRows : []) row.compactions++;
   if (!state.gateway || !state.conversation?.turns) return;
@@ -269,8 +288,8 @@ function close({ gateway }: LedgerState, state: ThreadState): void {
   sum.costOfToken += state.conversation.costOfFixedToken;
 }
 
-export function followThread(ledgerState: LedgerState, thread: Thread): (event: WeighedEvent) => void {
-  const today = ledgerState.habitsOf?.(thread.host);
+export function followThread(accounts: Accounts, thread: Thread): (event: WeighedEvent) => void {
+  const today = accounts.habitsOf?.(thread.host);
   const state: ThreadState = {
     thread,
     carried: newCarried(),
@@ -283,16 +302,16 @@ export function followThread(ledgerState: LedgerState, thread: Thread): (event: 
     compacting: false,
     recorded: today && { host: thread.host, subagent: thread.subagent, today, requests: [] },
   };
-  if (state.recorded) ledgerState.recorded.push(state.recorded);
+  if (state.recorded) accounts.recorded.push(state.recorded);
   return (event) => {
-    if (event.kind === 'turn') readTurn(ledgerState, state, event);
+    if (event.kind === 'turn') readTurn(accounts, state, event);
     else if (event.kind === 'skill') state.loaded.push(event);
-    else if (event.kind === 'end') close(ledgerState, state);
+    else if (event.kind === 'end') close(accounts, state);
     else if (event.kind === 'prompt') {
       state.prompt = event;
       state.skill = undefined;
     } else if (event.kind === 'shown') {
-      ledgerState.exposure.show(event.tools.map(idOfListed), event.how);
+      accounts.exposure.show(event.tools.map(idOfListed), event.how);
       if (event.tools.some(({ server }) => server === GATEWAY)) state.gateway ??= {};
     } else {
       state.compacting = true;

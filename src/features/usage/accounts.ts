@@ -3,6 +3,7 @@ import type { HistoryHabits } from '../../hosts/host.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { GatewayTotals } from './gateway-saving.ts';
+import type { LimitWindows } from './limits.ts';
 import type { LogIndex } from './log-index.ts';
 import type { Conversation, TurnDetail } from './observed.ts';
 import { addUse, entryOf, newTally, type Tally } from './tally.ts';
@@ -19,7 +20,7 @@ export interface Task {
   title: string;
 }
 
-export interface LedgerOptions {
+export interface AccountingOptions {
   by: Grouping;
   /** Turns outside this time or this project are read for what they left in the window, and not counted. */
   since: number;
@@ -33,12 +34,13 @@ export interface LedgerOptions {
   onTurn?(turn: TurnDetail): void;
 }
 
-/** The running state of a ledger, which all its threads write to. */
-export interface LedgerState extends LedgerOptions {
+/** The running sums, which all threads write to. */
+export interface Accounts extends AccountingOptions {
   breakdown: BreakdownSums;
   conversations: Conversation[];
   /** Each thread's requests, where a what-if was asked for. */
   recorded: RecordedThread[];
+  limits: LimitWindows[];
   log: LogIndex;
   totals: Tally;
   tools: Map<ToolId, Tally>;
@@ -56,9 +58,9 @@ export interface LedgerState extends LedgerOptions {
   gateway: GatewayTotals;
 }
 
-export function noteTime(ledgerState: LedgerState, at: number): void {
-  ledgerState.first = Math.min(ledgerState.first, at);
-  ledgerState.last = Math.max(ledgerState.last, at);
+export function noteTime(accounts: Accounts, at: number): void {
+  accounts.first = Math.min(accounts.first, at);
+  accounts.last = Math.max(accounts.last, at);
 }
 
 /** In the local time zone. */
@@ -76,17 +78,17 @@ export function periodOf(by: Grouping, at: number): string | undefined {
   return dayOf(date.setDate(date.getDate() - ((date.getDay() + 6) % 7)));
 }
 
-export const groupRow = (ledgerState: LedgerState, id: string): Tally => entryOf(ledgerState.groups, id, newTally);
+export const groupRow = (accounts: Accounts, id: string): Tally => entryOf(accounts.groups, id, newTally);
 
 /** Counts a call, and gives the rows that belong to its tool: the tool's own, and its server's or its skill's. */
-export function postUse(ledgerState: LedgerState, use: Use, turnRow: Tally | undefined): Tally[] {
-  const rows = [entryOf(ledgerState.tools, use.id, newTally)];
-  if (ledgerState.by === 'server') rows.push(groupRow(ledgerState, serverOf(use.id, ledgerState.servers)));
-  if (ledgerState.by === 'skill' && use.skill) rows.push(groupRow(ledgerState, use.skill));
+export function postUse(accounts: Accounts, use: Use, turnRow: Tally | undefined): Tally[] {
+  const rows = [entryOf(accounts.tools, use.id, newTally)];
+  if (accounts.by === 'server') rows.push(groupRow(accounts, serverOf(use.id, accounts.servers)));
+  if (accounts.by === 'skill' && use.skill) rows.push(groupRow(accounts, use.skill));
   for (const row of rows) addUse(row, use);
-  addUse(ledgerState.totals, use);
+  addUse(accounts.totals, use);
   if (turnRow) addUse(turnRow, use);
-  if (use.skill) ledgerState.exposure.loadSkill(use.skill);
-  ledgerState.exposure.note(use);
+  if (use.skill) accounts.exposure.loadSkill(use.skill);
+  accounts.exposure.note(use);
   return rows;
 }
