@@ -1,4 +1,5 @@
 import { inert } from '../core/text.ts';
+import { paint } from './output.ts';
 
 /** Whether a person can be asked. Nothing prompts otherwise. */
 export const atTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
@@ -13,20 +14,44 @@ export async function confirm(message: string): Promise<boolean | undefined> {
   return typeof answer === 'boolean' ? answer : undefined;
 }
 
-/** A checklist on stderr, with a line of detail under each choice. Gives undefined where the person cancels. */
+interface Choice {
+  value: string;
+  label: string;
+  hint: string;
+  chosen: boolean;
+}
+
+/**
+ * A checklist on stderr, with a line of detail under each choice, and last a line that follows what is ticked. Gives
+ * undefined where the person cancels.
+ */
 export async function pickSome(
   message: string,
-  choices: readonly { value: string; label: string; hint: string; chosen: boolean }[],
+  choices: Choice[],
+  totalLine: (ticked: readonly string[]) => string,
 ): Promise<string[] | undefined> {
-  process.stderr.columns ||= 80;
-  process.stderr.rows ||= 24;
-  const prompts = await import('@clack/prompts');
-  const answer = await prompts.multiselect({
-    message: inert(message),
-    options: choices.map(({ value, label, hint }) => ({ value, label: inert(`${label}\n    ${hint}`) })),
+  const output = process.stderr;
+  output.columns ||= 80;
+  output.rows ||= 24;
+  const [{ MultiSelectPrompt }, { limitOptions }] = await Promise.all([
+    import('@clack/core'),
+    import('@clack/prompts'),
+  ]);
+  const answer = await new MultiSelectPrompt({
+    options: choices,
     initialValues: choices.flatMap(({ value, chosen }) => (chosen ? value : [])),
-    required: false,
-    output: process.stderr,
-  });
+    output,
+    render() {
+      const ticked = this.value ?? [];
+      const total = paint('bold', totalLine(ticked));
+      if (this.state === 'submit' || this.state === 'cancel') return `${ticked.length} ticked.`;
+      const style = ({ value, label, hint }: Choice, isActive: boolean) => {
+        const line = `${isActive ? '>' : ' '} [${ticked.includes(value) ? 'x' : ' '}] ${inert(label)}`;
+        return `${isActive ? paint('bold', line) : line}\n${paint('dim', `      ${inert(hint)}`)}`;
+      };
+      const shown = limitOptions({ options: choices, cursor: this.cursor, style, output, rowPadding: 6 });
+      return [inert(message), ...shown, total].join('\n');
+    },
+  }).prompt();
   return Array.isArray(answer) ? answer : undefined;
 }

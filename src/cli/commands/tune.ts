@@ -1,5 +1,14 @@
+import { formatCount } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
-import { checklistLines, figuresOf, reasonsOf, verdictLines } from '../../features/tune/terminal.ts';
+import type { Price } from '../../features/tune/change.ts';
+import {
+  checklistLines,
+  figuresOf,
+  headingLines,
+  priceText,
+  reasonsOf,
+  verdictLines,
+} from '../../features/tune/terminal.ts';
 import { type HostTune, tune } from '../../features/tune/tune.ts';
 import { hostsWith } from '../../hosts/registry.ts';
 import { printable } from '../../render/terminal.ts';
@@ -51,18 +60,22 @@ const parser = () =>
       .option('--detail', 'list every change, however small'),
   );
 
-async function choose({ name, changes }: HostTune): Promise<string[]> {
-  const figures = figuresOf(changes);
+async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price): Promise<string[]> {
+  const { changes } = plan;
+  print(headingLines(plan, view));
+  const { figures, legend } = figuresOf(changes);
   const choices = changes.map((change, i) => ({
     value: change.id,
     label: printable(`${figures[i]}  ${change.message}`),
-    hint: printable(reasonsOf(change)),
+    hint: printable(reasonsOf(change)) + (change.apart ? ' In no total.' : ''),
     chosen: change.chosen,
   }));
-  const picked = await pickSome(
-    `${name}: what to change? Figures are tokens a turn. Space ticks, Enter goes on.`,
-    choices,
-  );
+  const totalLine = (ids: readonly string[]) => {
+    const tokens = changes.reduce((sum, { id, saves }) => (ids.includes(id) ? sum + saves : sum), 0);
+    return `Together: ${[priceText(totalOf(ids)), `${formatCount(tokens)} tokens a turn`].filter(Boolean).join(', ')}`;
+  };
+  const question = `What to change? Space ticks, Enter goes on.${legend && ` (${legend})`}`;
+  const picked = await pickSome(question, choices, totalLine);
   if (!picked) throw new TareError('refused', 'cancelled.');
   return picked;
 }
@@ -96,7 +109,9 @@ export async function run(argv: string[]): Promise<number> {
       warn,
       choose: asks ? choose : undefined,
       agree(plan) {
-        const listed = asks && plan.changes.length > 0 ? [] : checklistLines(plan, { ...view, detail });
+        const whole = { ...view, detail };
+        const listed =
+          asks && plan.changes.length > 0 ? [] : [...headingLines(plan, whole), ...checklistLines(plan, whole)];
         if (!json)
           print([...listed, ...diffLines(plan.files), ...noteLines(plan.findings), '', ...verdictLines(plan, view)]);
         return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);

@@ -9,15 +9,16 @@ import type { Counters } from '../audit/gateway-bill.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import { rankFindings } from '../audit/verdicts.ts';
 import type { TuneChange } from '../tune/change.ts';
+import { choosePlan } from '../tune/choose.ts';
 import type { HostHistory } from '../tune/history.ts';
-import { observeHost, openPlanner } from '../tune/plan.ts';
+import { observeHost, offersFor, type PlanSummary, summaryOf } from '../tune/plan.ts';
 import { logNeedsConsent } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 
 export interface HostAdvice {
   observed: Observed;
   /** Absent where `tune` cannot change the host, as for saved tools. */
-  plan?: { changes: TuneChange[]; history: HostHistory; notes: BillFinding[] };
+  plan?: PlanSummary & { history: HostHistory; notes: BillFinding[] };
 }
 
 export interface AdvisedBill {
@@ -55,9 +56,9 @@ async function adviseHost(
   const observed = await observeWithLog(host, surveyed, options.warn);
   if (options.from?.length || !hostNamed(host.setup.host).loadInstaller) return { observed };
   // Advice asks no further question.
-  const planner = await openPlanner(host, { surveyed, counters, observed }, { ...options, consent: undefined });
-  const { changes } = await planner.price({});
-  return { observed, plan: { changes, history: planner.history, notes: planner.notes } };
+  const offers = await offersFor(host, { surveyed, counters, observed }, { ...options, consent: undefined });
+  const plan = await choosePlan(offers, {});
+  return { observed, plan: { ...summaryOf(offers, plan), history: offers.history, notes: offers.notes } };
 }
 
 function asFinding(

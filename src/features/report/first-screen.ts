@@ -1,34 +1,38 @@
-// Bare `tare`: one host's bill by part, its three best changes, and the next command.
+// Bare `tare`: one host's whole bill, its fixed load by part, its three best changes, and the next command.
 import { formatCount } from '../../core/amounts.ts';
 import { note, paragraphs, type TerminalView, wrap } from '../../render/layout.ts';
-import { formatShare, plural } from '../../render/terminal.ts';
+import { plural } from '../../render/terminal.ts';
 import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
-import { figuresOf } from '../tune/terminal.ts';
+import { activeLines, billHeadline, figuresOf, priceText } from '../tune/terminal.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;
 const PROBLEMS_SHOWN = 2;
 
-function changeLines({ everyTurn }: HostBill, plan: NonNullable<HostAdvice['plan']>, view: TerminalView): string[] {
-  const changes = plan.changes.filter(({ saves, dollars }) => saves > 0 || dollars);
-  if (changes.length === 0) return ['No change would save enough.'];
-  const best = changes.slice(0, CHANGES_SHOWN);
-  const figures = figuresOf(best);
+type AdvisedPlan = NonNullable<HostAdvice['plan']>;
+
+/** The answer: the whole bill, and what the changes that give nothing up take off it. */
+function answerLines({ name }: HostBill, plan: AdvisedPlan, view: TerminalView): string[] {
+  const saving = plan.share ? `\`tare tune\` takes off ${priceText(plan)}, with no trade-off.` : '';
+  return [...billHeadline(name, plan, view), ...wrap(saving, view)];
+}
+
+function changeLines(plan: AdvisedPlan, view: TerminalView): string[] {
+  const best = plan.changes.filter(({ saves, share = 0 }) => saves > 0 || share > 0).slice(0, CHANGES_SHOWN);
+  if (best.length === 0) return ['No change would save enough.'];
+  const { figures, legend } = figuresOf(best);
   const lines = best.flatMap(({ message, kind }, i) =>
     wrap(`${message} (${kind === 'tradeoff' ? 'a trade-off' : kind})`, view, `  ${figures[i]}  `),
   );
-  const sure = changes.reduce((sum, { chosen, saves }) => (chosen ? sum + saves : sum), 0);
-  const takes =
-    sure > 0 ? ` Without trade-offs it takes ${formatCount(sure)} (${formatShare(sure, everyTurn)}) off.` : '';
   const isShort = plan.notes.some(({ rule }) => rule === 'too-little-history');
   return [
-    view.paint('bold', 'The best changes') + view.paint('dim', ' (tokens a turn)'),
+    view.paint('bold', 'The best changes') + view.paint('dim', ` (${legend})`),
     ...lines,
     ...(isShort ? note('There is too little history yet to say what you do not use.', view) : []),
     '',
-    ...wrap(`Run \`tare tune\` to choose from ${plural(changes.length, 'change')}.${takes}`, view),
+    `Run \`tare tune\` to choose from ${plural(plan.changes.length, 'change')}.`,
   ];
 }
 
@@ -47,9 +51,11 @@ export function firstScreen({ bill, advice }: AdvisedBill, view: TerminalView): 
   const more = problems.length > PROBLEMS_SHOWN ? `, and ${plural(problems.length - PROBLEMS_SHOWN, 'more note')}` : '';
   const also = others.map(({ name, everyTurn }) => `${name} ${formatCount(everyTurn)}`).join(', ');
   return paragraphs(
+    answerLines(host, plan, view),
     [...shortAnswerLines(host, bill, view), ...problemLines(problems.slice(0, PROBLEMS_SHOWN), view)],
     [
-      ...changeLines(host, plan, view),
+      ...changeLines(plan, view),
+      ...activeLines(plan, view),
       ...wrap(`${also && `Also here: ${also}. `}\`tare audit\` has the detail${more}.`, view).map((line) =>
         view.paint('dim', line),
       ),

@@ -8,8 +8,9 @@ import type { HostSetup } from '../../hosts/setup.ts';
 import type { HostTuning, Reach } from '../../hosts/tuning.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
-import type { OtherPrice, Policy } from '../usage/what-if.ts';
+import type { OtherPrice, Policy, RecordedThread } from '../usage/what-if.ts';
 import type { HostHistory } from './history.ts';
+import type { PlannedHost } from './planned-host.ts';
 
 /** All that is known of one host before anything is changed. */
 export interface TuneFacts {
@@ -18,6 +19,8 @@ export interface TuneFacts {
   /** Its bill. */
   items: readonly BillItem[];
   history: HostHistory;
+  /** Its requests, for a kind that must search for its best form. */
+  threads: readonly RecordedThread[];
   counter: Counter;
   config?: Config;
   now: number;
@@ -49,8 +52,10 @@ interface Described extends Place {
  * and by replaying the history under its policy.
  */
 export interface Change extends Described {
-  /** The edits and new files, for the host as it is after the changes before this one. Absent for the gateway. */
+  /** The edits and new files, for the host as it is after the changes before this one. */
   edits?(setup: HostSetup): readonly FileEdits[];
+  /** In place of `edits`, for a change to the gateway, which also alters what the host's servers list. */
+  onGateway?(host: PlannedHost): Promise<GatewayStep | undefined>;
   /** Set where its gain is in the fixed load: the fewest tokens a turn that are worth it. */
   leastSaving?: number;
   /** Set where its gain is in the history: what the host does once it is made. */
@@ -62,18 +67,34 @@ export interface Change extends Described {
   apart?: { saves?: number; price?: OtherPrice };
   /** Changes with the same name here exclude each other. The plan takes the best of those that are chosen. */
   alternatives?: string;
-  /** Many small changes of one `group` are weighed at once, and share the saving by `weight`. */
-  batch?: { group: string; weight: number };
+  /** Many changes of one `group` are weighed at once. `owner` is what it cuts: `plugin ID`, `server NAME`, `skill NAME`. */
+  batch?: { group: string; owner: string };
+  /** The id of the change that would remove this thing and more. Where a person took one back, the other stays back too. */
+  partOf?: string;
   /** Offered only where `--apply` names it. */
   onRequest?: boolean;
 }
 
-/** A change with its price: one line of the checklist. */
-export interface TuneChange extends Described {
-  /** Tokens of o200k_base a turn, after the chosen changes before it. */
-  saves: number;
+interface GatewayStep {
+  edits: readonly FileEdits[];
+  host: Pick<PlannedHost, 'catalogs' | 'init'>;
+  described?: Pick<Described, 'message' | 'scope'>;
+}
+
+/** A saving, which is negative for a loss. Both are absent with no history, and `dollars` where it has no prices. */
+export interface Price {
   /** US dollars a month, at the pace and the prices of the user's history. */
   dollars?: number;
+  /** Of the host's whole bill, from 0 to 1. */
+  share?: number;
+}
+
+/** A change with its price: one line of the checklist. */
+export interface TuneChange extends Described, Price {
+  /** Tokens of o200k_base a turn, after the chosen changes before it. */
+  saves: number;
+  /** Set where it counts in no total, with what it would save if the work still gets done. */
+  apart?: Price & { saves?: number };
   /** `measured` on the user's own host, `estimated` from the pinned one, or `simulated` on the user's history. */
   basis: 'estimated' | 'measured' | 'simulated';
   chosen: boolean;
@@ -82,6 +103,8 @@ export interface TuneChange extends Described {
 
 /** The least that any change to the fixed load must save, in tokens a turn. */
 export const LEAST_SAVING = 10;
+/** The same for a change that takes a feature of the host away. */
+export const LEAST_SAVING_FOR_A_FEATURE = 100;
 
 /** The command that starts this install of tare. */
 export const thisTare = (): string[] => [process.execPath, realpathSync(builtEntry('tare'))];

@@ -5,7 +5,7 @@ import type { Counter } from '../../tokens/counter.ts';
 import { probeHost } from '../audit/probe/probe-host.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { sourceOf } from '../setup/changes.ts';
-import type { PlannedHost, Pricing } from './pricing.ts';
+import type { Measure, PlannedHost } from './planned-host.ts';
 
 const nested = ([key = '', ...rest]: readonly string[], value: Json): JsonObject => ({
   [key]: rest.length > 0 ? nested(rest, value) : value,
@@ -27,7 +27,7 @@ function overridesOf({ files, setup, init }: PlannedHost): JsonObject | undefine
 }
 
 /** Runs the user's own host against a stand-in model with the planned settings. No file of the user's is written. */
-export function measurer(start: PlannedHost, counter: Counter, signal?: AbortSignal): NonNullable<Pricing['measure']> {
+export function measurer(start: PlannedHost, counter: Counter, signal?: AbortSignal): Measure {
   const known = new Map<string, number>();
   return async (planned) => {
     const overrides = overridesOf(planned);

@@ -1,44 +1,49 @@
+// Gathers the facts of one host, and the changes that each kind offers for them. Every screen that advises starts here.
 import type { Finding } from '../../core/findings.ts';
-import { matchesGlob } from '../../core/globs.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { type Counters, gatewayCatalogs } from '../audit/gateway-bill.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
-import { everyTurnOf } from '../audit/totals.ts';
-import { weighHost } from '../audit/weigh-host.ts';
 import { type InitOptions, planInit } from '../setup/init.ts';
 import { isEnough, tooLittleHistory } from '../usage/enough-history.ts';
 import { type ObserveOptions, observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
-import type { Change } from './change.ts';
+import type { Price, TuneChange } from './change.ts';
 import { changesFor } from './changes/all.ts';
-import { GATEWAY_CHANGE } from './changes/gateway.ts';
-import { type HostHistory, historyOf } from './history.ts';
-import { type PlannedHost, type PricedPlan, type Pricing, pricePlan } from './pricing.ts';
+import { gatewayChange } from './changes/gateway.ts';
+import { type Offers, type Plan, shareOfLines } from './choose.ts';
+import { type HostHistory, historyOf, projectTest } from './history.ts';
+import { weighed } from './planned-host.ts';
+import { openPricing } from './pricing.ts';
 
-/** Ids of changes, or globs of them. */
-export interface ChangeChoice {
-  apply?: readonly string[];
-  skip?: readonly string[];
+/** A change that an earlier tune made, and that still holds. */
+export interface ActiveChange {
+  id: string;
+  message: string;
+  /** When it was made, as ISO 8601. */
+  at: string;
 }
 
-/** All that may be done to one host. It can be priced again under another choice. */
-export interface HostPlanner {
-  start: PlannedHost;
+export interface HostOffers extends Offers {
   history: HostHistory;
-  candidates: readonly Change[];
+  active: ActiveChange[];
   /** What the user should know of the history. */
   notes: Finding[];
-  price(choice: ChangeChoice, measure?: Pricing['measure']): Promise<PricedPlan>;
 }
 
-export type PlannerOptions = Omit<InitOptions, 'agree'> & { model?: string; window?: number };
+/** One host's plan in figures. `dollars` and `share` are for the chosen changes together. */
+export interface PlanSummary extends Price {
+  /** The whole bill under today's settings: US dollars a month, at the pace of a history of so many days and turns. */
+  bill?: { dollars?: number; days: number; turns: number };
+  /** Largest saving first. */
+  changes: TuneChange[];
+  active: ActiveChange[];
+}
 
-export const names = (patterns: readonly string[] | undefined, id: string): boolean =>
-  patterns?.some((pattern) => matchesGlob(pattern, id)) ?? false;
+export type PlanOptions = Omit<InitOptions, 'agree'> & { model?: string; window?: number };
 
-/** A host's conversations, with their prices and what-ifs. */
+/** A host's conversations, with their prices and their recorded requests. */
 export async function observeHost(
   { setup }: SurveyedHost,
   options: Pick<ObserveOptions, 'config' | 'log' | 'warn'>,
@@ -61,47 +66,62 @@ function historyNotes(id: string, { user, version }: HostHistory): Finding[] {
   return notes;
 }
 
-export async function openPlanner(
+export async function offersFor(
   host: SurveyedHost,
   { surveyed, counters, observed }: { surveyed: Survey; counters: Counters; observed: Observed },
-  options: PlannerOptions,
-): Promise<HostPlanner> {
+  options: PlanOptions,
+): Promise<HostOffers> {
   const { setup } = host;
   const { counter } = counters;
-  const now = Date.now();
+  const { config } = surveyed;
   const catalogs = [...host.catalogs, ...(await gatewayCatalogs(host, counters))];
-  const items = weighHost(setup, catalogs, counter);
-  const start: PlannedHost = { setup, catalogs, files: [], tokens: everyTurnOf(items) };
+  const start = weighed({ setup, catalogs, files: [] }, counter);
   const history = historyOf(observed, setup.site);
   const tuning = await hostNamed(setup.host).loadTuning?.();
+  const gateway = gatewayChange(host, (changed) =>
+    planInit(changed, surveyed, counters, { ...options, config: undefined, hooks: false }),
+  );
   const facts = tuning && {
     setup,
     tuning,
-    items,
+    items: start.items,
     history,
+    threads: observed.recorded,
     counter,
-    config: surveyed.config,
-    now,
+    config,
+    now: Date.now(),
     window: options.window ?? setup.window,
-  };
-  const candidates = facts ? changesFor(facts) : [GATEWAY_CHANGE];
-
-  const planGateway: Pricing['planGateway'] = async (planned) => {
-    const direct = host.catalogs.filter(({ server }) =>
-      planned.setup.servers.some(({ name, off }) => name === server && !off),
-    );
-    if (direct.length === 0) return undefined;
-    const changed = { ...host, setup: planned.setup, catalogs: direct };
-    return planInit(changed, surveyed, counters, { ...options, config: undefined, hooks: false });
   };
   return {
     start,
+    changes: facts ? changesFor(facts, [gateway]) : [gateway],
+    takenBack: [],
+    active: [],
+    pricing: openPricing(observed, history.user, projectTest(setup.site), await loadPrices(config?.prices)),
+    size: history.user,
     history,
-    candidates,
     notes: historyNotes(setup.host, history),
-    price({ apply, skip }, measure) {
-      const isChosen = ({ id, kind }: Change) => !names(skip, id) && (kind !== 'tradeoff' || names(apply, id));
-      return pricePlan(start, candidates, isChosen, { counter, model: options.model, history, planGateway, measure });
-    },
+    counter,
+    model: options.model,
+    signal: options.signal,
+  };
+}
+
+/** What the lines with these ids save together. */
+export function priceTogether({ pricing }: Offers, { lines }: Plan, ids: readonly string[]): Price {
+  const wanted = new Set(ids);
+  const together = lines.filter(({ shown }) => wanted.has(shown.id));
+  return pricing.priceOf(shareOfLines(together, pricing));
+}
+
+export function summaryOf(offers: HostOffers, plan: Plan): PlanSummary {
+  const { days, turns } = offers.size;
+  const changes = plan.lines.map(({ shown }) => shown);
+  const chosen = changes.flatMap(({ id, chosen }) => (chosen ? id : []));
+  return {
+    ...priceTogether(offers, plan, chosen),
+    bill: turns > 0 ? { dollars: offers.pricing.monthly, days, turns } : undefined,
+    changes,
+    active: offers.active,
   };
 }

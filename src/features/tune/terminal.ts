@@ -1,49 +1,105 @@
+// The plan as lines of a terminal: dollars a month and the share of the whole bill first, then tokens a turn.
 import { formatCount } from '../../core/amounts.ts';
 import { note, type TerminalView, wrap } from '../../render/layout.ts';
 import { formatDollars, formatShare } from '../../render/terminal.ts';
-import type { TuneChange } from './change.ts';
+import { sizeInWords } from '../usage/enough-history.ts';
+import type { Price, TuneChange } from './change.ts';
+import type { PlanSummary } from './plan.ts';
 import type { HostTune } from './tune.ts';
 
 const KINDS = { safe: 'safe', unused: 'unused', tradeoff: 'trade-off' };
-/** Past this many, the small changes that were chosen share a line. */
-const CHANGES_SHOWN = 20;
+/** Past this many, the small changes share a line. */
+const CHANGES_SHOWN = 14;
+const ACTIVE_NAMED = 8;
 
-/** Tokens a turn and dollars a month, each in a column that all the changes share. */
-export function figuresOf(changes: readonly TuneChange[]): string[] {
-  const columns = [
-    changes.map(({ saves }) => (saves > 0 ? `-${formatCount(saves)}` : '')),
-    changes.map(({ dollars }) => (dollars ? `${dollars < 0.01 ? '<$0.01' : formatDollars(dollars, 2)}/mo` : '')),
-  ].filter((column) => column.some(Boolean));
-  const widths = columns.map((column) => Math.max(...column.map(({ length }) => length)));
-  return changes.map((_, i) => columns.map((column, c) => (column[i] ?? '').padStart(widths[c] ?? 0)).join('  '));
+/** An estimate of ten dollars or more has no cents. */
+function dollarsText(dollars: number): string {
+  if (Math.abs(dollars) >= 10) return `${dollars < 0 ? '-' : ''}$${formatCount(Math.round(Math.abs(dollars)))}`;
+  return dollars > 0 && dollars < 0.01 ? '<$0.01' : formatDollars(dollars, 2);
+}
+
+/** "$12 a month, 4.1% of the bill". Empty with no history. */
+export function priceText({ dollars, share }: Price): string {
+  if (share === undefined) return '';
+  const ofBill = `${formatShare(share, 1)} of the bill`;
+  return dollars === undefined ? ofBill : `${dollarsText(dollars)} a month, ${ofBill}`;
+}
+
+/** What each change saves, in columns that all share, and the names of those columns. */
+export function figuresOf(changes: readonly TuneChange[]): { figures: string[]; legend: string } {
+  const savings = changes.map((change) => change.apart ?? change);
+  const columns = Object.entries({
+    'dollars a month': savings.map(({ dollars }) => (dollars ? dollarsText(dollars) : '')),
+    'share of the bill': savings.map(({ share }) => (share ? formatShare(share, 1) : '')),
+    'tokens a turn': savings.map(({ saves = 0 }) => (saves > 0 ? formatCount(saves) : '')),
+  }).filter(([, cells]) => cells.some(Boolean));
+  const widths = columns.map(([, cells]) => Math.max(...cells.map(({ length }) => length)));
+  return {
+    figures: changes.map((_, i) => columns.map(([, cells], c) => (cells[i] ?? '').padStart(widths[c] ?? 0)).join('  ')),
+    legend: columns.length > 0 ? `saved: ${columns.map(([name]) => name).join(', ')}` : '',
+  };
 }
 
 export const reasonsOf = ({ kind, evidence, givesUp }: TuneChange): string =>
   [`${KINDS[kind]}${evidence ? `: ${evidence}` : ''}.`, givesUp && `Gives up ${givesUp}.`].filter(Boolean).join(' ');
 
-export function checklistLines({ name, before, probed, changes }: HostTune, view: TerminalView): string[] {
-  const heading = `${name} sends ${probed ? '' : 'about '}${formatCount(before)} tokens on every turn.`;
-  if (changes.length === 0) return [view.paint('bold', heading), 'No change would save enough.'];
-  const shown = changes.filter(({ chosen }, i) => view.detail || !chosen || i < CHANGES_SHOWN);
-  const figures = figuresOf(shown);
-  const lines = shown.flatMap((change, i) => {
-    const lead = `  [${change.chosen ? 'x' : ' '}] ${figures[i]}  `;
-    const under = wrap(reasonsOf(change), view, ' '.repeat(lead.length));
-    return [...wrap(`${change.message} (${change.id})`, view, lead), ...under.map((line) => view.paint('dim', line))];
+/** The whole bill, where history shows it. */
+export function billHeadline(name: string, { bill }: PlanSummary, view: TerminalView): string[] {
+  if (bill?.dollars === undefined) return [];
+  return [
+    ...wrap(`${name} costs about ${dollarsText(bill.dollars)} a month.`, view).map((line) => view.paint('bold', line)),
+    ...note(`At API prices and today's settings, from ${sizeInWords(bill)}.`, view),
+  ];
+}
+
+export function activeLines({ active }: PlanSummary, view: TerminalView): string[] {
+  if (active.length === 0) return [];
+  const ids = active.slice(0, view.detail ? undefined : ACTIVE_NAMED).map(({ id }) => id);
+  const more = active.length > ids.length ? ` and ${active.length - ids.length} more` : '';
+  return wrap(`In force: ${ids.join(', ')}${more}. \`tare undo ID\` takes one back.`, view);
+}
+
+export const headingLines = (plan: HostTune, view: TerminalView): string[] => [
+  ...billHeadline(plan.name, plan, view),
+  `${plan.bill?.dollars ? 'It' : plan.name} sends ${plan.probed ? '' : 'about '}${formatCount(plan.before)} tokens of fixed load on every turn.`,
+  ...activeLines(plan, view),
+];
+
+export function checklistLines({ changes }: HostTune, view: TerminalView): string[] {
+  if (changes.length === 0) return ['No change would save enough.'];
+  const counted = changes.filter(({ apart }) => !apart);
+  const small = view.detail ? [] : counted.filter(({ saves }, i) => saves > 0 && i >= CHANGES_SHOWN);
+  const folded = new Set(small.length > 1 ? small : []);
+  const shown = changes.filter((change) => !folded.has(change));
+  const { figures, legend } = figuresOf(shown);
+  const linesOf = (isApart: boolean) =>
+    shown.flatMap((change, i) => {
+      if (Boolean(change.apart) !== isApart) return [];
+      const lead = `  [${change.chosen ? 'x' : ' '}] ${figures[i]}  `;
+      const under = wrap(reasonsOf(change), view, ' '.repeat(lead.length));
+      return [...wrap(`${change.message} (${change.id})`, view, lead), ...under.map((line) => view.paint('dim', line))];
+    });
+  const foldedLines = [true, false].flatMap((isChosen) => {
+    const some = [...folded].filter(({ chosen }) => chosen === isChosen);
+    const saved = formatCount(some.reduce((sum, { saves }) => sum + saves, 0));
+    const text = `[${isChosen ? 'x' : ' '}] ${some.length} smaller, with ${saved} tokens a turn. --detail lists them.`;
+    return some.length > 0 ? note(text, view) : [];
   });
-  const rest = changes.filter((change) => !shown.includes(change));
-  const saved = formatCount(rest.reduce((sum, { saves }) => sum + saves, 0));
-  const more =
-    rest.length > 0 ? note(`[x] ${rest.length} smaller ones save ${saved} more. --detail lists them.`, view) : [];
-  return [view.paint('bold', heading), ...lines, ...more];
+  const apartHeading = 'In no total, since only a trial can say whether the work still gets done:';
+  return [
+    '',
+    view.paint('bold', 'Changes') + view.paint('dim', legend && ` (${legend})`),
+    ...linesOf(false),
+    ...foldedLines,
+    ...(counted.length < changes.length ? [apartHeading, ...linesOf(true)] : []),
+  ];
 }
 
 /** The verdict comes last, where the question follows it. */
-export function verdictLines({ name, before, after, window, changes }: HostTune, view: TerminalView): string[] {
-  const chosen = changes.filter((change) => change.chosen);
-  const dollars = chosen.reduce((sum, change) => sum + (change.dollars ?? 0), 0);
-  const money = dollars >= 0.01 ? `, about ${formatDollars(dollars, 2)} a month` : '';
-  const verdict = `${name}: ${formatCount(before)} tokens a turn before, ${formatCount(after)} after: ${formatShare(before - after, before)} less${money}.`;
+export function verdictLines(plan: HostTune, view: TerminalView): string[] {
+  const { name, before, after, window, changes } = plan;
+  const money = plan.share ? `${name}: the chosen changes together save about ${priceText(plan)}.` : '';
+  const load = `${money ? 'The' : `${name}: the`} fixed load goes from ${formatCount(before)} to ${formatCount(after)} tokens a turn.`;
   const fit =
     window !== undefined &&
     before > window / 2 &&
@@ -52,7 +108,8 @@ export function verdictLines({ name, before, after, window, changes }: HostTune,
       : `That leaves ${formatCount(window - after)} of a window of ${formatCount(window)} for the task.`);
   const open = changes.some((change) => !change.chosen && change.kind === 'tradeoff');
   return [
-    ...(chosen.length > 0 ? wrap(verdict, view).map((line) => view.paint('bold', line)) : []),
+    ...wrap(money, view).map((line) => view.paint('bold', line)),
+    ...(after === before ? [] : wrap(load, view)),
     ...(fit ? [fit] : []),
     ...(open ? ['A trade-off changes how the agent behaves, so it is made only with --apply ID.'] : []),
   ];

@@ -1,15 +1,18 @@
 import type { Edit } from '../../config/edit/edit.ts';
 import { writeFileAtomic } from '../../core/files.ts';
+import type { Finding } from '../../core/findings.ts';
+import { hostNamed } from '../../hosts/registry.ts';
 import { type EditedFile, editBytes, readBytes } from '../setup/changes.ts';
+import { choosePlan, type Offers, onlyThese, type Plan } from './choose.ts';
 
 /** These write files that a run's copy of the host would not have. */
-export const NOT_IN_A_TRIAL = /^(?:gateway|read-budget|statusline|memory:.*)$/;
+const NOT_IN_A_TRIAL = /^(?:gateway|read-budget|statusline|memory:.*)$/;
 
 const HEADING = '# Put your own tasks here, then run `tare trial` on this file.\n';
 const FIRST_TASK = { prompt: 'Say in one sentence what this project is for.', dir: '.', expect: ['\\w'] };
 
 /** Writes the host as it is and as tuned into a trial's file, whose other arms and tasks stay. */
-export function writeTrialArms(path: string, host: string, files: readonly EditedFile[]): void {
+function writeTrialArms(path: string, host: string, files: readonly EditedFile[]): void {
   const edits = files.flatMap(({ path: file, edits: own }) =>
     own.map((edit) => ({ file, ...edit, keys: [...edit.keys] })),
   );
@@ -20,4 +23,17 @@ export function writeTrialArms(path: string, host: string, files: readonly Edite
     ...(before ? [] : [{ op: 'set' as const, keys: ['tasks', 'example'], value: FIRST_TASK }]),
   ];
   writeFileAtomic(path, editBytes({ path, format: 'yaml', heading: HEADING, edits: changes }, before));
+}
+
+/** Puts the chosen changes into a trial's file, in place of the host's own. */
+export async function writeTrial(path: string, offers: Offers, { lines }: Plan): Promise<Finding> {
+  const { id, name, loadHeadless } = hostNamed(offers.start.setup.host);
+  const apply = lines.flatMap(({ shown }) => (shown.chosen && !NOT_IN_A_TRIAL.test(shown.id) ? shown.id : []));
+  const { planned } = await choosePlan(offers, onlyThese(offers, apply));
+  const canRun = planned.files.length > 0 && loadHeadless;
+  if (canRun) writeTrialArms(path, id, planned.files);
+  const message = canRun
+    ? `${path} now has ${name} as it is, and with ${apply.join(', ')}. None of its settings was changed.`
+    : `No change of ${name} that a trial can make is chosen.`;
+  return { rule: 'trial-written', severity: 'info', message };
 }

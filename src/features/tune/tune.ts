@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import { nearestNames } from '../../core/nearest.ts';
@@ -9,13 +10,13 @@ import { type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan } from '../setup/apply.ts';
 import { diffOf, type FileDiff } from '../setup/diff.ts';
 import { type InitOptions, leftAsItIs } from '../setup/init.ts';
-import type { TuneChange } from './change.ts';
-import { type ChangeChoice, type HostPlanner, names, observeHost, openPlanner } from './plan.ts';
-import type { PricedPlan, Pricing } from './pricing.ts';
-import { NOT_IN_A_TRIAL, writeTrialArms } from './trial-arms.ts';
+import type { Price } from './change.ts';
+import { type ChangeChoice, choosePlan, onlyThese } from './choose.ts';
+import { type HostOffers, observeHost, offersFor, type PlanSummary, priceTogether, summaryOf } from './plan.ts';
+import { writeTrial } from './trial-arms.ts';
 
 /** What tune would do to one host, or did. Secrets are masked. */
-export interface HostTune {
+export interface HostTune extends PlanSummary {
   id: string;
   name: string;
   /** Tokens of o200k_base that the host sends on each turn, without and with the chosen changes. */
@@ -24,8 +25,6 @@ export interface HostTune {
   /** Set where `before` is the request that the user's own host sent. */
   probed?: true;
   window?: number;
-  /** Largest saving first. */
-  changes: TuneChange[];
   files: FileDiff[];
   findings: Finding[];
   applied: boolean;
@@ -39,7 +38,7 @@ export interface TuneOptions
     Pick<ProbeOptions, 'probe' | 'onProbe'> {
   window?: number;
   /** Is shown the changes, and gives the ids of those to make. Without it, or where it gives nothing, `apply` and `skip` decide. */
-  choose?(plan: HostTune): Promise<readonly string[] | undefined>;
+  choose?(plan: HostTune, totalOf: (ids: readonly string[]) => Price): Promise<readonly string[] | undefined>;
   /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */
   agree?(plan: HostTune): boolean | Promise<boolean>;
   /** A trial's file, into which the plan goes in place of the host's files. */
@@ -54,8 +53,8 @@ export interface TuneResult {
 }
 
 /** A mistyped `--skip` would make the very change that it was meant to spare. */
-function checkIds({ apply = [], skip = [] }: ChangeChoice, planners: readonly HostPlanner[]): void {
-  const ids = planners.flatMap(({ candidates }) => candidates.map(({ id }) => id));
+function checkIds({ apply = [], skip = [] }: ChangeChoice, all: readonly HostOffers[]): void {
+  const ids = all.flatMap(({ changes, active }) => [...changes, ...active].map(({ id }) => id));
   const unknown = [...apply, ...skip].find((pattern) => !pattern.includes('*') && !ids.includes(pattern));
   if (unknown === undefined) return;
   const [nearest] = nearestNames(unknown, ids);
@@ -63,7 +62,7 @@ function checkIds({ apply = [], skip = [] }: ChangeChoice, planners: readonly Ho
   throw new TareError('usage', `there is no change "${unknown}" to make here. ${next}`);
 }
 
-async function openMeasure({ start }: HostPlanner, options: TuneOptions) {
+async function openMeasure({ start }: HostOffers, options: TuneOptions) {
   if (!options.probe) return { findings: [] };
   const counter = await loadCounter();
   const { probed, findings = [] } = await probe(start.setup, start.catalogs, [], counter, options);
@@ -71,71 +70,55 @@ async function openMeasure({ start }: HostPlanner, options: TuneOptions) {
   return { measure, findings };
 }
 
-async function shownPlan(planner: HostPlanner, plan: PricedPlan, measure: Pricing['measure']): Promise<HostTune> {
-  const { setup, tokens } = planner.start;
-  const { id, name, wording } = hostNamed(setup.host);
-  const measured = await measure?.(planner.start);
+async function tuneHost(offers: HostOffers, known: readonly Finding[], options: TuneOptions): Promise<HostTune> {
+  const { setup, tokens } = offers.start;
+  const { id, name, wording, loadProbing } = hostNamed(setup.host);
+  const { measure, findings: ofProbe } = await openMeasure(offers, options);
+  const measured = await measure?.(offers.start);
   const before = measured ?? tokens;
-  return {
-    id,
-    name,
-    before,
-    after: plan.changes.reduce((left, { chosen, saves }) => (chosen ? left - saves : left), before),
-    probed: measured === undefined ? undefined : true,
-    window: setup.window ?? wording(setup).window,
-    changes: plan.changes,
-    files: plan.planned.files.map(diffOf),
-    findings: [...planner.notes, ...plan.findings, ...(plan.planned.init?.findings ?? [])],
-    applied: false,
-  };
-}
-
-async function tuneHost(planner: HostPlanner, known: readonly Finding[], options: TuneOptions): Promise<HostTune> {
-  const { measure, findings: ofProbe } = await openMeasure(planner, options);
   async function planUnder(choice: ChangeChoice) {
-    const plan = await planner.price(choice, measure);
-    const shown = await shownPlan(planner, plan, measure);
-    const idle = planner.candidates
-      .filter(({ id }) => choice.apply?.includes(id) && !plan.changes.some((change) => change.id === id))
-      .map(
-        ({ id }): Finding => ({
-          rule: 'change-does-not-pay',
-          severity: 'info',
-          message: `Left out: ${id}, which would save nothing here.`,
-        }),
-      );
-    const findings = [...known, ...ofProbe, ...shown.findings, ...idle];
-    return { plan, shown: { ...shown, window: options.window ?? shown.window, findings } };
+    const plan = await choosePlan(offers, choice, measure);
+    const summary = summaryOf(offers, plan);
+    const shown: HostTune = {
+      id,
+      name,
+      before,
+      after: summary.changes.reduce((left, { chosen, saves }) => (chosen ? left - saves : left), before),
+      probed: measured === undefined ? undefined : true,
+      window: options.window ?? setup.window ?? wording(setup).window,
+      ...summary,
+      files: plan.planned.files.map(diffOf),
+      findings: [...known, ...ofProbe, ...offers.notes, ...plan.findings, ...(plan.planned.init?.findings ?? [])],
+      applied: false,
+    };
+    return { plan, shown };
   }
-  let { plan, shown } = await planUnder(options);
-  const picked = shown.changes.length > 0 ? await options.choose?.(shown) : undefined;
-  if (picked) {
-    const skip = planner.candidates.map(({ id }) => id).filter((id) => !names(picked, id));
-    ({ plan, shown } = await planUnder({ apply: picked, skip }));
-  }
+  const first = await planUnder(options);
+  const totalOf = (ids: readonly string[]) => priceTogether(offers, first.plan, ids);
+  const picked = first.shown.changes.length > 0 ? await options.choose?.(first.shown, totalOf) : undefined;
+  const { plan, shown } = picked ? await planUnder(onlyThese(offers, picked)) : first;
   if (options.trial !== undefined) {
-    const ids = planner.candidates.map(({ id }) => id);
-    const apply = shown.changes.flatMap(({ id, chosen }) => (chosen && !NOT_IN_A_TRIAL.test(id) ? id : []));
-    const { planned } = await planner.price({ apply, skip: ids.filter((id) => !apply.includes(id)) });
-    const canRun = planned.files.length > 0 && hostNamed(shown.id).loadHeadless;
-    if (canRun) writeTrialArms(options.trial, shown.id, planned.files);
-    const message = canRun
-      ? `${options.trial} now has ${shown.name} as it is, and with ${apply.join(', ')}. None of its settings was changed.`
-      : `No change of ${shown.name} that a trial can make is chosen.`;
-    return { ...shown, files: [], findings: [...shown.findings, { rule: 'trial-written', severity: 'info', message }] };
+    return { ...shown, files: [], findings: [...shown.findings, await writeTrial(options.trial, offers, plan)] };
   }
   // A plan that was to be proved, and was not, is only shown.
-  const isUnproved = options.probe && !measure && hostNamed(shown.id).loadProbing;
-  if (!(await options.agree?.(isUnproved ? { ...shown, files: [] } : shown)) || shown.files.length === 0 || isUnproved)
-    return shown;
+  const isUnproved = options.probe && !measure && loadProbing;
+  const agreed = await options.agree?.(isUnproved ? { ...shown, files: [] } : shown);
+  if (!agreed || shown.files.length === 0 || isUnproved) return shown;
+  // A Ctrl-C that came during the last weighing is only heard now.
+  await setImmediate();
   options.signal?.throwIfAborted();
 
   const { files, init } = plan.planned;
-  const tuned = shown.changes.flatMap(({ chosen, id, message, saves, scope }) =>
-    chosen ? { id, message, saves, scope } : [],
+  const tuned = plan.lines.flatMap(({ shown: { chosen, id, message, saves, scope, dollars }, edits }) =>
+    chosen ? { id, message, saves, scope, dollars, files: id === 'gateway' ? undefined : edits } : [],
   );
-  const written = { changes: files, gateways: init?.gateways ?? [], mended: init?.mended ?? [], tuned };
-  const { backup, failures } = await applyPlan(written, planner.start.setup, options);
+  const written = {
+    changes: files,
+    gateways: init?.gateways ?? [],
+    mended: init?.mended ?? [],
+    tuned: tuned.map(({ files, ...rest }) => rest),
+  };
+  const { backup, failures } = await applyPlan(written, setup, options);
   const changes = shown.changes.map((change) => ({ ...change, applied: change.chosen }));
   return { ...shown, changes, findings: [...shown.findings, ...failures], applied: true, backup };
 }
@@ -158,17 +141,17 @@ export async function tune(options: TuneOptions): Promise<TuneResult> {
   const fixed = hosts.find(({ setup }) => !hostNamed(setup.host).loadInstaller);
   if (fixed) throw new TareError('usage', `the host ${fixed.setup.host} has no file to edit`);
 
-  const planners = new Map<SurveyedHost, HostPlanner>();
+  const offers = new Map<SurveyedHost, HostOffers>();
   for (const host of hosts) {
     const observed = await observeHost(host, { config: surveyed.config, log: false, warn: options.warn });
-    planners.set(host, await openPlanner(host, { surveyed, counters, observed }, options));
+    offers.set(host, await offersFor(host, { surveyed, counters, observed }, options));
   }
-  checkIds(options, [...planners.values()]);
+  checkIds(options, [...offers.values()]);
   const result: TuneResult = { hosts: [], findings: surveyed.findings.filter(({ host }) => host === undefined) };
-  for (const [host, planner] of planners) {
+  for (const [host, own] of offers) {
     try {
       const known = surveyed.findings.filter((finding) => finding.host === host.setup.host);
-      result.hosts.push(await tuneHost(planner, known, options));
+      result.hosts.push(await tuneHost(own, known, options));
     } catch (error) {
       if (hosts.length === 1 || !(error instanceof TareError)) throw error;
       result.findings.push(leftAsItIs(host, error));

@@ -1,5 +1,4 @@
 import type { Change, TuneFacts } from '../change.ts';
-import { GATEWAY_CHANGE } from './gateway.ts';
 import { historyChanges, readBudgetChange } from './history.ts';
 import { memoryChanges } from './memory.ts';
 import { statusLineChange } from './status-line.ts';
@@ -7,10 +6,10 @@ import { toolSearchChange } from './tool-search.ts';
 import { unusedChanges } from './unused.ts';
 
 /** In the order in which they are priced: the host's own switches, then the gateway for what they leave. */
-export const changesFor = (facts: TuneFacts): Change[] => [
+export const changesFor = (facts: TuneFacts, ofGateway: readonly Change[]): Change[] => [
   ...toolSearchChange(facts),
   ...unusedChanges(facts),
-  GATEWAY_CHANGE,
+  ...ofGateway,
   ...memoryChanges(facts),
   ...historyChanges(facts),
   ...readBudgetChange(facts),

@@ -10,7 +10,7 @@ import { type OwnFeature, type Reach, reachOf, type Switch } from '../../../host
 import { plural } from '../../../render/terminal.ts';
 import { ENOUGH, isEnough, sizeInWords } from '../../usage/enough-history.ts';
 import { usedKey } from '../../usage/tool-ids.ts';
-import { type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
+import { type Change, LEAST_SAVING, LEAST_SAVING_FOR_A_FEATURE, type TuneFacts } from '../change.ts';
 import { DAY_MS } from '../history.ts';
 import { whyKept } from '../role/verdicts.ts';
 
@@ -18,7 +18,7 @@ import { whyKept } from '../role/verdicts.ts';
 const LEAST_ALLOWLIST_SAVING = 200;
 const NOUNS = { skill: 'skill', command: 'command', agent: 'subagent' };
 
-type Offer = Pick<Change, 'id' | 'rule' | 'message' | 'givesUp' | 'server' | 'batch' | 'leastSaving'>;
+type Offer = Pick<Change, 'id' | 'rule' | 'message' | 'givesUp' | 'server' | 'batch' | 'partOf' | 'leastSaving'>;
 
 /** A change, where none of `keys` was used in enough history of the projects that the setting covers. */
 function ifUnused(
@@ -50,7 +50,13 @@ const bundledSkills = (facts: TuneFacts) =>
   ownParts(facts).flatMap(({ skill, everyTurn }) => (skill && everyTurn > 0 ? { name: skill, everyTurn } : []));
 
 function featureChange(facts: TuneFacts, { id, name, givesUp, tools, coversBundledSkills, off }: OwnFeature): Change[] {
-  const offer = { id, rule: 'own-feature', message: `Switch off ${name}`, givesUp, leastSaving: LEAST_SAVING };
+  const offer = {
+    id,
+    rule: 'own-feature',
+    message: `Switch off ${name}`,
+    givesUp,
+    leastSaving: LEAST_SAVING_FOR_A_FEATURE,
+  };
   const keys = [
     ...(tools ?? []).map((tool) => usedKey('tool', `${HOST_SERVER}.${tool}`)),
     ...(coversBundledSkills ? bundledSkills(facts).map((skill) => usedKey('skill', skill.name)) : []),
@@ -98,7 +104,13 @@ function pluginChanges(facts: TuneFacts): Change[] {
       servers.length > 0 && plural(servers.length, 'server'),
     ];
     const givesUp = `its ${holds.filter(Boolean).join(' and ')}`;
-    const offer = { id: `plugin:${id}`, rule: 'unused-plugin', message: `Switch off the plugin ${id}`, givesUp };
+    const offer = {
+      id: `plugin:${id}`,
+      rule: 'unused-plugin',
+      message: `Switch off the plugin ${id}`,
+      givesUp,
+      batch: { group: 'plugins', owner: `plugin ${id}` },
+    };
     const keys = [...listed.map(keyOfListed), ...servers.map(({ name }) => usedKey('server', name))];
     return ifUnused(facts, offer, { keys }, (changed) => tuning.pluginOff?.(changed, id));
   });
@@ -121,7 +133,8 @@ function serverChanges(facts: TuneFacts, server: HostServer): Change[] {
       !history[where].used.has(usedKey('tool', `${name}.${tool.name}`)) && !whyKept(config, `${name}.${tool.name}`),
   );
   if (idle.length === 0) return [];
-  const about = { rule: 'heavy-server', server: name };
+  const batch = { group: 'servers', owner: `server ${name}` };
+  const about = { rule: 'heavy-server', server: name, batch, partOf: server.plugin && `plugin:${server.plugin}` };
   if (idle.length === tools.length) {
     const message = `Switch off the server ${name}`;
     const offer = { ...about, id: `server:${name}`, message, givesUp: `its ${plural(tools.length, 'tool')}` };
@@ -130,6 +143,7 @@ function serverChanges(facts: TuneFacts, server: HostServer): Change[] {
   const offer = {
     ...about,
     id: `allowlist:${name}`,
+    partOf: `server:${name}`,
     message: `Narrow ${name} from ${plural(tools.length, 'tool')} to the ${tools.length - idle.length} that you use`,
     givesUp: `its other ${plural(idle.length, 'tool')}`,
     leastSaving: LEAST_ALLOWLIST_SAVING,
@@ -140,24 +154,24 @@ function serverChanges(facts: TuneFacts, server: HostServer): Change[] {
 }
 
 function listedChanges(facts: TuneFacts): Change[] {
-  const { setup, tuning, items } = facts;
-  const weights = new Map(items.map(({ kind, name, everyTurn }) => [`${kind} ${name}`, everyTurn]));
+  const { setup, tuning } = facts;
   const own = setup.listed
     .filter(({ hidden, scope, path }) => !hidden && scope !== 'managed' && !isNew(facts, path))
-    .map((file) => ({ ...file, weight: weights.get(`${file.kind} ${file.name}`) ?? 0, batched: true }));
+    .map((file) => ({ ...file, partOf: file.plugin && `plugin:${file.plugin}`, batched: true }));
   // Each of these is weighed alone, since the host may answer its loss with more text elsewhere.
-  const bundled = bundledSkills(facts).map(({ name, everyTurn }) => {
-    return { kind: 'skill', name, scope: 'user', weight: everyTurn, batched: false } as const;
+  const bundled = bundledSkills(facts).map(({ name }) => {
+    return { kind: 'skill', name, scope: 'user', partOf: 'bundled-skills', batched: false } as const;
   });
   return [...own, ...bundled].flatMap((file) => {
     if (isCountedOn(facts, file)) return [];
-    const { kind, name, weight } = file;
+    const { kind, name, partOf } = file;
     const offer = {
       id: `${kind}:${name}`,
       rule: 'many-skills',
       message: `Stop listing the ${file.batched ? '' : 'bundled '}${NOUNS[kind]} ${name}`,
       givesUp: `the model's own use of it`,
-      batch: file.batched ? { group: 'listed', weight } : undefined,
+      batch: file.batched ? { group: 'listed', owner: `${kind} ${name}` } : undefined,
+      partOf,
     };
     const evidence = { keys: [keyOfListed(file)], where: reachOf(file) };
     return ifUnused(facts, offer, evidence, (changed) => tuning.listedOff(changed, file));

@@ -1,0 +1,79 @@
+// Weighs a change as `audit` would weigh the host afterwards: by reading it again with the edited files.
+import type { FileEdits } from '../../config/edit/edit.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import { discoverHost } from '../../hosts/registry.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import type { Counter } from '../../tokens/counter.ts';
+import type { BillItem } from '../audit/bill.ts';
+import { everyTurnOf } from '../audit/totals.ts';
+import { weighHost } from '../audit/weigh-host.ts';
+import { type EditedFile, planEdits, sourceOf } from '../setup/changes.ts';
+import type { InitPlan } from '../setup/plan-init.ts';
+
+/** A host with some changes made to its files in memory. */
+export interface PlannedHost {
+  setup: HostSetup;
+  catalogs: readonly ServerCatalog[];
+  files: EditedFile[];
+  /** What the audit would say that it sends on each turn, and the sum. */
+  items: readonly BillItem[];
+  tokens: number;
+  /** Set once the gateway is among the changes. */
+  init?: InitPlan;
+}
+
+/** What the user's own host sends with these files. Undefined where it cannot be run with them. */
+export type Measure = (host: PlannedHost) => Promise<number | undefined>;
+
+export function weighed(host: Omit<PlannedHost, 'items' | 'tokens'>, counter: Counter): PlannedHost {
+  const items = weighHost(host.setup, host.catalogs, counter);
+  return { ...host, items, tokens: everyTurnOf(items) };
+}
+
+const serverNames = ({ servers }: HostSetup) => new Set(servers.map(({ name }) => name));
+
+/** `model` is the one that the user asked about. Undefined where the edits change no file. */
+export function withEdits(
+  host: PlannedHost,
+  edits: readonly FileEdits[],
+  { counter, model }: { counter: Counter; model?: string },
+): PlannedHost | undefined {
+  const files = planEdits(edits, host.files);
+  const unchanged = new Set(host.files);
+  if (files.every((file) => unchanged.has(file))) return undefined;
+  const planned = new Map(files.map((file) => [file.path, sourceOf(file, file.after).text]));
+  const setup = discoverHost(host.setup.host, { ...host.setup.site, planned }, model);
+  const had = serverNames(host.setup);
+  const has = serverNames(setup);
+  // A plugin that is off takes its servers with it.
+  const catalogs = host.catalogs.filter(({ server }) => has.has(server) || !had.has(server));
+  return weighed({ ...host, setup, catalogs, files }, counter);
+}
+
+/** Tokens a turn by what brings them: `plugin ID`, `server NAME`, or an item's own kind and name. */
+function tokensByOwner({ items }: PlannedHost): Map<string, number> {
+  const sums = new Map<string, number>();
+  for (const { kind, name, server, plugin, everyTurn } of items) {
+    const owners = [server === undefined ? `${kind} ${name}` : `server ${server}`];
+    if (plugin !== undefined) owners.push(`plugin ${plugin}`);
+    for (const owner of owners) sums.set(owner, (sums.get(owner) ?? 0) + everyTurn);
+  }
+  return sums;
+}
+
+/** Divides a saving among its owners in proportion to what each lost, in whole numbers that add up to it. */
+export function divided(total: number, owners: readonly string[], before: PlannedHost, after: PlannedHost): number[] {
+  if (owners.length === 1) return [total];
+  const had = tokensByOwner(before);
+  const has = tokensByOwner(after);
+  const losses = owners.map((owner) => Math.max(0, (had.get(owner) ?? 0) - (has.get(owner) ?? 0)));
+  const whole = losses.reduce((sum, loss) => sum + loss, 0) || 1;
+  let counted = 0;
+  let given = 0;
+  return losses.map((loss) => {
+    counted += loss;
+    const part = Math.round((total * counted) / whole) - given;
+    given += part;
+    return part;
+  });
+}
