@@ -113,7 +113,14 @@ export async function run(argv: string[]): Promise<number> {
         const listed =
           asks && plan.changes.length > 0 ? [] : [...headingLines(plan, whole), ...checklistLines(plan, whole)];
         if (!json)
-          print([...listed, ...diffLines(plan.files), ...noteLines(plan.findings), '', ...verdictLines(plan, view)]);
+          print([
+            ...listed,
+            ...diffLines(plan.files),
+            ...noteLines(plan.findings),
+            '',
+            ...verdictLines(plan, view),
+            '',
+          ]);
         return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);
       },
     });

@@ -5,7 +5,7 @@ import { plural } from '../../render/terminal.ts';
 import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
-import { activeLines, billHeadline, figuresOf, priceText } from '../tune/terminal.ts';
+import { activeLines, billHeadline, dollarsText, figuresOf, priceText } from '../tune/terminal.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;
@@ -49,7 +49,11 @@ export function firstScreen({ bill, advice }: AdvisedBill, view: TerminalView): 
     (finding) => finding.saves === undefined && (finding.severity === 'error' || (finding.host ?? host.id) === host.id),
   );
   const more = problems.length > PROBLEMS_SHOWN ? `, and ${plural(problems.length - PROBLEMS_SHOWN, 'more note')}` : '';
-  const also = others.map(({ name, everyTurn }) => `${name} ${formatCount(everyTurn)}`).join(', ');
+  const sizeOf = ({ id, everyTurn }: HostBill) => {
+    const dollars = advice.get(id)?.plan?.bill?.dollars;
+    return dollars === undefined ? `${formatCount(everyTurn)} tokens a turn` : `${dollarsText(dollars)} a month`;
+  };
+  const also = others.map((other) => `${other.name}, ${sizeOf(other)}`).join('; ');
   return paragraphs(
     answerLines(host, plan, view),
     [...shortAnswerLines(host, bill, view), ...problemLines(problems.slice(0, PROBLEMS_SHOWN), view)],

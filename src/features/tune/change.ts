@@ -104,7 +104,7 @@ export interface TuneChange extends Described, Price {
 /** The least that any change to the fixed load must save, in tokens a turn. */
 export const LEAST_SAVING = 10;
 /** The same for a change that takes a feature of the host away. */
-export const LEAST_SAVING_FOR_A_FEATURE = 100;
+export const LEAST_SAVING_FOR_A_FEATURE = 50;
 
 /** The command that starts this install of tare. */
 export const thisTare = (): string[] => [process.execPath, realpathSync(builtEntry('tare'))];

@@ -13,7 +13,7 @@ const CHANGES_SHOWN = 14;
 const ACTIVE_NAMED = 8;
 
 /** An estimate of ten dollars or more has no cents. */
-function dollarsText(dollars: number): string {
+export function dollarsText(dollars: number): string {
   if (Math.abs(dollars) >= 10) return `${dollars < 0 ? '-' : ''}$${formatCount(Math.round(Math.abs(dollars)))}`;
   return dollars > 0 && dollars < 0.01 ? '<$0.01' : formatDollars(dollars, 2);
 }

@@ -126,7 +126,7 @@ describe('the plan', () => {
     }));
     WRITERS['claude-code'](world, steps);
     const { changes } = await world.apply({ apply: ['compact-150k'] });
-    expect(changes.find(({ applied }) => applied)).toMatchObject({
+    expect(changes[0]).toMatchObject({
       id: 'compact-150k',
       kind: 'tradeoff',
       basis: 'simulated',
@@ -181,7 +181,9 @@ test('bare tare fits one screen, leaves out hosts that are not installed, and sa
   writeHistory(world, 'claude-code', BASH);
   const { stdout } = await world.tare([]);
   expect(stdout.trimEnd().split('\n').length).toBeLessThanOrEqual(24);
-  expect(stdout).toMatch(/^Claude Code sends [\d,]+ .*SessionStart hook.*--probe.*The best changes.*Run `tare tune`/s);
+  expect(stdout).toMatch(
+    /^Claude Code costs about \$[\d.]+ a month.*% of the bill.*sends [\d,]+ .*SessionStart hook.*--probe.*The best changes.*Run `tare tune`/s,
+  );
   expect(stdout).not.toContain('Codex');
 });
 

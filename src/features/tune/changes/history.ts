@@ -1,7 +1,8 @@
 // Settings that act on a conversation's history. The plan replays each, and takes the best of a set where it pays.
 import { formatCount } from '../../../core/amounts.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
-import type { HistorySetting } from '../../../hosts/tuning.ts';
+
+import type { HostSetup } from '../../../hosts/setup.ts';
 import { COMPACTIONS, OTHER_POLICIES } from '../../usage/what-if.ts';
 import { type Change, type TuneFacts, thisTare } from '../change.ts';
 
@@ -13,10 +14,12 @@ const GIVEN_UP: Record<string, string> = {
 
 export function historyChanges({ setup, tuning }: TuneFacts): Change[] {
   const today = hostNamed(setup.host).historyHabits?.(setup).compactsAt ?? Number.POSITIVE_INFINITY;
-  const compactAt = (tokens: number): HistorySetting => ({ set: (changed) => tuning.compactAt?.(changed, tokens) });
   return [...COMPACTIONS, ...OTHER_POLICIES].flatMap(({ id, what, policy }): Change | [] => {
     const { compactsAt } = policy;
-    const setting = compactsAt === undefined ? tuning.history[id] : compactAt(compactsAt);
+    const setting =
+      compactsAt === undefined
+        ? tuning.history[id]
+        : { set: (changed: HostSetup) => tuning.compactAt?.(changed, compactsAt), givesUp: undefined };
     const scope = setting?.set(setup)?.reach;
     if (!setting || !scope) return [];
     const [family = ''] = id.split('-');

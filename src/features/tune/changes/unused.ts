@@ -172,6 +172,7 @@ function listedChanges(facts: TuneFacts): Change[] {
       givesUp: `the model's own use of it`,
       batch: file.batched ? { group: 'listed', owner: `${kind} ${name}` } : undefined,
       partOf,
+      leastSaving: file.batched ? LEAST_SAVING : LEAST_SAVING_FOR_A_FEATURE,
     };
     const evidence = { keys: [keyOfListed(file)], where: reachOf(file) };
     return ifUnused(facts, offer, evidence, (changed) => tuning.listedOff(changed, file));
