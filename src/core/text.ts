@@ -13,6 +13,17 @@ export function shellWord(text: string, platform: string = process.platform): st
   return platform === 'win32' ? `"${text}"` : singleQuoted(text);
 }
 
+/**
+ * A command line for a shell that may be bash or PowerShell, as on Windows. PowerShell takes a line that starts with a
+ * quote for a text, so only those folders of a path are quoted that need it.
+ */
+export function programLine(words: readonly string[], platform: string = process.platform): string {
+  if (platform !== 'win32') return words.map((word) => shellWord(word, platform)).join(' ');
+  const quoted = (step: string) => (step.includes("'") ? `"${step}"` : `'${step}'`);
+  const inBoth = (step: string) => (/^[\p{L}\p{N}_:.-]*$/u.test(step) ? step : quoted(step));
+  return words.map((word) => word.split(/[\\/]/).map(inBoth).join('/')).join(' ');
+}
+
 /** What a terminal obeys: control characters but for tabs and line ends, and the marks that reorder text. */
 const OBEYED_BY_TERMINAL = /\r(?!\n)|[^\P{Cc}\t\r\n]|[\u2028-\u202E\u2066-\u2069]/gu;
 /** What a CI runner obeys: `::` at the start of a line, and `##[` or `##vso[` anywhere. */

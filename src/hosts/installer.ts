@@ -74,7 +74,7 @@ export interface HostInstaller {
     file(setup: HostSetup, scope: 'user' | 'project'): string;
     note?: string;
     /** For a host that takes a program in place of entries: the file's whole text. */
-    plugin?(command: readonly string[]): string;
+    plugin?(command: readonly string[], onlySaves?: boolean): string;
   };
   /** What the user should know once the gateway is in place. */
   notes?(slot: Slot): string[];

@@ -76,13 +76,12 @@ function outcomeLines(hosts: readonly HostInit[], flags: Flags): string[] {
   if (applied.length === 0)
     return ['', counted, ...(hosts.some(({ files }) => files.length > 0) ? [notChanged(flags)] : [])];
   const names = new Intl.ListFormat('en-GB').format(applied.map(({ name }) => name));
-  // Where rules would not hold yet, the last line says so, in place of "Done".
   const unheld = hosts
     .flatMap(({ findings }) => findings)
     .filter(({ rule, severity }) => rule === 'hooks-untrusted' || (rule === 'hooks-off' && severity === 'error'));
-  const state = errors.length + unheld.length > 0 ? 'The files are written, but not all is in force.' : 'Done.';
-  const last = `${state} Restart ${names} to use it. \`tare undo\` takes it back.`;
-  return ['', counted, ...noteLines([...errors, ...unheld]), last];
+  const open = errors.length + unheld.length > 0 && 'Written, but not in force yet: see above.';
+  const next = `${open || 'Done.'} Restart ${names} to use it. \`tare undo\` takes it back.`;
+  return [...noteLines(errors), '', counted, next];
 }
 
 export async function run(argv: string[]): Promise<number> {

@@ -31,7 +31,12 @@ export async function run(argv: string[]): Promise<number> {
     throw new TareError('bad-input', reason);
   }
   const status = readStatus(input);
-  const rates = (await listedRates(status)) ?? status.hostRates();
+  // The config only adds prices, and `tare lint` reports its faults.
+  const listed = await listedRates(status).catch((error) => {
+    if (error instanceof TareError) return quickRates(status.model, status.prompt);
+    throw error;
+  });
+  const rates = listed ?? status.hostRates();
   process.stdout.write(`${statusLine(status, rates, Date.now())}\n`);
   return 0;
 }

@@ -6,8 +6,8 @@ import type { HostSetup } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { adviceFor } from './advice.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
+import { brokenInstalls } from './broken-installs.ts';
 import { type Counters, gatewayCatalogs, gatewayChoices, surfaceOf } from './gateway-bill.ts';
-import { movedInstalls } from './moved-installs.ts';
 import { type ProbeOptions, probe } from './probe/probe.ts';
 import type { SurveyedHost } from './survey.ts';
 import { everyTurnOf, familiesOf, partsOf, pluginsOf, subtotal, toolsOf } from './totals.ts';
@@ -125,7 +125,7 @@ export async function weighSurveyed(
   const searches = setup.toolSearch.state !== 'absent' || (gateways.length > 0 && host.catalogs.length === 0);
   const findings = [
     ...ofProbe,
-    ...(await movedInstalls(setup)),
+    ...(await brokenInstalls(setup)),
     ...searchFindings(setup, catalogs, estimate, counter),
     ...adviceFor(bill, searches),
     ...(probed ? [] : hookFindings(setup)),

@@ -6,10 +6,10 @@ import { loadConfig } from '../../config/load.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import { valueAt } from '../../core/json.ts';
-import { type HookHost, hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { GUARDING_WORDS, type HookHost, hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
 import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
-import { hooksOffFinding } from '../audit/moved-installs.ts';
+import { hooksOffFinding } from '../audit/broken-installs.ts';
 import { hookLimits } from '../lint/hook-limits.ts';
 import { readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
@@ -43,12 +43,18 @@ function soleCommand(group: Json): string {
 /** Undefined where they are there already. `mends` is set where an earlier init's are replaced. */
 type HookEdits = { file: FileEdits; mends: boolean } | undefined;
 
-function entryEdits(path: string, host: HookHost, command: readonly string[], platform: string): HookEdits {
+/** Whether a config caps results and guards nothing. */
+function onlySaves(path: string): boolean {
+  const text = Buffer.from(readBytes(path) ?? []).toString();
+  return text.includes('resultBudget') && !new RegExp(`\\b(?:${GUARDING_WORDS})\\b`).test(text);
+}
+
+function entryEdits(path: string, host: HookHost, groups: Record<string, Json>): HookEdits {
   const file = { path, format: 'json' } as const;
   const value = parseSource(sourceOf(file, readBytes(path)));
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
   const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b`);
-  const edits = Object.entries(hookEntries(host, command, platform)).flatMap(([event, group]): Edit[] => {
+  const edits = Object.entries(groups).flatMap(([event, group]): Edit[] => {
     const keys = ['hooks', event];
     const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));
     if (earlier.some((other) => soleCommand(other) === soleCommand(group))) return [];
@@ -84,7 +90,10 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   const named = config && !isShared ? ['--config', config.path] : [];
   const command = [...(isShared ? ['tare'] : tare), 'hook', '--host', host, ...named];
   const { plugin } = installer.hooks;
-  const planned = plugin ? pluginEdits(path, plugin(command)) : entryEdits(path, host, command, setup.site.platform);
+  const savingConfig = named.slice(1).find(onlySaves);
+  const planned = plugin
+    ? pluginEdits(path, plugin(command))
+    : entryEdits(path, host, hookEntries(host, command, setup.site.platform, savingConfig));
   if (!planned)
     return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings: [] };
 

@@ -2,9 +2,11 @@ import { loadConfig } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Expose, ServerCatalog } from '../../core/tools.ts';
+import { ownCommands } from '../../hosts/own-commands.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import type { HostId, Scope, Site } from '../../hosts/setup.ts';
 import { type Installed, installedGateways } from '../../hosts/slots.ts';
+import { hasMoved } from '../audit/broken-installs.ts';
 import { type EditedFile, planEdits } from './changes.ts';
 import { chooseGateways } from './choose.ts';
 import { type InitContext, type InitRequest, note } from './context.ts';
@@ -83,6 +85,10 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
   for (const { server, config } of mended) if (server.scope === 'project') await context.trust(loadConfig(config));
   const { before, after, catalogs, drafts, findings } = await chooseGateways(context);
   const hooks = await planHooks(context, drafts);
+  const isRewritten = (path: string) => hooks.files.some((file) => file.path === path);
+  const moved = ownCommands(setup, installer)
+    .filter(hasMoved)
+    .filter(({ kind, path }) => kind !== 'hook' || !isRewritten(path));
   return {
     host: host.id,
     site: setup.site,
@@ -102,6 +108,7 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
     changes: planEdits([
       ...drafts.flatMap(({ files }) => files),
       ...mended.flatMap((each) => repointed(context, each)),
+      ...moved.map(({ repoint }) => repoint(context.tare)),
       ...hooks.files,
     ]),
     findings: [...findings, ...mended.map(mendedNote), ...hooks.findings],

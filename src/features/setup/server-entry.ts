@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
+import { hostNamed } from '../../hosts/registry.ts';
 import type { HostServer, HostSetup, Placeholder, Template } from '../../hosts/setup.ts';
 import { flagBefore, headerMayBeSecret, mayBeSecret, type SecretTest, variableMayBeSecret } from './withheld-values.ts';
 
@@ -31,6 +32,7 @@ export const plainName = (name: string): string => name.replace(/[.*!]/g, '_');
 
 function createSpeller(server: HostServer, { setup, taken }: Translating) {
   const isSet = (name: string) => (server.variables?.[name] ?? setup.site.env[name]) !== undefined;
+  const keepsUnset = hostNamed(setup.host).unsetVariable === 'literal';
   const held: Record<string, string> = {};
 
   function hold(written: string, label: string): string {
@@ -47,7 +49,9 @@ function createSpeller(server: HostServer, { setup, taken }: Translating) {
     isSecret: (text: string) => boolean,
   ): string {
     // tare refuses to start a server for a variable that is not set, where the hosts go on.
-    if (fallback === undefined) return isSet(name) ? `\${${name}}` : `\${${name}:-}`;
+    if (fallback === undefined && isSet(name)) return `\${${name}}`;
+    // Some pass it on as it is written, which only they can do.
+    if (fallback === undefined) return keepsUnset ? hold(written, label) : `\${${name}:-}`;
     return mayBeSecret(fallback, name) || isSecret(fallback) ? hold(written, label) : `\${${name}:-${fallback}}`;
   }
 

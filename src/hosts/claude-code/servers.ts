@@ -112,7 +112,11 @@ export function findServers(reader: Reader, plugins: readonly Plugin[]): HostSer
     read(entry, source) {
       const plugin = plugins.find(({ id }) => id === source.plugin);
       return {
-        spec: standardSpec(entry, plugin ? pluginSyntax(reader, plugin) : shellSyntax()),
+        // It starts every server in the project's folder, and reads no file of variables.
+        spec: standardSpec(
+          { ...entry, cwd: null, envFile: null },
+          plugin ? pluginSyntax(reader, plugin) : shellSyntax(),
+        ),
         variables: { ...variablesFor(reader, source.scope), ...(plugin && pluginOptions(reader, plugin)) },
         off: whyOff(reader, source, entry),
         rules,

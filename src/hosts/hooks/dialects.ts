@@ -22,6 +22,22 @@ export const isHookHost = (host: string): host is HookHost => Object.hasOwn(HOOK
 /** Room for `before` commands and a server's first listing. A host lets a call through when its hook times out. */
 const TIMEOUT_SECONDS = 120;
 
+const GATES = ['PreToolUse', 'BeforeTool'];
+
+/** Words that show, with no parser, that a config may hold a rule or a flow. */
+export const GUARDING_WORDS = 'require|once|ask|before|after|manual|irreversible|flows';
+
+/**
+ * Most hosts let a call through when its hook cannot start, and all refuse it on exit code 2. `savingConfig` guards
+ * nothing today, and calls go through for as long as that is so.
+ */
+function failingClosed(line: string, host: HookHost, platform: string, savingConfig: string | undefined): string {
+  const message = `The hook of tare did not run, so this call is refused. Tell the user to run: tare init --host ${host}`;
+  if (platform === 'win32') return `${line}; if (-not $?) { [Console]::Error.WriteLine('${message}'); exit 2 }`;
+  const isUnguarded = savingConfig && `grep -LEw '${GUARDING_WORDS}' ${shellWord(savingConfig, platform)} | grep -q .`;
+  return [line, isUnguarded, `{ echo '${message}' >&2; exit 2; }`].filter(Boolean).join(' || ');
+}
+
 /**
  * What to add under `hooks` in a host's file: one group for each event. `command` is the whole command line, such as
  * `[node, tare.js, 'hook', '--host', host, '--config', file]`. A group has no matcher, since a rule may name any tool.
@@ -30,15 +46,14 @@ export function hookEntries(
   host: HookHost,
   command: readonly string[],
   platform: string = process.platform,
+  savingConfig?: string,
 ): Record<string, JsonObject> {
   const { events, gateFields, onWindows, perSecond = 1 } = HOOK_DIALECTS[host];
   const line = command.map((word) => shellWord(word, platform)).join(' ');
-  const hook = {
-    type: 'command',
-    ...(platform === 'win32' ? onWindows(command) : { command: line }),
-    timeout: TIMEOUT_SECONDS * perSecond,
-  };
-  return Object.fromEntries(
-    events.map((event) => [event, { hooks: [{ ...hook, ...(event === 'PreToolUse' && gateFields) }] }]),
-  );
+  const start = platform === 'win32' ? onWindows(command) : { command: line };
+  const hook = { type: 'command', ...start, timeout: TIMEOUT_SECONDS * perSecond };
+  // With `args`, no shell reads the command.
+  const closed = start.args ? {} : { command: failingClosed(String(start.command), host, platform, savingConfig) };
+  const gate = { ...hook, ...closed, ...gateFields };
+  return Object.fromEntries(events.map((event) => [event, { hooks: [GATES.includes(event) ? gate : hook] }]));
 }

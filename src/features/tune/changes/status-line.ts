@@ -1,9 +1,9 @@
-import { shellWord } from '../../../core/text.ts';
+import { programLine } from '../../../core/text.ts';
 import { type Change, type TuneFacts, thisTare } from '../change.ts';
 
 export function statusLineChange({ setup, tuning }: TuneFacts): Change[] {
   const words = [...thisTare(), 'statusline'];
-  const line = tuning.statusLine?.(setup, words.map((word) => shellWord(word, setup.site.platform)).join(' '));
+  const line = tuning.statusLine?.(setup, programLine(words, setup.site.platform));
   if (!line) return [];
   const message = "Show the context's size and the next turn's price in the status line";
   return [{ id: 'statusline', kind: 'tradeoff', rule: 'status-line', message, scope: line.reach, edits: () => [line] }];

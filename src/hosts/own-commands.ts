@@ -1,0 +1,107 @@
+// The hooks, plugins and status lines in a host's files that start tare by the paths of one install.
+import { dirname } from 'node:path';
+import type { FileEdits } from '../config/edit/edit.ts';
+import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../core/json.ts';
+import { programLine, shellWord } from '../core/text.ts';
+import { inPowerShell } from './hooks/dialect.ts';
+import type { HostInstaller } from './installer.ts';
+import { openReader } from './reading/reader.ts';
+import { asObject, asText, asTexts, firstOfEach } from './reading/values.ts';
+import type { ConfigFile, HostSetup } from './setup.ts';
+
+export interface OwnCommand {
+  kind: 'hook' | 'plugin' | 'status line';
+  path: string;
+  scope: 'user' | 'project';
+  /** The paths of Node and of tare's script. */
+  install: string[];
+  /** The edits that make it start another install. */
+  repoint(install: readonly string[]): FileEdits;
+}
+
+const WORD = String.raw`(?:'[^']*'|"[^"]*"|\\'|[^\s'"\\]|\\(?!'))+`;
+const STARTS_TARE = new RegExp(`^(& )?(${WORD}) (${WORD})(?= hook --host | statusline$)`);
+
+/** A word of a POSIX shell or of PowerShell, which doubles a quote within quotes. */
+const unquoted = (word: string): string =>
+  word.replace(/'((?:[^']|'')*)'|"([^"]*)"|\\(')/g, (_all, single?: string, double?: string, quote?: string) =>
+    String(single?.replaceAll("''", "'") ?? double ?? quote),
+  );
+
+/** The install that an entry with a `command` starts, where that is tare's hook or status line. */
+function installOf(entry: JsonObject): string[] | undefined {
+  const command = asText(entry.command) ?? '';
+  const [script = '', subcommand] = asTexts(entry.args);
+  const install = subcommand === 'hook' ? [command, script] : STARTS_TARE.exec(command)?.slice(2).map(unquoted);
+  return install?.[1]?.endsWith('tare.js') ? install : undefined;
+}
+
+function withInstall(entry: JsonObject, install: readonly string[], platform: string): JsonObject {
+  const [node = '', script = ''] = install;
+  if (entry.args) return { ...entry, command: node, args: [script, ...asTexts(entry.args).slice(1)] };
+  const command = String(entry.command);
+  const start = (_all: string, callOperator?: string) => {
+    if (callOperator) return String(inPowerShell(install).command);
+    if (command.endsWith(' statusline')) return programLine(install, platform);
+    return install.map((word) => shellWord(word, platform)).join(' ');
+  };
+  return { ...entry, command: command.replace(STARTS_TARE, start) };
+}
+
+/** A value with each of tare's entries in it changed. */
+function mapEntries(value: Json, change: (entry: JsonObject, install: string[]) => JsonObject): Json {
+  if (Array.isArray(value)) return value.map((item) => mapEntries(item, change));
+  if (!isObject(value)) return value;
+  const install = installOf(value);
+  if (install) return change(value, install);
+  return Object.fromEntries(Object.entries(value).map(([key, item = null]) => [key, mapEntries(item, change)]));
+}
+
+function commandsIn({ path, format, scope, value }: ConfigFile, platform: string): OwnCommand[] {
+  const places = [['statusLine'], ...Object.keys(asObject(value.hooks)).map((event) => ['hooks', event])];
+  return places.flatMap((keys) => {
+    const written = valueAt(value, keys) ?? null;
+    const installs: string[][] = [];
+    mapEntries(written, (entry, install) => {
+      installs.push(install);
+      return entry;
+    });
+    const repoint = (install: readonly string[]): FileEdits => {
+      const mended = mapEntries(written, (entry) => withInstall(entry, install, platform));
+      return { path, format, edits: [{ op: 'set', keys, value: mended }] };
+    };
+    const kind = keys[0] === 'hooks' ? 'hook' : 'status line';
+    return installs.map((install) => ({ kind, path, scope: scope === 'user' ? scope : 'project', install, repoint }));
+  });
+}
+
+/** Those beside the hooks' own file were written by `tune`, and only save. */
+function pluginsBeside(setup: HostSetup, hooks: HostInstaller['hooks'], scope: OwnCommand['scope']): OwnCommand[] {
+  if (!hooks?.plugin) return [];
+  const { plugin } = hooks;
+  const hooksFile = hooks.file(setup, scope);
+  const reader = openReader(setup.site, []);
+  return reader.filesIn(dirname(hooksFile), '', 0).flatMap((path): OwnCommand | [] => {
+    const from = reader.text(path) ?? '';
+    const [, written] = /^\/\/ Written by tare\b.*\r?\nconst COMMAND = (.*);/.exec(from) ?? [];
+    if (written === undefined) return [];
+    const command = asTexts(tryParseJson(written));
+    const repoint = (install: readonly string[]): FileEdits => {
+      const to = plugin([...install, ...command.slice(2)], path !== hooksFile);
+      return { path, format: 'text', edits: [], replacements: [{ from, to }] };
+    };
+    return { kind: path === hooksFile ? 'hook' : 'plugin', path, scope, install: command.slice(0, 2), repoint };
+  });
+}
+
+export function ownCommands(setup: HostSetup, { hooks }: Pick<HostInstaller, 'hooks'> = {}): OwnCommand[] {
+  const scopes = firstOfEach(['user', 'project'] as const, (scope) => hooks?.file(setup, scope) ?? '');
+  const locations = scopes.flatMap((scope) =>
+    hooks && !hooks.plugin ? { path: hooks.file(setup, scope), scope, format: 'json' as const } : [],
+  );
+  const files = firstOfEach([...setup.files, ...openReader(setup.site, locations).files], ({ path }) => path);
+  return [
+    ...files.filter(({ scope }) => scope !== 'managed').flatMap((file) => commandsIn(file, setup.site.platform)),
+    ...scopes.flatMap((scope) => pluginsBeside(setup, hooks, scope)),
+  ];
+}
