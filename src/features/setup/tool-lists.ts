@@ -53,7 +53,7 @@ function frontMatterLists(setup: HostSetup, { kind, name, path, frontMatter }: L
 /** Everything but the host's own permissions that names tools as the host does. */
 export function toolListsOf(setup: HostSetup, installer: HostInstaller): ToolList[] {
   const hookFiles = (['user', 'project'] as const)
-    .flatMap((scope) => installer.hooks?.file(setup, scope) ?? [])
+    .flatMap((scope) => (installer.hooks?.plugin ? [] : (installer.hooks?.file(setup, scope) ?? [])))
     .filter((path) => !setup.files.some((file) => file.path === path))
     .map((path) => ({ path, value: parseSource(sourceOf({ path, format: 'json' }, readBytes(path))) }));
   return [
