@@ -136,9 +136,9 @@ test.for(['linux', 'win32'])('on %s, an install is read back from each spelling 
 });
 
 test("on Windows the status line starts with no quote, which PowerShell would take for a text's", () => {
-  expect(programLine(['C:\\Program Files\\nodejs\\node.exe', "C:\\Users\\O'Neil\\tare.js", 'statusline'], 'win32')).toBe(
-    `C:/'Program Files'/nodejs/node.exe C:/Users/"O'Neil"/tare.js statusline`,
-  );
+  expect(
+    programLine(['C:\\Program Files\\nodejs\\node.exe', "C:\\Users\\O'Neil\\tare.js", 'statusline'], 'win32'),
+  ).toBe(`C:/'Program Files'/nodejs/node.exe C:/Users/"O'Neil"/tare.js statusline`);
 });
 
 test.for(['prices: {oops', 'pricess: {}', 'prices: { m: { inptu: 1 } }'])(
