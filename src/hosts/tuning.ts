@@ -39,12 +39,18 @@ export interface OwnFeature {
   off: SwitchFor;
 }
 
+/** The host's tools whose results a cap cuts, or spares, and the tokens that a cut result keeps. */
+export interface ResultCuts {
+  only?: readonly string[];
+  except?: readonly string[];
+  keeps: number;
+}
+
 /** The setting that brings about one policy of `usage --what-if`. */
 export interface HistorySetting {
   /** What this host loses beyond what the policy does everywhere. */
   givesUp?: string;
-  /** For a cap: the host's tools whose results it cuts, or spares, and the tokens that a cut result keeps. */
-  cuts?: { only?: readonly string[]; except?: readonly string[]; keeps: number };
+  cuts?: ResultCuts;
   set: SwitchFor;
 }
 

@@ -5,6 +5,7 @@ import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { type Counters, gatewayCatalogs } from '../audit/gateway-bill.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
+import { changeStatus } from '../setup/change-status.ts';
 import { type InitOptions, planInit } from '../setup/init.ts';
 import { isEnough, tooLittleHistory } from '../usage/enough-history.ts';
 import { type ObserveOptions, observe } from '../usage/observe.ts';
@@ -23,6 +24,8 @@ export interface ActiveChange {
   message: string;
   /** When it was made, as ISO 8601. */
   at: string;
+  /** What it promised, in US dollars a month. */
+  dollars?: number;
 }
 
 export interface HostOffers extends Offers {
@@ -92,11 +95,12 @@ export async function offersFor(
     now: Date.now(),
     window: options.window ?? setup.window,
   };
+  const { inForce, takenBack } = changeStatus(setup.host, setup.site);
   return {
     start,
     changes: facts ? changesFor(facts, [gateway]) : [gateway],
-    takenBack: [],
-    active: [],
+    takenBack,
+    active: inForce.map(({ id, message, at, dollars }) => ({ id, message, at, dollars })),
     pricing: openPricing(observed, history.user, projectTest(setup.site), await loadPrices(config?.prices)),
     size: history.user,
     history,

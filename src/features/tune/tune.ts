@@ -116,7 +116,7 @@ async function tuneHost(offers: HostOffers, known: readonly Finding[], options: 
     changes: files,
     gateways: init?.gateways ?? [],
     mended: init?.mended ?? [],
-    tuned: tuned.map(({ files, ...rest }) => rest),
+    tuned,
   };
   const { backup, failures } = await applyPlan(written, setup, options);
   const changes = shown.changes.map((change) => ({ ...change, applied: change.chosen }));

@@ -1,11 +1,11 @@
 import type { ToolId } from '../../core/tools.ts';
-import type { HistoryHabits } from '../../hosts/host.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { GatewayTotals } from './gateway-saving.ts';
 import type { LimitWindows } from './limits.ts';
 import type { LogIndex } from './log-index.ts';
 import type { Conversation, TurnDetail } from './observed.ts';
+import type { Policy } from './replay.ts';
 import { addUse, entryOf, newTally, type Tally } from './tally.ts';
 import type { ToolExposure } from './tool-exposure.ts';
 import { serverOf } from './tool-ids.ts';
@@ -30,7 +30,7 @@ export interface AccountingOptions {
   /** The names of the servers that are known. */
   servers: readonly string[];
   /** Each host's settings of today. With it, history is replayed under other settings. */
-  habitsOf?(host: string): HistoryHabits;
+  habitsOf?(host: string): Policy;
   onTurn?(turn: TurnDetail): void;
 }
 

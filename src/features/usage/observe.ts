@@ -10,6 +10,7 @@ import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
 import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
+import { RESULT_CAP } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { startAccounting } from './accounting.ts';
 import type { AccountingOptions } from './accounts.ts';
@@ -18,6 +19,7 @@ import { openLedger } from './ledger/ledger.ts';
 import { replay } from './ledger/replay.ts';
 import { updateLedger } from './ledger/update.ts';
 import type { Observed } from './observed.ts';
+import type { Policy } from './replay.ts';
 import { entryOf } from './tally.ts';
 import { toldLimits } from './told-limits.ts';
 import { withToolIds } from './tool-ids.ts';
@@ -86,7 +88,13 @@ export async function observe(
   const setups = new Map<string, HostSetup>();
   const setupOf = (host: string) =>
     entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform }));
-  const habitsOf = (host: string) => (host !== OWN_LOOP && hostNamed(host).historyHabits?.(setupOf(host))) || {};
+  const cuts = new Map<string, Policy['cuts']>();
+  for (const host of options.whatIf ? hosts : [])
+    cuts.set(host, (await hostNamed(host).loadTuning?.())?.history['cap-2k']?.cuts);
+  const habitsOf = (host: string): Policy =>
+    host === OWN_LOOP
+      ? { cuts: { keeps: RESULT_CAP.tokens } }
+      : { ...hostNamed(host).historyHabits?.(setupOf(host)), cuts: cuts.get(host) };
   const since = options.since?.getTime() ?? 0;
   const log = await readLog(options, since);
   if (log && log.source.read === 0 && log.source.skipped > 0) {

@@ -1,6 +1,7 @@
 // Replays a thread under other settings. The model is taken to do the same, so a saving is an upper bound.
 import type { HistoryHabits } from '../../hosts/host.ts';
 import type { Turn } from '../../hosts/transcripts/events.ts';
+import type { ResultCuts } from '../../hosts/tuning.ts';
 import { cacheLifeOf, deservesOffer, FRESH_START, type Thresholds } from '../handoff/offer-rule.ts';
 import type { PricedTurn } from './pricing.ts';
 import { CACHE_LIFETIME_MS, type TurnWindow } from './window.ts';
@@ -10,6 +11,8 @@ export interface Policy extends HistoryHabits {
   trimsFrom?: number;
   /** Each offer of a fresh start is taken. */
   freshStart?: Thresholds;
+  /** How the host caps a result. A host that has no harmless way caps none. */
+  cuts?: ResultCuts;
 }
 
 /** What a replay needs of one request. A history may hold a million, so it is flat. */
@@ -65,12 +68,19 @@ export const onTopOf = (today: Policy, policy: Policy): Policy => ({
   cacheLifetime: policy.cacheLifetime ?? today.cacheLifetime,
   trimsFrom: policy.trimsFrom ?? today.trimsFrom,
   freshStart: policy.freshStart ?? today.freshStart,
+  cuts: policy.cuts ?? today.cuts,
 });
+
+function cappedAway(tokens: number, tool: string, { resultCap, cuts }: Policy): number {
+  if (resultCap === undefined || !cuts || tokens <= resultCap) return 0;
+  const isCut = (cuts.only?.includes(tool) ?? true) && !cuts.except?.includes(tool);
+  return isCut ? tokens - Math.min(cuts.keeps, resultCap) : 0;
+}
 
 /** What a policy saves on one thread's requests, against what they cost. */
 export function replay(requests: readonly RecordedRequest[], policy: Policy): ReplayOutcome {
   const outcome = noOutcome();
-  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
+  const { compactsAt, trimsFrom, cacheLifetime, freshStart } = policy;
   /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
   let removed = 0;
   let ofResults = 0;
@@ -90,9 +100,8 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
   /** Gives the extra turns that it takes. */
   function admit({ arrived, carried }: RecordedRequest): number {
     let extraTurns = 0;
-    for (const { tokens: whole, ofCommand } of arrived) {
-      // A cap on reads would shrink images and fail ranged reads, so only the output of commands is capped.
-      const cut = ofCommand && resultCap !== undefined ? Math.max(0, whole - resultCap) * (1 - FETCHED_BACK) : 0;
+    for (const { tokens: whole, tool } of arrived) {
+      const cut = cappedAway(whole, tool, policy) * (1 - FETCHED_BACK);
       if (trimsFrom && whole - cut > TRIM.above) results.push({ turn, tokens: whole - cut, after: carried - removed });
       if (cut > 0) extraTurns += FETCHED_BACK;
       removed += cut;

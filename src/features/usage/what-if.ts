@@ -65,7 +65,7 @@ export const COMPACTIONS = COMPACTION_POINTS.map(
 export const OTHER_POLICIES: readonly NamedPolicy[] = [
   { id: 'trim-batched', what: 'trim old results in batches', policy: { trimsFrom: 20_000 } },
   { id: 'trim-every-turn', what: 'trim old results on every turn', policy: { trimsFrom: 1 } },
-  { id: 'cap-2k', what: "cap a command's output at 2,000 tokens", policy: { resultCap: 2000 } },
+  { id: 'cap-2k', what: 'cap long output at 2,000 tokens', policy: { resultCap: 2000 } },
   { id: 'cache-1h', what: 'keep the prompt cache for an hour', policy: { cacheLifetime: '1h' } },
   { id: 'cache-5m', what: 'keep the prompt cache for five minutes', policy: { cacheLifetime: '5m' } },
 ];
@@ -166,7 +166,10 @@ export function whatIfOf(threads: readonly RecordedThread[]): WhatIf[] {
   const savedNow = ({ saved }: ReplayOutcome) => addMoney(saved, savedAlready, -1);
   function rowOf({ id, what }: Omit<NamedPolicy, 'policy'>, policyOf: (thread: RecordedThread) => Policy) {
     const today = simulate(threads, (thread) => onTopOf(thread.today, policyOf(thread)));
-    const asItWas = rounded({ tokens: 0, ...simulate(threads, policyOf).saved });
+    const asItWas = rounded({
+      tokens: 0,
+      ...simulate(threads, (thread) => ({ ...policyOf(thread), cuts: thread.today.cuts })).saved,
+    });
     const now = rounded({ tokens: 0, ...savedNow(today) });
     const row = {
       id,

@@ -23,8 +23,8 @@ export interface TurnWindow {
   compacted: boolean;
   /** Tokens of results that the host took out since the last request, without a compaction. */
   dropped: number;
-  /** Each result that this request is the first to hold. */
-  arrived: { tokens: number; ofCommand: boolean }[];
+  /** Each result that this request is the first to hold, with the tool that gave it. */
+  arrived: { tokens: number; tool: string }[];
   /** Whether the thread writes to the one-hour cache. */
   longCache: boolean;
   model: string;
@@ -153,7 +153,7 @@ export function weighThread(
       const tokens = (ofText * call.resultBytes) / (bytes || 1) + (call.opaque ? Math.max(0, rest) / opaque : 0);
       turn.resultTokens[index] = tokens;
       parts[call.server === HOST_SERVER ? 'results' : 'mcpResults'] += tokens;
-      return { tokens, ofCommand: call.subject?.kind === 'command' && !call.opaque };
+      return { tokens, tool: call.tool };
     });
     parts.user += (ofText * userBytes) / (bytes || 1);
     if (opaque === 0) parts.other += Math.max(0, rest);
