@@ -22,13 +22,22 @@ export interface MeasuredTool extends MeasuredText {
   onlyWith?: readonly string[];
 }
 
+export interface MeasuredProfile {
+  prompt: MeasuredText;
+  tools: Readonly<Record<string, MeasuredTool>>;
+}
+
 export interface MeasuredModel {
   /** A key of `profiles`. */
   profile: string;
   /** The context window that the host assumes. */
   window?: number;
+  /** The reasoning effort that the host asks for by default. */
+  effort?: string;
   /** Tokens over the profile's, for `prompt` or a tool. */
   extra?: Readonly<Record<string, number>>;
+  /** What a session in a terminal sends beyond the profile, which is that of a headless run. */
+  interactive?: MeasuredProfile;
 }
 
 /** What a host's first request holds of its own, in o200k_base tokens. Each host's `measured.json` is one. */
@@ -40,5 +49,5 @@ export interface MeasuredHost {
   aliases: Readonly<Record<string, string>>;
   /** The first is the host's default. `other` stands for a model that the host does not know. */
   models: Readonly<Record<string, MeasuredModel>>;
-  profiles: Readonly<Record<string, { prompt: MeasuredText; tools: Readonly<Record<string, MeasuredTool>> }>>;
+  profiles: Readonly<Record<string, MeasuredProfile>>;
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../core/group-by.ts';
 import type { Json } from '../core/json.ts';
 import type { OwnLoad, OwnPart } from './host.ts';
-import type { MeasuredHost, MeasuredModel, MeasuredText, TextChange } from './measured-host.ts';
+import type { MeasuredHost, MeasuredModel, MeasuredProfile, MeasuredText, TextChange } from './measured-host.ts';
 import type { HostSetup } from './setup.ts';
 
 /** The table that was measured on the user's own version of a host, or else the one that comes with tare. */
@@ -74,16 +74,34 @@ function loadOf(name: string, parts: readonly OwnPart[]): OwnLoad {
   return { name, everyTurn, parts: parts.toSorted((a, b) => b.everyTurn - a.everyTurn) };
 }
 
-/** A host's own prompt and tools for a model, under some switches. */
-export function measuredLoad(host: MeasuredHost, model: MeasuredModel | undefined, isOn: IsOn): OwnLoad[] {
-  const profile = host.profiles[model?.profile ?? ''];
-  if (!profile) return [];
-  const extra = model?.extra ?? {};
-  const offered = Object.entries(profile.tools).filter(([, { onlyWith }]) => onlyWith?.some(isOn) ?? true);
-  const tools = offered.map(([name, tool]): OwnPart => {
+function toolParts(tools: MeasuredProfile['tools'], extra: Readonly<Record<string, number>>, isOn: IsOn): OwnPart[] {
+  const offered = Object.entries(tools).filter(([, { onlyWith }]) => onlyWith?.some(isOn) ?? true);
+  return offered.map(([name, tool]) => {
     const tokens = sizeUnder(tool, isOn) + (extra[name] ?? 0);
     const removed = [`tool:${name}`, ...(tool.removedBy ?? [])].some(isOn);
     return { name, tokens, everyTurn: removed ? 0 : tokens, tool: true };
   });
-  return [loadOf('prompt', promptParts(profile.prompt, extra.prompt ?? 0, isOn)), loadOf('tools', tools)];
+}
+
+/** The item of a bill that a headless request lacks. */
+export const INTERACTIVE_LOAD = 'in a terminal';
+
+function interactiveLoad({ prompt, tools }: MeasuredProfile, isOn: IsOn): OwnLoad {
+  const tokens = sizeUnder(prompt, isOn);
+  return loadOf(INTERACTIVE_LOAD, [
+    { name: 'more of the prompt', tokens, everyTurn: tokens },
+    ...toolParts(tools, {}, isOn),
+  ]);
+}
+
+/** A host's own prompt and tools for a model, under some switches, in an interactive session. */
+export function measuredLoad(host: MeasuredHost, model: MeasuredModel | undefined, isOn: IsOn): OwnLoad[] {
+  const profile = host.profiles[model?.profile ?? ''];
+  if (!profile) return [];
+  const extra = model?.extra ?? {};
+  return [
+    loadOf('prompt', promptParts(profile.prompt, extra.prompt ?? 0, isOn)),
+    loadOf('tools', toolParts(profile.tools, extra, isOn)),
+    ...(model?.interactive ? [interactiveLoad(model.interactive, isOn)] : []),
+  ];
 }

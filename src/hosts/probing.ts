@@ -1,4 +1,5 @@
 import type { JsonObject } from '../core/json.ts';
+import type { Measuring } from './measuring.ts';
 import type { HostSetup, Setting } from './setup.ts';
 
 export const DUMMY_KEY = 'tare-probe-dummy-key';
@@ -30,4 +31,6 @@ export interface Probing {
   obstacle(setup: HostSetup): Setting | undefined;
   /** It may write into the run's folder. */
   launch(run: ProbeRun): ProbeLaunch;
+  /** How `tune` measures a version that tare has no table of. */
+  measuring?: Measuring;
 }

@@ -3,7 +3,7 @@ import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
 import type { MeasuredModel } from '../measured-host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { projectRoot } from '../reading/places.ts';
-import { asNumber, isOn } from '../reading/values.ts';
+import { asNumber, asText, isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { styleSwitches } from './output-style.ts';
@@ -15,11 +15,16 @@ const DEFAULT_COMPACTION_WINDOW = 400_000;
 export const LEAST_COMPACTION_WINDOW = 100_000;
 const CHARACTERS_PER_TOKEN = 4;
 
-/** The id that a short name such as `opus` stands for, without the mark of the long window. */
-export function modelId(setup: HostSetup): string {
+/** The model's name without the mark of the long window, or the id that a variable puts in its place. */
+export function chosenModel(setup: HostSetup): string {
   const name = (setup.model ?? 'default').replace(/\[1m\]$/i, '').replace(/^opusplan$/, 'sonnet');
-  const chosen = variableOf(setup, `ANTHROPIC_DEFAULT_${name.toUpperCase()}_MODEL`)?.value;
-  return typeof chosen === 'string' ? chosen : (tableOf(setup, MEASURED).aliases[name] ?? name);
+  return asText(variableOf(setup, `ANTHROPIC_DEFAULT_${name.toUpperCase()}_MODEL`)?.value) ?? name;
+}
+
+/** The id that a short name such as `opus` stands for. */
+export function modelId(setup: HostSetup): string {
+  const name = chosenModel(setup);
+  return tableOf(setup, MEASURED).aliases[name] ?? name;
 }
 
 /** A model that is older than any in the table gets the long prompt. */

@@ -1,6 +1,7 @@
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { settingAt } from '../reading/config-file.ts';
 import { asObject, mergeDeep } from '../reading/values.ts';
+import { claudeCodeMeasuring } from './measuring.ts';
 
 /** Variables that choose a provider, an address or a credential. */
 const ROUTING =
@@ -8,6 +9,7 @@ const ROUTING =
 
 export const claudeCodeProbing: Probing = {
   command: 'claude',
+  measuring: claudeCodeMeasuring,
 
   obstacle: ({ files }) =>
     files

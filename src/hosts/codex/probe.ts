@@ -1,9 +1,11 @@
 import { serializeValue } from '../../config/edit/toml.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
+import { codexMeasuring } from './measuring.ts';
 
 export const codexProbing: Probing = {
   command: 'codex',
+  measuring: codexMeasuring,
 
   obstacle: ({ files }) =>
     strongest(

@@ -5,6 +5,7 @@ import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { mergeDeep } from '../reading/values.ts';
 import type { Site } from '../setup.ts';
+import { geminiCliMeasuring } from './measuring.ts';
 import { geminiHome, userFolder } from './settings.ts';
 
 const BY_KEY = 'gemini-api-key';
@@ -35,6 +36,7 @@ function mirrorHome(site: Site, home: string): void {
 
 export const geminiCliProbing: Probing = {
   command: 'gemini',
+  measuring: geminiCliMeasuring,
 
   obstacle({ files }) {
     const stronger = files.filter(({ scope }) => scope !== 'user');

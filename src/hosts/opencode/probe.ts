@@ -3,11 +3,13 @@ import { parseJsonFile } from '../../core/json-file.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
 import { asObject, mergeDeep } from '../reading/values.ts';
+import { opencodeMeasuring } from './measuring.ts';
 
 const PROVIDER = 'tare-probe';
 
 export const opencodeProbing: Probing = {
   command: 'opencode',
+  measuring: opencodeMeasuring,
 
   obstacle: ({ files }) =>
     strongest(

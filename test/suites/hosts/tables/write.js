@@ -3,17 +3,19 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { PROMPT, plainRequest, profileOf, textsByOwner } from '../../../../src/features/audit/probe/differences.ts';
 import { measuredLoad } from '../../../../src/hosts/own-load.ts';
 import { ROOT } from '../../../support/scratch.js';
 import { HOST_IDS, realHost } from '../harness.js';
-import { billed, tokensSent } from '../tokens.js';
-import { PROMPT, profileOf, textsByOwner, tokensOf } from './differences.js';
+import { billed, countTokens, tokensSent } from '../tokens.js';
 import { PLANS } from './plans.js';
 import { requestWith } from './runs.js';
 
 const HOUR_MS = 3_600_000;
 /** How far a table may be from a request with several switches on. */
 const TOLERANCE = 30;
+
+const tokensOf = (texts) => texts.reduce((sum, text) => sum + countTokens(text), 0);
 
 /** What a model's plain request has more than a profile, or undefined where it has other tools. */
 function extraOver(profile, plain) {
@@ -31,9 +33,7 @@ async function measureModel(table, world, plan, given) {
   if (table.models[model]) return;
 
   const plain = textsByOwner(request, plan.split);
-  const tools = [...plain.keys()].filter((owner) => owner !== PROMPT);
-  const text = [...request.texts, ...request.tools.map(({ definition }) => definition.description)].join('\n\n');
-  const switches = plan.switches({ text, tools });
+  const switches = plan.switches(plainRequest(request, world.version, plan.split));
   const window = plan.window?.(given, world, request) || undefined;
   const checked = tokensSent(await requestWith(world, given, plan.base, ...plan.check.map((name) => switches[name])));
   const error = (entry) => {
@@ -53,7 +53,7 @@ async function measureModel(table, world, plan, given) {
     switched.set(name, textsByOwner(await requestWith(world, given, plan.base, way), plan.split));
     if (way.setting) table.settings[name] = way.setting;
   }
-  table.profiles[model] = profileOf(plain, switched);
+  table.profiles[model] = profileOf(plain, switched, countTokens);
   table.models[model] = { profile: model, window };
   expect.soft(error(table.models[model]), `${model} with ${plan.check.join(', ')}`).toBeLessThanOrEqual(TOLERANCE);
 }
