@@ -9,7 +9,7 @@ import { isTrusted } from '../config/access/trust.ts';
 import { TareError } from '../core/errors.ts';
 import { readTextFile } from '../core/files.ts';
 import { hashJson } from '../core/json.ts';
-import { builtEntry } from '../core/locations.ts';
+import { builtEntry, type Env } from '../core/locations.ts';
 import type { Channel } from '../core/source.ts';
 import {
   connectTo,
@@ -22,6 +22,7 @@ import {
   send,
   socketName,
 } from '../gateway/keep-alive/socket.ts';
+import { visibleVariables } from '../gateway/keep-alive/visible-variables.ts';
 import type { CallerFlags, ConfigFlags } from './flags.ts';
 import { warn } from './output.ts';
 
@@ -44,8 +45,9 @@ async function consentedConfig(flags: Flags): Promise<{ path: string; hash: stri
   return (await import('./config-access.ts')).trustedConfig(flags);
 }
 
-async function reach(identity: KeptIdentity): Promise<[Socket, AsyncGenerator<GatewayMessage>]> {
-  const [folder, name] = [privateSocketFolder(process.env), socketName(identity)];
+async function reach(identity: KeptIdentity, env: Env): Promise<[Socket, AsyncGenerator<GatewayMessage>]> {
+  const folder = privateSocketFolder(env);
+  const name = socketName(identity, env);
   const deadline = Date.now() + START_WITHIN_MS;
   for (let started = false; Date.now() < deadline; started = true) {
     const socket = connectTo(folder, name).on('error', () => {});
@@ -53,7 +55,8 @@ async function reach(identity: KeptIdentity): Promise<[Socket, AsyncGenerator<Ga
     if (!(await messages.next()).done) return [socket, messages];
     if (!started) {
       const { spawn } = await import('node:child_process');
-      spawn(process.execPath, [builtEntry('keep-alive'), JSON.stringify(identity)], {
+      spawn(process.execPath, [builtEntry('keep-alive'), JSON.stringify(identity), name], {
+        env,
         detached: true,
         stdio: 'ignore',
         windowsHide: true,
@@ -64,7 +67,7 @@ async function reach(identity: KeptIdentity): Promise<[Socket, AsyncGenerator<Ga
   throw new TareError('server-failed', 'the gateway that was to stay did not start. Try without --keep-alive.');
 }
 
-/** Puts a call to the gateway of this config, role and scopes, which is started if need be. With no call, gives the catalogs. */
+/** Puts a call to the gateway of this config, role, scopes and variables, which is started if need be. With no call, gives the catalogs. */
 export async function askKept(
   flags: Flags,
   idleMs: number,
@@ -73,7 +76,10 @@ export async function askKept(
 ): Promise<KeptAnswer> {
   const { path, hash } = await consentedConfig(flags);
   const { role, scopes, trust, refresh } = flags;
-  const [socket, messages] = await reach({ path, realPath: realpathSync(path), role, scopes });
+  const { text } = readTextFile(path);
+  if (hashJson(text) !== hash) throw new TareError('conflict', 'changed just now. Run the command again.', { path });
+  const variables = visibleVariables(text, process.env, process.cwd());
+  const [socket, messages] = await reach({ path, realPath: realpathSync(path), role, scopes }, variables);
   signal?.addEventListener('abort', () => socket.destroy());
   send(socket, { request: { hash, idleMs, trust, refresh, canAsk: approve !== undefined, call } });
   try {

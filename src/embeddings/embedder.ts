@@ -1,4 +1,5 @@
 import type { Env } from '../core/locations.ts';
+import type { ModelHabits } from './model-habits.ts';
 
 /** An OpenAI-compatible endpoint, with its variables filled in. */
 export interface Endpoint {
@@ -22,6 +23,7 @@ export interface EmbedderOptions {
 export interface Embedder {
   /** Differs wherever the vectors may, so it can key a cache. */
   id: string;
+  habits: ModelHabits;
   /** How many texts to send at once. A query waits for at most one such batch. */
   batchSize: number;
   /** A vector for each text, in order. It is empty where the model cannot read the text's script. */

@@ -25,7 +25,8 @@ function toLengthOne(vector: Float32Array): Float32Array {
 /** Downloads and loads the model where need be. Rejects with the cause in words. */
 export async function openEmbeddings(source: ModelSource, options: EmbedderOptions): Promise<Embeddings> {
   const embedder = 'url' in source ? endpointEmbedder(source, options) : await localEmbedder(source, options);
-  const cacheFile = join(tareHome(options.env), 'vectors', `${sha256(embedder.id).slice(0, 16)}.jsonl`);
+  const { queryPrefix = '', toolPrefix = '' } = embedder.habits;
+  const cacheFile = join(tareHome(options.env), 'vectors', `${sha256(embedder.id + toolPrefix).slice(0, 16)}.jsonl`);
   const known = new Map<string, Float32Array>();
   const unknownOf = (texts: readonly string[]) => [...new Set(texts)].filter((text) => !known.has(text));
   const embed = async (texts: readonly string[]) => (await embedder.embed(texts)).map(toLengthOne);
@@ -40,7 +41,7 @@ export async function openEmbeddings(source: ModelSource, options: EmbedderOptio
         options.progress(`embedding tools, ${done} of ${missing.length} done`);
       }
       const batch = missing.slice(done, done + embedder.batchSize);
-      const vectors = await embed(batch);
+      const vectors = await embed(batch.map((text) => toolPrefix + text));
       const made = new Map(batch.map((text, i) => [text, vectors[i] ?? new Float32Array()]));
       for (const [text, vector] of made) known.set(text, vector);
       await addVectors(cacheFile, made);
@@ -54,7 +55,7 @@ export async function openEmbeddings(source: ModelSource, options: EmbedderOptio
       if (unknownOf(texts).length > 0) await inTurn(() => learn(texts));
       return texts.map((text) => known.get(text) ?? new Float32Array());
     },
-    ofQuery: async (text) => (await embed([text]))[0] ?? new Float32Array(),
+    ofQuery: async (text) => (await embed([queryPrefix + text]))[0] ?? new Float32Array(),
   };
 }
 

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { limitConcurrency } from '../../core/concurrency.ts';
 import { builtEntry } from '../../core/locations.ts';
 import type { Embedder, EmbedderOptions, Endpoint, ModelSource } from '../embedder.ts';
 import { downloadModel } from './download.ts';
-import { TOKENIZER_FILE, WEIGHT_FILES } from './model-files.ts';
+import { habitsOf, TOKENIZER_FILE, WEIGHT_FILES } from './model-files.ts';
 import { missingRuntime } from './runtime.ts';
 
 /** A model that runs on a worker thread. The thread holds this process open only while it owes an answer. */
@@ -21,10 +21,11 @@ export async function localEmbedder(
   const weights = WEIGHT_FILES.map((file) => join(folder, file)).find(existsSync);
   if (!weights) throw new Error(`${folder} has none of ${WEIGHT_FILES.join(', ')}`);
   const { size, mtimeMs } = statSync(weights);
+  const habits = habitsOf(folder, 'hub' in source ? source.hub : basename(folder));
 
   const { signal } = options;
   signal.throwIfAborted();
-  const worker = new Worker(builtEntry('embed'), { workerData: { folder, weights }, execArgv: [] });
+  const worker = new Worker(builtEntry('embed'), { workerData: { folder, weights, habits }, execArgv: [] });
   signal.addEventListener('abort', () => void worker.terminate());
   let failure: unknown;
   worker.on('error', (error) => {
@@ -46,5 +47,10 @@ export async function localEmbedder(
 
   // The first answer shows that the model has loaded.
   await embed([]);
-  return { id: `${weights} ${size} ${mtimeMs}`, batchSize: 2, embed: (texts) => inTurn(() => embed(texts)) };
+  return {
+    id: `${weights} ${size} ${mtimeMs} ${habits.pooling}`,
+    habits,
+    batchSize: 2,
+    embed: (texts) => inTurn(() => embed(texts)),
+  };
 }

@@ -82,15 +82,15 @@ export function moveServers(
   return move;
 }
 
-const NETWORK_VARIABLE = /^(?:(?:https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR))$/i;
+const NETWORK_VARIABLE = /^(?:(?:https?|no)_proxy|HF_ENDPOINT|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR))$/i;
 
 /** The user's variables that the gateway needs to run this config with these servers. */
 export function neededVariables({ setup }: InitContext, config: Json, ids: readonly string[]): string[] {
-  const { servers, store, log } = asObject(config);
-  const used = [store, log, ...ids.map((id) => (isObject(servers) ? servers[id] : undefined))];
+  const { servers, store, log, embeddings } = asObject(config);
+  const used = [store, log, embeddings, ...ids.map((id) => (isObject(servers) ? servers[id] : undefined))];
   // The gateway must find the state that `tare approve` and the hooks find.
   const state = ['TARE_HOME', 'XDG_STATE_HOME'].filter((name) => setup.site.env[name]);
-  const isRemote = used.some((entry) => asObject(entry).url !== undefined);
+  const isRemote = embeddings !== undefined || used.some((entry) => asObject(entry).url !== undefined);
   const network = isRemote ? Object.keys(setup.site.env).filter((name) => NETWORK_VARIABLE.test(name)) : [];
   return [
     ...new Set([...variablesIn(JSON.stringify(used)).filter((name) => name !== 'TARE_CWD'), ...state, ...network]),

@@ -1,4 +1,4 @@
-// A gateway that stays for later shell commands. Its one argument is its identity, as JSON.
+// A gateway that stays for later shell commands. Its arguments are its identity, as JSON, and its socket's name.
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
@@ -19,14 +19,13 @@ import {
   messagesOn,
   privateSocketFolder,
   send,
-  socketName,
   withAddress,
 } from './socket.ts';
 
 const identity: KeptIdentity = JSON.parse(process.argv[2] ?? '');
-const [folder, name] = [privateSocketFolder(process.env), socketName(identity)];
-// The folder that it was started in may go, as a trial's does.
-const env = { TARE_CWD: process.cwd(), ...process.env };
+const name = process.argv[3] ?? '';
+const { env } = process;
+const folder = privateSocketFolder(env);
 const clients = new Set<Socket>();
 let opened: Promise<OpenGateway | undefined> = Promise.resolve(undefined);
 let idleMs = 10_000;

@@ -70,9 +70,9 @@ export function privateSocketFolder(env: Env): string {
   throw new TareError('refused', 'is open to other users. Remove it, and tare makes it anew.', { path });
 }
 
-/** Another install of tare may speak otherwise, and gets a gateway of its own. */
-export const socketName = ({ realPath, role, scopes }: KeptIdentity): string =>
-  `${hashJson([realPath, role ?? null, scopes ? [...new Set(scopes)].sort() : null, packageFile(), tareVersion()]).slice(0, 24)}.sock`;
+/** Other variables get a gateway of their own, and so does another install of tare, which may speak otherwise. */
+export const socketName = ({ realPath, role, scopes }: KeptIdentity, variables: Env): string =>
+  `${hashJson([realPath, variables, role ?? null, scopes ? [...new Set(scopes)].sort() : null, packageFile(), tareVersion()]).slice(0, 24)}.sock`;
 
 /** Windows has named pipes, which lie in no folder. There the file holds the pipe's random name. */
 function pipeNamedIn(file: string): string {

@@ -39,7 +39,8 @@ export async function countOfficially(
   const fail = (reason: string) => new TareError('server-failed', maskText(reason, [key]).slice(0, 300));
   const base = (env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com').replace(/\/+$/, '');
   const system = texts.join('').trim();
-  const response = await fetch(`${base}/v1/messages/count_tokens`, {
+  const { fetchPatiently } = await import('../../core/network.ts');
+  const response = await fetchPatiently(env, `${base}/v1/messages/count_tokens`, {
     method: 'POST',
     headers: { 'content-type': 'application/json', 'anthropic-version': '2023-06-01', 'x-api-key': key },
     body: stringifyJson({

@@ -75,7 +75,7 @@ export function createAuthenticator({ config, env, exposed, local }: Authenticat
   const rules = () => rulesFor(config());
 
   async function verifierOf(of: HttpRules): Promise<Verify | undefined> {
-    if (of.auth && !verifiers.has(of)) verifiers.set(of, (await import('./jwt.ts')).verifierFor(of.auth));
+    if (of.auth && !verifiers.has(of)) verifiers.set(of, (await import('./jwt.ts')).verifierFor(of.auth, env));
     return verifiers.get(of);
   }
 

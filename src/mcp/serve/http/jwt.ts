@@ -1,7 +1,17 @@
-import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import {
+  createLocalJWKSet,
+  createRemoteJWKSet,
+  customFetch,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  jwtVerify,
+} from 'jose';
 import { messageOf, TareError } from '../../../core/errors.ts';
 import { readTextFile } from '../../../core/files.ts';
 import { isObject, tryParseJson } from '../../../core/json.ts';
+import type { Env } from '../../../core/locations.ts';
+import { boundedFetch, fetchThrough } from '../../../core/network.ts';
 import { type Issuer, isWebUrl } from './rules.ts';
 
 const FETCH_MS = 5000;
@@ -10,7 +20,10 @@ const CLOCK_SKEW_S = 30;
 /** The claims of a good token, else what is wrong with it. Rejects when the issuer's keys cannot be had. */
 export type Verify = (token: string) => Promise<{ claims: JWTPayload } | { problem: string }>;
 
-async function keysFromMetadata(issuer: string): Promise<JWTVerifyGetKey> {
+const keysFromAddress = (address: string, env: Env) =>
+  createRemoteJWKSet(new URL(address), { timeoutDuration: FETCH_MS, [customFetch]: boundedFetch(env) });
+
+async function keysFromMetadata(issuer: string, env: Env): Promise<JWTVerifyGetKey> {
   const { origin, pathname } = new URL(issuer);
   const path = pathname.replace(/\/$/, '');
   const places = [
@@ -18,10 +31,10 @@ async function keysFromMetadata(issuer: string): Promise<JWTVerifyGetKey> {
     `${origin}${path}/.well-known/openid-configuration`,
   ];
   for (const place of places) {
-    const response = await fetch(place, { signal: AbortSignal.timeout(FETCH_MS), redirect: 'manual' });
+    const response = await fetchThrough(env, place, { signal: AbortSignal.timeout(FETCH_MS), redirect: 'manual' });
     const metadata = tryParseJson(await response.text());
     if (isObject(metadata) && metadata.issuer === issuer && typeof metadata.jwks_uri === 'string') {
-      return createRemoteJWKSet(new URL(metadata.jwks_uri), { timeoutDuration: FETCH_MS });
+      return keysFromAddress(metadata.jwks_uri, env);
     }
   }
   throw new Error('it publishes no metadata that names them; set `auth.jwks`');
@@ -36,12 +49,11 @@ function keysFromFile(path: string): JWTVerifyGetKey {
   }
 }
 
-function keysOf({ issuer, jwks }: Issuer): JWTVerifyGetKey {
-  if (jwks)
-    return isWebUrl(jwks) ? createRemoteJWKSet(new URL(jwks), { timeoutDuration: FETCH_MS }) : keysFromFile(jwks);
+function keysOf({ issuer, jwks }: Issuer, env: Env): JWTVerifyGetKey {
+  if (jwks) return isWebUrl(jwks) ? keysFromAddress(jwks, env) : keysFromFile(jwks);
   let found: Promise<JWTVerifyGetKey> | undefined;
   return async (header, token) => {
-    found ??= keysFromMetadata(issuer).catch((error) => {
+    found ??= keysFromMetadata(issuer, env).catch((error) => {
       found = undefined;
       throw error;
     });
@@ -52,8 +64,8 @@ function keysOf({ issuer, jwks }: Issuer): JWTVerifyGetKey {
 const FAULTS_OF_THE_ISSUER = new Set(['ERR_JOSE_GENERIC', errors.JWKSTimeout.code, errors.JWKSInvalid.code]);
 
 /** A key set holds public keys only, so `none` and the HMAC algorithms are refused. */
-export function verifierFor(auth: Issuer): Verify {
-  const keys = keysOf(auth);
+export function verifierFor(auth: Issuer, env: Env): Verify {
+  const keys = keysOf(auth, env);
   const expected = {
     issuer: auth.issuer,
     audience: auth.audience,

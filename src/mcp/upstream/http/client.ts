@@ -5,10 +5,10 @@ import type { Dispatcher } from 'undici';
 import { messageOf, systemCode } from '../../../core/errors.ts';
 import { LIMITS } from '../../../core/limits.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
+import { openDispatcher } from '../../../core/network.ts';
 import type { ServerLaunch } from '../../../core/source.ts';
 import { HEADER } from '../../wire/headers.ts';
 import { type Failure, lost, notSent } from '../link.ts';
-import { openDispatcher } from './network.ts';
 
 export type RemoteLaunch = Exclude<ServerLaunch, { transport: 'stdio' }>;
 

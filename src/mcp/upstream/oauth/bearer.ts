@@ -1,8 +1,8 @@
 import { messageOf, systemCode } from '../../../core/errors.ts';
 import type { Env } from '../../../core/locations.ts';
+import { boundedFetch } from '../../../core/network.ts';
 import { maskText } from '../../../core/secrets.ts';
 import type { Bearer, RemoteLaunch } from '../http/client.ts';
-import { boundedFetch } from '../http/network.ts';
 import { type Credentials, credentialsPath, readCredentials, tokenFields, writeCredentials } from './credentials.ts';
 import { withFileLock } from './lock.ts';
 

@@ -5,9 +5,9 @@ import {
 } from '@modelcontextprotocol/client';
 import { stringifyJson } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
+import { boundedFetch } from '../../../core/network.ts';
 import { requestMessage } from '../../wire/messages.ts';
 import { httpClient, type RemoteLaunch } from '../http/client.ts';
-import { boundedFetch } from '../http/network.ts';
 import { challengeParam } from '../http/refusals.ts';
 
 /** Who grants access to a server, and to what. */

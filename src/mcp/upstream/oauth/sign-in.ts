@@ -7,8 +7,8 @@ import {
 } from '@modelcontextprotocol/client';
 import { formatDuration } from '../../../core/amounts.ts';
 import type { Env } from '../../../core/locations.ts';
+import { boundedFetch } from '../../../core/network.ts';
 import type { RemoteLaunch } from '../http/client.ts';
-import { boundedFetch } from '../http/network.ts';
 import { within } from '../waiting.ts';
 import { type Callback, listenForCallback } from './callback.ts';
 import { type Credentials, tokenFields } from './credentials.ts';

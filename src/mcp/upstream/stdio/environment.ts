@@ -13,13 +13,17 @@ const SAFE = new Set(
 const SYSTEM_PATH = process.platform === 'win32' ? [] : ['/usr/local/bin', '/usr/bin', '/bin'];
 const spelling = (name: string) => (process.platform === 'win32' ? name.toUpperCase() : name);
 
+/** A proxy's address goes along too, unless it holds a password. */
+export const isPassedToServers = (name: string, value = ''): boolean =>
+  SAFE.has(spelling(name)) || (/^(?:https?|all|no)_proxy$/i.test(name) && !value.includes('@'));
+
 /** The safe part of our environment with the server's own over it. */
 export function serverEnvironment(env: Env, own: Readonly<Record<string, string>>): Record<string, string> {
   const ours = new Map(Object.entries(env).map(([name, value]) => [spelling(name), value]));
   // A desktop host hands down a bare PATH, on which `node` and `npx` would not be found.
   const folders = [...(ours.get('PATH')?.split(delimiter) ?? SYSTEM_PATH), dirname(process.execPath)];
   return Object.fromEntries([
-    ...[...ours].filter(([name, value]) => SAFE.has(name) && value !== undefined),
+    ...[...ours].filter(([name, value]) => value !== undefined && isPassedToServers(name, value)),
     ['PATH', [...new Set(folders)].filter(Boolean).join(delimiter)],
     ...Object.entries(own).map(([name, value]) => [spelling(name), value]),
   ]);
