@@ -6,11 +6,9 @@ export {
   type Conversation,
   type ConversationOptions,
   type OfferedTool,
-  type OpenedConversation,
   openConversation,
 } from './api/adapters/conversation.ts';
 export type { FlowState } from './api/adapters/flow-in-loop.ts';
-export type { TrimOptions } from './api/adapters/history-edits.ts';
 export {
   type OpenAIChatAdapter,
   type OpenAIChatOptions,
@@ -19,6 +17,7 @@ export {
   openaiChatAdapter,
   openaiResponsesAdapter,
 } from './api/adapters/openai.ts';
+export type { TrimOptions } from './api/adapters/trim.ts';
 export type { TurnTaken } from './api/adapters/turn-writer.ts';
 export type { ApprovalRequest } from './api/approval-request.ts';
 export { approvalsOf, type WaitingApprovals } from './api/approvals.ts';
@@ -26,14 +25,21 @@ export { type CatalogOptions, type CatalogTool, createCatalog, type ToolCatalog 
 export { type ConfigGiven, configJsonSchema } from './api/config-given.ts';
 export {
   defineTool,
-  type OwnTool,
   type OwnTools,
   type SchemaTool,
   type StandardSchema,
   type ToolContext,
   type TypedTool,
 } from './api/own-tools/types.ts';
-export { type AuditOptions, audit, type LintOptions, lint, type UsageOptions, usage } from './api/reports.ts';
+export {
+  type AuditOptions,
+  audit,
+  compareRuns,
+  type LintOptions,
+  lint,
+  type UsageOptions,
+  usage,
+} from './api/reports.ts';
 export type { SettingsInput } from './api/settings.ts';
 export { joinSkill, type Split, type SplitOptions, splitSkill } from './api/split.ts';
 export { type CallerOptions, type CallOptions, openTare, type Tare, type TareOptions } from './api/tare.ts';
@@ -44,7 +50,6 @@ export type { Finding } from './core/findings.ts';
 export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from './core/json.ts';
 export type { ServerCatalog, ToolDefinition, ToolResult } from './core/tools.ts';
 export type { Bill, BillFinding, BillItem, HostBill } from './features/audit/bill.ts';
-export { compareRuns } from './features/compare/compare.ts';
 export type { BenchmarkRun, Comparison } from './features/compare/comparison.ts';
 export { readRuns } from './features/compare/runs.ts';
 export type { LintReport } from './features/lint/lint.ts';

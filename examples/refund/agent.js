@@ -36,10 +36,10 @@ async function converse(order, adapter, opening) {
   let messages = saved.get(order) ?? opening;
   for (let turn = 1; turn <= 20; turn++) {
     if (turn % 3 === 0) messages = compact(messages);
-    const { choices } = await openai.chat.completions.create(await adapter.prepare({ model: 'scripted', messages }));
-    const results = await adapter.answer(choices[0].message);
+    const completion = await openai.chat.completions.create(await adapter.prepare({ model: 'scripted', messages }));
+    const results = await adapter.answer(completion);
     if (results.length === 0) return save(order, null);
-    messages = [...messages, choices[0].message, ...results];
+    messages = [...messages, completion.choices[0].message, ...results];
     save(order, messages);
   }
   throw new Error('the model did not stop');
@@ -73,7 +73,7 @@ async function withoutTare(way) {
   }
   const adapter = {
     prepare: (request) => ({ ...request, tools }),
-    answer: ({ tool_calls: calls = [] }) => Promise.all(calls.map(answerCall)),
+    answer: ({ choices }) => Promise.all((choices[0].message.tool_calls ?? []).map(answerCall)),
   };
   const opening = (order) =>
     way === 'pinned'

@@ -22,7 +22,9 @@ function nextTool({ order, messages, last }, tried) {
   const yieldsOnce = (slip) => !tried.has(slip + order) && tried.add(slip + order);
   if (numberOf(order) % 3 === 0 && yieldsOnce('rush')) return 'refund';
   if (numberOf(order) % 5 === 1 && last.tool === 'refund' && last.succeeded && yieldsOnce('repeat')) return 'refund';
-  const told = messages.findLast(({ role }) => role === 'user').content;
+  // The latest step ends the task or a result.
+  const told =
+    messages.flatMap(({ content }) => content?.match(/is at step "\w+" \(|is complete\./g) ?? []).at(-1) ?? '';
   if (told.includes('is complete')) return undefined;
   const named = TOOL_OF_STEP[/is at step "(\w+)" \(/.exec(told)?.[1]];
   if (named) return named === last.tool && last.content.includes('has already called it') ? undefined : named;

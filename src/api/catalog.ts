@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { buildCatalog } from '../catalog/catalog.ts';
 import { createFinder } from '../catalog/search/finder.ts';
 import { signature } from '../catalog/signature.ts';
@@ -7,7 +8,7 @@ import type { Effect, ServerCatalog, Tool, ToolDefinition } from '../core/tools.
 import { visibleTools } from '../policy/access.ts';
 import { loadCounter } from '../tokens/counter.ts';
 import { type ConfigGiven, configOf } from './config-given.ts';
-import { checkedCatalogs, checkOptions } from './options.ts';
+import { checkedCatalogs, option, optionsCheck } from './options.ts';
 
 export interface CatalogOptions {
   /** Its roles, overrides and `expose` hold. Its servers are not started. */
@@ -47,8 +48,16 @@ const shown = ({ id, server, wireName, effect, definition }: Tool): CatalogTool 
   definition,
 });
 
+const checkCatalogOptions = optionsCheck<CatalogOptions>({
+  config: option.config,
+  role: option.text,
+  scopes: option.texts,
+});
+const checkSearchOptions = optionsCheck({ server: option.text, limit: option.amount });
+const checkSignatureOptions = optionsCheck({ code: option.flag, detail: z.enum(['full', 'brief']).optional() });
+
 export function createCatalog(given: readonly ServerCatalog[], options: CatalogOptions = {}): ToolCatalog {
-  checkOptions(options, ['config', 'role', 'scopes']);
+  checkCatalogOptions(options);
   const catalogs = checkedCatalogs(given);
   const { role, scopes } = options;
   const config = configOf(options.config ?? {});
@@ -58,8 +67,12 @@ export function createCatalog(given: readonly ServerCatalog[], options: CatalogO
   const finder = createFinder(tools, catalog.servers);
   return {
     tools: tools.map(shown),
-    search: (query, within) => finder.rank(query, within).map(shown),
-    signature(id, form) {
+    search(query, within = {}) {
+      checkSearchOptions(within);
+      return finder.rank(query, within).map(shown);
+    },
+    signature(id, form = {}) {
+      checkSignatureOptions(form);
       const tool = tools.find((each) => each.id === id);
       if (!tool) throw new TareError('usage', `this catalog has no tool "${id}"`);
       return signature(tool, form);

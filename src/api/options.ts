@@ -1,108 +1,67 @@
 // Types stop a wrong option in TypeScript. From JavaScript it would give a wrong answer, or a fault far from its cause.
+import * as z from 'zod';
 import { parseToolDefinition } from '../catalog/definitions.ts';
+import { formatKeyPath, mistakesOf, wordIssue } from '../config/issues.ts';
 import { TareError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
-import { editDistance } from '../core/nearest.ts';
+import { nearestNames } from '../core/nearest.ts';
 import type { ServerCatalog } from '../core/tools.ts';
-
-type Kind = readonly [expected: string, fits: (value: unknown) => boolean];
-
-const isText = (value: unknown) => typeof value === 'string';
-export const TEXT: Kind = ['a string', isText];
-const TEXTS: Kind = ['an array of strings', (value) => Array.isArray(value) && value.every(isText)];
-const SWITCH: Kind = ['true or false', (value) => typeof value === 'boolean'];
-const AMOUNT: Kind = ['a number above zero', (value) => typeof value === 'number' && value > 0];
-const FUNCTION: Kind = ['a function', (value) => !value || typeof value === 'function'];
-const DATE: Kind = ['a valid Date', (value) => value instanceof Date && !Number.isNaN(value.getTime())];
-
-export const oneOf = (known: readonly unknown[]): Kind => [
-  `one of ${known.join(', ')}`,
-  (value) => known.includes(value),
-];
-
-export const among = (known: readonly unknown[]): Kind => [
-  `among ${known.join(', ')}`,
-  (value) => Array.isArray(value) && value.every((item) => known.includes(item)),
-];
-
-/** A name means one kind of value in all of the library. */
-const KINDS: Record<string, Kind> = Object.fromEntries([
-  ...[
-    'dir',
-    'host',
-    'id',
-    'role',
-    'tokenizer',
-    'model',
-    'section',
-    'name',
-    'description',
-    'project',
-    'session',
-    'task',
-  ].map((name) => [name, TEXT]),
-  ...['hosts', 'from', 'paths', 'scopes', 'turns'].map((name) => [name, TEXTS]),
-  ...['trust', 'fix', 'write', 'refresh', 'whatIf'].map((name) => [name, SWITCH]),
-  ...['window', 'budget', 'maxTokens', 'timeoutMs'].map((name) => [name, AMOUNT]),
-  ['approve', FUNCTION],
-  ['since', DATE],
-  ['until', DATE],
-]);
 
 export type Warn = (message: string) => void;
 
 const warned = new Set<string>();
 
-/** For a program that gave no `warn`. Options are checked on every call, so each message comes once. */
+/** For a program that gave no `warn`. Each message comes once. */
 export const warnOnce: Warn = (message) => {
   if (!warned.has(message)) process.emitWarning(message, 'TareWarning');
   warned.add(message);
 };
 
-/** The name that an unknown one is a slip of: in its case or underscores, by one letter, or by two of a long one. */
-function nearMiss(typed: string, names: readonly string[]): string | undefined {
-  const plain = (name: string) => name.toLowerCase().replace(/[_-]/g, '');
-  const slips = typed.length >= 8 ? 2 : 1;
-  return names.find((name) => editDistance(plain(typed), plain(name), slips) <= slips);
-}
+/** The kinds of value that many options have. Each may be left out. */
+export const option = {
+  text: z.string().optional(),
+  texts: z.array(z.string()).optional(),
+  flag: z.boolean().optional(),
+  amount: z.number().positive('expected a number above zero').optional(),
+  date: z.date('expected a valid Date').optional(),
+  signal: z.instanceof(AbortSignal, { error: 'expected an AbortSignal' }).optional(),
+  callback: z.custom((value) => typeof value === 'function', 'expected a function').optional(),
+  object: z.custom(isObject, 'expected an object').optional(),
+  config: z.custom((value) => typeof value === 'string' || isObject(value), 'expected a path or an object').optional(),
+};
 
-export interface OptionRules {
-  /** The kinds that only this function knows. */
-  kinds?: Record<string, Kind>;
-  /** Where `role` and `scopes` belong, for a function that would grant everything if they were ignored. */
-  callerGoesIn?: string;
-  warn?: Warn;
+function unknownOption(name: string, known: readonly string[]): string {
+  const [meant] = nearestNames(name, known);
+  return `there is no option \`${name}\`. ${meant ? `Did you mean \`${meant}\`?` : `Options here: ${known.join(', ')}`}`;
 }
 
 /**
- * Throws `usage` for an option of a wrong kind, and for an unknown one that is a near miss of a real one that was not
- * given. Any other unknown option gets a warning, since released programs may pass it.
+ * Gives a function that throws `usage` for an option that is unknown or of a wrong kind. An option that was ignored
+ * could be one that was to limit something. The compiler holds the names against the type.
  */
-export function checkOptions(options: object, known: readonly string[], rules: OptionRules = {}): void {
-  if (!isObject(options)) throw new TareError('usage', 'the options must be an object');
-  const { kinds, callerGoesIn, warn = warnOnce } = rules;
-  for (const name of known) {
-    const [expected, fits] = kinds?.[name] ?? KINDS[name] ?? [];
-    if (fits && options[name] !== undefined && !fits(options[name]))
-      throw new TareError('usage', `\`${name}\` must be ${expected}`);
-  }
-  const absent = known.filter((name) => options[name] === undefined);
-  for (const name of Object.keys(options)) {
-    if (known.includes(name) || options[name] === undefined) continue;
-    const meant = nearMiss(name, absent);
-    if (meant) throw new TareError('usage', `there is no option \`${name}\`. Did you mean \`${meant}\`?`);
-    if (callerGoesIn && nearMiss(name, ['role', 'scopes']))
-      throw new TareError('usage', `\`${name}\` would limit nothing here. It goes in ${callerGoesIn}`);
-    warn(`the option \`${name}\` is unknown, and was ignored. Options here: ${known.join(', ')}`);
-  }
+export function optionsCheck<Options>(shape: Record<keyof Options, z.ZodType>): (options: unknown) => void {
+  const schema = z.strictObject(shape, {
+    error: ({ code }) => (code === 'invalid_type' ? 'expected an object' : undefined),
+  });
+  return (options) => {
+    const [issue] = schema.safeParse(options, { error: wordIssue }).error?.issues ?? [];
+    if (!issue) return;
+    if (issue.code === 'unrecognized_keys' && issue.path.length === 0)
+      throw new TareError('usage', unknownOption(String(issue.keys[0]), Object.keys(shape)));
+    const mistakes = mistakesOf(issue).map(
+      ({ path, message }) => `${path.length > 0 ? `\`${formatKeyPath(path)}\`` : 'the options'}: ${message}`,
+    );
+    throw new TareError('usage', mistakes.join('; '));
+  };
 }
+
+const CATALOGS = z.array(z.looseObject({ server: z.string(), tools: z.array(z.unknown()) }));
 
 /** Catalogs that a program made, read as a server's own list would be. */
 export function checkedCatalogs(catalogs: readonly ServerCatalog[]): ServerCatalog[] {
-  const isCatalog = (each: unknown) => isObject(each) && isText(each.server) && Array.isArray(each.tools);
-  if (!(Array.isArray(catalogs) && catalogs.every(isCatalog)))
+  if (!CATALOGS.safeParse(catalogs).success)
     throw new TareError('usage', 'catalogs must be an array of { server, tools }');
-  return catalogs.map((catalog: ServerCatalog) => ({
+  return catalogs.map((catalog) => ({
     ...catalog,
     tools: catalog.tools.map((given) => {
       const parsed = parseToolDefinition(given);

@@ -1,13 +1,16 @@
 // Each loads its part on first use, so that importing the library stays cheap.
 
+import * as z from 'zod';
 import type { Env } from '../core/locations.ts';
 import type { ServerCatalog } from '../core/tools.ts';
 import type { Bill } from '../features/audit/bill.ts';
+import { compareRuns as compare } from '../features/compare/compare.ts';
+import type { BenchmarkRun, Comparison } from '../features/compare/comparison.ts';
 import type { LintReport } from '../features/lint/lint.ts';
 import type { Usage } from '../features/usage/usage.ts';
 import { loadTokenizer } from '../tokens/counter.ts';
 import { type ConfigGiven, configOf } from './config-given.ts';
-import { among, checkedCatalogs, checkOptions, oneOf } from './options.ts';
+import { checkedCatalogs, option, optionsCheck } from './options.ts';
 
 export interface AuditOptions {
   /** The project's folder. The default is the working folder. */
@@ -36,15 +39,29 @@ export interface AuditOptions {
   env?: Env;
 }
 
-const AUDIT_OPTIONS =
-  'dir hosts from config trust timeoutMs signal onProgress request tokenizer model window budget env'.split(' ');
+const checkAuditOptions = optionsCheck<AuditOptions>({
+  dir: option.text,
+  hosts: option.texts,
+  from: option.texts,
+  request: option.text,
+  config: option.text,
+  trust: option.flag,
+  timeoutMs: option.amount,
+  signal: option.signal,
+  onProgress: option.callback,
+  tokenizer: option.text,
+  model: option.text,
+  window: option.amount,
+  budget: option.amount,
+  env: option.object,
+});
 
 /**
  * What each host sends on every turn, and what to do about it. It starts the user's own servers to list their tools,
  * and a project's only with `trust`. A broken file or server is a finding; wrong options reject with a `TareError`.
  */
 export async function audit(options: AuditOptions = {}): Promise<Bill> {
-  checkOptions(options, AUDIT_OPTIONS);
+  checkAuditOptions(options);
   const { advisedBill } = await import('../features/report/advised-bill.ts');
   return (await advisedBill({ ...options, env: options.env ?? process.env })).bill;
 }
@@ -71,18 +88,28 @@ export interface UsageOptions {
   config?: ConfigGiven;
 }
 
-const USAGE_OPTIONS = 'dir log hosts by since until project turns whatIf catalogs warn env config'.split(' ');
-
 /** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing and writes nothing. */
 export async function usage(given: UsageOptions = {}): Promise<Usage> {
   const [{ GROUPINGS }, { TRANSCRIPT_HOSTS }] = await Promise.all([
     import('../features/usage/usage.ts'),
     import('../hosts/transcripts/readers.ts'),
   ]);
-  checkOptions(given, USAGE_OPTIONS, {
-    kinds: { by: oneOf(GROUPINGS), hosts: among(TRANSCRIPT_HOSTS) },
-    warn: given?.warn,
+  const checkUsageOptions = optionsCheck<UsageOptions>({
+    dir: option.text,
+    log: z.union([z.string(), z.literal(false)], 'expected a path or false').optional(),
+    hosts: z.array(z.enum(TRANSCRIPT_HOSTS)).optional(),
+    by: z.enum(GROUPINGS).optional(),
+    since: option.date,
+    until: option.date,
+    project: option.text,
+    turns: option.texts,
+    whatIf: option.flag,
+    catalogs: z.unknown().optional(),
+    warn: option.callback,
+    env: option.object,
+    config: option.config,
   });
+  checkUsageOptions(given);
   const { config, env = process.env, ...options } = given;
   const catalogs = given.catalogs && checkedCatalogs(given.catalogs);
   const settings = config === undefined ? undefined : configOf(config, options.dir);
@@ -107,11 +134,20 @@ export interface LintOptions {
   tokenizer?: string;
 }
 
-const LINT_OPTIONS = 'paths host maxTokens fix catalogs baseline config tokenizer'.split(' ');
+const checkLintOptions = optionsCheck<LintOptions>({
+  paths: option.texts,
+  host: option.text,
+  maxTokens: option.amount,
+  fix: option.flag,
+  catalogs: z.unknown().optional(),
+  baseline: z.unknown().optional(),
+  config: option.config,
+  tokenizer: option.text,
+});
 
 /** Checks skills, memory files, tools and flows. It starts nothing, and writes only with `fix`. */
 export async function lint(given: LintOptions): Promise<LintReport> {
-  checkOptions(given, LINT_OPTIONS);
+  checkLintOptions(given);
   const { catalogs, baseline, config, tokenizer, ...options } = given;
   const tools = { catalogs: checkedCatalogs(catalogs ?? []), baseline: baseline && checkedCatalogs(baseline) };
   return (await import('../features/lint/lint.ts')).lint({
@@ -120,4 +156,18 @@ export async function lint(given: LintOptions): Promise<LintReport> {
     tools: catalogs || config !== undefined ? tools : undefined,
     counter: await loadTokenizer(tokenizer),
   });
+}
+
+const checkCompareOptions = optionsCheck({ baseline: option.text, seed: z.number().optional() });
+
+/**
+ * Compares the arms of a benchmark with a baseline, overall and task by task. The default baseline is an arm named
+ * `none`, `bare` or the like, else the first. The same runs and seed always give the same intervals.
+ */
+export function compareRuns(
+  runs: readonly BenchmarkRun[],
+  options: { baseline?: string; seed?: number } = {},
+): Comparison {
+  checkCompareOptions(options);
+  return compare(runs, options);
 }

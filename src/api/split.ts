@@ -1,7 +1,7 @@
 import type { Finding } from '../core/findings.ts';
 import type { SplitPart } from '../skills/split/plan.ts';
 import { loadTokenizer } from '../tokens/counter.ts';
-import { checkOptions } from './options.ts';
+import { option, optionsCheck } from './options.ts';
 
 export interface SplitOptions {
   /** The most tokens of the skeleton. */
@@ -27,9 +27,19 @@ export interface Split {
   findings: Finding[];
 }
 
+const checkSplitOptions = optionsCheck<SplitOptions>({
+  budget: option.amount,
+  section: option.text,
+  name: option.text,
+  description: option.text,
+  tokenizer: option.text,
+  write: option.flag,
+});
+const checkJoinOptions = optionsCheck({ write: option.flag });
+
 /** Splits a skill, given by its folder or its SKILL.md, or with `section` a memory file. */
 export async function splitSkill(path: string, given: SplitOptions = {}): Promise<Split> {
-  checkOptions(given, ['tokenizer', 'write', 'budget', 'section', 'name', 'description']);
+  checkSplitOptions(given);
   const { tokenizer, write, ...options } = given;
   const [{ planSplit }, { writeSplit }, { HOST_CONVENTIONS: conventions }] = await Promise.all([
     import('../skills/split/plan.ts'),
@@ -44,6 +54,6 @@ export async function splitSkill(path: string, given: SplitOptions = {}): Promis
 
 /** The bytes of a split file, whole again. With `write` they replace it, and its parts are removed. */
 export async function joinSkill(path: string, options: { write?: boolean } = {}): Promise<Uint8Array> {
-  checkOptions(options, ['write']);
+  checkJoinOptions(options);
   return (await import('../skills/split/write.ts')).joinSkill(path, options).bytes;
 }

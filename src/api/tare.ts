@@ -1,15 +1,22 @@
+import * as z from 'zod';
 import type { Config } from '../config/load.ts';
 import { roleNamed } from '../config/lookup.ts';
 import { TareError } from '../core/errors.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Env } from '../core/locations.ts';
 import type { Channel } from '../core/source.ts';
-import { type Caller, errorResult, type ToolDefinition, type ToolResult } from '../core/tools.ts';
+import {
+  type Caller,
+  errorResult,
+  type InProcessCatalog,
+  type ToolDefinition,
+  type ToolResult,
+} from '../core/tools.ts';
 import { type OpenGateway, openGateway } from '../gateway/open-gateway.ts';
-import type { Decision, GatewayTools, Invocation, PlannedCall } from '../runtime/contract.ts';
+import type { Decision, Gateway, Invocation, PlannedCall } from '../runtime/contract.ts';
 import { type ApprovalRequest, approvalRequestOf } from './approval-request.ts';
 import { type ConfigGiven, configOf } from './config-given.ts';
-import { checkOptions, type Warn, warnOnce } from './options.ts';
+import { option, optionsCheck, type Warn, warnOnce } from './options.ts';
 import { ownCatalog } from './own-tools/catalog.ts';
 import type { OwnTools } from './own-tools/types.ts';
 
@@ -77,16 +84,53 @@ export function internalsOf(tare: Tare): TareInternals {
   return found;
 }
 
-function callerOf(config: Config, options: CallerOptions, warn: Warn): Caller {
-  checkOptions(options, ['id', 'role', 'scopes', 'approve'], { warn });
+const checkCallerOptions = optionsCheck<CallerOptions>({
+  id: option.text,
+  role: option.text,
+  scopes: option.texts,
+  approve: option.callback,
+});
+const checkCallOptions = optionsCheck<CallOptions>({
+  run: option.text,
+  confirm: option.text,
+  whole: option.flag,
+  signal: option.signal,
+});
+const checkBatch = optionsCheck({
+  calls: z.array(z.strictObject({ tool: z.string(), args: option.object, run: option.object })),
+});
+const checkBatchOptions = optionsCheck({ now: option.date });
+const checkTareOptions = optionsCheck<TareOptions>({
+  config: option.config.unwrap(),
+  dir: option.text,
+  caller: option.object,
+  tools: option.object,
+  env: option.object,
+  refresh: option.flag,
+  warn: option.callback,
+});
+
+function callerOf(config: Config, options: CallerOptions): Caller {
+  checkCallerOptions(options);
   const { id = 'local', role, scopes } = options;
   if (role !== undefined) roleNamed(config, role);
   return { id, role, scopes: scopes ? new Set(scopes) : 'all' };
 }
 
+export async function checkCalls(
+  gateway: Gateway,
+  caller: Caller,
+  calls: readonly PlannedCall[],
+  options: { now?: Date } = {},
+): Promise<Decision[]> {
+  checkBatch({ calls });
+  checkBatchOptions(options);
+  return gateway.screen(caller, calls, options.now ?? new Date());
+}
+
 /** Makes one call for the library, which has no way to pass a server's question on. */
 export async function callThrough(
-  gateway: GatewayTools,
+  gateway: Gateway,
   invocation: Omit<Invocation, 'via'>,
   channel: Channel,
 ): Promise<ToolResult> {
@@ -96,9 +140,14 @@ export async function callThrough(
     : reply.result;
 }
 
-function forCaller(opened: Pick<TareInternals, 'gateway' | 'env' | 'warn'>, options: CallerOptions): Tare {
-  const { gateway, warn } = opened;
-  const caller = callerOf(gateway.config, options, warn);
+/** What all callers of one `openTare` share. */
+interface Opened extends Pick<TareInternals, 'gateway' | 'env' | 'warn'> {
+  ownTools: readonly InProcessCatalog[];
+}
+
+function forCaller(opened: Opened, options: CallerOptions): Tare {
+  const { gateway, ownTools } = opened;
+  const caller = { ...callerOf(gateway.config, options), ownTools };
 
   async function approve(question: string, id: string): Promise<boolean> {
     const approval = await gateway.pipeline.approvals.get(id);
@@ -107,7 +156,7 @@ function forCaller(opened: Pick<TareInternals, 'gateway' | 'env' | 'warn'>, opti
   const channel: Channel = { origin: `library:${caller.id}`, approve: options.approve && approve };
 
   async function call(name: string, args: Json = {}, given: CallOptions = {}): Promise<ToolResult> {
-    checkOptions(given, ['run', 'confirm', 'whole', 'signal'], { warn, callerGoesIn: 'tare.as()' });
+    checkCallOptions(given);
     const { run, confirm, whole, signal } = given;
     return callThrough(gateway, { caller, name, args, run, confirm, whole }, { ...channel, signal });
   }
@@ -121,10 +170,7 @@ function forCaller(opened: Pick<TareInternals, 'gateway' | 'env' | 'warn'>, opti
       const { tools, instructions } = await gateway.list(caller);
       return { tools: [...tools], instructions };
     },
-    async check(calls, given = {}) {
-      checkOptions(given, ['now'], { warn, callerGoesIn: 'tare.as()' });
-      return gateway.screen(caller, calls, given.now ?? new Date());
-    },
+    check: (calls, given) => checkCalls(gateway, caller, calls, given),
   };
   internals.set(tare, { ...opened, caller, channel });
   return tare;
@@ -136,22 +182,19 @@ function ownCatalogs(config: Config, tools: TareOptions['tools'], warn: Warn) {
       if (server === 'host')
         throw new TareError('usage', '"host" names the tools of a conversation. Pick another name');
       if (config.servers.has(server)) throw new TareError('usage', `the config has a server "${server}" already`);
-      return ownCatalog(server, given, { keepsName: false, warn });
+      return ownCatalog(server, given, warn);
     }),
   );
 }
 
-const TARE_OPTIONS = ['config', 'dir', 'caller', 'tools', 'env', 'refresh', 'warn'];
-
 /** Opens a config's servers behind the pipeline. Rejects with a `TareError` that names the line of a mistake. */
 export async function openTare(options: TareOptions): Promise<Tare> {
-  const warn = options?.warn ?? warnOnce;
-  checkOptions(options, TARE_OPTIONS, { warn, callerGoesIn: '`caller`' });
-  const { dir, caller = {}, env = process.env, refresh } = options;
+  checkTareOptions(options);
+  const { dir, caller = {}, env = process.env, refresh, warn = warnOnce } = options;
   const config = configOf(options.config, dir);
-  // Checked first, so that a wrong role leaves nothing open. Any warning comes with the second check.
-  callerOf(config, caller, () => {});
-  const own = await ownCatalogs(config, options.tools, warn);
-  const gateway = await openGateway({ config, env, own, refresh, warn: options.warn });
-  return forCaller({ gateway, env, warn }, caller);
+  // Checked first, so that a wrong role leaves nothing open.
+  callerOf(config, caller);
+  const ownTools = await ownCatalogs(config, options.tools, warn);
+  const gateway = await openGateway({ config, env, refresh, warn: options.warn });
+  return forCaller({ gateway, env, warn, ownTools }, caller);
 }

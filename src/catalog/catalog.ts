@@ -49,15 +49,10 @@ export function buildCatalog(
     unnamed.map(({ server, definition }) => ({
       server,
       name: definition.name,
-      prefix: config.servers.get(server)?.prefix ?? true,
+      prefix: (config.servers.get(server) ?? own.find((each) => each.server === server))?.prefix ?? true,
     })),
   );
-  const tools = unnamed.map(
-    (tool, i): Tool => ({
-      ...tool,
-      wireName: tool.inProcess?.keepsName ? tool.definition.name : (names[i] ?? tool.id),
-    }),
-  );
+  const tools = unnamed.map((tool, i): Tool => ({ ...tool, wireName: names[i] ?? tool.id }));
   const byId = groupBy(tools, ({ id }) => id);
   const byWireName = groupBy(tools, ({ wireName }) => wireName);
   const byBareName = groupBy(tools, ({ definition }) => definition.name);

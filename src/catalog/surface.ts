@@ -1,18 +1,11 @@
 import type { Config } from '../config/load.ts';
-import { namesHostTools, type SurfaceSettings, surfaceSettings, toolEntries } from '../config/lookup.ts';
+import { type SurfaceSettings, surfaceSettings, toolEntries } from '../config/lookup.ts';
 import type { Role } from '../config/sections/roles.ts';
 import { sha256 } from '../core/crypto.ts';
 import { matchesList } from '../core/globs.ts';
 import { groupBy } from '../core/group-by.ts';
 import { type JsonObject, stringifyJson } from '../core/json.ts';
-import {
-  type Expose,
-  OWN_TOOLS,
-  type ServerCatalog,
-  type Tool,
-  type ToolDefinition,
-  type ToolId,
-} from '../core/tools.ts';
+import type { Expose, ServerCatalog, Tool, ToolDefinition, ToolId } from '../core/tools.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import { modelText } from './definitions.ts';
 import { ALWAYS_LOAD, type GatewayToolName, gatewayToolDefinitions } from './gateway-tools.ts';
@@ -208,8 +201,6 @@ async function searchWithinBudget(plan: Plan, wanted: Tool[], role: Role | undef
   return layoutOf(kept);
 }
 
-const isOfConversation = ({ inProcess }: Tool) => inProcess?.keepsName === true;
-
 async function chooseLayout(plan: Plan, role: Role | undefined): Promise<Layout> {
   const { expose } = plan.settings;
   const open = plan.tools.filter(({ id }) => !plan.gated?.has(id));
@@ -218,20 +209,10 @@ async function chooseLayout(plan: Plan, role: Role | undefined): Promise<Layout>
   if (expose !== 'auto') return layOut(plan, expose, expose === 'search' ? wanted : open);
   const whole = await staticWithinBudget(plan, open);
   if (whole) return whole;
-  // With no role to choose by, a few tools of a conversation stay listed beside the servers' many.
-  const ofConversation = role ? [] : open.filter(isOfConversation);
-  const beside = ofConversation.length > 0 && layOut(plan, 'search', ofConversation);
+  // With no role to choose by, a program's few tools stay listed beside the servers' many.
+  const ofProgram = role ? [] : open.filter(({ inProcess }) => inProcess);
+  const beside = ofProgram.length > 0 && layOut(plan, 'search', ofProgram);
   return beside && (await layoutFits(plan, beside)) ? beside : searchWithinBudget(plan, wanted, role);
-}
-
-/**
- * A conversation's tools are all listed, outside the budget, where its role names none of them, or where one has the
- * name of a gateway's tool, as in a program that brings its own search.
- */
-function alwaysListed(tools: readonly Tool[], role: Role | undefined): Tool[] {
-  const ofConversation = tools.filter(isOfConversation);
-  const bringsItsOwn = ofConversation.some(({ wireName }) => OWN_TOOLS.some((name) => name === wireName));
-  return bringsItsOwn || (role && !namesHostTools(role)) ? ofConversation : [];
 }
 
 async function describeSkills({ skills = [], tools, tokenCounter }: SurfaceRequest, budget: number) {
@@ -255,12 +236,9 @@ export async function planSurface(request: SurfaceRequest): Promise<Surface> {
     defined.set(tool, definition);
     return definition;
   };
-  const always = new Set(alwaysListed(tools, role));
-  const others = tools.filter((tool) => !always.has(tool));
   const { skillsText, hidesSkills } = await describeSkills(request, settings.budget);
-  const plan = { ...request, skillsText, tools: others, settings, chosen: new Set(others.filter(isChosen)), define };
-  const chosen = await chooseLayout(plan, role);
-  const layout = always.size > 0 ? layOut(plan, chosen.expose, [...chosen.listed, ...always]) : chosen;
+  const plan = { ...request, skillsText, tools, settings, chosen: new Set(tools.filter(isChosen)), define };
+  const layout = await chooseLayout(plan, role);
   const listed = new Set(layout.listed);
   const hash = sha256(stringifyJson([layout.definitions, layout.instructions]));
   return { ...layout, hash, hidesSkills, onDemand: tools.filter((tool) => !listed.has(tool)) };

@@ -30,10 +30,6 @@ export function roleNamed(config: Config, name: string): Role {
   );
 }
 
-/** A role that names no `host.` tool is about servers, and leaves all of those tools to its caller. */
-export const namesHostTools = ({ tools, onDemand }: Role): boolean =>
-  [...tools, ...onDemand].some((entry) => /^!?host\./.test(entry));
-
 export type SurfaceSettings = Pick<Config, 'expose' | 'budget' | 'resultBudget' | 'code' | 'refs'>;
 
 /** Whether `run_code` is listed under these settings. */

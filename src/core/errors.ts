@@ -18,6 +18,8 @@ export type ErrorCode =
   | 'log-failed'
   /** A step's text is missing from a request that must hold it. */
   | 'step-lost'
+  /** A model's reply with calls was cut off, refused or filtered. */
+  | 'reply-unfinished'
   | 'refused';
 
 /** The one class of fault. Its message names the place, the cause and, where there is one, the next move. */

@@ -30,8 +30,6 @@ export interface ServerCatalog {
 export interface InProcessTool {
   /** Where the config does not say. */
   effect: Effect;
-  /** Set for a conversation's tools, which are listed under their bare names. */
-  keepsName: boolean;
   /** What its own schema finds wrong with arguments that its JSON Schema has passed. */
   faultsOf(args: JsonObject): Promise<string[]>;
   needsApproval(args: JsonObject): Promise<boolean>;
@@ -40,6 +38,8 @@ export interface InProcessTool {
 
 /** A program's own tools, as a server. */
 export interface InProcessCatalog extends ServerCatalog {
+  /** As a server's setting: without it, the tools are listed under their bare names. */
+  prefix: boolean;
   inProcess: ReadonlyMap<string, InProcessTool>;
 }
 
@@ -65,6 +65,8 @@ export interface Caller {
   id: string;
   role?: string;
   scopes: ReadonlySet<string> | 'all';
+  /** The tools that its program brings. They join the servers' in its catalog, where its role and scopes bind them. */
+  ownTools?: readonly InProcessCatalog[];
 }
 
 export interface ToolResult extends JsonObject {

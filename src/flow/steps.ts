@@ -25,13 +25,10 @@ export function entriesFor(list: readonly ToolMatch[], id: ToolId): ToolMatch[] 
 export const isGated = (steps: readonly Step[], { id, effect }: Pick<Tool, 'id' | 'effect'>): boolean =>
   effect !== 'read' && steps.some(({ tools }) => entriesFor(tools, id).length > 0);
 
-/**
- * The ids of the tools that a config's flows gate. The gateway, the bill and lint all list by this. A
- * conversation's own tools stay listed: they are gated only within its run.
- */
+/** The ids of the tools that a config's flows gate. The gateway, the bill and lint all list by this. */
 export function gatedIds(flows: ReadonlyMap<string, FlowSettings>, tools: readonly Tool[]): Set<ToolId> {
   const steps = [...flows.values()].flatMap((flow) => flow.steps);
-  return new Set(tools.filter((tool) => !tool.inProcess?.keepsName && isGated(steps, tool)).map(({ id }) => id));
+  return new Set(tools.filter((tool) => isGated(steps, tool)).map(({ id }) => id));
 }
 
 /** The tools that a step admits or waits for. */

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Config } from '../config/load.ts';
 import { TareError } from '../core/errors.ts';
 import { type Env, stateFolder } from '../core/locations.ts';
-import type { InProcessCatalog } from '../core/tools.ts';
 import type { ServerPool } from '../mcp/upstream/contract.ts';
 import { openServers } from '../mcp/upstream/pool/pool.ts';
 import type { Gateway } from '../runtime/contract.ts';
@@ -17,8 +16,6 @@ export interface OpenGatewayOptions {
   /** It must be trusted: its servers are started and its variables filled in. */
   config: Config;
   env: Env;
-  /** The program's own tools. */
-  own?: readonly InProcessCatalog[];
   /** Lists every server anew instead of trusting the cache. */
   refresh?: boolean;
   /** It stays up, so a server that was late to start the last time may join later instead of being waited for. */
@@ -35,11 +32,11 @@ export interface OpenGateway extends Gateway {
 
 /** A config's servers behind the call pipeline. */
 export async function openGateway(options: OpenGatewayOptions): Promise<OpenGateway> {
-  const { config, env, own, refresh, lasting, warn = () => {} } = options;
+  const { config, env, refresh, lasting, warn = () => {} } = options;
   const { store, journal, close: closeState } = await openState(config, env, warn);
   const tokenCounter = openTokenCounter({ cacheFile: join(stateFolder(config.path, env), 'counts.json') });
   const servers = openServers({ config, env, refresh, lasting, warn });
-  const gateway = await createGateway({ config, env, source: servers, own, store, journal, tokenCounter, warn }).catch(
+  const gateway = await createGateway({ config, env, source: servers, store, journal, tokenCounter, warn }).catch(
     async (error) => {
       await servers.close();
       throw error;

@@ -1,5 +1,4 @@
 import type { Config } from '../config/load.ts';
-import { namesHostTools } from '../config/lookup.ts';
 import type { Role } from '../config/sections/roles.ts';
 import type { Refusal } from '../core/calls.ts';
 import { matchesList } from '../core/globs.ts';
@@ -16,8 +15,7 @@ export const isHostTool = (config: Config, id: ToolId): boolean =>
 function inRole(config: Config, { role }: Caller, id: ToolId): boolean {
   if (role === undefined) return true;
   const settings = config.roles.get(role);
-  if (settings === undefined) return false;
-  return roleHas(settings, id) || (isHostTool(config, id) && !namesHostTools(settings));
+  return settings !== undefined && roleHas(settings, id);
 }
 
 export const hasScope = ({ scopes }: Caller, scope: string): boolean => scopes === 'all' || scopes.has(scope);

@@ -2,20 +2,26 @@ import type { Caller, ToolId } from '../core/tools.ts';
 
 const MOST_CALLERS = 1000;
 
-/** What one process has learnt of one caller, to word its search answers. It holds no value of any result. */
+/** What one process has learnt of one caller, to word its answers. It holds no value of any result. */
 export interface CallerMemory {
   /** The keys and types of each tool's last result. */
   shapes: Map<ToolId, string>;
   /** The servers whose instructions it has been given. */
   told: Set<string>;
+  /** For `call_tool` and `call_readonly_tool`, the tool whose failure was the last thing that each reported. */
+  lastFailed: Map<string, string>;
 }
 
+/** Past the limit, the caller that has been quiet the longest is forgotten. */
 export function callerMemories(): (caller: Caller) => CallerMemory {
   const memories = new Map<string, CallerMemory>();
   return ({ id }) => {
-    const memory = memories.get(id) ?? { shapes: new Map(), told: new Set() };
-    if (memories.size >= MOST_CALLERS) memories.clear();
+    const memory = memories.get(id) ?? { shapes: new Map(), told: new Set(), lastFailed: new Map() };
+    // A map keeps the order of insertion, so this puts the caller last.
+    memories.delete(id);
     memories.set(id, memory);
+    const [quietest = id] = memories.keys();
+    if (memories.size > MOST_CALLERS) memories.delete(quietest);
     return memory;
   };
 }

@@ -3,7 +3,7 @@ import type { Config } from '../config/load.ts';
 import type { Via } from '../core/calls.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Channel, InputRequired, RpcError } from '../core/source.ts';
-import type { Caller, InProcessCatalog, ToolDefinition, ToolResult } from '../core/tools.ts';
+import type { Caller, ToolDefinition, ToolResult } from '../core/tools.ts';
 import type { Store } from '../store/store.ts';
 import type { Pipeline } from './pipeline/pipeline.ts';
 
@@ -35,7 +35,7 @@ export type Reply =
   | { kind: 'rejected'; error: RpcError; result: ToolResult };
 
 /** The tools of one config behind the call pipeline. It knows no transport. */
-export interface GatewayTools {
+export interface Gateway {
   /** The config in force. */
   readonly config: Config;
   readonly store: Store;
@@ -48,11 +48,6 @@ export interface GatewayTools {
   invoke(invocation: Invocation, channel?: Channel): Promise<Reply>;
   /** What would be said to each call of a batch. It runs, claims and logs nothing. */
   screen(caller: Caller, calls: readonly PlannedCall[], now: Date): Promise<Decision[]>;
-}
-
-export interface Gateway extends GatewayTools {
-  /** The same with more tools of the program, under the config of now. It needs no closing. */
-  withTools(catalog: InProcessCatalog): Promise<GatewayTools>;
   /** Whether a caller may use a server's prompts and resources. */
   reaches(caller: Caller, server: string): boolean;
   /** Calls the listener when listings may have changed. Gives the function that stops it. */

@@ -1,13 +1,13 @@
 import type { Config } from '../config/load.ts';
+import type { Call } from '../core/calls.ts';
 import type { Env } from '../core/locations.ts';
 import type { ToolSource } from '../core/source.ts';
-import type { Caller, InProcessCatalog } from '../core/tools.ts';
+import type { Caller } from '../core/tools.ts';
 import { hasScope, mayUseServer } from '../policy/access.ts';
 import type { Store } from '../store/store.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import { callerMemories } from './caller-memory.ts';
-import type { Gateway, GatewayTools } from './contract.ts';
-import { idleRules } from './idle-rules.ts';
+import type { Gateway } from './contract.ts';
 import { type InProcessCalls, openInProcessCalls } from './in-process.ts';
 import { invoke } from './invoke.ts';
 import type { Journal } from './log/journal.ts';
@@ -22,15 +22,13 @@ export interface GatewayOptions {
   config: Config;
   env: Env;
   source: ToolSource & { reload?(config: Config): Promise<void> };
-  /** The program's own tools. */
-  own?: readonly InProcessCatalog[];
   store: Store;
   journal: Journal;
   tokenCounter: TokenCounter;
   warn?(message: string): void;
 }
 
-/** What the configs and the conversations of one gateway share. */
+/** What the configs of one gateway share. */
 interface Shared {
   /** Whether its servers have once had their time to start. */
   served: { once: boolean };
@@ -56,27 +54,22 @@ async function partsFor(
   options: GatewayOptions,
   { served, inProcessCalls, memoryOf, models }: Shared,
 ): Promise<GatewayDeps> {
-  const { env, source, own = [], store, journal, tokenCounter, warn } = options;
+  const { env, source, store, journal, tokenCounter, warn } = options;
   const pipeline = await openPipeline({ config, env, store, journal, toolsOf: (caller) => views.of(caller).tools() });
   const warned = new Set<string>();
-  const views = openViews(config, source, tokenCounter, {
-    own,
-    onCatalog(catalog) {
-      for (const warning of idleRules(config, catalog)) {
-        if (!warned.has(warning)) warn?.(warning);
-        warned.add(warning);
-      }
-    },
+  const views = openViews(config, source, tokenCounter, (warning) => {
+    if (!warned.has(warning)) warn?.(warning);
+    warned.add(warning);
   });
   let isReady = false;
 
-  function settled(name?: string): Promise<void> | undefined {
+  function settled(call?: Pick<Call, 'caller' | 'tool'>): Promise<void> | undefined {
     function isKnown(): boolean {
       // A server that an edit adds holds up only the calls that may be for it.
-      if (name === undefined) return served.once;
-      const [tool] = views.catalog().named(name);
+      if (call === undefined) return served.once;
+      const [tool] = views.catalog(call.caller).named(call.tool);
       // A wire name or a bare name may still change its meaning as the first servers come in; an id cannot.
-      return served.once ? tool !== undefined : tool?.id === name;
+      return served.once ? tool !== undefined : tool?.id === call.tool;
     }
     if (isReady || isKnown()) return undefined;
     return new Promise((resolve) => {
@@ -122,49 +115,40 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   let isClosed = false;
   let whenIdle: (() => void) | undefined;
 
-  function toolsOver(current: () => GatewayDeps): GatewayTools {
-    async function plan(caller: Caller) {
-      await current().settled();
-      const { views, meaning } = current();
-      const view = views.of(caller);
-      const planned = await view.plan();
-      // After the answer, which is not to wait for a model.
-      if (meaning && planned.surface.own.has('search_tools'))
-        setImmediate(async () => isClosed || (await meaning()).vectorsOf(view.searched()));
-      return planned;
-    }
-    return {
-      get config() {
-        return current().config;
-      },
-      get pipeline() {
-        return current().pipeline;
-      },
-      store: options.store,
-      list: async (caller) => (await plan(caller)).listing,
-      surface: async (caller) => (await plan(caller)).surface,
-      screen: (caller, calls, now) => screen(current(), caller, calls, now),
-      async invoke(invocation, channel = {}) {
-        underWay++;
-        try {
-          return await invoke(current(), invocation, channel);
-        } finally {
-          if (--underWay === 0) whenIdle?.();
-        }
-      },
-    };
+  async function plan(caller: Caller) {
+    await parts.settled();
+    const { views, meaning } = parts;
+    const view = views.of(caller);
+    const planned = await view.plan();
+    // After the answer, which is not to wait for a model.
+    if (meaning && planned.surface.own.has('search_tools'))
+      setImmediate(async () => isClosed || (await meaning()).vectorsOf(view.searched()));
+    return planned;
   }
 
-  const whole: Omit<Gateway, keyof GatewayTools> = {
-    async withTools(catalog) {
-      // Another conversation may have the tool that a rule names, so no rule is reported as idle here.
-      const own = [...(options.own ?? []), catalog];
-      const extended = await partsFor(parts.config, { ...options, own, warn: undefined }, shared);
-      return toolsOver(() => extended);
+  return {
+    get config() {
+      return parts.config;
+    },
+    get pipeline() {
+      return parts.pipeline;
+    },
+    store: options.store,
+    list: async (caller) => (await plan(caller)).listing,
+    surface: async (caller) => (await plan(caller)).surface,
+    screen: (caller, calls, now) => screen(parts, caller, calls, now),
+
+    async invoke(invocation, channel = {}) {
+      underWay++;
+      try {
+        return await invoke(parts, invocation, channel);
+      } finally {
+        if (--underWay === 0) whenIdle?.();
+      }
     },
 
     reaches(caller, server) {
-      const hasTools = parts.views.catalog().tools.some((tool) => tool.server === server);
+      const hasTools = parts.views.catalog(caller).tools.some((tool) => tool.server === server);
       if (hasTools)
         return parts.views
           .of(caller)
@@ -197,8 +181,4 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
       });
     },
   };
-  return Object.assign(
-    toolsOver(() => parts),
-    whole,
-  );
 }

@@ -31,8 +31,8 @@ export interface GatewayDeps {
   memoryOf(caller: Caller): CallerMemory;
   /** Set where the config names a model. It is loaded on first use. */
   meaning?(): Promise<Meaning>;
-  /** Waits until each server is known or has had its time, or sooner where a tool of this name turns up. */
-  settled(name?: string): Promise<void> | undefined;
+  /** Waits until each server is known or has had its time, or sooner where the tool of this call turns up. */
+  settled(call?: Pick<Call, 'caller' | 'tool'>): Promise<void> | undefined;
 }
 
 /** One request to the gateway. `call.tool` is the name as it was given. */

@@ -42,14 +42,21 @@ function idInProgramName(name: string): string {
 
 /** The tool that a name means. Where several have it, only the caller's count. */
 export function resolveTool(parts: GatewayDeps, call: Call, wrapped = false): Tool | { refusal: Refusal } {
-  const catalog = parts.views.catalog();
+  const catalog = parts.views.catalog(call.caller);
   const exact = catalog.named(call.tool);
   const named = (exact.length > 0 ? exact : catalog.named(idInProgramName(call.tool)))
     .filter(({ manual }) => !manual || call.via === 'cli')
     // A host keeps such a tool from its model by name, which it cannot see inside call_tool or a program.
     .filter(({ definition }) => !isForAppOnly(definition) || !(wrapped || call.via === 'code'));
   const own = named.length > 1 ? named.filter((tool) => mayUse(parts.config, call.caller, tool)) : named;
-  if (own.length <= 1) return own[0] ?? named[0] ?? { refusal: unknownTool(parts, call) };
+  if (own.length <= 1) {
+    const tool = own[0] ?? named[0];
+    if (!tool) return { refusal: unknownTool(parts, call) };
+    const missedGuard = parts.views.missedGuard(call.caller, tool.id);
+    if (!missedGuard) return tool;
+    const reason = `${tool.id} did not run, since a rule that is meant for it is misspelt. Tell the user: ${missedGuard}`;
+    return { refusal: { rule: 'config', reason } };
+  }
   const names = own.map(({ id, wireName }) => (id === call.tool ? wireName : id));
   return {
     refusal: { rule: 'unknown-tool', reason: `Several tools are named ${call.tool}. Use one of: ${names.join(', ')}.` },

@@ -32,7 +32,7 @@ export async function screen(
   const takenInBatch = new Set<string>();
 
   async function decide({ tool: name, args: given = {}, run }: PlannedCall): Promise<Decision> {
-    await parts.settled(name);
+    await parts.settled({ caller, tool: name });
     const resolved = resolveTool(parts, { caller, tool: name, args: given, via: 'library' });
     if ('refusal' in resolved && !needsNoServer(config, name)) return deny(resolved.refusal);
     const tool = 'refusal' in resolved ? undefined : resolved;

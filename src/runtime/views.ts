@@ -4,12 +4,13 @@ import { planSurface, type Surface } from '../catalog/surface.ts';
 import type { Config } from '../config/load.ts';
 import { type SurfaceSettings, surfaceSettings } from '../config/lookup.ts';
 import type { ToolSource } from '../core/source.ts';
-import { type Caller, type InProcessCatalog, isForAppOnly, type Tool } from '../core/tools.ts';
+import { type Caller, type InProcessCatalog, isForAppOnly, type Tool, type ToolId } from '../core/tools.ts';
 import { gatedIds } from '../flow/steps.ts';
-import { hasScope, visibleTools } from '../policy/access.ts';
-import { shelfOf } from '../skills/shelf.ts';
+import { hasScope, isHostTool, visibleTools } from '../policy/access.ts';
+import { offeredSkills } from '../skills/offered.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { ToolListing } from './contract.ts';
+import { idleRules } from './idle-rules.ts';
 
 /** Scopes come from tokens, so there is no bound on their combinations but this. */
 const MOST_VIEWS = 200;
@@ -26,7 +27,10 @@ export interface CallerView {
 
 /** The catalog and its views for one config, made anew whenever the source's catalogs have changed. */
 export interface CallerViews {
-  catalog(): Catalog;
+  /** The servers' tools and the caller's own, whatever its role. */
+  catalog(caller: Caller): Catalog;
+  /** What is wrong, where a guard under `tools` is plainly meant for this tool and misses it. */
+  missedGuard(caller: Caller, id: ToolId): string | undefined;
   of(caller: Caller): CallerView;
 }
 
@@ -44,25 +48,35 @@ function keyOf({ role, scopes }: Caller): string {
   return role === undefined ? 'all' : `all as ${role}`;
 }
 
-export interface ViewOptions {
-  own: readonly InProcessCatalog[];
-  /** Takes each catalog as it is made. */
-  onCatalog(catalog: Catalog): void;
+interface BuiltCatalog {
+  /** The source's catalogs, as they were. */
+  from: unknown;
+  catalog: Catalog;
+  missedGuards: Map<ToolId, string>;
+  views: Map<string, CallerView>;
 }
+
+const NO_OWN_TOOLS: readonly InProcessCatalog[] = [];
 
 export function openViews(
   config: Config,
   source: ToolSource,
   tokenCounter: TokenCounter,
-  { own, onCatalog }: ViewOptions,
+  warn: (message: string) => void,
 ): CallerViews {
-  let built: { from: unknown; catalog: Catalog; views: Map<string, CallerView> } | undefined;
+  const byOwnTools = new WeakMap<readonly InProcessCatalog[], BuiltCatalog>();
 
-  function current(): NonNullable<typeof built> {
+  function current({ ownTools = NO_OWN_TOOLS }: Caller): BuiltCatalog {
     const from = source.catalogs();
-    if (built?.from === from) return built;
-    built = { from, catalog: buildCatalog(from, config, own), views: new Map() };
-    onCatalog(built.catalog);
+    const known = byOwnTools.get(ownTools);
+    if (known?.from === from) return known;
+    const catalog = buildCatalog(from, config, ownTools);
+    const built: BuiltCatalog = { from, catalog, missedGuards: new Map(), views: new Map() };
+    byOwnTools.set(ownTools, built);
+    for (const { message, meantFor } of idleRules(config, catalog)) {
+      warn(message);
+      for (const id of meantFor) built.missedGuards.set(id, message);
+    }
     return built;
   }
 
@@ -71,8 +85,12 @@ export function openViews(
     const searched = lazy(() => tools().filter(({ definition }) => !isForAppOnly(definition)));
     let planning: ReturnType<CallerView['plan']> | undefined;
     async function plan(): ReturnType<CallerView['plan']> {
-      const skills = hasScope(caller, 'read') ? shelfOf(config) : [];
-      const gated = gatedIds(config.flows, tools());
+      const skills = hasScope(caller, 'read') ? offeredSkills(config) : [];
+      // A conversation's tools stay listed: they are gated only within its run.
+      const gated = gatedIds(
+        config.flows,
+        tools().filter(({ id }) => !isHostTool(config, id)),
+      );
       const surface = await planSurface({
         config,
         role: caller.role,
@@ -103,9 +121,10 @@ export function openViews(
   }
 
   return {
-    catalog: () => current().catalog,
+    catalog: (caller) => current(caller).catalog,
+    missedGuard: (caller, id) => current(caller).missedGuards.get(id),
     of(caller) {
-      const { catalog, views } = current();
+      const { catalog, views } = current(caller);
       const key = keyOf(caller);
       const known = views.get(key);
       if (known) return known;

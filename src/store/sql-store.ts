@@ -84,7 +84,8 @@ export function sqlStore({ query, transact, close }: Database, traits: Pick<Stor
       const [body, now] = [encode(text), Date.now()];
       await transact([
         sql`INSERT INTO tare_documents
-          VALUES (${encode(id)}, ${encode(owner)}, ${Buffer.byteLength(body)}, ${now}, ${Math.ceil(expiresAt)}, ${body})`,
+          VALUES (${encode(id)}, ${encode(owner)}, ${Buffer.byteLength(body)}, ${now}, ${Math.ceil(expiresAt)}, ${body})
+          ON CONFLICT (id) DO UPDATE SET stored_at = excluded.stored_at, expires_at = excluded.expires_at`,
       ]);
       await transact([
         sql`DELETE FROM tare_documents WHERE id <> ${encode(id)} AND id IN (SELECT id FROM

@@ -51,7 +51,7 @@ export interface Store {
   commit(changes: readonly Change[]): Promise<Change | undefined>;
   /** Adds one to a counter and gives the sum. A counter starts again once it has expired. */
   increment(key: string, expiresAt: number): Promise<number>;
-  /** Stores a document, then drops the oldest others until all take at most `totalBytes`. */
+  /** Stores a document, or renews the one with its id, then drops the oldest others until all take at most `totalBytes`. */
   putDocument(document: Document, totalBytes: number): Promise<void>;
   getDocument(id: string): Promise<Document | undefined>;
   /** Appending an id again changes nothing. */

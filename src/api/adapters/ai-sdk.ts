@@ -1,20 +1,19 @@
-import { isObject, stringifyJson } from '../../core/json.ts';
+import { isObject } from '../../core/json.ts';
 import type { ToolResult } from '../../core/tools.ts';
-import { checkOptions } from '../options.ts';
-import { type Conversation, loopPartsOf, type OfferedTool } from './conversation.ts';
-import { historyEdits, type ResultMapper, type TrimOptions, trimSettings, withAdded } from './history-edits.ts';
+import { option, optionsCheck } from '../options.ts';
+import {
+  type CallOptions,
+  joinStep,
+  mapResults,
+  withClearing,
+  withoutImages,
+  withStepsCleared,
+} from './ai-sdk-prompt.ts';
+import { type Conversation, internalsOfConversation, type OfferedTool } from './conversation.ts';
+import { historyEdits, withAdded, withJoined } from './history-edits.ts';
+import { notRun } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
-
-interface PromptMessage {
-  role: string;
-  content?: unknown;
-  providerOptions?: Record<string, object | undefined>;
-}
-
-interface CallOptions {
-  prompt: readonly PromptMessage[];
-  providerOptions?: Record<string, Record<string, unknown> | undefined>;
-}
+import { CLAUDE_NOT_TRIMMED, isClaude, TRIM_OPTION, type TrimOptions, trimmed, trimSettings } from './trim.ts';
 
 interface Model {
   provider: string;
@@ -23,15 +22,17 @@ interface Model {
 
 interface Part {
   type: string;
+  toolCallId?: string;
   toolName?: string;
   input?: unknown;
   usage?: unknown;
+  finishReason?: unknown;
 }
 
 export interface AiSdkMiddleware {
   specificationVersion: 'v3';
   transformParams<Params extends CallOptions>(options: { params: Params; model?: Model }): Promise<Params>;
-  wrapGenerate?<Result extends { content: readonly Part[]; usage: unknown }>(options: {
+  wrapGenerate?<Result extends { content: readonly Part[]; usage: unknown; finishReason: unknown }>(options: {
     doGenerate(): PromiseLike<Result>;
     model: Model;
   }): Promise<Result>;
@@ -52,7 +53,7 @@ export interface AiSdkTool<Schema> {
   description: string;
   inputSchema: Schema;
   providerOptions?: Record<string, { deferLoading: boolean }>;
-  execute(input: unknown, options: { abortSignal?: AbortSignal }): Promise<ToolResult>;
+  execute(input: unknown, options: { toolCallId?: string; abortSignal?: AbortSignal }): Promise<ToolResult>;
   toModelOutput(options: { output: ToolResult }): ModelOutput;
 }
 
@@ -63,13 +64,13 @@ export interface AiSdkOptions<Schema> {
   deferLoading?: boolean;
   /** For a Claude model that has `clear_at`: the step is a system message on each turn, and the API drops the earlier ones. */
   clearAt?: boolean;
-  /** Has Anthropic's API clear old results. For other providers it cuts them here, rarely and in bulk. */
+  /** For Claude it has Anthropic's API clear old results. For other models it cuts them here, rarely and in bulk. */
   trim?: boolean | TrimOptions;
 }
 
 export interface AiSdkAdapter<Schema> {
   tools: Record<string, AiSdkTool<Schema>>;
-  /** For `wrapLanguageModel`. It adds the flow's current step to each call of the model, and verifies it. */
+  /** For `wrapLanguageModel`. It adds and verifies the flow's step, and keeps the calls of an unfinished reply from running. */
   middleware: AiSdkMiddleware;
   /** Verifies only. Put it last, where other middleware may trim a prompt after `middleware` has run. */
   verifier: AiSdkMiddleware;
@@ -85,53 +86,15 @@ function modelOutput(result: ToolResult): ModelOutput {
   };
 }
 
-const mapResults: ResultMapper<PromptMessage> = (message, change) => {
-  if (message.role !== 'tool' || !Array.isArray(message.content)) return message;
-  const content = message.content.map((part) => {
-    const { type, value } = isObject(part) && isObject(part.output) ? part.output : { type: '', value: '' };
-    if (type !== 'text' && type !== 'json') return part;
-    const text = typeof value === 'string' ? value : stringifyJson(value);
-    const changed = change(String(part.toolCallId), text);
-    return changed === text ? part : { ...part, output: { type: 'text', value: changed } };
-  });
-  return { ...message, content };
-};
+/** Google's provider has such a name too, and speaks its own API. */
+const speaksChatCompletions = (provider = '') => provider.endsWith('.chat') && !provider.startsWith('google');
 
-const withAnthropic = <Holder extends Pick<PromptMessage, 'providerOptions'>>(
-  holder: Holder,
-  more: object,
-): Holder => ({
-  ...holder,
-  providerOptions: { ...holder.providerOptions, anthropic: { ...holder.providerOptions?.anthropic, ...more } },
-});
+/** The SDK reports these of Anthropic's as `stop`, though they may fall in the middle of a call. */
+const CUTS_SHORT = ['stop_sequence', 'pause_turn'];
 
-function withClearing<Params extends CallOptions>(params: Params, trim: Required<TrimOptions>): Params {
-  const given = params.providerOptions?.anthropic?.contextManagement;
-  const edit = {
-    type: 'clear_tool_uses_20250919',
-    trigger: { type: 'input_tokens', value: trim.trigger },
-    keep: { type: 'tool_uses', value: trim.keep },
-    clearAtLeast: { type: 'input_tokens', value: trim.atLeast },
-    excludeTools: ['read_skill'],
-  };
-  return withAnthropic(params, {
-    contextManagement: { edits: [...[(isObject(given) && given.edits) || []].flat(), edit] },
-  });
-}
-
-/** Automatic caching would mark the last step, which the next request no longer shows. So the mark goes before it. */
-function withStepsCleared<Params extends CallOptions>(
-  params: Params,
-  steps: ReadonlyMap<number, string>,
-  end: number,
-): Params {
-  const cacheControl = params.providerOptions?.anthropic?.cacheControl;
-  const marked = params.prompt.map((message, i) =>
-    cacheControl && i === end ? withAnthropic(message, { cacheControl }) : message,
-  );
-  const providerOptions = { anthropic: { clearAt: 'next_user_message' } };
-  const prompt = withAdded(marked, steps, (content) => ({ role: 'system', content, providerOptions }));
-  return withAnthropic({ ...params, prompt }, { cacheControl: undefined });
+function isFinished(reason: unknown): boolean {
+  const { unified, raw } = isObject(reason) ? reason : { unified: reason, raw: undefined };
+  return (unified === 'stop' || unified === 'tool-calls') && !CUTS_SHORT.includes(String(raw));
 }
 
 /** The SDK's own counts, which are the same for every provider, in the form that its results give them. */
@@ -150,30 +113,50 @@ function usageOf(usage: unknown): object {
   };
 }
 
+const checkOptions = optionsCheck<AiSdkOptions<unknown>>({
+  jsonSchema: option.callback.unwrap(),
+  deferLoading: option.flag,
+  clearAt: option.flag,
+  trim: TRIM_OPTION,
+});
+
 /** For the Vercel AI SDK. Middleware sees the prompt after `prepareStep`, so no compaction there can remove the step. */
 export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkOptions<Schema>): AiSdkAdapter<Schema> {
-  checkOptions(options, ['jsonSchema', 'deferLoading', 'clearAt', 'trim']);
-  const [edits, trim] = [historyEdits(conversation), trimSettings(options.trim)];
+  checkOptions(options);
+  const edits = historyEdits(conversation);
+  const trim = trimSettings(options.trim);
+  let hasWarned = false;
+  /** By a call's id, whether its reply was finished. Some versions of the SDK run a call before the stream has ended. */
+  const finished = new Map<string | undefined, boolean | Promise<boolean>>();
 
-  async function prepared<Params extends CallOptions>(given: Params, model: Model | undefined): Promise<Params> {
-    const isAnthropic = model?.provider.includes('anthropic') === true;
-    let params = trim && isAnthropic ? withClearing(given, trim) : given;
-    if (trim && !isAnthropic) params = { ...given, prompt: await edits.trimmed(given.prompt, mapResults, trim) };
+  async function withTrim<Params extends CallOptions>(params: Params, { provider, modelId }: Model): Promise<Params> {
+    if (!trim) return params;
+    if (!isClaude(provider) && !isClaude(modelId))
+      return { ...params, prompt: await trimmed(conversation, edits, params.prompt, mapResults, trim) };
+    // Vercel's gateway passes Anthropic's options on.
+    if (provider.includes('anthropic') || provider === 'gateway') return withClearing(params, trim);
+    if (!hasWarned) internalsOfConversation(conversation).warn(CLAUDE_NOT_TRIMMED);
+    hasWarned = true;
+    return params;
+  }
+
+  async function prepared<Params extends CallOptions>(given: Params, model: Model): Promise<Params> {
+    const isChat = speaksChatCompletions(model.provider);
+    const params = await withTrim(isChat ? { ...given, prompt: given.prompt.map(withoutImages) } : given, model);
     const step = await conversation.render();
     if (!step) return params;
     // A reply that the caller has begun for the model stays last.
     const end = given.prompt.findLastIndex(({ role }) => role !== 'assistant');
-    const clears = options.clearAt && isAnthropic;
+    const clears = options.clearAt && model.provider.includes('anthropic');
     const steps = await edits.steps(given.prompt, end, step, clears);
     if (clears) return withStepsCleared(params, steps, end);
-    return {
-      ...params,
-      prompt: withAdded(params.prompt, steps, (text) => ({ role: 'user', content: [{ type: 'text', text }] })),
-    };
+    const add = (text: string) => ({ role: 'user', content: [{ type: 'text', text }] });
+    const prompt = isChat ? withJoined(params.prompt, steps, joinStep, add) : withAdded(params.prompt, steps, add);
+    return { ...params, prompt };
   }
 
   const record = ({ modelId: model }: Model, usage: unknown, parts: readonly Part[]) =>
-    loopPartsOf(conversation)?.record({
+    conversation.record({
       model,
       usage: usageOf(usage),
       calls: parts.flatMap(({ type, toolName: name = '', input: args }) =>
@@ -181,11 +164,53 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
       ),
     });
 
+  function noteEnding(parts: readonly Part[], isWhole: boolean): void {
+    for (const { type, toolCallId } of parts) {
+      if (type !== 'tool-call') continue;
+      if (isWhole) finished.delete(toolCallId);
+      else finished.set(toolCallId, false);
+    }
+  }
+
+  /** Passes a stream on as it comes, and holds its calls until it has ended. */
+  function watched(model: Model): TransformStream<Part, Part> {
+    const calls: Part[] = [];
+    let hasFailed = false;
+    let isWhole = false;
+    let settle = (_isWhole: boolean) => {};
+    const ending = new Promise<boolean>((resolve) => {
+      settle = resolve;
+    });
+    function end(): void {
+      noteEnding(calls, isWhole);
+      settle(isWhole);
+    }
+    return new TransformStream({
+      async transform(part, controller) {
+        if (part.type === 'error') hasFailed = true;
+        if (part.type === 'tool-call') {
+          calls.push(part);
+          finished.set(part.toolCallId, ending);
+        }
+        if (part.type === 'finish') {
+          isWhole = !hasFailed && isFinished(part.finishReason);
+          end();
+          await record(model, part.usage, calls);
+        }
+        controller.enqueue(part);
+      },
+      flush: end,
+    });
+  }
+
   const toolOf = ({ name, description, inputSchema, deferred }: OfferedTool): AiSdkTool<Schema> => ({
     description,
     inputSchema: options.jsonSchema(inputSchema),
     ...(deferred && { providerOptions: { anthropic: { deferLoading: true }, openai: { deferLoading: true } } }),
-    execute: (input, { abortSignal }) => conversation.call(name, input, abortSignal),
+    async execute(input, { toolCallId, abortSignal }) {
+      if ((await finished.get(toolCallId)) === false) return notRun('it was cut off, refused or filtered');
+      return conversation.call(name, input, abortSignal);
+    },
     toModelOutput: ({ output }) => modelOutput(output),
   });
 
@@ -195,26 +220,22 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
   }
 
   return {
-    tools: Object.fromEntries(conversation.tools(options).map((tool) => [tool.name, toolOf(tool)])),
+    tools: Object.fromEntries(
+      conversation.tools({ deferLoading: options.deferLoading }).map((tool) => [tool.name, toolOf(tool)]),
+    ),
     middleware: {
       specificationVersion: 'v3',
-      transformParams: async ({ params, model }) => verified(await prepared(params, model)),
+      transformParams: async ({ params, model = { provider: '', modelId: '' } }) =>
+        verified(await prepared(params, model)),
       async wrapGenerate({ doGenerate, model }) {
         const result = await doGenerate();
+        noteEnding(result.content, isFinished(result.finishReason));
         await record(model, result.usage, result.content);
         return result;
       },
       async wrapStream({ doStream, model }) {
         const result = await doStream();
-        const calls: Part[] = [];
-        const recording = new TransformStream<Part, Part>({
-          async transform(part, controller) {
-            if (part.type === 'tool-call') calls.push(part);
-            if (part.type === 'finish') await record(model, part.usage, calls);
-            controller.enqueue(part);
-          },
-        });
-        return { ...result, stream: result.stream.pipeThrough(recording) };
+        return { ...result, stream: result.stream.pipeThrough(watched(model)) };
       },
     },
     verifier: { specificationVersion: 'v3', transformParams: ({ params }) => verified(params) },

@@ -1,8 +1,10 @@
 import { isObject } from '../../core/json.ts';
-import { checkOptions } from '../options.ts';
-import { type Conversation, makeCalls } from './conversation.ts';
-import { historyEdits, type TrimOptions, trimSettings, withAdded } from './history-edits.ts';
+import { option, optionsCheck } from '../options.ts';
+import type { Conversation } from './conversation.ts';
+import { historyEdits, withAdded } from './history-edits.ts';
+import { makeCalls } from './replies.ts';
 import { type ImageType, partsOf, type ResultPart } from './result-parts.ts';
+import { TRIM_OPTION, type TrimOptions, type TrimSettings, trimSettings } from './trim.ts';
 
 interface Message {
   role: string;
@@ -38,10 +40,14 @@ export interface AnthropicResults {
 export interface AnthropicAdapter {
   /** A verified copy of a request, with the tools and the flow's current step. Send it, and keep the original. */
   prepare<Request extends AnthropicRequest>(request: Request): Promise<Request>;
-  /** Makes a reply's calls, and gives the message to append after it. Undefined where it makes none. */
+  /**
+   * Makes a reply's calls, and gives the message to append after it. Undefined where it has none. Rejects with
+   * `reply-unfinished`, and makes none, unless the reply stopped for them.
+   */
   answer(
     reply: {
       content: readonly { type: string; id?: string | null; name?: string; input?: unknown }[];
+      stop_reason: string | null;
       model?: string;
       usage?: unknown;
     },
@@ -91,7 +97,7 @@ function withStepsCleared(
   };
 }
 
-function withClearing({ context_management: given }: AnthropicRequest, trim: Required<TrimOptions>) {
+function withClearing({ context_management: given }: AnthropicRequest, trim: TrimSettings) {
   const edit = {
     type: 'clear_tool_uses_20250919',
     trigger: { type: 'input_tokens', value: trim.trigger },
@@ -102,10 +108,17 @@ function withClearing({ context_management: given }: AnthropicRequest, trim: Req
   return { context_management: { edits: [...[(isObject(given) && given.edits) || []].flat(), edit] } };
 }
 
+const checkOptions = optionsCheck<AnthropicOptions>({
+  deferLoading: option.flag,
+  clearAt: option.flag,
+  trim: TRIM_OPTION,
+});
+
 /** For the Messages API. */
 export function anthropicAdapter(conversation: Conversation, options: AnthropicOptions = {}): AnthropicAdapter {
-  checkOptions(options, ['deferLoading', 'clearAt', 'trim']);
-  const [edits, trim] = [historyEdits(conversation), trimSettings(options.trim)];
+  checkOptions(options);
+  const edits = historyEdits(conversation);
+  const trim = trimSettings(options.trim);
   const betas = [...(options.clearAt ? [BETAS.clearAt] : []), ...(trim ? [BETAS.trim] : [])];
 
   async function withStep(request: AnthropicRequest, step: string) {
@@ -116,7 +129,7 @@ export function anthropicAdapter(conversation: Conversation, options: AnthropicO
       : { messages: withStepsKept(request.messages, steps) };
   }
 
-  const offered = conversation.tools(options);
+  const offered = conversation.tools({ deferLoading: options.deferLoading });
   const tools = [
     ...(offered.some(({ deferred }) => deferred) ? [SEARCH] : []),
     ...offered.map(({ name, description, inputSchema, deferred }) => ({
@@ -139,11 +152,14 @@ export function anthropicAdapter(conversation: Conversation, options: AnthropicO
       await conversation.verify(prepared);
       return prepared;
     },
-    async answer(reply, signal) {
-      const asked = reply.content.flatMap(({ type, id, name = '', input: args }) =>
+    async answer({ content: blocks, stop_reason, model, usage }, signal) {
+      const calls = blocks.flatMap(({ type, id, name = '', input: args }) =>
         type === 'tool_use' ? { id, name, args } : [],
       );
-      const content = (await makeCalls(conversation, reply, asked, signal)).map(({ id, result }) => ({
+      // The SDK parses arguments that break off as if they were whole, so only the stop reason tells.
+      const unfinished = stop_reason === 'tool_use' ? undefined : `its stop_reason is ${stop_reason}`;
+      const reply = { model, usage, calls, unfinished, saysEnding: true };
+      const content = (await makeCalls(conversation, reply, signal)).map(({ id, result }) => ({
         type: 'tool_result' as const,
         tool_use_id: id ?? '',
         content: partsOf(result).map(blockOf),

@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
 import { listedSchema } from '../../catalog/schema/listed.ts';
 import { withPlainRoot } from '../../catalog/schema/plain-root.ts';
 import { surfaceSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import type { Channel } from '../../core/source.ts';
 import { type Caller, errorResult, type ToolResult } from '../../core/tools.ts';
-import type { Decision, GatewayTools, PlannedCall } from '../../runtime/contract.ts';
-import { openResultStore, type ResultStore } from '../../runtime/results/result-store.ts';
-import { checkOptions, TEXT } from '../options.ts';
+import { isHostTool, roleHas } from '../../policy/access.ts';
+import type { Decision, Gateway, PlannedCall } from '../../runtime/contract.ts';
+import { option, optionsCheck, type Warn } from '../options.ts';
 import { ownCatalog } from '../own-tools/catalog.ts';
 import type { OwnTools } from '../own-tools/types.ts';
-import { callThrough, internalsOf, type Tare, type TareInternals } from '../tare.ts';
+import { callThrough, checkCalls, internalsOf, type Tare, type TareInternals } from '../tare.ts';
 import { type FlowState, followFlow } from './flow-in-loop.ts';
 import { inTurn, irreversibleServer } from './send-line.ts';
 import { type TurnTaken, turnWriter } from './turn-writer.ts';
@@ -21,7 +22,7 @@ export interface ConversationOptions {
   flow?: string;
   /** The id of its run: one that exists is taken up where it stands, and any other begins. The default is a new id. */
   run?: string;
-  /** Your own tools, by name. Roles, rules and flows know each as `host.NAME`. */
+  /** Your own tools, by name. Roles, rules and flows know each as `host.NAME`, and a role must name it. */
   tools?: OwnTools;
   /** A file to which the adapters add a turn record for each reply, for `tare usage --turns`. */
   turns?: string;
@@ -55,41 +56,29 @@ export interface Conversation {
   render(): Promise<string | undefined>;
   /** Rejects with `step-lost` unless a request, in any API's shape, holds the skeleton and the step byte for byte. */
   verify(request: unknown): Promise<void>;
-}
-
-/** What `openConversation` gives. */
-export interface OpenedConversation extends Conversation {
   /** As `check` of a `Tare`, with this conversation's own tools. */
   check(calls: readonly PlannedCall[], options?: { now?: Date }): Promise<Decision[]>;
   /** Writes a turn record where `turns` names a file. The adapters call it themselves. */
   record(turn: TurnTaken): Promise<void>;
 }
 
-/** What the adapters need beyond a `Conversation`, which a program may also write itself. */
-interface LoopParts extends Pick<OpenedConversation, 'record'> {
-  gateway: GatewayTools;
+/** What the adapters need beyond the public face of a conversation. */
+export interface ConversationInternals {
+  gateway: Gateway;
   caller: Caller;
-  results: ResultStore;
+  warn: Warn;
   /** As it was last rendered. */
   skeleton(): string;
+  /** For each handle that a trimmed history names, what stores its result again if the store has dropped it. */
+  restorers: Map<string, () => Promise<void>>;
 }
 
-const loopParts = new WeakMap<Conversation, LoopParts>();
+const conversations = new WeakMap<Conversation, ConversationInternals>();
 
-export const loopPartsOf = (conversation: Conversation): LoopParts | undefined => loopParts.get(conversation);
-
-/** Makes a reply's calls side by side, and records the turn. */
-export async function makeCalls<Call extends { name: string; args: unknown }>(
-  conversation: Conversation,
-  { model, usage }: TurnTaken,
-  asked: readonly Call[],
-  signal?: AbortSignal,
-): Promise<(Call & { result: ToolResult })[]> {
-  const calls = await Promise.all(
-    asked.map(async (call) => ({ ...call, result: await conversation.call(call.name, call.args, signal) })),
-  );
-  await loopPartsOf(conversation)?.record({ model, usage, calls });
-  return calls;
+export function internalsOfConversation(conversation: Conversation): ConversationInternals {
+  const found = conversations.get(conversation);
+  if (!found) throw new TareError('usage', 'expected what openConversation gave');
+  return found;
 }
 
 function offered(name: string, description: string | undefined, schema: JsonObject, deferred = false): OfferedTool {
@@ -102,38 +91,54 @@ function withoutRunFields(schema: JsonObject): JsonObject {
   return { ...schema, properties };
 }
 
-/** The gateway with a conversation's tools in its catalog. */
-async function gatewayWith({ gateway, caller, warn }: TareInternals, tools: OwnTools): Promise<GatewayTools> {
-  if (Object.keys(tools).length === 0) return gateway;
-  const { own, listed, onDemand } = await gateway.surface(caller);
-  const taken = [...own, ...[...listed, ...onDemand].map(({ wireName }) => wireName)];
-  const clash = taken.find((name) => Object.hasOwn(tools, name));
-  if (clash) throw new TareError('usage', `the gateway has a tool named ${clash} already`);
-  return gateway.withTools(await ownCatalog('host', tools, { keepsName: true, warn }));
+/** The caller, with a conversation's tools beside those of its program. */
+async function callerWith({ gateway, caller, warn }: TareInternals, tools: OwnTools = {}): Promise<Caller> {
+  const catalog = await ownCatalog('host', tools, warn);
+  if (catalog.tools.length === 0) return caller;
+  const role = caller.role === undefined ? undefined : gateway.config.roles.get(caller.role);
+  if (role && !catalog.tools.some(({ name }) => roleHas(role, `host.${name}`)))
+    warn(`the role "${caller.role}" has none of the conversation's tools. Add host.NAME or host.* to it`);
+  return { ...caller, ownTools: [...(caller.ownTools ?? []), catalog] };
 }
 
+const checkConversationOptions = optionsCheck<ConversationOptions>({
+  flow: option.text,
+  run: option.text,
+  tools: option.object,
+  turns: option.text,
+  session: option.text,
+  task: option.text,
+});
+const checkListingOptions = optionsCheck({ deferLoading: option.flag });
+const checkTurn = optionsCheck<TurnTaken>({
+  model: option.text,
+  usage: option.object.nullable(),
+  calls: z.array(z.looseObject({ name: z.string() })).optional(),
+});
+
 /** Rejects with `usage` for an unknown flow, and with `bad-input` where a flow's wording cannot be read. */
-export async function openConversation(tare: Tare, options: ConversationOptions = {}): Promise<OpenedConversation> {
+export async function openConversation(tare: Tare, options: ConversationOptions = {}): Promise<Conversation> {
   const internals = internalsOf(tare);
-  const { caller, warn } = internals;
-  checkOptions(options, ['flow', 'run', 'tools', 'turns', 'session', 'task'], {
-    warn,
-    kinds: { turns: TEXT },
-    callerGoesIn: 'tare.as()',
-  });
+  const { gateway, warn } = internals;
+  checkConversationOptions(options);
   const { flow: flowName, run } = options;
   if (run !== undefined && flowName === undefined) throw new TareError('usage', '`run` needs `flow`');
-  const ownTools = options.tools ?? {};
-  const gateway = await gatewayWith(internals, ownTools);
+  const caller = await callerWith(internals, options.tools);
   const surface = await gateway.surface(caller);
   const served = [...surface.listed, ...surface.onDemand];
   const flow = flowName === undefined ? undefined : await followFlow(gateway, caller, served, flowName, run);
 
-  function tools({ deferLoading = false } = {}): OfferedTool[] {
+  const restorers: ConversationInternals['restorers'] = new Map();
+
+  function tools(listing: { deferLoading?: boolean } = {}): OfferedTool[] {
+    checkListingOptions(listing);
+    const { deferLoading } = listing;
     const { refs } = surfaceSettings(gateway.config, caller.role);
     // A gated tool that is called by its own name cannot name a run, unless the conversation does it.
     const deferred = deferLoading
-      ? surface.onDemand.filter((tool) => flow || tool.inProcess?.keepsName || !gateway.pipeline.flows?.gates(tool))
+      ? surface.onDemand.filter(
+          (tool) => flow || isHostTool(gateway.config, tool.id) || !gateway.pipeline.flows?.gates(tool),
+        )
       : [];
     const spared = [
       ...(flow && !flow.needsWord ? ['start_flow'] : []),
@@ -155,26 +160,30 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     if (!isObject(read)) return errorResult(`The arguments of ${name} are not a JSON object. Call it again.`);
     // The model may not leave its run for another.
     const args = flow && surface.own.has(name) ? { ...read, run: name === 'start_flow' ? flow.run : undefined } : read;
-    const invocation = { caller, name: Object.hasOwn(ownTools, name) ? `host.${name}` : name, args, run: flow?.run };
+    const spelt = restorers.size > 0 && surface.own.has(name) ? stringifyJson(args) : '';
+    for (const [handle, restore] of restorers) if (spelt.includes(handle)) await restore();
+    const invocation = { caller, name, args, run: flow?.run };
     const send = (channel: Channel) => callThrough(gateway, invocation, { ...channel, signal });
     const server = flow && irreversibleServer(served, name === 'call_tool' ? read.name : invocation.name);
     return server === undefined ? send(internals.channel) : inTurn(internals, server, send, signal);
   }
 
   const { turns, session = flow?.run ?? randomUUID(), task } = options;
-  const record = turns === undefined ? async () => {} : turnWriter({ turns, session, task }, served, warn);
-  const conversation: OpenedConversation = {
-    record,
+  const writeTurn = turns === undefined ? undefined : turnWriter({ turns, session, task }, served, warn);
+  const conversation: Conversation = {
+    async record(turn) {
+      checkTurn(turn);
+      await writeTurn?.(turn);
+    },
     run: flow?.run,
     instructions: surface.instructions,
     tools,
     call,
-    check: (calls, { now = new Date() } = {}) => gateway.screen(caller, calls, now),
+    check: (calls, given) => checkCalls(gateway, caller, calls, given),
     state: async () => flow?.state(),
     render: async () => flow?.render(),
     verify: async (request) => flow?.verify(request),
   };
-  const results = openResultStore(gateway.store, gateway.config.retention);
-  loopParts.set(conversation, { gateway, caller, results, record, skeleton: () => flow?.skeleton() ?? '' });
+  conversations.set(conversation, { gateway, caller, warn, restorers, skeleton: () => flow?.skeleton() ?? '' });
   return conversation;
 }

@@ -4,7 +4,7 @@ import type { Run } from '../../flow/run.ts';
 import { endText, stepText } from '../../flow/step-text.ts';
 import { waitsForPerson } from '../../flow/steps.ts';
 import { holdsWording } from '../../flow/verify.ts';
-import type { GatewayTools } from '../../runtime/contract.ts';
+import type { Gateway } from '../../runtime/contract.ts';
 import { newRunId } from '../../runtime/flows/run-id.ts';
 import { beginRun, claimTelling, openRuns, standingOf } from '../../runtime/flows/runs.ts';
 import { folderOf, partsAt, readSkeleton, readWording } from '../../runtime/flows/wording.ts';
@@ -29,7 +29,7 @@ export interface FlowInLoop {
 }
 
 export async function followFlow(
-  gateway: GatewayTools,
+  gateway: Gateway,
   caller: Caller,
   tools: readonly Tool[],
   flow: string,

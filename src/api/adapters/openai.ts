@@ -1,16 +1,31 @@
 import { isObject } from '../../core/json.ts';
 import type { ToolResult } from '../../core/tools.ts';
-import { checkOptions } from '../options.ts';
-import { type Conversation, makeCalls } from './conversation.ts';
-import { historyEdits, type ResultMapper, type TrimOptions, trimSettings, withAdded } from './history-edits.ts';
+import type { StoredImage } from '../../runtime/results/result-store.ts';
+import { option, optionsCheck } from '../options.ts';
+import { type Conversation, internalsOfConversation } from './conversation.ts';
+import { type HistoryEdits, historyEdits, withAdded, withJoined } from './history-edits.ts';
+import { makeCalls } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
+import {
+  CLAUDE_NOT_TRIMMED,
+  isClaude,
+  type ResultMapper,
+  readParts,
+  TRIM_OPTION,
+  type TrimOptions,
+  type TrimSettings,
+  trimmed,
+  trimSettings,
+} from './trim.ts';
 
 export interface OpenAIChatRequest {
+  model?: string;
   messages: readonly unknown[];
   tools?: readonly unknown[];
 }
 
 interface ChatMessage {
+  refusal?: string | null;
   tool_calls?: readonly { id: string; function?: { name: string; arguments: string } }[] | null;
 }
 
@@ -22,9 +37,19 @@ export interface OpenAIChatOptions {
 export interface OpenAIChatAdapter {
   /** A verified copy of a request, with the tools and the flow's current step. Send it, and keep the original. */
   prepare<Request extends OpenAIChatRequest>(request: Request): Promise<Request>;
-  /** Makes a message's calls, and gives the messages to append after it. A whole completion also gives a turn record. */
+  /**
+   * Makes a reply's calls, and gives the messages to append after it. Rejects with `reply-unfinished`, and makes none,
+   * where the reply was cut off, refused or filtered. Pass the whole completion: a message alone does not say how it
+   * ended, so only its arguments are judged, and it gives no turn record.
+   */
   answer(
-    message: ChatMessage | { choices: readonly { message: ChatMessage }[]; model?: string; usage?: unknown },
+    message:
+      | ChatMessage
+      | {
+          choices: readonly { message: ChatMessage; finish_reason?: string | null }[];
+          model?: string;
+          usage?: unknown;
+        },
     signal?: AbortSignal,
   ): Promise<{ role: 'tool'; tool_call_id: string; content: string }[]>;
 }
@@ -32,19 +57,75 @@ export interface OpenAIChatAdapter {
 /** The API refuses an empty list. */
 const toolsField = (tools: readonly unknown[]) => (tools.length > 0 ? { tools } : {});
 
-/** For messages whose result is the text under `textKey`, and whose call's id is under `idKey`. */
+function imageIn(part: unknown): StoredImage | undefined {
+  const given = isObject(part) ? part.image_url : undefined;
+  const url = String(isObject(given) ? given.url : given);
+  const [head, mimeType] = /^data:(image\/[\w+.-]+);base64,/.exec(url) ?? [];
+  return head && mimeType ? { mimeType, data: url.slice(head.length) } : undefined;
+}
+
+/** For messages that have a call's id under `idKey`, and under `resultKey` a text or a list of parts. */
 const resultsUnder =
-  (idKey: string, textKey: string): ResultMapper<unknown> =>
-  (message, change) => {
-    const [id, text] = isObject(message) ? [message[idKey], message[textKey]] : [];
-    const isResult = isObject(message) && typeof id === 'string' && typeof text === 'string';
-    return isResult ? { ...message, [textKey]: change(id, text) } : message;
+  (idKey: string, resultKey: string, textType: string): ResultMapper<unknown> =>
+  (message, stubFor) => {
+    if (!isObject(message) || typeof message[idKey] !== 'string') return message;
+    const result = typeof message[resultKey] === 'string' ? [{ text: message[resultKey] }] : message[resultKey];
+    if (!Array.isArray(result)) return message;
+    const { others, ...content } = readParts(result, imageIn);
+    const stub = stubFor(message[idKey], content);
+    if (stub === undefined) return message;
+    return { ...message, [resultKey]: others.length > 0 ? [{ type: textType, text: stub }, ...others] : stub };
   };
+
+/** Trims a history, unless it is Claude's. A proxy may name the model only in its replies. */
+function trimmer(conversation: Conversation, edits: HistoryEdits, map: ResultMapper<unknown>, settings?: TrimSettings) {
+  let answeredByClaude = false;
+  let hasWarned = false;
+  return {
+    answeredBy(model: string | undefined) {
+      if (model !== undefined) answeredByClaude = isClaude(model);
+    },
+    async apply(messages: readonly unknown[], model: string | undefined): Promise<readonly unknown[]> {
+      if (!settings) return messages;
+      if (!answeredByClaude && !isClaude(model)) return trimmed(conversation, edits, messages, map, settings);
+      if (!hasWarned) internalsOfConversation(conversation).warn(CLAUDE_NOT_TRIMMED);
+      hasWarned = true;
+      return messages;
+    },
+  };
+}
+
+function joinStep(message: unknown, text: string): unknown {
+  if (!isObject(message) || (message.role !== 'user' && message.role !== 'tool')) return undefined;
+  const { content } = message;
+  return {
+    ...message,
+    content: Array.isArray(content) ? [...content, { type: 'text', text }] : `${content ?? ''}\n\n${text}`,
+  };
+}
+
+/** OpenAI's reasons for a reply that is whole, and those of servers that speak its API. A forced call ends with `stop`. */
+const FINISHED = ['tool_calls', 'stop', 'function_call', 'tool_call', 'tool_use', 'end_turn', 'eos', 'eos_token'];
+
+function unfinishedChat({ refusal }: ChatMessage, reason: string | null | undefined): string | undefined {
+  if (refusal) return 'it is a refusal';
+  return reason === undefined || FINISHED.includes(String(reason).toLowerCase())
+    ? undefined
+    : `its finish_reason is ${reason}`;
+}
+
+const checkChatOptions = optionsCheck<OpenAIChatOptions>({ trim: TRIM_OPTION });
 
 /** For Chat Completions, which local models speak too. It has no deferred loading, so `search_tools` does that job. */
 export function openaiChatAdapter(conversation: Conversation, options: OpenAIChatOptions = {}): OpenAIChatAdapter {
-  checkOptions(options, ['trim']);
-  const [edits, trim] = [historyEdits(conversation), trimSettings(options.trim)];
+  checkChatOptions(options);
+  const edits = historyEdits(conversation);
+  const trim = trimmer(
+    conversation,
+    edits,
+    resultsUnder('tool_call_id', 'content', 'text'),
+    trimSettings(options.trim),
+  );
   const tools = conversation.tools().map(({ name, description, inputSchema: parameters }) => ({
     type: 'function',
     function: { name, description, parameters },
@@ -53,26 +134,32 @@ export function openaiChatAdapter(conversation: Conversation, options: OpenAICha
     async prepare(request) {
       const step = await conversation.render();
       const given = request.messages;
-      const kept = trim ? await edits.trimmed(given, resultsUnder('tool_call_id', 'content'), trim) : given;
+      const kept = await trim.apply(given, request.model);
       const steps = step ? await edits.steps(given, given.length - 1, step) : new Map();
-      // Many chat templates take a system message only at the start.
-      const messages = withAdded(kept, steps, (content) => ({ role: 'user', content }));
+      const messages = withJoined(kept, steps, joinStep, (content) => ({ role: 'user', content }));
       const prepared = { ...request, messages, ...toolsField([...tools, ...(request.tools ?? [])]) };
       await conversation.verify(prepared);
       return prepared;
     },
     async answer(reply, signal) {
-      const [message, turn] = 'choices' in reply ? [reply.choices[0]?.message, reply] : [reply, {}];
-      const asked = (message?.tool_calls ?? []).flatMap(({ id, function: called }) =>
+      const { choices, model, usage } =
+        'choices' in reply
+          ? reply
+          : { choices: [{ message: reply, finish_reason: undefined }], model: undefined, usage: undefined };
+      const { message = {}, finish_reason } = choices[0] ?? {};
+      const asked = (message.tool_calls ?? []).flatMap(({ id, function: called }) =>
         called ? { id, name: called.name, args: called.arguments } : [],
       );
-      const calls = await makeCalls(conversation, turn, asked, signal);
+      trim.answeredBy(model);
+      const ending = { unfinished: unfinishedChat(message, finish_reason), saysEnding: finish_reason !== undefined };
+      const calls = await makeCalls(conversation, { model, usage, calls: asked, ...ending }, signal);
       return calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: plainText(result) }));
     },
   };
 }
 
 export interface OpenAIResponsesRequest {
+  model?: string;
   input?: string | readonly unknown[];
   tools?: readonly unknown[];
   instructions?: string | null;
@@ -83,16 +170,31 @@ export interface OpenAIResponsesRequest {
 
 type OutputPart = { type: 'input_text'; text: string } | { type: 'input_image'; image_url: string };
 
+interface ModelResponse {
+  output: readonly {
+    type: string;
+    call_id?: string | null;
+    name?: string;
+    arguments?: unknown;
+    status?: string | null;
+    content?: unknown;
+  }[];
+  status?: string | null;
+  incomplete_details?: { reason?: string | null } | null;
+  error?: unknown;
+  model?: string;
+  usage?: unknown;
+}
+
 export interface OpenAIResponsesAdapter {
   /** A verified copy of a request, with the tools and the flow's current step. Send it, and keep the original. */
   prepare<Request extends OpenAIResponsesRequest>(request: Request): Promise<Request>;
-  /** Makes a response's calls, and gives the items to append after its output. */
+  /**
+   * Makes a response's calls, and gives the items to append after its output. Rejects with `reply-unfinished`, and makes
+   * none, where the response was cut off, refused or filtered.
+   */
   answer(
-    response: {
-      output: readonly { type: string; call_id?: string | null; name?: string; arguments?: unknown }[];
-      model?: string;
-      usage?: unknown;
-    },
+    response: ModelResponse,
     signal?: AbortSignal,
   ): Promise<{ type: 'function_call_output'; call_id: string; output: string | OutputPart[] }[]>;
 }
@@ -107,11 +209,7 @@ export interface OpenAIResponsesOptions {
 }
 
 /** Input would stay in a history that the API keeps, until it compacts. Instructions stand in each request. */
-function forStoredHistory(
-  request: OpenAIResponsesRequest,
-  step: string | undefined,
-  trim: Required<TrimOptions> | undefined,
-) {
+function forStoredHistory(request: OpenAIResponsesRequest, step: string | undefined, trim: TrimSettings | undefined) {
   const { instructions, context_management = trim && [{ type: 'compaction', compact_threshold: trim.trigger }] } =
     request;
   return {
@@ -130,12 +228,29 @@ function outputOf(result: ToolResult): string | OutputPart[] {
   );
 }
 
+function unfinishedResponse({ output, status, incomplete_details, error }: ModelResponse): string | undefined {
+  if (incomplete_details?.reason) return `it is incomplete, for ${incomplete_details.reason}`;
+  if (error) return 'it has an error';
+  const statuses = [status, ...output.filter(({ type }) => type === 'function_call').map((call) => call.status)];
+  const other = statuses.find((each) => each && each !== 'completed');
+  if (other) return `its status is ${other}`;
+  const parts = output.flatMap(({ content }) => content);
+  return parts.some((part) => isObject(part) && part.type === 'refusal') ? 'it is a refusal' : undefined;
+}
+
+const checkResponsesOptions = optionsCheck<OpenAIResponsesOptions>({
+  deferLoading: option.flag,
+  storedHistory: option.flag,
+  trim: TRIM_OPTION,
+});
+
 /** For the Responses API. */
 export function openaiResponsesAdapter(
   conversation: Conversation,
   options: OpenAIResponsesOptions = {},
 ): OpenAIResponsesAdapter {
-  const offered = conversation.tools(options);
+  checkResponsesOptions(options);
+  const offered = conversation.tools({ deferLoading: options.deferLoading });
   const tools = [
     ...(offered.some(({ deferred }) => deferred) ? [{ type: 'tool_search' }] : []),
     ...offered.map(({ name, description, inputSchema: parameters, deferred }) => ({
@@ -148,13 +263,14 @@ export function openaiResponsesAdapter(
     })),
   ];
 
-  checkOptions(options, ['deferLoading', 'storedHistory', 'trim']);
-  const [edits, trim] = [historyEdits(conversation), trimSettings(options.trim)];
+  const edits = historyEdits(conversation);
+  const settings = trimSettings(options.trim);
+  const trim = trimmer(conversation, edits, resultsUnder('call_id', 'output', 'input_text'), settings);
 
-  async function forOwnHistory({ input = [] }: OpenAIResponsesRequest, step: string | undefined) {
-    if (!step && !trim) return {};
+  async function forOwnHistory({ input = [], model }: OpenAIResponsesRequest, step: string | undefined) {
+    if (!step && !settings) return {};
     const given = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
-    const kept = trim ? await edits.trimmed(given, resultsUnder('call_id', 'output'), trim) : given;
+    const kept = await trim.apply(given, model);
     const steps = step ? await edits.steps(given, given.length - 1, step) : new Map();
     return { input: withAdded(kept, steps, (content) => ({ role: 'developer', content })) };
   }
@@ -163,7 +279,7 @@ export function openaiResponsesAdapter(
     async prepare(request) {
       const step = await conversation.render();
       const isStored = options.storedHistory || request.previous_response_id || request.conversation;
-      const added = isStored ? forStoredHistory(request, step, trim) : await forOwnHistory(request, step);
+      const added = isStored ? forStoredHistory(request, step, settings) : await forOwnHistory(request, step);
       const prepared = { ...request, ...added, ...toolsField([...tools, ...(request.tools ?? [])]) };
       await conversation.verify(prepared);
       return prepared;
@@ -172,7 +288,10 @@ export function openaiResponsesAdapter(
       const asked = response.output.flatMap(({ type, call_id: id, name = '', arguments: args }) =>
         type === 'function_call' ? { id, name, args } : [],
       );
-      const calls = await makeCalls(conversation, response, asked, signal);
+      const { model, usage, status } = response;
+      trim.answeredBy(model);
+      const ending = { unfinished: unfinishedResponse(response), saysEnding: Boolean(status) };
+      const calls = await makeCalls(conversation, { model, usage, calls: asked, ...ending }, signal);
       return calls.map(({ id, result }) => ({
         type: 'function_call_output',
         call_id: id ?? '',

@@ -6,6 +6,8 @@ export type ImageType = (typeof IMAGE_TYPES)[number];
 
 export type ResultPart = { type: 'text'; text: string } | { type: 'image'; mediaType: ImageType; data: string };
 
+export const notTaken = (what: string): string => `[${what}: this API cannot take it from a tool]`;
+
 function partOf(block: JsonObject, takesImages: boolean): ResultPart {
   const { text, data, blob, mimeType, uri } = isObject(block.resource) ? block.resource : block;
   if (typeof text === 'string') return { type: 'text', text };
@@ -13,10 +15,7 @@ function partOf(block: JsonObject, takesImages: boolean): ResultPart {
   const mediaType = IMAGE_TYPES.find((type) => type === mimeType);
   if (takesImages && mediaType && typeof bytes === 'string') return { type: 'image', mediaType, data: bytes };
   if (bytes === undefined) return { type: 'text', text: stringifyJson(block) };
-  return {
-    type: 'text',
-    text: `[${[mimeType, uri].filter(Boolean).join(' at ')}: this API cannot take it from a tool]`,
-  };
+  return { type: 'text', text: notTaken([mimeType, uri].filter(Boolean).join(' at ')) };
 }
 
 /** A result as the text and images that models' APIs take. Whatever else it holds is named, never dropped in silence. */

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
 import { messageOf, TareError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import type { Effect, InProcessCatalog, InProcessTool, ToolDefinition } from '../../core/tools.ts';
-import { checkOptions, oneOf, type Warn } from '../options.ts';
-import { reportsError, resultOf, resultOfModelOutput } from './result.ts';
+import { option, optionsCheck, type Warn } from '../options.ts';
+import { lastYielded, reportsError, resultOf, resultOfModelOutput } from './result.ts';
 import { readInputSchema } from './schema.ts';
 import type { OwnTools } from './types.ts';
 
 /** Tare's own form of a tool and the AI SDK's, as one. */
 interface GivenTool {
-  description?: string;
+  description?: string | ((options: { context: undefined }) => string);
   inputSchema: unknown;
   jsonSchema?: JsonObject;
   effect?: Effect;
@@ -18,23 +19,42 @@ interface GivenTool {
   toModelOutput?(call: object): JsonObject | Promise<JsonObject>;
 }
 
-const FIELDS = ['description', 'inputSchema', 'jsonSchema', 'effect', 'execute', 'needsApproval', 'toModelOutput'];
+/** What an AI SDK tool may also have. None of it limits a call, so tare can do without it. */
+const UNREAD_FIELDS = [
+  ...[
+    'name',
+    'title',
+    'type',
+    'metadata',
+    '_meta',
+    'outputSchema',
+    'inputExamples',
+    'strict',
+    'deferLoading',
+    'replay',
+  ],
+  ...['providerOptions', 'onInputStart', 'onInputDelta', 'onInputAvailable'],
+];
+
+const checkFields = optionsCheck<GivenTool & { contextSchema: never }>({
+  description: z.union([z.string(), option.callback], 'expected text or a function').optional(),
+  inputSchema: z.unknown().optional(),
+  jsonSchema: option.object,
+  effect: z.enum(['read', 'write', 'irreversible']).optional(),
+  execute: option.callback,
+  needsApproval: z.union([z.boolean(), option.callback], 'expected true, false or a function').optional(),
+  toModelOutput: option.callback,
+  contextSchema: z.never('tare has no context to give it. Let `execute` close over what it needs').optional(),
+  ...Object.fromEntries(UNREAD_FIELDS.map((name) => [name, z.unknown().optional()])),
+});
 
 const canExecute = (tool: unknown): tool is GivenTool => typeof Object(tool).execute === 'function';
-const streams = (value: unknown): value is AsyncIterable<unknown> => Symbol.asyncIterator in Object(value);
-
-/** An AI SDK tool may yield its progress. The last value is its result. */
-async function finalValue(returned: unknown): Promise<unknown> {
-  if (!streams(returned)) return returned;
-  let last: unknown;
-  for await (const value of returned) last = value;
-  return last;
-}
 
 async function readTool(name: string, tool: unknown, warn: Warn) {
   if (!canExecute(tool)) throw new Error('`execute` must be a function');
-  // A tool often carries fields for the rest of its program, so only a near miss is worth a word.
-  checkOptions(tool, FIELDS, { kinds: { effect: oneOf(['read', 'write', 'irreversible']) }, warn: () => {} });
+  // The other fields of a class's instance are its state.
+  const isInstance = ![Object.prototype, null].includes(Object.getPrototypeOf(tool));
+  checkFields(isInstance ? { effect: tool.effect, needsApproval: tool.needsApproval } : tool);
   const schema = await readInputSchema(tool.inputSchema, tool.jsonSchema).catch((cause) => {
     throw new Error(`\`inputSchema\` cannot be read: ${messageOf(cause)}`);
   });
@@ -46,8 +66,10 @@ async function readTool(name: string, tool: unknown, warn: Warn) {
     return parsed.value;
   }
 
-  const definition: ToolDefinition = { name, description: tool.description, inputSchema: schema.json ?? {} };
-  const behaviour: Omit<InProcessTool, 'keepsName'> = {
+  const description =
+    typeof tool.description === 'function' ? tool.description({ context: undefined }) : tool.description;
+  const definition: ToolDefinition = { name, description, inputSchema: schema.json ?? {} };
+  const behaviour: InProcessTool = {
     effect: tool.effect ?? 'write',
     async faultsOf(args) {
       const parsed = await schema.parse(args);
@@ -61,9 +83,11 @@ async function readTool(name: string, tool: unknown, warn: Warn) {
       const input = await typed(args);
       const caller = { id, role, scopes: scopes === 'all' ? undefined : [...scopes] };
       const ofAiSdk = { toolCallId: randomUUID(), messages: [], abortSignal: signal };
-      const output = await finalValue(await tool.execute(input, { signal, caller, run, ...ofAiSdk }));
+      const output = await lastYielded(await tool.execute(input, { signal, caller, run, ...ofAiSdk }));
       if (!tool.toModelOutput) return resultOf(output);
-      const shown = resultOfModelOutput(await tool.toModelOutput({ toolCallId: ofAiSdk.toolCallId, input, output }));
+      const shown = await resultOfModelOutput(
+        await tool.toModelOutput({ toolCallId: ofAiSdk.toolCallId, input, output }),
+      );
       return reportsError(output) ? { ...shown, isError: true } : shown;
     },
   };
@@ -71,11 +95,7 @@ async function readTool(name: string, tool: unknown, warn: Warn) {
 }
 
 /** A program's tools as one server's catalog. Rejects with `usage`, naming the tool that cannot be used. */
-export async function ownCatalog(
-  server: string,
-  given: OwnTools,
-  { keepsName, warn }: { keepsName: boolean; warn: Warn },
-): Promise<InProcessCatalog> {
+export async function ownCatalog(server: string, given: OwnTools, warn: Warn): Promise<InProcessCatalog> {
   if (!isObject(given) || canExecute(given))
     throw new TareError('usage', `the tools of "${server}" must be an object of tools, by name`);
   const tools: ToolDefinition[] = [];
@@ -85,7 +105,7 @@ export async function ownCatalog(
       throw new TareError('usage', `in the tool ${server}.${name}, ${messageOf(cause)}`, { cause });
     });
     tools.push(definition);
-    inProcess.set(name, { ...behaviour, keepsName });
+    inProcess.set(name, behaviour);
   }
-  return { server, tools, inProcess };
+  return { server, tools, inProcess, prefix: server !== 'host' };
 }

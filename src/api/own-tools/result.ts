@@ -1,6 +1,8 @@
-import { inspect } from 'node:util';
+import { Readable } from 'node:stream';
+import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
-import { type ToolResult, textResult } from '../../core/tools.ts';
+import { errorResult, type ToolResult, textResult } from '../../core/tools.ts';
+import { type Bytes, bytesOf, jsonValueOf, textIn } from './json-value.ts';
 
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta', 'resultType']);
 const BLOCK_TYPES = new Set<Json | undefined>(['text', 'image', 'audio', 'resource', 'resource_link']);
@@ -12,35 +14,76 @@ function isMcpResult(value: unknown): value is ToolResult {
   return hasBlocks && (value.isError === true || Object.keys(value).every((key) => RESULT_KEYS.has(key)));
 }
 
-/** The tool has had its effect, so a value that JSON cannot spell must not turn the call into a failure. */
-function textFor(value: unknown): string {
+const textFor = (value: Json | undefined): string => (typeof value === 'string' ? value : stringifyJson(value));
+
+const yieldsProgress = (value: unknown): value is AsyncIterable<unknown> =>
+  Symbol.asyncIterator in Object(value) && !(value instanceof Readable || value instanceof ReadableStream);
+
+/** An AI SDK tool may yield its progress, and the last value is its result. A stream is all of its chunks. */
+export async function lastYielded(returned: unknown): Promise<unknown> {
+  if (!yieldsProgress(returned)) return returned;
+  let last: unknown;
+  for await (const value of returned) last = value;
+  return last;
+}
+
+export const reportsError = (value: unknown): boolean =>
+  value instanceof Error || (value instanceof Response && !value.ok) || (isObject(value) && value.isError === true);
+
+function mediaBlock(data: string, mimeType = 'application/octet-stream'): JsonObject {
+  const type = ['image', 'audio'].find((kind) => mimeType.startsWith(`${kind}/`));
+  return type ? { type, data, mimeType } : { type: 'resource', resource: { uri: 'tool:output', blob: data, mimeType } };
+}
+
+function blockOfBytes(held: Bytes): JsonObject {
+  const text = textIn(held);
+  return text === undefined ? mediaBlock(held.bytes.toString('base64'), held.mediaType) : { type: 'text', text };
+}
+
+async function shown(value: unknown): Promise<ToolResult> {
+  if (value instanceof Error) return errorResult(messageOf(value) || value.name);
+  const held = await bytesOf(value);
+  if (!held) {
+    const json = await jsonValueOf(value);
+    return isMcpResult(json) ? json : textResult(textFor(json));
+  }
+  // A body that came well stands alone, so that a program can read it as JSON.
+  const needsStatus = value instanceof Response && (!value.ok || held.bytes.length === 0);
+  const status = needsStatus ? [{ type: 'text', text: `HTTP ${value.status} ${value.statusText}`.trim() }] : [];
+  return { content: needsStatus && held.bytes.length === 0 ? status : [...status, blockOfBytes(held)] };
+}
+
+/** What an own tool returned, as a server would have sent it. */
+export async function resultOf(value: unknown): Promise<ToolResult> {
   try {
-    return typeof value === 'string' ? value : stringifyJson(value);
-  } catch {
-    return inspect(value, { depth: 8, maxArrayLength: null, maxStringLength: null });
+    return { ...(await shown(value)), ...(reportsError(value) && { isError: true }) };
+  } catch (error) {
+    const notice = `The tool ran, but what it returned could not be read: ${messageOf(error)}. Check before you repeat it.`;
+    // An error would give its `once` keys back, though it has had its effect.
+    return reportsError(value) ? errorResult(notice) : textResult(notice);
   }
 }
 
-export const reportsError = (value: unknown): boolean => isObject(value) && value.isError === true;
-
-/** What an own tool returned, as a server would have sent it. */
-export function resultOf(value: unknown): ToolResult {
-  if (isMcpResult(value)) return value;
-  return { ...textResult(textFor(value)), ...(reportsError(value) && { isError: true }) };
+/** A part in the form of AI SDK 6, or of 7, where a file's `data` is `{ type: 'data', data }` or a text or a link. */
+async function blockOfPart(part: JsonObject): Promise<JsonObject> {
+  if (part.type === 'text') return part;
+  const { data, text } = isObject(part.data) && 'type' in part.data ? part.data : part;
+  if (typeof text === 'string') return { type: 'text', text };
+  const base64 = typeof data === 'string' ? data : (await bytesOf(data))?.bytes.toString('base64');
+  if (base64 === undefined) return { type: 'text', text: textFor(await jsonValueOf(part)) };
+  const mediaType = typeof part.mediaType === 'string' ? part.mediaType : undefined;
+  return mediaBlock(base64, mediaType?.match(/^image(\/\*)?$/) ? imageTypeOf(base64) : mediaType);
 }
 
-function blockOf(part: JsonObject): JsonObject {
-  const { type, data, mediaType: mimeType } = part;
-  if (type === 'text') return part;
-  if (typeof data !== 'string') return { type: 'text', text: textFor(part) };
-  return String(mimeType).startsWith('image/')
-    ? { type: 'image', data, mimeType }
-    : { type: 'resource', resource: { uri: 'tool:output', blob: data, mimeType } };
-}
+/** How each kind of image begins, in base64. */
+const IMAGE_STARTS = { iVBOR: 'image/png', '/9j/': 'image/jpeg', R0lGO: 'image/gif', UklGR: 'image/webp' };
+
+const imageTypeOf = (base64: string) => Object.entries(IMAGE_STARTS).find(([start]) => base64.startsWith(start))?.[1];
 
 /** What an AI SDK tool's `toModelOutput` gave. */
-export function resultOfModelOutput({ type, value, reason }: JsonObject): ToolResult {
-  if (type === 'content' && Array.isArray(value)) return { content: value.filter(isObject).map(blockOf) };
+export async function resultOfModelOutput({ type, value, reason }: JsonObject): Promise<ToolResult> {
+  if (type === 'content' && Array.isArray(value))
+    return { content: await Promise.all(value.filter(isObject).map(blockOfPart)) };
   const failed = type !== 'text' && type !== 'json';
-  return { ...textResult(textFor(value ?? reason)), ...(failed && { isError: true }) };
+  return { ...textResult(textFor(await jsonValueOf(value ?? reason))), ...(failed && { isError: true }) };
 }

@@ -29,21 +29,14 @@ export interface TypedTool<Schema extends JsonObject | StandardSchema = JsonObje
   jsonSchema?: JsonObject;
   /** The default is `write`. The config's `effect` for the tool's id comes first. */
   effect?: Effect;
-  /** Gives a text, any JSON value or an MCP result. To throw is to fail, and so is `isError`. */
+  /** Gives a text, an MCP result or any other value. To throw is to fail, and so is `isError`, an `Error` or a bad `Response`. */
   execute(args: Schema extends StandardSchema<infer Output> ? Output : JsonObject, context: ToolContext): unknown;
-}
-
-/** A tool of your own program with a JSON Schema, whose `execute` can also be called without a context. */
-export interface OwnTool {
-  description: string;
-  inputSchema: JsonObject;
-  effect?: Effect;
-  execute(args: JsonObject, options: Partial<ToolContext>): unknown;
 }
 
 /** What `defineTool` gives for a Standard Schema, or the AI SDK's `tool`. */
 export interface SchemaTool {
-  description?: string;
+  /** A function is called once, when the tools are opened. */
+  description?: string | CallableFunction;
   inputSchema: StandardSchema | { readonly jsonSchema: unknown } | (() => unknown);
   jsonSchema?: JsonObject;
   effect?: Effect;

@@ -1,6 +1,7 @@
 import { createContext, Script } from 'node:vm';
 import { type OutputUnit, validate } from '@cfworker/json-schema';
 import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { withNumericBounds } from '../schema/newest-draft.ts';
 import { hasInnerBases, reachableReferences, resolve } from '../schema/references.ts';
 import { wellFormed } from '../schema/repair.ts';
 import { listOf, mapSubschemas, mapValues, someSchema } from '../schema/walk.ts';
@@ -39,13 +40,8 @@ function compiles(pattern: string): boolean {
 }
 
 /** OpenAPI's `nullable` and draft 4's flags for bounds, in the keywords of later drafts. */
-function modernise(schema: JsonObject): JsonObject {
-  for (const [flag, bound] of [
-    ['exclusiveMinimum', 'minimum'],
-    ['exclusiveMaximum', 'maximum'],
-  ] as const) {
-    if (typeof schema[flag] === 'boolean') schema[flag] = schema[flag] ? schema[bound] : undefined;
-  }
+function modernise(given: JsonObject): JsonObject {
+  const schema = withNumericBounds(given);
   return schema.nullable === true ? { anyOf: [{ type: 'null' }, schema] } : schema;
 }
 

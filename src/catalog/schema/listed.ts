@@ -4,6 +4,7 @@ import { firstSentence } from '../prose.ts';
 import { hoistRepeats } from './hoist.ts';
 import { inlineReferences } from './inline.ts';
 import { minify } from './minify.ts';
+import { inNewestDraft } from './newest-draft.ts';
 import { needsItsAllOf, withPlainRoot } from './plain-root.ts';
 import { repaired } from './repair.ts';
 import { mapSubschemas, mapValues } from './walk.ts';
@@ -28,7 +29,7 @@ export function listedSchema({ definition, detail }: Pick<Tool, 'definition' | '
   const { inputSchema, name } = definition;
   // A root that is only a reference shows no parameters to a host that reads `properties`.
   const flat = !refs || '$ref' in inputSchema ? inlineReferences(repaired(inputSchema)) : inputSchema;
-  const minified = minify(detail === 'brief' ? withFirstSentences(flat) : flat, name);
+  const minified = inNewestDraft(minify(detail === 'brief' ? withFirstSentences(flat) : flat, name));
   const small = needsItsAllOf(minified) ? minified : withPlainRoot(minified);
   return withObjectRoot(refs ? hoistRepeats(small) : small);
 }

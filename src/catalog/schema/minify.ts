@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { looseName } from '../prose.ts';
+import { hasOlderForm } from './newest-draft.ts';
 import { pruneDefinitions, refersOnlyToDefinitions } from './references.ts';
 import { repaired } from './repair.ts';
 import { listOf, mapSubschemas, mapValues, someSchema } from './walk.ts';
@@ -42,10 +43,7 @@ const DIALECT_KEYWORDS = [
 
 /** Whether the drafts of JSON Schema read one of its keywords differently, so that `$schema` says something. */
 const dependsOnDialect = (schema: JsonObject) =>
-  DIALECT_KEYWORDS.some((keyword) => keyword in schema) ||
-  Array.isArray(schema.items) ||
-  typeof schema.exclusiveMinimum === 'boolean' ||
-  typeof schema.exclusiveMaximum === 'boolean';
+  DIALECT_KEYWORDS.some((keyword) => keyword in schema) || hasOlderForm(schema);
 
 /**
  * A schema that accepts the same values and says the same in fewer tokens. A title goes only where it repeats the

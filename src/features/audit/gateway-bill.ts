@@ -9,7 +9,7 @@ import { discoverHost, GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import { ruleFor } from '../../hosts/rules.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { visibleTools } from '../../policy/access.ts';
-import { shelfOf } from '../../skills/shelf.ts';
+import { offeredSkills } from '../../skills/offered.ts';
 import { tokenCounterOf } from '../../tokens/budget/budget-counter.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { TYPICAL_ROLE } from './advice.ts';
@@ -40,7 +40,7 @@ export function surfaceOf(
     tools,
     servers: catalogs,
     gated,
-    skills: shelfOf(config),
+    skills: offeredSkills(config),
     tokenCounter: tokenCounterOf(budgets),
   });
 }

@@ -1,5 +1,5 @@
 import type { Config } from '../../config/load.ts';
-import { namesHostTools, toolFields } from '../../config/lookup.ts';
+import { toolFields } from '../../config/lookup.ts';
 import type { Caller, Effect, ToolId } from '../../core/tools.ts';
 import { isHostTool } from '../../policy/access.ts';
 import type { CalledTool } from '../flow-port.ts';
@@ -10,8 +10,9 @@ export function targetOutside(config: Config, id: ToolId, effect: Effect): Calle
   return { id, effect: fields.effect, scope: fields.scope ?? (fields.effect === 'read' ? 'read' : 'write') };
 }
 
-/** The caller of a host's tool has no role where its role is about servers only. */
+/** In a hook, a role that names no `host.` tool is about servers, and leaves the host's tools to the host's permissions. */
 export function callerOfTool(config: Config, caller: Caller, id: ToolId): Caller {
   const role = caller.role === undefined ? undefined : config.roles.get(caller.role);
-  return isHostTool(config, id) && !(role && namesHostTools(role)) ? { ...caller, role: undefined } : caller;
+  const namesHostTools = role && [...role.tools, ...role.onDemand].some((entry) => /^!?host\./.test(entry));
+  return isHostTool(config, id) && !namesHostTools ? { ...caller, role: undefined } : caller;
 }

@@ -1,7 +1,7 @@
 import type { Call, Outcome } from '../../core/calls.ts';
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, stringifyJson } from '../../core/json.ts';
-import { errorResult, type ToolResult, textResult } from '../../core/tools.ts';
+import { canonicalJson, isObject, type Json, stringifyJson } from '../../core/json.ts';
+import { errorResult, type ToolResult, textOf, textResult } from '../../core/tools.ts';
 import { type Details, logEntry } from '../log/entry.ts';
 import { commandName, runCommand } from './commands.ts';
 import { type Admission, commandInput, type PipelineContext } from './context.ts';
@@ -32,12 +32,27 @@ export interface Settled {
   notices: string[];
 }
 
-/** An `after` command may print a whole MCP result, or just the value that the model is to see. */
-function asResult(printed: Json, { isError }: ToolResult): ToolResult {
-  if (isObject(printed) && Array.isArray(printed.content) && printed.content.every(isObject)) {
-    return { ...printed, content: printed.content };
+/**
+ * An `after` command may print a whole MCP result, or just the value that the model is to see. A result says the same
+ * in `content` and in `structuredContent`, so where only one is edited, the other must not give the original away.
+ */
+function asResult(printed: Json, original: ToolResult): ToolResult {
+  if (!(isObject(printed) && Array.isArray(printed.content) && printed.content.every(isObject))) {
+    const text = typeof printed === 'string' ? printed : stringifyJson(printed);
+    return { ...textResult(text), isError: original.isError };
   }
-  return { ...textResult(typeof printed === 'string' ? printed : stringifyJson(printed)), isError };
+  const { structuredContent, ...rest } = printed;
+  const result = { ...rest, content: printed.content };
+  const keptText = textOf(result) === textOf(original);
+  const keptStructure = canonicalJson(structuredContent) === canonicalJson(original.structuredContent);
+  if (structuredContent === undefined || (keptStructure && !keptText)) return result;
+  if (keptStructure || !keptText || original.structuredContent === undefined) return { ...result, structuredContent };
+  const media = result.content.filter(({ type }) => type !== 'text');
+  return {
+    ...result,
+    content: [{ type: 'text', text: stringifyJson(structuredContent) }, ...media],
+    structuredContent,
+  };
 }
 
 async function runAfter(context: PipelineContext, call: Call, { flow }: Admission, given: ToolResult): Promise<Shaped> {

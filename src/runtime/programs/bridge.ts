@@ -107,7 +107,7 @@ async function callFromProgram(
     return { suspend: true };
   };
 
-  await parts.settled(call.tool);
+  await parts.settled(call);
   const tool = resolveInProgram(parts, call);
   if ('refusal' in tool) return refuse(tool.refusal);
   call = { ...call, tool: tool.id };

@@ -123,7 +123,7 @@ export async function runCode(asked: ToolRequest): Promise<Reply> {
         programResult(
           end,
           progress,
-          parts.views.catalog().servers.map(({ server }) => server),
+          parts.views.catalog(request.call.caller).servers.map(({ server }) => server),
         ),
         progress,
       );

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
 import type { Config } from '../../config/load.ts';
 import { formatDuration } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
@@ -8,27 +9,48 @@ import type { Store } from '../../store/store.ts';
 /** Paging reads one result many times, so the last one read stays in memory this long. */
 const KEPT_MS = 15_000;
 const FORMAT = /^(\d+) (\d+)\n/;
-const VERSION = 1;
+/** Version 2 has images in the place of structured content. */
+const VERSIONS = { withData: 1, withImages: 2 };
+
+const IMAGES = z.array(z.object({ mimeType: z.string(), data: z.string() }));
+
+export interface StoredImage {
+  mimeType: string;
+  /** In base64. */
+  data: string;
+}
 
 export interface StoredResult {
   /** What its pages add up to. */
   text: string;
   /** Its structured content as JSON, where that is not `text` itself. */
   data?: string;
+  /** Those of a result that was trimmed from a history, which has no structured content. */
+  images?: readonly StoredImage[];
 }
 
 /** Results that were too long to show, each for the caller that got it. */
 export interface ResultStore {
-  put(caller: Caller, result: StoredResult): Promise<string>;
+  /** Gives a new handle. With the handle that this very result had, it is kept anew under that one. */
+  put(caller: Caller, result: StoredResult, handle?: string): Promise<string>;
   /** Rejects with `refused` for a handle that is unknown, expired or another caller's, and does not tell which. */
   get(caller: Caller, handle: string): Promise<StoredResult>;
 }
 
+function encode({ text, data = '', images = [] }: StoredResult): string {
+  return images.length > 0
+    ? `${VERSIONS.withImages} ${text.length}\n${text}${JSON.stringify(images)}`
+    : `${VERSIONS.withData} ${text.length}\n${text}${data}`;
+}
+
 function decode(document: string): StoredResult {
   const [header = '', version, length] = FORMAT.exec(document) ?? [];
-  if (Number(version) !== VERSION) throw new TareError('refused', 'This result was stored by a newer tare.');
   const end = header.length + Number(length);
-  return { text: document.slice(header.length, end), data: document.slice(end) || undefined };
+  const text = document.slice(header.length, end);
+  const rest = document.slice(end);
+  if (Number(version) === VERSIONS.withData) return { text, data: rest || undefined };
+  if (Number(version) === VERSIONS.withImages) return { text, images: IMAGES.parse(JSON.parse(rest)) };
+  throw new TareError('refused', 'This result was stored by a newer tare.');
 }
 
 export function openResultStore(store: Store, { results, resultsSize }: Config['retention']): ResultStore {
@@ -36,14 +58,8 @@ export function openResultStore(store: Store, { results, resultsSize }: Config['
   let timer: NodeJS.Timeout | undefined;
 
   return {
-    async put(caller, { text, data = '' }) {
-      const id = `r_${randomBytes(6).toString('hex')}`;
-      const document = {
-        id,
-        owner: caller.id,
-        text: `${VERSION} ${text.length}\n${text}${data}`,
-        expiresAt: Date.now() + results,
-      };
+    async put(caller, result, id = `r_${randomBytes(6).toString('hex')}`) {
+      const document = { id, owner: caller.id, text: encode(result), expiresAt: Date.now() + results };
       await store.putDocument(document, resultsSize);
       last = undefined;
       return id;

@@ -10,14 +10,17 @@ async function read(
   handle: string,
 ): Promise<ToolResult> {
   const [grep, query, cursor] = [args.grep, args.query, args.cursor].map(optionalText);
-  const stored = await resultStore.get(caller, handle);
+  const { images = [], ...stored } = await resultStore.get(caller, handle);
   const madeBy = query === undefined ? (grep === undefined ? undefined : 'grep') : 'query';
   const selected = madeBy ? await selectApart({ ...stored, grep, query }) : stored;
   if ('problem' in selected) return errorResult(selected.problem);
   const budget = views.of(caller).settings.resultBudget;
-  return whole || budget === 'off'
-    ? textResult(selected.text)
-    : pageOf(selected.text, { handle, cursor, budget, tokenCounter, madeBy });
+  const page =
+    whole || budget === 'off'
+      ? textResult(selected.text)
+      : await pageOf(selected.text, { handle, cursor, budget, tokenCounter, madeBy });
+  if (images.length === 0 || madeBy || cursor !== undefined) return page;
+  return { ...page, content: [...page.content, ...images.map((image) => ({ type: 'image', ...image }))] };
 }
 
 export async function readResult(request: ToolRequest): Promise<Reply> {

@@ -2,7 +2,7 @@ import { LONGEST_QUERY } from '../../catalog/search/finder.ts';
 import { runsPrograms } from '../../config/lookup.ts';
 import { textResult } from '../../core/tools.ts';
 import { mayUseServer } from '../../policy/access.ts';
-import { shelfOf } from '../../skills/shelf.ts';
+import { offeredSkills } from '../../skills/offered.ts';
 import type { Reply } from '../contract.ts';
 import { answerOwn, firstPage, type ToolRequest } from '../request.ts';
 import { optionalText } from './arguments.ts';
@@ -10,7 +10,7 @@ import { optionalText } from './arguments.ts';
 /** The skills for a query, where their summaries did not fit into the list. */
 async function unlistedSkills({ parts, call }: ToolRequest): Promise<string> {
   const query = optionalText(call.args.query);
-  const skills = shelfOf(parts.config);
+  const skills = offeredSkills(parts.config);
   if (!query || skills.length === 0 || !(await parts.views.of(call.caller).plan()).surface.hidesSkills) return '';
   const lines = (await import('./read-skill.ts')).skillsMatching(skills, query, 3);
   return lines.length > 0 ? `\n\nSkills, for read_skill:\n${lines.join('\n')}` : '';

@@ -79,7 +79,7 @@ async function resume(request: ToolRequest, tool: Tool, state: string): Promise<
 /** A call to a server's tool, by any of its names. */
 export async function callServerTool(asked: ToolRequest, { readsOnly = false, wrapped = false } = {}): Promise<Reply> {
   const { parts, channel } = asked;
-  await parts.settled(asked.call.tool);
+  await parts.settled(asked.call);
   const tool = resolveTool(parts, asked.call, wrapped);
   if ('refusal' in tool) return refuse(asked, tool.refusal);
   const request = asked.call.tool === tool.id ? asked : { ...asked, call: { ...asked.call, tool: tool.id } };

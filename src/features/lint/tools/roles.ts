@@ -11,7 +11,7 @@ import type { Tool } from '../../../core/tools.ts';
 import { OWN_TOOLS } from '../../../core/tools.ts';
 import { gatedIds } from '../../../flow/steps.ts';
 import { roleHas, visibleTools } from '../../../policy/access.ts';
-import { shelfOf } from '../../../skills/shelf.ts';
+import { offeredSkills } from '../../../skills/offered.ts';
 import { tokenCounterOf } from '../../../tokens/budget/budget-counter.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { draft, listed, type ToolFinding, tokensText } from './rules.ts';
@@ -74,7 +74,7 @@ async function budgetFindings({ config, catalog, counter }: Subject, name: strin
       tools,
       servers: catalog.servers,
       gated,
-      skills: shelfOf(config),
+      skills: offeredSkills(config),
       tokenCounter: tokenCounterOf(counter),
     });
   const surface = await plan(expose);

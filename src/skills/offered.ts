@@ -5,18 +5,19 @@ import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Config } from '../config/load.ts';
 import { TareError } from '../core/errors.ts';
 import { readTextFile } from '../core/files.ts';
-import { resolveWithHome } from '../core/locations.ts';
+import { homeFolder, resolveWithHome } from '../core/locations.ts';
+import { skillFolder } from '../flow/skill-paths.ts';
 import { findSkills, type SkillLocation } from './find.ts';
 import { DESCRIPTION_LENGTH, parseFrontMatter } from './front-matter.ts';
 
-export interface ShelvedSkill extends SkillLocation {
+export interface OfferedSkill extends SkillLocation {
   name: string;
   summary: string;
 }
 
-const shelves = new WeakMap<Config, ShelvedSkill[]>();
+const byConfig = new WeakMap<Config, OfferedSkill[]>();
 
-function shelve(location: SkillLocation): ShelvedSkill[] {
+function offerOf(location: SkillLocation): OfferedSkill[] {
   const {
     name = basename(location.dir),
     description = '',
@@ -30,8 +31,8 @@ function shelve(location: SkillLocation): ShelvedSkill[] {
  * Those under `skills`, then each flow's that has references, by name; the first of a name wins. They are found once for
  * a config, so that its tool list stays the same. Throws `bad-config` for a folder that is not there.
  */
-export function shelfOf(config: Config): readonly ShelvedSkill[] {
-  const known = shelves.get(config);
+export function offeredSkills(config: Config): readonly OfferedSkill[] {
+  const known = byConfig.get(config);
   if (known) return known;
   const pathOf = (folder: string) => resolveWithHome(config.dir, folder, {});
   const missing = config.skills.findIndex((folder) => !existsSync(pathOf(folder)));
@@ -42,20 +43,20 @@ export function shelfOf(config: Config): readonly ShelvedSkill[] {
       config.placeOf(['skills', missing]),
     );
   const ofFlows = [...config.flows.values()]
-    .map(({ skill }) => pathOf(skill))
+    .map(({ skill }) => skillFolder(skill, config.dir, homeFolder({})))
     .filter((dir) => existsSync(join(dir, 'references')));
   const found = [...config.skills.map(pathOf), ...ofFlows].flatMap((folder) =>
-    findSkills(folder).skills.flatMap(shelve),
+    findSkills(folder).skills.flatMap(offerOf),
   );
-  const shelf = [...new Map(found.reverse().map((skill) => [skill.name, skill])).values()].sort((a, b) =>
+  const skills = [...new Map(found.reverse().map((skill) => [skill.name, skill])).values()].sort((a, b) =>
     a.name < b.name ? -1 : 1,
   );
-  shelves.set(config, shelf);
-  return shelf;
+  byConfig.set(config, skills);
+  return skills;
 }
 
 /** A skill's body, or another text file inside its folder. Throws `refused`, in words for the model. */
-export function readShelved({ name, dir, path }: ShelvedSkill, file: string | undefined): string {
+export function readOfferedSkill({ name, dir, path }: OfferedSkill, file: string | undefined): string {
   if (file === undefined) {
     const { text } = readTextFile(path);
     return text.slice(parseFrontMatter(text).bodyStart).replace(/^(?:\r?\n)+/, '');

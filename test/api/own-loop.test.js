@@ -1,18 +1,13 @@
 import { symlinkSync } from 'node:fs';
 import { tool } from 'ai';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import * as z from 'zod';
 import * as z3 from 'zod/v3';
-import { approvalsOf, audit, openTare, usage } from '../../src/index.ts';
+import { approvalsOf, audit, usage } from '../../src/index.ts';
 import { skillText } from '../audit/setups.js';
 import { textOf } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
-
-async function open(options, world = scratch()) {
-  const tare = await openTare({ config: {}, dir: world.dir, env: world.env, ...options });
-  onTestFinished(tare.close);
-  return tare;
-}
+import { open } from './open.js';
 
 const echo = (inputSchema) => ({
   description: 'Echo.',
@@ -32,14 +27,6 @@ test.for([
   });
   expect(textOf(await tare.call('shop.weigh', { n: 2 }))).toBe('{"n":2,"unit":"kg","by":"ann"}');
   expect((await tare.call('shop.weigh', { n: 'heavy' })).isError).toBe(true);
-});
-
-test('a near miss of an option is refused, and any other unknown one gets a warning', async () => {
-  const warnings = [];
-  const tare = await open({ warn: (text) => warnings.push(text) });
-  expect(() => tare.as({ scope: ['read'] })).toThrow('Did you mean `scopes`?');
-  tare.as({ tenant: 'a' });
-  expect(warnings).toEqual([expect.stringContaining('`tenant` is unknown')]);
 });
 
 test('an approval is put to the callback with its call, or answered later from elsewhere', async () => {

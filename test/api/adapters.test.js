@@ -12,9 +12,9 @@ import { internalsOf } from '../../src/api/tare.ts';
 import { startStandIn } from '../../src/features/audit/probe/stand-in.ts';
 import { openTare } from '../../src/index.ts';
 import { listRuns } from '../../src/runtime/flows/stored-runs.ts';
+import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from '../flows/refund-world.js';
 import { textOf } from '../support/client.js';
 import { eventually, PNG } from '../support/servers/index.js';
-import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from './refund-world.js';
 
 const TASK = { role: 'user', content: 'Refund order A.' };
 const use = (name, args) => ({ name: 'call_tool', args: { name, arguments: args } });
@@ -55,7 +55,7 @@ const aiSdkLoop = (generate) => async (conversation, settings, options) => {
   const provider = settings.other ? createOpenAI(settings).chat : createAnthropic(settings);
   const { tools, middleware } = aiSdkAdapter(conversation, { jsonSchema, ...options });
   const result = await generate({
-    model: wrapLanguageModel({ model: provider('claude-sonnet-4-6'), middleware }),
+    model: wrapLanguageModel({ model: provider(settings.other ? 'gpt-5' : 'claude-sonnet-4-6'), middleware }),
     tools: { ...tools, ...(options?.deferLoading && { search: provider.tools.toolSearchBm25_20251119() }) },
     messages: [TASK],
     stopWhen: stepCountIs(9),
@@ -122,13 +122,18 @@ describe.for(Object.keys(LOOPS))('%s', (name) => {
     const history = await LOOPS[name](conversation, model);
 
     const { requests } = model;
-    const stepIn = ({ texts }) => Object.keys(STEPS).filter((id) => texts.at(-1).includes(STEPS[id]));
+    // In Chat Completions a step ends the message before it, be that the task or a result.
+    const textsOf = ({ texts, body }) =>
+      name === 'openai chat'
+        ? [TASK.content, ...body.messages.flatMap(({ content }, i) => (i === 0 || /\n\n/.test(content) ? content : []))]
+        : texts;
+    const stepIn = (request) => Object.keys(STEPS).filter((id) => textsOf(request).at(-1).includes(STEPS[id]));
     expect(requests.map(stepIn)).toEqual([['verify'], ['verify'], ['pay'], [], []]);
     expect(requests.at(-1).results).toEqual(
       ['belongs to step', 'paid', 'refunded', 'already called'].map((text) => expect.stringContaining(text)),
     );
-    expect(requests.map(({ texts }) => texts.length)).toEqual([2, 2, 3, 4, 4]);
-    expect(requests.at(-1).texts.map((text) => text.includes(SKELETON))).toEqual([false, true, false, false]);
+    expect(requests.map((request) => textsOf(request).length)).toEqual([2, 2, 3, 4, 4]);
+    expect(textsOf(requests.at(-1)).map((text) => text.includes(SKELETON))).toEqual([false, true, false, false]);
     const { totals, tools } = await world.json(['usage', '--turns', turns]);
     expect([totals.turns, totals.input]).toEqual([5, 5000]);
     expect(tools.map(({ id, calls }) => [id, calls])).toEqual([
@@ -232,7 +237,10 @@ test('in the AI SDK the step outlives prepareStep, and a later trim stops the re
   const { tools, middleware, verifier } = aiSdkAdapter(conversation, { jsonSchema });
   const trim = {
     specificationVersion: 'v3',
-    transformParams: ({ params }) => ({ ...params, prompt: params.prompt.slice(0, 1) }),
+    transformParams: ({ params }) => ({
+      ...params,
+      prompt: [{ role: 'user', content: [{ type: 'text', text: 'Shorter.' }] }],
+    }),
   };
   const generate = (...more) =>
     generateText({
