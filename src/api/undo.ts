@@ -1,6 +1,6 @@
 import type { Env } from '../core/locations.ts';
 import type { UndoResult } from '../features/setup/undo.ts';
-import { checkOptions } from './options.ts';
+import { option, optionsCheck } from './options.ts';
 
 export interface UndoOptions {
   /** The project's folder. The default is the working folder. */
@@ -19,10 +19,18 @@ export interface UndoOptions {
   env?: Env;
 }
 
-const UNDO_OPTIONS = 'dir ids host last force agree env'.split(' ');
+const checkUndoOptions = optionsCheck<UndoOptions>({
+  dir: option.text,
+  ids: option.texts,
+  host: option.text,
+  last: option.flag,
+  force: option.flag,
+  agree: option.callback,
+  env: option.object,
+});
 
 /** Takes back what `init` and `tune` changed. Rejects with `conflict`, and changes nothing, where that would lose a later edit. */
 export async function undo(options: UndoOptions = {}): Promise<UndoResult> {
-  checkOptions(options, UNDO_OPTIONS);
+  checkUndoOptions(options);
   return (await import('../features/setup/undo.ts')).undo({ ...options, env: options.env ?? process.env });
 }

@@ -32,7 +32,7 @@ test('each function refuses an option that it does not know', async () => {
   const catalog = tare.createCatalog([]);
   const tool = { description: 'Pay.', inputSchema: {}, execute() {} };
   for (const call of [
-    ...[tare.audit, tare.usage, tare.lint].map((report) => () => report(odd)),
+    ...[tare.audit, tare.usage, tare.lint, tare.undo].map((report) => () => report(odd)),
     ...[tare.splitSkill, tare.joinSkill].map((edit) => () => edit(dir, odd)),
     ...[tare.compareRuns, tare.createCatalog, opened.check, conversation.check].map((use) => () => use([], odd)),
     ...[catalog.search, catalog.signature, opened.run].map((use) => () => use('a', odd)),
