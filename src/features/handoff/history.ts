@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path';
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
-import { isSecretName, maskText } from '../../core/secrets.ts';
+import { maskText, secretsInVariables } from '../../core/secrets.ts';
 import type { ConversationText, Entry } from '../../hosts/transcripts/conversation.ts';
 import { CONVERSATION_HOSTS, type Finder, type Found, openFinder, projectOf } from './conversations.ts';
 import { type Origin, splitHandoffs, tagOf } from './marker.ts';
@@ -26,7 +26,7 @@ export interface History extends Required<Origin> {
 }
 
 /** Gives an earlier conversation, or nothing where it is gone or may not be read. */
-type Follow = (origin: Origin, before?: number) => Promise<ConversationText | undefined>;
+type Follow = (origin: Origin) => Promise<ConversationText | undefined>;
 
 /** A model writes a summary, and may repeat a marker from a tool's result in it. */
 function mayHoldHandoff(entry: Entry): boolean {
@@ -39,14 +39,6 @@ function mayHoldHandoff(entry: Entry): boolean {
 
 /** What is left of a paste once the hand-off in it is taken out. */
 const EMPTY_PASTE = /<pasted_content[^>]*>\s*<\/pasted_content[^>]*>|^```\w*\s*```$/gm;
-
-/** Hides credentials, and the values of this environment's secret variables. A path, as in `PWD`, is none. */
-function maskFor(env: Env): History['mask'] {
-  const secrets = Object.entries(env).flatMap(([name, value = '']) =>
-    value.length >= 12 && isSecretName(name) && !/^(?:[/~]|\w:\\)/.test(value) ? value : [],
-  );
-  return (text) => maskText(text, secrets);
-}
 
 /** Joins a conversation's entries with those of the conversations before it, each once. */
 export async function historyOf(
@@ -73,14 +65,12 @@ export async function historyOf(
     if (words) messages.push({ kind: 'person', text: words, pointer, undone: entry.undone });
   }
 
-  async function take(origin: Origin, before?: number): Promise<boolean> {
-    const conversation = opened.get(origin.session) ?? { text: await follow(origin, before), taken: 0 };
+  async function take(origin: Origin): Promise<boolean> {
+    const conversation = opened.get(origin.session) ?? { text: await follow(origin), taken: 0 };
     opened.set(origin.session, conversation);
     if (!conversation.text) return false;
-    const { entries, forkOf } = conversation.text;
+    const { entries } = conversation.text;
     const tag = tagOf(origin.session);
-    if (forkOf && !opened.has(forkOf.session))
-      await take({ host: origin.host, session: forkOf.session }, forkOf.before);
     while (conversation.taken < Math.min(entries.length, origin.length ?? entries.length)) {
       const entry = entries[conversation.taken++];
       const pointer = `${tag}:${conversation.taken}`;
@@ -91,7 +81,9 @@ export async function historyOf(
   }
 
   await take({ host, session });
-  return { host, session, length: text.entries.length, project: text.project, messages, mask: maskFor(env) };
+  const secrets = secretsInVariables(env);
+  const mask = (shown: string) => maskText(shown, secrets);
+  return { host, session, length: text.entries.length, project: text.project, messages, mask };
 }
 
 /** Reads a stored conversation, and the earlier ones of the same project. `folder` is where its transcript lies. */
@@ -105,12 +97,12 @@ export async function readFound(found: Found, finder: Finder, env: Env, folder?:
       (await finder.inFile(host, join(folder, `${session}.jsonl`)).catch(() => undefined));
     return beside || (await finder.list(host)).find((conversation) => conversation.session === session);
   }
-  return historyOf(found, text, env, async (origin, before) => {
+  return historyOf(found, text, env, async (origin) => {
     const earlier = await find(origin);
     const began = earlier && (await projectOf(earlier));
     if (!earlier || began === undefined || text.project === undefined) return undefined;
     const isOwn = finder.isSameProject(began, text.project) || finder.isSameProject(text.project, began);
-    return isOwn ? earlier.read(before).catch(() => undefined) : undefined;
+    return isOwn ? earlier.read().catch(() => undefined) : undefined;
   });
 }
 

@@ -146,7 +146,7 @@ export function recall(history: History, { query, page = 1 }: RecallRequest): st
     const { edited, read } = filesUsed(history);
     return pageOf(
       'Files, the last used first:',
-      asQuoted(history.mask(['Edited:', ...edited, '', 'Read:', ...read].join('\n'))),
+      asQuoted(history.mask(['Edited:', ...edited, '', 'Read or tried:', ...read].join('\n'))),
       page,
     );
   }

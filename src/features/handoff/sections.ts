@@ -125,7 +125,7 @@ export function files(history: History): Section & { needs: number } {
     const reads = Math.min(read.length, Math.max(amount - edited.length, Math.floor(amount / 3)));
     return [
       ...(amount > reads ? [`Edited: ${list(edited.slice(0, amount - reads))}`] : []),
-      ...(reads > 0 ? [`Read: ${list(read.slice(0, reads))}`] : []),
+      ...(reads > 0 ? [`Read or tried: ${list(read.slice(0, reads))}`] : []),
       ...(amount < total ? [`(${total - amount} more: recall --files)`] : []),
     ];
   }
@@ -166,7 +166,7 @@ export function commands(history: History): Section {
       call.outcome === 'denied' || call.job
         ? ''
         : history
-            .mask(call.result ?? '')
+            .mask(call.output ?? call.result ?? '')
             .trim()
             .split('\n')
             .at(-1);

@@ -23,7 +23,7 @@ export function labelOf({ reply, attachments }: Words, mask: History['mask']): s
   return `${reply ? replied : ''}${attachments ? `, with ${attachments} attached` : ''}`;
 }
 
-/** Each thing that the person said, the oldest first. What they said again stands where they said it last. */
+/** Each thing that the person said, the oldest first. What they said again stands where they said it last, but the first message stays. */
 export function saidIn({ messages, mask }: History): Said[] {
   const said = new Map<string, Said>();
   for (const message of messages) {
@@ -31,8 +31,9 @@ export function saidIn({ messages, mask }: History): Said[] {
     if (undone) continue;
     if (message.kind === 'person') {
       const label = labelOf(message, mask);
-      said.delete(label + message.text);
-      said.set(label + message.text, { pointer, label, text: withoutMarkers(mask(message.text)) });
+      const key = said.size === 0 ? pointer : label + message.text;
+      said.delete(key);
+      said.set(key, { pointer, label, text: withoutMarkers(mask(message.text)) });
     } else if (message.kind === 'handoff' && !message.isJoined) {
       const text = message.text.split(`${WORDS_HEADING}\n`)[1]?.split(/\n+(?:== .* ==\n|\[end of tare)/)[0];
       const label = ', as quoted by a hand-off whose conversation cannot be read';

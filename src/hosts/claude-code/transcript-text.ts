@@ -1,6 +1,5 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
-import { homeFolder } from '../../core/locations.ts';
 import {
   type Call,
   type ConversationReader,
@@ -23,9 +22,10 @@ import {
   timeOf,
   wordOf,
 } from '../transcripts/fields.ts';
-import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
+import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { newSource, visitLines } from '../transcripts/records.ts';
 import { answersIn, entriesOfText, refusalIn, tagged } from './transcript-words.ts';
+import { claudeCodeTranscripts } from './transcripts.ts';
 
 interface Text extends ConversationText {
   at: number;
@@ -57,7 +57,10 @@ function add(text: Text, entries: readonly Entry[]): void {
     text.entries.push(entry);
     if (entry.kind !== 'note' || entry.topic !== 'report') continue;
     for (const notice of entry.text.split('<task-notification>')) {
-      for (const [, id] of notice.matchAll(/<task-id>([^<]+)/g)) endJob(text, id, tagged(notice, 'status'));
+      const status = /<event>\[Monitor (?:timed out|expired|stopped)/.test(notice)
+        ? 'stopped'
+        : tagged(notice, 'status');
+      for (const [, id] of notice.matchAll(/<task-id>([^<]+)/g)) endJob(text, id, status);
     }
   }
 }
@@ -131,15 +134,17 @@ function readUser(text: Text, record: JsonObject): void {
 }
 
 function readAttachment(text: Text, attachment: JsonObject): void {
-  const { type, prompt, content, commandMode, origin, isMeta, hookEvent, hookName } = attachment;
+  const { type, prompt, content, commandMode, origin, heldContent, isMeta, hookEvent, hookName } = attachment;
   if (type === 'queued_command') {
     const isTyped = commandMode === undefined || commandMode === 'prompt';
     add(text, entriesOfText(prompt, { origin: origin ?? (isTyped ? undefined : { kind: commandMode }), isMeta }));
-  } else if (type === 'hook_additional_context' || type === 'hook_success') {
-    const said = stringsOf([content].flat()).join('\n');
-    if (said && HOOKS_AT_A_START.test(wordOf(hookEvent ?? hookName)))
-      add(text, [{ kind: 'note', topic: 'injected', text: said }]);
+    return;
   }
+  const isFromHook =
+    /^hook_(?:additional_context|success)$/.test(wordOf(type)) && HOOKS_AT_A_START.test(wordOf(hookEvent ?? hookName));
+  // What a mod loads is written twice: as held until the next prompt, and as sent.
+  const said = isFromHook || type === 'plugin_note' ? stringsOf([content, heldContent].flat()).join('\n') : '';
+  if (said) add(text, [{ kind: 'note', topic: 'injected', text: said }]);
 }
 
 /** Older versions leave no other trace of a message that the person sent while the agent worked. */
@@ -195,13 +200,7 @@ const inFile = (file: TranscriptFile): StoredConversation => ({
 export const conversations: ConversationReader = {
   sessionVariable: 'CLAUDE_CODE_SESSION_ID',
   inFile,
-  async list(env, warn) {
-    const usual = [
-      join(homeFolder(env), '.claude'),
-      join(env.XDG_CONFIG_HOME || join(homeFolder(env), '.config'), 'claude'),
-    ];
-    const roots = foldersIn(env.CLAUDE_CONFIG_DIR, usual).map((folder) => join(folder, 'projects'));
-    // A subagent's file lies deeper, or in older versions has a name of its own.
-    return filesUnder(roots, /^(?!agent-).*\.jsonl$/, warn, 1).map(inFile);
-  },
+  // A subagent's file lies deeper, or in older versions has a name of its own.
+  list: async (env, warn) =>
+    filesUnder(claudeCodeTranscripts.folders(env), /^(?!agent-).*\.jsonl$/, warn, 1).map(inFile),
 };

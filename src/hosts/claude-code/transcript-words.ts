@@ -1,20 +1,16 @@
 // Claude Code sends much in the user's role that no person typed, and some of what a person typed as a tool's result.
 import type { JsonObject } from '../../core/json.ts';
-import type { Call, Entry, Note, Words } from '../transcripts/conversation.ts';
-import { objectOf, objectsOf, stringOf, textsOf } from '../transcripts/fields.ts';
+import { answerTo, type Call, type Entry, type Note, type Words } from '../transcripts/conversation.ts';
+import { objectOf, objectsOf, stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
 
 export const SKILL_TEXT = /^Base directory for this skill: (.*)/;
-export const NOT_A_PROMPT = /^(?:<(?:local-command-|bash-|task-notification|system-reminder)|\[Request interrupted)/;
-
-/** More that the host writes, which may start a task of its own. */
-const HOSTS_OWN =
-  /^(?:<(?:ide_|user-prompt-submit-hook|teammate-message|cross-session-message|agent-message|channel |tick>|session-start-hook|new-diagnostics|user-memory-input)|\w+ hook (?:feedback|blocking error|additional context)|Caveat: The messages below|Unknown (?:skill|slash command): |\[Image(?::| source:) |Another Claude session sent)/;
+export const NOT_A_PROMPT =
+  /^(?:<(?:local-command-|bash-|task-notification|system-reminder|ide_|(?:teammate|agent|cross-session)-message|channel |tick>|[\w-]*hook)|\[Request interrupted|\w+ hook (?:feedback|blocking error|additional context)|Operation stopped by hook: |Caveat: The messages below|Unknown (?:skill|slash command): |\[Image(?::| source:) )/;
 const REPORT = /^<(?:task-notification|bash-notification|agent-notification|teammate-message)/;
 const SUMMARY = /^This session is being continued from a previous conversation/;
 const APPROVED_PLAN = /^Implement the following plan:\n/;
-/** The host's own commands, which ask nothing of the agent. */
-const HOUSEKEEPING =
-  /^\/(?:clear|exit|quit|compact|model|effort|fast|context|cost|usage|status|config|resume|login|logout|mcp|plugins?|reload-plugins|permissions|hooks|help|ide|rename|export|copy|tasks|agents|skills|doctor|theme|memory|rewind|remote-control)(?:\s|$)/;
+/** The host's own commands, which ask nothing of the agent. Unlike a skill's, their text begins with the name. */
+const HOUSEKEEPING = /^\/(?:\S+$|(?:model|effort|fast|config|resume|mcp|plugins?|rename|export|theme)\s)/;
 const REFUSAL =
   /^(?:The user doesn't want to proceed with this tool use|Permission for this tool use was denied)\.[^\n]*(?:the user said|The user said):\n([\s\S]+)/;
 const ADDED_TO_A_RESULT = /\n+(?:<system-reminder>|Note: The user's next message may contain)[\s\S]*/;
@@ -29,6 +25,13 @@ export function typedCommand(text: string): string {
   return name ? `${name} ${tagged(text, 'command-args') ?? ''}`.trim() : text;
 }
 
+/** Newer versions say who wrote a line. tare's mod sends nothing in the person's name but the prompt that it held back. */
+export function isTyped({ origin, promptSource, rowSource }: JsonObject): boolean {
+  const { kind = 'human', name, asUser } = objectOf(origin);
+  if (kind === 'plugin') return asUser === true && /^tare\b/.test(wordOf(name));
+  return kind === 'human' && promptSource !== 'system' && rowSource !== 'hook' && rowSource !== 'harness';
+}
+
 /** What came before a text in the user's role. */
 interface Before {
   previous?: Entry;
@@ -38,18 +41,16 @@ interface Before {
 
 function noteOf(text: string, record: JsonObject, { previous, loader }: Before): Note | undefined {
   const note = (topic: Note['topic'], name?: string): Note => ({ kind: 'note', topic, name, text });
-  const origin = stringOf(objectOf(record.origin).kind);
   const skill = SKILL_TEXT.exec(text)?.[1]?.split(/[\\/]/).at(-1);
   if (record.isCompactSummary || SUMMARY.test(text)) return note('summary');
   if (REPORT.test(text)) return note('report', tagged(text, 'summary'));
   if (skill || loader) return note('skill', skill ?? stringOf(loader?.args.skill) ?? loader?.tool);
   if (record.planContent || APPROVED_PLAN.test(text)) return note('plan');
-  if (NOT_A_PROMPT.test(text) || HOSTS_OWN.test(text)) return note('other');
-  if (origin === 'plugin') return note('injected');
-  if (origin !== undefined && origin !== 'human') return note('other');
-  if (!record.isMeta) return undefined;
+  if (NOT_A_PROMPT.test(text)) return note('other');
+  if (!record.isMeta && isTyped(record)) return undefined;
+  if (record.rowSource === 'hook' || objectOf(record.origin).kind === 'plugin') return note('injected');
   const command = previous?.kind === 'person' ? /^\/\S+/.exec(previous.text)?.[0] : undefined;
-  return command ? note('command', command) : note('injected');
+  return command ? note('command', command) : note('other');
 }
 
 /** The entries for the text of a message in the user's role. `record` is the line that holds it. */
@@ -60,14 +61,14 @@ export function entriesOfText(content: unknown, record: JsonObject, before: Befo
     const context = record.isMeta ? '' : (LEADING_CONTEXT.exec(block)?.[0] ?? '');
     for (const text of [context, block.slice(context.length)].filter((part) => part.trim())) {
       const note = noteOf(text.trimStart(), record, before);
-      const isHousekeeping = text.startsWith('<command-') && HOUSEKEEPING.test(typedCommand(text));
+      const isHousekeeping = text.startsWith('<command-name>') && HOUSEKEEPING.test(typedCommand(text));
       if (note) entries.push(note);
       else if (!isHousekeeping) typed.push(typedCommand(text));
     }
   }
   const attachments = objectsOf(content).filter(({ type }) => type === 'image' || type === 'document').length;
-  const isTyped = typed.length > 0 || (attachments > 0 && entries.length === 0 && !record.isMeta);
-  return isTyped ? [...entries, { kind: 'person', text: typed.join('\n'), attachments }] : entries;
+  const isPersons = typed.length > 0 || (attachments > 0 && entries.length === 0 && !record.isMeta);
+  return isPersons ? [...entries, { kind: 'person', text: typed.join('\n'), attachments }] : entries;
 }
 
 /** What the person said in refusing a call. A server could write the same sentence, so its tools need the host's mark. */
@@ -81,8 +82,8 @@ export function refusalIn({ tool, result = '' }: Call, record: JsonObject): Word
 export function answersIn(result: string, { answers, annotations }: JsonObject): Words[] {
   const inProse = () =>
     Array.from(result.matchAll(/"([^"]+)"="(.*?)"(?=, "|\. )/gs), ([, asked, said]) => [asked, said]);
-  return (answers ? Object.entries(objectOf(answers)) : inProse()).map(([asked = '', said]) => {
+  return (answers ? Object.entries(objectOf(answers)) : inProse()).flatMap(([asked = '', said]) => {
     const notes = stringOf(objectOf(objectOf(annotations)[asked]).notes);
-    return { kind: 'person', text: [said, notes].filter(Boolean).join('\n'), reply: { to: 'question', about: asked } };
+    return answerTo(asked, [said, notes].filter(Boolean).join('\n'));
   });
 }

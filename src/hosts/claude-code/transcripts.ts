@@ -28,10 +28,7 @@ import { anthropicIterations, anthropicTokens, hasAnthropicCounts } from '../tra
 import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
 import { chargesIn } from './transcript-costs.ts';
 import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
-
-const SKILL_TEXT = /^Base directory for this skill: (.*)/;
-const NOT_A_PROMPT =
-  /^(?:<(?:local-command-|bash-|task-notification|system-reminder|ide_|teammate-message|[\w-]*hook)|\[Request interrupted)/;
+import { isTyped, NOT_A_PROMPT, SKILL_TEXT, typedCommand } from './transcript-words.ts';
 
 /** One line, with what the file or the lines before it say where it is silent. */
 interface Line {
@@ -121,16 +118,6 @@ function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: Js
     );
 }
 
-/** A slash command as the user typed it. */
-function typed(text: string): string {
-  const [name, args = ''] = ['name', 'args'].map((tag) => new RegExp(`<command-${tag}>([^<]*)`).exec(text)?.[1]);
-  return name ? `${name} ${args}`.trim() : text;
-}
-
-/** Newer versions say who wrote a line: a person, or a notice of a task, a hook or another agent. */
-const isTyped = ({ origin, promptSource }: JsonObject): boolean =>
-  (objectOf(origin).kind ?? 'human') === 'human' && promptSource !== 'system';
-
 function readUser(line: Line): LineOutcome {
   const { record, thread } = line;
   line.answers.noteUserLine();
@@ -147,13 +134,7 @@ function readUser(line: Line): LineOutcome {
     thread.add({ kind: 'skill', name: skillFolder.split(/[\\/]/).at(-1) ?? '', bytes: bytesOf(texts) });
   else if (!record.isMeta && isTyped(record)) {
     const own = texts.filter((text) => !NOT_A_PROMPT.test(text));
-    if (own.length > 0)
-      thread.add(
-        promptEvent(
-          line.at,
-          own.map((text) => (text.startsWith('<command-') ? typed(text) : text)),
-        ),
-      );
+    if (own.length > 0) thread.add(promptEvent(line.at, own.map(typedCommand)));
   }
   return 'read';
 }

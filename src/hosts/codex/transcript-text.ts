@@ -1,70 +1,43 @@
-import { basename, join } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.ts';
-import { homeFolder } from '../../core/locations.ts';
+import { basename, dirname } from 'node:path';
+import type { JsonObject } from '../../core/json.ts';
+import { foldersUpward } from '../../core/locations.ts';
 import {
   type Call,
   type ConversationReader,
   type ConversationText,
-  type Entry,
   firstInHead,
-  type Note,
   type StoredConversation,
   setResult,
   type ToolUse,
   toolLabel,
   undoFrom,
 } from '../transcripts/conversation.ts';
-import { amountOf, objectOf, objectsOf, stringOf, stringsOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
-import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
+import { amountOf, objectOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
+import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { newSource, parseRecord, visitLines } from '../transcripts/records.ts';
 import { argumentsOf, hasFailed, mcpEnd, nameOf, outputTexts, statusIn } from './transcript-calls.ts';
+import { answersTo, entriesOfDeveloper, entriesOfUser, note } from './transcript-words.ts';
+import { codexTranscripts } from './transcripts.ts';
 
-export const THREAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
-export const NOT_A_PROMPT = /^(?:<[a-z_ ]+>|# AGENTS\.md instructions)/;
-export const SKILL_TEXT = /^<skill>\s*<name>([^<]+)/;
-
-/** The host's own text is one element from end to end. A person's may well begin with a tag. */
-const WRAPPED = /^<([a-z_]+)[^>]*>[\s\S]*<\/\1[^>]*>\s*$|^<\/?image\b[^>]*>$|^# AGENTS\.md instructions|^Warning: /;
-/** An editor or the desktop app puts what is open, selected or attached before this line. */
-const REQUEST_HEADING = /^## My request(?: for Codex)?:\n/m;
+const ROLLOUT = /\.jsonl(?:\.zst)?$/;
+const THREAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const STILL_RUNNING = /^(?:Process running with session ID|Script running with cell ID) (\w+)/m;
-const STRING = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\[\s\S])*`/g;
+const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|`[^`\\]*(?:\\[\s\S][^`\\]*)*`/g;
 
 interface Text extends ConversationText {
   at: number;
   folder?: string;
   calls: Map<string, Call>;
   jobs: Map<string, Call>;
+  /** The rollouts that were read, which may name each other. */
+  paths: Set<string>;
 }
-
-const note = (topic: Note['topic'], text: string, name?: string): Note => ({ kind: 'note', topic, name, text });
 
 function endJob({ jobs }: Text, id: unknown, failed = false): void {
   const call = jobs.get(String(id));
   if (!call?.job?.isRunning) return;
   call.job.isRunning = false;
   if (failed) call.outcome = 'error';
-}
-
-function readUser(text: Text, content: unknown): void {
-  const typed: string[] = [];
-  for (const block of textsOf(content)) {
-    const skill = SKILL_TEXT.exec(block)?.[1];
-    if (skill) text.entries.push(note('skill', block, skill));
-    else if (block.startsWith('<subagent_notification>')) {
-      text.entries.push(note('report', block, 'a subagent'));
-      for (const id of text.jobs.keys()) if (THREAD_ID.test(id) && block.includes(id)) endJob(text, id);
-    } else if (block.startsWith('<user_action>')) text.entries.push(note('report', block, 'a review'));
-    else if (WRAPPED.test(block)) text.entries.push(note('other', block));
-    else if (block.startsWith('PLEASE IMPLEMENT THIS PLAN:')) text.entries.push(note('plan', block));
-    else {
-      const heading = /^\s*# /.test(block) ? REQUEST_HEADING.exec(block) : null;
-      if (heading) text.entries.push(note('report', block.slice(0, heading.index), 'what came with a prompt'));
-      typed.push(heading ? block.slice(heading.index + heading[0].length) : block);
-    }
-  }
-  const attachments = objectsOf(content).filter(({ type }) => type === 'input_image').length;
-  if (typed.length > 0 || attachments > 0) text.entries.push({ kind: 'person', text: typed.join('\n'), attachments });
 }
 
 const unquoted = (literal: string): string =>
@@ -83,43 +56,67 @@ function usesInScript(script: string): ToolUse[] {
 function readCall(text: Text, item: JsonObject): void {
   const input = stringOf(item.input);
   const tool = toolLabel(nameOf(item));
-  const args = input ? { input } : argumentsOf(item);
-  const call: Call = { kind: 'call', tool, args, outcome: 'unknown', folder: text.folder };
+  const call: Call = {
+    kind: 'call',
+    tool,
+    args: input ? { input } : argumentsOf(item),
+    outcome: 'unknown',
+    folder: text.folder,
+  };
   if (tool === 'exec' && input) call.inner = usesInScript(input);
+  if (tool === 'exec' && input) call.todos = planInScript(input);
   if (item.type === 'web_search_call') setResult(call, [], false);
   text.calls.set(wordOf(item.call_id ?? item.id), call);
   text.entries.push(call);
 }
 
-function answersTo({ args, result = '' }: Call): Entry[] {
-  const answers = objectOf(parseRecord(result)?.answers);
-  return objectsOf(args.questions).flatMap(({ id, question }): Entry[] => {
-    const said = stringsOf(objectOf(answers[wordOf(id)]).answers).map((one) => one.replace(/^user_note: /, ''));
-    return said.length > 0
-      ? [{ kind: 'person', text: said.join('\n'), reply: { to: 'question', about: wordOf(question) } }]
-      : [];
+function planInScript(script: string): Call['todos'] {
+  const steps = [...script.matchAll(/\bstep"?\s*:\s*("(?:[^"\\\n]|\\.){1,500}")\s*,\s*"?status"?\s*:\s*"(\w+)"/g)];
+  if (!script.includes('update_plan') || steps.length === 0) return undefined;
+  return steps.map(([, step = '', status = '']) => ({ text: unquoted(step), status }));
+}
+
+/** A script may print a command's whole result, as JSON. Early versions wrote each command's result so. */
+function commandResults(texts: readonly string[]): JsonObject[] {
+  return texts.flatMap((text): JsonObject[] => {
+    const result = /^\{"(?:chunk_id|output)":/.test(text) ? parseRecord(text) : undefined;
+    return result ? [{ ...objectOf(result.metadata), ...result }] : [];
   });
 }
 
-function readOutput(text: Text, item: JsonObject): void {
-  const call = text.calls.get(wordOf(item.call_id));
-  if (!call) return;
-  const texts = outputTexts(item);
-  setResult(call, texts, call.outcome === 'error' || hasFailed(texts));
+/** Notes a job that a call starts, or whose end it finds. */
+function followJobs(text: Text, call: Call, running: string | undefined): void {
   const { tool, args, result = '' } = call;
-  const running = STILL_RUNNING.exec(statusIn(texts))?.[1];
-  const polled = args.session_id ?? args.cell_id;
+  const polled = args.session_id ?? args.cell_id ?? /\bsession_id"?\s*:\s*(\d+)/.exec(stringOf(args.input) ?? '')?.[1];
   const spawned = tool === 'spawn_agent' ? parseRecord(result) : undefined;
   const id = polled === undefined ? (running ?? stringOf(spawned?.agent_id ?? spawned?.task_name)) : undefined;
   if (id) {
     call.job = { id, startedAt: text.at, isRunning: true };
     text.jobs.set(id, call);
   }
+  // A script that was waited for may leave a command running in its turn.
+  const waitedFor = text.jobs.get(String(polled));
+  if (running && waitedFor) text.jobs.set(running, waitedFor);
   if (polled !== undefined && !running) endJob(text, polled, call.outcome === 'error');
   if (tool === 'close_agent' || tool === 'interrupt_agent') endJob(text, args.target ?? args.id);
   if (tool === 'wait_agent' || tool === 'wait')
     for (const agent of Object.keys(objectOf(parseRecord(result)?.status))) endJob(text, agent);
-  if (tool === 'request_user_input') text.entries.push(...answersTo(call));
+}
+
+function readOutput(text: Text, item: JsonObject): void {
+  const call = text.calls.get(wordOf(item.call_id));
+  if (!call) return;
+  const texts = outputTexts(item);
+  const commands = commandResults(texts);
+  const failed =
+    hasFailed(texts) || statusIn(texts).startsWith('Script failed') || commands.some(({ exit_code }) => exit_code);
+  setResult(call, texts, failed || call.outcome === 'error');
+  call.output =
+    stringOf(commands.at(-1)?.output) ??
+    (commands.length > 0 ? '' : call.result?.replace(/^[\s\S]{0,300}?\nOutput:\n/, ''));
+  const session = commands.findLast(({ session_id }) => session_id)?.session_id;
+  followJobs(text, call, STILL_RUNNING.exec(statusIn(texts))?.[1] ?? session?.toString());
+  if (call.tool === 'request_user_input') text.entries.push(...answersTo(call));
 }
 
 function readItem(text: Text, item: JsonObject): void {
@@ -127,15 +124,16 @@ function readItem(text: Text, item: JsonObject): void {
   const said = textsOf(item.content).join('\n');
   if (type.endsWith('_call')) readCall(text, item);
   else if (type.endsWith('_output')) readOutput(text, item);
-  else if (item.role === 'user') readUser(text, item.content);
-  else if (item.role === 'developer') {
-    for (const block of textsOf(item.content)) if (!WRAPPED.test(block)) text.entries.push(note('injected', block));
+  else if (item.role === 'developer') text.entries.push(...entriesOfDeveloper(item));
+  else if (item.role === 'user') {
+    text.entries.push(...entriesOfUser(item));
+    if (said.startsWith('<subagent_notification>')) endJob(text, THREAD_ID.exec(said)?.[0]);
   } else if (type === 'agent_message') {
     text.entries.push(note('report', said, stringOf(item.author)));
     if (said.startsWith('Message Type: FINAL_ANSWER')) endJob(text, item.author);
   } else if (item.role === 'assistant' && said.trim()) {
     text.entries.push({ kind: 'answer', text: said });
-    const plan = /<proposed_plan>([\s\S]*?)<\/proposed_plan>/.exec(said)?.[1];
+    const plan = /<proposed_plan>([\s\S]*)<\/proposed_plan>/.exec(said)?.[1];
     if (plan) text.entries.push(note('plan', plan.trim()));
   }
 }
@@ -147,38 +145,66 @@ function rollBack({ entries }: Text, turns: number): void {
 
 function readEvent(text: Text, payload: JsonObject): void {
   const { process_id, exit_code } = objectOf(payload.item ?? payload);
-  const served = text.calls.get(mcpEnd(payload)?.id ?? '');
-  if (served && mcpEnd(payload)?.failed) served.outcome = 'error';
+  const ended = mcpEnd(payload);
+  const failed = ended?.failed ? text.calls.get(ended.id) : undefined;
+  if (failed) failed.outcome = 'error';
   if (typeof exit_code === 'number') endJob(text, process_id, exit_code !== 0);
   if (payload.type === 'thread_rolled_back') rollBack(text, amountOf(payload.num_turns));
 }
 
-function readLine(text: Text, type: unknown, payload: JsonObject): void {
-  if (type === 'response_item') readItem(text, payload);
-  else if (type === 'event_msg') readEvent(text, payload);
-  else if (type === 'compacted') text.entries.push(note('summary', stringOf(payload.message) ?? ''));
-  else if (type === 'session_meta' || type === 'turn_context') text.folder = stringOf(payload.cwd) ?? text.folder;
-  text.project ??= text.folder;
-  const base = type === 'session_meta' ? stringOf(objectOf(payload.history_base).thread_id) : undefined;
-  if (base) text.forkOf ??= { session: base, before: text.at };
+/** Where the model writes the summary, that is recorded as an answer first. */
+function readCompaction({ entries }: Text, summary: string): void {
+  const last = entries.at(-1);
+  if (last?.kind === 'answer' && summary.endsWith(last.text)) entries.pop();
+  entries.push(note('summary', summary));
+}
+
+const threadOf = (path: string): string => THREAD_ID.exec(basename(path))?.[0] ?? basename(path).replace(ROLLOUT, '');
+
+/**
+ * A fork, or a thread that was rewound, starts a new rollout, which names the one that holds its history up to a line.
+ * What a rewind cut off keeps its place, for the pointers to it. What a parent did after a fork is no part of the fork.
+ */
+function readBase(text: Text, path: string, { thread_id: id, end_ordinal_exclusive: end }: JsonObject): void {
+  const sessions = foldersUpward(path).find((folder) => /^(?:archived_)?sessions$/.test(basename(folder)));
+  if (typeof id !== 'string' || sessions === undefined) return;
+  const rollouts = filesUnder(codexTranscripts.folders({ CODEX_HOME: dirname(sessions) }), ROLLOUT, () => {});
+  const base = rollouts.find((file) => file.path.replace(ROLLOUT, '').endsWith(id));
+  if (base && !text.paths.has(base.path))
+    readRollout(text, base.path, amountOf(end), threadOf(base.path) === threadOf(path));
+}
+
+function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, keepsRest = false): void {
+  let cutAt: number | undefined;
+  text.paths.add(path);
+  visitLines(path, newSource(path), ({ type, timestamp, ordinal, payload: written }) => {
+    if (amountOf(ordinal) >= end) cutAt ??= text.entries.length;
+    if (cutAt !== undefined && !keepsRest) return 'ignored';
+    const payload = objectOf(written);
+    text.at = timeOf(timestamp) ?? text.at;
+    if (type === 'response_item') readItem(text, payload);
+    else if (type === 'event_msg') readEvent(text, payload);
+    else if (type === 'compacted') readCompaction(text, stringOf(payload.message) ?? '');
+    else if (type === 'session_meta' || type === 'turn_context') text.folder = stringOf(payload.cwd) ?? text.folder;
+    text.project ??= text.folder;
+    if (type === 'session_meta') readBase(text, path, objectOf(payload.history_base));
+    return 'read';
+  });
+  if (cutAt !== undefined) undoFrom(text.entries, cutAt);
 }
 
 const metaOf = (file: TranscriptFile) =>
-  firstInHead(file, ({ type, payload }) => (type === 'session_meta' ? objectOf(payload) : undefined));
+  firstInHead(file, ({ type, payload }) => (type === 'session_meta' ? objectOf(payload) : undefined)) ?? {};
 
 const inFile = (file: TranscriptFile): StoredConversation => ({
-  session: THREAD_ID.exec(basename(file.path))?.[0] ?? basename(file.path).replace(/\.jsonl(?:\.zst)?$/, ''),
+  session: threadOf(file.path),
   modifiedAt: file.modifiedAt,
-  project: () => stringOf(metaOf(file)?.cwd),
-  isSubagent: () => isObject(metaOf(file)?.source) && 'subagent' in objectOf(metaOf(file)?.source),
-  async read(before = Number.POSITIVE_INFINITY) {
-    const text: Text = { entries: [], at: 0, calls: new Map(), jobs: new Map() };
-    visitLines(file.path, newSource(file.path), ({ type, timestamp, payload }) => {
-      text.at = timeOf(timestamp) ?? text.at;
-      if (text.at < before) readLine(text, type, objectOf(payload));
-      return 'read';
-    });
-    return { project: text.project, entries: text.entries, forkOf: text.forkOf };
+  project: () => stringOf(metaOf(file).cwd),
+  isSubagent: () => 'subagent' in objectOf(metaOf(file).source),
+  async read() {
+    const text: Text = { entries: [], at: file.modifiedAt, calls: new Map(), jobs: new Map(), paths: new Set() };
+    readRollout(text, file.path);
+    return { project: text.project, entries: text.entries };
   },
 });
 
@@ -186,8 +212,10 @@ export const conversations: ConversationReader = {
   sessionVariable: 'CODEX_THREAD_ID',
   inFile,
   async list(env, warn) {
-    const homes = foldersIn(env.CODEX_HOME, [join(homeFolder(env), '.codex')]);
-    const roots = homes.flatMap((home) => [join(home, 'sessions'), join(home, 'archived_sessions')]);
-    return filesUnder(roots, /\.jsonl(?:\.zst)?$/, warn).map(inFile);
+    // Names begin with the time, and a thread's latest rollout leads to its others.
+    const files = filesUnder(codexTranscripts.folders(env), ROLLOUT, warn).sort((a, b) =>
+      basename(a.path) < basename(b.path) ? -1 : 1,
+    );
+    return Array.from(new Map(files.map((file) => [threadOf(file.path), file])).values(), inFile);
   },
 };

@@ -23,6 +23,7 @@ import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import { type LineOutcome, visitLines } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { mcpEnd, readOutput, startCall } from './transcript-calls.ts';
+import { SKILL_TEXT } from './transcript-words.ts';
 
 const COUNTERS = ['input_tokens', 'cached_input_tokens', 'cache_write_input_tokens', 'output_tokens'] as const;
 const SPEEDS = new Map<unknown, Speed>([
@@ -119,7 +120,7 @@ function readLimits({ at, limits, inherited }: Rollout, { primary, secondary, li
 
 /** A prompt is written twice, as an item and as an event, though not by every version. */
 function readPrompt(rollout: Rollout, texts: readonly string[]): void {
-  const skill = /^<skill>\s*<name>([^<]+)/.exec(texts[0] ?? '')?.[1];
+  const skill = SKILL_TEXT.exec(texts[0] ?? '')?.[1];
   if (skill) rollout.thread.add({ kind: 'skill', name: skill, bytes: bytesOf(texts) });
   const own = texts.filter((text) => !NOT_A_PROMPT.test(text));
   if (own.length === 0 || own[0] === rollout.prompt) return;

@@ -1,9 +1,7 @@
-import { basename, dirname, join, sep } from 'node:path';
-import { readTextFile } from '../../core/files.ts';
+import { basename, dirname } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
-import { homeFolder } from '../../core/locations.ts';
-import { isFile } from '../reading/reader.ts';
 import {
+  answerTo,
   type Call,
   type ConversationReader,
   type Entry,
@@ -12,42 +10,24 @@ import {
   toolLabel,
   undoFrom,
 } from '../transcripts/conversation.ts';
-import type { ToolName } from '../transcripts/events.ts';
-import { hostTool, objectOf, objectsOf, stringOf, textsOf, underscored, wordOf } from '../transcripts/fields.ts';
+import { objectOf, objectsOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { fileHead } from '../transcripts/lines.ts';
 import { newSource, parseRecord, visitDocument, visitLines } from '../transcripts/records.ts';
+import { geminiTranscripts, NOT_A_PROMPT, nameOf, projectOf, resultTexts } from './transcripts.ts';
 
-export const NOT_A_PROMPT = /^\s*<(?:session|loaded)_context>/;
 const HOSTS_OWN = /^\s*(?:System: |Please continue\.$|\[System)/;
 const HOOK_CONTEXT = /<hook_context>([\s\S]*?)<\/hook_context>/g;
+const SHELL_FOOTER = /(?:\n(?:(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*|<\/untrusted_context>))+$/;
+/** A compression writes the messages that it keeps again, under new ids, at one go with its summary. */
+const COPIES_WITHIN_MS = 100;
 const REFERENCED_FILES = /^\s*--- Content from referenced files ---/;
-
-/** A project's folder of chats has a note of the project's path beside it. */
-export function projectOf(path: string): string | undefined {
-  const note = join(path.slice(0, path.lastIndexOf(`${sep}chats${sep}`)), '.project_root');
-  return isFile(note) ? readTextFile(note).text.trim() : undefined;
-}
-
-export function nameOf({ name, displayName }: JsonObject): ToolName {
-  const [, tool, server] = /^(\S+) \((.+) MCP Server\)$/.exec(stringOf(displayName) ?? '') ?? [];
-  if (tool && server) return { server, tool };
-  return wordOf(name).startsWith('mcp_') ? underscored(wordOf(name).slice(4), []) : hostTool(wordOf(name));
-}
-
-export const resultTexts = (result: unknown): string[] => [
-  ...objectsOf(result).flatMap(({ functionResponse }) => {
-    const { output, error } = objectOf(objectOf(functionResponse).response);
-    return stringOf(output ?? error) ?? [];
-  }),
-  ...textsOf(result),
-];
 
 function entriesOfUser({ content, displayContent }: JsonObject): Entry[] {
   if (objectsOf(content).some((part) => part.functionResponse)) return [];
   const blocks = textsOf(content);
   const whole = blocks.join('\n');
-  if (whole.includes('<state_snapshot>')) return [{ kind: 'note', topic: 'summary', text: whole }];
+  if (/<\/state_snapshot>\s*$/.test(whole)) return [{ kind: 'note', topic: 'summary', text: whole }];
   const notes = Array.from(whole.matchAll(HOOK_CONTEXT), ([, text = '']): Entry => {
     return { kind: 'note', topic: 'injected', text: text.replaceAll('&lt;', '<').replaceAll('&gt;', '>') };
   });
@@ -68,15 +48,16 @@ function entriesOfUser({ content, displayContent }: JsonObject): Entry[] {
 function entriesOfCall(record: JsonObject): Entry[] {
   const call: Call = { kind: 'call', tool: toolLabel(nameOf(record)), args: objectOf(record.args), outcome: 'unknown' };
   const texts = resultTexts(record.result);
-  const hasExitCode = call.tool === 'run_shell_command' && /^Exit Code: [1-9]/m.test(texts.join('\n').slice(-300));
-  if (record.result) setResult(call, texts, record.status !== 'success' || hasExitCode);
+  const [footer = ''] =
+    call.tool === 'run_shell_command' ? (SHELL_FOOTER.exec(texts.join('\n').slice(-300)) ?? []) : [];
+  if (record.result) setResult(call, texts, record.status !== 'success' || /^Exit Code: [1-9]/m.test(footer));
   if (record.status === 'cancelled') call.outcome = 'denied';
+  if (footer) call.output = call.result?.slice(0, -footer.length).replace(/^(?:<untrusted_context>\n)?Output: /, '');
   const answers = call.tool === 'ask_user' ? objectOf(parseRecord(call.result ?? '')?.answers) : {};
-  const replies = objectsOf(call.args.questions).flatMap(({ question }, i): Entry[] => {
-    const text = stringOf(answers[i]);
-    return text ? [{ kind: 'person', text, reply: { to: 'question', about: wordOf(question) } }] : [];
-  });
-  return [call, ...replies];
+  return [
+    call,
+    ...objectsOf(call.args.questions).flatMap(({ question }, i) => answerTo(question, stringOf(answers[i]) ?? '')),
+  ];
 }
 
 function entriesOf(message: JsonObject): Entry[] {
@@ -89,13 +70,21 @@ function entriesOf(message: JsonObject): Entry[] {
 
 function readEntries(path: string): Entry[] {
   const messages = new Map<string, Entry[]>();
-  const keep = (message: JsonObject) => {
+  const prompts = new Set<string>();
+  let compressedAt = 0;
+  function keep(message: JsonObject): void {
     if (message.type !== 'user' && message.type !== 'gemini') return;
     const id = stringOf(message.id) ?? `${messages.size}`;
+    const at = timeOf(message.timestamp) ?? Number.NaN;
+    const text = textsOf(message.content).join('\n');
+    const mayBeCopy = message.type === 'user' ? prompts.has(text) : message.model === undefined;
+    if (mayBeCopy && !messages.has(id) && Math.abs(at - compressedAt) < COPIES_WITHIN_MS) return;
+    if (message.type === 'user') prompts.add(text);
     const entries = entriesOf(message);
-    // A message is written again as it grows, and again with less in it when the history is compressed.
+    if (entries.some((entry) => entry.kind === 'note' && entry.topic === 'summary')) compressedAt = at;
+    // A message is written again as it grows.
     if (entries.length >= (messages.get(id)?.length ?? 0)) messages.set(id, entries);
-  };
+  }
   (path.endsWith('.jsonl') ? visitLines : visitDocument)(path, newSource(path), (record) => {
     const listed = objectsOf(record.messages ?? objectOf(record.$set).messages);
     for (const message of listed) if (!messages.has(wordOf(message.id))) keep(message);
@@ -117,8 +106,7 @@ const inFile = ({ path, modifiedAt }: TranscriptFile): StoredConversation => ({
 export const conversations: ConversationReader = {
   inFile,
   async list(env, warn) {
-    const root = join(env.GEMINI_CLI_HOME || homeFolder(env), '.gemini', 'tmp');
-    return filesUnder([root], /\.jsonl?$/, warn, 2)
+    return filesUnder(geminiTranscripts.folders(env), /\.jsonl?$/, warn, 2)
       .filter(({ path }) => basename(dirname(path)) === 'chats')
       .map(inFile);
   },

@@ -34,7 +34,7 @@ interface Chat {
 }
 
 /** A project's folder of chats has a note of the project's path beside it. */
-function projectOf(path: string): string | undefined {
+export function projectOf(path: string): string | undefined {
   const note = join(path.slice(0, path.lastIndexOf(`${sep}chats${sep}`)), '.project_root');
   return isFile(note) ? readTextFile(note).text.trim() : undefined;
 }
@@ -51,22 +51,28 @@ function tokensOf({ input, output, cached, thoughts, tool }: JsonObject): TokenC
   };
 }
 
-function nameOf({ name, displayName }: JsonObject): ToolName {
+export function nameOf({ name, displayName }: JsonObject): ToolName {
   const [, tool, server] = /^(\S+) \((.+) MCP Server\)$/.exec(stringOf(displayName) ?? '') ?? [];
   if (tool && server) return { server, tool };
   return wordOf(name).startsWith('mcp_') ? underscored(wordOf(name).slice(4), []) : hostTool(wordOf(name));
 }
 
+export const NOT_A_PROMPT = /^\s*<(?:session|loaded)_context>/;
+
+export const resultTexts = (result: unknown): string[] => [
+  ...objectsOf(result).flatMap(({ functionResponse }) => {
+    const { output, error } = objectOf(objectOf(functionResponse).response);
+    return stringOf(output ?? error) ?? [];
+  }),
+  ...textsOf(result),
+];
+
 function callOf(record: JsonObject): SeenCall {
   const { id, name, args, status, result, timestamp } = record;
   const call = newCall(wordOf(id), nameOf(record), objectOf(args));
   if (name === 'activate_skill') call.skill = call.target;
-  const texts = objectsOf(result).flatMap(({ functionResponse }) => {
-    const { output, error } = objectOf(objectOf(functionResponse).response);
-    return stringOf(output ?? error) ?? [];
-  });
   if (status === 'success' || status === 'error')
-    endCall(call, [...texts, ...textsOf(result)], status === 'error', timeOf(timestamp));
+    endCall(call, resultTexts(result), status === 'error', timeOf(timestamp));
   if (status === 'cancelled') call.outcome = 'denied';
   return call;
 }
@@ -101,7 +107,7 @@ function readMessage(chat: Chat, message: JsonObject): LineOutcome {
   if (message.type === 'gemini') return readAnswer(chat, message);
   if (message.type === 'user') {
     const isResult = objectsOf(message.content).some((part) => part.functionResponse);
-    const own = textsOf(message.content).filter((text) => !/^\s*<(?:session|loaded)_context>/.test(text));
+    const own = textsOf(message.content).filter((text) => !NOT_A_PROMPT.test(text));
     if (own.length > 0 && !isResult) chat.thread.add(promptEvent(chat.at, own));
   } else return 'ignored';
   return 'read';

@@ -1,10 +1,11 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { readTextFile } from '../../core/files.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { JsonObject } from '../../core/json.ts';
-import { homeFolder } from '../../core/locations.ts';
 import type { Row } from '../../store/database.ts';
-import { readSqlite } from '../../store/sqlite.ts';
+import { readSqlite, type SqliteReader } from '../../store/sqlite.ts';
 import {
+  answerTo,
   type Call,
   type ConversationReader,
   type Entry,
@@ -12,9 +13,10 @@ import {
   setResult,
 } from '../transcripts/conversation.ts';
 import { amountOf, objectOf, objectsOf, stringOf, stringsOf, textsOf, wordOf } from '../transcripts/fields.ts';
-import { filesUnder, foldersIn } from '../transcripts/files.ts';
+import { filesUnder } from '../transcripts/files.ts';
 import { readEach } from '../transcripts/reading.ts';
 import { parseRecord } from '../transcripts/records.ts';
+import { dataFolders, openCodeDatabases, sessionsOf, tablesOf } from './transcripts.ts';
 
 const REFUSAL =
   /^(?:Error: )?The user rejected permission to use this specific tool call with the following feedback: ([\s\S]+)/;
@@ -35,15 +37,23 @@ function entriesOfCall(part: JsonObject, folder: string | undefined): Entry[] {
   const refusal = status === 'error' && isOwn ? REFUSAL.exec(call.result ?? '')?.[1] : undefined;
   if (refusal) return [call, { kind: 'person', text: refusal, reply: { to: 'call', about: tool } }];
   if (tool !== 'question' || !Array.isArray(answers)) return [call];
-  const replies = objectsOf(call.args.questions).flatMap(({ question }, i): Entry[] => {
-    const text = stringsOf(answers[i]).join('\n');
-    return text ? [{ kind: 'person', text, reply: { to: 'question', about: wordOf(question) } }] : [];
-  });
-  return [call, ...replies];
+  return [
+    call,
+    ...objectsOf(call.args.questions).flatMap(({ question }, i) =>
+      answerTo(question, stringsOf(answers[i]).join('\n')),
+    ),
+  ];
 }
 
 /** The host marks the text that it adds for a file which the person named: a line about the read, then the file. */
 const isFileRead = (part: JsonObject | undefined) => /^Called the Read tool/.test(stringOf(part?.text) ?? '');
+
+/** `opencode run` stores an argument that holds a space in quotes. */
+function unquoted(text: string): string {
+  const isQuoted =
+    text.includes(' ') && text.startsWith('"') && text.endsWith('"') && !/(?<!\\)"/.test(text.slice(1, -1));
+  return isQuoted ? text.slice(1, -1).replaceAll('\\"', '"') : text;
+}
 
 function entriesOfUser(parts: readonly JsonObject[], files: number): Entry[] {
   const entries: Entry[] = [];
@@ -52,7 +62,7 @@ function entriesOfUser(parts: readonly JsonObject[], files: number): Entry[] {
     const text = part.type === 'text' && !part.ignored ? stringOf(part.text) : undefined;
     const topic = isFileRead(part) || isFileRead(parts[i - 1]) ? 'other' : 'injected';
     if (text && part.synthetic) entries.push({ kind: 'note', topic, text });
-    else if (text) typed.push(text);
+    else if (text) typed.push(unquoted(text));
   }
   const attachments = files + parts.filter(({ type, mime }) => type === 'file' && mime !== 'text/plain').length;
   return typed.length > 0 ? [...entries, { kind: 'person', text: typed.join('\n'), attachments }] : entries;
@@ -75,52 +85,72 @@ function entriesOfMessage(message: JsonObject, stored: readonly JsonObject[]): E
   });
 }
 
-/** The rows of a table that this version may not have. */
-type Rows = (table: string, clause: string, ...values: string[]) => Row[];
-
-async function inDatabase<Result>(path: string, use: (rows: Rows) => Result): Promise<Result> {
+async function inDatabase<Result>(path: string, use: (db: SqliteReader) => Result): Promise<Result> {
   const db = await readSqlite(path);
   try {
-    const tables = [...db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")].map(({ name }) => name);
-    return use((table, clause, ...values) =>
-      tables.includes(table) ? [...db.rows(`SELECT * FROM ${table} ${clause}`, ...values)] : [],
-    );
+    return use(db);
   } finally {
     db.close();
   }
 }
 
-function readSession(rows: Rows, session: string): Entry[] {
-  const own = (table: string) => rows(table, 'WHERE session_id = ? ORDER BY rowid', session);
+function readSession(db: SqliteReader, session: string): Entry[] {
+  const tables = tablesOf(db);
+  const [older = [], newer = [], parts = []] = ['message', 'session_message', 'part'].map((table) =>
+    tables.has(table) ? [...db.rows(`SELECT * FROM ${table} WHERE session_id = ? ORDER BY rowid`, session)] : [],
+  );
+  // Version 2 copies a conversation of version 1 into its own table, and either may have gone on with it.
+  const endOf = (rows: readonly Row[]) =>
+    rows.length === 0
+      ? -1
+      : amountOf(rows.findLast(({ type }) => type === undefined || type === 'assistant')?.time_created);
+  const isNewer = endOf(newer) > endOf(older);
   const dataOf = ({ data }: Row) => parseRecord(String(data)) ?? {};
-  const parts = groupBy(own('part'), ({ message_id }) => String(message_id));
-  // A version that writes both tables writes the same conversation to each.
-  const messages = own('message');
-  return (messages.length > 0 ? messages : own('session_message')).flatMap((row) =>
-    entriesOfMessage({ role: stringOf(row.type), ...dataOf(row) }, parts.get(String(row.id))?.map(dataOf) ?? []),
+  const partsOf = groupBy(isNewer ? [] : parts, ({ message_id }) => String(message_id));
+  return (isNewer ? newer : older).flatMap((row) =>
+    entriesOfMessage({ role: stringOf(row.type), ...dataOf(row) }, partsOf.get(String(row.id))?.map(dataOf) ?? []),
   );
 }
 
-const sessionsIn = (path: string): Promise<StoredConversation[]> =>
-  inDatabase(path, (rows) =>
-    [...rows('session', ''), ...rows('session_v2', '')].map(
-      ({ id, parent_id, directory, time_created, time_updated }) => ({
-        session: String(id),
-        modifiedAt: amountOf(time_updated ?? time_created),
-        project: () => stringOf(directory),
-        isSubagent: () => stringOf(parent_id) !== undefined,
-        read: () =>
-          inDatabase(path, (later) => ({ project: stringOf(directory), entries: readSession(later, String(id)) })),
-      }),
-    ),
+const inTables = (path: string): Promise<StoredConversation[]> =>
+  inDatabase(path, (db) =>
+    Array.from(sessionsOf(db, tablesOf(db)).values(), ({ id, parent, directory, createdAt, updatedAt }) => ({
+      session: id,
+      modifiedAt: updatedAt || createdAt,
+      project: () => directory,
+      isSubagent: () => parent !== undefined,
+      read: () => inDatabase(path, (later) => ({ project: directory, entries: readSession(later, id) })),
+    })),
   );
+
+/** Before its database, OpenCode kept a file for each conversation, message and part. Their names sort by time. */
+function inStorage(storage: string, warn: (message: string) => void): StoredConversation[] {
+  const documentAt = (path: string) => parseRecord(readTextFile(path).text) ?? {};
+  const documentsIn = (...folder: string[]) =>
+    filesUnder([join(storage, ...folder)], /\.json$/, warn)
+      .map(({ path }) => path)
+      .sort()
+      .map(documentAt);
+  return filesUnder([join(storage, 'session')], /\.json$/, warn).map(({ path, modifiedAt }) => ({
+    session: basename(path, '.json'),
+    modifiedAt,
+    project: () => stringOf(documentAt(path).directory),
+    isSubagent: () => stringOf(documentAt(path).parentID) !== undefined,
+    read: async () => ({
+      project: stringOf(documentAt(path).directory),
+      entries: documentsIn('message', basename(path, '.json')).flatMap((message) =>
+        entriesOfMessage(message, documentsIn('part', basename(wordOf(message.id)))),
+      ),
+    }),
+  }));
+}
 
 export const conversations: ConversationReader = {
   async list(env, warn) {
-    const usual = join(env.XDG_DATA_HOME || join(homeFolder(env), '.local', 'share'), 'opencode');
-    const databases = filesUnder(foldersIn(env.OPENCODE_DATA_DIR, [usual]), /^opencode(?:-.+)?\.db$/, warn, 0);
     const found: StoredConversation[][] = [];
-    await readEach(databases, { warn }, async ({ path }) => found.push(await sessionsIn(path)));
-    return found.flat();
+    await readEach(openCodeDatabases(env, warn), { warn }, async ({ path }) => found.push(await inTables(path)));
+    const ids = new Set(found.flat().map(({ session }) => session));
+    const stored = dataFolders(env).flatMap((folder) => inStorage(join(folder, 'storage'), warn));
+    return [...found.flat(), ...stored.filter(({ session }) => !ids.has(session))];
   },
 };

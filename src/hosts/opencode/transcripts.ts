@@ -14,6 +14,7 @@ interface Session {
   /** The conversation that it is a subagent of. */
   parent?: string;
   createdAt: number;
+  updatedAt?: number;
   directory?: string;
   version?: string;
 }
@@ -36,10 +37,13 @@ function writeSession(session: Session, messages: Iterable<Message>, reading: Re
   thread.close();
 }
 
-function sessionsOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, Session> {
+export const tablesOf = (db: SqliteReader): Set<string> =>
+  new Set([...db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")].map(({ name }) => String(name)));
+
+export function sessionsOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, Session> {
   const sessions = new Map<string, Session>();
   for (const table of ['session', 'session_v2'].filter((name) => tables.has(name))) {
-    for (const { id, parent_id, time_created, directory, version } of db.rows(
+    for (const { id, parent_id, time_created, time_updated, directory, version } of db.rows(
       `SELECT * FROM ${table} ORDER BY rowid`,
     )) {
       const parent = stringOf(parent_id);
@@ -47,6 +51,7 @@ function sessionsOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, 
         id: String(id),
         parent: sessions.get(parent ?? '')?.parent ?? parent,
         createdAt: amountOf(time_created),
+        updatedAt: amountOf(time_updated),
         directory: stringOf(directory),
         version: stringOf(version),
       });
@@ -103,9 +108,7 @@ function changesOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, {
 async function readDatabase(path: string, reading: Reading): Promise<void> {
   const db = await (await import('../../store/sqlite.ts')).readSqlite(path);
   try {
-    const tables = new Set(
-      [...db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")].map(({ name }) => String(name)),
-    );
+    const tables = tablesOf(db);
     const changes = changesOf(db, tables);
     const transcripts = [...sessionsOf(db, tables).values()].map((session) => {
       const { modifiedAt = 0, bytes = 0 } = changes.get(session.id) ?? {};
@@ -150,7 +153,7 @@ const dataFolder = (env: Env) => join(env.XDG_DATA_HOME || join(homeFolder(env),
 const namedDatabase = (env: Env): string | undefined =>
   env.OPENCODE_DB && env.OPENCODE_DB !== ':memory:' ? resolve(dataFolder(env), env.OPENCODE_DB) : undefined;
 
-const dataFolders = (env: Env) => foldersIn(env.OPENCODE_DATA_DIR, [dataFolder(env)]);
+export const dataFolders = (env: Env) => foldersIn(env.OPENCODE_DATA_DIR, [dataFolder(env)]);
 
 /** The database that the variable names, and those in the data folders, which hold the history from before it was set. */
 export function openCodeDatabases(env: Env, warn: (message: string) => void): TranscriptFile[] {

@@ -3,7 +3,7 @@ import type { Outcome } from '../../core/calls.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { HOST_SERVER, type ToolName } from './events.ts';
-import { endCall, hostTool, newCall } from './fields.ts';
+import { REFUSED, wordOf } from './fields.ts';
 import type { TranscriptFile } from './files.ts';
 import { fileHead } from './lines.ts';
 import { parseRecord } from './records.ts';
@@ -33,6 +33,8 @@ export interface Call extends ToolUse {
   /** The calls that its script makes, where a host lets the model call tools from code. */
   inner?: ToolUse[];
   result?: string;
+  /** What a command printed, where the host wraps that in a result with more. */
+  output?: string;
   outcome: Outcome;
   /** The folder that a relative path in it starts from. */
   folder?: string;
@@ -60,8 +62,6 @@ export interface ConversationText {
   project?: string;
   /** An entry keeps its place as the transcript grows, since pointers count entries. */
   entries: Entry[];
-  /** The conversation that it was forked from, where its transcript does not repeat that one's history. */
-  forkOf?: { session: string; before?: number };
 }
 
 /** A conversation that a host has stored. */
@@ -72,8 +72,8 @@ export interface StoredConversation {
   project(): string | undefined;
   /** Set where a subagent's lies among the others. */
   isSubagent?(): boolean;
-  /** With `before`, only what was written before that time. Throws `bad-input`. */
-  read(before?: number): Promise<ConversationText>;
+  /** Throws `bad-input`. */
+  read(): Promise<ConversationText>;
 }
 
 export interface ConversationReader {
@@ -88,10 +88,12 @@ export const toolLabel = ({ server, tool }: ToolName): string => (server === HOS
 
 export function setResult(call: Call, texts: readonly string[], failed: boolean): void {
   call.result = texts.join('\n');
-  const seen = newCall('', hostTool(call.tool), {});
-  endCall(seen, texts, failed, undefined, 0);
-  call.outcome = seen.outcome;
+  call.outcome = failed ? 'error' : 'ok';
+  if (failed && REFUSED.test(call.result.slice(0, 300))) call.outcome = 'denied';
 }
+
+export const answerTo = (question: unknown, text: string): Words[] =>
+  text ? [{ kind: 'person', text, reply: { to: 'question', about: wordOf(question) } }] : [];
 
 export function undoFrom(entries: readonly Entry[], start: number): void {
   for (const entry of entries.slice(start)) entry.undone = true;

@@ -114,7 +114,7 @@ export function newCall(id: string, { server, tool }: ToolName, args: JsonObject
 
 const UNKNOWN_TOOL =
   /No such tool available|^unsupported (?:custom tool )?call|unavailable tool|\bTool \S+ not found|Unknown tool/;
-const REFUSED =
+export const REFUSED =
   /doesn't want to proceed|haven't granted it|^Permission to use .* denied|user rejected|rejected by user|denied by policy/i;
 const HOST_VALIDATION =
   /^(?:<tool_use_error>)?InputValidationError|^failed to parse function arguments|^params\S* must |^The \S+ tool was called with invalid arguments|^Invalid input for tool/;
