@@ -24,7 +24,15 @@ export interface PlainRequest {
   version: string;
 }
 
-/** How a host's table is measured: one run as it comes, and one for each switch. */
+/** A command that reads a host's settings and asks no model. */
+export interface ConfigCheck {
+  args: readonly string[];
+  env?: Readonly<Record<string, string>>;
+  /** How its output begins to say that they are wrong. Without it, the exit code tells. */
+  complaint?: RegExp;
+}
+
+/** How a host is run in an empty home. Its table takes one run as it comes, and one for each switch. */
 export interface Measuring {
   /** The table that comes with tare. */
   shipped: MeasuredHost;
@@ -38,6 +46,8 @@ export interface Measuring {
   switches(plain: PlainRequest): Record<string, RunSetup>;
   /** For a tool whose description defines further tools: the text of each. */
   split?(tool: { name: string; json: string }): { name: string; text: string }[] | undefined;
+  /** Undefined where the user's version has none. */
+  check(setup: HostSetup): ConfigCheck | undefined;
   /** Where a request holds the reasoning effort. */
   effortAt?: readonly string[];
 }

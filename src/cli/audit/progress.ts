@@ -15,3 +15,11 @@ export function showProgress({ done, total, waiting }: ListingProgress): void {
   const line = `Listing tools, ${done} of ${total} done: ${names}`.slice(0, (stderr.columns || 80) - 1);
   stderr.write(CLEAR_LINE + (done < total ? line : ''));
 }
+
+export function showMeasuring({ host, done, total }: { host: string; done: number; total: number }): void {
+  const { stderr } = process;
+  if (done === 0)
+    warn(`measuring ${printable(host)} against a stand-in model: ${plural(total, 'run')}, once for this version`);
+  if (stderr.isTTY && process.env.TERM !== 'dumb')
+    stderr.write(CLEAR_LINE + (done < total ? `${done} of ${total} done` : ''));
+}

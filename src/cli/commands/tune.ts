@@ -14,7 +14,7 @@ import { hostsWith } from '../../hosts/registry.ts';
 import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
-import { showProgress } from '../audit/progress.ts';
+import { showMeasuring, showProgress } from '../audit/progress.ts';
 import { commandNamed, durationFlag, repeated, tokenAmountFlag } from '../flags.ts';
 import {
   type ChangeFlags,
@@ -80,11 +80,14 @@ async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price
   return picked;
 }
 
+const AFTER_WRITING = ['gateway-failed', 'change-rejected'];
+
 function outcomeLines(hosts: readonly HostTune[], flags: Flags): string[] {
   if (hosts.length === 0) return ['Found no host here or in your home folder. --host ID names one.'];
   const applied = hosts.filter((host) => host.applied);
+  const errors = hosts.flatMap(({ findings }) => findings.filter(({ rule }) => AFTER_WRITING.includes(rule)));
+  if (applied.length === 0 && errors.length > 0) return noteLines(errors);
   if (applied.length === 0) return hosts.some(({ files }) => files.length > 0) ? [notChanged(flags)] : [];
-  const errors = applied.flatMap(({ findings }) => findings.filter(({ rule }) => rule === 'gateway-failed'));
   const names = new Intl.ListFormat('en-GB').format(applied.map(({ name }) => name));
   return [
     ...noteLines(errors),
@@ -105,6 +108,7 @@ export async function run(argv: string[]): Promise<number> {
       signal,
       consent: consentAtTerminal,
       onProgress: showProgress,
+      onMeasure: showMeasuring,
       onProbe: (name) => warn(`running ${name} against a stand-in model, once for each change`),
       warn,
       choose: asks ? choose : undefined,

@@ -2,14 +2,17 @@
 import type { Finding } from '../../core/findings.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { versionOf } from '../../hosts/versions.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { type Counters, gatewayCatalogs } from '../audit/gateway-bill.ts';
+import { asVersion } from '../audit/probe/release.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import { changeStatus } from '../setup/change-status.ts';
 import { type InitOptions, planInit } from '../setup/init.ts';
 import { isEnough, tooLittleHistory } from '../usage/enough-history.ts';
 import { type ObserveOptions, observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
+import { otherVersionNotes } from './ask-host.ts';
 import type { Price, TuneChange } from './change.ts';
 import { changesFor } from './changes/all.ts';
 import { gatewayChange } from './changes/gateway.ts';
@@ -56,17 +59,9 @@ export async function observeHost(
   return (await observe({ ...setup.site, ...options, hosts, whatIf: true }, { wholeLog: true, prices })).observed;
 }
 
-function historyNotes(id: string, { user, version }: HostHistory): Finding[] {
-  const { name, seenOn, loadTranscripts } = hostNamed(id);
-  const notes: Finding[] = [];
-  if (loadTranscripts && !isEnough(user)) {
-    notes.push({ rule: 'too-little-history', severity: 'info', message: tooLittleHistory(user) });
-  }
-  if (version && seenOn && version !== seenOn) {
-    const message = `Your transcripts are from ${name} ${version}, and its own prompt and tools were measured on ${seenOn}.`;
-    notes.push({ rule: 'other-version', severity: 'info', message, fix: '--probe measures yours.' });
-  }
-  return notes;
+function historyNotes(id: string, { user }: HostHistory): Finding[] {
+  if (!hostNamed(id).loadTranscripts || isEnough(user)) return [];
+  return [{ rule: 'too-little-history', severity: 'info', message: tooLittleHistory(user) }];
 }
 
 export async function offersFor(
@@ -74,12 +69,13 @@ export async function offersFor(
   { surveyed, counters, observed }: { surveyed: Survey; counters: Counters; observed: Observed },
   options: PlanOptions,
 ): Promise<HostOffers> {
-  const { setup } = host;
+  const history = historyOf(observed, host.setup.site);
+  // With no host on the PATH, the latest conversation tells the version.
+  const setup = versionOf(host.setup) ? host.setup : await asVersion(host.setup, history.version);
   const { counter } = counters;
   const { config } = surveyed;
   const catalogs = [...host.catalogs, ...(await gatewayCatalogs(host, counters))];
   const start = weighed({ setup, catalogs, files: [] }, counter);
-  const history = historyOf(observed, setup.site);
   const tuning = await hostNamed(setup.host).loadTuning?.();
   const gateway = gatewayChange(host, (changed) =>
     planInit(changed, surveyed, counters, { ...options, config: undefined, hooks: false }),
@@ -104,7 +100,7 @@ export async function offersFor(
     pricing: openPricing(observed, history.user, projectTest(setup.site), await loadPrices(config?.prices)),
     size: history.user,
     history,
-    notes: historyNotes(setup.host, history),
+    notes: [...historyNotes(setup.host, history), ...otherVersionNotes(setup)],
     counter,
     model: options.model,
     signal: options.signal,

@@ -10,6 +10,8 @@ import { type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan } from '../setup/apply.ts';
 import { diffOf, type FileDiff } from '../setup/diff.ts';
 import { type InitOptions, leftAsItIs } from '../setup/init.ts';
+import { takeBackAtOnce } from '../setup/undo.ts';
+import { type AskedHost, type AskOptions, askHost } from './ask-host.ts';
 import type { Price } from './change.ts';
 import { type ChangeChoice, choosePlan, onlyThese } from './choose.ts';
 import { type HostOffers, observeHost, offersFor, type PlanSummary, priceTogether, summaryOf } from './plan.ts';
@@ -34,6 +36,7 @@ export interface HostTune extends PlanSummary {
 
 export interface TuneOptions
   extends ChangeChoice,
+    Pick<AskOptions, 'onMeasure'>,
     Omit<InitOptions, 'agree' | 'role' | 'force' | 'hooks' | 'config'>,
     Pick<ProbeOptions, 'probe' | 'onProbe'> {
   window?: number;
@@ -70,7 +73,11 @@ async function openMeasure({ start }: HostOffers, options: TuneOptions) {
   return { measure, findings };
 }
 
-async function tuneHost(offers: HostOffers, known: readonly Finding[], options: TuneOptions): Promise<HostTune> {
+async function tuneHost(
+  offers: HostOffers,
+  { answers, findings: known }: AskedHost,
+  options: TuneOptions,
+): Promise<HostTune> {
   const { setup, tokens } = offers.start;
   const { id, name, wording, loadProbing } = hostNamed(setup.host);
   const { measure, findings: ofProbe } = await openMeasure(offers, options);
@@ -119,8 +126,30 @@ async function tuneHost(offers: HostOffers, known: readonly Finding[], options: 
     tuned,
   };
   const { backup, failures } = await applyPlan(written, setup, options);
-  const changes = shown.changes.map((change) => ({ ...change, applied: change.chosen }));
-  return { ...shown, changes, findings: [...shown.findings, ...failures], applied: true, backup };
+  const rejected = answers ? await (await import('./check-config.ts')).rejectedChanges(setup, tuned) : [];
+  const gone = rejected.map((change) => change.id);
+  if (backup && gone.length > 0) takeBackAtOnce(backup, gone, options.env);
+  const changes = shown.changes.map((change) => {
+    const stays = change.chosen && !gone.includes(change.id);
+    return { ...change, chosen: stays, applied: stays };
+  });
+  const made = changes.filter(({ applied }) => applied);
+  const rejections = rejected.map(({ id, reason }): Finding => {
+    return { rule: 'change-rejected', severity: 'warn', message: `Took back ${id}, which ${name} rejects: ${reason}` };
+  });
+  return {
+    ...shown,
+    ...priceTogether(
+      offers,
+      plan,
+      made.map((change) => change.id),
+    ),
+    after: made.reduce((left, { saves }) => left - saves, before),
+    changes,
+    findings: [...shown.findings, ...failures, ...rejections],
+    applied: made.length > 0,
+    backup,
+  };
 }
 
 /** The hosts that the user's own files show; where there is none, those that the project's do. */
@@ -141,17 +170,22 @@ export async function tune(options: TuneOptions): Promise<TuneResult> {
   const fixed = hosts.find(({ setup }) => !hostNamed(setup.host).loadInstaller);
   if (fixed) throw new TareError('usage', `the host ${fixed.setup.host} has no file to edit`);
 
-  const offers = new Map<SurveyedHost, HostOffers>();
-  for (const host of hosts) {
+  const all: { host: SurveyedHost; asked: AskedHost; offers: HostOffers }[] = [];
+  for (const found of hosts) {
+    const asked = await askHost(found.setup, await loadCounter(), options);
+    const host = { ...found, setup: asked.setup };
     const observed = await observeHost(host, { config: surveyed.config, log: false, warn: options.warn });
-    offers.set(host, await offersFor(host, { surveyed, counters, observed }, options));
+    all.push({ host, asked, offers: await offersFor(host, { surveyed, counters, observed }, options) });
   }
-  checkIds(options, [...offers.values()]);
+  checkIds(
+    options,
+    all.map(({ offers }) => offers),
+  );
   const result: TuneResult = { hosts: [], findings: surveyed.findings.filter(({ host }) => host === undefined) };
-  for (const [host, own] of offers) {
+  for (const { host, asked, offers } of all) {
     try {
-      const known = surveyed.findings.filter((finding) => finding.host === host.setup.host);
-      result.hosts.push(await tuneHost(own, known, options));
+      const findings = [...surveyed.findings.filter((finding) => finding.host === host.setup.host), ...asked.findings];
+      result.hosts.push(await tuneHost(offers, { ...asked, findings }, options));
     } catch (error) {
       if (hosts.length === 1 || !(error instanceof TareError)) throw error;
       result.findings.push(leftAsItIs(host, error));

@@ -39,4 +39,5 @@ export const codexMeasuring: Measuring = {
       ? json.split(/(?=### `)/).map((text) => ({ name: /^### `(\w+)`/.exec(text)?.[1] ?? name, text }))
       : undefined,
   effortAt: ['reasoning', 'effort'],
+  check: () => ({ args: ['features', 'list'] }),
 };

@@ -22,4 +22,5 @@ export const opencodeMeasuring: Measuring = {
       permission: { skill: { [name]: 'deny' } },
     })),
   }),
+  check: () => ({ args: ['debug', 'config', '--pure'], env: { OPENCODE_DISABLE_MODELS_FETCH: '1' } }),
 };

@@ -13,7 +13,7 @@ import type { Probing } from '../../../hosts/probing.ts';
 import { asText, mergeDeep } from '../../../hosts/reading/values.ts';
 import { discoverHost } from '../../../hosts/registry.ts';
 import { bareEnvironment, inScratchFolder } from '../../../hosts/run-host.ts';
-import type { HostSetup } from '../../../hosts/setup.ts';
+import type { HostSetup, Site } from '../../../hosts/setup.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { captureRequest } from './capture.ts';
 import { type OwnedTexts, plainRequest, profileOf, textsByOwner } from './differences.ts';
@@ -36,8 +36,8 @@ export interface TableJob {
   onProgress?(done: number, total: number): void;
 }
 
-/** Writes a home and a project into `folder`, and reads them as the host would. */
-function stage({ setup, measuring, model }: TableJob, way: RunSetup, folder: string): HostSetup {
+/** Writes a home and a project into `folder`. */
+export function stageHost(setup: HostSetup, measuring: Measuring, way: RunSetup, folder: string): Site {
   const [home, dir] = [join(folder, 'home'), join(folder, 'project')];
   const { base = {} } = measuring;
   const server = [process.execPath, builtEntry('empty-server'), String(way.servers)] as const;
@@ -54,7 +54,7 @@ function stage({ setup, measuring, model }: TableJob, way: RunSetup, folder: str
   }
   const { TARE_SYSTEM_ROOT } = setup.site.env;
   const env = { ...bareEnvironment(setup.site, home), TARE_SYSTEM_ROOT, ...base.env, ...way.env };
-  return discoverHost(setup.host, { ...setup.site, dir, env }, model);
+  return { dir, env, platform: setup.site.platform, releases: setup.site.releases };
 }
 
 /** The stand-in is the host's proxy too, and serves no other address, so that a new home downloads and reports nothing. */
@@ -73,7 +73,7 @@ function requestUnder(
   stop: AbortSignal,
 ): Promise<Pick<ModelRequest, 'model' | 'texts' | 'tools' | 'body'>> {
   return inScratchFolder(async (folder) => {
-    const staged = stage(job, way, folder);
+    const staged = discoverHost(job.setup.host, stageHost(job.setup, job.measuring, way, folder), job.model);
     const obstacle = job.probing.obstacle(staged);
     if (obstacle) throw new TareError('refused', `${obstacle.keys.join('.')} could send it to a real model`, obstacle);
     // By this signal, a slow run is not taken for a switch that the host rejects.
@@ -100,6 +100,7 @@ async function runSwitches(job: TableJob, switches: readonly [string, RunSetup][
   const waiting = switches.values();
   const failure = new AbortController();
   let done = 0;
+  job.onProgress?.(done, switches.length);
   async function work(): Promise<void> {
     for (const [name, way] of waiting) {
       try {

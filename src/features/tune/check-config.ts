@@ -1,0 +1,79 @@
+// Has the installed host check the settings that tune wrote. It is shown those alone, in an empty home and project, so
+// it can start none of the user's servers or hooks, and a fault that was there before is not laid on a change.
+import { stripVTControlCharacters } from 'node:util';
+import type { FileEdits } from '../../config/edit/edit.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { nested } from '../../hosts/measuring.ts';
+import { mergeDeep } from '../../hosts/reading/values.ts';
+import { hostNamed } from '../../hosts/registry.ts';
+import { inScratchFolder, runHost } from '../../hosts/run-host.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
+import { stageHost } from '../audit/probe/measure-table.ts';
+
+const CHECK_TIMEOUT_MS = 20_000;
+
+export interface Rejection {
+  id: string;
+  /** The host's own words. */
+  reason: string;
+}
+
+interface Written {
+  id: string;
+  settings: JsonObject;
+}
+
+/** What some edits put into a host's settings. A server's entry is left out, since a host may start what it finds there. */
+function settingsOf(setup: HostSetup, files: readonly FileEdits[]): JsonObject {
+  const locations = hostNamed(setup.host).locations(setup.site);
+  const pieces = files.flatMap(({ path, edits }) => {
+    const location = locations.find((each) => each.path === path);
+    return edits.flatMap((edit): JsonObject[] => {
+      if (!location || edit.keys[0] === location.serversAt?.[0]) return [];
+      if (edit.op === 'set') return [nested(edit.keys, edit.value)];
+      return edit.op === 'append' ? [nested(edit.keys, [edit.value])] : [];
+    });
+  });
+  return pieces.reduce(mergeDeep, {});
+}
+
+/** The changes that the host rejects. None where it has no way to check, or fails with no settings at all. */
+export async function rejectedChanges(
+  setup: HostSetup,
+  changes: readonly { id: string; files?: readonly FileEdits[] }[],
+): Promise<Rejection[]> {
+  const probing = await hostNamed(setup.host).loadProbing?.();
+  const measuring = probing?.measuring;
+  const check = measuring?.check(setup);
+  const written = changes
+    .map(({ id, files = [] }) => ({ id, settings: settingsOf(setup, files) }))
+    .filter(({ settings }) => Object.keys(settings).length > 0);
+  if (!probing || !measuring || !check || written.length === 0) return [];
+
+  const complaintAbout = (some: readonly Written[]) =>
+    inScratchFolder(async (folder) => {
+      const settings = some.map((each) => each.settings).reduce(mergeDeep, {});
+      const { dir, env } = stageHost(setup, measuring, { settings, env: check.env }, folder);
+      const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS);
+      const { code, stdout, stderr } = await runHost(probing.command, check.args, { cwd: dir, env, signal });
+      const said = stripVTControlCharacters(`${stderr}\n${stdout}`).replaceAll(`${env.HOME}`, '~');
+      const from = check.complaint ? said.search(check.complaint) : -1;
+      const isRejected = check.complaint ? from >= 0 : code !== 0 && !signal.aborted;
+      return isRejected ? said.slice(Math.max(0, from)).trim().replace(/\s+/g, ' ').slice(0, 200) : undefined;
+    });
+
+  /** Halves a rejected set until single changes are left. Where both halves pass, the second gives way. */
+  async function blame(some: readonly Written[], reason: string): Promise<Rejection[]> {
+    if (some.length === 1) return some.map(({ id }) => ({ id, reason }));
+    const halves = [some.slice(0, some.length >> 1), some.slice(some.length >> 1)];
+    const found: Rejection[] = [];
+    for (const half of halves) {
+      const own = await complaintAbout(half);
+      if (own !== undefined) found.push(...(await blame(half, own)));
+    }
+    return found.length > 0 ? found : (halves[1] ?? []).map(({ id }) => ({ id, reason }));
+  }
+
+  const reason = await complaintAbout(written);
+  return reason === undefined || (await complaintAbout([])) !== undefined ? [] : blame(written, reason);
+}
