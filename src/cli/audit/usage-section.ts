@@ -1,3 +1,4 @@
+import { homeFolder } from '../../core/locations.ts';
 import type { Bill } from '../../features/audit/bill.ts';
 import type { AdvisedBill } from '../../features/report/advised-bill.ts';
 import type { SkillSections } from '../../features/report/bill-page.ts';
@@ -36,7 +37,8 @@ export async function usageForAudit(
   const usage = await usageOfBill(advised, flags.tokenizer);
   if (flags.html !== undefined) {
     const { billPage } = await import('../../features/report/bill-page.ts');
-    writeReport(flags.html, billPage(bill, { usage, skills: await largestSkills(bill, flags.tokenizer) }));
+    const view = { paint, columns: 100, detail: true, cwd: process.cwd(), home: homeFolder(process.env) };
+    writeReport(flags.html, billPage(bill, { view, usage, skills: await largestSkills(bill, flags.tokenizer) }));
   }
   const layout = { paint, all: flags.detail, more: '--detail' };
   const nameOf = ({ host }: HostUsage) => bill.hosts.find(({ id }) => id === host)?.name ?? host;

@@ -5,6 +5,7 @@ import { TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { isObject, tryParseJson } from '../../core/json.ts';
 import { statusLine } from '../../features/usage/status-line.ts';
+import { noteLimits } from '../../features/usage/told-limits.ts';
 import { readStatus } from '../../hosts/status.ts';
 import type { SessionStatus } from '../../hosts/transcripts/events.ts';
 import { quickRates } from '../../tokens/prices/packed.ts';
@@ -38,5 +39,6 @@ export async function run(argv: string[]): Promise<number> {
   });
   const rates = listed ?? status.hostRates();
   process.stdout.write(`${statusLine(status, rates, Date.now())}\n`);
+  noteLimits(process.env, status.host, status.limits);
   return 0;
 }

@@ -211,11 +211,20 @@ function outcomeOf(
   return outcome;
 }
 
-/** The tunes that are in force, newest first. */
+/** Each tune with those of its changes that are in force, in any project. Newest first. */
 export async function tunesInForce(env: Env): Promise<Backup[]> {
   // Most users have no backups, and their reader takes time to load.
   if (!existsSync(join(tareHome(env), 'backups'))) return [];
-  return (await import('../setup/backups.ts')).readBackups(env).filter(({ tuned }) => tuned?.length);
+  const [{ readBackups }, { madeChanges }] = await Promise.all([
+    import('../setup/backups.ts'),
+    import('../setup/change-status.ts'),
+  ]);
+  const backups = readBackups(env);
+  const made = [...new Set(backups.map(({ dir }) => dir))].flatMap((dir) => madeChanges(backups, { dir, env }));
+  const inForce = new Set(made.filter(({ isInForce }) => isInForce).map(({ change }) => change));
+  return backups
+    .map((backup) => ({ ...backup, tuned: backup.tuned?.filter((change) => inForce.has(change)) }))
+    .filter(({ tuned }) => tuned?.length);
 }
 
 /** Whether the proof of these needs each request, and not just each conversation's sums. */

@@ -21,8 +21,13 @@ export type CausedTurn = Pick<TurnDetail, 'priced' | 'window' | 'subagent' | 'po
 
 /** A turn's weight by cause. What a cache miss added is taken out of the parts that it fell on. */
 function causesOf({ priced, window, subagent, polls }: CausedTurn): [CauseId, number][] {
-  if (polls) return [['polling', priced.weighted]];
   if (subagent) return [['subagents', priced.weighted]];
+  const ofMiss = missWeight(priced, window?.miss?.tokens ?? 0);
+  if (polls)
+    return [
+      ['cache-misses', ofMiss],
+      ['polling', priced.weighted - ofMiss],
+    ];
   const output = priced.tokens.output * priced.ratios.output;
   if (!window)
     return [
@@ -37,7 +42,7 @@ function causesOf({ priced, window, subagent, polls }: CausedTurn): [CauseId, nu
     part === 'fixed' ? priced.fixed.weighted - missWeight(priced, ofFixed) : parts[part] * ownWeight;
   return [
     ['output', output],
-    ['cache-misses', missWeight(priced, missed)],
+    ['cache-misses', ofMiss],
     ...PARTS.map((part): [CauseId, number] => [causeOfPart(part), weightOf(part)]),
   ];
 }

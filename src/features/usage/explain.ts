@@ -39,6 +39,7 @@ export interface Explanation {
   /** All turns as a weight, and the unpriced ones alone: see `Share`. */
   weighted: number;
   unpricedWeight: number;
+  /** The largest context, a subagent's too, as in the rows of `tare usage`. */
   peak: number;
   turns: ExplainedTurn[];
   /** They add up to `cost`. A part's cost is that of carrying it in a warm cache. Dearest first. */
@@ -81,7 +82,7 @@ export function explanationOf(details: readonly TurnDetail[], task?: number): Ex
     unpriced: [...new Set(ordered.flatMap(({ priced }) => priced.unpriced ?? []))].sort(),
     weighted: weightOf(ordered),
     unpricedWeight: weightOf(ordered.filter(({ priced }) => priced.unpriced !== undefined)),
-    peak: turns.reduce((peak, { prompt }) => Math.max(peak, prompt), 0),
+    peak: turns.reduce((peak, { prompt, parts }) => Math.max(peak, parts ? prompt : 0), 0),
     turns,
     causes: closeCauses(sums),
     results: results.sort((a, b) => b.tokens - a.tokens).slice(0, RESULTS_NAMED),

@@ -7,6 +7,8 @@ export interface Tile {
   name: string;
   tokens: number;
   unused: boolean;
+  /** Its part's place in the palette. */
+  colour: number;
 }
 
 export interface Treemap {
@@ -16,6 +18,8 @@ export interface Treemap {
 
 export interface Series {
   name: string;
+  /** Its place in the palette, where it must look the same in several charts. */
+  colour?: number;
   /** One for each label; null where there is none. */
   values: (number | null)[];
   intervals?: ([low: number, high: number] | null)[];

@@ -10,9 +10,9 @@ const ROWS_IN_VIEW = 14;
 export const section = (title: string, ...content: Content[]): Markup =>
   html`<section><h2>${title}</h2>${content}</section>\n`;
 
-/** A section that shows only while a link has led to it. Back closes it. */
+/** A section that shows only while a row's link has led to it. Its own link, Escape and Back lead to that row again. */
 export const opened = (anchor: string, title: string, content: Content): Markup =>
-  html`<section class="opened" id="${anchor}"><h2>${title}</h2>${content}</section>\n`;
+  html`<section class="opened" id="${anchor}" tabindex="-1"><a class="back" href="#to-${anchor}">Back to the table</a><h2>${title}</h2>${content}</section>\n`;
 
 export const columns = (...content: Content[]): Markup => html`<div class="columns">${content}</div>`;
 
@@ -33,18 +33,31 @@ export const folded = (summary: string, content: Content, open = false): Markup 
 export const tiles = (figures: readonly ([value: string, what: string] | false)[]): Markup =>
   html`<dl class="tiles">${figures.map((tile) => tile && html`<div><dt>${tile[1]}</dt><dd>${tile[0]}</dd></div>`)}</dl>`;
 
+/** A path or an id breaks after its separators, and not within a word. */
+const breakable = (text: string): Content =>
+  text.length > 24 ? { markup: html`${text}`.markup.replace(/[/\\](?=.)/g, '$&<wbr>') } : text;
+
 function cell(entry: TableCell, column: string | undefined): Markup {
   if (typeof entry === 'object') return html`<td class="figure" data-value="${entry.value}">${entry.text}</td>`;
+  if (column === 'command' && entry.startsWith('tare ')) return html`<td><code>${entry}</code></td>`;
   return column === 'verdict' && VERDICTS.includes(entry)
     ? html`<td><span class="${entry}">${entry}</span></td>`
-    : html`<td>${entry}</td>`;
+    : html`<td>${breakable(entry)}</td>`;
 }
 
-/** Each heading is a button that sorts by its column. A long table has a filter too. A row may link to an anchor. */
+/** One entry for each row. */
+interface RowExtras {
+  /** The section that it opens. */
+  anchors?: readonly (string | undefined)[];
+  /** Its server or part, which a reader can choose. */
+  groups?: readonly string[];
+}
+
+/** Each heading is a button that sorts by its column. A long table has a filter too. */
 export function sortable(
   name: string,
   { head, rows }: TableData,
-  anchors: readonly (string | undefined)[] = [],
+  { anchors = [], groups = [] }: RowExtras = {},
 ): Markup {
   const headings = head.map(
     (title, i) =>
@@ -53,19 +66,23 @@ export function sortable(
   const body = rows.map((row, r) => {
     const cells = row.map((entry, i) =>
       i === 0 && anchors[r] && typeof entry === 'string'
-        ? html`<td><a href="#${anchors[r]}">${entry}</a></td>`
+        ? html`<td><a id="to-${anchors[r]}" href="#${anchors[r]}">${entry}</a></td>`
         : cell(entry, head[i]),
     );
-    return html`<tr>${cells}</tr>\n`;
+    return html`<tr${groups[r] !== undefined && html` data-group="${groups[r]}"`}>${cells}</tr>\n`;
   });
+  const options = [...new Set(groups)].sort().map((group) => html`<option value="${group}">${group}</option>`);
+  const choice =
+    options.length > 1 &&
+    html`<select aria-label="Server or part: ${name}"><option value="">All</option>${options}</select>`;
   const filter =
     rows.length > ROWS_IN_VIEW &&
-    html`<p class="filter"><input type="search" placeholder="Filter" aria-label="Filter: ${name}"><span role="status">${plural(rows.length, 'row')}</span></p>`;
+    html`<p class="filter"><input type="search" placeholder="Filter" aria-label="Filter: ${name}">${choice}<span role="status">${plural(rows.length, 'row')}</span></p>`;
   return html`<div>${filter}<div class="scroll" role="region" tabindex="0" aria-label="${name}"><table><thead><tr>${headings}</tr></thead><tbody>${body}</tbody></table></div></div>`;
 }
 
 const barsHeight = ({ horizontal, labels, series, stacked }: Bars) =>
-  horizontal ? 70 + labels.length * Math.max(24, stacked ? 0 : 12 * series.length) : 260;
+  horizontal ? (labels.length === 1 ? 130 : 70) + labels.length * Math.max(24, stacked ? 0 : 12 * series.length) : 260;
 
 /** A table must hold the same figures, for those who cannot see the picture. */
 export function chart(title: string, spec: ChartSpec): Markup {

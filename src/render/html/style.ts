@@ -28,14 +28,20 @@ figcaption{margin-bottom:6px;font-weight:600;font-size:14px}
 .scroll{max-height:480px;margin-top:12px;overflow:auto}
 table{width:100%;border-collapse:separate;border-spacing:0;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:5px 10px;border-bottom:1px solid var(--line);text-align:left;vertical-align:top;overflow-wrap:normal}
-td:first-child{min-width:9em;overflow-wrap:anywhere}
-th{position:sticky;top:0;z-index:1;background:var(--card);white-space:nowrap}
-td:first-child,th:first-child{position:sticky;left:0;max-width:45vw;background:var(--card)}
-th:first-child{z-index:2;white-space:normal}
+td:first-child{min-width:14em;overflow-wrap:anywhere}
+th{position:sticky;top:0;z-index:1;background:var(--card);vertical-align:bottom}
+th button{text-align:inherit}
+.stacked,.stacked :is(thead,tbody){display:block}
+.stacked tr:not([hidden]){display:flex;flex-wrap:wrap;gap:0 14px;padding:6px 0;border-bottom:1px solid var(--line)}
+.stacked :is(th,td){position:static;min-width:0;padding:0;border:0;text-align:left;overflow-wrap:anywhere}
+.stacked td:first-child{flex-basis:100%;font-weight:600}
+.stacked td:not(:first-child)::before{content:attr(data-label) " ";color:var(--faint)}
+.back{float:right;margin-left:16px}
 .columns>*{min-width:0}
 .opened:not(:target){display:none}
 a{color:var(--focus)}
-.figure{text-align:right;white-space:nowrap}
+.figure{text-align:right}
+td.figure{white-space:nowrap}
 button{font:inherit;color:inherit;background:none;border:0;padding:0;cursor:pointer}
 th[aria-sort=ascending] button::after{content:" \\2191"}
 th[aria-sort=descending] button::after{content:" \\2193"}
@@ -43,8 +49,8 @@ th[aria-sort=descending] button::after{content:" \\2193"}
 :focus-visible{outline:2px solid var(--focus);outline-offset:2px}
 code{padding:1px 5px;border-radius:4px;background:var(--page);font-size:13px}
 li ul{margin:0 0 6px}
-.filter{display:flex;gap:12px;align-items:center;margin:12px 0 0;color:var(--faint);font-size:13px}
-input{min-width:0;padding:4px 8px;border:1px solid var(--line);border-radius:6px;background:none;color:var(--ink);font:inherit}
+.filter{display:flex;flex-wrap:wrap;gap:12px;align-items:center;margin:12px 0 0;color:var(--faint);font-size:13px}
+input,select{min-width:0;padding:4px 8px;border:1px solid var(--line);border-radius:6px;background:var(--card);color:var(--ink);font:inherit}
 ins,del{text-decoration:none}ins{color:var(--keep)}del{color:var(--drop)}
 pre{font-size:13px;white-space:pre-wrap}
 details{margin-top:10px}

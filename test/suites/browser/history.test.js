@@ -4,6 +4,7 @@ import { scratch } from '../../support/scratch.js';
 import { WRITERS } from '../../usage/transcripts.js';
 import { withBrowser } from './browser.js';
 
+const PATH = '/home/someone/work/a_long_project_name/packages/frontend/src/components/OrderSummary.tsx';
 const world = scratch(afterAll);
 const open = withBrowser(world);
 
@@ -19,7 +20,7 @@ beforeAll(async () => {
         id: `${day}-${i}`,
         model,
         usage: { write: i === 37 ? 94_000 : 2000, read: i === 37 ? 0 : 18_000 + 2000 * i, output: 200 },
-        calls: [{ id: `c${i}`, tool: 'Read', result: 'x'.repeat(5000) }],
+        calls: [{ id: `c${i}`, tool: 'Read', args: { file_path: PATH }, result: 'x'.repeat(5000) }],
       },
     ]);
     WRITERS['claude-code'](world, steps.flat(), { session: `s${day}`, start: Date.parse(`2026-10-0${day}T10:00`) });
@@ -27,12 +28,46 @@ beforeAll(async () => {
   for (const [name, args] of [
     ['days', ['usage', '--by', 'day']],
     ['tasks', ['usage', '--by', 'task']],
-    ['tools', ['usage']],
+    ['tools', ['usage', '--what-if']],
     ['explain', ['explain']],
   ]) {
     const { code, stderr } = await world.tare([...args, '--html', `${name}.html`]);
     expect(code, stderr).toBe(0);
   }
+});
+
+// Another history: seven months, with a dear first day, a subagent, and a task of one turn.
+beforeAll(async () => {
+  const other = { write: (path, text) => world.write(path.replace('.claude', 'other'), text) };
+  const start = Date.parse('2026-03-01T10:00');
+  const calls = [{ id: 'c', tool: 'Agent', result: 'x'.repeat(900) }];
+  const own = [
+    { prompt: 'Delegate this' },
+    { id: 'a', usage: { write: 20_000 }, calls },
+    { id: 'b', usage: { read: 20_000, write: 300 } },
+  ];
+  WRITERS['claude-code'](other, own, { session: 'main', start });
+  const delegated = [
+    { id: 'c', usage: { write: 90_000 } },
+    { id: 'd', usage: { write: 91_000 } },
+  ];
+  WRITERS['claude-code'](other, delegated, {
+    session: 'agent',
+    sessionId: 'main',
+    isSidechain: true,
+    start: start + 70_000,
+  });
+  WRITERS['claude-code'](other, [{ prompt: 'Just once' }, { id: 'e', usage: { write: 20_000 } }], {
+    session: 'once',
+    start: Date.parse('2026-10-01T10:00'),
+  });
+  for (const [name, by] of [
+    ['long', 'day'],
+    ['delegated', 'task'],
+  ])
+    await world.tare(['usage', '--by', by, '--html', `${name}.html`], {
+      env: { CLAUDE_CONFIG_DIR: world.path('~/other') },
+    });
 });
 
 const drawn = (canvas) =>
@@ -96,25 +131,100 @@ test('each table of dollars adds up to the headline', async () => {
   }
 });
 
-test('in a narrow window the first column stays, no number is cut, and sorting returns to the top', async () => {
-  const { page } = await open('tasks', { viewport: { width: 380, height: 700 } });
-  const table = page.getByRole('region', { name: 'Usage by task' });
-  const seen = await table.evaluate((region) => {
-    region.scrollTo(9999, 9999);
-    const [first, last] = ['td:first-child', 'td:last-child'].map((cell) =>
-      region.querySelector(cell).getBoundingClientRect(),
+test.for([380, 700])('in a window of %i pixels each figure is whole and in view', async (width) => {
+  const { page, faults } = await open('tools', { viewport: { width, height: 700 } });
+  const cutCells = () =>
+    page.locator('td.figure:visible').evaluateAll(
+      (cells) =>
+        cells.filter((cell) => {
+          const [own, place] = [cell, cell.closest('.scroll')].map((each) => each.getBoundingClientRect());
+          return own.right > place.right + 1 || cell.scrollWidth > cell.clientWidth + 1;
+        }).length,
     );
-    const cut = [...region.querySelectorAll('td.figure')].filter((cell) => cell.scrollWidth > cell.clientWidth);
-    return [
-      Math.round(first.left - region.getBoundingClientRect().left),
-      last.left >= first.right,
-      cut.length,
-      region.scrollTop > 0,
-    ];
-  });
-  expect(seen).toEqual([0, true, 0, true]);
-  await table.getByRole('button', { name: 'cost', exact: true }).click();
-  expect(await table.evaluate((region) => region.scrollTop)).toBe(0);
+  await expect.poll(cutCells).toBe(0);
+  // A path breaks only after a slash.
+  const words = await page
+    .getByRole('region', { name: 'The dearest files' })
+    .locator('td')
+    .first()
+    .evaluate((cell) =>
+      [...cell.childNodes]
+        .filter(({ data }) => data)
+        .map((node) => {
+          const range = document.createRange();
+          range.selectNode(node);
+          return [node.data, range.getClientRects().length];
+        }),
+    );
+  expect([words.map(([text]) => text).join(''), words.filter(([, lines]) => lines > 1), faults]).toEqual([
+    PATH,
+    [],
+    [],
+  ]);
+});
+
+test('sorting and filtering return to the top', async () => {
+  const { page } = await open('tasks');
+  const table = page.getByRole('region', { name: 'Usage by task' });
+  const sort = () => table.getByRole('button', { name: 'cost', exact: true }).click();
+  for (const act of [sort, () => page.getByRole('searchbox', { name: 'Usage by task' }).fill('task')]) {
+    expect(await table.evaluate((region) => Object.assign(region, { scrollTop: 9999 }).scrollTop)).toBeGreaterThan(0);
+    await act();
+    expect(await table.evaluate((region) => region.scrollTop)).toBe(0);
+  }
+});
+
+test('each what-if names its command, or says that there is none', async () => {
+  const { page } = await open('tools');
+  const commands = await page.getByRole('region', { name: 'What if' }).locator('td:last-child').allTextContents();
+  expect(commands).toEqual(expect.arrayContaining(['tare tune --apply cache-1h', 'none does this']));
+  expect(commands.filter((text) => !/^tare tune --apply \S+$|^none does this$/.test(text))).toEqual([]);
+});
+
+test('the chart of days has the whole history, and names its dearest day', async () => {
+  const { page } = await open('long');
+  const { labels } = await drawn(page.locator('canvas:visible').first());
+  expect([labels[0], labels.at(-1), labels.length]).toEqual(['2026-03-01', '2026-10-01', 215]);
+  expect(await page.locator('figcaption').first().textContent()).toContain('the most on 2026-03-01');
+});
+
+test('a task with a subagent has the same figures in its row and its explanation, and the keyboard leads back', async () => {
+  const { page } = await open('delegated');
+  const row = page.getByRole('region', { name: 'Usage by task' }).locator('tr', { hasText: 'Delegate' });
+  const [, turns, , peak, misses] = await row.locator('td').allTextContents();
+  for (const key of ['Escape', 'Enter']) {
+    await row.getByRole('link').press('Enter');
+    const said = await page.locator('section:target').textContent();
+    expect(said).toContain(`Its ${turns} turns had a peak of ${peak} tokens, and 1 cache miss for ${misses}.`);
+    if (key === 'Enter') await page.keyboard.press('Tab');
+    await page.keyboard.press(key);
+    await expect.poll(() => page.evaluate(() => document.activeElement.textContent)).toContain('Delegate');
+    expect(await page.locator('.opened:visible').count()).toBe(0);
+  }
+  expect([turns, peak]).toEqual(['4', '91,000']);
+});
+
+test('a task of one turn has a chart, and a part has one colour in all charts', async () => {
+  const { page } = await open('delegated');
+  const charts = [];
+  for (const label of ['Delegate', 'Just once']) {
+    await page.getByRole('link', { name: label }).click();
+    const canvas = await page.waitForFunction(() => {
+      const element = document.querySelector('section:target canvas');
+      const chart = element && window.Chart.getChart(element);
+      return (
+        chart && {
+          type: chart.config.type,
+          colours: Object.fromEntries(chart.data.datasets.map((set) => [set.label, set.backgroundColor])),
+        }
+      );
+    });
+    charts.push(await canvas.jsonValue());
+  }
+  const [several, one] = charts;
+  expect([several.type, one.type]).toEqual(['line', 'bar']);
+  expect(Object.keys(one.colours)).toEqual(['fixed load', 'your prompts and skills']);
+  expect(several.colours).toMatchObject(one.colours);
 });
 
 test('the page of tare explain draws the context', async () => {

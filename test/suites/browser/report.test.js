@@ -119,7 +119,7 @@ test('the keyboard alone switches the theme, steps through a chart, and sorts th
 
   await page.keyboard.press('Tab');
   await page.keyboard.press('ArrowRight');
-  expect(await page.locator('output').first().textContent()).toMatch(/^the host itself: [\d,]+ tokens$/);
+  expect(await page.locator('output').first().textContent()).toMatch(/^own (?:tools|prompt): [\d,]+ tokens$/);
 
   const table = page.getByRole('region', { name: 'The cost of each item' });
   const button = table.getByRole('button', { name: 'if loaded' });
@@ -166,9 +166,9 @@ test("a treemap's tiles have the colour of their part, faded where there were no
   const [parts, tiles] = [0, 1].map(
     (wanted) => new Set(colours.filter(([level]) => level === wanted).map(([, colour]) => colour.slice(0, 7))),
   );
-  expect([tiles, tiles.size]).toEqual([parts, 6]);
+  expect([tiles, tiles.size]).toEqual([parts, 7]);
   const opacityOf = (name) => colours.find((tile) => tile[2] === name)[1].slice(7);
-  expect(['browser_click', 'browser_drag', 'prompt'].map(opacityOf)).toEqual(['', '4d', '']);
+  expect(['browser_click', 'browser_drag', 'bash'].map(opacityOf)).toEqual(['', '4d', '']);
 });
 
 test('a long table is filtered by all the words typed', async () => {

@@ -33,10 +33,10 @@ function labelOf({ kind, name }: Part): string {
   return kind === 'server' && /^(?:memory|skills|commands|subagents)$/.test(name) ? `${name} server` : clip(name, 20);
 }
 
-function offLines({ serversOff }: HostBill, view: TerminalView): string[] {
+function offTexts({ serversOff }: HostBill, view: TerminalView): string[] {
   if (serversOff.length === 0) return [];
-  if (!view.detail) return note(`Switched off: ${serversOff.map(({ name }) => name).join(', ')}.`, view);
-  return serversOff.flatMap((off) => note(`${off.name} is off, since ${off.reason} (${shortPlace(off, view)}).`, view));
+  if (!view.detail) return [`Switched off: ${serversOff.map(({ name }) => name).join(', ')}.`];
+  return serversOff.map((off) => `${off.name} is off, since ${off.reason} (${shortPlace(off, view)}).`);
 }
 
 interface Row {
@@ -139,11 +139,13 @@ function modelTexts({ modelCount, cost }: HostBill, { model }: Bill, view: Termi
   return texts;
 }
 
-function headlineLines(host: HostBill, bill: Bill, view: TerminalView): string[] {
+export function headlineText(host: HostBill, bill: Bill, view: TerminalView): string {
   const sends = isIncomplete(bill, host.id) && !host.probed ? 'sends at least' : 'sends';
-  const text = `${host.name} ${sends} ${formatCount(host.everyTurn)} tokens on every turn (${shortPath(bill.tokenizer, view)})`;
-  return wrap(text, view).map((line) => view.paint('bold', line));
+  return `${host.name} ${sends} ${formatCount(host.everyTurn)} tokens on every turn (${shortPath(bill.tokenizer, view)})`;
 }
+
+const headlineLines = (host: HostBill, bill: Bill, view: TerminalView): string[] =>
+  wrap(headlineText(host, bill, view), view).map((line) => view.paint('bold', line));
 
 /** The bill by part, and the window where the load takes much of it. */
 export const shortAnswerLines = (host: HostBill, bill: Bill, view: TerminalView): string[] => [
@@ -153,8 +155,8 @@ export const shortAnswerLines = (host: HostBill, bill: Bill, view: TerminalView)
   ...wrap((host.window !== undefined && host.everyTurn > host.window / 4 && windowText(host)) || '', view),
 ];
 
-/** What the host sends on each turn, by part; then with everything loaded, in the window, and in dollars. */
-export function answerLines(host: HostBill, bill: Bill, view: TerminalView): string[] {
+/** All that is said beside a host's figures, in the terminal and on the page: where they come from, and what follows. */
+export function answerTexts(host: HostBill, bill: Bill, view: TerminalView): { notes: string[]; sentences: string[] } {
   const { everyTurn, ifAllLoaded } = host;
   const loaded =
     ifAllLoaded > everyTurn
@@ -164,12 +166,20 @@ export function answerLines(host: HostBill, bill: Bill, view: TerminalView): str
     bill.budget !== undefined && everyTurn <= bill.budget
       ? `It is within the budget of ${formatCount(bill.budget)}.`
       : undefined;
+  return {
+    notes: [...offTexts(host, view), basis(host, bill)],
+    sentences: [loaded, windowText(host), budget, ...modelTexts(host, bill, view)].flatMap((text) => text ?? []),
+  };
+}
+
+/** What the host sends on each turn, by part; then with everything loaded, in the window, and in dollars. */
+export function answerLines(host: HostBill, bill: Bill, view: TerminalView): string[] {
+  const { notes, sentences } = answerTexts(host, bill, view);
   return [
     ...headlineLines(host, bill, view),
     ...partLines(host, view),
-    ...offLines(host, view),
-    ...note(basis(host, bill), view),
+    ...notes.flatMap((text) => note(text, view)),
     '',
-    ...[loaded, windowText(host), budget, ...modelTexts(host, bill, view)].flatMap((text) => wrap(text ?? '', view)),
+    ...sentences.flatMap((text) => wrap(text, view)),
   ];
 }

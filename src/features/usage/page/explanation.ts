@@ -18,10 +18,21 @@ function contextChart(explanation: Explanation): Content {
     .filter(
       ({ miss, compacted }, i) => i % step === 0 || miss || compacted || all[i + 1]?.compacted || i === all.length - 1,
     );
-  const series = PARTS.map((part) => ({
+  const series = PARTS.map((part, colour) => ({
     name: CAUSE_NAMES[causeOfPart(part)],
-    values: turns.map(({ parts }) => parts?.[part] ?? 0),
-  }));
+    colour,
+    values: turns.map(({ parts, prompt }) => parts?.[part] ?? (part === 'other' ? prompt : 0)),
+  })).filter(({ values }) => values.some(Boolean));
+  // One point has no area.
+  if (turns.length === 1)
+    return chart('The context of its one turn', {
+      kind: 'bars',
+      labels: ['turn 1'],
+      series,
+      unit: 'tokens',
+      stacked: true,
+      horizontal: true,
+    });
   const marks = turns.flatMap(({ miss, compacted }, index) => {
     if (compacted) return { index, sign: 'C', text: 'compaction' };
     return miss ? { index, sign: '!', text: `cache miss ${MISS_NAMES[miss.cause]}` } : [];
@@ -31,7 +42,7 @@ function contextChart(explanation: Explanation): Content {
     steps: turns.map(({ number }) => number),
     axis: 'turn',
     unit: 'tokens',
-    series: series.filter(({ values }) => values.some(Boolean)),
+    series,
     marks,
   });
 }

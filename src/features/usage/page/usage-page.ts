@@ -36,12 +36,13 @@ import {
   tokensOf,
   unpricedText,
 } from '../terminal/wording.ts';
+import { serverOf } from '../tool-ids.ts';
 import type { Usage, UsageRow } from '../usage.ts';
 import { explanationContent } from './explanation.ts';
 import { verdictsContent } from './verdicts.ts';
 
 const MOST_BARS = 15;
-const MOST_PERIODS = 90;
+const MOST_IDLE_PERIODS = 1000;
 const MOST_ROWS = 5000;
 /** Each adds up to 20 KB to the page. */
 const MOST_EXPLAINED = 200;
@@ -65,18 +66,17 @@ const moneyContent = (usage: Usage): Content => [
   columns(sortable('Cost by part', partsListing(usage)), sortable('Tokens and cost by kind', kindsListing(usage))),
   note(acrossParts(usage)),
   tableIfAny('Cache misses', missesListing(usage)),
-  columns(
-    tableIfAny('The dearest files', dearestListing(usage, 'dearest files', usage.dearest.files)),
-    tableIfAny('The dearest commands', dearestListing(usage, 'dearest commands', usage.dearest.commands)),
-  ),
+  tableIfAny('The dearest files', dearestListing(usage, 'dearest files', usage.dearest.files)),
+  tableIfAny('The dearest commands', dearestListing(usage, 'dearest commands', usage.dearest.commands)),
 ];
 
-/** The latest periods of the calendar, those with no row too. */
+/** Every period of the history, those with no row too. A stray date would make too many, and then they are left out. */
 function calendarOf({ by, groups, span }: Usage): { label: string; row?: UsageRow }[] {
   const rows = new Map(groups.map((row) => [row.id, row]));
   const labels = new Set<string>();
   const [day, first] = [new Date(span?.to ?? 0), periodOf(by, Date.parse(span?.from ?? '')) ?? ''];
-  for (day.setHours(12); labels.size < MOST_PERIODS && !labels.has(first); day.setDate(day.getDate() - 1)) {
+  for (day.setHours(12); !labels.has(first); day.setDate(day.getDate() - 1)) {
+    if (labels.size > groups.length + MOST_IDLE_PERIODS) return groups.map((row) => ({ label: row.id, row }));
     labels.add(periodOf(by, day.getTime()) ?? '');
   }
   return [...labels].reverse().map((label) => ({ label, row: rows.get(label) }));
@@ -104,7 +104,12 @@ function groupBars(usage: Usage): Content {
   const size = (row: UsageRow) => Object.values(parts).reduce((sum, part) => sum + part(row), 0);
   const largest = groups.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_BARS);
   const bars = isByTime(by) ? calendarOf(usage) : largest.map((row) => ({ label: row.label ?? rowName(row), row }));
-  return chart(`${unit[0]?.toUpperCase()}${unit.slice(1)} by ${by}`, {
+  const which = isByTime(by)
+    ? `: the most on ${largest[0]?.id}`
+    : groups.length > MOST_BARS
+      ? `: the largest ${MOST_BARS}`
+      : '';
+  return chart(`${unit[0]?.toUpperCase()}${unit.slice(1)} by ${by}${which}`, {
     kind: 'bars',
     labels: bars.map(({ label }) => label),
     series: Object.entries(parts).map(([name, part]) => ({
@@ -194,11 +199,10 @@ export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): st
       section(
         `By ${by}`,
         columns(groupBars(usage), resultsAgainstCalls(usage)),
-        sortable(
-          `Usage by ${by}`,
-          groupsListing(usage, shown),
-          shown.map(({ id }) => (hasOwnRows ? anchors.get(id) : undefined)),
-        ),
+        sortable(`Usage by ${by}`, groupsListing(usage, shown), {
+          anchors: shown.map(({ id }) => (hasOwnRows ? anchors.get(id) : undefined)),
+          groups: by === 'tool' ? shown.map(({ id }) => serverOf(id, [])) : [],
+        }),
         hasOwnRows &&
           groups.length > MOST_EXPLAINED &&
           note(`The dearest ${MOST_EXPLAINED} open here; tare explain ID opens any.`),
@@ -209,7 +213,7 @@ export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): st
       explanations.size > 0 &&
       section(
         'The dearest tasks',
-        sortable('The dearest tasks', tasksListing(usage, explanations), [...anchors.values()]),
+        sortable('The dearest tasks', tasksListing(usage, explanations), { anchors: [...anchors.values()] }),
       ),
     [...explanations].map(([id, each]) =>
       opened(anchors.get(id) ?? '', explanationHeadline(each), explanationContent(each)),

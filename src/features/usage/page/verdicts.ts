@@ -1,6 +1,7 @@
 import type { Content } from '../../../render/html/markup.ts';
 import { chart, note, sentences, sortable } from '../../../render/html/parts.ts';
 import { concentrationText, shortSpanText, spanText, verdictsListing, verdictsText } from '../terminal/wording.ts';
+import { serverOf } from '../tool-ids.ts';
 import type { HostUsage, Verdict } from '../usage.ts';
 
 function tokensAgainstCalls(verdicts: readonly Verdict[]): Content {
@@ -26,5 +27,7 @@ export const verdictsContent = ({ span, concentration, verdicts }: Omit<HostUsag
   ),
   sentences(shortSpanText(span)),
   tokensAgainstCalls(verdicts),
-  sortable('Keep, defer or drop', verdictsListing(verdicts)),
+  sortable('Keep, defer or drop', verdictsListing(verdicts), {
+    groups: verdicts.map(({ kind, id }) => (kind === 'skill' ? 'skills' : serverOf(id, []))),
+  }),
 ];

@@ -30,6 +30,22 @@ function pauseText(ms: number): string {
   return minutes < 120 ? plural(minutes, 'minute') : plural(Math.round(minutes / 60), 'hour');
 }
 
+const missesOf = (turns: readonly ExplainedTurn[]) => turns.flatMap(({ miss }) => miss ?? []);
+const costOf = (misses: readonly { cost: number }[]) => misses.reduce((sum, { cost }) => sum + cost, 0);
+
+/** The figures of its row in `tare usage`, which hold its subagents, and then how much of them is the subagents'. */
+function wholeSentences(explanation: Explanation): string[] {
+  const { turns, peak } = explanation;
+  const [misses, theirs] = [missesOf(turns), turns.filter(({ subagent }) => subagent)];
+  const extra = (some: typeof misses) =>
+    `${plural(some.length, 'cache miss', 'cache misses')}${costOf(some) > 0 ? ` for ${dollarsOf(explanation, costOf(some)).text}` : ''}`;
+  const whole = `Its ${plural(turns.length, 'turn')} had a peak of ${formatCount(peak)} tokens, and ${extra(misses)}.`;
+  if (theirs.length === 0 || theirs.length === turns.length) return [whole];
+  return [
+    `${whole} Subagents had ${formatCount(theirs.length)} of those turns and ${extra(missesOf(theirs))}; the chart and what follows are of the conversation's own.`,
+  ];
+}
+
 export function explanationSentences(explanation: Explanation): string[] {
   const turns = ownTurns(explanation);
   const [first] = explanation.causes.toSorted((a, b) => shareOf(explanation, b).value - shareOf(explanation, a).value);
@@ -40,7 +56,8 @@ export function explanationSentences(explanation: Explanation): string[] {
     .sort((a, b) => b.cost - a.cost || b.tokens - a.tokens);
   const results = explanation.results.filter(({ tokens }) => tokens > 0).slice(0, 3);
   return [
-    `The context began at ${formatCount(turns[0]?.prompt ?? 0)} tokens and peaked at ${formatCount(peak)}, with ${plural(compactions, 'compaction')}.`,
+    ...wholeSentences(explanation),
+    `The context began at ${formatCount(turns[0]?.prompt ?? 0)} tokens${peak < explanation.peak ? ` and reached ${formatCount(peak)}` : ''}, with ${plural(compactions, 'compaction')}.`,
     ...(first ? [`The largest cause is ${CAUSE_NAMES[first.id]}: ${amountText(explanation, first)}.`] : []),
     ...misses.slice(0, MISSES_NAMED).map(({ turn, cause, tokens, cost, pauseMs }) => {
       const why = cause === 'idle' ? `after a pause of ${pauseText(pauseMs)}` : MISS_NAMES[cause];

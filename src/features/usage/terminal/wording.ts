@@ -190,13 +190,18 @@ export const verdictsListing = (verdicts: readonly Verdict[]): TableData => ({
   ]),
 });
 
+/** What the tools and skills with no calls take on every turn, whatever their verdicts. */
+export const uncalledTokens = (verdicts: readonly Verdict[]): number =>
+  verdicts.reduce((sum, { calls, everyTurn = 0 }) => sum + (calls === 0 ? everyTurn : 0), 0);
+
 export function verdictsText(verdicts: readonly Verdict[]): string {
   const parts = (['keep', 'defer', 'drop'] as const).map((word) => {
     const some = verdicts.filter(({ verdict }) => verdict === word);
     const tokens = some.reduce((sum, { everyTurn = 0 }) => sum + everyTurn, 0);
     return `${word} ${formatCount(some.length)}${tokens > 0 ? ` (${formatCount(tokens)} tokens a turn)` : ''}`;
   });
-  return `Verdicts: ${parts.join(', ')}.`;
+  const unused = uncalledTokens(verdicts);
+  return `Verdicts: ${parts.join(', ')}.${unused > 0 ? ` Those with no calls take ${formatCount(unused)} tokens a turn.` : ''}`;
 }
 
 export function sourcesText({ sources, skipped, priceList }: Usage): string {

@@ -7,6 +7,7 @@ const legendFor = ({ length }: readonly unknown[]) => ({
   display: length > 1,
   labels: { boxWidth: 12, boxHeight: 12 },
 });
+const MOST_SPACED = 90;
 const titled = (text: string) => ({ display: true, text });
 
 export function bars(spec: Bars): ChartConfiguration<'bar'> {
@@ -20,11 +21,13 @@ export function bars(spec: Bars): ChartConfiguration<'bar'> {
     grid: { display: false },
     ticks: { autoSkip: !horizontal, callback: (_: unknown, i: number) => shortened(labels[i] ?? '', 34) },
   };
-  const datasets = series.map(({ name, values: data }, i) => ({
+  const datasets = series.map(({ name, values: data, colour: own }, i) => ({
     label: name,
     data,
-    backgroundColor: colour(i),
+    backgroundColor: colour(own ?? i),
     maxBarThickness: 44,
+    // A bar of a long calendar is thinner than a pixel, and must still show.
+    ...(labels.length > MOST_SPACED && { barPercentage: 1, categoryPercentage: 1, inflateAmount: 0.5 }),
   }));
   return {
     type: 'bar',
@@ -40,13 +43,13 @@ export function bars(spec: Bars): ChartConfiguration<'bar'> {
 
 export function area(spec: Area): ChartConfiguration<'line'> {
   const { steps, axis, unit, series, marks } = spec;
-  const datasets = series.map(({ name, values }, i) => ({
+  const datasets = series.map(({ name, values, colour: own }, i) => ({
     label: name,
     data: steps.map((x, index) => ({ x, y: values[index] ?? 0 })),
-    backgroundColor: colour(i),
+    backgroundColor: colour(own ?? i),
     fill: i === 0 ? 'origin' : '-1',
     borderWidth: 0,
-    pointRadius: steps.length === 1 ? 4 : 0,
+    pointRadius: 0,
   }));
   const title = ([item]: { dataIndex: number }[]) => {
     const mark = marks.find(({ index }) => index === item?.dataIndex);

@@ -1,6 +1,5 @@
 /** Dark enough for white labels, and light enough for a dark page. */
 const PALETTE = ['#3b73c4', '#c4691b', '#23876f', '#8d5bbf', '#b8476b', '#7d7d1f', '#1f86a8', '#96604a', '#667487'];
-export const GREY = '#667487';
 
 export const colour = (index: number): string => PALETTE[index % PALETTE.length] ?? 'grey';
 

@@ -12,6 +12,9 @@ document.querySelector('#theme')?.addEventListener('click', () => {
 });
 prefersDark.addEventListener('change', drawCharts);
 addEventListener('hashchange', drawCharts);
+addEventListener('keydown', ({ key }) => {
+  if (key === 'Escape') document.querySelector<HTMLElement>('.opened:target .back')?.click();
+});
 // The section that the address names shows only once the page has loaded.
 if (location.hash) addEventListener('load', drawCharts);
 

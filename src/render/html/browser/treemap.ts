@@ -1,7 +1,7 @@
 import type { ChartConfiguration } from 'chart.js';
 import type { TreemapDataPoint } from 'chartjs-chart-treemap';
 import type { Tile, Treemap } from '../chart-spec.ts';
-import { colour, figure, GREY, shortened, themed } from './look.ts';
+import { colour, figure, shortened, themed } from './look.ts';
 
 type Context = { raw?: TreemapDataPoint };
 
@@ -40,11 +40,9 @@ function caption({ g: part = '', v, w }: TreemapDataPoint): string {
 
 export function treemap({ items }: Treemap): ChartConfiguration<'treemap'> {
   const parts = [...new Set(items.map(({ part }) => part))];
-  const coloured = parts.filter((part) => part !== 'the host itself');
   const starts = parts.map((part) => sharedStart(items.flatMap((item) => (item.part === part ? item.name : []))));
   function fill({ raw }: Context): string {
-    const index = coloured.indexOf(tileOf(raw)?.part ?? '');
-    return `${index === -1 ? GREY : colour(index)}${raw?.l === 0 ? '22' : isUnused(raw) ? '4d' : ''}`;
+    return `${colour(tileOf(raw)?.colour ?? 0)}${raw?.l === 0 ? '22' : isUnused(raw) ? '4d' : ''}`;
   }
   function label({ raw }: Required<Context>): string[] {
     const [name, start] = [raw.g ?? '', starts[parts.indexOf(tileOf(raw)?.part ?? '')] ?? ''];

@@ -1,0 +1,218 @@
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { inflateRawSync } from 'node:zlib';
+import fc from 'fast-check';
+import Database from 'libsql';
+import { expect, test } from 'vitest';
+import { defineConfig } from '../../../src/config/load.ts';
+import { usage } from '../../../src/features/report/usage-report.ts';
+import { explain } from '../../../src/features/usage/explain.ts';
+import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
+import { finished, scratch, TARE } from '../../support/scratch.js';
+import { claudeLines, codexLines, jsonLines, START, WRITERS } from '../../usage/transcripts.js';
+
+const story = (name, turns = 3, from = 0) => [
+  { prompt: `Count the plums of ${name}` },
+  ...Array.from({ length: turns }, (_, i) => ({
+    id: `${name}-${from + i}`,
+    text: 'ANSWER-TEXT',
+    usage: { input: 9000 + name.length, read: 700 * i, output: 30 + i },
+    calls: [
+      {
+        id: `call-${name}-${i}`,
+        server: 'jars',
+        tool: 'count',
+        args: { name: 'ARGUMENT-TEXT' },
+        result: 'RESULT-TEXT',
+      },
+    ],
+  })),
+];
+
+async function report({ env, dir }, options) {
+  const warnings = [];
+  const found = await usage({
+    env,
+    dir,
+    whatIf: true,
+    by: 'task',
+    warn: (message) => warnings.push(message),
+    ...options,
+  });
+  return { ...found, warnings };
+}
+const figures = ({ totals, tools, parts, cacheMisses, whatIf }) => ({ totals, tools, parts, cacheMisses, whatIf });
+
+function query({ env }, sql) {
+  const db = new Database(ledgerFile(env));
+  try {
+    return db.prepare(sql).all();
+  } finally {
+    db.close();
+  }
+}
+
+/** The file's own bytes, with its events unpacked. */
+const allStored = (world) =>
+  [
+    fs.readFileSync(ledgerFile(world.env)),
+    ...query(world, 'SELECT events FROM chunks').map(({ events }) => inflateRawSync(events)),
+  ].join();
+
+test.each(Object.keys(WRITERS))('%s: figures outlive the transcripts, and no text does', async (host) => {
+  const world = scratch();
+  WRITERS[host](world, story('a'));
+  const before = await report(world);
+  expect(allStored(world)).toContain('Count the plums');
+  expect(allStored(world)).not.toMatch(/(?:ANSWER|ARGUMENT|RESULT)-TEXT/);
+  for (const folder of ['.claude', '.codex', '.gemini', '.local/share'])
+    fs.rmSync(world.path(`~/${folder}`), { recursive: true, force: true });
+
+  const after = await report(world);
+  expect([figures(after), after.groups[0].label, after.warnings]).toEqual([figures(before), undefined, []]);
+  expect(allStored(world)).not.toContain('plums');
+  expect((await explain({ env: world.env })).turns).toHaveLength(3);
+  const config = defineConfig({ prices: { '*': { input: 1e6, output: 0, cacheRead: 0 } } });
+  expect((await report(world, { config, log: false })).totals.cost).toBeCloseTo(before.totals.input);
+  expect(fs.statSync(ledgerFile(world.env)).mode & 0o077).toBe(0);
+});
+
+test('whatever happens to the files between runs, the figures equal those of a first reading', async () => {
+  const at = (hours) => START + hours * 3_600_000;
+  const spawned = { source: { subagent: { thread_spawn: { parent_thread_id: 'p' } } } };
+  const FILES = [
+    ['.claude/projects', claudeLines(story('a', 5), { session: 'a' })],
+    ['.claude/projects', claudeLines([...story('a', 3), ...story('resumed')], { session: 'b' })],
+    [
+      '.claude/projects',
+      claudeLines(story('helper'), { session: 'a', isSidechain: true, agentId: 'x', start: START + 90_000 }),
+    ],
+    ['.codex/sessions', codexLines(story('p', 4), { session: 'p' })],
+    [
+      '.codex/sessions',
+      codexLines([...story('p', 2), ...story('fork')], { session: 'f', start: at(1), meta: { forked_from_id: 'p' } }),
+    ],
+    ['.codex/sessions', codexLines(story('child'), { session: 'c', start: at(2), meta: spawned })],
+  ].map(([folder, lines]) => ({ folder, text: jsonLines(lines) }));
+  const file = fc.nat(FILES.length - 1);
+  const change = fc.oneof(
+    fc.record({ kind: fc.constant('write'), file, share: fc.oneof(fc.constant(100), fc.nat(100)) }),
+    fc.record({ kind: fc.constantFrom('move', 'rewrite', 'touch'), file }),
+  );
+  const holds = async (runs) => {
+    const world = scratch();
+    const paths = FILES.map(({ folder }, i) => world.path(`~/${folder}/p/${i}.jsonl`));
+    for (const [run, changes] of runs.entries()) {
+      const moved = new Set();
+      for (const { kind, file: i, share } of changes) {
+        const { folder, text } = FILES[i];
+        // A file that moves and loses turns at once cannot be told from one that was deleted.
+        if (moved.has(i)) continue;
+        if (kind === 'write') world.write(paths[i], text.slice(0, (text.length * share) / 100));
+        if (kind === 'write' || !fs.existsSync(paths[i])) moved.add(i);
+        else if (kind === 'touch') fs.utimesSync(paths[i], run, run);
+        else if (kind === 'rewrite')
+          world.write(paths[i], world.read(paths[i]).replaceAll('"output_tokens":3', '"output_tokens":4'));
+        else {
+          const target = world.path(`~/${folder.replace('sessions', 'archived_sessions')}/${run}/${9 - i}.jsonl`);
+          fs.mkdirSync(dirname(target), { recursive: true });
+          fs.renameSync(paths[i], target);
+          paths[i] = target;
+          moved.add(i);
+        }
+      }
+      const options = { hosts: ['claude-code', 'codex'] };
+      const [kept, first] = [await report(world, options), await report(world, { ...options, ledger: false })];
+      expect([figures(kept), kept.groups, kept.warnings]).toEqual([figures(first), first.groups, []]);
+    }
+  };
+  const runs = fc.array(fc.array(change, { minLength: 1, maxLength: 8 }), { minLength: 2, maxLength: 4 });
+  await fc.assert(fc.asyncProperty(runs, holds), { seed: 25, numRuns: Number(process.env.RUNS ?? 25) });
+});
+
+test('an unchanged transcript is not read again, unless the reader is newer', async () => {
+  const world = scratch();
+  WRITERS['claude-code'](world, story('a'));
+  await report(world);
+  query(world, 'UPDATE transcripts SET labels = \'[["as stored"]]\' RETURNING id');
+  expect((await report(world)).groups[0].label).toBe('as stored');
+  query(world, "UPDATE transcripts SET stamp = '0.0.1' || stamp RETURNING id");
+  expect((await report(world)).groups[0].label).toBe('Count the plums of a');
+});
+
+test("another folder of the host's has its own history", async () => {
+  const world = scratch();
+  WRITERS['claude-code'](world, story('a'));
+  world.write('~/work/projects/p/w.jsonl', jsonLines(claudeLines(story('work', 5), { session: 'w' })));
+  const atWork = { env: { ...world.env, CLAUDE_CONFIG_DIR: world.path('~/work') } };
+  const turns = [];
+  for (const where of [world, atWork, world, atWork]) turns.push((await report(where)).totals.turns);
+  expect(turns).toEqual([3, 5, 3, 5]);
+});
+
+function writeMany(world, count) {
+  for (let i = 0; i < count; i++) WRITERS['claude-code'](world, story(`s${i}`, 40), { session: `s${i}` });
+}
+
+test('runs at once, and one that is killed while it writes, lose nothing', async () => {
+  const world = scratch();
+  writeMany(world, 30);
+  const all = await Promise.all([1, 2, 3].map(() => world.tare(['usage', '--json'])));
+  expect(all.map(({ stdout, stderr }) => [JSON.parse(stdout).totals.turns, stderr])).toEqual(Array(3).fill([1200, '']));
+  // It dies with half of its changes in the file, and the journal beside it.
+  const script = `const db = new (require('libsql'))(process.argv[1]);
+    db.exec('PRAGMA cache_size = 1; BEGIN; DELETE FROM chunks'); process.kill(process.pid, 'SIGKILL')`;
+  await finished(world.launch(process.execPath, ['-e', script, ledgerFile(world.env)], { cwd: dirname(TARE) }));
+  expect(fs.existsSync(`${ledgerFile(world.env)}-journal`)).toBe(true);
+  fs.rmSync(world.path('~/.claude'), { recursive: true });
+  expect((await report(world)).totals.turns).toBe(1200);
+});
+
+test.skipIf(process.platform === 'win32')(
+  'on a full disk the report is whole, and the ledger keeps what it had',
+  async () => {
+    const world = scratch();
+    const old = WRITERS['claude-code'](world, story('old'), { session: 'old' });
+    await report(world);
+    fs.rmSync(old);
+    writeMany(world, 40);
+    const limited = `trap '' XFSZ; ulimit -f 60; exec "$0" "$@"`;
+    const { code, stdout, stderr } = await finished(
+      world.launch('sh', ['-c', limited, process.execPath, TARE, 'usage', '--json']),
+    );
+    expect([code, JSON.parse(stdout).totals.turns, stderr]).toEqual([
+      0,
+      1603,
+      expect.stringContaining('cannot be written'),
+    ]);
+    expect((await report(world)).totals.turns).toBe(1603);
+  },
+);
+
+test.each([
+  ['is no database', (world) => world.write(ledgerFile(world.env), 'x'.repeat(5000))],
+  ['is cut short', (world) => fs.truncateSync(ledgerFile(world.env), 9000)],
+  ['is newer', (world) => query(world, 'PRAGMA user_version = 2')],
+])('a ledger that %s is named and left as it is, and the report still comes', async (_, spoil) => {
+  const world = scratch();
+  writeMany(world, 3);
+  await report(world);
+  spoil(world);
+  const bytes = fs.readFileSync(ledgerFile(world.env));
+  const { totals, warnings } = await report(world);
+  expect([totals.turns, warnings]).toEqual([120, [expect.stringContaining('ledger.db cannot be opened')]]);
+  expect(fs.readFileSync(ledgerFile(world.env)).equals(bytes)).toBe(true);
+});
+
+test('forget removes one project, or everything', async () => {
+  const world = scratch();
+  for (const name of ['shop', 'shop/api', 'shopping'])
+    WRITERS['claude-code'](world, story(name), { session: name.replace('/', '-'), cwd: join(world.dir, name) });
+  await report(world);
+  fs.rmSync(world.path('~/.claude'), { recursive: true });
+  expect((await world.tare(['forget'])).code).toBe(2);
+  expect((await world.tare(['forget', 'shop'])).stdout).toBe('Forgot 2 transcripts.\n');
+  expect((await report(world, { by: 'project' })).groups.map(({ id }) => id)).toEqual([world.path('shopping')]);
+  await world.tare(['forget', '--all']);
+  expect([(await report(world)).totals.turns, allStored(world).includes('shop')]).toEqual([0, false]);
+});
