@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 
@@ -12,12 +13,12 @@ import {
   type ScopedFolder,
   skillsIn,
 } from '../reading/listed.ts';
-import { foldersDown, projectRoot } from '../reading/places.ts';
+import { foldersDown, isInside, mainCheckout, projectRoot } from '../reading/places.ts';
 import { isFile, type Reader } from '../reading/reader.ts';
 import { asTexts, firstOfEach } from '../reading/values.ts';
 import type { ListedFile } from '../setup.ts';
 import { isPluginFolder, type Plugin } from './plugins.ts';
-import { managedFolder, permissions, skillOverride, userFolder } from './settings.ts';
+import { managedFolder, permissions, skillOverride, userFolder, waitsForPaths } from './settings.ts';
 
 /** A skill goes by its folder's name, and one with no description by its first line. */
 function asListed(file: ListedFile): ListedFile {
@@ -49,26 +50,35 @@ function pluginFiles(reader: Reader, plugin: Plugin): ListedFile[] {
   const skills = skillsIn(reader, places('skills'), 1).map(asListed);
   const atRoot = readListed(reader, 'skill', { path: join(root, 'SKILL.md'), scope: 'plugin' }, name);
   const files = [...(skills.length > 0 ? skills : atRoot), ...markdown('command').map(asListed), ...markdown('agent')];
-  return files.map((file) => ({ ...file, name: `${name}:${file.name}`, plugin: id }));
+  // It follows no link that leads out of a plugin.
+  return files
+    .filter(({ path }) => isInside(root, path))
+    .map((file) => ({ ...file, name: `${name}:${file.name}`, plugin: id }));
+}
+
+/** The project's folders of a kind, nearest first. A worktree that has none at its root takes its main checkout's. */
+function projectPlaces(reader: Reader, kind: string): ScopedFolder[] {
+  const { site } = reader;
+  const root = projectRoot(site);
+  const main = root !== undefined && !existsSync(join(root, '.claude', kind)) ? asTexts(mainCheckout(site)) : [];
+  return below(inProjectAndHome(reader, [...main, ...foldersDown(site, root)], ['.claude']).slice(0, -1), kind);
 }
 
 export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFile[] {
   const { site } = reader;
   const managed: ScopedFolder = { path: join(managedFolder(site), '.claude'), scope: 'managed' };
   const user: ScopedFolder = { path: userFolder(site), scope: 'user' };
-  const project = inProjectAndHome(reader, foldersDown(site, projectRoot(site)), ['.claude']).slice(0, -1);
   // Of two with one name, the user's skill wins, and the project's subagent.
   const invocable = [
-    ...skillsIn(reader, below([managed, user, ...project], 'skills'), 1).filter(
+    ...skillsIn(reader, [...below([managed, user], 'skills'), ...projectPlaces(reader, 'skills')], 1).filter(
       ({ path, scope }) => scope !== 'user' || !isPluginFolder(reader, path),
     ),
-    ...filesAs(reader, 'command', below([managed, user, ...project], 'commands')),
+    ...filesAs(reader, 'command', [...below([managed, user], 'commands'), ...projectPlaces(reader, 'commands')]),
   ];
+  const agentPlaces = [...below([managed], 'agents'), ...projectPlaces(reader, 'agents'), ...below([user], 'agents')];
   const all = [
     ...invocable.map(asListed),
-    ...filesAs(reader, 'agent', below([managed, ...project, user], 'agents')).filter(
-      ({ frontMatter }) => frontMatter.name,
-    ),
+    ...filesAs(reader, 'agent', agentPlaces).filter(({ frontMatter }) => frontMatter.name),
     ...plugins.flatMap((plugin) => pluginFiles(reader, plugin)),
   ];
   const denied = new Set(permissions(reader, 'deny').map(({ rule }) => rule));
@@ -79,6 +89,6 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
     if (kind === 'agent') return description ? denied.has(`Agent(${name})`) && 'it is denied' : 'it has no description';
     const override = file.plugin ? undefined : skillOverride(reader, name);
     if (override === 'off' || override === 'user-invocable-only') return `skillOverrides has it ${override}`;
-    return forUserOnly(file) || (asTexts(frontMatter.paths).length > 0 && 'it is listed once a matching file is read');
+    return forUserOnly(file) || (waitsForPaths(frontMatter) && 'it is listed once a matching file is read');
   });
 }

@@ -1,22 +1,37 @@
 import { join } from 'node:path';
 import picomatch from 'picomatch';
+import type { JsonObject } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { asRules, memoryAt, withImports, withoutComments } from '../reading/memory.ts';
-import { foldersDown, isInside, mainCheckout, resolveFrom, withSlashes } from '../reading/places.ts';
+import { foldersDown, isInside, mainCheckout, projectRoot, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asText, asTexts, isOn } from '../reading/values.ts';
-import type { MemoryFile, Scope } from '../setup.ts';
-import { managedFolder, projectChoice, settingsAmong, userFolder, variableOf } from './settings.ts';
+import type { MemoryFile, Scope, Site } from '../setup.ts';
+import { managedFolder, projectChoice, settingsAmong, userFolder, variableOf, waitsForPaths } from './settings.ts';
 
 const IMPORT_HOPS = 4;
 const AUTO_MEMORY = { lines: 200, characters: 25_000 };
 
-function written(reader: Reader): MemoryFile[] {
+/** Above a worktree that lies in its main checkout, the committed files are copies of its own, and are left out. */
+function isCopied(site: Site, folder: string): boolean {
+  const [root, main] = [projectRoot(site), mainCheckout(site)];
+  if (root === undefined || main === undefined) return false;
+  return isInside(main, root) && isInside(main, folder) && !isInside(root, folder);
+}
+
+/** `mayRead` says whether a project's file may bring in another, by a link or an import. */
+function written(reader: Reader, mayRead: (path: string) => boolean): MemoryFile[] {
   const { site } = reader;
   const rules = (scope: Scope, folder: string) =>
     memoryAt(reader, scope, ...reader.filesIn(join(folder, 'rules'), '.md'));
+  const projectRules = (folder: string) =>
+    isCopied(site, folder)
+      ? []
+      : rules('project', join(folder, '.claude')).filter(
+          ({ path }) => isInside(join(folder, '.claude', 'rules'), path) || mayRead(path),
+        );
   const ofProject = (name: string) => (folder: string) =>
-    memoryAt(reader, 'project', join(folder, name), join(folder, '.claude', name));
+    isCopied(site, folder) ? [] : memoryAt(reader, 'project', join(folder, name), join(folder, '.claude', name));
   const local = (folder: string) => memoryAt(reader, 'local', join(folder, 'CLAUDE.local.md'));
   const folders = foldersDown(site);
   const usersOwn = join(userFolder(site), 'CLAUDE.md');
@@ -30,7 +45,7 @@ function written(reader: Reader): MemoryFile[] {
     ...rules('user', userFolder(site)),
     ...folders.flatMap((folder) => [
       ...ofProject(hasOwn ? 'CLAUDE.md' : 'AGENTS.md')(folder),
-      ...rules('project', join(folder, '.claude')),
+      ...projectRules(folder),
       ...local(folder),
     ]),
   ];
@@ -62,15 +77,17 @@ export function findMemory(reader: Reader): MemoryFile[] {
   if (isOn(variableOf(reader, 'CLAUDE_CODE_DISABLE_CLAUDE_MDS')?.value)) return [];
   const patterns = valuesOf(settingsAmong(reader.files), 'claudeMdExcludes').flatMap(({ value }) => asTexts(value));
   const excluded = picomatch(patterns.filter(Boolean), { dot: true });
-  const kept = written(reader).filter(({ path, scope }) => scope === 'managed' || !excluded(withSlashes(path)));
   const outsideApproved = projectChoice(reader, 'hasClaudeMdExternalIncludesApproved')?.value === true;
-  const files = withImports(
-    reader,
-    asRules(kept, ({ paths }) => (asTexts(paths).length > 0 ? 'it is loaded once a matching file is read' : undefined)),
-    {
-      hops: IMPORT_HOPS,
-      allows: (path, { scope }) => scope === 'user' || outsideApproved || isInside(reader.site.dir, path),
-    },
+  const mayRead = (path: string) => outsideApproved || isInside(reader.site.dir, path);
+  const kept = written(reader, mayRead).filter(
+    ({ path, scope }) => scope === 'managed' || !excluded(withSlashes(path)),
   );
+  const whenLoaded = (fields: JsonObject) =>
+    waitsForPaths(fields) ? 'it is loaded once a matching file is read' : undefined;
+  const files = withImports(reader, asRules(kept, whenLoaded), {
+    hops: IMPORT_HOPS,
+    followsLinks: true,
+    allows: (path, { scope }) => scope === 'user' || mayRead(path),
+  });
   return [...files.map((file) => ({ ...file, sent: withoutComments(file.sent ?? file.text) })), ...autoMemory(reader)];
 }

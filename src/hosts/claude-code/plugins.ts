@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
-import { isInside } from '../reading/places.ts';
+import { mainCheckout, pathIdentity } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { asObject, asText, mergeDeep } from '../reading/values.ts';
 import type { ConfigFile } from '../setup.ts';
@@ -54,12 +54,15 @@ export function findPlugins(reader: Reader): Plugin[] {
   const enabled = settingsAmong(reader.files)
     .map(({ value }) => asObject(value.enabledPlugins))
     .reduce<JsonObject>(mergeDeep, {});
+  const projectOf = (dir: string) => pathIdentity(mainCheckout({ ...reader.site, dir }) ?? dir);
   const index = pluginFile(reader, inPlugins(reader, 'installed_plugins.json'));
   const installed = Object.entries(asObject(index?.value.plugins)).flatMap(([id, installs]) => {
     const install = [installs]
       .flat()
       .filter(isObject)
-      .find(({ projectPath }) => typeof projectPath !== 'string' || isInside(projectPath, reader.site.dir));
+      .find(
+        ({ projectPath }) => typeof projectPath !== 'string' || projectOf(projectPath) === projectOf(reader.site.dir),
+      );
     const root = asText(install?.installPath);
     return root !== undefined && enabled[id] ? pluginAt(reader, id, root) : [];
   });

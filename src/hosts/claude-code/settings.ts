@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Json } from '../../core/json.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
 import { hooksOffBy, type SetValue, strongest, valuesOf } from '../reading/config-file.ts';
-import { foldersDown, inHome, pathIdentity, projectRoot, systemFolder } from '../reading/places.ts';
+import { foldersDown, inHome, mainCheckout, pathIdentity, systemFolder } from '../reading/places.ts';
 import { isFile } from '../reading/reader.ts';
 import { asObject, asTexts, isOff, isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site, ToolSearch } from '../setup.ts';
@@ -35,7 +35,7 @@ export function locations(site: Site): ConfigLocation[] {
     settings(join(userFolder(site), 'settings.json'), 'user'),
     ...foldersDown(site).map((folder) => servers(join(folder, '.mcp.json'), 'project')),
     settings(join(site.dir, '.claude', 'settings.json'), 'project'),
-    ...[...new Set([site.dir, projectRoot(site) ?? site.dir])].map((folder) =>
+    ...[...new Set([site.dir, mainCheckout(site) ?? site.dir])].map((folder) =>
       settings(join(folder, '.claude', 'settings.local.json'), 'local'),
     ),
     ...managedSettings(site).map((path) => settings(path, 'managed')),
@@ -45,13 +45,12 @@ export function locations(site: Site): ConfigLocation[] {
 
 export const settingsAmong = (files: readonly ConfigFile[]): ConfigFile[] => files.filter((file) => !file.serversAt);
 
-/** Where `.claude.json` keeps the user's own choices for this project. */
+/** Where `.claude.json` keeps the user's own choices for this project. Worktrees share their main checkout's. */
 export function projectState({ site, files }: Settings): { file: ConfigFile; keys: string[] } | undefined {
   const file = files.find(({ path }) => basename(path) === '.claude.json');
   const known = Object.keys(asObject(file?.value.projects));
-  const [key] = [projectRoot(site) ?? site.dir, site.dir].flatMap((folder) =>
-    known.filter((path) => pathIdentity(path, site.platform) === pathIdentity(folder, site.platform)),
-  );
+  const project = pathIdentity(mainCheckout(site) ?? site.dir, site.platform);
+  const key = known.find((path) => pathIdentity(path, site.platform) === project);
   return file && key !== undefined ? { file, keys: ['projects', key] } : undefined;
 }
 
@@ -112,3 +111,10 @@ export function hooksOff(settings: Settings): HooksOff | undefined {
   const own = [strongest(all, 'disableAllHooks'), ...modes].find((set) => isOn(set?.value));
   return own && hooksOffBy(own);
 }
+
+/** Whether `paths` in a front matter holds a rule or a skill back until a file matches. `**` alone does not. */
+export const waitsForPaths = ({ paths }: JsonObject): boolean =>
+  asTexts(paths)
+    .flatMap((text) => text.split(','))
+    .map((pattern) => pattern.trim().replace(/\/\*\*$/, ''))
+    .some((pattern) => pattern !== '' && pattern !== '**');

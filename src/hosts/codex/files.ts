@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
@@ -16,10 +16,10 @@ import {
 import { memoryAt } from '../reading/memory.ts';
 import { pathIdentity, projectFolders, resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asNumber, asText, asTexts } from '../reading/values.ts';
-import type { HostSetup, ListedFile, MemoryFile } from '../setup.ts';
+import { asNumber, asObject, asText, asTexts, firstOfEach } from '../reading/values.ts';
+import type { HostSetup, ListedFile, MemoryFile, Scope } from '../setup.ts';
 import type { Plugin } from './plugins.ts';
-import { activeFiles, codexHome, managedFolder, setting } from './settings.ts';
+import { activeFiles, codexHome, isTrusted, managedFolder, setting, trustLevel } from './settings.ts';
 
 const SKILL_DEPTH = 6;
 const PROJECT_DOC_BYTES = 32 * 1024;
@@ -55,16 +55,30 @@ function whySkillIsHidden(reader: Reader): (skill: ListedFile) => string | false
   };
 }
 
-const agentsIn = (reader: Reader, folders: readonly ScopedFolder[]): ListedFile[] =>
-  folders.flatMap(({ path: folder, scope }) =>
-    reader.filesIn(folder, '.toml').flatMap((path) => {
-      const file = reader.config({ path, scope, format: 'toml' });
-      if (!file) return [];
-      const name = asText(file.value.name) ?? basename(path, '.toml');
-      const description = asText(file.value.description) ?? '';
-      return { kind: 'agent', name, description, path, scope, text: file.text, frontMatter: file.value };
-    }),
-  );
+function roleIn(reader: Reader, path: string, scope: Scope): ListedFile | undefined {
+  const file = reader.config({ path, scope, format: 'toml' });
+  const name = asText(file?.value.name) ?? '';
+  const description = asText(file?.value.description) ?? '';
+  return file && { kind: 'agent', name, description, path, scope, text: file.text, frontMatter: file.value };
+}
+
+/** The roles of one `.codex`: the tables in its settings, whose files have the last word, then its other files. */
+function rolesIn(reader: Reader, { path: folder, scope }: ScopedFolder): ListedFile[] {
+  const settings = reader.files.find(({ path }) => path === join(folder, 'config.toml'));
+  const declared = Object.entries(asObject(settings?.value.agents)).flatMap(([name, table]): ListedFile | [] => {
+    if (!settings || !isObject(table)) return [];
+    const named = asText(table.config_file);
+    const own = named === undefined ? undefined : roleIn(reader, resolveFrom(reader.site, folder, named), scope);
+    const description = own?.description || (asText(table.description) ?? '');
+    const inTable = { kind: 'agent', path: settings.path, scope, text: description, frontMatter: table } as const;
+    return { ...inTable, ...own, name: own?.name || name, description };
+  });
+  const others = reader
+    .filesIn(join(folder, 'agents'), '.toml')
+    .filter((path) => !declared.some((role) => role.path === path))
+    .flatMap((path) => roleIn(reader, path, scope) ?? []);
+  return [...declared, ...others.filter(({ name }) => name !== '')];
+}
 
 export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFile[] {
   const { site } = reader;
@@ -86,10 +100,17 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
       plugin: id,
     })),
   );
-  const others = [...agentsIn(reader, below(own, 'agents')), ...filesAs(reader, 'command', below([user], 'prompts'))];
+  const roles = own
+    .filter(({ path, scope }) => scope === 'user' || isTrusted(reader, dirname(path)))
+    .flatMap((folder) => rolesIn(reader, folder));
+  const prompts = filesAs(reader, 'command', below([user], 'prompts'));
   return [
     ...hiding(distinctFiles([...skills, ...ofPlugins]), whySkillIsHidden(reader)),
-    ...hiding(distinctNames(others), typedByUser),
+    ...hiding(
+      firstOfEach(roles, ({ name }) => name),
+      withoutDescription,
+    ),
+    ...hiding(distinctNames(prompts), typedByUser),
   ];
 }
 
@@ -117,7 +138,7 @@ export function findMemory(reader: Reader): MemoryFile[] {
   const fallbacks = asTexts(setting(reader, 'project_doc_fallback_filenames')?.value);
   const user = memoryAt(reader, 'user', ...names.map((name) => join(codexHome(reader.site), name))).slice(0, 1);
   let left = asNumber(setting(reader, 'project_doc_max_bytes')?.value) ?? PROJECT_DOC_BYTES;
-  const project = foldersOf(reader)
+  const project = (trustLevel(reader)?.value === 'untrusted' ? [] : foldersOf(reader))
     .flatMap((folder) =>
       memoryAt(reader, 'project', ...[...names, ...fallbacks].map((name) => join(folder, name))).slice(0, 1),
     )

@@ -8,7 +8,16 @@ import { historyHabits } from './own-load.ts';
 import { findPlugins } from './plugins.ts';
 import { toolName, wording } from './sends.ts';
 import { findServers } from './servers.ts';
-import { activeFiles, codexHome, findModel, hooksOff, locations, reportProfileKey, setting } from './settings.ts';
+import {
+  activeFiles,
+  codexHome,
+  findModel,
+  hooksOff,
+  locations,
+  reportProfileKey,
+  reportUntrusted,
+  setting,
+} from './settings.ts';
 
 export const codex: Host = {
   id: 'codex',
@@ -18,10 +27,11 @@ export const codex: Host = {
   marks: (site) => [codexHome(site), ...['.codex', 'AGENTS.md', '.agents/skills'].map((name) => join(site.dir, name))],
   find(reader) {
     const plugins = findPlugins(reader);
-    const hookFiles = reader.files.flatMap(
+    const hookFiles = activeFiles(reader).flatMap(
       ({ path, scope }) => reader.config({ path: join(dirname(path), 'hooks.json'), scope, format: 'json' }) ?? [],
     );
     reportProfileKey(reader);
+    reportUntrusted(reader);
     return {
       window: asNumber(setting(reader, 'model_context_window')?.value),
       textHooks: hooksOf([...activeFiles(reader), ...hookFiles], 'SessionStart', 'UserPromptSubmit'),

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { isObject } from '../../core/json.ts';
 import type { Found } from '../host.ts';
 import { hooksOffBy, type SetValue, strongest } from '../reading/config-file.ts';
@@ -12,7 +13,7 @@ import {
   systemFolder,
 } from '../reading/places.ts';
 import { openReader, type Reader } from '../reading/reader.ts';
-import { asObject, asText } from '../reading/values.ts';
+import { asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site } from '../setup.ts';
 
 type Settings = Pick<HostSetup, 'site' | 'files'>;
@@ -37,22 +38,40 @@ export function locations(site: Site): ConfigLocation[] {
   ];
 }
 
-/** The user's verdict on the project: that on its folder, else on its repository, else on a worktree's main checkout. */
-export function trustLevel({ site, files }: Settings): SetValue | undefined {
+/** The user's verdict on a folder of the project: its own, else the repository's, else a worktree's main checkout's. */
+export function trustLevel({ site, files }: Settings, folder = site.dir): SetValue | undefined {
   const own = files.filter(({ scope }) => scope !== 'project');
   const known = own.flatMap(({ value }) => Object.keys(asObject(value.projects)));
-  const folders = [site.dir, projectRoot(site), mainCheckout(site)].filter((folder) => folder !== undefined);
-  return folders
-    .flatMap((folder) =>
-      known.filter((path) => pathIdentity(path, site.platform) === pathIdentity(folder, site.platform)),
-    )
+  return asTexts([folder, projectRoot(site) ?? null, mainCheckout(site) ?? null])
+    .map((each) => pathIdentity(each, site.platform))
+    .flatMap((identity) => known.filter((path) => pathIdentity(path, site.platform) === identity))
     .map((path) => strongest(own, 'projects', path, 'trust_level'))
     .find(Boolean);
 }
 
-/** The files in force: a project's are not, where the user has marked it untrusted. */
-export const activeFiles = (settings: Settings): ConfigFile[] =>
-  settings.files.filter(({ scope }) => scope !== 'project' || trustLevel(settings)?.value !== 'untrusted');
+/** Whether it loads a folder's `.codex`. Where it has never run, as in CI, the bill is that of a user who trusts it. */
+export const isTrusted = (settings: Settings, folder: string): boolean =>
+  !existsSync(codexHome(settings.site)) || trustLevel(settings, folder)?.value === 'trusted';
+
+const activeAmong = new WeakMap<Settings['files'], ConfigFile[]>();
+
+/** The files in force. Each setting asks for them, and a user may have hundreds of projects, so they are kept. */
+export function activeFiles(settings: Settings): ConfigFile[] {
+  const { files } = settings;
+  const active =
+    activeAmong.get(files) ??
+    files.filter(({ scope, path }) => scope !== 'project' || isTrusted(settings, dirname(dirname(path))));
+  activeAmong.set(files, active);
+  return active;
+}
+
+export function reportUntrusted(reader: Reader): void {
+  for (const file of reader.files) {
+    if (activeFiles(reader).includes(file)) continue;
+    const message = 'Codex does not load this file until you trust the project, so it is not in the bill';
+    reader.report('config-ignored', message, { path: file.path });
+  }
+}
 
 export const setting = (settings: Settings, ...keys: string[]): SetValue | undefined =>
   strongest(activeFiles(settings), ...keys);

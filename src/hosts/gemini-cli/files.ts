@@ -1,4 +1,5 @@
-import { dirname, join } from 'node:path';
+import { lstatSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { valueAt } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import {
@@ -20,6 +21,10 @@ import { extensionName, geminiHome, systemFile, userFolder } from './settings.ts
 
 const IMPORT_HOPS = 5;
 
+/** It reads only the files straight in a folder of subagents, and no link among them. */
+const isPlainAgent = ({ path }: ListedFile) =>
+  basename(dirname(path)) === 'agents' && !basename(path).startsWith('_') && !lstatSync(path).isSymbolicLink();
+
 export function findListed(reader: Reader, extensions: readonly ConfigFile[]): ListedFile[] {
   const { site, files } = reader;
   const folders = (...names: string[]): ScopedFolder[] => [
@@ -31,7 +36,7 @@ export function findListed(reader: Reader, extensions: readonly ConfigFile[]): L
   ];
   const found = distinctNames([
     ...skillsIn(reader, below(folders('.agents', '.gemini'), 'skills'), 1),
-    ...filesAs(reader, 'agent', below(folders('.gemini'), 'agents')),
+    ...filesAs(reader, 'agent', below(folders('.gemini'), 'agents')).filter(isPlainAgent),
     ...filesAs(reader, 'command', below(folders('.gemini'), 'commands'), '.toml'),
   ]);
   const disabled = valuesOf(files, 'skills', 'disabled').flatMap(({ value }) => asTexts(value));
@@ -79,7 +84,10 @@ export function findMemory(reader: Reader, extensions: readonly ConfigFile[]): M
   ];
   return withImports(reader, found, {
     hops: IMPORT_HOPS,
-    allows: (path, importer) =>
-      isInside(importer.scope === 'project' ? (folders[0] ?? site.dir) : userFolder(site), path),
+    allows(path, { scope, plugin }) {
+      const extension = extensions.find((manifest) => extensionName(manifest) === plugin);
+      if (extension) return isInside(dirname(extension.path), path);
+      return isInside(scope === 'project' ? (folders[0] ?? site.dir) : userFolder(site), path);
+    },
   });
 }

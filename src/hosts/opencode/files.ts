@@ -4,7 +4,6 @@ import { stringifyJson } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
-  distinctFiles,
   distinctNames,
   filesAs,
   hiding,
@@ -17,7 +16,7 @@ import {
 import { memoryAt } from '../reading/memory.ts';
 import { inHome, projectFolders, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asObject, asText, asTexts, isOn } from '../reading/values.ts';
+import { asObject, asText, asTexts, firstOfEach, isOn } from '../reading/values.ts';
 import type { ListedFile, MemoryFile, Site } from '../setup.ts';
 import { isDenied, ownFolders, permissions, searchedFolders, userFolder } from './settings.ts';
 
@@ -74,9 +73,10 @@ export function findListed(reader: Reader): ListedFile[] {
 /** The files that a path or glob under `instructions` means. A relative one is tried in each folder up to the repository's root. */
 function instructionFiles(reader: Reader, pattern: string): string[] {
   const { site } = reader;
-  // Outside a repository the searched folders reach the root, and a glob there would walk the whole disk.
-  const bases = isAbsolute(pattern) || pattern.startsWith('~') ? [site.dir] : projectFolders(site);
   const { base, glob, isGlob } = picomatch.scan(withSlashes(pattern));
+  // Outside a repository the searched folders reach the root, where such a glob would walk the whole disk.
+  const folders = base === '' && glob.includes('**') ? projectFolders(site) : searchedFolders(site);
+  const bases = isAbsolute(pattern) || pattern.startsWith('~') ? [site.dir] : folders;
   return bases.flatMap((from) => {
     if (!isGlob) return resolveFrom(site, from, pattern);
     const folder = resolveFrom(site, from, base);
@@ -100,5 +100,7 @@ export function findMemory(reader: Reader): MemoryFile[] {
       .filter((pattern) => pattern !== '' && !/^https?:/.test(pattern))
       .flatMap((pattern) => memoryAt(reader, scope, ...instructionFiles(reader, pattern))),
   );
-  return distinctFiles([...memoryAt(reader, 'user', ...user).slice(0, 1), ...(project ?? []), ...named]);
+  // It does not follow links here, so a file with two names is sent twice.
+  const all = [...memoryAt(reader, 'user', ...user).slice(0, 1), ...(project ?? []), ...named];
+  return firstOfEach(all, ({ path }) => path);
 }

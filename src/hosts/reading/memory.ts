@@ -35,6 +35,8 @@ export function withoutComments(text: string): string {
 
 export interface ImportRules {
   hops: number;
+  /** An import in a linked file starts from where the link leads. */
+  followsLinks?: true;
   allows(path: string, importer: MemoryFile): boolean;
 }
 
@@ -46,7 +48,7 @@ export function withImports(reader: Reader, files: readonly MemoryFile[], rules:
     if (seen.has(identity)) return [];
     seen.add(identity);
     const paths = (hops === 0 ? [] : findImports(file.sent ?? file.text))
-      .map(({ path }) => resolveFrom(reader.site, dirname(file.path), path))
+      .map(({ path }) => resolveFrom(reader.site, dirname(rules.followsLinks ? identity : file.path), path))
       .filter((path) => rules.allows(path, file));
     const imported = memoryAt(reader, file.scope, ...new Set(paths));
     const inherited = { importedBy: file.path, onDemand: file.onDemand, plugin: file.plugin };
