@@ -15,4 +15,7 @@ export interface Finding {
 export interface HostFinding extends Finding {
   host?: string;
   server?: string;
+  /** What the fix would save: US dollars a month, and the share of the host's whole bill. */
+  dollars?: number;
+  share?: number;
 }

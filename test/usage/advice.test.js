@@ -5,9 +5,10 @@ import { loadConfig, parseConfig } from '../../src/config/load.ts';
 import { toolFields } from '../../src/config/lookup.ts';
 import { usage } from '../../src/features/report/usage-report.ts';
 import { suggestionLines } from '../../src/features/usage/terminal/suggestion.ts';
+import { roleHas } from '../../src/policy/access.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';
-import { jsonLines, logged, writeHistory } from './transcripts.js';
+import { jsonLines, logged, START, writeHistory } from './transcripts.js';
 
 const tool = (name, description = `Does ${name}. Then a second sentence, which brief wording leaves out.`) => ({
   name,
@@ -16,13 +17,17 @@ const tool = (name, description = `Does ${name}. Then a second sentence, which b
 });
 const NAMES = ['list', 'get', 'export', 'purge', 'import', 'archive_project'];
 const CATALOGS = [{ server: 'tasks', tools: NAMES.map((name) => tool(name)) }];
-const calls = (times, ...line) => Array(times).fill(logged(...line));
+const DAY = 24 * 60;
+/** In minutes from the start of the tests' logs. */
+const MONTH_AGO = (Date.now() - START) / 60_000 - 30 * DAY;
+/** So many calls, on each of 20 days in turn. */
+const calls = (times, ...line) => Array.from({ length: times }, (_, i) => logged(MONTH_AGO + (i % 20) * DAY, ...line));
 const LOG = [
-  ...calls(80, 0, 'tasks.list', { caller: 'ann', role: 'all' }),
-  ...calls(2, 60, 'tasks.export', { caller: 'ann', role: 'all' }),
-  ...calls(18, 29 * 24 * 60 + 1, 'tasks.get', { caller: 'bot', role: 'all' }),
-  logged(70, 'tasks.import', { caller: 'bot', role: 'all', outcome: 'denied', rule: 'scope' }),
-  logged(80, 'search_tools', {
+  ...calls(80, 'tasks.list', { caller: 'ann', role: 'all' }),
+  ...calls(2, 'tasks.export', { caller: 'ann', role: 'all' }),
+  ...calls(18, 'tasks.get', { caller: 'bot', role: 'all' }),
+  ...calls(1, 'tasks.import', { caller: 'bot', role: 'all', outcome: 'denied', rule: 'scope' }),
+  logged(MONTH_AGO + 29 * DAY + 1, 'search_tools', {
     caller: 'ann',
     role: 'all',
     args: { query: 'archiving old projects' },
@@ -108,7 +113,7 @@ test('the diff gives each caller a role, changes wording and drops a tool; it ap
 test('a tool that no search ever showed is not dropped, and stays within reach', async () => {
   const { verdictOf, after } = await advise({
     yaml: 'expose: search\n',
-    log: [logged(0, 'search_tools', { found: ['tasks.list', 'tasks.get'] }), logged(1, 'tasks.list')],
+    log: [...calls(1, 'search_tools', { found: ['tasks.list', 'tasks.get'] }), ...calls(20, 'tasks.list')],
   });
   expect([verdictOf('get'), verdictOf('purge')]).toMatchObject([
     { verdict: 'drop', shown: 'found' },
@@ -123,13 +128,40 @@ tools: { tasks.export: { keep: true } }
 flows: { tidy: { skill: s, steps: [{ id: a, tools: [tasks.purge] }] } }\n`;
   const { after } = await advise({
     yaml,
-    log: ['list', 'import'].map((name) => logged(0, `tasks.${name}`, { role: 'clerk' })),
+    log: ['list', 'import'].flatMap((name) => calls(20, `tasks.${name}`, { role: 'clerk' })),
   });
   expect(parseConfig(after, 'tare.yaml').roles.get('clerk')).toEqual({
     tools: ['tasks.list'],
     onDemand: ['tasks.purge'],
     budget: 4000,
   });
+});
+
+test.for([
+  ['one day', Array(30).fill(logged(MONTH_AGO, 'tasks.list', { role: 'clerk' }))],
+  ['two days a month apart', [0, 29 * DAY].map((at) => logged(MONTH_AGO + at, 'tasks.list', { role: 'clerk' }))],
+  [
+    'last year',
+    Array.from({ length: 20 }, (_, i) => logged(MONTH_AGO - (400 + i) * DAY, 'tasks.list', { role: 'clerk' })),
+  ],
+])('a history of %s takes no tool out of a role', async ([, log]) => {
+  for (const role of ['[tasks.*, depot.*]', '{ tools: [tasks.get, depot.*], onDemand: [tasks.*, "!tasks.get"] }']) {
+    const { after, verdicts } = await advise({ yaml: `roles: { clerk: ${role} }\n`, log });
+    const clerk = parseConfig(after, 'tare.yaml').roles.get('clerk');
+    expect([...NAMES.map((name) => `tasks.${name}`), 'depot.any'].filter((id) => !roleHas(clerk, id))).toEqual([]);
+    expect(verdicts.filter(({ verdict }) => verdict === 'drop')).toEqual([]);
+  }
+});
+
+test('a role that loses tools says how many, and keeps a server whose tools are not known', async () => {
+  expect(suggestionLines(await advise()).join('\n')).toMatch(
+    /Role bot .* it loses 2 tools that it did not call in 18 days/,
+  );
+  const { after } = await advise({
+    yaml: 'roles: { clerk: [tasks.*, depot.*] }\n',
+    log: calls(20, 'tasks.list', { role: 'clerk' }),
+  });
+  expect(roleHas(parseConfig(after, 'tare.yaml').roles.get('clerk'), 'depot.any')).toBe(true);
 });
 
 test('with no gateway and no config, it proposes a new file with a role for the host', async () => {
@@ -165,18 +197,18 @@ test('a server that only wraps local commands gets the four questions', async ()
 });
 
 test('tools that are dropped for one reason stand under it, each with what it saves', async () => {
-  const found = await advise({ yaml: 'expose: static\n', log: [logged(0, 'tasks.list')] });
+  const found = await advise({ yaml: 'expose: static\n', log: calls(20, 'tasks.list') });
   const drops = found.suggestion.changes.filter(({ kind }) => kind === 'drop');
   const text = suggestionLines(found).join('\n');
   const saved = drops.reduce((sum, { saves }) => sum + saves, 0);
-  expect(text).toContain(`# Drop 5 tools (saves ${saved} tokens a turn): no calls in 1 day; shown to the model.`);
+  expect(text).toContain(`# Drop 5 tools (saves ${saved} tokens a turn): no calls in 19 days; shown to the model.`);
   for (const { subject, saves } of drops) expect(text).toContain(`${subject} (${saves})`);
 });
 
 test('a change to a value that an anchor shares is left to the user, and the rest still applies', async () => {
   const found = await advise({
     yaml: 'tools:\n  tasks.purge: &slow { timeout: 5s }\n  tasks.list: *slow\n',
-    log: [logged(0, 'tasks.list')],
+    log: calls(20, 'tasks.list'),
   });
   const config = parseConfig(found.after, 'tare.yaml');
   expect(['list', 'purge', 'get'].map((name) => toolFields(config, `tasks.${name}`).manual)).toEqual([
@@ -190,7 +222,7 @@ test('a change to a value that an anchor shares is left to the user, and the res
 test("a tool that is gone, or that is not the config's, gets no wording", async () => {
   const { suggestion, verdictOf } = await advise({
     yaml: 'servers: { tasks: { command: t } }\n',
-    log: [...calls(80, 0, 'tasks.list'), logged(1, 'tasks.gone'), logged(2, 'other.rare')],
+    log: [...calls(80, 'tasks.list'), ...calls(1, 'tasks.gone'), ...calls(1, 'other.rare')],
   });
   expect([verdictOf('gone'), suggestion.changes.filter(({ kind }) => kind === 'brief')]).toEqual([undefined, []]);
 });

@@ -1,16 +1,10 @@
 import { formatCount } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Price } from '../../features/tune/change.ts';
-import {
-  checklistLines,
-  figuresOf,
-  headingLines,
-  priceText,
-  reasonsOf,
-  verdictLines,
-} from '../../features/tune/terminal.ts';
+import { checklistLines, figuresOf, headingLines, reasonsOf, verdictLines } from '../../features/tune/terminal.ts';
 import { type HostTune, tune } from '../../features/tune/tune.ts';
 import { hostsWith } from '../../hosts/registry.ts';
+import { priceText } from '../../render/savings.ts';
 import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';

@@ -1,7 +1,7 @@
 import { readSavedTools } from '../../catalog/saved.ts';
 import type { Config } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
-import type { UsageOptions } from '../../features/tune/role/advise.ts';
+import type { UsageOptions } from '../../features/report/usage-advice.ts';
 import { logNeedsConsent } from '../../features/usage/observe.ts';
 import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
@@ -31,7 +31,7 @@ async function servedCatalogs(config: Config, { trust }: UsageFlags): Promise<re
 }
 
 /** The servers that the hosts start themselves, as `tare audit` lists them. */
-async function hostCatalogs({ host, trust }: UsageFlags): Promise<ServerCatalog[]> {
+async function hostCatalogs({ host, trust }: UsageFlags): Promise<Pick<UsageOptions, 'catalogs' | 'surveyed'>> {
   const { catalogsOf, survey } = await import('../../features/audit/survey.ts');
   const surveyed = await survey({
     env: process.env,
@@ -41,19 +41,21 @@ async function hostCatalogs({ host, trust }: UsageFlags): Promise<ServerCatalog[
     onProgress: showProgress,
   });
   for (const { rule, message } of surveyed.findings) if (rule.startsWith('server-')) warn(printable(message));
-  return catalogsOf({ ...surveyed, gateways: [] });
+  return { catalogs: catalogsOf({ ...surveyed, gateways: [] }), surveyed };
 }
 
 async function catalogsFor(flags: UsageFlags, config: Config | undefined, trusted: boolean) {
-  if (flags.from) return savedCatalogs(flags.from);
-  if (config?.servers.size) return trusted ? servedCatalogs(config, flags) : undefined;
-  return (flags.suggest || isCostTable(flags)) && flags.transcripts ? hostCatalogs(flags) : undefined;
+  if (flags.from) return { catalogs: savedCatalogs(flags.from) };
+  if (config?.servers.size) return trusted ? { catalogs: await servedCatalogs(config, flags) } : {};
+  return (flags.suggest || isCostTable(flags)) && flags.transcripts ? hostCatalogs(flags) : {};
 }
 
 /** The config, the log and the tools' definitions, as far as the flags and the user's consent reach. */
-export async function settingOf(flags: UsageFlags): Promise<Pick<UsageOptions, 'config' | 'log' | 'catalogs'>> {
+export async function settingOf(
+  flags: UsageFlags,
+): Promise<Pick<UsageOptions, 'config' | 'log' | 'catalogs' | 'surveyed'>> {
   const config = optionalConfig(flags);
-  if (!config) return { log: flags.log, catalogs: await catalogsFor(flags, config, false) };
+  if (!config) return { log: flags.log, ...(await catalogsFor(flags, config, false)) };
 
   const forServers = !flags.from && config.servers.size > 0;
   const forLog = flags.log === undefined && logNeedsConsent(config);
@@ -61,5 +63,5 @@ export async function settingOf(flags: UsageFlags): Promise<Pick<UsageOptions, '
   if (!trusted && (forLog || forServers)) {
     warn(`${untrusted(config).message} Until then its ${forLog ? 'call log is' : "servers' tools are"} left out.`);
   }
-  return { config, log: forLog && !trusted ? false : flags.log, catalogs: await catalogsFor(flags, config, trusted) };
+  return { config, log: forLog && !trusted ? false : flags.log, ...(await catalogsFor(flags, config, trusted)) };
 }

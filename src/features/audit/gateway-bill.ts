@@ -12,11 +12,13 @@ import { visibleTools } from '../../policy/access.ts';
 import { offeredSkills } from '../../skills/offered.ts';
 import { tokenCounterOf } from '../../tokens/budget/budget-counter.ts';
 import type { Counter } from '../../tokens/counter.ts';
-import { TYPICAL_ROLE } from './advice.ts';
 import type { Choice, GatewayBill, RoleBill } from './bill.ts';
 import type { SurveyedGateway, SurveyedHost } from './survey.ts';
 import { everyTurnOf } from './totals.ts';
 import { weighHost } from './weigh-host.ts';
+
+/** The tools of a role that nobody has written yet. */
+export const TYPICAL_ROLE = 10;
 
 export interface Counters {
   /** The bill's tokenizer. */

@@ -4,7 +4,6 @@ import type { ServerCatalog } from '../../core/tools.ts';
 import { hostNamed, isInstalled } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
-import { adviceFor } from './advice.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
 import { brokenInstalls } from './broken-installs.ts';
 import { type Counters, gatewayCatalogs, gatewayChoices, surfaceOf } from './gateway-bill.ts';
@@ -122,12 +121,10 @@ export async function weighSurveyed(
     ),
     items,
   };
-  const searches = setup.toolSearch.state !== 'absent' || (gateways.length > 0 && host.catalogs.length === 0);
   const findings = [
     ...ofProbe,
     ...(await brokenInstalls(setup)),
     ...searchFindings(setup, catalogs, estimate, counter),
-    ...adviceFor(bill, searches),
     ...(probed ? [] : hookFindings(setup)),
     ...losses(bill),
     ...limitFindings(setup, bill),

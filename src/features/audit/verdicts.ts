@@ -57,8 +57,11 @@ export function losses({ items }: HostBill): BillFinding[] {
   return [...findings, { rule: 'listing-over-limit', severity: 'warn', message, fix }];
 }
 
-/** Errors first, then by saving. */
+/** Errors first, then by the share of the bill that is saved, then by tokens. */
 export const rankFindings = (findings: readonly BillFinding[]): BillFinding[] =>
   findings.toSorted(
-    (a, b) => Number(b.severity === 'error') - Number(a.severity === 'error') || (b.saves ?? 0) - (a.saves ?? 0),
+    (a, b) =>
+      Number(b.severity === 'error') - Number(a.severity === 'error') ||
+      (b.share ?? 0) - (a.share ?? 0) ||
+      (b.saves ?? 0) - (a.saves ?? 0),
   );

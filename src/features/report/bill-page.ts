@@ -3,6 +3,7 @@ import { page } from '../../render/html/document.ts';
 import { type Content, html } from '../../render/html/markup.ts';
 import { chart, folded, note, section, sentences, sortable, tiles } from '../../render/html/parts.ts';
 import { shortPath, shortPlace, type TerminalView } from '../../render/layout.ts';
+import { priceText } from '../../render/savings.ts';
 import { formatDollars, formatShare, plural } from '../../render/terminal.ts';
 import type { Bill, BillFinding, HostBill } from '../audit/bill.ts';
 import { answerTexts, headlineText } from '../audit/terminal/summary.ts';
@@ -108,7 +109,8 @@ const SEVERITIES = { error: 'Error:', warn: 'Warning:', info: '' };
 function findingText(finding: BillFinding, view: TerminalView): string {
   const { severity, message, fix, saves } = finding;
   const place = shortPlace(finding, view);
-  const saving = saves && `Saves ${plural(saves, 'token')} a turn.`;
+  const saved = [priceText(finding), saves && `${plural(saves, 'token')} a turn`].filter(Boolean).join(', ');
+  const saving = saved && `Saves ${saved}.`;
   return [saves === undefined && SEVERITIES[severity], message, place && `(${place})`, fix, saving]
     .filter(Boolean)
     .join(' ');

@@ -1,11 +1,12 @@
 // Bare `tare`: one host's whole bill, its fixed load by part, its three best changes, and the next command.
 import { formatCount } from '../../core/amounts.ts';
 import { note, paragraphs, type TerminalView, wrap } from '../../render/layout.ts';
+import { dollarsText, priceText } from '../../render/savings.ts';
 import { plural } from '../../render/terminal.ts';
 import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
-import { activeLines, billHeadline, dollarsText, figuresOf, priceText } from '../tune/terminal.ts';
+import { activeLines, billHeadline, figuresOf } from '../tune/terminal.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;

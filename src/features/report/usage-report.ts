@@ -1,13 +1,13 @@
 import { HOST_IDS, hostNamed } from '../../hosts/registry.ts';
 import { PRICE_LIST } from '../../tokens/prices/listed.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
-import type { UsageOptions } from '../tune/role/advise.ts';
 import { closeBreakdown } from '../usage/breakdown.ts';
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import { observe } from '../usage/observe.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
 import { whatIfOf } from '../usage/what-if.ts';
 import { needsRequests, tuneOutcomes, tunesInForce } from './outcomes.ts';
+import type { UsageOptions } from './usage-advice.ts';
 
 /** Gives each row the command that brings it about in one of these hosts. */
 async function withCommands(rows: readonly WhatIf[], hosts: readonly string[]): Promise<WhatIf[]> {
@@ -36,9 +36,7 @@ export async function usage(options: UsageOptions): Promise<Usage> {
     (id) => hostNamed(id).loadTuning && observed.conversations.some(({ host }) => host === id),
   );
   const advice =
-    span && (catalogs || suggest)
-      ? await (await import('../tune/role/advise.ts')).advise(observed, options)
-      : undefined;
+    span && (catalogs || suggest) ? await (await import('./usage-advice.ts')).advise(observed, options) : undefined;
   return {
     span,
     totals,

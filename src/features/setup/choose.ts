@@ -3,7 +3,6 @@ import type { Finding } from '../../core/findings.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { firstOfEach } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, newSlot, type OwnScope, SCOPES } from '../../hosts/slots.ts';
-import { gatewayPays } from '../audit/advice.ts';
 import { asCatalog } from '../audit/gateway-bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
@@ -13,6 +12,13 @@ import type { InitContext } from './context.ts';
 import { draftGateway, type GatewayDraft, type GatewayTarget } from './gateway.ts';
 import { brokenNames, doesNotPay, notesOn } from './notes.ts';
 import { projectFolderOf } from './shared.ts';
+
+/** A change to a server is worth its trouble from here. */
+const LEAST_SAVING = { tokens: 2000, share: 0.1 };
+
+/** Whether a fall in a host's `everyTurn` outweighs a gateway's round trips and upkeep. */
+export const gatewayPays = (before: number, after: number): boolean =>
+  before - after >= Math.max(LEAST_SAVING.tokens, before * LEAST_SAVING.share);
 
 /** The gateways chosen so far, with what the host would then list, and send on each turn. */
 interface GatewayChoice {

@@ -7,9 +7,10 @@ import { matchesGlob } from '../../core/globs.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { formatShare } from '../../render/terminal.ts';
 import type { Counter } from '../../tokens/counter.ts';
+import type { BillItem } from '../audit/bill.ts';
 import { ENOUGH, type HistorySize, sizeInWords } from '../usage/enough-history.ts';
 import type { Change, TuneChange } from './change.ts';
-import { divided, type Measure, type PlannedHost, withEdits } from './planned-host.ts';
+import { divided, type Measure, type PlannedHost, switchedOff, withEdits } from './planned-host.ts';
 import type { Effect, Pricing } from './pricing.ts';
 
 /** Ids of changes, or globs of them. */
@@ -44,6 +45,8 @@ export interface Plan {
   lines: PlanLine[];
   /** With the chosen changes. */
   planned: PlannedHost;
+  /** What the chosen changes switch off as unused. */
+  unused: BillItem[];
   findings: Finding[];
 }
 
@@ -95,6 +98,7 @@ export async function choosePlan(
   const skipPatterns = skip.filter((id) => id.includes('*'));
   const findings: Finding[] = [];
   const chosen: PlanLine[] = [];
+  const unused: BillItem[] = [];
   let planned = start;
 
   function wishFor(change: Change): number {
@@ -127,7 +131,9 @@ export async function choosePlan(
 
   /** One of each group of alternatives, then the neighbours of a batch as one step. */
   function* stepsOf(some: readonly Change[], groupOf: (change: Change) => string): Generator<Change[]> {
-    for (const step of groupBy(some, (change) => change.batch?.group ?? groupOf(change)).values()) {
+    for (const step of groupBy(some, (change) =>
+      change.batch ? `${change.kind} ${change.batch.group}` : groupOf(change),
+    ).values()) {
       if (step[0]?.batch) yield step;
       else
         yield step
@@ -222,6 +228,7 @@ export async function choosePlan(
 
   for (const step of stepsOf(changes.filter(wishFor), setOf)) {
     const { lines, next } = await tried(planned, step);
+    if (lines[0]?.change.kind === 'unused') unused.push(...switchedOff(planned, next));
     planned = next;
     for (const line of lines) chosen.push({ ...line, shown: { ...line.shown, chosen: true } });
   }
@@ -245,5 +252,5 @@ export async function choosePlan(
     if (other !== change.id) findings.push({ rule: 'change-does-not-pay', severity: 'info', message });
   }
   lines.sort((a, b) => (b.shown.share ?? 0) - (a.shown.share ?? 0) || b.saves - a.saves);
-  return { lines, planned, findings };
+  return { lines, planned, unused, findings };
 }

@@ -1,4 +1,6 @@
 // Gathers the facts of one host, and the changes that each kind offers for them. Every screen that advises starts here.
+import type { Config } from '../../config/load.ts';
+import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
@@ -10,12 +12,13 @@ import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import { changeStatus } from '../setup/change-status.ts';
 import { type InitOptions, planInit } from '../setup/init.ts';
 import { isEnough, tooLittleHistory } from '../usage/enough-history.ts';
-import { type ObserveOptions, observe } from '../usage/observe.ts';
+import { logNeedsConsent, type ObserveOptions, observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 import { otherVersionNotes } from './ask-host.ts';
 import type { Price, TuneChange } from './change.ts';
 import { changesFor } from './changes/all.ts';
 import { gatewayChange } from './changes/gateway.ts';
+import { roleChanges } from './changes/role.ts';
 import { type Offers, type Plan, shareOfLines } from './choose.ts';
 import { type HostHistory, historyOf, projectTest } from './history.ts';
 import { weighed } from './planned-host.ts';
@@ -34,6 +37,8 @@ export interface ActiveChange {
 export interface HostOffers extends Offers {
   history: HostHistory;
   active: ActiveChange[];
+  /** The configs of its gateways that were run to list their tools. */
+  configs: string[];
   /** What the user should know of the history. */
   notes: Finding[];
 }
@@ -49,14 +54,29 @@ export interface PlanSummary extends Price {
 
 export type PlanOptions = Omit<InitOptions, 'agree'> & { model?: string; window?: number };
 
-/** A host's conversations, with their prices and their recorded requests. */
+/** A config whose servers were listed has the user's consent. */
+const mayReadLog = (config: Config, { gateways }: Survey) =>
+  !logNeedsConsent(config) ||
+  gateways.some((gateway) => gateway.config.path === config.path && gateway.catalogs.length > 0);
+
+/** A host's conversations and its gateway's calls. A log that cannot be read does not cost the user the plan. */
 export async function observeHost(
-  { setup }: SurveyedHost,
-  options: Pick<ObserveOptions, 'config' | 'log' | 'warn'>,
+  host: SurveyedHost,
+  surveyed: Survey,
+  warn: ObserveOptions['warn'],
 ): Promise<Observed> {
-  const hosts = TRANSCRIPT_HOSTS.filter((id) => id === setup.host);
-  const prices = await loadPrices(options.config?.prices);
-  return (await observe({ ...setup.site, ...options, hosts, whatIf: true }, { wholeLog: true, prices })).observed;
+  const config = host.gateways[0]?.gateway.config ?? surveyed.config;
+  const hosts = TRANSCRIPT_HOSTS.filter((id) => id === host.setup.host);
+  const prices = await loadPrices(config?.prices);
+  const read = async (log: false | undefined) =>
+    (await observe({ ...host.setup.site, config, log, warn, hosts, whatIf: true }, { wholeLog: true, prices }))
+      .observed;
+  if (!config || !mayReadLog(config, surveyed)) return read(false);
+  return read(undefined).catch((error: unknown) => {
+    if (!(error instanceof TareError)) throw error;
+    warn?.(`the call log is left out: ${error.message}`);
+    return read(false);
+  });
 }
 
 function historyNotes(id: string, { user }: HostHistory): Finding[] {
@@ -80,6 +100,7 @@ export async function offersFor(
   const gateway = gatewayChange(host, (changed) =>
     planInit(changed, surveyed, counters, { ...options, config: undefined, hooks: false }),
   );
+  const ofGateway = [...roleChanges(host, observed, counters), gateway];
   const facts = tuning && {
     setup,
     tuning,
@@ -94,8 +115,9 @@ export async function offersFor(
   const { inForce, takenBack } = changeStatus(setup.host, setup.site);
   return {
     start,
-    changes: facts ? changesFor(facts, [gateway]) : [gateway],
+    changes: facts ? changesFor(facts, ofGateway) : ofGateway,
     takenBack,
+    configs: host.gateways.flatMap(({ gateway }) => (gateway.catalogs.length > 0 ? gateway.config.path : [])),
     active: inForce.map(({ id, message, at, dollars }) => ({ id, message, at, dollars })),
     pricing: openPricing(observed, history.user, projectTest(setup.site), await loadPrices(config?.prices)),
     size: history.user,

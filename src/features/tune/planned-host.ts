@@ -50,6 +50,13 @@ export function withEdits(
   return weighed({ ...host, setup, catalogs, files }, counter);
 }
 
+/** The items that were within the model's reach, and are no longer. */
+export function switchedOff(before: PlannedHost, after: PlannedHost): BillItem[] {
+  const keyOf = ({ kind, server, name }: BillItem) => `${kind} ${server} ${name}`;
+  const on = new Set(after.items.filter(({ loading }) => loading !== 'off').map(keyOf));
+  return before.items.filter((item) => item.loading !== 'off' && !on.has(keyOf(item)));
+}
+
 /** Tokens a turn by what brings them: `plugin ID`, `server NAME`, or an item's own kind and name. */
 function tokensByOwner({ items }: PlannedHost): Map<string, number> {
   const sums = new Map<string, number>();

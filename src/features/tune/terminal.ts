@@ -1,9 +1,9 @@
-// The plan as lines of a terminal: dollars a month and the share of the whole bill first, then tokens a turn.
+// The plan as lines of a terminal.
 import { formatCount } from '../../core/amounts.ts';
 import { note, type TerminalView, wrap } from '../../render/layout.ts';
-import { formatDollars, formatShare } from '../../render/terminal.ts';
+import { dollarsText, priceText, savingColumns } from '../../render/savings.ts';
 import { sizeInWords } from '../usage/enough-history.ts';
-import type { Price, TuneChange } from './change.ts';
+import type { TuneChange } from './change.ts';
 import type { PlanSummary } from './plan.ts';
 import type { HostTune } from './tune.ts';
 
@@ -12,33 +12,8 @@ const KINDS = { safe: 'safe', unused: 'unused', tradeoff: 'trade-off' };
 const CHANGES_SHOWN = 14;
 const ACTIVE_NAMED = 8;
 
-/** An estimate of ten dollars or more has no cents. */
-export function dollarsText(dollars: number): string {
-  if (Math.abs(dollars) >= 10) return `${dollars < 0 ? '-' : ''}$${formatCount(Math.round(Math.abs(dollars)))}`;
-  return dollars > 0 && dollars < 0.01 ? '<$0.01' : formatDollars(dollars, 2);
-}
-
-/** "$12 a month, 4.1% of the bill". Empty with no history. */
-export function priceText({ dollars, share }: Price): string {
-  if (share === undefined) return '';
-  const ofBill = `${formatShare(share, 1)} of the bill`;
-  return dollars === undefined ? ofBill : `${dollarsText(dollars)} a month, ${ofBill}`;
-}
-
-/** What each change saves, in columns that all share, and the names of those columns. */
-export function figuresOf(changes: readonly TuneChange[]): { figures: string[]; legend: string } {
-  const savings = changes.map((change) => change.apart ?? change);
-  const columns = Object.entries({
-    'dollars a month': savings.map(({ dollars }) => (dollars ? dollarsText(dollars) : '')),
-    'share of the bill': savings.map(({ share }) => (share ? formatShare(share, 1) : '')),
-    'tokens a turn': savings.map(({ saves = 0 }) => (saves > 0 ? formatCount(saves) : '')),
-  }).filter(([, cells]) => cells.some(Boolean));
-  const widths = columns.map(([, cells]) => Math.max(...cells.map(({ length }) => length)));
-  return {
-    figures: changes.map((_, i) => columns.map(([, cells], c) => (cells[i] ?? '').padStart(widths[c] ?? 0)).join('  ')),
-    legend: columns.length > 0 ? `saved: ${columns.map(([name]) => name).join(', ')}` : '',
-  };
-}
+export const figuresOf = (changes: readonly TuneChange[]) =>
+  savingColumns(changes.map((change) => change.apart ?? change));
 
 export const reasonsOf = ({ kind, evidence, givesUp }: TuneChange): string =>
   [`${KINDS[kind]}${evidence ? `: ${evidence}` : ''}.`, givesUp && `Gives up ${givesUp}.`].filter(Boolean).join(' ');

@@ -7,7 +7,7 @@ import { loadCounter } from '../../tokens/counter.ts';
 import { loadCounters } from '../audit/audit.ts';
 import { type ProbeOptions, probe } from '../audit/probe/probe.ts';
 import { type SurveyedHost, survey } from '../audit/survey.ts';
-import { applyPlan } from '../setup/apply.ts';
+import { applyPlan, rememberConsent } from '../setup/apply.ts';
 import { diffOf, type FileDiff } from '../setup/diff.ts';
 import { type InitOptions, leftAsItIs } from '../setup/init.ts';
 import { takeBackAtOnce } from '../setup/undo.ts';
@@ -126,6 +126,9 @@ async function tuneHost(
     tuned,
   };
   const { backup, failures } = await applyPlan(written, setup, options);
+  // The person has just read the edits to these configs, which they had trusted.
+  const configs = offers.configs.filter((config) => files.some(({ path }) => path === config));
+  await rememberConsent({ ...setup, servers: [] }, configs);
   const rejected = answers ? await (await import('./check-config.ts')).rejectedChanges(setup, tuned) : [];
   const gone = rejected.map((change) => change.id);
   if (backup && gone.length > 0) takeBackAtOnce(backup, gone, options.env);
@@ -174,7 +177,7 @@ export async function tune(options: TuneOptions): Promise<TuneResult> {
   for (const found of hosts) {
     const asked = await askHost(found.setup, await loadCounter(), options);
     const host = { ...found, setup: asked.setup };
-    const observed = await observeHost(host, { config: surveyed.config, log: false, warn: options.warn });
+    const observed = await observeHost(host, surveyed, options.warn);
     all.push({ host, asked, offers: await offersFor(host, { surveyed, counters, observed }, options) });
   }
   checkIds(

@@ -12,6 +12,8 @@ export interface CallerUse {
   direct: boolean;
   /** Calls that reached a tool, or would have with valid arguments. */
   calls: Map<ToolId, number>;
+  /** The days that it called on, counted from 1970. */
+  days: Set<number>;
 }
 
 /** The turns of one host's conversations that used the gateway in one role. */

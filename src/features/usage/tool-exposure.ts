@@ -5,6 +5,7 @@ import { isServerTool, looseName } from './tool-ids.ts';
 import type { Shown } from './usage.ts';
 import type { Use } from './uses.ts';
 
+const DAY_MS = 86_400_000;
 const SEARCHES_KEPT = 2000;
 const STRENGTH: readonly Shown[] = ['named', 'found', 'listed'];
 
@@ -32,19 +33,21 @@ export function openToolExposure(): ToolExposure {
     for (const id of ids) raise(shownIds, id, how);
   }
 
-  function note({ id, caller, role, outcome, fault, search, source, viaGateway }: Use): void {
+  function note({ id, at, caller, role, outcome, fault, search, source, viaGateway }: Use): void {
     if (search) {
       show(search.found, 'found');
       entryOf(open, caller, () => []).push(search);
     }
     if (!isServerTool(id) || fault === 'unknown-tool' || (outcome === 'denied' && !fault)) return;
     const direct = source === 'transcript' && !viaGateway;
-    const { calls } = entryOf(callers, `${caller}\n${role}\n${direct}`, () => ({
+    const { calls, days } = entryOf(callers, `${caller}\n${role}\n${direct}`, () => ({
       caller,
       role,
       direct,
       calls: new Map(),
+      days: new Set<number>(),
     }));
+    days.add(Math.floor(at / DAY_MS));
     calls.set(id, (calls.get(id) ?? 0) + 1);
     for (const earlier of open.get(caller)?.splice(0) ?? []) {
       if (!earlier.found.some((found) => looseName(found) === looseName(id))) fruitless.push(earlier);

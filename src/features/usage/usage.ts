@@ -295,7 +295,7 @@ export interface HostUsage extends Pick<Usage, 'span' | 'concentration'> {
 }
 
 /** One proposed change to tare.yaml. */
-export interface Change {
+export interface SuggestedChange {
   kind: 'drop' | 'brief' | 'full' | 'role';
   /** A tool's id, a glob or a role's name. */
   subject: string;
@@ -321,7 +321,7 @@ export interface Suggestion {
   path: string;
   /** A unified diff, empty where there is nothing to change. */
   diff: string;
-  changes: Change[];
+  changes: SuggestedChange[];
   servers: ServerQuestions[];
   /** Set where no gateway would read the file, so that the diff alone saves nothing. */
   unread?: true;

@@ -6,6 +6,7 @@ import { GATEWAY, idOfListed, isGatewayTool } from './tool-ids.ts';
 /** One call, as its transcript and the log tell it together. */
 export interface Use extends Pick<SeenCall, 'outcome' | 'fault' | 'skill'> {
   id: ToolId;
+  at: number;
   caller: string;
   role?: string;
   /** Whether the gateway served it to a model. */
@@ -32,6 +33,7 @@ export function usesOfLine(line: LoggedCall, log: LogIndex, cutsAt: number): Use
     const without = isGatewayTool(tool) ? 0 : estimateTokens(Math.min(resultBytes, cutsAt));
     return {
       id: tool,
+      at: line.at,
       outcome,
       fault,
       caller,
@@ -59,6 +61,7 @@ export function usesOfCall(
   const withheld = isGatewayTool(id) ? -tokens : 0;
   const seen: Use = {
     id,
+    at,
     outcome,
     fault,
     skill,

@@ -9,6 +9,7 @@ import {
   titled,
   wrap,
 } from '../../../render/layout.ts';
+import { savingColumns } from '../../../render/savings.ts';
 import { type Cell, plural } from '../../../render/terminal.ts';
 import type { Bill, BillFinding, Choice, GatewayBill, HostBill } from '../bill.ts';
 import { subtotal } from '../totals.ts';
@@ -53,7 +54,7 @@ function adviceLines(findings: readonly BillFinding[], partial: boolean, view: T
     ];
   }
   const shown = advice.slice(0, view.detail ? undefined : ADVICE_SHOWN);
-  const figures = shown.map(({ saves = 0 }) => `-${formatCount(saves)}`);
+  const { figures, legend } = savingColumns(shown);
   const column = Math.max(...figures.map(({ length }) => length)) + 2;
   const lines = shown.flatMap((finding, i) => {
     const lead = (figures[i] ?? '').padStart(column);
@@ -61,7 +62,7 @@ function adviceLines(findings: readonly BillFinding[], partial: boolean, view: T
     return [view.paint('green', lead) + first.slice(lead.length), ...rest];
   });
   const more = advice.length - shown.length;
-  const heading = view.paint('bold', 'What to do') + view.paint('dim', ' (tokens a turn)');
+  const heading = view.paint('bold', 'What to do') + view.paint('dim', ` (${legend})`);
   return [heading, ...lines, ...(more > 0 ? note(`${more} more with --detail.`, view) : [])];
 }
 

@@ -5,6 +5,7 @@ import type { Config } from '../../../config/load.ts';
 import type { ServerCatalog, ToolId } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import type { BillItem } from '../../audit/bill.ts';
+import { surfaceOf } from '../../audit/gateway-bill.ts';
 import type { CallerUse } from '../../usage/observed.ts';
 import { idOfListed, isServerTool } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';
@@ -13,6 +14,8 @@ import type { Shown, Verdict } from '../../usage/usage.ts';
 export interface OfferedItem extends Pick<Verdict, 'kind' | 'id' | 'tokens' | 'everyTurn'> {
   /** What the present set-up says: `listed`, or `never` where only the gateway's search could have shown it. */
   shown?: Shown;
+  /** Whether the host's plan switches it off as unused. Absent for what no setting of a host reaches. */
+  isUnused?: boolean;
 }
 
 export type CallerRef = Partial<Pick<CallerUse, 'caller' | 'role'>>;
@@ -26,11 +29,35 @@ export interface CatalogContext {
   surfaceFor(config: Config, caller: CallerRef): Promise<Surface>;
 }
 
-export function offersOfBill(items: readonly BillItem[]): OfferedItem[] {
-  return items.flatMap(({ kind, server = '', name, tokens, everyTurn, loading }): OfferedItem | [] => {
+export const catalogContextOf = (
+  config: Config,
+  catalogs: readonly ServerCatalog[],
+  counters: { counter: Counter; budgets: Counter },
+): CatalogContext => ({
+  config,
+  catalogs,
+  counter: counters.counter,
+  surfaceFor(under, { caller = '', role }) {
+    // A role that the log names may be gone from the config by now.
+    const access = { role: under.roles.has(role ?? '') ? role : undefined, scopes: under.callers.get(caller)?.scopes };
+    return surfaceOf({ config: under, catalogs: [...catalogs] }, access, counters);
+  },
+});
+
+const idOfItem = ({ kind, server = '', name }: BillItem) =>
+  kind === 'tool' ? idOfListed({ server, tool: name }) : name;
+
+/** `unused` is what the host's plan switches off, where it has one. */
+export function offersOfBill(items: readonly BillItem[], unused?: readonly BillItem[]): OfferedItem[] {
+  const unusedIds = unused && new Set(unused.map((item) => `${item.kind} ${idOfItem(item)}`));
+  return items.flatMap((item): OfferedItem | [] => {
+    const { kind, tokens, everyTurn, loading } = item;
     if (loading === 'off' || (kind !== 'tool' && kind !== 'skill')) return [];
-    const id = kind === 'tool' ? idOfListed({ server, tool: name }) : name;
-    return isServerTool(id) ? { kind, id, tokens, everyTurn, shown: loading === 'sent' ? 'listed' : undefined } : [];
+    const id = idOfItem(item);
+    const isUnused = unusedIds?.has(`${kind} ${id}`);
+    return isServerTool(id)
+      ? { kind, id, tokens, everyTurn, isUnused, shown: loading === 'sent' ? 'listed' : undefined }
+      : [];
   });
 }
 

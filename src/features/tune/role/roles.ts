@@ -1,21 +1,22 @@
 import type { Config } from '../../../config/load.ts';
 import type { Role } from '../../../config/sections/roles.ts';
-import { matchesList } from '../../../core/globs.ts';
+import { matchesGlob, matchesList } from '../../../core/globs.ts';
 import type { ToolId } from '../../../core/tools.ts';
 import { roleHas } from '../../../policy/access.ts';
 import type { CallerUse } from '../../usage/observed.ts';
 import { looseName } from '../../usage/tool-ids.ts';
 import type { Verdict } from '../../usage/usage.ts';
-import { hotTools, whyKept } from './verdicts.ts';
+import { hasEnoughDays, hotTools, whyKept } from './verdicts.ts';
 
 export type RoleLists = Pick<Role, 'tools' | 'onDemand'>;
 
 /** Models choose well among this many tools. */
 const MOST_LISTED = 20;
 
-/** The caller's hot tools, and on demand whatever else it may need. It never holds a tool that its role does not. */
+/** The caller's hot tools, and on demand whatever else it may need. It never holds a tool that its role does not,
+ * and loses one only where the caller's own history shows no need of it. */
 export function listsFor(
-  { calls }: CallerUse,
+  use: CallerUse,
   old: Role | undefined,
   verdicts: readonly Verdict[],
   config: Config,
@@ -23,22 +24,32 @@ export function listsFor(
   const reachable = verdicts.filter(({ kind, id }) => kind === 'tool' && (!old || roleHas(old, id)));
   const ids = new Map(reachable.map(({ id }) => [looseName(id), id]));
   const used = new Map(
-    [...calls].flatMap(([id, count]): [ToolId, number][] => {
+    [...use.calls].flatMap(([id, count]): [ToolId, number][] => {
       const known = ids.get(looseName(id));
       return known ? [[known, count]] : [];
     }),
   );
   const hot = [...hotTools(used)].sort((a, b) => (used.get(b) ?? 0) - (used.get(a) ?? 0)).slice(0, MOST_LISTED);
+  const isProved = hasEnoughDays([use]);
   const needed = reachable.filter(
-    ({ id, missedBy = [] }) => used.has(id) || missedBy.length > 0 || whyKept(config, id),
+    ({ id, missedBy = [] }) => !isProved || used.has(id) || missedBy.length > 0 || whyKept(config, id),
   );
-  const cold = needed.map(({ id }) => id).filter((id) => !hot.includes(id));
-  if (!reachable.some(({ shown, verdict }) => shown === 'never' && verdict === 'defer'))
-    return { tools: hot.sort(), onDemand: cold.sort() };
+  const listed = new Set(hot);
+  const cold = needed.map(({ id }) => id).filter((id) => !listed.has(id));
+  // Nothing speaks against tools that were never shown, or whose server's list is not known.
+  const patterns = old ? [...old.tools, ...old.onDemand] : ['*'];
+  const isUnknown = (pattern: string) =>
+    /^[^!].*\*|^\*/.test(pattern) &&
+    !reachable.some(({ id, tokens }) => tokens !== undefined && matchesGlob(pattern, id));
+  const hasUnseen = reachable.some(({ shown, verdict }) => shown === 'never' && verdict === 'defer');
+  if (isProved && !hasUnseen && !patterns.some(isUnknown)) return { tools: hot.sort(), onDemand: cold.sort() };
 
-  // Nothing speaks against tools that were never shown, so a search keeps its reach.
-  const reach = old ? (old.onDemand.length > 0 ? old.onDemand : old.tools) : ['*'];
-  return { tools: [...hot, ...cold.filter((id) => !matchesList(reach, id))].sort(), onDemand: reach };
+  if (!old?.onDemand.length) return { tools: hot.sort(), onDemand: patterns };
+  const beyond = cold.filter((id) => !matchesList(old.onDemand, id));
+  const globs = old.tools.some(isUnknown)
+    ? old.tools.filter((pattern) => pattern.startsWith('!') || isUnknown(pattern))
+    : [];
+  return { tools: [...hot, ...beyond, ...globs].sort(), onDemand: old.onDemand };
 }
 
 /** A role of the caller's own is changed in place. One that others share stays, and the caller gets a new one. */

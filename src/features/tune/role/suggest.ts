@@ -7,14 +7,14 @@ import type { ToolSettings } from '../../../config/sections/tools.ts';
 import { canonicalJson } from '../../../core/json.ts';
 import type { Tool } from '../../../core/tools.ts';
 import { roleHas } from '../../../policy/access.ts';
+import { plural } from '../../../render/terminal.ts';
 import type { CallerUse } from '../../usage/observed.ts';
 import { serverOf } from '../../usage/tool-ids.ts';
-import type { Change, Suggestion, Verdict } from '../../usage/usage.ts';
+import type { SuggestedChange, Verdict } from '../../usage/usage.ts';
 import type { CallerRef, CatalogContext } from './offers.ts';
 import { listsFor, type RoleLists, roleNameFor } from './roles.ts';
-import { questionWrappers } from './wrappers.ts';
 
-interface ToolChange extends Omit<Change, 'sets'> {
+interface ToolChange extends Omit<SuggestedChange, 'sets'> {
   settings: Pick<ToolSettings, 'manual' | 'detail'>;
 }
 
@@ -69,7 +69,7 @@ function describeRole(
   { tools, onDemand }: RoleLists,
   config: Config,
 ): string {
-  const lists = `${caller} calls ${tools.length} tool${tools.length === 1 ? '' : 's'} most${onDemand.length > 0 ? ', and finds the rest on demand' : ''}`;
+  const lists = `${caller} calls ${plural(tools.length, 'tool')} most${onDemand.length > 0 ? ', and finds the rest on demand' : ''}`;
   if (direct)
     return `${lists}; \`tare export --host ${caller} --role ${name}\` gives its own allowlist, while wording and search take the gateway`;
   return config.callers.has(caller) ? lists : `${lists}; start the gateway with --role ${name}`;
@@ -88,14 +88,14 @@ async function roleChange(
   lists: RoleLists,
   catalogContext: CatalogContext,
   verdicts: readonly Verdict[],
-): Promise<Change> {
+): Promise<SuggestedChange> {
   const { config } = catalogContext;
   const old = config.roles.get(use.role ?? '');
   const { tools: _tools, onDemand: _onDemand, ...own } = old ?? lists;
   const role = { ...own, ...lists };
   const isShort = Object.keys(own).length === 0 && lists.onDemand.length === 0;
   const inPlace = name === use.role && Object.keys(own).length > 0;
-  const sets: Change['sets'] = inPlace
+  const sets: SuggestedChange['sets'] = inPlace
     ? Object.entries(lists).map(([key, value]) => ({ keys: ['roles', name, key], value }))
     : [{ keys: ['roles', name], value: isShort ? lists.tools : role }];
   if (config.callers.has(use.caller)) sets.push({ keys: ['callers', use.caller, 'role'], value: name });
@@ -108,7 +108,14 @@ async function roleChange(
         ),
       )
     : (await listedTokens(catalogContext, use)) - (await listedTokens(after, { caller: use.caller, role: name }));
-  const reason = describeRole(use, name, lists, config);
+  const lost = verdicts.filter(
+    ({ id, verdict }) => verdict !== 'drop' && (!old || roleHas(old, id)) && !roleHas(role, id),
+  );
+  const losing =
+    lost.length > 0
+      ? `; it loses ${plural(lost.length, 'tool')} that it did not call in ${plural(use.days.size, 'day')} of use`
+      : '';
+  const reason = describeRole(use, name, lists, config) + losing;
   return { kind: 'role', subject: name, reason, saves: catalogContext.catalogs.length > 0 ? saves : undefined, sets };
 }
 
@@ -118,8 +125,8 @@ async function roleChanges(
   callers: readonly CallerUse[],
   verdicts: readonly Verdict[],
   catalogContext: CatalogContext,
-): Promise<Change[]> {
-  const changes: Change[] = [];
+): Promise<SuggestedChange[]> {
+  const changes: SuggestedChange[] = [];
   const roles = new Map(catalogContext.config.roles);
   for (const seen of callers) {
     // What counts is the role that the caller has now: by the config, or by an earlier suggestion.
@@ -145,7 +152,7 @@ function mergeCallers(callers: readonly CallerUse[], config: Config): CallerUse[
     const key = `${use.caller}\n${use.direct}\n${config.callers.has(use.caller) || use.role}`;
     const calls = new Map(merged.get(key)?.calls);
     for (const [id, count] of use.calls) calls.set(id, (calls.get(id) ?? 0) + count);
-    merged.set(key, { ...use, calls });
+    merged.set(key, { ...use, calls, days: new Set([...(merged.get(key)?.days ?? []), ...use.days]) });
   }
   return [...merged.values()];
 }
@@ -155,21 +162,18 @@ export async function suggestChanges(
   verdicts: readonly Verdict[],
   callers: readonly CallerUse[],
   catalogContext: CatalogContext,
-): Promise<Pick<Suggestion, 'changes' | 'servers'>> {
+): Promise<SuggestedChange[]> {
   const catalog = buildCatalog(catalogContext.catalogs, catalogContext.config);
   const ofTools = verdicts.filter(({ kind }) => kind === 'tool');
   const toolChanges = ofTools.flatMap((verdict) =>
     verdict.verdict === 'drop' ? dropOf(verdict) : wordingOf(verdict, catalog.named(verdict.id)[0], catalogContext),
   );
   const changed = { ...catalogContext, config: withToolChanges(catalogContext.config, toolChanges) };
-  return {
-    changes: [
-      ...toolChanges.map(({ settings, ...change }) => ({
-        ...change,
-        sets: Object.entries(settings).map(([key, value]) => ({ keys: ['tools', change.subject, key], value })),
-      })),
-      ...(await roleChanges(mergeCallers(callers, catalogContext.config), ofTools, changed)),
-    ],
-    servers: questionWrappers(catalogContext, callers),
-  };
+  return [
+    ...toolChanges.map(({ settings, ...change }) => ({
+      ...change,
+      sets: Object.entries(settings).map(([key, value]) => ({ keys: ['tools', change.subject, key], value })),
+    })),
+    ...(await roleChanges(mergeCallers(callers, catalogContext.config), ofTools, changed)),
+  ];
 }

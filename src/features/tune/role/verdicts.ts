@@ -4,8 +4,8 @@ import { matchesList } from '../../../core/globs.ts';
 import type { ToolId } from '../../../core/tools.ts';
 import { toolPatterns } from '../../../flow/steps.ts';
 import { concentrationOf } from '../../usage/concentration.ts';
-import { isEnough } from '../../usage/enough-history.ts';
-import type { Observed } from '../../usage/observed.ts';
+import { ENOUGH } from '../../usage/enough-history.ts';
+import type { CallerUse, Observed } from '../../usage/observed.ts';
 import { looseName } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';
 import type { OfferedItem } from './offers.ts';
@@ -46,33 +46,40 @@ function spanInWords({ span, totals }: Observed): string {
   return totals.turns > 0 ? `${days} and ${totals.turns} turn${totals.turns === 1 ? '' : 's'}` : days;
 }
 
-/** A call log alone has no turns to count, and is judged as it is. */
-const isTooLittle = ({ span, totals: { turns } }: Observed) => turns > 0 && !isEnough({ days: span?.days ?? 0, turns });
-const TOO_LITTLE = 'too little history to call it unused';
+const RECENT_DAYS = 90;
+const DAY_MS = 86_400_000;
 
-function judgeSkill({ shown: _, ...offer }: OfferedItem, observed: Observed): Verdict {
-  // A plugin's skill is `plugin:name` in a call, and `name` by its folder.
-  const bare = (name: string) => name.slice(name.lastIndexOf(':') + 1);
-  const calls = sum([...observed.skills].flatMap(([name, loads]) => (bare(name) === bare(offer.id) ? loads : [])));
-  if (calls === 0 && isTooLittle(observed)) return { ...offer, calls, verdict: 'keep', reason: TOO_LITTLE };
-  return calls > 0
-    ? { ...offer, calls, verdict: 'keep', reason: 'in use' }
-    : { ...offer, calls, verdict: 'drop', reason: `not loaded in ${spanInWords(observed)}` };
+/** Whether a caller was at work on enough recent days for the lack of a call to mean something. */
+export function hasEnoughDays(callers: readonly Pick<CallerUse, 'days'>[]): boolean {
+  const first = Date.now() / DAY_MS - RECENT_DAYS;
+  return new Set(callers.flatMap(({ days }) => [...days].filter((day) => day >= first))).size >= ENOUGH.days;
 }
 
-function judgeUncalled(offer: OfferedItem, observed: Observed, missedBy: string[], kept: string | undefined): Verdict {
+// A plugin's skill is `plugin:name` in a call, and `name` by its folder.
+const bareSkill = (name: string) => name.slice(name.lastIndexOf(':') + 1);
+
+function judgeUncalled(
+  { isUnused, ...offer }: OfferedItem,
+  observed: Observed,
+  { missedBy, kept, hasHistory }: { missedBy: string[]; kept?: string; hasHistory: boolean },
+): Verdict {
+  // A host's plan decides where there is one.
+  const stays = (isUnused ?? hasHistory) ? undefined : '`tare tune` leaves it on';
+  const reasonOf = (...facts: (string | undefined)[]) =>
+    stays && !hasHistory ? 'too little history to call it unused' : [...facts, stays].filter(Boolean).join('; ');
+  if (offer.kind === 'skill') {
+    const reason = reasonOf(`not loaded in ${spanInWords(observed)}`);
+    return { ...offer, shown: undefined, calls: 0, verdict: stays ? 'keep' : 'drop', reason };
+  }
   const seen = observed.shown.get(looseName(offer.id));
   const shown = offer.shown === 'listed' ? 'listed' : (seen ?? offer.shown ?? 'unknown');
   const missed =
     missedBy.length > 0 ? `missed by the searches ${missedBy.map((query) => JSON.stringify(query)).join(', ')}` : '';
-  const reason = [kept, `no calls in ${spanInWords(observed)}`, SHOWN_IN_WORDS[shown], missed]
-    .filter(Boolean)
-    .join('; ');
   // A model cannot call what it never saw, and a search for it is a sign of need.
-  const verdict = kept ? 'keep' : shown === 'never' || missed ? 'defer' : 'drop';
-  if (verdict === 'drop' && isTooLittle(observed)) {
-    return { ...offer, calls: 0, verdict: 'keep', reason: TOO_LITTLE, shown, missedBy };
-  }
+  const mayBeNeeded = !isUnused && (shown === 'never' || missed !== '');
+  const verdict = kept ? 'keep' : mayBeNeeded ? 'defer' : stays ? 'keep' : 'drop';
+  const facts = [kept, `no calls in ${spanInWords(observed)}`, SHOWN_IN_WORDS[shown], missed];
+  const reason = kept || mayBeNeeded ? facts.filter(Boolean).join('; ') : reasonOf(...facts);
   return { ...offer, calls: 0, verdict, reason, shown, missedBy };
 }
 
@@ -82,15 +89,24 @@ export function verdictsFor(offers: readonly OfferedItem[], observed: Observed, 
   for (const [id, count] of observed.callers.flatMap((caller) => [...caller.calls])) {
     calls.set(looseName(id), (calls.get(looseName(id)) ?? 0) + count);
   }
-  const [hot, total, missedBy] = [hotTools(calls), sum(calls.values()), missedSearches(observed.fruitless)];
+  const hot = hotTools(calls);
+  const total = sum(calls.values());
+  const missedBy = missedSearches(observed.fruitless);
+  const loads = new Map<string, number>();
+  for (const [name, count] of observed.skills) loads.set(bareSkill(name), (loads.get(bareSkill(name)) ?? 0) + count);
+  const conversationDays = new Set(observed.conversations.map(({ first }) => Math.floor(first / DAY_MS)));
+  const hasHistory = hasEnoughDays([...observed.callers, { days: conversationDays }]);
 
   const verdicts = offers.flatMap((offer): Verdict | [] => {
-    if (offer.kind === 'skill') return judgeSkill(offer, observed);
-    if (config && toolFields(config, offer.id).manual) return [];
-    const [count, kept] = [calls.get(looseName(offer.id)), whyKept(config, offer.id)];
-    if (!count) return judgeUncalled(offer, observed, missedBy(offer.id), kept);
+    const isTool = offer.kind === 'tool';
+    if (isTool && config && toolFields(config, offer.id).manual) return [];
+    const count = isTool ? calls.get(looseName(offer.id)) : loads.get(bareSkill(offer.id));
+    const kept = isTool ? whyKept(config, offer.id) : undefined;
+    if (!count) return judgeUncalled(offer, observed, { missedBy: isTool ? missedBy(offer.id) : [], kept, hasHistory });
+    const { isUnused, shown, ...priced } = offer;
+    const called = { ...priced, calls: count };
+    if (!isTool) return { ...called, verdict: 'keep', reason: 'in use' };
     const share = `${((100 * count) / total).toFixed(1)}% of calls`;
-    const called = { ...offer, shown: undefined, calls: count };
     if (hot.has(looseName(offer.id))) return { ...called, verdict: 'keep', reason: `hot: ${share}` };
     return kept
       ? { ...called, verdict: 'keep', reason: kept }

@@ -1,6 +1,6 @@
 import type { Content } from '../../../render/html/markup.ts';
-import { chart, note, sentences, sortable } from '../../../render/html/parts.ts';
-import { concentrationText, shortSpanText, spanText, verdictsListing, verdictsText } from '../terminal/wording.ts';
+import { chart, note, sortable } from '../../../render/html/parts.ts';
+import { concentrationText, spanText, verdictsListing, verdictsText } from '../terminal/wording.ts';
 import { serverOf } from '../tool-ids.ts';
 import type { HostUsage, Verdict } from '../usage.ts';
 
@@ -25,7 +25,6 @@ export const verdictsContent = ({ span, concentration, verdicts }: Omit<HostUsag
       .filter(Boolean)
       .join(' '),
   ),
-  sentences(shortSpanText(span)),
   tokensAgainstCalls(verdicts),
   sortable('Keep, defer or drop', verdictsListing(verdicts), {
     groups: verdicts.map(({ kind, id }) => (kind === 'skill' ? 'skills' : serverOf(id, []))),

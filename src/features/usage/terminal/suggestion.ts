@@ -1,20 +1,21 @@
 import { formatCount } from '../../../core/amounts.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { shellWord } from '../../../core/text.ts';
 import { plural, printable } from '../../../render/terminal.ts';
-import type { Change, ServerQuestions, Usage } from '../usage.ts';
-import { concentrationText, shortSpanText, spanText } from './wording.ts';
+import type { ServerQuestions, SuggestedChange, Usage } from '../usage.ts';
+import { concentrationText, spanText } from './wording.ts';
 
 const VERBS = { drop: 'Drop', brief: 'Brief wording for', full: 'Full wording for', role: 'Role' };
 
 const LINE_WIDTH = 116;
 
-function effectOf(changes: readonly Change[]): string {
+function effectOf(changes: readonly SuggestedChange[]): string {
   if (changes.every(({ saves }) => saves === undefined)) return 'saving not known';
   const saved = changes.reduce((sum, { saves = 0 }) => sum + saves, 0);
   return `${saved < 0 ? 'adds' : 'saves'} ${plural(Math.abs(saved), 'token')} a turn`;
 }
 
-const changeText = (change: Change) =>
+const changeText = (change: SuggestedChange) =>
   `${VERBS[change.kind]} ${change.subject} (${effectOf([change])}): ${change.reason}.`;
 
 function packed(items: readonly string[]): string[] {
@@ -27,7 +28,7 @@ function packed(items: readonly string[]): string[] {
 }
 
 /** Most tools are dropped for one reason, which is said once. */
-function dropLines(drops: readonly Change[]): string[] {
+function dropLines(drops: readonly SuggestedChange[]): string[] {
   const lines = [...new Set(drops.map(({ reason }) => reason))].flatMap((reason) => {
     const alike = drops.filter((drop) => drop.reason === reason);
     if (alike.length === 1) return alike.map(changeText);
@@ -39,7 +40,7 @@ function dropLines(drops: readonly Change[]): string[] {
     : [];
 }
 
-const byHandLines = ({ sets }: Change) =>
+const byHandLines = ({ sets }: SuggestedChange) =>
   sets.map(
     ({ keys, value }) =>
       `Not in the diff, as the file shares that value with another key: set ${keys.join(' > ')} to ${JSON.stringify(value)}.`,
@@ -55,11 +56,12 @@ const questionLines = ({ server, tokens, questions }: ServerQuestions) => [
 export function suggestionLines({ suggestion, span, concentration, verdicts = [] }: Usage): string[] {
   if (!suggestion || !span) return ['# No usage was found, so there is nothing to suggest.'];
   const { changes, servers, diff, path } = suggestion;
-  const spared = verdicts.filter(({ calls, verdict }) => calls === 0 && verdict !== 'drop');
-  const unseen = spared.filter(({ verdict, missedBy }) => verdict === 'defer' && !missedBy?.length);
+  const spared = groupBy(
+    verdicts.filter(({ calls, verdict }) => calls === 0 && verdict !== 'drop'),
+    ({ reason }) => reason,
+  );
   const notes = [
     `From ${spanText(span)}. Nothing was applied.${concentration ? ` ${concentrationText(concentration)}` : ''}`,
-    ...shortSpanText(span),
     ...(suggestion.unread
       ? [
           "No gateway reads this file yet, so the diff alone saves nothing. `tare tune` makes such changes in the host's own settings.",
@@ -69,12 +71,10 @@ export function suggestionLines({ suggestion, span, concentration, verdicts = []
     ...(changes.length > 0 ? [] : ['There is nothing to change.']),
     ...dropLines(changes.filter(({ kind }) => kind === 'drop')),
     ...changes.filter(({ kind }) => kind !== 'drop').map(changeText),
-    ...spared.filter((verdict) => !unseen.includes(verdict)).map(({ id, reason }) => `Not dropped: ${id}: ${reason}.`),
-    ...(unseen[0]
-      ? [
-          `Not dropped: ${unseen[0].id}${unseen.length > 1 ? ` and ${formatCount(unseen.length - 1)} more` : ''}: ${unseen[0].reason}.`,
-        ]
-      : []),
+    ...[...spared].map(
+      ([reason, [first, ...more]]) =>
+        `Not dropped: ${first?.id}${more.length > 0 ? ` and ${formatCount(more.length)} more` : ''}: ${reason}.`,
+    ),
     ...changes.filter(({ byHand }) => byHand).flatMap(byHandLines),
     ...servers.flatMap(questionLines),
     ...(diff ? ['', `To apply the diff, pipe all this to: patch ${shellWord(path)}`] : []),

@@ -22,7 +22,6 @@ import {
   headline,
   isByTime,
   kindsListing,
-  shortSpanText,
   sourcesText,
   spanText,
   unpricedText,
@@ -55,16 +54,11 @@ export function listingLines({ head, rows }: TableData, { paint, more }: Layout,
   return [paint('bold', header), ...body, ...rest].map((line) => `  ${line}`);
 }
 
-function verdictLines(verdicts: readonly Verdict[], span: Usage['span'], layout: Layout): string[] {
+function verdictLines(verdicts: readonly Verdict[], layout: Layout): string[] {
   const shown = layout.all
     ? verdicts
     : verdicts.filter(({ verdict }, i) => verdicts[i - OF_EACH_VERDICT]?.verdict !== verdict);
-  const caveat = verdicts.some(({ verdict }) => verdict === 'drop') ? shortSpanText(span) : [];
-  return [
-    ...caveat,
-    verdictsText(verdicts),
-    ...listingLines(verdictsListing(shown), layout, verdicts.length - shown.length),
-  ];
+  return [verdictsText(verdicts), ...listingLines(verdictsListing(shown), layout, verdicts.length - shown.length)];
 }
 
 /** The table that joins one host's bill to its usage. Without `all`, the dearest few of each verdict. */
@@ -72,7 +66,7 @@ export function hostUsageLines(name: string, { span, concentration, verdicts }: 
   return [
     `${layout.paint('bold', `Usage in ${name}`)}, ${spanText(span)}.`,
     ...(concentration ? [concentrationText(concentration)] : []),
-    ...verdictLines(verdicts, span, layout),
+    ...verdictLines(verdicts, layout),
   ];
 }
 
@@ -121,7 +115,7 @@ export function usageLines(usage: Usage, layout: Layout, asked: { by?: boolean; 
     gateway
       ? [...gatewayText(gateway).flatMap((text) => say(text)), ...(all ? tableOf(gatewayListing(gateway)) : [])]
       : [],
-    verdicts?.length && (all || asked.verdicts || totals.turns === 0) ? verdictLines(verdicts, usage.span, layout) : [],
+    verdicts?.length && (all || asked.verdicts || totals.turns === 0) ? verdictLines(verdicts, layout) : [],
     ...proofs,
     [
       ...unpricedText(totals).flatMap((text) => say(text)),

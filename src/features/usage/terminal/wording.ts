@@ -2,7 +2,6 @@ import { formatCount } from '../../../core/amounts.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
 import { dayOf } from '../accounts.ts';
-import { ENOUGH } from '../enough-history.ts';
 import type { Amounts, Concentration, GatewaySaving, Spend, Usage, UsageRow, Verdict } from '../usage.ts';
 
 export const count = (value: number | undefined): Figure => ({
@@ -24,11 +23,6 @@ export function spanText(span: Usage['span']): string {
   const days = new Set([span.from, span.to].map((time) => dayOf(Date.parse(time))));
   return `${[...days].join(' to ')}, ${plural(span.days, 'day')}`;
 }
-
-export const shortSpanText = (span: Usage['span']): string[] =>
-  span && span.days < ENOUGH.days
-    ? ['The span is short: a tool with no calls may yet be needed. `keep` in tare.yaml spares one.']
-    : [];
 
 export function headline({ totals, span }: Usage): string {
   const calls = plural(totals.calls, 'call');

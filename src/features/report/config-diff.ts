@@ -1,20 +1,23 @@
 import { join, relative, sep } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { applyEdit, type ConfigText, parseSource } from '../../../config/edit/edit.ts';
-import type { Config } from '../../../config/load.ts';
-import { secretsOf } from '../../../config/variables.ts';
-import { TareError } from '../../../core/errors.ts';
-import { readTextFile } from '../../../core/files.ts';
-import type { Json } from '../../../core/json.ts';
-import { valueAt } from '../../../core/json.ts';
-import { maskText } from '../../../core/secrets.ts';
-import type { Change, Suggestion } from '../../usage/usage.ts';
+import { applyEdit, type ConfigText, parseSource } from '../../config/edit/edit.ts';
+import type { Config } from '../../config/load.ts';
+import { secretsOf } from '../../config/variables.ts';
+import { TareError } from '../../core/errors.ts';
+import { readTextFile } from '../../core/files.ts';
+import type { Json } from '../../core/json.ts';
+import { valueAt } from '../../core/json.ts';
+import { maskText } from '../../core/secrets.ts';
+import type { SuggestedChange, Suggestion } from '../usage/usage.ts';
 
-const withSets = (source: ConfigText, sets: Change['sets']): string =>
+const withSets = (source: ConfigText, sets: SuggestedChange['sets']): string =>
   sets.reduce((text, set) => applyEdit({ ...source, text }, { op: 'set', ...set }), source.text);
 
 /** Marks each change that cannot be written alone, as where a YAML anchor shares its value with another key. */
-function edited(source: ConfigText, changes: readonly Change[]): { after: string; changes: Change[] } {
+function edited(
+  source: ConfigText,
+  changes: readonly SuggestedChange[],
+): { after: string; changes: SuggestedChange[] } {
   // Each edit reads the whole file again, so a table that the file does not have yet is written in one.
   const table = valueAt(parseSource(source), ['tools']) ? [] : changes.filter(({ kind }) => kind !== 'role');
   let after = source.text;
@@ -36,7 +39,7 @@ function edited(source: ConfigText, changes: readonly Change[]): { after: string
 
 /** The changes as a diff of the config, or of a new tare.yaml in `dir`. Comments and layout stay as they are. */
 export function configDiff(
-  proposed: readonly Change[],
+  proposed: readonly SuggestedChange[],
   config: Config | undefined,
   dir: string,
 ): Pick<Suggestion, 'path' | 'diff' | 'changes'> {

@@ -1,8 +1,8 @@
-import { definitionTokens } from '../../../catalog/definitions.ts';
-import type { ToolDefinition } from '../../../core/tools.ts';
-import type { CallerUse } from '../../usage/observed.ts';
-import type { ServerQuestions } from '../../usage/usage.ts';
-import type { CatalogContext } from './offers.ts';
+import { definitionTokens } from '../../catalog/definitions.ts';
+import type { ToolDefinition } from '../../core/tools.ts';
+import type { CatalogContext } from '../tune/role/offers.ts';
+import type { CallerUse } from '../usage/observed.ts';
+import type { ServerQuestions } from '../usage/usage.ts';
 
 const PROGRAM =
   /^(?:git|gh|docker|podman|kubectl|helm|terraform|npm|yarn|pnpm|cargo|pip|ffmpeg|adb|tmux|ssh|curl|jq|rg|grep|make|brew)[_-]/i;

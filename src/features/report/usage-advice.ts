@@ -1,25 +1,35 @@
-import { defineConfig } from '../../../config/load.ts';
-import type { ServerCatalog } from '../../../core/tools.ts';
-import { discoverHost, GENERIC_HOST } from '../../../hosts/registry.ts';
-import type { Site } from '../../../hosts/setup.ts';
-import { TRANSCRIPT_HOSTS } from '../../../hosts/transcripts/readers.ts';
-import { OWN_LOOP } from '../../../hosts/transcripts/turn-records.ts';
-import { loadCounter } from '../../../tokens/counter.ts';
-import type { BillItem } from '../../audit/bill.ts';
-import { weighHost } from '../../audit/weigh-host.ts';
-import type { ObserveOptions } from '../../usage/observe.ts';
-import type { GatewayTurns, Observed, TurnDetail } from '../../usage/observed.ts';
-import { GATEWAY, isServerTool, looseName } from '../../usage/tool-ids.ts';
-import type { Suggestion, Verdict } from '../../usage/usage.ts';
-import { catalogContextOf } from './catalog-context.ts';
+import { defineConfig } from '../../config/load.ts';
+import type { ServerCatalog } from '../../core/tools.ts';
+import { discoverHost, GENERIC_HOST } from '../../hosts/registry.ts';
+import type { Site } from '../../hosts/setup.ts';
+import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { OWN_LOOP } from '../../hosts/transcripts/turn-records.ts';
+import { loadCounter } from '../../tokens/counter.ts';
+import type { BillItem } from '../audit/bill.ts';
+import type { Survey } from '../audit/survey.ts';
+import { weighHost } from '../audit/weigh-host.ts';
+import {
+  type CatalogContext,
+  catalogContextOf,
+  type OfferedItem,
+  offersOfBill,
+  offersOfCatalog,
+} from '../tune/role/offers.ts';
+import { suggestChanges } from '../tune/role/suggest.ts';
+import { verdictsFor } from '../tune/role/verdicts.ts';
+import type { ObserveOptions } from '../usage/observe.ts';
+import type { GatewayTurns, Observed, TurnDetail } from '../usage/observed.ts';
+import { GATEWAY, isServerTool, looseName } from '../usage/tool-ids.ts';
+import type { Suggestion, Verdict } from '../usage/usage.ts';
+import { adviseHost } from './advised-bill.ts';
 import { configDiff } from './config-diff.ts';
-import { type CatalogContext, type OfferedItem, offersOfBill, offersOfCatalog } from './offers.ts';
-import { suggestChanges } from './suggest.ts';
-import { verdictsFor } from './verdicts.ts';
+import { questionWrappers } from './wrappers.ts';
 
 export interface UsageOptions extends ObserveOptions {
   /** Adds a diff for the config, which must then be a file or absent. Nothing is applied. */
   suggest?: boolean;
+  /** The hosts whose own servers `catalogs` are. What is unused of them is then for their plans to say. */
+  surveyed?: Survey;
   /** Takes each turn that counts. */
   onTurn?(turn: TurnDetail): void;
 }
@@ -64,12 +74,20 @@ function directHost({ callers, conversations }: Observed): string | undefined {
 }
 
 /** Priced as the gateway lists them; where there is no gateway, as the host sends them. */
-async function offersTo(observed: Observed, site: Site, catalogContext: CatalogContext): Promise<OfferedItem[]> {
+async function offersTo(
+  observed: Observed,
+  site: Site,
+  catalogContext: CatalogContext,
+  surveyed?: Survey,
+): Promise<OfferedItem[]> {
   const { callers } = observed;
   const host = directHost(observed);
+  const own = surveyed?.hosts.find(({ setup }) => setup.host === host);
+  const counters = { counter: catalogContext.counter, budgets: catalogContext.counter };
+  const advice = surveyed && own && (await adviseHost(own, surveyed, counters, site));
   const offers =
     host && catalogContext.catalogs.length > 0
-      ? offersOfBill(weighServers(host, site, catalogContext.catalogs, catalogContext))
+      ? offersOfBill(weighServers(host, site, catalogContext.catalogs, catalogContext), advice?.plan?.unused)
       : await offersOfCatalog(
           catalogContext,
           callers.filter(({ direct }) => !direct),
@@ -99,7 +117,7 @@ function whyUnmatched({ tools }: Observed, catalogs: readonly ServerCatalog[]): 
 /** All that needs the servers' definitions, the tokenizer and the hosts' models. */
 export async function advise(
   observed: Observed,
-  { env, dir = process.cwd(), config, catalogs = [], suggest, warn }: UsageOptions,
+  { env, dir = process.cwd(), config, catalogs = [], suggest, surveyed, warn }: UsageOptions,
 ): Promise<{ verdicts: Verdict[]; savedEachTurn?: number[]; suggestion?: Suggestion }> {
   const unmatched = whyUnmatched(observed, catalogs);
   if (unmatched) {
@@ -109,15 +127,15 @@ export async function advise(
   const site = { dir, env, platform: process.platform };
   const counter = await loadCounter();
   const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });
-  const verdicts = verdictsFor(await offersTo(observed, site, catalogContext), observed, config);
+  const verdicts = verdictsFor(await offersTo(observed, site, catalogContext, surveyed), observed, config);
   const changes = suggest ? await suggestChanges(verdicts, observed.callers, catalogContext) : undefined;
   const turns = catalogs.length > 0 ? observed.gatewayTurns : [];
   return {
     verdicts,
     savedEachTurn: await Promise.all(turns.map((some) => savedEachTurn(some, site, catalogContext))),
     suggestion: changes && {
-      ...configDiff(changes.changes, config, dir),
-      servers: changes.servers,
+      ...configDiff(changes, config, dir),
+      servers: questionWrappers(catalogContext, observed.callers),
       unread: directHost(observed) && !config?.servers.size ? true : undefined,
     },
   };
