@@ -39,7 +39,9 @@ function factsOf({ type, message, payload, isMeta, isCompactSummary, isSidechain
 export function tasksOf(path) {
   const lines = readFileSync(path, 'utf8').split('\n');
   const tasks = [{ line: 0, files: [] }];
-  let [context, project, answeredAt] = [0];
+  let context = 0;
+  let project;
+  let answeredAt;
   for (const [line, text] of lines.entries()) {
     let record;
     try {
@@ -68,7 +70,7 @@ async function loadTare() {
   const dir = join(ROOT, 'node_modules/.cache/handoff-bench');
   const input = ['history', 'handoff', 'activity'].map((name) => join(ROOT, `src/features/handoff/${name}.ts`));
   await build({ input, platform: 'node', external: /^[^./]/, output: { dir }, logLevel: 'silent' });
-  const load = (file) => import(pathToFileURL(join(dir, basename(file, '.ts') + '.js')));
+  const load = (file) => import(pathToFileURL(join(dir, `${basename(file, '.ts')}.js`)));
   return Object.assign({}, ...(await Promise.all(input.map(load))));
 }
 

@@ -25,6 +25,16 @@ function commandOf({ tool, args }: ToolUse): string | undefined {
 
 export const commandsOf = (call: Call): string[] => usesOf(call).flatMap((use) => commandOf(use) ?? []);
 
+const RUNS_RECALL =
+  /^(?:cd [^&]*&& )?(?:(?:\S*|'[^']*)(?:node|npx)\S* )?(?:\S*|'[^']*|"[^"]*)tare[\w.]*['"]? (?:recall|handoff)\b[^&;\n]*$/;
+
+/** Whether a call did nothing but recall. */
+export function recalls(call: Call): boolean {
+  const commands = commandsOf(call);
+  if (commands.length === 0) return /(?:^|[._])recall$/.test(call.tool);
+  return commands.every((command) => command.length < 1000 && RUNS_RECALL.test(command));
+}
+
 interface FileUse {
   path: string;
   isEdit: boolean;
@@ -63,19 +73,23 @@ export function filesOf(call: Call, project = ''): FileUse[] {
   });
 }
 
-/** The files of a history, the last used first. Those in the project are given from its folder. */
+const SCRATCH = /^(?:\/private)?\/(?:tmp|var\/folders)\//;
+
+/** The files of a history, the last used first and scratch files last. Those in the project are given from its folder. */
 export function filesUsed({ messages, project }: History): { edited: string[]; read: string[] } {
   const root = project === undefined ? undefined : `${withSlashes(project).replace(/\/$/, '')}/`;
+  const home = /^\/(?:(?:home|Users)\/[^/]+|root)\//.exec(root ?? '')?.[0];
   const isEdited = new Map<string, boolean>();
   for (const call of callsIn(messages).reverse()) {
     for (const { path, isEdit } of filesOf(call, project)) {
-      const shown = root && path.startsWith(root) ? path.slice(root.length) : path;
+      const whole = home ? path.replace(/^~\//, home) : path;
+      const shown = root && whole.startsWith(root) ? whole.slice(root.length) : path;
       // A command may well change a file and then fail.
       const tookEffect = call.outcome === 'ok' || (call.outcome !== 'denied' && commandsOf(call).length > 0);
       isEdited.set(shown, isEdited.get(shown) || (isEdit && tookEffect));
     }
   }
-  const paths = [...isEdited.keys()];
+  const paths = [...isEdited.keys()].sort((a, b) => Number(SCRATCH.test(a)) - Number(SCRATCH.test(b)));
   return { edited: paths.filter((path) => isEdited.get(path)), read: paths.filter((path) => !isEdited.get(path)) };
 }
 

@@ -1,8 +1,6 @@
 // Fits texts into a number of characters.
 import { beforePair } from '../../core/text.ts';
 
-export const count = (amount: number): string => amount.toLocaleString('en-US');
-
 export const sliceOf = (text: string, start: number, end = text.length): string =>
   text.slice(beforePair(text, start), beforePair(text, end));
 
@@ -15,13 +13,13 @@ export function oneLine(text: string, length: number): string {
   return line.length <= length && text.length <= 4 * length ? line : `${sliceOf(line, 0, length - 1)}…`;
 }
 
-/** The start and the end of a text, where people put what they ask, around a pointer to all of it. */
-export function clip(text: string, length: number, pointer: string): string {
+/** The start and the end of a text, where people put what they ask, around a pointer to all of it and any `quotes` from it. */
+export function clip(text: string, length: number, pointer: string, quotes: readonly string[] = []): string {
   if (text.length <= length) return text;
-  const gap = ` […${text.length} characters in all: recall ${pointer}…] `;
-  const kept = Math.max(0, length - gap.length);
+  const gap = ['', `[…${text.length} characters in all: recall ${pointer}…]`, ...quotes, ''].join(' ');
+  const kept = Math.max(0, length - gap.length - 1);
   const head = Math.floor(0.6 * kept);
-  return sliceOf(text, 0, head) + gap + text.slice(beforePair(text, text.length - (kept - head) + 1));
+  return sliceOf(text, 0, head) + gap + sliceOf(text, text.length - (kept - head));
 }
 
 export const sizeOf = (lines: readonly string[]): number => lines.reduce((sum, line) => sum + line.length + 1, 0);

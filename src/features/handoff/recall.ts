@@ -1,7 +1,7 @@
 // Gives back what a conversation held: one message by its pointer, or the places that match some words.
 import { TareError } from '../../core/errors.ts';
-import { type CallMessage, commandsOf, filesUsed, subjectOf } from './activity.ts';
-import { clip, count, oneLine, sliceOf } from './fitting.ts';
+import { type CallMessage, filesUsed, recalls, subjectOf } from './activity.ts';
+import { clip, oneLine, sliceOf } from './fitting.ts';
 import type { History, Message } from './history.ts';
 import { asQuoted, parsePointer, withoutMarkers } from './marker.ts';
 import { bestPlace, rank, termsOf } from './search.ts';
@@ -94,13 +94,15 @@ function byPointer(history: History, query: string, page: number): string | unde
 }
 
 /** Recall's own calls and the hand-offs only repeat other messages. */
-function isRepeat(message: Message): boolean {
-  if (message.kind === 'handoff') return message.isJoined;
-  if (message.kind !== 'call') return false;
-  return (
-    /(?:^|[._])recall$/.test(message.tool) ||
-    commandsOf(message).some((command) => /^[^\n]{0,300}?tare[\w.]*['"]? (?:recall|handoff)\b/.test(command))
-  );
+const isRepeat = (message: Message): boolean =>
+  message.kind === 'handoff' ? message.isJoined : message.kind === 'call' && recalls(message);
+
+/** The stretch of a text around a place, from the start of a line where one is near. */
+function excerptOf(text: string, place: number): string {
+  const rough = Math.max(0, Math.min(place - EXCERPT / 4, text.length - EXCERPT));
+  const lineStart = text.indexOf('\n', rough) + 1;
+  const start = rough > 0 && lineStart > 0 && lineStart <= place ? lineStart : rough;
+  return `${start > 0 ? '…' : ''}${sliceOf(text, start, start + EXCERPT)}${start + EXCERPT < text.length ? '…' : ''}`;
 }
 
 function search(history: History, query: string, page: number): string {
@@ -111,23 +113,20 @@ function search(history: History, query: string, page: number): string {
   const shown = new Map(matches.map(({ item }) => [item, shownText(item, history)]));
   const hits = rank(searched, (message) => shown.get(message) ?? '', terms);
   const asked = `"${oneLine(history.mask(query), 100)}"`;
-  if (hits.length === 0)
-    return `Nothing in ${count(searched.length)} messages matches ${asked}. Try fewer or other words.`;
+  if (hits.length === 0) return `Nothing in ${searched.length} messages matches ${asked}. Try fewer or other words.`;
   const pages = Math.ceil(hits.length / HITS_A_PAGE);
   checkPage(page, pages);
   const parts = hits.slice((page - 1) * HITS_A_PAGE, page * HITS_A_PAGE).map(({ item }) => {
     const text = shown.get(item) ?? '';
     const place = bestPlace(text, terms, EXCERPT);
-    const start = Math.max(0, Math.min(place - EXCERPT / 4, text.length - EXCERPT));
-    const excerpt = `${start > 0 ? '…' : ''}${sliceOf(text, start, start + EXCERPT)}${start + EXCERPT < text.length ? '…' : ''}`;
     const where =
       text.length > PAGE ? ` (on its page ${Math.floor(place / PAGE) + 1} of ${Math.ceil(text.length / PAGE)})` : '';
-    return `${headingOf(item, history)}${where}\n${excerpt}`;
+    return `${headingOf(item, history)}${where}\n${excerptOf(text, place)}`;
   });
   const which = hits.some(({ hasAll }) => hasAll) ? asked : `some of the words ${asked}, and none all`;
   const more = pages > 1 ? ` Page ${page} of ${pages}. ${nextPage(page, pages)}` : '';
   return [
-    `${count(hits.length)} of ${count(searched.length)} messages match ${which}. The best come first.`,
+    `${hits.length} of ${searched.length} messages match ${which}. The best come first.`,
     ...parts,
     `(Recall a pointer to read all of its message.${more})`,
   ].join('\n\n');
@@ -140,7 +139,7 @@ export function recall(history: History, { query, page = 1 }: RecallRequest): st
     const parts = said.map(
       (message) => `${headingOf(message, history)}\n${clip(shownText(message, history), 2000, message.pointer)}`,
     );
-    return pageOf(`The person's ${count(said.length)} messages, the oldest first:`, parts.join('\n\n'), page);
+    return pageOf(`The person's ${said.length} messages, the oldest first:`, parts.join('\n\n'), page);
   }
   if (query === '--files') {
     const { edited, read } = filesUsed(history);

@@ -7,6 +7,7 @@ import {
   commandsOf,
   filesUsed,
   openTodos,
+  recalls,
   runningJobs,
   skillOf,
   startsSubagent,
@@ -57,9 +58,11 @@ function finalAnswers(history: History): (Message & { text: string })[] {
 
 export function lastAnswer(history: History): Section {
   const [last] = finalAnswers(history);
-  const later = standing(history).slice(last ? standing(history).indexOf(last) + 1 : 0);
-  const calls = callsIn(later);
-  const unfinished = calls.length > 0 ? `, before ${calls.length} more calls up to ${calls.at(-1)?.pointer}` : '';
+  const messages = standing(history);
+  const later = messages
+    .slice(last ? messages.indexOf(last) + 1 : 0)
+    .filter(({ kind }) => kind === 'call' || kind === 'person');
+  const unfinished = later.length > 0 ? `; the conversation went on to ${later.at(-1)?.pointer} and stopped there` : '';
   return textSection(
     `The agent's last answer (${last?.pointer}${unfinished})`,
     history.mask(last?.text ?? ''),
@@ -152,6 +155,8 @@ export function files(history: History): Section & { needs: number } {
 }
 
 const LAST_COMMANDS = 8;
+/** Such commands say little of the state of the work, so only the very last ones are listed. */
+const ONLY_LOOKS = /^(?:cat|sed -n|nl|head|tail|ls|rg|grep|find|wc|pwd)\b[^>]*$/;
 
 export function endOf({ outcome, job, result }: CallMessage): string {
   if (job?.isRunning) return 'went on in the background';
@@ -160,8 +165,11 @@ export function endOf({ outcome, job, result }: CallMessage): string {
 }
 
 export function commands(history: History): Section {
-  const ran = callsIn(history.messages).filter((call) => commandsOf(call).length > 0);
-  const items = ran.slice(-LAST_COMMANDS).map((call) => {
+  const ran = callsIn(history.messages).filter((call) => commandsOf(call).length > 0 && !recalls(call));
+  const telling = ran.filter(
+    (call, i) => i >= ran.length - 3 || !commandsOf(call).every((command) => ONLY_LOOKS.test(command)),
+  );
+  const items = telling.slice(-LAST_COMMANDS).map((call) => {
     const lastLine =
       call.outcome === 'denied' || call.job
         ? ''
@@ -170,7 +178,10 @@ export function commands(history: History): Section {
             .trim()
             .split('\n')
             .at(-1);
-    const command = history.mask(commandsOf(call).join('; ')).replaceAll(`cd ${history.project} && `, '');
+    const command = history
+      .mask(commandsOf(call).join('; '))
+      .replaceAll(`cd ${history.project} && `, '')
+      .replaceAll(` ${history.project}/`, ' ');
     return `${call.pointer} \`${oneLine(command, 130)}\` ${endOf(call)}${lastLine ? `: ${oneLine(lastLine, 90)}` : ''}`;
   });
   return listSection('Last commands, each with its last line of output', items.reverse(), true);
@@ -183,7 +194,7 @@ export function pointers(history: History, now: number): Section {
     (call) => `${call.pointer} background job ${short(call.job?.id ?? '')}, not seen to end: ${short(subjectOf(call))}`,
   );
   const instructions = new Map<string, string>();
-  const results: string[] = [];
+  const results = new Map<string, string>();
   for (const message of standing(history).reverse()) {
     const { pointer } = message;
     const skill = message.kind === 'call' && message.outcome === 'ok' ? skillOf(message) : undefined;
@@ -192,14 +203,16 @@ export function pointers(history: History, now: number): Section {
     // A plugin's skill is called with the plugin's name before its own.
     const key = loaded?.replace(/ \S+:/, ' ');
     if (key && !instructions.has(key)) instructions.set(key, `${pointer} the text of the ${short(loaded ?? '')}`);
-    if (message.kind === 'note' && message.topic === 'report')
-      results.push(`${pointer} report: ${short(message.name ?? message.text)}`);
-    if (message.kind === 'call' && startsSubagent(message) && message.outcome === 'ok' && !message.job)
-      results.push(`${pointer} a subagent's result: ${short(subjectOf(message))}`);
+    const isReport = message.kind === 'note' && message.topic === 'report';
+    const isSubagent = message.kind === 'call' && startsSubagent(message) && message.outcome === 'ok' && !message.job;
+    const result = isReport
+      ? `report: ${short(message.name ?? message.text)}`
+      : isSubagent && `a subagent's result: ${short(subjectOf(message))}`;
+    if (result && !results.has(result)) results.set(result, `${pointer} ${result}`);
   }
   return listSection('To recall when needed', [
     ...jobs.slice(-5),
     ...[...instructions.values()].slice(0, 8),
-    ...results.slice(0, 12),
+    ...[...results.values()].slice(0, 12),
   ]);
 }

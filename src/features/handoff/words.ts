@@ -1,6 +1,6 @@
 // The person's own words, as many of them whole as there is room for.
 import type { Words } from '../../hosts/transcripts/conversation.ts';
-import { clip, greatest, oneLine, sizeOf } from './fitting.ts';
+import { clip, firstThatFit, greatest, oneLine, sizeOf } from './fitting.ts';
 import type { History } from './history.ts';
 import { WORDS_HEADING, withoutMarkers } from './marker.ts';
 
@@ -13,9 +13,11 @@ export interface Said {
 /** No message is clipped to less. Where that is not enough, some are left out. */
 const SHORTEST_CLIP = 240;
 const LATEST_KEPT = 5;
-/** A hint of a standing rule. It only decides what is left out last. */
+/** A hint of a standing rule. It only decides what is cut last. */
 const SOUNDS_LIKE_A_RULE =
-  /\b(?:never|always|don['’]?t|do not|must|only|avoid|instead|prefer|remember|from now on|make sure|stop|no more|rule)\b/i;
+  /\b(?:never|always|don['’]?t|do not|must|only|avoid|instead|prefer|remember|from now on|make sure|stop|no more|rule)\b|不要|必须|永远|始终|禁止/i;
+const STATES_A_RULE =
+  /(?:^|[:,;] |\b(?:and|but|please|you) )(?:never|always|don['’]?t|do not|must)\b|\bfrom now on\b|不要|必须|禁止/i;
 
 export function labelOf({ reply, attachments }: Words, mask: History['mask']): string {
   const about = reply && withoutMarkers(oneLine(mask(reply.about), 120));
@@ -43,8 +45,26 @@ export function saidIn({ messages, mask }: History): Said[] {
   return [...said.values()];
 }
 
-const lineOf = ({ pointer, label, text }: Said, length: number) =>
-  `[${pointer}${label}] ${clip(text, length, pointer)}`;
+/** Keeps the start, the end, and between them the sentences that state a rule. */
+function clipWords({ text, pointer }: Said, length: number): string {
+  if (text.length <= length) return text;
+  const sentences = text
+    .slice(length / 4, -length / 8)
+    .split(/(?<=[.!?])\s+|(?<=。)|\n(?![ \t]*[a-z`(])[\s*-]*/)
+    .slice(1, -1);
+  const rules = [...new Set(sentences.filter((sentence) => sentence.length < 200 && STATES_A_RULE.test(sentence)))];
+  return clip(
+    text,
+    length,
+    pointer,
+    firstThatFit(
+      rules.map((rule) => `${rule} […]`),
+      0.4 * length,
+    ),
+  );
+}
+
+const lineOf = (one: Said, length: number) => `[${one.pointer}${one.label}] ${clipWords(one, length)}`;
 const lengthOf = ({ pointer, label, text }: Said, length: number) =>
   pointer.length + label.length + Math.min(text.length, length) + 4;
 
@@ -55,9 +75,9 @@ export const roomFor = (said: readonly Said[], length: number): number =>
 /** Keeps the first message and the latest, then rules, then the rest, the later before the earlier. */
 function choose(said: readonly Said[], room: number): Said[] {
   const rankOf = ({ text }: Said, i: number) => {
-    if (i === 0 || i === said.length - 1) return 3;
-    if (i >= said.length - LATEST_KEPT) return 2;
-    return SOUNDS_LIKE_A_RULE.test(clip(text, SHORTEST_CLIP, '')) ? 1 : 0;
+    if (i === 0 || i === said.length - 1) return 4;
+    if (i >= said.length - LATEST_KEPT) return 3;
+    return STATES_A_RULE.test(text) ? 2 : Number(SOUNDS_LIKE_A_RULE.test(text));
   };
   const ranked = said.map((one, i) => ({ one, i, rank: rankOf(one, i) })).sort((a, b) => b.rank - a.rank || b.i - a.i);
   const kept = new Set<Said>();
@@ -73,8 +93,15 @@ function choose(said: readonly Said[], room: number): Said[] {
 /** The longest are clipped first, so that pastes give way to what was typed. */
 export function wordLines(said: readonly Said[], room: number): string[] {
   if (roomFor(said, SHORTEST_CLIP) <= room) {
-    const length = greatest(SHORTEST_CLIP, room, (tried) => roomFor(said, tried) <= room);
-    return said.map((one) => lineOf(one, length));
+    const sizeAt = (whole: number, clipped: number) =>
+      said.reduce((sum, one) => sum + lengthOf(one, one.text.length <= whole ? whole : clipped), 0);
+    const whole = greatest(
+      SHORTEST_CLIP,
+      room,
+      (tried) => sizeAt(tried, Math.max(SHORTEST_CLIP, Math.floor(tried / 4))) <= room,
+    );
+    const clipped = greatest(SHORTEST_CLIP, room, (tried) => sizeAt(whole, tried) <= room);
+    return said.map((one) => lineOf(one, one.text.length <= whole ? whole : clipped));
   }
   const leftOut = (amount: number) => `(${amount} more are left out here. Read them with: recall --person)`;
   const kept = choose(said, room - sizeOf([leftOut(said.length)]));
