@@ -75,6 +75,8 @@ export interface HostInstaller {
     note?: string;
     /** For a host that takes a program in place of entries: the file's whole text. */
     plugin?(command: readonly string[], onlySaves?: boolean): string;
+    /** Programs of tare's beside the entries, which name their command as a plugin does. */
+    mods?(setup: HostSetup): string[];
   };
   /** What the user should know once the gateway is in place. */
   notes?(slot: Slot): string[];

@@ -77,17 +77,19 @@ function commandsIn({ path, format, scope, value }: ConfigFile, platform: string
 
 /** Those beside the hooks' own file were written by `tune`, and only save. */
 function pluginsBeside(setup: HostSetup, hooks: HostInstaller['hooks'], scope: OwnCommand['scope']): OwnCommand[] {
-  if (!hooks?.plugin) return [];
-  const { plugin } = hooks;
+  if (!hooks) return [];
   const hooksFile = hooks.file(setup, scope);
   const reader = openReader(setup.site, []);
-  return reader.filesIn(dirname(hooksFile), '', 0).flatMap((path): OwnCommand | [] => {
+  const mods = scope === 'user' ? (hooks.mods?.(setup) ?? []) : [];
+  const paths = hooks.plugin ? reader.filesIn(dirname(hooksFile), '', 0) : mods;
+  return paths.flatMap((path): OwnCommand | [] => {
     const from = reader.text(path) ?? '';
     const [, written] = /^\/\/ Written by tare\b.*\r?\nconst COMMAND = (.*);/.exec(from) ?? [];
     if (written === undefined) return [];
     const command = asTexts(tryParseJson(written));
     const repoint = (install: readonly string[]): FileEdits => {
-      const to = plugin([...install, ...command.slice(2)], path !== hooksFile);
+      const mended = [...install, ...command.slice(2)];
+      const to = hooks.plugin?.(mended, path !== hooksFile) ?? from.replace(written, () => JSON.stringify(mended));
       return { path, format: 'text', edits: [], replacements: [{ from, to }] };
     };
     return { kind: path === hooksFile ? 'hook' : 'plugin', path, scope, install: command.slice(0, 2), repoint };

@@ -1,5 +1,6 @@
 import type { Edit, FileEdits, FileRef } from '../config/edit/edit.ts';
 import { type Json, valueAt } from '../core/json.ts';
+import type { FreshStartSetup } from './hooks/fresh-start-setup.ts';
 import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile } from './setup.ts';
 
 /** The projects that a setting holds in: all of the user's, or this one. */
@@ -80,6 +81,8 @@ export interface HostTuning {
   history: Readonly<Record<string, HistorySetting>>;
   /** Caps what it reads of a file through tare's hook, where it has no cap of its own. `tare` is the command that starts tare. */
   readBudget?(setup: HostSetup, tare: readonly string[], tokens: number): FileEdits[];
+  /** Absent where no hook can stop a prompt. */
+  freshStart?: FreshStartSetup;
   /** Undefined where the user has a status line already. */
   statusLine?(setup: HostSetup, command: string): Switch | undefined;
 }

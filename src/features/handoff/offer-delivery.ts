@@ -46,7 +46,8 @@ export async function deliver(offer: WaitingOffer, event: FreshEvent, context: F
     if (!hasFlowWhole && sessions.readLinks(folder).length > 0) sessions.owe(folder, 'all');
     logOffer(offer, event.session, env);
     if (!takeOffer(offer, env)) return {};
-    return { context: text, warning: `tare: this goes on from a hand-off of conversation ${offer.session}.` };
+    const origin = offer.session === event.session ? '' : ` of conversation ${offer.session}`;
+    return { context: text, warning: `tare: this goes on from a hand-off${origin}.` };
   } catch (error) {
     const way = `Resume conversation ${offer.session} to go on with it`;
     return {
@@ -83,7 +84,8 @@ function isMyTurn(folder: string, { messages }: History, { traits, isDedicated, 
 export async function afterCompaction(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
   const { traits, command, fits } = context;
   const folder = sessions.sessionFolder(event.session, context.env);
-  if (Number(sessions.readFact(folder, REPLACED_SUMMARY)?.at) > Date.now() - REPLACING_TAKES_MS) return {};
+  const replacedAt = Number(sessions.readFact(folder, REPLACED_SUMMARY)?.at);
+  if (event.fields.replaced ?? replacedAt > Date.now() - REPLACING_TAKES_MS) return {};
   const history = await historyOf(event, context);
   // In `auto`, such a host is set to compact with no summary, and then keeps nothing.
   const needsAll = traits.keepsWords && (await context.isAuto());

@@ -52,13 +52,15 @@ async function offer(
   const folder = sessionFolder(session, env);
   const waiting = offerOf(host, session, env);
   // The person sent a prompt here again, which is a "no".
-  if (waiting?.entry === entry && traits.isTyped(fields, env)) takeOffer(waiting, env);
+  if (waiting?.entry === entry && traits.follows !== 'place' && traits.isTyped(fields, env)) takeOffer(waiting, env);
 
   const request = traits.lastRequest(fields);
   if (!request) return {};
   const now = Date.now();
   const isCold = now - request.at > cacheLifeOf(request.model, request.longCache);
-  const declinedAt = Number(readFact(folder, LAST_OFFER)?.context) || undefined;
+  const last = readFact(folder, LAST_OFFER);
+  if (last?.requestAt === request.at) return {};
+  const declinedAt = Number(last?.context) || undefined;
   const sized = { context: request.context, fixed: 0, isCold, declinedAt };
   if (!deservesOffer(settings, sized) || !traits.isTyped(fields, env)) return {};
   const moment = { ...sized, fixed: Math.min(traits.firstRequest(fields) ?? 0, request.context) };
@@ -71,7 +73,7 @@ async function offer(
   const made = { host, session, transcript, cwd, at: now, context: request.context, isCold, prompt, entry };
   // Where this cannot be written, the prompt goes through: else it would be stopped each time.
   sweepSessions(env);
-  writeFact(folder, LAST_OFFER, { context: request.context });
+  writeFact(folder, LAST_OFFER, { context: request.context, requestAt: request.at });
   logOffer(made, undefined, env);
   keepOffer(made, env);
   return { deny };
@@ -141,9 +143,13 @@ export async function answerFreshStart(event: FreshEvent, context: FreshStartCon
   const folder = sessionFolder(event.session, env);
   if (event.kind === 'compacted' || event.kind === 'compacting') {
     // A "no" was about a context that is gone now.
-    if (!context.traits.addsPerRequest) takeFact(folder, LAST_OFFER);
-    const { afterCompaction, inPlaceOfSummary } = await loadDelivery();
-    return event.kind === 'compacted' ? afterCompaction(event, context) : inPlaceOfSummary(event, context);
+    const last = context.traits.addsPerRequest ? undefined : readFact(folder, LAST_OFFER);
+    if (last?.context) writeFact(folder, LAST_OFFER, { requestAt: last.requestAt });
+    const { afterCompaction, deliver, inPlaceOfSummary } = await loadDelivery();
+    if (event.kind === 'compacted') return afterCompaction(event, context);
+    if (!event.isAccepted) return inPlaceOfSummary(event, context);
+    const waiting = offerOf(host, event.session, env);
+    return waiting ? deliver(waiting, event, context) : {};
   }
   if (!settings) return {};
   if (event.kind === 'start') return answerStart(event, context, event.isCleared);

@@ -53,7 +53,7 @@ function entryEdits(path: string, host: HookHost, groups: Record<string, Json>):
   const file = { path, format: 'json' } as const;
   const value = parseSource(sourceOf(file, readBytes(path)));
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
-  const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b`);
+  const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b(?! --fresh-start)`);
   const edits = Object.entries(groups).flatMap(([event, group]): Edit[] => {
     const keys = ['hooks', event];
     const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));

@@ -10,8 +10,9 @@ import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
 import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
-import { RESULT_CAP } from '../../hosts/tuning.ts';
+import { type HostTuning, RESULT_CAP } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import { installedFreshStart } from '../handoff/installed.ts';
 import { startAccounting } from './accounting.ts';
 import type { AccountingOptions } from './accounts.ts';
 import { ledgerFile } from './ledger/database.ts';
@@ -74,6 +75,12 @@ function projectTest(project: string | undefined): AccountingOptions['inProject'
   return (folder) => folder !== undefined && entryOf(known, folder, () => isInside(project, folder));
 }
 
+function policyToday(setup: HostSetup, tuning: HostTuning | undefined): Policy {
+  const installed = tuning?.freshStart && installedFreshStart(setup, tuning.freshStart);
+  const freshStart = installed?.mode === 'off' ? undefined : installed;
+  return { ...hostNamed(setup.host).historyHabits?.(setup), cuts: tuning?.history['cap-2k']?.cuts, freshStart };
+}
+
 /** Brings the ledger up to date, and adds it up with the log. `wholeLog` counts logged calls that no transcript holds. */
 export async function observe(
   options: ObserveOptions,
@@ -88,13 +95,13 @@ export async function observe(
   const setups = new Map<string, HostSetup>();
   const setupOf = (host: string) =>
     entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform }));
-  const cuts = new Map<string, Policy['cuts']>();
-  for (const host of options.whatIf ? hosts : [])
-    cuts.set(host, (await hostNamed(host).loadTuning?.())?.history['cap-2k']?.cuts);
+  const tunings = new Map<string, HostTuning | undefined>();
+  for (const host of options.whatIf ? hosts : []) tunings.set(host, await hostNamed(host).loadTuning?.());
+  const habits = new Map<string, Policy>();
   const habitsOf = (host: string): Policy =>
-    host === OWN_LOOP
-      ? { cuts: { keeps: RESULT_CAP.tokens } }
-      : { ...hostNamed(host).historyHabits?.(setupOf(host)), cuts: cuts.get(host) };
+    entryOf(habits, host, () =>
+      host === OWN_LOOP ? { cuts: { keeps: RESULT_CAP.tokens } } : policyToday(setupOf(host), tunings.get(host)),
+    );
   const since = options.since?.getTime() ?? 0;
   const log = await readLog(options, since);
   if (log && log.source.read === 0 && log.source.skipped > 0) {

@@ -18,6 +18,7 @@ import {
   together,
 } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';
+import { claudeCodeFreshStartSetup } from './fresh-start-setup.ts';
 import { COMPACTION_RESERVE, LEAST_COMPACTION_WINDOW } from './own-load.ts';
 import { toolName } from './sends.ts';
 import { locations, settingOf, settingsAmong, userFolder, variableOf } from './settings.ts';
@@ -155,6 +156,7 @@ const cacheFor = (lifetime: string, rival: string): HistorySetting => ({
 });
 
 export const claudeCodeTuning: HostTuning = {
+  freshStart: claudeCodeFreshStartSetup,
   features,
 
   toolSearchOn(setup) {

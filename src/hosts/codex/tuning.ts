@@ -12,6 +12,7 @@ import {
   setWhereItWins,
 } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';
+import { codexFreshStartSetup } from './fresh-start-setup.ts';
 import { activeFiles, codexHome, locations } from './settings.ts';
 
 const userFile = ({ site }: HostSetup): SettingsFile => ({
@@ -35,6 +36,7 @@ function entryOf(setup: HostSetup, server: HostServer): { file: SettingsFile; ke
 }
 
 export const codexTuning: HostTuning = {
+  freshStart: codexFreshStartSetup,
   features: [
     {
       id: 'tools:agents',

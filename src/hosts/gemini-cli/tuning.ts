@@ -10,6 +10,7 @@ import {
   type SettingsFile,
   setWhereItWins,
 } from '../tuning.ts';
+import { geminiCliFreshStartSetup } from './fresh-start-setup.ts';
 import { WINDOW } from './sends.ts';
 import { locations, userFolder } from './settings.ts';
 
@@ -24,6 +25,7 @@ const set = (keys: readonly string[], value: Json) => (setup: HostSetup) =>
   setWhereItWins(locations(setup.site), setup.files, userFile(setup), keys, value);
 
 export const geminiCliTuning: HostTuning = {
+  freshStart: geminiCliFreshStartSetup,
   features: [
     {
       id: 'tool:write_todos',

@@ -21,9 +21,9 @@ export interface FreshStartHost {
   isTyped(event: JsonObject, env: Env): boolean;
   /**
    * How a new conversation is known to follow the one with the offer: the host says that the old one was cleared
-   * (`end`), or the stopped prompt is sent again (`prompt`).
+   * (`end`), or the stopped prompt is sent again (`prompt`). A plugin cuts the history in `place`.
    */
-  follows: 'end' | 'prompt';
+  follows: 'end' | 'prompt' | 'place';
   /** The variable that tells one terminal's events from another's. */
   terminalVariable?: string;
   /** What the person does in order to start afresh, and in order to go on. */
@@ -41,16 +41,16 @@ export type FreshMoment =
   /** A new conversation. It `isCleared` where it takes the place of another in the same terminal. */
   | { kind: 'start'; isCleared: boolean }
   | { kind: 'cleared' }
-  /** A plugin asks for a text to stand in place of the host's summary. */
-  | { kind: 'compacting' }
+  /** A plugin asks for a text to stand in place of the host's summary, or of the history where an offer `isAccepted`. */
+  | { kind: 'compacting'; isAccepted: boolean }
   | { kind: 'compacted' };
 
 export type FreshEvent = FreshMoment & { session: string; cwd: string; transcript?: string; fields: JsonObject };
 
-function momentOf({ hook_event_name: name, source, reason, prompt }: JsonObject): FreshMoment | undefined {
+function momentOf({ hook_event_name: name, source, reason, prompt, accepted }: JsonObject): FreshMoment | undefined {
   if (name === 'UserPromptSubmit' && typeof prompt === 'string') return { kind: 'prompt', prompt };
   if (name === 'SessionEnd' && reason === 'clear') return { kind: 'cleared' };
-  if (name === 'ReplaceSummary') return { kind: 'compacting' };
+  if (name === 'ReplaceSummary') return { kind: 'compacting', isAccepted: accepted === true };
   if (name !== 'SessionStart') return undefined;
   if (source === 'compact') return { kind: 'compacted' };
   return source === 'clear' || source === 'startup' ? { kind: 'start', isCleared: source === 'clear' } : undefined;
@@ -89,6 +89,6 @@ export const toldByPlugin = (howTo: FreshStartHost['howTo']): FreshStartHost => 
       : undefined,
   firstRequest: ({ last_request: last }) => tokensIn(last, 'first'),
   isTyped: ({ typed }) => typed === true,
-  follows: 'prompt',
+  follows: 'place',
   howTo,
 });

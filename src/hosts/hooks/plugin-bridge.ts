@@ -64,6 +64,7 @@ function connectToTare([program = '', ...args]: string[], onlySaves: boolean): T
   }
 
   return async (event) => {
+    if (args.includes('--fresh-start') && event.hook_event_name.includes('ToolUse')) return {};
     try {
       const { hookSpecificOutput, ...general }: PluginAnswer = JSON.parse((await runHook(event)) || '{}');
       return { ...general, ...hookSpecificOutput, ...(onlySaves && { permissionDecisionReason: undefined }) };

@@ -22,19 +22,27 @@ export interface ModelRequest {
   body: JsonObject;
 }
 
+/** Cached tokens come on top of `input`, and only Anthropic's API reports them. */
+interface ReplyUsage {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
 export interface ModelReply {
   text?: string;
   /** Text for `args` calls a free-form tool of the Responses API. */
   call?: { name: string; namespace?: string; args: JsonObject | string };
   /** The tokens to report. A host compacts when `input` nears its window. */
-  usage?: { input: number; output: number };
+  usage?: ReplyUsage;
 }
 
 /** A reply with all that an API needs to spell it. */
 export interface FullReply extends ModelReply {
   id: string;
   model: string;
-  usage: { input: number; output: number };
+  usage: ReplyUsage;
 }
 
 export interface ModelApi {

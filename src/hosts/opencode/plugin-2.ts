@@ -131,7 +131,8 @@ export async function setUpVersion2(tellTare: Tell, host: PluginContext): Promis
     );
     if (!summary || (await rootOf(sessionID)) !== sessionID) return;
     if (!restored.has(summary.id)) {
-      const answer = await tell('SessionStart', sessionID, { source: 'compact' }).catch((fault: Error) => ({
+      const replaced = summary.content[0]?.text?.includes('<summary>\n[tare hand-off');
+      const answer = await tell('SessionStart', sessionID, { source: 'compact', replaced }).catch((fault: Error) => ({
         additionalContext: fault.message,
       }));
       restored.set(summary.id, answer.additionalContext);

@@ -2,6 +2,7 @@
 import { hashJson } from '../../core/json.ts';
 import { pluginSource, type Tell } from '../hooks/plugin-bridge.ts';
 import { setUpVersion2 } from './plugin-2.ts';
+import { freshStartOfVersion1, freshStartOfVersion2, lastRequestOf, type Message } from './plugin-fresh-start.ts';
 
 interface ToolCall {
   tool: string;
@@ -18,12 +19,7 @@ interface ToolOutput {
   structuredContent?: unknown;
 }
 
-interface Message {
-  info: { id: string; sessionID: string; role: string; summary?: unknown; finish?: string };
-  parts: object[];
-}
-
-function hooksOfVersion1(tellTare: Tell, directory: string) {
+function hooksOfVersion1(tellTare: Tell, directory: string, freshStart: ReturnType<typeof freshStartOfVersion1>) {
   const parents = new Map<string, string>();
   /** By the id of a summary: what was brought back after it, and the message that carries that. */
   const restored = new Map<string, { after?: string; text?: string }>();
@@ -55,6 +51,8 @@ function hooksOfVersion1(tellTare: Tell, directory: string) {
       else if (id) await tell('SessionStart', id, { source: 'startup' }).catch(() => {});
     },
 
+    'chat.message': freshStart.prompt,
+
     async 'tool.execute.before'(call: ToolCall, output: { args: Record<string, unknown> }) {
       const { permissionDecisionReason, updatedInput } = await tell(
         'PreToolUse',
@@ -82,6 +80,7 @@ function hooksOfVersion1(tellTare: Tell, directory: string) {
 
     // What comes back after a summary stands in the same place of each later request, so that the cache holds.
     async 'experimental.chat.messages.transform'(_input: object, { messages }: { messages: Message[] }) {
+      freshStart.cut(messages);
       const summary = messages.findLast(({ info }) => info.role === 'assistant' && info.summary && info.finish)?.info;
       if (!summary || parents.has(summary.sessionID)) return;
       if (!restored.has(summary.id)) {
@@ -103,7 +102,11 @@ export const pluginText = (command: readonly string[], onlySaves = false): strin
     onlySaves,
     `export default {
   id: ${JSON.stringify(`tare-${hashJson(command).slice(0, 8)}`)},
-  server: async ({ directory }) => (${hooksOfVersion1})(tell, directory),
-  setup: (context) => (${setUpVersion2})(tell, context),
+  server: async ({ client, directory }) =>
+    (${hooksOfVersion1})(tell, directory, (${freshStartOfVersion1})(tell, client, directory, ${lastRequestOf})),
+  setup: async (context) => {
+    await (${setUpVersion2})(tell, context);
+    await (${freshStartOfVersion2})(tell, context, ${lastRequestOf});
+  },
 };`,
   );

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Json, tryParseJson, valueAt } from '../../core/json.ts';
+import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {
@@ -27,7 +28,13 @@ function ownFile({ site, files }: HostSetup, reach: Reach): SettingsFile {
 }
 
 /** `permission`, and each tool under it, may be one word for all. That word stays, as the rule `*`. */
-function deny(setup: HostSetup, reach: Reach, keys: readonly string[], names: readonly string[]): Switch {
+function setRule(
+  setup: HostSetup,
+  reach: Reach,
+  keys: readonly string[],
+  names: readonly string[],
+  rule: string,
+): Switch {
   const file = ownFile(setup, reach);
   const covered = setup.files.filter((each) => reach === 'project' || each.scope === 'user');
   const words = keys.flatMap((_, i) => {
@@ -35,7 +42,20 @@ function deny(setup: HostSetup, reach: Reach, keys: readonly string[], names: re
     const word = covered.map(({ value }) => valueAt(value, above)).findLast((value) => value !== undefined);
     return typeof word === 'string' ? setIn(file, above, { '*': word }).edits : [];
   });
-  return { ...file, edits: [...words, ...names.flatMap((name) => setIn(file, [...keys, name], 'deny').edits)] };
+  return { ...file, edits: [...words, ...names.flatMap((name) => setIn(file, [...keys, name], rule).edits)] };
+}
+
+const deny = (setup: HostSetup, reach: Reach, keys: readonly string[], names: readonly string[]) =>
+  setRule(setup, reach, keys, names, 'deny');
+
+/** It runs a command unasked, unless the user's settings say `ask` for all that they do not name. */
+function allowInShell(setup: HostSetup, pattern: string): Switch[] {
+  const userFiles = setup.files.filter(({ scope }) => scope === 'user');
+  const defaults = [['permission', 'bash', '*'], ['permission', 'bash'], ['permission', '*'], ['permission']];
+  const words = defaults.map((keys) =>
+    userFiles.map(({ value }) => valueAt(value, keys)).findLast((value) => typeof value === 'string'),
+  );
+  return words.find(Boolean) === 'ask' ? [setRule(setup, 'user', ['permission', 'bash'], [pattern], 'allow')] : [];
 }
 
 const ownTool = (name: string, givesUp: string): OwnFeature => ({
@@ -60,7 +80,17 @@ function set(setup: HostSetup, keys: readonly string[], value: Json): Switch | u
   );
 }
 
+const freshStartPlugin = ({ site }: HostSetup) => join(userFolder(site), 'plugins', 'tare-fresh-start.js');
+
 export const opencodeTuning: HostTuning = {
+  freshStart: {
+    file: freshStartPlugin,
+    auto: "Start afresh unasked, and on version 2 put the hand-off in place of the host's summary",
+    edits: (setup, { hook, recall }) => [
+      ...wholeFile(setup, freshStartPlugin(setup), pluginText(hook, true)),
+      ...allowInShell(setup, `${recall} *`),
+    ],
+  },
   features: [ownTool('task', 'subagents'), ownTool('todowrite', "the agent's to-do list")],
 
   serverOff(setup, server) {

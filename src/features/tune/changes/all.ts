@@ -1,4 +1,5 @@
 import type { Change, TuneFacts } from '../change.ts';
+import { freshStartChanges } from './fresh-start.ts';
 import { historyChanges, readBudgetChange } from './history.ts';
 import { memoryChanges } from './memory.ts';
 import { statusLineChange } from './status-line.ts';
@@ -11,6 +12,7 @@ export const changesFor = (facts: TuneFacts, ofGateway: readonly Change[]): Chan
   ...unusedChanges(facts),
   ...ofGateway,
   ...memoryChanges(facts),
+  ...freshStartChanges(facts),
   ...historyChanges(facts),
   ...readBudgetChange(facts),
   ...statusLineChange(facts),

@@ -1,0 +1,39 @@
+// The offer of a fresh start, at the thresholds that suit the user's history, and the same with no question.
+import { formatCount } from '../../../core/amounts.ts';
+import { shellWord } from '../../../core/text.ts';
+import { hostNamed } from '../../../hosts/registry.ts';
+import { installedFreshStart } from '../../handoff/installed.ts';
+import { DEFAULT_SETTINGS, settingsText } from '../../handoff/offer-settings.ts';
+import { ENOUGH } from '../../usage/enough-history.ts';
+import { bestFreshStart } from '../../usage/what-if.ts';
+import { type Change, type TuneFacts, thisTare } from '../change.ts';
+
+export function freshStartChanges({ setup, tuning, threads, history }: TuneFacts): Change[] {
+  const { freshStart } = tuning;
+  if (!freshStart || hostNamed(setup.host).hooksOff?.(setup, 'user')) return [];
+  const installed = installedFreshStart(setup, freshStart);
+  const suited = history.user.turns >= ENOUGH.turns ? bestFreshStart(threads) : undefined;
+  const { coldAbove, above } = installed ?? suited ?? DEFAULT_SETTINGS;
+  const tare = thisTare();
+  const recall = [...tare, 'recall'].map((word) => shellWord(word, setup.site.platform)).join(' ');
+
+  function change(mode: 'ask' | 'auto'): Omit<Change, 'id' | 'kind' | 'message'> {
+    const hook = [...tare, 'hook', '--host', setup.host, '--fresh-start', settingsText({ mode, coldAbove, above })];
+    const isInForce = installed !== undefined && (mode === 'ask' || installed.mode === mode);
+    return {
+      rule: 'history-setting',
+      evidence: ['with every offer taken', freshStart?.note].filter(Boolean).join('; '),
+      scope: 'user',
+      policy: { freshStart: { coldAbove, above } },
+      alternatives: 'fresh-start',
+      edits: (changed) =>
+        isInForce ? [] : (freshStart?.edits(changed, { hook, recall, isAuto: mode === 'auto', above }) ?? []),
+    };
+  }
+
+  const when = `past ${formatCount(above)} tokens, or ${formatCount(coldAbove)} after a pause`;
+  const ask: Change = { id: 'fresh-start', kind: 'safe', message: `Offer a fresh start ${when}`, ...change('ask') };
+  if (!freshStart.auto) return [ask];
+  const givesUp = 'choosing the moment, and what only a summary would tell';
+  return [ask, { id: 'fresh-start-auto', kind: 'tradeoff', message: freshStart.auto, givesUp, ...change('auto') }];
+}
