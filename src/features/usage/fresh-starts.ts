@@ -3,7 +3,16 @@ import { groupBy } from '../../core/group-by.ts';
 import type { LoggedOffer } from '../handoff/offer-state.ts';
 import type { TurnDetail } from './observed.ts';
 import { promptTokens } from './pricing.ts';
-import type { FreshStarts } from './usage.ts';
+
+/** The offers of a fresh start, and what those that were taken have saved against going on. */
+export interface FreshStarts {
+  offers: number;
+  taken: number;
+  /** US dollars, net of the hand-offs and of what was read again or recalled, with its turns. */
+  saved: number;
+  /** The tokens of those results. */
+  readAgain: number;
+}
 
 /** On a host that reads files by its shell, the ledger does not know which file. Each such read for the first prompt counts. */
 const PRINTS_FILE = /^(?:cat|sed|head|tail|nl|bat)$/;
@@ -15,10 +24,17 @@ interface LeftBehind {
 }
 
 const isFile = (subject: string | undefined): subject is string => subject !== undefined && /[\\/.]/.test(subject);
-const promptCost = ({ priced }: TurnDetail) => (priced.weighted - priced.tokens.output * priced.ratios.output) * priced.unit;
+const promptCost = ({ priced }: TurnDetail) =>
+  (priced.weighted - priced.tokens.output * priced.ratios.output) * priced.unit;
 
 /** Adds one fresh start's requests to the sums. Gives the tokens that going on would carry beyond them at their end. */
-function addStretch(sums: FreshStarts, offer: LoggedOffer, turns: readonly TurnDetail[], left: LeftBehind, compactsAt: number): number {
+function addStretch(
+  sums: FreshStarts,
+  offer: LoggedOffer,
+  turns: readonly TurnDetail[],
+  left: LeftBehind,
+  compactsAt: number,
+): number {
   let extra = left.tokens;
   for (const [index, turn] of turns.entries()) {
     const { tokens, ratios, unit, paidWeight, cost } = turn.priced;
@@ -33,11 +49,16 @@ function addStretch(sums: FreshStarts, offer: LoggedOffer, turns: readonly TurnD
     const isFirstTask = turn.task === turns[0]?.task;
     const readsAgain = ({ subject, id }: TurnDetail['calls'][number]) =>
       subject === 'tare recall' ||
-      (isFile(subject) ? left.files.delete(subject) && /read|view/i.test(id) : isFirstTask && PRINTS_FILE.test(subject ?? ''));
+      (isFile(subject)
+        ? left.files.delete(subject) && /read|view/i.test(id)
+        : isFirstTask && PRINTS_FILE.test(subject ?? ''));
     const again = turn.calls.filter(readsAgain);
     const tokensAgain = again.reduce((total, call) => total + call.tokens, 0);
     // A turn that only read again would not have been made.
-    const ownTurn = again.length > 0 && again.length === turn.calls.length ? cost - promptCost(turn) + (prompt + extra) * ratios.cacheRead * unit : 0;
+    const ownTurn =
+      again.length > 0 && again.length === turn.calls.length
+        ? cost - promptCost(turn) + (prompt + extra) * ratios.cacheRead * unit
+        : 0;
     const write = Math.max(ratios.input, turn.window?.longCache ? ratios.cacheWrite1h : ratios.cacheWrite);
     sums.saved -= ownTurn + tokensAgain * (write - ratios.cacheRead) * unit;
     sums.readAgain += Math.round(tokensAgain);
@@ -68,7 +89,9 @@ export function followFreshStarts(offers: readonly LoggedOffer[]) {
       const held = before.flatMap(({ calls }) => calls.map(({ subject }) => subject).filter(isFile));
       const left = { tokens: earlier?.tokens ?? 0, files: new Set([...(earlier?.files ?? []), ...held]) };
       const next = taken.slice(index + 1).find((later) => later.host === host && later.session === to);
-      const turns = (turnsOf.get(`${host}/${to}`) ?? []).filter((turn) => turn.at >= at && (!next || turn.at < next.at));
+      const turns = (turnsOf.get(`${host}/${to}`) ?? []).filter(
+        (turn) => turn.at >= at && (!next || turn.at < next.at),
+      );
       const tokens = addStretch(sums, offer, turns, left, compactsAt(host) ?? Number.POSITIVE_INFINITY);
       carried.set(`${host}/${to}`, { tokens, files: left.files });
     }

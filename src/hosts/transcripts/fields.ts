@@ -89,6 +89,7 @@ export function subjectOf(args: JsonObject): SeenCall['subject'] {
   const file = stringOf(args.file_path ?? args.filePath ?? args.absolute_path ?? args.notebook_path);
   if (file) return { kind: 'file', name: file.length > 1000 ? startOf(file, 1000) : file };
   const line = stringsOf([args.command ?? args.cmd].flat()).join(' ');
+  if (/\btare(?:\.js['"]?)? recall /.test(line.slice(0, 1000))) return { kind: 'command', name: 'tare recall' };
   const [, program, subcommand] = PROGRAM.exec(line.slice(0, 500).replace(COMMAND_PREFIX, '')) ?? [];
   if (!program) return undefined;
   const words = subcommand && HAS_SUBCOMMANDS.test(program) ? [program, subcommand] : [program];
