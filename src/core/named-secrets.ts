@@ -23,7 +23,8 @@ const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\
 /** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
 const BARE_VALUE =
   /(["']?)((?:(?!&&|[,&][\w.-]{1,64}[=:]|\\+[nr"']|<\/)[^\s"'`;|\u3000-\u9FFF\uFF00-\uFFEF]){1,4096})(?<![,.&)}\]])/y;
-const SCHEME = /^(?:Bearer|Basic|token) /i;
+/** What stands before the secret in a header. */
+export const SCHEME = /^(?:Bearer|Basic|token) /i;
 
 export interface NamedValue {
   name: string;

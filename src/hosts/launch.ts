@@ -21,7 +21,7 @@ export interface FilledLaunch {
 const mapValues = <From, To>(table: Readonly<Record<string, From>>, change: (value: From) => To) =>
   Object.fromEntries(Object.entries(table).map(([name, value]) => [name, change(value)]));
 
-const setVariables = (env: Env, keep: (name: string) => boolean = () => true): Record<string, string> =>
+export const setVariables = (env: Env, keep: (name: string) => boolean = () => true): Record<string, string> =>
   Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value !== undefined && keep(name) ? [[name, value]] : [])),
   );

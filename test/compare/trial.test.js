@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { project } from '../runtime/setup.js';
 import { isAlive } from '../serve/set-up.js';
@@ -35,11 +35,10 @@ test('nothing runs without a yes, and the budget stops the next run', async () =
   expect((await trial('--dry-run')).stdout).toContain('About $3.00');
 });
 
-test('a timeout, a crash and a missing program are runs that scored 0', async () => {
+test('a timeout and a crash are runs that scored 0', async () => {
   const arms = {
     slow: node("console.log('yes'); setInterval(() => {}, 99)"),
     crash: node("console.log('yes'); process.exit(3)"),
-    gone: { command: ['no-such-program'] },
   };
   const { trial, runs } = trialOf(arms, { timeout: '2s' });
   await trial('--yes');
@@ -49,7 +48,6 @@ test('a timeout, a crash and a missing program are runs that scored 0', async ()
       .sort(),
   ).toEqual([
     ['crash', 0, 'failed'],
-    ['gone', 0, 'failed'],
     ['slow', 0, 'timeout'],
   ]);
 });
@@ -75,6 +73,108 @@ test('a mistake names its line, and an arm that changed is not mixed with its ea
   expect((await world.trial('--yes')).stderr).toContain('as they were described before');
   world.write('trial.yaml', 'arms:\n  a: { host: nobody }\n');
   expect((await world.trial('--yes')).stderr).toMatch(/trial.yaml:2: arms.a.host/);
+});
+
+/** A stand-in for Claude Code on the PATH, which runs `code` and may call `answer(text)`. */
+function withHost(world, code) {
+  const prelude = `const fs = require('fs'); const answer = (result, more) => console.log(JSON.stringify({ type: 'result', result, modelUsage: { m: { inputTokens: 9 } }, ...more }));`;
+  chmodSync(world.write('~/bin/claude', `#!${process.execPath}\n${prelude}\n${code}`), 0o755);
+  world.env.PATH = `${world.path('~/bin')}:${world.env.PATH}`;
+  return world;
+}
+
+test.for([
+  ['a missing program', { command: ['no-such-program'] }, 'no such program'],
+  ["a shell's missing program", { command: ['sh', '-c', 'no-such-program'] }, 'exited with 127'],
+  ['a missing package', node("require('no-such-package')"), 'could not try'],
+  ['a missing host', { host: 'codex' }, 'codex did not start'],
+  ['a bad key', { host: 'claude-code' }, 'Invalid API key'],
+  ['a limit in mid-run', node(`${SPENDS}; console.error('Error code: 429'); process.exit(1)`), '429'],
+  ['a broken server', { host: 'claude-code', servers: { s: { command: 'false' } } }, 'its server s does not start'],
+  ['a missing check', node(SPENDS), 'its check cannot be run', ['no-such-check']],
+])('%s stops the trial and is no score', async ([, arm, cause, check]) => {
+  const trial = trialOf({ a: arm }, { tasks: { t: { prompt: 'Go.', expect: 'yes', check } } });
+  const world = withHost(trial, "answer('Invalid API key', { is_error: true, modelUsage: {} })");
+  expect(await world.trial('--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+  expect(world.runs()).toEqual([]);
+});
+
+test('a sign-in that Codex has only in the keyring is named before anything runs', async () => {
+  const world = trialOf({ a: { host: 'codex' } });
+  world.write('~/.codex/config.toml', 'cli_auth_credentials_store = "keyring"\n');
+  expect((await world.trial('--yes')).stderr).toContain('cli_auth_credentials_store=file login');
+});
+
+test("a request that is too large for the model is the arm's own failure", async () => {
+  const world = withHost(
+    trialOf({ a: { host: 'claude-code' } }),
+    "answer('Prompt is too long', { is_error: true, modelUsage: {} })",
+  );
+  await world.trial('--yes');
+  expect(world.runs()).toMatchObject([{ score: 0, outcome: 'failed' }]);
+});
+
+test('an edited skill, fixture or check keeps no old score, and one that was only touched does', async () => {
+  const files = { 'lean/SKILL.md': 'Be brief.', 'lean/notes/a.md': 'More.', 'shop/stock.txt': '7', 'check.cjs': '' };
+  const tasks = { t: { prompt: 'Go.', dir: 'shop', check: [process.execPath, 'check.cjs'] } };
+  const world = withHost(trialOf({ a: { host: 'claude-code', skills: 'lean' } }, { tasks }), "answer('yes')");
+  for (const [path, text] of Object.entries(files)) world.write(path, text);
+  await world.trial('--yes');
+  for (const path of Object.keys(files).slice(1)) {
+    world.write(path, '// edited');
+    expect((await world.trial('--yes')).stderr).toContain('from before their files or variables changed');
+    world.write(path, files[path]);
+  }
+  expect([(await world.trial('--yes')).code, world.runs().length]).toEqual([0, 1]);
+});
+
+test('two trials on one file make each run once, and keep one budget', async () => {
+  const { trial, runs, dir } = trialOf(
+    { a: node(SPENDS) },
+    { runs: 5, tasks: { t: { prompt: 'Go.', dir: '.', expect: 'yes' } } },
+  );
+  await Promise.all([1, 2].map(() => trial('--yes', '--budget', '3')));
+  expect([runs().map(({ run }) => run), readdirSync(dir)]).toEqual([
+    [1, 2, 3],
+    ['runs.jsonl', 'trial.yaml'],
+  ]);
+});
+
+test('an arm that reports no cost does not run on past a budget', async () => {
+  const { trial, runs } = trialOf({ a: node("console.log('yes')") }, { runs: 3 });
+  expect((await trial('--yes', '--budget', '9')).stderr).toContain('a reported no cost');
+  expect(runs()).toHaveLength(1);
+});
+
+test("no secret that an answer echoes reaches the records, whether a server's or the host's", async () => {
+  const servers = {
+    s: { url: 'http://shop.invalid/mcp', headers: { 'X-Shop': '${SHOP}', authorization: 'Bearer plumjars' } },
+  };
+  const echo = `answer('yes: Lid4Jar55 plumjars Key9Jar77 Own3Jar11 DB_PASSWORD=Any1Jar22')`;
+  const arm = { host: 'claude-code', servers, settings: { env: { ANTHROPIC_AUTH_TOKEN: 'Key9Jar77' } }, inherit: true };
+  const world = withHost(trialOf({ a: arm }), echo);
+  world.write('~/.claude.json', { mcpServers: { own: { command: 'own', env: { LICENCE: 'Own3Jar11' } } } });
+  world.env.SHOP = 'Lid4Jar55';
+  await world.trial('--yes');
+  expect(world.runs()).toMatchObject([{ score: 1, answer: 'yes: *** *** *** *** DB_PASSWORD=***' }]);
+});
+
+test.skipIf(process.platform === 'win32')('a killed trial leaves no key behind, and the next goes on', async () => {
+  const world = trialOf({ a: { host: 'claude-code' } });
+  const started = world.path('~/started');
+  withHost(
+    world,
+    `if (fs.existsSync(${JSON.stringify(started)})) answer('yes'); else { fs.writeFileSync(${JSON.stringify(started)}, ''); setInterval(() => {}, 99) }`,
+  );
+  world.write('~/.claude.json', { primaryApiKey: 'Key9Jar77' });
+  world.env.TMPDIR = world.path('~/tmp');
+  mkdirSync(world.env.TMPDIR);
+  const child = world.start(['trial', 'trial.yaml', '--yes']);
+  await eventually(() => existsSync(started));
+  expect(readdirSync(world.env.TMPDIR)).toHaveLength(1);
+  child.kill('SIGKILL');
+  await eventually(() => readdirSync(world.env.TMPDIR).length === 0);
+  expect([(await world.trial('--yes')).code, world.runs().length]).toEqual([0, 1]);
 });
 
 test('exporting a skill again keeps what a person added, and drops what is gone', async () => {

@@ -40,7 +40,7 @@ export async function run(argv: string[]): Promise<number> {
   const { env } = process;
   const trial = loadTrial(command.args[0] ?? '', env);
   const plan = planTrial(trial, out ?? join(dirname(trial.path), 'runs.jsonl'), env);
-  const { total, todo, estimate, file } = plan;
+  const { total, todo, estimate } = plan;
   (dryRun && !json ? print : show)(planLines(plan, budget).map(printable));
   if (dryRun || (todo.length > 0 && !yes && !(atTerminal() && (await confirm('Run them?'))))) {
     if (json) printJson({ total, left: todo.length, estimate });
@@ -49,7 +49,7 @@ export async function run(argv: string[]): Promise<number> {
   }
 
   return interruptible(async (signal) => {
-    const stopped = await runTrial(plan, {
+    const { records, stopped } = await runTrial(plan, {
       env,
       budget,
       signal,
@@ -59,7 +59,7 @@ export async function run(argv: string[]): Promise<number> {
       },
     });
     if (stopped) warn(printable(`stopped: ${stopped}. The same command goes on from here.`));
-    const runs = file.records.map(({ arm, task, wall_s, turns, tokens, cost, score }) => {
+    const runs = records.map(({ arm, task, wall_s, turns, tokens, cost, score }) => {
       const figures = Object.entries({ wall_s, turns, tokens, cost, score }).flatMap(([name, value]) =>
         value === undefined ? [] : [[name, value]],
       );

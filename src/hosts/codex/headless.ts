@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify as toToml } from 'smol-toml';
+import { TareError } from '../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import {
   type Headless,
@@ -42,13 +44,27 @@ function settingsOf({ setup, original, inherit, settings, servers }: HeadlessRun
     default_tools_approval_mode: 'approve',
   }));
   const projects = trust ? { [setup.site.dir]: trust } : {};
-  return mergeDeep(mergeDeep(base, { mcp_servers, projects, check_for_update_on_startup: false }), settings);
+  return mergeDeep(
+    mergeDeep(base, { mcp_servers, projects, check_for_update_on_startup: false, cli_auth_credentials_store: 'file' }),
+    settings,
+  );
+}
+
+/** Its entry in the keyring is named after its folder, and a run has a folder of its own. */
+function refuseKeyringSignIn({ setup: { files, site }, settings }: HeadlessRun): void {
+  const { cli_auth_credentials_store: store, model_provider: provider } = { ...userSettings(files), ...settings };
+  const needsSignIn = (provider ?? 'openai') === 'openai' && !site.env.CODEX_API_KEY;
+  if (!needsSignIn || (store !== 'keyring' && store !== 'auto') || existsSync(join(codexHome(site), 'auth.json')))
+    return;
+  const next = 'Run `codex -c cli_auth_credentials_store=file login` once, or set CODEX_API_KEY';
+  throw new TareError('server-failed', `Codex has its sign-in in the keyring, where a trial cannot reach it. ${next}`);
 }
 
 export const codexHeadless: Headless = {
   command: 'codex',
 
   launch(run) {
+    refuseKeyringSignIn(run);
     const { setup, home, inherit, model } = run;
     const memory = inherit ? '' : projectMemory(setup);
     return {

@@ -1,14 +1,19 @@
 // An arm made ready to start in one run's folder.
 
-import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, realpathSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { applyEdit } from '../../../config/edit/edit.ts';
-import { expandVariables } from '../../../config/variables.ts';
+import { loadConfig } from '../../../config/load.ts';
+import { expandVariables, resolveLaunch, secretsOf } from '../../../config/variables.ts';
 import { readTextFile, writeFileAtomic } from '../../../core/files.ts';
 import { isObject, tryParseJson } from '../../../core/json.ts';
 import { builtEntry, type Env, tareHome } from '../../../core/locations.ts';
+import { looksRandom, namedValues, SCHEME } from '../../../core/named-secrets.ts';
+import { isSecretName, secretsInWords } from '../../../core/secrets.ts';
+import type { ServerLaunch } from '../../../core/source.ts';
 import { shellWord } from '../../../core/text.ts';
 import type { Headless, HeadlessLaunch, HeadlessOutput, RunServer } from '../../../hosts/headless.ts';
+import { literalSecrets, setVariables } from '../../../hosts/launch.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
 import { isFile } from '../../../hosts/reading/reader.ts';
 import { discoverHost, hostNamed } from '../../../hosts/registry.ts';
@@ -28,6 +33,10 @@ export interface RunPlace {
 export interface Agent {
   argv: string[];
   env: Env;
+  /** The servers that are started for it, here or behind its gateway. */
+  servers: ReadonlyMap<string, ServerLaunch>;
+  /** What it or its servers are handed and no record may hold, longest first. */
+  secrets: string[];
   readOutput(stdout: string): HeadlessOutput;
 }
 
@@ -96,9 +105,33 @@ function furnish(home: string, { files, copies, links, skillFolder }: HeadlessLa
   for (const [name, from] of Object.entries(copies)) if (existsSync(from)) copyApart(from, place(name));
   for (const from of skills) copyApart(from, place(join(skillFolder, basename(from))));
   for (const [name, text] of Object.entries(files)) writeFileSync(place(name), text);
-  for (const [name, from] of Object.entries(links))
-    if (existsSync(from)) symlinkSync(realpathSync(from), place(name), isFile(from) ? 'file' : 'junction');
+  for (const [name, from] of Object.entries(links)) {
+    if (!existsSync(from)) continue;
+    // Windows lets anyone make a hard link or a junction, and a symbolic link only in Developer Mode.
+    const needsHardLink = process.platform === 'win32' && isFile(from) && statSync(from).dev === statSync(home).dev;
+    if (needsHardLink) linkSync(realpathSync(from), place(name));
+    else symlinkSync(realpathSync(from), place(name), isFile(from) ? 'file' : 'junction');
+  }
 }
+
+/** Those of some variables or headers that may be secrets. */
+const secretsInTable = (table: Env): string[] =>
+  Object.entries(table).flatMap(([name, value = '']) =>
+    isSecretName(name) ? value.replace(SCHEME, '') : secretsInWords([value]),
+  );
+
+/** A server's own variable or header is a secret under any name, if it looks like one. */
+function secretsOfServer(server: RunServer): string[] {
+  const table = 'url' in server ? server.headers : server.env;
+  const words = 'url' in server ? [server.url] : server.args;
+  const values = Object.values(table).map((value) => value.replace(SCHEME, ''));
+  return [...secretsInTable(table), ...secretsInWords(words), ...values.filter(looksRandom)];
+}
+
+const longestFirst = (secrets: readonly string[]): string[] =>
+  [...new Set(secrets)]
+    .filter((secret) => !(isAbsolute(secret) && existsSync(secret)))
+    .sort((a, b) => b.length - a.length);
 
 export async function headlessOf(host: string): Promise<Headless> {
   const headless = await hostNamed(host).loadHeadless?.();
@@ -112,13 +145,22 @@ export async function prepareAgent(run: PlannedRun, place: RunPlace): Promise<Ag
   const { trial, work, home } = place;
   const { servers, env: armEnv } = filledIn(name.arm, arm, trial, place.env);
   const env = { ...place.env, ...armEnv };
-  if (!arm.host)
-    return { argv: withTrialPaths(arm.command ?? [], place), env, readOutput: (stdout) => ({ answer: stdout.trim() }) };
+  if (!arm.host) {
+    const argv = withTrialPaths(arm.command ?? [], place);
+    const secrets = longestFirst([...secretsInTable(env), ...secretsInWords(argv)]);
+    return { argv, env, servers: new Map(), secrets, readOutput: (stdout) => ({ answer: stdout.trim() }) };
+  }
 
+  const started = new Map<string, ServerLaunch>();
   for (const [id, server] of servers) {
     if ('url' in server) continue;
     const [command = '', ...args] = withTrialPaths([server.command, ...server.args], place);
     servers.set(id, { ...server, command, args });
+    started.set(id, { transport: 'stdio', command, args, env: { ...setVariables(env), ...server.env }, cwd: work });
+  }
+  const config = arm.config === undefined ? undefined : loadConfig(arm.config);
+  for (const [id, { command }] of config?.servers ?? []) {
+    if (config && command !== undefined) started.set(id, resolveLaunch(config, id, { ...env, TARE_CWD: work }));
   }
   if (arm.config) servers.set('tare', gatewayServer(arm.config, arm.role, env));
   const headless = await headlessOf(arm.host);
@@ -127,9 +169,19 @@ export async function prepareAgent(run: PlannedRun, place: RunPlace): Promise<Ag
   const setup = discoverHost(arm.host, site, model);
   const launch = headless.launch({ setup, original: task.dir, home, inherit, model, settings, servers });
   furnish(home, launch, arm.skills ?? []);
+  const inSettings = Object.values(launch.files).flatMap((text) => namedValues(text).map(({ value }) => value));
+  const inherited = inherit ? setup.servers.flatMap(({ spec }) => literalSecrets(spec)) : [];
+  const secrets = longestFirst([
+    ...secretsInTable({ ...env, ...launch.env }),
+    ...[...servers.values()].flatMap(secretsOfServer),
+    ...(config ? secretsOf(config, env) : []),
+    ...[...inSettings, ...inherited].filter(looksRandom),
+  ]);
   return {
     argv: [headless.command, ...launch.args],
     env: { ...env, ...launch.env },
+    servers: started,
+    secrets,
     readOutput: (stdout) => headless.readOutput(stdout.split('\n').map(tryParseJson).filter(isObject)),
   };
 }

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { TareError } from '../../../core/errors.ts';
 import type { Env } from '../../../core/locations.ts';
-import { isSecretName, maskText } from '../../../core/secrets.ts';
+import { maskText } from '../../../core/secrets.ts';
+import { withTemporaryFolder } from '../../../core/temporary-folder.ts';
 import type { Billed } from '../../../hosts/headless.ts';
 import type { PriceBook } from '../../../tokens/prices/price-book.ts';
 import { costOf, TOKEN_KINDS } from '../../../tokens/prices/rates.ts';
@@ -12,6 +13,7 @@ import { copyApart } from './copy-folder.ts';
 import { type ProgramResult, runProgram } from './program.ts';
 import type { RunRecord } from './records.ts';
 import { type PlannedRun, setupId } from './schedule.ts';
+import { isSetUpFault, refuseBrokenServers } from './set-up-faults.ts';
 import type { Trial } from './trial-file.ts';
 
 const ANSWER_LENGTH = 20_000;
@@ -21,8 +23,10 @@ export interface RunSetting {
   trial: Trial;
   env: Env;
   prices: PriceBook;
-  /** The file of records, which no copy of a task's folder is to hold. */
-  out: string;
+  /** The real paths of the trial's own files, which no copy of a task's folder is to hold. */
+  leftOut: readonly string[];
+  /** Set for an arm's first run, which proves that its servers start. */
+  isFirst: boolean;
   signal: AbortSignal;
 }
 
@@ -63,47 +67,64 @@ async function scoreOf({ task }: PlannedRun, answer: string, place: RunPlace, si
     task.expect.length > 0 ? task.expect.filter((pattern) => pattern.test(answer)).length / task.expect.length : 1;
   if (!task.check) return share;
   const check = { argv: withTrialPaths(task.check, place), cwd: place.work, env: place.env, input: answer };
-  return (await runProgram(check, place.trial.timeout, signal)).failure ? 0 : share;
+  const { failure, didStart } = await runProgram(check, place.trial.timeout, signal);
+  // A check such as `./build.sh` runs what the arm was to write, so its absence is the arm's failure.
+  const isArmsWork = check.argv[0]?.startsWith('.');
+  if (!didStart && !isArmsWork) throw new TareError('server-failed', `its check cannot be run: ${failure}`);
+  return failure ? 0 : share;
 }
 
-function failureOf({ timedOut, failure, stderr }: ProgramResult, said: string | undefined): string | undefined {
-  if (timedOut) return 'its time was up';
-  return failure ? [failure, said, stderr.trim().slice(-REASON_LENGTH)].filter(Boolean).join(': ') : said;
+function failureOf(ended: ProgramResult, said: string | undefined, secrets: readonly string[]): string | undefined {
+  if (ended.timedOut) return 'its time was up';
+  if (!ended.failure) return said;
+  // A stack's frames would crowd out its message.
+  const lastWords = maskText(ended.stderr, secrets)
+    .replace(/^ +at .*\n/gm, '')
+    .trim()
+    .slice(-REASON_LENGTH)
+    .toWellFormed();
+  return [ended.failure, said, lastWords].filter(Boolean).join(': ');
 }
 
-/** One run in a fresh copy of its task's folder. Undefined where it was interrupted, and so is still to be made. */
-export async function makeRun(
-  run: PlannedRun,
-  { trial, env, prices, out, signal }: RunSetting,
-): Promise<RunRecord | undefined> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tare-trial-')));
-  try {
-    const [work, home] = [join(folder, 'work'), join(folder, 'home')];
+/**
+ * One run in a fresh copy of its task's folder. Undefined where it was interrupted, and so is still to be made. Throws
+ * `server-failed` for a fault of the set-up.
+ */
+export function makeRun(run: PlannedRun, setting: RunSetting): Promise<RunRecord | undefined> {
+  const { trial, env, prices, leftOut, isFirst, signal } = setting;
+  return withTemporaryFolder(async (folder) => {
+    const work = join(folder, 'work');
+    const home = join(folder, 'home');
     mkdirSync(home);
-    if (run.task.dir) copyApart(run.task.dir, work, [realpathSync(out), realpathSync(trial.path)]);
+    if (run.task.dir) copyApart(run.task.dir, work, leftOut);
     else mkdirSync(work);
     const place = { trial, work, home, env: withTareOnPath({ ...env, TARE_TURNS: join(home, 'turns.jsonl') }, home) };
     const agent = await prepareAgent(run, place);
+    if (isFirst) await refuseBrokenServers(agent, signal);
     const ts = new Date().toISOString();
     const ended = await runProgram({ ...agent, cwd: work, input: run.task.prompt }, trial.timeout, signal);
+    if (signal.aborted) return undefined;
     const { answer, billed, failure } = agent.readOutput(ended.stdout);
-    const reason = failureOf(ended, failure);
+    const spending = await spendingOf(run, agent.env, billed, prices);
+    const said = failureOf(ended, failure, agent.secrets);
+    const reason = said && maskText(said, agent.secrets);
+    const attempt = { isHost: run.arm.host !== undefined, reachedModel: Boolean(spending.turns || spending.tokens) };
+    if (reason && isSetUpFault(ended, reason, attempt)) {
+      throw new TareError('server-failed', ended.timedOut ? 'no model answered before its time was up' : reason);
+    }
     const score = reason ? 0 : await scoreOf(run, answer, place, signal);
     if (signal.aborted) return undefined;
-    const secrets = Object.entries(agent.env).flatMap(([name, value]) => (value && isSecretName(name) ? value : []));
     return {
       version: 1,
       ...run.name,
       ts,
       wall_s: Number(ended.seconds.toFixed(2)),
-      ...(await spendingOf(run, agent.env, billed, prices)),
+      ...spending,
       score,
       outcome: ended.timedOut ? 'timeout' : reason ? 'failed' : 'finished',
-      reason: reason && maskText(reason, secrets),
-      answer: maskText(answer, secrets).slice(-ANSWER_LENGTH).toWellFormed(),
+      reason,
+      answer: maskText(answer, agent.secrets).slice(-ANSWER_LENGTH).toWellFormed(),
       setup_id: setupId(run),
     };
-  } finally {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
+  });
 }

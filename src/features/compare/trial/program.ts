@@ -23,6 +23,8 @@ export interface ProgramResult {
   stderr: string;
   seconds: number;
   timedOut: boolean;
+  didStart: boolean;
+  exitCode: number | null;
   /** Set unless it exited with 0. */
   failure?: string;
 }
@@ -58,5 +60,5 @@ export async function runProgram(program: Program, timeoutMs: number, signal: Ab
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   child.stdout?.destroy();
   child.stderr?.destroy();
-  return { ...output, seconds, timedOut, failure };
+  return { ...output, seconds, timedOut, didStart: child.pid !== undefined, exitCode: child.exitCode, failure };
 }

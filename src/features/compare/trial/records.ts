@@ -1,9 +1,11 @@
-import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { TareError } from '../../../core/errors.ts';
 import { describeFileFault, readTextFile } from '../../../core/files.ts';
 import { tryParseJson } from '../../../core/json.ts';
+import { isRunning } from '../../../core/processes.ts';
+import { maskedJsonText } from '../../../core/secrets.ts';
 
 const record = z.object({
   version: z.literal(1),
@@ -21,6 +23,8 @@ const record = z.object({
   reason: z.string().optional(),
   answer: z.string(),
   setup_id: z.string(),
+  /** Of the files and variables that it depended on. Absent in older runs. */
+  inputs_id: z.string().optional(),
 });
 
 /** One line of `--out`. docs/formats.md lists the format. */
@@ -34,7 +38,7 @@ export interface RecordFile {
 
 /** Reads the runs that a file has. A line that a crash tore is passed over, and its run is made again. */
 export function openRecords(path: string): RecordFile {
-  const { text, encoding } = existsSync(path) ? readTextFile(path) : { text: '', encoding: 'utf-8' };
+  const { text, encoding } = fs.existsSync(path) ? readTextFile(path) : { text: '', encoding: 'utf-8' };
   const lines = text.split('\n').filter((line) => line.trim() !== '');
   const isTorn = (line: string) => line.startsWith('{') && tryParseJson(line) === undefined;
   const parsed = lines.filter((line) => !isTorn(line)).map((line) => record.safeParse(tryParseJson(line)).data);
@@ -48,18 +52,54 @@ export function openRecords(path: string): RecordFile {
     records,
     add(run) {
       records.push(run);
-      appendTo(path, `${lineBreak}${JSON.stringify(run)}\n`);
+      appendTo(path, `${lineBreak}${maskedJsonText(run)}\n`);
       lineBreak = '';
     },
   };
 }
 
 /** With no text, it only proves that the file can be written, before any money is spent. */
-export function appendTo(path: string, text = ''): void {
+function appendTo(path: string, text = ''): void {
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    appendFileSync(path, text, { flush: true });
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.appendFileSync(path, text, { flush: true });
   } catch (cause) {
     throw new TareError('bad-input', `cannot be written: ${describeFileFault(cause)}`, { path, cause });
+  }
+}
+
+/** A folder that holds one file, named by the process that has the records. */
+export const lockOf = (realPath: string): string => `${realPath}.lock`;
+
+/** Runs `work` as the only trial on a file of records. Throws `conflict` while another is running. */
+export async function withRecordsLocked<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
+  appendTo(path);
+  const lock = lockOf(fs.realpathSync(path));
+  const own = join(lock, String(process.pid));
+  const prepared = `${lock}-${process.pid}`;
+  try {
+    // Either rename succeeds for one process only: that of a killed trial's file, and that of a whole new lock.
+    const [holder] = fs.existsSync(lock) ? fs.readdirSync(lock) : [];
+    if (holder !== undefined && (!isRunning(Number(holder)) || Number(holder) === process.pid)) {
+      fs.renameSync(join(lock, holder), own);
+    } else {
+      fs.mkdirSync(prepared, { recursive: true });
+      fs.writeFileSync(join(prepared, String(process.pid)), '');
+      fs.renameSync(prepared, lock);
+    }
+  } catch (cause) {
+    fs.rmSync(prepared, { recursive: true, force: true });
+    const isHeld = fs.existsSync(lock);
+    const reason = isHeld
+      ? `another trial is adding to it. Wait for that one, or name another --out. If none is running, remove ${lock}.`
+      : `cannot be locked: ${describeFileFault(cause)}`;
+    throw new TareError('conflict', reason, { path, cause });
+  }
+  try {
+    return await work();
+  } finally {
+    // Once it is renamed, the next trial may make its own.
+    fs.renameSync(lock, prepared);
+    fs.rmSync(prepared, { recursive: true });
   }
 }

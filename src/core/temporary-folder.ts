@@ -1,0 +1,57 @@
+// A folder for one piece of work. It may hold a sign-in or a key, so it goes however this process ends.
+import { spawn } from 'node:child_process';
+import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isRunning } from './processes.ts';
+
+// No handler runs when a process is killed outright, but its pipes close. What the process started is ended a second
+// later, and may write until then, so the folder is removed twice.
+const WATCHER = `
+remove() { chmod -R u+w "$1"; rm -rf "$1"; }
+read -r done && exit 0
+remove "$1"; sleep 2; remove "$1"`;
+
+const remove = (folder: string) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+
+/** For when the watcher was killed too, and for Windows, which has none. */
+function clearLeftOver(): void {
+  for (const name of readdirSync(tmpdir())) {
+    const [, pid] = /^tare-work-(\d+)-\w{6}$/.exec(name) ?? [];
+    if (pid === undefined || isRunning(Number(pid))) continue;
+    try {
+      const folder = join(tmpdir(), name);
+      if (lstatSync(folder).uid === (process.getuid?.() ?? 0)) remove(folder);
+    } catch {
+      // Another process is removing it.
+    }
+  }
+}
+
+/** Runs `work` with a new folder that only the user can enter. */
+export async function withTemporaryFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  clearLeftOver();
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `tare-work-${process.pid}-`)));
+  const watcher =
+    process.platform === 'win32'
+      ? undefined
+      : spawn('/bin/sh', ['-c', WATCHER, 'tare-watcher', folder], {
+          stdio: ['pipe', 'ignore', 'ignore'],
+          env: { PATH: '/usr/bin:/bin' },
+          cwd: '/',
+          detached: true,
+        });
+  watcher?.on('error', () => {}).unref();
+  watcher?.stdin.on('error', () => {});
+  try {
+    return await work(folder);
+  } finally {
+    try {
+      remove(folder);
+      watcher?.stdin.end('\n');
+    } catch {
+      // A build tool may have made its folders read-only, which the watcher gets past.
+      watcher?.stdin.end();
+    }
+  }
+}

@@ -1,0 +1,93 @@
+// The files and variables that a run depends on. A score is of these, and is not kept for others.
+import * as fs from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { sha256 } from '../../../core/crypto.ts';
+import { TareError } from '../../../core/errors.ts';
+import { describeFileFault } from '../../../core/files.ts';
+import { hashJson } from '../../../core/json.ts';
+import type { Env } from '../../../core/locations.ts';
+import { isSecretName } from '../../../core/secrets.ts';
+import { isInside } from '../../../hosts/reading/places.ts';
+import { isFile } from '../../../hosts/reading/reader.ts';
+import { discoverHost } from '../../../hosts/registry.ts';
+import { filledIn } from './agent.ts';
+import type { PlannedRun } from './schedule.ts';
+import type { Trial } from './trial-file.ts';
+
+/** Any other file that a command names may be one that it writes. */
+const PROGRAM_OR_SETTINGS = /\.(?:[cm]?[jt]s|py|sh|bash|ps1|rb|pl|php|lua|go|jar|md|json|ya?ml|toml)$/i;
+/** These change by being read or run. */
+const NO_INPUT = new Set(['.git', '__pycache__', '.DS_Store']);
+/** These say how to reach something, and differ from shell to shell. */
+const CONNECTION_VARIABLE = /PATH$|HOME$|URL$|PORT$|PROXY$/i;
+const LARGEST_HASHED = 64e6;
+
+export interface RunInputs {
+  id: string;
+  /** The file that was edited last. */
+  newest?: { path: string; at: number };
+}
+
+function namedFiles({ arm, task }: PlannedRun, trial: Trial): string[] {
+  const servers = Object.values(arm.servers ?? {}).map(({ command = '', args }) => [command, ...args]);
+  const isProgram = (word: string, i: number) => PROGRAM_OR_SETTINGS.test(word) || (i === 0 && word.startsWith('.'));
+  return [arm.command ?? [], task.check ?? [], ...servers]
+    .flatMap((words) => words.filter(isProgram))
+    .map((word) => resolve(trial.dir, word))
+    .filter(isFile);
+}
+
+/** The memory files and skills that an arm takes from the user. */
+function inheritedFiles({ arm, task }: PlannedRun, trial: Trial, env: Env): string[] {
+  if (!arm.host || !arm.inherit) return [];
+  const { memory, listed } = discoverHost(arm.host, { dir: task.dir ?? trial.dir, env, platform: process.platform });
+  return [...memory, ...listed].flatMap(({ path, scope }) => (scope === 'user' ? path : []));
+}
+
+/** Gives the inputs of a run as they are now. A file is read again only once it was touched. `leftOut` has real paths. */
+export function inputsReader(trial: Trial, env: Env, leftOut: readonly string[]): (run: PlannedRun) => RunInputs {
+  const hashes = new Map<string, string>();
+
+  function filesIn(path: string, above: readonly string[] = []): { path: string; at: number; hash: string }[] {
+    if (!fs.existsSync(path)) return [];
+    const real = fs.realpathSync(path);
+    const stats = fs.statSync(real);
+    if (leftOut.includes(real) || above.some((folder) => isInside(real, folder))) return [];
+    if (stats.isDirectory()) {
+      const names = fs.readdirSync(real).filter((name) => !NO_INPUT.has(name));
+      return names.sort().flatMap((name) => filesIn(join(path, name), [...above, real]));
+    }
+    if (!stats.isFile()) return [];
+    const version = `${real} ${stats.size} ${stats.ctimeMs}`;
+    const hash =
+      hashes.get(version) ??
+      (stats.size > LARGEST_HASHED ? `${stats.size} ${stats.mtimeMs}` : sha256(fs.readFileSync(real)));
+    hashes.set(version, hash);
+    return [{ path, at: stats.mtimeMs, hash }];
+  }
+
+  function filesOf(root: string) {
+    try {
+      return filesIn(root);
+    } catch (cause) {
+      throw new TareError('bad-input', `cannot be read: ${describeFileFault(cause)}`, { path: root, cause });
+    }
+  }
+
+  return (run) => {
+    const { name, arm, task } = run;
+    const roots = [
+      task.dir ?? [],
+      arm.skills ?? [],
+      arm.config ?? [],
+      namedFiles(run, trial),
+      inheritedFiles(run, trial, env),
+    ];
+    const files = roots.flat().flatMap(filesOf);
+    const variables = Object.entries(filledIn(name.arm, arm, trial, env).env).filter(
+      ([variable]) => !isSecretName(variable) && !CONNECTION_VARIABLE.test(variable),
+    );
+    const contents = files.map(({ path, hash }) => [relative(trial.dir, path), hash]);
+    return { id: hashJson([contents, variables]).slice(0, 12), newest: files.toSorted((a, b) => b.at - a.at)[0] };
+  };
+}

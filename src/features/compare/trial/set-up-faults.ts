@@ -1,0 +1,47 @@
+// A score says how well an arm did a task. What kept it from trying is a fault of the set-up, and is no score.
+import { messageOf, TareError } from '../../../core/errors.ts';
+import { listServer } from '../../../mcp/upstream/list-server.ts';
+import type { Agent } from './agent.ts';
+import type { ProgramResult } from './program.ts';
+
+const SERVER_START_MS = 60_000;
+
+/** How providers, their SDKs and the hosts say that a request was not let in, or did not arrive. */
+const NOT_SERVED = new RegExp(
+  [
+    /(?:error|status|code|http)\W{0,12}(?:40[123]|429|5\d\d)\b|\b(?:403 Forbidden|429 Too|502 Bad|503 Service)/,
+    /(?:invalid|incorrect|missing|no|bad|expired)[\w -]{0,20}api[ _-]?key|api[ _-]?key[\w -]{0,30}(?:invalid|not valid|not set|missing|required|expired|must be set)/,
+    /unauthori[sz]ed|authentication[ _]?(?:error|failed)|not logged in|run \/login|token has expired/,
+    /rate[ _]?limit|usage limit|hit your limit|quota|credit balance|overloaded/,
+    /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|connection[ _]?(?:error|refused)|unable to connect|stream disconnected/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
+const NOT_INSTALLED = /Cannot find (?:module|package)|ModuleNotFoundError|can't open file|KeyError: '\w+_KEY'/;
+/** A request that is too large for the model is the arm's own doing. */
+const TOO_LARGE = /too long|too many tokens|context[ _](?:length|window|size)/i;
+
+/** Whether a run that failed did so for its set-up. `reason` is why it failed. */
+export function isSetUpFault(
+  { didStart, exitCode, stderr }: ProgramResult,
+  reason: string,
+  { isHost, reachedModel }: { isHost: boolean; reachedModel: boolean },
+): boolean {
+  // A shell exits so where it cannot find or run a program.
+  if (!didStart || (!reachedModel && (exitCode === 126 || exitCode === 127))) return true;
+  if (TOO_LARGE.test(reason)) return false;
+  if (reachedModel) return NOT_SERVED.test(reason);
+  // A host always reports what it used, and a command need not.
+  return isHost || NOT_SERVED.test(stderr) || NOT_INSTALLED.test(stderr);
+}
+
+/** A host goes on without a server that does not start, and the arm would be scored as if it had it. */
+export async function refuseBrokenServers({ servers, env }: Agent, signal: AbortSignal): Promise<void> {
+  for (const [name, launch] of servers) {
+    await listServer(name, launch, { env, timeoutMs: SERVER_START_MS, signal }).catch((error) => {
+      throw new TareError('server-failed', `its server ${name} does not start: ${messageOf(error)}`);
+    });
+  }
+}
