@@ -75,6 +75,12 @@ test('the config overrides by name or glob, and from a day on', async () => {
   expect(days.map((day) => prices.rates('gpt-5', Date.parse(day)).input)).toEqual([1.25, 0.5, 0]);
 });
 
+test("a cache rate that the config leaves out keeps the listed model's ratio", async () => {
+  const prices = await configured('prices: { "claude-*": { input: 2, output: 10 } }');
+  const reads = ['claude-sonnet-4-5', 'claude-opus-5-6'].map((model) => prices.rates(model, NOW).cacheRead);
+  expect(reads).toEqual([expect.closeTo(0.2), expect.closeTo(0.1)]);
+});
+
 test('the stated release of the price list is the installed one', () => {
   const { version } = JSON.parse(readFileSync(join(ROOT, 'node_modules', PRICE_LIST.name, 'package.json'), 'utf8'));
   expect(PRICE_LIST.version).toBe(version);

@@ -25,12 +25,15 @@ const TOKEN_PARTS = [
   ['cache_w', 'cache_write', 'cacheWrite', 'cache_creation_input_tokens'],
 ];
 
-/** Adds `tokens` to a run that has only its parts. */
-export function withTokens(metrics: Figures): Figures {
+/** Adds `tokens` to a run that has only its parts. A part that other runs have, in `columns`, and this one lacks is no zero. */
+export function withTokens(metrics: Figures, columns: ReadonlyMap<string, unknown>): Figures {
   const [input, output, read = 0, written = 0] = TOKEN_PARTS.map((names) =>
     names.map((name) => metrics[name]).find((value) => value !== undefined),
   );
-  if ('tokens' in metrics || input === undefined || output === undefined) return metrics;
+  const lacksPart = TOKEN_PARTS.some(
+    (names) => names.some((name) => columns.has(name)) && !names.some((name) => name in metrics),
+  );
+  if ('tokens' in metrics || lacksPart || input === undefined || output === undefined) return metrics;
   return { ...metrics, tokens: input + output + read + written };
 }
 

@@ -115,7 +115,7 @@ export function parseRuns(text: string, path: string): RunFile {
   const runs = [...figures].map(([{ cells }, metrics]) => ({
     arm: armOf(cells.get('arm')),
     task: taskOf(cells.get('task')),
-    metrics: withTokens(Object.fromEntries(metrics)),
+    metrics: withTokens(Object.fromEntries(metrics), columns),
   }));
   return { runs, skippedLines: rows.filter((row) => !figures.has(row)).map(({ line }) => line), textColumns };
 }

@@ -61,7 +61,7 @@ function hostTiles(
       [formatCount(everyTurn), 'tokens on every turn'],
       unused > 0 && [
         formatShare(unused, everyTurn),
-        `of them, ${formatCount(unused)}, had no calls in ${plural(usage?.span?.days ?? 0, 'day')}`,
+        `of them are servers' tools and skills that had no calls in ${plural(usage?.span?.days ?? 0, 'day')}`,
       ],
       ifAllLoaded > everyTurn && [formatCount(ifAllLoaded), 'if all is loaded'],
       window !== undefined && [formatShare(counted, window), `of a window of ${formatCount(window)}${by}`],
@@ -87,7 +87,7 @@ function hostSections(host: HostBill, bill: Bill, { usage: tables = [], view }: 
   const said = answerTexts(host, bill, view);
   const onceLoaded = 'With every tool and skill loaded';
   const drawn = treemapOf(items, 'everyTurn', allParts, usage?.verdicts);
-  const faded = drawn.items.some(({ unused }) => unused) ? '. Faded tiles had no calls' : '';
+  const faded = drawn.items.some(({ unused }) => unused) ? ". Faded: servers' tools and skills with no calls" : '';
   return [
     section(
       headlineText(host, bill, view),

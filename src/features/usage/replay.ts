@@ -77,59 +77,46 @@ function cappedAway(tokens: number, tool: string, { resultCap, cuts }: Policy): 
   return isCut ? tokens - Math.min(cuts.keeps, resultCap) : 0;
 }
 
-/** What a policy saves on one thread's requests, against what they cost. */
+/** The results that a policy may trim, oldest first. The first `due` are old enough, and `dueTokens` can go from them. */
+interface Trimmable {
+  results: { turn: number; tokens: number; after: number }[];
+  due: number;
+  dueTokens: number;
+}
+
+const nothingToTrim = (): Trimmable => ({ results: [], due: 0, dueTokens: 0 });
+
+/** Gives the tokens that go, and those before the first changed result, which is all that the cache still holds. */
+function trim(trimmable: Trimmable, turn: number, trimsFrom: number): { tokens: number; intact: number } | undefined {
+  const { results } = trimmable;
+  for (let next = results[trimmable.due]; next && turn - next.turn > TRIM.afterTurns; next = results[++trimmable.due]) {
+    trimmable.dueTokens += next.tokens - TRIM.stub;
+  }
+  const tokens = trimmable.dueTokens;
+  if (tokens < trimsFrom) return undefined;
+  const [first] = results.splice(0, trimmable.due);
+  for (const later of results) later.after -= tokens;
+  trimmable.due = 0;
+  trimmable.dueTokens = 0;
+  return { tokens, intact: Math.max(0, first?.after ?? 0) };
+}
+
+/** What a policy saves on one thread's requests, against what they cost. A report runs it dozens of times for each thread. */
 export function replay(requests: readonly RecordedRequest[], policy: Policy): ReplayOutcome {
   const outcome = noOutcome();
-  const { compactsAt, trimsFrom, cacheLifetime, freshStart } = policy;
+  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
   /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
   let removed = 0;
   let ofResults = 0;
   let turn = 0;
-  /** Results that may be trimmed, oldest first. The first `due` are old enough, and `dueTokens` can go from them. */
-  let results: { turn: number; tokens: number; after: number }[] = [];
-  let due = 0;
-  let dueTokens = 0;
-
-  function forget(): void {
-    results = [];
-    due = 0;
-    dueTokens = 0;
-    ofResults = 0;
-  }
-
-  /** Gives the extra turns that it takes. */
-  function admit({ arrived, carried }: RecordedRequest): number {
-    let extraTurns = 0;
-    for (const { tokens: whole, tool } of arrived) {
-      const cut = cappedAway(whole, tool, policy) * (1 - FETCHED_BACK);
-      if (trimsFrom && whole - cut > TRIM.above) results.push({ turn, tokens: whole - cut, after: carried - removed });
-      if (cut > 0) extraTurns += FETCHED_BACK;
-      removed += cut;
-      ofResults += cut;
-    }
-    return extraTurns;
-  }
-
-  /** Gives the tokens before the first changed result, which is all that the cache still holds. */
-  function trim(): number {
-    for (let next = results[due]; next && turn - next.turn > TRIM.afterTurns; next = results[++due]) {
-      dueTokens += next.tokens - TRIM.stub;
-    }
-    if (!trimsFrom || dueTokens < trimsFrom) return Number.POSITIVE_INFINITY;
-    const [first] = results.splice(0, due);
-    for (const later of results) later.after -= dueTokens;
-    removed += dueTokens;
-    ofResults += dueTokens;
-    due = 0;
-    dueTokens = 0;
-    return Math.max(0, first?.after ?? 0);
-  }
+  let trimmable = nothingToTrim();
 
   for (const request of requests) {
     const { prompt, carried, fixed, pause, longCache, tokens, ratios, paidWeight } = request;
     turn++;
     if (carried === 0) {
-      forget();
+      trimmable = nothingToTrim();
+      ofResults = 0;
       removed = 0;
     }
     // What the host dropped by itself is no longer this policy's saving.
@@ -150,8 +137,24 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
     if (lifetime === '1h' && request.missedWhileIdle && pause <= CACHE_LIFETIME_MS['1h']) cached = carried;
     if (lifetime === '5m' && longCache && pause > CACHE_LIFETIME_MS['5m']) cached = 0;
     const warmShare = carried > fixed ? Math.min(1, Math.max(0, (cached - fixed) / (carried - fixed))) : 0;
-    let extraTurns = admit(request);
-    let read = Math.min(cached - removedBefore * warmShare, trim());
+    let extraTurns = 0;
+    let read = cached - removedBefore * warmShare;
+    if (trimsFrom || resultCap !== undefined) {
+      for (const { tokens: whole, tool } of request.arrived) {
+        const cut = cappedAway(whole, tool, policy) * (1 - FETCHED_BACK);
+        if (trimsFrom && whole - cut > TRIM.above)
+          trimmable.results.push({ turn, tokens: whole - cut, after: carried - removed });
+        if (cut > 0) extraTurns += FETCHED_BACK;
+        removed += cut;
+        ofResults += cut;
+      }
+    }
+    const trimmed = trimsFrom ? trim(trimmable, turn, trimsFrom) : undefined;
+    if (trimmed) {
+      removed += trimmed.tokens;
+      ofResults += trimmed.tokens;
+      read = Math.min(read, trimmed.intact);
+    }
     let size = prompt - removed;
     let extra = 0;
 
@@ -159,7 +162,8 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
       const isCold = pause > cacheLifeOf(request.model, lifetime ? lifetime === '1h' : longCache);
       if (deservesOffer(freshStart, { context: size, fixed, isCold })) {
         if (request.counts) outcome.offers++;
-        forget();
+        trimmable = nothingToTrim();
+        ofResults = 0;
         extraTurns += FRESH_START.extraTurns;
         size = Math.min(size, fixed + FRESH_START.handoff + FRESH_START.readAgain + prompt - carried);
         read = Math.min(cached, fixed);
@@ -171,7 +175,8 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
       // The summary's request reads the window as this turn would have.
       extra = read * ratios.cacheRead + (size - read) * newPaidWeight + COMPACTION.summary * ratios.output;
       extraTurns += COMPACTION.extraTurns;
-      forget();
+      trimmable = nothingToTrim();
+      ofResults = 0;
       size = afterCompaction;
       read = 0;
       removed = prompt - afterCompaction;

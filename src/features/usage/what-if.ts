@@ -17,6 +17,7 @@ import {
   type ReplayOutcome,
   replay,
 } from './replay.ts';
+import { entryOf } from './tally.ts';
 import type { WhatIf } from './usage.ts';
 import type { TurnWindow } from './window.ts';
 
@@ -108,6 +109,35 @@ export function recordRequest(
 const providerTokensPerToken = (model: string) =>
   isClaude(model) ? estimateForClaude(model, { english: 500, code: 500, chinese: 0 }).tokens / 1000 : 1;
 
+/** What is known of a thread whose requests are all recorded: its largest prompt, and its outcome under each policy so far. */
+const replayed = new WeakMap<
+  RecordedThread,
+  { peak: number; tokensPerToken: number; outcomes: Map<string, ReplayOutcome> }
+>();
+
+/** Most threads never reach most thresholds, so many policies come to the same for them, and are replayed once. */
+function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOutcome; tokensPerToken: number } {
+  const known = replayed.get(thread) ?? {
+    peak: thread.requests.reduce((most, { prompt }) => Math.max(most, prompt), 0),
+    tokensPerToken: thread.subagent ? 0 : providerTokensPerToken(thread.requests[0]?.model ?? ''),
+    outcomes: new Map<string, ReplayOutcome>(),
+  };
+  replayed.set(thread, known);
+  const { compactsAt = known.peak, freshStart, resultCap } = policy;
+  const mayOffer = freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peak;
+  const inEffect = onTopOf(
+    {},
+    {
+      ...policy,
+      compactsAt: compactsAt < known.peak ? compactsAt : undefined,
+      freshStart: mayOffer ? freshStart : undefined,
+      cuts: resultCap === undefined ? undefined : policy.cuts,
+    },
+  );
+  const outcome = entryOf(known.outcomes, JSON.stringify(inEffect), () => replay(thread.requests, inEffect));
+  return { outcome, tokensPerToken: known.tokensPerToken };
+}
+
 /**
  * One replay of some threads, each under the policy that `policyOf` gives it. `fixedToken` is for a token of o200k_base,
  * and leaves subagents out: they have a fixed load of their own, which a change may not reach.
@@ -118,10 +148,10 @@ export function simulate(
 ): ReplayOutcome {
   const sum = noOutcome();
   for (const thread of threads) {
-    const { saved, fixedToken, offers } = replay(thread.requests, policyOf(thread));
-    const tokens = thread.subagent ? 0 : providerTokensPerToken(thread.requests[0]?.model ?? '');
+    const { outcome, tokensPerToken } = replayOnce(thread, policyOf(thread));
+    const { saved, fixedToken, offers } = outcome;
     sum.saved = addMoney(sum.saved, saved);
-    sum.fixedToken = addMoney(sum.fixedToken, fixedToken, tokens);
+    sum.fixedToken = addMoney(sum.fixedToken, fixedToken, tokensPerToken);
     sum.offers += offers;
   }
   return sum;

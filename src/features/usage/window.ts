@@ -44,10 +44,17 @@ const BYTES_PER_TOKEN = { densest: 1.2, loosest: 8 };
 /** What an API puts around a result or a message, at most. */
 const FRAMING_TOKENS = 60;
 
+const densities = new Map<string, number>();
+
 /** As measured on the tool results of Claude and GPT. It weighs what no later prompt shows. */
 export function bytesPerToken(model: string): number {
-  if (!isClaude(model)) return /gpt-/.test(model) ? 3.7 : 4;
-  return hasEarlierTokenizer(model) ? 2.9 : 2.1;
+  let density = densities.get(model);
+  if (density === undefined) {
+    if (isClaude(model)) density = hasEarlierTokenizer(model) ? 2.9 : 2.1;
+    else density = /gpt-/.test(model) ? 3.7 : 4;
+    densities.set(model, density);
+  }
+  return density;
 }
 
 export const noParts = (): Parts => ({

@@ -35,7 +35,9 @@ export const tiles = (figures: readonly ([value: string, what: string] | false)[
 
 /** A path or an id breaks after its separators, and not within a word. */
 const breakable = (text: string): Content =>
-  text.length > 24 ? { markup: html`${text}`.markup.replace(/[/\\](?=.)/g, '$&<wbr>') } : text;
+  text.length > 24
+    ? { markup: html`${text}`.markup.replace(/[/\\]/.test(text) ? /[/\\](?=.)/g : /[._](?=\w)/g, '$&<wbr>') }
+    : text;
 
 function cell(entry: TableCell, column: string | undefined): Markup {
   if (typeof entry === 'object') return html`<td class="figure" data-value="${entry.value}">${entry.text}</td>`;
@@ -78,7 +80,7 @@ export function sortable(
   const filter =
     rows.length > ROWS_IN_VIEW &&
     html`<p class="filter"><input type="search" placeholder="Filter" aria-label="Filter: ${name}">${choice}<span role="status">${plural(rows.length, 'row')}</span></p>`;
-  return html`<div>${filter}<div class="scroll" role="region" tabindex="0" aria-label="${name}"><table><thead><tr>${headings}</tr></thead><tbody>${body}</tbody></table></div></div>`;
+  return html`<div>${filter}<div class="scroll${filter && ' long'}" role="region" tabindex="0" aria-label="${name}"><table><thead><tr>${headings}</tr></thead><tbody>${body}</tbody></table></div></div>`;
 }
 
 const barsHeight = ({ horizontal, labels, series, stacked }: Bars) =>

@@ -25,7 +25,8 @@ meter{display:block;width:100%;height:14px;margin-bottom:12px}
 figure{margin:8px 0;min-width:0}
 figcaption{margin-bottom:6px;font-weight:600;font-size:14px}
 .frame{position:relative}
-.scroll{max-height:480px;margin-top:12px;overflow:auto}
+.scroll{margin-top:12px;overflow:auto}
+.long,pre{max-height:480px}
 table{width:100%;border-collapse:separate;border-spacing:0;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:5px 10px;border-bottom:1px solid var(--line);text-align:left;vertical-align:top;overflow-wrap:normal}
 td:first-child{min-width:14em;overflow-wrap:anywhere}
@@ -58,5 +59,5 @@ summary{cursor:pointer}
 .keep,.defer,.drop{font-weight:600}
 .keep{color:var(--keep)}.defer{color:var(--defer)}.drop{color:var(--drop)}
 .unseen{position:absolute;width:1px;height:1px;overflow:hidden;clip-path:inset(50%)}
-@media print{.scroll{max-height:none}#theme,.filter{display:none}}
+@media print{.long,pre{max-height:none}#theme,.filter{display:none}}
 `;

@@ -1,6 +1,8 @@
 import { matchesGlob } from '../../core/globs.ts';
+import { isClaude } from '../estimates/claude.ts';
 import { findListed, type ListedModel } from './listed.ts';
 import { completeRates, type Rates, type StatedRates } from './rates.ts';
+import { usualRatios } from './usual-ratios.ts';
 
 export interface PriceOverride extends StatedRates {
   /** The first day that it holds, as YYYY-MM-DD in UTC. */
@@ -30,13 +32,22 @@ interface KnownModel {
 }
 
 /** A model's own name beats any glob, and a longer glob beats a shorter one. */
-function overridesOf(model: string, overrides: PriceOverrides): KnownModel['overrides'] {
+function overridesOf(
+  model: string,
+  overrides: PriceOverrides,
+  listed: ListedModel | undefined,
+): KnownModel['overrides'] {
   const bare = model.slice(model.indexOf('/') + 1);
   const [glob = model] = [...overrides.keys()]
     .filter((key) => matchesGlob(key, model) || matchesGlob(key, bare))
     .sort((a, b) => b.length - a.length);
+  const like = listed?.rates(Date.now(), 0) ?? (isClaude(model) ? usualRatios(model) : undefined);
   return (overrides.get(model) ?? overrides.get(bare) ?? overrides.get(glob) ?? [])
-    .map(({ from, window, ...rates }) => ({ from: from ? Date.parse(from) : 0, rates: completeRates(rates), window }))
+    .map(({ from, window, ...rates }) => ({
+      from: from ? Date.parse(from) : 0,
+      rates: completeRates(rates, like),
+      window,
+    }))
     .sort((a, b) => b.from - a.from);
 }
 
@@ -45,10 +56,10 @@ export async function loadPrices(overrides: PriceOverrides = new Map()): Promise
   const { calcPrice } = await import('@pydantic/genai-prices');
   const models = new Map<string, KnownModel>();
   const find = (model: string): KnownModel => {
-    const known = models.get(model) ?? {
-      overrides: overridesOf(model, overrides),
-      listed: findListed(calcPrice, model),
-    };
+    const found = models.get(model);
+    if (found) return found;
+    const listed = findListed(calcPrice, model);
+    const known = { overrides: overrides.size > 0 ? overridesOf(model, overrides, listed) : [], listed };
     models.set(model, known);
     return known;
   };

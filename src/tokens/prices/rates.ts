@@ -7,14 +7,23 @@ export type TokenCounts = Record<TokenKind, number>;
 export type Rates = Readonly<Record<TokenKind, number>>;
 export type StatedRates = Pick<Rates, 'input' | 'output'> & Partial<Rates>;
 
-/** A cache rate that nobody stated is never a discount. */
-export const completeRates = ({ input, output, cacheRead, cacheWrite, cacheWrite1h }: StatedRates): Rates => ({
-  input,
-  output,
-  cacheRead: cacheRead ?? input,
-  cacheWrite: cacheWrite ?? input,
-  cacheWrite1h: cacheWrite1h ?? 2 * input,
-});
+const NO_DISCOUNT: Rates = { input: 1, output: 1, cacheRead: 1, cacheWrite: 1, cacheWrite1h: 2 };
+
+/** A cache rate that is not stated stands to the input's as it does in `like`. With nothing to go by, it is no discount. */
+export function completeRates(
+  { input, output, cacheRead, cacheWrite, cacheWrite1h }: StatedRates,
+  like?: Rates,
+): Rates {
+  const known = like?.input ? like : NO_DISCOUNT;
+  const scaled = (kind: TokenKind) => (input * known[kind]) / known.input;
+  return {
+    input,
+    output,
+    cacheRead: cacheRead ?? scaled('cacheRead'),
+    cacheWrite: cacheWrite ?? scaled('cacheWrite'),
+    cacheWrite1h: cacheWrite1h ?? scaled('cacheWrite1h'),
+  };
+}
 
 /** In US dollars. */
 export const costOf = (tokens: Partial<TokenCounts>, rates: Rates): number =>
