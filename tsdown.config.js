@@ -76,7 +76,11 @@ export default defineConfig({
           test: new RegExp(`node_modules.${name}`),
         })),
         { name: 'core', priority: 4, test: /node_modules.@exodus/ },
-        { name: 'core', priority: 2, test: /src.(core.(?!json-file|reaper)|config.access|cli.(command-list|stdin))/ },
+        {
+          name: 'core',
+          priority: 2,
+          test: /src.(core.(?!json-file|reaper|network)|config.access|cli.(command-list|stdin))/,
+        },
         {
           name: 'hook',
           priority: 1,
