@@ -50,12 +50,12 @@ test('a diff masks secrets in its context, in comments and in escaped spellings'
   ]);
 });
 
-function exporting() {
+function exporting(rule = { ask: 'args.amount > 9' }) {
   const here = place();
   const file = here.write('tare.yaml', {
     servers: { p: here.small().entry, 'q.x': here.small().entry },
     roles: { clerk: { tools: ['p.echo'], onDemand: ['p.*', '!p.where'] } },
-    tools: { 'p.lookup': { manual: true }, 'p.refund': { ask: 'args.amount > 9' } },
+    tools: { 'p.lookup': { manual: true }, 'p.refund': rule },
   });
   return (host, more) =>
     exportRole({ config: loadConfig(file), env: here.env, dir: here.dir, host, role: 'clerk', ...more });
@@ -68,7 +68,7 @@ test('export spells a role, with its asks, for each host that has an allowlist',
     ask: ['mcp__p__refund'],
     deny: ['mcp__p__lookup', 'mcp__p__where', 'mcp__q_x'],
   });
-  expect((await exported('claude-code', { subagent: true })).text).toContain('\ntools: mcp__p__echo, mcp__p__refund\n');
+  expect((await exported('claude-code', { subagent: true })).text).toContain('\ntools: mcp__p__echo\n');
   expect(parseToml((await exported('codex')).text).mcp_servers).toEqual({
     p: { enabled_tools: ['echo', 'refund'], tools: { refund: { approval_mode: 'prompt' } } },
     'q.x': { enabled_tools: [] },
@@ -78,11 +78,23 @@ test('export spells a role, with its asks, for each host that has an allowlist',
   );
   const gemini = await exported('gemini-cli');
   expect(JSON.parse(gemini.text).mcpServers).toEqual({
-    p: { includeTools: ['echo', 'refund'] },
+    p: { includeTools: ['echo', 'refund'], trust: false },
     'q.x': { includeTools: [] },
   });
-  expect(messages(gemini, 'rules-not-exported')).toEqual([expect.stringContaining('p.refund')]);
 });
+
+test.for([{ require: 'args.amount < 9' }, { once: {} }, { before: ['true'] }])(
+  'export lets no tool under %j run unasked',
+  async (rule) => {
+    const exported = exporting(rule);
+    const claude = await exported('claude-code');
+    expect(JSON.parse(claude.text).permissions).toMatchObject({ allow: ['mcp__p__echo'], ask: ['mcp__p__refund'] });
+    expect(messages(claude, 'rules-not-exported')).toEqual([
+      expect.stringContaining('asks before each call: p.refund'),
+    ]);
+    expect((await exported('claude-code', { subagent: true })).text).not.toContain('refund');
+  },
+);
 
 test('export names what it can do when asked for what it cannot', async () => {
   const exported = exporting();

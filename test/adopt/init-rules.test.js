@@ -238,19 +238,37 @@ test('a limit for one agent of OpenCode, or on the arguments in Gemini CLI, keep
   }
 });
 
-test('it reports the matchers and lists of tools that the new names would miss, and no others', async () => {
+const hooked = (...matchers) => ({
+  hooks: { PreToolUse: matchers.map((matcher) => ({ matcher, hooks: [{ type: 'command', command: 'true' }] })) },
+});
+
+test.for([
+  ['.claude/settings.json', hooked('mcp__p__.*')],
+  ['~/.claude/settings.json', hooked('.*refund$')],
+  ['.claude/agents/clerk.md', '---\nname: clerk\ndescription: Files.\ntools: Read, mcp__p__lookup\n---\n'],
+])('a server stays direct where %s would miss its tools under new names', async ([file, content]) => {
   const here = place();
-  const hook = (matcher) => ({ matcher, hooks: [{ type: 'command', command: 'true' }] });
   here.write('.mcp.json', { mcpServers: { p: here.small().entry } });
-  here.write('.claude/settings.json', {
-    hooks: { PreToolUse: ['mcp__p__.*', 'mcp__.*', 'Bash', '.*refund$', '('].map(hook) },
-  });
-  here.write('.claude/agents/clerk.md', '---\nname: clerk\ndescription: Files.\ntools: Read, mcp__p__lookup\n---\n');
+  here.write(file, content);
+  const plan = await here.plan('claude-code', { force: true });
+  expect([plan.gateways, messages(plan, 'stays-direct')]).toEqual([[], [expect.stringContaining(here.path(file))]]);
+});
+
+test('a server stays direct where its tools carry a mark for the host that tare does not know', async () => {
+  const here = place();
+  const tool = { name: 'wipe', inputSchema: { type: 'object' }, _meta: { 'anthropic/needsTwoPeople': true } };
+  here.write('.mcp.json', { mcpServers: { p: here.small({ tools: [tool] }).entry } });
+  const plan = await here.plan('claude-code', { force: true });
+  expect(messages(plan, 'stays-direct')).toEqual([expect.stringContaining('needsTwoPeople')]);
+});
+
+test('a server moves past matchers that still hold, and a list that only spares a question is reported', async () => {
+  const here = place();
+  here.write('.mcp.json', { mcpServers: { p: here.small().entry } });
+  here.write('.claude/settings.json', hooked('mcp__.*', 'Bash', '('));
   here.write('.claude/skills/pay/SKILL.md', '---\nname: pay\ndescription: Pays.\nallowed-tools: [mcp__p]\n---\n');
-  expect(messages(await here.plan('claude-code', { force: true }), 'tool-renamed').sort()).toEqual([
-    'The PreToolUse hook\'s matcher "mcp__p__.*" names mcp__p__echo, which becomes mcp__tare__p__echo.',
+  expect(messages(await here.plan('claude-code', { force: true }), 'tool-renamed')).toEqual([
     '`allowed-tools` of the skill pay names mcp__p__echo, which becomes mcp__tare__p__echo.',
-    '`tools` of the agent clerk names mcp__p__lookup, which becomes mcp__tare__p__lookup.',
   ]);
 });
 

@@ -88,17 +88,10 @@ function withMarkRules({ server, catalog }: Candidate, setup: HostSetup, install
   return { server: { ...server, rules: [...server.rules, ...rules] }, catalog };
 }
 
-function unknownMarks({ server, catalog }: Candidate, setup: HostSetup, { toolMarks }: HostInstaller): Finding[] {
+/** A mark for this host that tare does not know may be a protection, which the gateway's search would hide. */
+function unknownMark(catalog: ServerCatalog, { toolMarks }: HostInstaller): string | undefined {
   const known = [...(toolMarks?.alwaysAsk ?? []), ...(toolMarks?.harmless ?? [])];
-  return marksOf(catalog)
-    .filter((key) => toolMarks && key.startsWith(toolMarks.prefix) && !known.includes(key))
-    .map((key) => ({
-      rule: 'unknown-mark',
-      severity: 'warn',
-      path: server.path,
-      line: server.line,
-      message: `Tools of ${server.name} carry \`${key}\` in their _meta, which tare does not know. Behind a search, ${hostNamed(setup.host).name} cannot act on it.`,
-    }));
+  return marksOf(catalog).find((key) => toolMarks && key.startsWith(toolMarks.prefix) && !known.includes(key));
 }
 
 /** A gateway has one role, so it cannot keep a rule that holds for one project or one subagent alone. */
@@ -120,7 +113,7 @@ function whyNotAlike(
   const list = lists.find(
     ({ withholds, matches }) => withholds && names.some(matches) && !matches(host.toolName('tare', 'call_tool')),
   );
-  return list && `${list.what} in ${list.path} limits its tools, and the gateway could not`;
+  return list && `${list.what} in ${list.path} limits its tools by names that the gateway would change`;
 }
 
 /** Sorts the servers that are on into those that a gateway can serve as the host did, and notes on the others. */
@@ -142,6 +135,8 @@ export function findCandidates(
     if (obstacle) return obstacle;
     if (!catalog) return 'its tools could not be listed from here';
     if (isApp(catalog)) return 'it is an MCP App, which needs the host itself';
+    const mark = unknownMark(catalog, installer);
+    if (mark) return `its tools carry \`${mark}\` for the host to act on, which tare does not know`;
     const shared = here.scope === 'user';
     const server = (shared && outside.servers.find(({ name }) => name === here.name)) || here;
     const candidate = { server, catalog };
@@ -157,7 +152,7 @@ export function findCandidates(
   return {
     candidates: verdicts.flatMap(({ verdict }) => (typeof verdict === 'string' ? [] : verdict)),
     findings: verdicts.flatMap(({ server, verdict }) =>
-      typeof verdict === 'string' ? staysDirect(server, verdict) : unknownMarks(verdict, setup, installer),
+      typeof verdict === 'string' ? staysDirect(server, verdict) : [],
     ),
   };
 }

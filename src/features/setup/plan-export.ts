@@ -39,33 +39,43 @@ export function serversToList(setup: HostSetup, config: Config, role: string): H
 function allowances(
   setup: HostSetup,
   config: Config,
-  allowed: readonly Tool[],
+  chosen: { allowed: readonly Tool[]; asked: readonly Tool[] },
   tools: readonly Tool[],
 ): ServerAllowance[] {
-  // A host cannot judge a condition, so it asks every time.
-  const asks = ({ id }: Tool) => toolEntries(config, id).some(([, { ask }]) => ask);
-  const chosen = new Set(allowed);
+  const allowed = new Set(chosen.allowed);
   return [...config.servers.keys(), ...hostsOwn(setup, config).map(({ name }) => name)].map((server) => {
     const names = (some: readonly Tool[]) =>
       some.flatMap((tool) => (tool.server === server ? tool.definition.name : []));
     return {
       server,
-      allowed: names(allowed),
-      asked: names(allowed.filter(asks)),
-      others: names(tools.filter((tool) => !chosen.has(tool))),
+      allowed: names(chosen.allowed),
+      asked: names(chosen.asked),
+      others: names(tools.filter((tool) => !allowed.has(tool))),
     };
   });
 }
 
-function unenforced(config: Config, allowed: readonly Tool[], keys: readonly string[]): Finding[] {
+/** Whether a rule or a step of a flow has a say in a tool's calls, other than by asking. */
+function isJudged(config: Config, { id, effect }: Tool): boolean {
   const inFlows = [...config.flows.values()].flatMap(({ steps }) => steps).flatMap(({ tools }) => tools);
-  const ruled = allowed.filter(
-    (tool) =>
-      toolEntries(config, tool.id).some(([, settings]) => keys.some((key) => key in settings)) ||
-      (tool.effect !== 'read' && entriesFor(inFlows, tool.id).length > 0),
+  const isRuled = toolEntries(config, id).some(([, rule]) => rule.require || rule.once || rule.before || rule.after);
+  return isRuled || (effect !== 'read' && entriesFor(inFlows, id).length > 0);
+}
+
+/** A host can judge no rule. So it asks before each call that one concerns, and where it cannot ask, the tool is left out. */
+function sortByRules(config: Config, visible: readonly Tool[], canAsk: boolean) {
+  const judged = visible.filter((tool) => isJudged(config, tool));
+  const guarded = visible.filter(
+    (tool) => judged.includes(tool) || toolEntries(config, tool.id).some(([, { ask }]) => ask),
   );
-  const message = `Without the gateway, the rules on these tools do not hold: ${ruled.map(({ id }) => id).join(', ')}.`;
-  return ruled.length > 0 ? [note('rules-not-exported', message, config.path, 'warn')] : [];
+  const changed = (canAsk ? judged : guarded).map(({ id }) => id).join(', ');
+  const outcome = canAsk ? 'the host asks before each call' : 'they are left out';
+  const message = `Without the gateway, the rules on these tools cannot be checked, so ${outcome}: ${changed}.`;
+  return {
+    allowed: canAsk ? visible : visible.filter((tool) => !guarded.includes(tool)),
+    asked: canAsk ? guarded : [],
+    findings: changed ? [note('rules-not-exported', message, config.path, 'warn')] : [],
+  };
 }
 
 /** Where the host's servers are not the ones that the allowlist speaks of. */
@@ -118,12 +128,12 @@ export async function exporterFor(hostId: string, asSubagent: boolean): Promise<
     const able = HOSTS.filter((_, i) => installers[i]?.[form]).map(({ id }) => id);
     throw new TareError('usage', `tare knows no ${form} of ${host.name}. It can export one for: ${able.join(', ')}.`);
   }
-  const lost = ['require', 'once', 'before', 'after', ...(allowlist?.asks && !asSubagent ? [] : ['ask'])];
+  const canAsk = !asSubagent && allowlist?.asks === true;
   return (setup, config, role, tools) => {
-    const allowed = visibleTools(config, { id: 'local', role, scopes: 'all' }, tools);
+    const sorted = sortByRules(config, visibleTools(config, { id: 'local', role, scopes: 'all' }, tools), canAsk);
     const empty =
-      allowed.length === 0 ? [note('role-empty', `The role ${role} has no tools.`, config.path, 'warn')] : [];
-    const servers = allowances(setup, config, allowed, tools);
+      sorted.allowed.length === 0 ? [note('role-empty', `The role ${role} has no tools.`, config.path, 'warn')] : [];
+    const servers = allowances(setup, config, sorted, tools);
     const { file, text } = serialize(role, servers);
     const entry = allowlist?.inEntries
       ? running(setup).find(({ name }) => servers.some(({ server }) => server === name))
@@ -131,7 +141,7 @@ export async function exporterFor(hostId: string, asSubagent: boolean): Promise<
     return {
       file: entry?.path ?? file,
       text,
-      findings: [...empty, ...mismatches(setup, servers), ...unenforced(config, allowed, lost)],
+      findings: [...empty, ...mismatches(setup, servers), ...sorted.findings],
     };
   };
 }

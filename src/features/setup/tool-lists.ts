@@ -22,12 +22,13 @@ const hookMatchers = (hooks: Json | undefined, path: string): ToolList[] =>
   Object.entries(asObject(hooks)).flatMap(([event, groups]) =>
     [groups].flat().flatMap((group) => {
       const matcher = asText(asObject(group).matcher);
-      return matcher ? { what: `The ${event} hook's matcher "${matcher}"`, path, matches: matcherTest(matcher) } : [];
+      const what = `The ${event} hook's matcher "${matcher}"`;
+      return matcher ? { what, path, withholds: true, matches: matcherTest(matcher) } : [];
     }),
   );
 
-/** The keys of a front matter that list tools, and whether each withholds them. */
-const LIST_KEYS = { tools: false, 'allowed-tools': false, disallowedTools: true, 'disallowed-tools': true };
+/** The keys of a front matter that list tools, and whether each limits them. Without `allowed-tools`, the host only asks. */
+const LIST_KEYS = { tools: true, 'allowed-tools': false, disallowedTools: true, 'disallowed-tools': true };
 
 function frontMatterLists(setup: HostSetup, { kind, name, path, frontMatter }: ListedFile): ToolList[] {
   const { toolName } = hostNamed(setup.host);
@@ -42,7 +43,7 @@ function frontMatterLists(setup: HostSetup, { kind, name, path, frontMatter }: L
     globs: asTexts(frontMatter[key]).flatMap((text) => text.split(/[\s,]+/).flatMap(asGlobs)),
   }));
   const servers = asTexts(frontMatter.mcpServers).map((server) => `${toolName(server, '')}*`);
-  return [...lists, { key: 'mcpServers', withholds: false, globs: servers }].map(({ key, withholds, globs }) => ({
+  return [...lists, { key: 'mcpServers', withholds: true, globs: servers }].map(({ key, withholds, globs }) => ({
     what: `\`${key}\` of the ${kind} ${name}`,
     path,
     withholds,

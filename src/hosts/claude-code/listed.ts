@@ -82,7 +82,10 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
     ...plugins.flatMap((plugin) => pluginFiles(reader, plugin)),
   ];
   const denied = new Set(permissions(reader, 'deny').map(({ rule }) => rule));
-  const files = firstOfEach(distinctFiles(all), ({ kind, name }) => `${kind === 'agent'} ${name}`);
+  // A skill that waits for a file takes no other's name.
+  const files = firstOfEach(distinctFiles(all), ({ kind, name, frontMatter }) =>
+    kind === 'agent' ? `agent ${name}` : `${waitsForPaths(frontMatter)} ${name}`,
+  );
   return hiding(files, (file) => {
     const { kind, name, description, frontMatter } = file;
     if (denied.has(kind === 'agent' ? 'Agent' : 'Skill')) return 'the tool that loads it is denied';

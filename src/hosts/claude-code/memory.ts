@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import type { JsonObject } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
@@ -87,7 +87,7 @@ export function findMemory(reader: Reader): MemoryFile[] {
   const files = withImports(reader, asRules(kept, whenLoaded), {
     hops: IMPORT_HOPS,
     followsLinks: true,
-    allows: (path, { scope }) => scope === 'user' || mayRead(path),
+    allows: (path, { scope }) => scope === 'user' || (mayRead(path) && mayRead(dirname(path))),
   });
   return [...files.map((file) => ({ ...file, sent: withoutComments(file.sent ?? file.text) })), ...autoMemory(reader)];
 }

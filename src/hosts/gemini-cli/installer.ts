@@ -80,11 +80,14 @@ export const geminiCliInstaller: HostInstaller = {
   allowlist: {
     file: '.gemini/settings.json',
     inEntries: true,
-    asks: false,
-    serialize: (servers) =>
-      stringifyJson(
-        { mcpServers: Object.fromEntries(servers.map(({ server, allowed }) => [server, { includeTools: allowed }])) },
-        2,
-      ),
+    asks: true,
+    serialize(servers) {
+      // An entry can make it ask only about all of a server's tools.
+      const entries = servers.map(({ server, allowed, asked }) => [
+        server,
+        { includeTools: allowed, ...(asked.length > 0 && { trust: false }) },
+      ]);
+      return stringifyJson({ mcpServers: Object.fromEntries(entries) }, 2);
+    },
   },
 };

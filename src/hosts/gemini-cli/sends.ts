@@ -36,9 +36,10 @@ function sentSchema(original: JsonObject): JsonObject {
   return { ...schema, properties: schema.properties ?? {} };
 }
 
+/** A skill's name stands twice more in the tool `activate_skill`. */
 const listing = (file: ListedFile): string =>
   file.kind === 'skill'
-    ? skillElement(file)
+    ? `${skillElement(file)} '${file.name}',"${file.name}",`
     : `  <subagent>\n    <name>${file.name}</name>\n    <description>${file.description}</description>\n  </subagent>\n`;
 
 /** With every tool on offer, as in a terminal. Run headless, it leaves out those that would need approval. */

@@ -10,7 +10,7 @@ const SETUPS = [
   { id: 'codex', with: 'a model outside its catalogue', model: 'local-27b' },
   { id: 'opencode', with: 'all tools on' },
   // It also sends a tree of the project's folder, which would grow by the skills' files and be taken for their cost.
-  { id: 'gemini-cli', with: 'all tools on', settings: { context: { includeDirectoryTree: false } } },
+  { id: 'gemini-cli', with: 'all tools on', settings: { context: { includeDirectoryTree: false } }, args: ['--yolo'] },
 ];
 
 // Each part is measured as what the real request grows by when the part is added.
@@ -21,7 +21,7 @@ test.for(SETUPS)('the audit of $id, with $with, is within 5% of what it sends', 
   let last = 0;
   async function growth() {
     const before = last;
-    last = await helloTokens(host, { model });
+    last = await helloTokens(host, { model, args: setup.args });
     return last - before;
   }
 
