@@ -15,7 +15,7 @@ test('init starts and changes nothing without consent, and shows the diff and th
 
   const { code, stdout } = await here.tare(['init', '--trust']);
   expect(stdout).toMatch(
-    /tare.yaml \(created\)[\s\S]*\+ +"enabled": false[\s\S]*tokens a turn before, [\d,]+ after[\s\S]*--yes/,
+    /tare.yaml \(created\)[\s\S]*\+ +"enabled": false[\s\S]*from [\d,]+ to [\d,]+ tokens a turn[\s\S]*--yes/,
   );
   expect([code, stdout.includes('\x1b'), here.snapshot()]).toEqual([1, false, original]);
 });

@@ -1,8 +1,10 @@
 import { formatCount } from '../../core/amounts.ts';
+import { reviewByPlan } from '../../features/report/init-review.ts';
 import { type HostInit, init } from '../../features/setup/init.ts';
 import { hostsWith } from '../../hosts/registry.ts';
 import { shortPath, wrap } from '../../render/layout.ts';
-import { formatShare, printable } from '../../render/terminal.ts';
+import { priceText } from '../../render/savings.ts';
+import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
@@ -49,13 +51,14 @@ const parser = () =>
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag),
   );
 
-function verdict({ name, before, after, gateways, files, hooks }: HostInit): string {
+function verdict({ name, before, after, gateways, files, hooks, dollars, share }: HostInit): string {
   if (hooks === 'off' && files.length === 0) return `${name} was left as it is, with no hooks in force.`;
   if (gateways.length === 0) {
     return `${name} sends ${formatCount(before)} tokens a turn.${files.length === 0 ? ' There is nothing to change.' : ''}`;
   }
-  const change = `${formatShare(Math.abs(before - after), before)} ${after > before ? 'more' : 'less'}`;
-  return `${name}: ${formatCount(before)} tokens a turn before, ${formatCount(after)} after: ${change}.`;
+  const saving =
+    share !== undefined && share > 0 ? `the gateway saves about ${priceText({ dollars, share })}. The` : 'the';
+  return `${name}: ${saving} fixed load goes from ${formatCount(before)} to ${formatCount(after)} tokens a turn.`;
 }
 
 /** The verdict comes last, where the question follows it. */
@@ -64,7 +67,14 @@ function planLines(plan: HostInit): string[] {
     wrap(printable(`${servers.join(', ')}: behind the gateway ${name}, with expose: ${expose}.`), view, '  '),
   );
   const offer = plan.hooks === 'offered' ? wrap(`--hooks adds tare's hooks, which ${HOOKS_DO}.`, view, '  ') : [];
-  return [...diffLines(plan.files), ...noteLines(plan.findings), '', paint('bold', verdict(plan)), ...moves, ...offer];
+  return [
+    ...diffLines(plan.files),
+    ...noteLines(plan.findings),
+    '',
+    ...wrap(verdict(plan), view).map((line) => paint('bold', line)),
+    ...moves,
+    ...offer,
+  ];
 }
 
 function outcomeLines(hosts: readonly HostInit[], flags: Flags): string[] {
@@ -97,6 +107,7 @@ export async function run(argv: string[]): Promise<number> {
       signal,
       consent: consentAtTerminal,
       onProgress: showProgress,
+      review: reviewByPlan({ env: process.env, trust: flags.trust, signal }),
       wantsHooks: async (name) => asks && (await confirm(`Add tare's hooks to ${name}? They ${HOOKS_DO}.`)) === true,
       wantsShared: async (path) =>
         asks &&

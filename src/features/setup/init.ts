@@ -23,6 +23,9 @@ export interface HostInit {
   /** Tokens of o200k_base that the host sends on each turn, as it is and as it would be. */
   before: number;
   after: number;
+  /** What that saves, where history shows it: US dollars a month, and the share of the host's whole bill. */
+  dollars?: number;
+  share?: number;
   gateways: PlannedGateway[];
   /** `offered`: the host can run tare's hooks, and `hooks: true` would install them. */
   hooks: InitPlan['hooks'];
@@ -37,6 +40,11 @@ export interface HostInit {
 export interface InitOptions extends InitChoices, Omit<SurveyOptions, 'from' | 'model'> {
   /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */
   agree?(plan: HostInit): boolean | Promise<boolean>;
+  /** Prices a gateway that is to go in, and holds it against the host's other changes. */
+  review?(
+    facts: { host: SurveyedHost; surveyed: Survey; counters: Counters },
+    plan: InitPlan,
+  ): Promise<Pick<HostInit, 'dollars' | 'share' | 'findings'>>;
   /** Asked where the hooks are on offer and `hooks` is not given. */
   wantsHooks?(hostName: string): Promise<boolean>;
   /** Asked where paths of this machine would go into a file that git tracks, and `shared` is not given. */
@@ -98,12 +106,28 @@ async function initHost(
     plan = await planInit(host, surveyed, counters, { ...options, hooks: true });
   }
   const { before, after, gateways, hooks, changes } = plan;
-  const findings = [...surveyed.findings.filter((finding) => finding.host === id), ...plan.findings];
+  const review = gateways.length > 0 ? await options.review?.({ host, surveyed, counters }, plan) : undefined;
+  const findings = [
+    ...surveyed.findings.filter((finding) => finding.host === id),
+    ...plan.findings,
+    ...(review?.findings ?? []),
+  ];
   if (options.hooks && hooks === 'none') {
     const message = `tare has no hooks for ${name}, so no rule or flow holds on its own tools.`;
     findings.push({ rule: 'hooks-off', severity: options.hosts?.length ? 'error' : 'warn', message });
   }
-  const shown = { id, name, before, after, gateways, hooks, files: changes.map(diffOf), findings, applied: false };
+  const shown = {
+    id,
+    name,
+    before,
+    after,
+    ...review,
+    gateways,
+    hooks,
+    files: changes.map(diffOf),
+    findings,
+    applied: false,
+  };
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
   options.signal?.throwIfAborted();
   const { backup, failures } = await applyPlan(plan, host.setup, options);
