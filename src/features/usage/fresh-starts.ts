@@ -3,16 +3,7 @@ import { groupBy } from '../../core/group-by.ts';
 import type { LoggedOffer } from '../handoff/offer-state.ts';
 import type { TurnDetail } from './observed.ts';
 import { promptTokens } from './pricing.ts';
-
-/** The offers of a fresh start, and what those that were taken have saved against going on. */
-export interface FreshStarts {
-  offers: number;
-  taken: number;
-  /** US dollars, net of the hand-offs and of what was read again or recalled, with its turns. */
-  saved: number;
-  /** The tokens of those results. */
-  readAgain: number;
-}
+import type { FreshStarts } from './usage.ts';
 
 /** On a host that reads files by its shell, the ledger does not know which file. Each such read for the first prompt counts. */
 const PRINTS_FILE = /^(?:cat|sed|head|tail|nl|bat)$/;

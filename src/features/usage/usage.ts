@@ -261,6 +261,16 @@ export interface Concentration {
   share: number;
 }
 
+/** The offers of a fresh start, and what those that were taken have saved against going on. */
+export interface FreshStarts {
+  offers: number;
+  taken: number;
+  /** US dollars, net of the hand-offs and of what was read again or recalled, with its turns. */
+  saved: number;
+  /** The tokens of those results. */
+  readAgain: number;
+}
+
 /** The answer of `tare usage`. */
 export interface Usage extends Breakdown {
   /** The first and the last turn or call, in ISO 8601. Absent where there is none. */
@@ -279,6 +289,8 @@ export interface Usage extends Breakdown {
   whatIf?: WhatIf[];
   /** Where `tare tune` has changed a host whose transcripts were read. */
   tuned?: TuneOutcome[];
+  /** Where a fresh start has been offered. */
+  freshStarts?: FreshStarts;
   /** Empty without a subscription, and for one project, since a limit is the whole account's. */
   limits: Limit[];
   /** Those of the hosts with turns that `tare tune` can change. */
