@@ -1,6 +1,7 @@
 // Offers that wait for an answer, a small file each, and the log of those that were made and taken.
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { writeFileAtomic } from '../../core/files.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
@@ -113,4 +114,15 @@ export function loggedOffers(env: Env): LoggedOffer[] {
     });
   }
   return [...offers.values()];
+}
+
+/** Removes from the log the offers that were made in some folders. */
+export function forgetOffers(isForgotten: (folder: string) => boolean, env: Env): void {
+  if (!fs.existsSync(logOf(env))) return;
+  const isKept = (line: string) => {
+    const record = tryParseJson(line);
+    return isObject(record) && !isForgotten(String(record.cwd));
+  };
+  const lines = fs.readFileSync(logOf(env), 'utf8').split('\n').filter(isKept);
+  writeFileAtomic(logOf(env), lines.map((line) => `${line}\n`).join(''), 0o600);
 }

@@ -5,6 +5,7 @@ import { groupBy } from '../../core/group-by.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import type { Backup, TunedChange } from '../setup/backups.ts';
+import type { FreshStartsReport } from '../usage/fresh-starts.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import type { ChangeOutcome, ProofMethod, TuneOutcome } from '../usage/usage.ts';
 import { type RecordedThread, simulate } from '../usage/what-if.ts';
@@ -17,6 +18,7 @@ const NEAREST = 5;
 const ENOUGH = { conversations: 5, turns: 200 };
 /** A fixed load hardly varies, but one conversation may have begun with a pasted file. */
 const ENOUGH_FIXED_LOADS = 3;
+const ENOUGH_OFFERS = 5;
 /** A change that brought less than this share of its promise did not pay. */
 const LEAST_SHARE = 0.1;
 
@@ -47,7 +49,8 @@ const changesPrices = (id: string) => id === 'subagent-model' || id === 'standar
 function methodOf({ id, saves, dollars }: TunedChange): ProofMethod | undefined {
   if (id === 'minimal') return undefined;
   if (/^cache-(?:1h|5m)$/.test(id)) return 'replay';
-  if (/^(?:compact-|cap-|fresh-start|read-budget$|effort$)/.test(id) || changesPrices(id)) return 'cost-per-turn';
+  if (id.startsWith('fresh-start')) return 'fresh-starts';
+  if (/^(?:compact-|cap-|read-budget$|effort$)/.test(id) || changesPrices(id)) return 'cost-per-turn';
   return saves > 0 || dollars ? 'fixed-load' : undefined;
 }
 
@@ -136,6 +139,7 @@ function outcomeOf(
   backup: Backup,
   others: readonly Backup[],
   { conversations, recorded }: Observed,
+  freshStarts: FreshStartsReport,
   now: number,
 ): TuneOutcome {
   const { host, at, dir, tuned = [] } = backup;
@@ -171,6 +175,10 @@ function outcomeOf(
           sides,
           changes.some(({ id }) => changesPrices(id)),
         ),
+      'fresh-starts': (): Measured => {
+        const { offers, saved } = freshStarts((offer) => offer.host === host && isAfter(offer.at));
+        return { before: 0, after: sides.after.length, dollars: saved, isEnough: offers >= ENOUGH_OFFERS };
+      },
       replay: () =>
         byReplay(
           first.id,
@@ -235,6 +243,7 @@ export const needsRequests = (tunes: readonly Backup[]): boolean =>
 export function tuneOutcomes(
   tunes: readonly Backup[],
   observed: Observed,
+  freshStarts: FreshStartsReport,
   now = Date.now(),
 ): TuneOutcome[] | undefined {
   const outcomes = tunes
@@ -244,6 +253,7 @@ export function tuneOutcomes(
         tune,
         tunes.filter((other) => other !== tune && other.host === tune.host),
         observed,
+        freshStarts,
         now,
       ),
     )

@@ -1,9 +1,15 @@
-import { HOST_IDS, hostNamed } from '../../hosts/registry.ts';
+import { resolve } from 'node:path';
+import { isInside } from '../../hosts/reading/places.ts';
+import { discoverHost, HOST_IDS, hostNamed } from '../../hosts/registry.ts';
 import { PRICE_LIST } from '../../tokens/prices/listed.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
+import { type LoggedOffer, loggedOffers } from '../handoff/offer-state.ts';
 import { closeBreakdown } from '../usage/breakdown.ts';
+import { followFreshStarts } from '../usage/fresh-starts.ts';
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import { observe } from '../usage/observe.ts';
+import type { TurnDetail } from '../usage/observed.ts';
+import { entryOf } from '../usage/tally.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
 import { whatIfOf } from '../usage/what-if.ts';
 import { needsRequests, tuneOutcomes, tunesInForce } from './outcomes.ts';
@@ -15,10 +21,24 @@ async function withCommands(rows: readonly WhatIf[], hosts: readonly string[]): 
   return rows.map((row) => {
     const { id } = row;
     const canBeSet = tunings.some((tuning) =>
-      id.startsWith('compact-') ? tuning?.compactAt : id === 'fresh-start' ? tuning : tuning?.history[id],
+      id.startsWith('compact-') ? tuning?.compactAt : id === 'fresh-start' ? tuning?.freshStart : tuning?.history[id],
     );
     return canBeSet ? { ...row, command: `tare tune --apply ${id}` } : row;
   });
+}
+
+/** Where each host compacts today, looked up once. */
+function compactionPoints({ env, dir = process.cwd() }: UsageOptions): (host: string) => number | undefined {
+  const points = new Map<string, number | undefined>();
+  const pointOf = (host: string) =>
+    hostNamed(host).historyHabits?.(discoverHost(host, { dir, env, platform: process.platform })).compactsAt;
+  return (host) => entryOf(points, host, () => pointOf(host));
+}
+
+function isAskedAbout({ host, at, cwd }: LoggedOffer, options: UsageOptions): boolean {
+  const { hosts = options.turns?.length ? [] : [host], since, until, project, dir = '.' } = options;
+  const isInTime = at >= (since?.getTime() ?? 0) && at < (until?.getTime() ?? Number.POSITIVE_INFINITY);
+  return hosts.includes(host) && isInTime && (project === undefined || isInside(resolve(dir, project), cwd));
 }
 
 /** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing, and writes only the ledger. */
@@ -30,7 +50,16 @@ export async function usage(options: UsageOptions): Promise<Usage> {
   const isWhole = !options.since && !options.until && options.project === undefined;
   const tunes = isWhole ? await tunesInForce(options.env) : [];
   const whatIf = options.whatIf || needsRequests(tunes);
-  const { observed, sources } = await observe({ ...options, whatIf }, { wholeLog, prices, onTurn });
+  const freshStarts = followFreshStarts(loggedOffers(options.env), compactionPoints(options));
+  const listeners = [onTurn, freshStarts.onTurn].filter((listener) => listener !== undefined);
+  const tellTurn = (turn: TurnDetail) => {
+    for (const listener of listeners) listener(turn);
+  };
+  const { observed, sources } = await observe(
+    { ...options, whatIf },
+    { wholeLog, prices, onTurn: listeners.length > 0 ? tellTurn : undefined },
+  );
+  const offered = freshStarts.report((offer) => isAskedAbout(offer, options));
   const { span, totals, tools, by, groups, concentration } = observed;
   const tunable = HOST_IDS.filter(
     (id) => hostNamed(id).loadTuning && observed.conversations.some(({ host }) => host === id),
@@ -46,7 +75,8 @@ export async function usage(options: UsageOptions): Promise<Usage> {
     concentration,
     ...closeBreakdown(observed.breakdown),
     whatIf: options.whatIf ? await withCommands(whatIfOf(observed.recorded), tunable) : undefined,
-    tuned: tuneOutcomes(tunes, observed),
+    tuned: tuneOutcomes(tunes, observed, freshStarts.report),
+    freshStarts: offered.offers > 0 ? offered : undefined,
     limits: observed.limits,
     tunable,
     gateway: gatewaySaving(observed, advice?.savedEachTurn),

@@ -59,18 +59,21 @@ function addStretch(
 }
 
 /** Give `onTurn` each turn of the history, and then ask for the `report`. `offers` are the oldest first. */
-export function followFreshStarts(offers: readonly LoggedOffer[]) {
-  const taken = offers.filter(({ to }) => to !== undefined);
-  const sessions = new Set(taken.flatMap(({ host, session, to }) => [`${host}/${session}`, `${host}/${to}`]));
+export function followFreshStarts(offers: readonly LoggedOffer[], compactsAt: (host: string) => number | undefined) {
+  const isTaken = ({ to }: LoggedOffer) => to !== undefined;
+  const sessions = new Set(
+    offers.filter(isTaken).flatMap(({ host, session, to }) => [`${host}/${session}`, `${host}/${to}`]),
+  );
   const kept: TurnDetail[] = [];
 
   function onTurn(turn: TurnDetail): void {
     if (sessions.has(turn.session) && !turn.subagent && turn.window) kept.push(turn);
   }
 
-  function report(compactsAt: (host: string) => number | undefined): FreshStarts | undefined {
-    if (offers.length === 0) return undefined;
-    const sums: FreshStarts = { offers: offers.length, taken: taken.length, saved: 0, readAgain: 0 };
+  function report(counts: (offer: LoggedOffer) => boolean): FreshStarts {
+    const counted = offers.filter(counts);
+    const taken = counted.filter(isTaken);
+    const sums: FreshStarts = { offers: counted.length, taken: taken.length, saved: 0, readAgain: 0 };
     const turnsOf = groupBy(kept, ({ session }) => session);
     const carried = new Map<string, LeftBehind>();
     for (const [index, offer] of taken.entries()) {
@@ -89,5 +92,7 @@ export function followFreshStarts(offers: readonly LoggedOffer[]) {
     return sums;
   }
 
-  return { onTurn: taken.length > 0 ? onTurn : undefined, report };
+  return { onTurn: sessions.size > 0 ? onTurn : undefined, report };
 }
+
+export type FreshStartsReport = ReturnType<typeof followFreshStarts>['report'];

@@ -92,9 +92,10 @@ export interface WhatIf {
 
 /**
  * `fixed-load` compares the first requests of conversations before and after a change, and `cost-per-turn` what their
- * turns cost beyond that. `replay` prices the requests since the change as they would have been without it.
+ * turns cost beyond that. `replay` prices the requests since the change as they would have been without it, and
+ * `fresh-starts` those after each fresh start as they would have been with the old history.
  */
-export type ProofMethod = 'fixed-load' | 'cost-per-turn' | 'replay';
+export type ProofMethod = 'fixed-load' | 'cost-per-turn' | 'replay' | 'fresh-starts';
 
 /** One change that is in force. Changes of one tune and one method divide their saving by their promises. */
 export interface ChangeOutcome {

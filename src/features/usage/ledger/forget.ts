@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { messageOf, TareError } from '../../../core/errors.ts';
 import type { Env } from '../../../core/locations.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
+import { forgetOffers } from '../../handoff/offer-state.ts';
 import { limitsFile } from '../told-limits.ts';
 import { ledgerFile, openLedgerDatabase } from './database.ts';
 
@@ -13,6 +14,7 @@ export interface Forgotten {
 
 /** Removes what the ledger holds of the conversations that ran in a folder or below it; with no folder, of all. */
 export async function forget(env: Env, project: string | undefined): Promise<Forgotten> {
+  forgetOffers((folder) => project === undefined || isInside(project, folder), env);
   const file = ledgerFile(env);
   if (project === undefined) rmSync(limitsFile(env), { force: true });
   if (!existsSync(file)) return { transcripts: 0, present: 0 };

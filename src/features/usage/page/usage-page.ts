@@ -20,7 +20,14 @@ import {
   WHAT_IF_NOTE,
   whatIfListing,
 } from '../terminal/findings.ts';
-import { limitSentences, limitsListing, proofListing, proofSentences, provedChanges } from '../terminal/proof.ts';
+import {
+  freshStartText,
+  limitSentences,
+  limitsListing,
+  proofListing,
+  proofSentences,
+  provedChanges,
+} from '../terminal/proof.ts';
 import { suggestionLines } from '../terminal/suggestion.ts';
 import {
   count,
@@ -185,6 +192,7 @@ export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): st
         sortable('Limits', limitsListing(usage.limits)),
         sentences(limitSentences(usage.limits)),
       ),
+    usage.freshStarts && section('Fresh starts', sentences([freshStartText(usage.freshStarts)])),
     usage.tuned &&
       section(
         'Promised, and what came',

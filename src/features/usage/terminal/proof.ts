@@ -5,7 +5,7 @@ import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
 import { dayOf } from '../accounts.ts';
 import { windowName } from '../status-line.ts';
-import type { ChangeOutcome, Limit, ProofMethod, TuneOutcome } from '../usage.ts';
+import type { ChangeOutcome, FreshStarts, Limit, ProofMethod, TuneOutcome } from '../usage.ts';
 import { CAUSE_NAMES } from './findings.ts';
 import { count } from './wording.ts';
 
@@ -49,6 +49,8 @@ function methodSentence(method: ProofMethod, changes: readonly ChangeOutcome[], 
   const divided = changes.length > 1 ? ' The saving is divided among the changes in proportion to their promises.' : '';
   if (method === 'replay')
     return `${subject}: the ${plural(after, 'conversation')} since, priced again under the other lifetime.`;
+  if (method === 'fresh-starts')
+    return `${subject}: the requests after each fresh start, priced again with the old history in them.`;
   if (method === 'fixed-load') {
     if (dollars === undefined)
       return `${subject}: there are no conversations before and after, in one project and model, to compare yet.`;
@@ -59,6 +61,13 @@ function methodSentence(method: ProofMethod, changes: readonly ChangeOutcome[], 
     return `${subject}: it takes 5 conversations and 200 priced turns on each side, and there are ${sides}.`;
   const [low, high] = [0, 1].map((end) => formatDollars(total((change) => change.interval?.[end])));
   return `${subject}: by the cost of a turn in ${sides}, on other work. The 95% interval is ${low} to ${high} a month.${divided}`;
+}
+
+export function freshStartText({ offers, taken, saved, readAgain }: FreshStarts): string {
+  const made = `${plural(offers, 'fresh start')} ${offers === 1 ? 'was' : 'were'} offered, and ${formatCount(taken)} taken.`;
+  if (taken === 0) return made;
+  const effect = `${saved < 0 ? 'cost' : 'saved'} ${formatDollars(Math.abs(saved))}`;
+  return `${made} That ${effect} against going on, net of the hand-offs and of ${formatCount(readAgain)} tokens that were read again, with their turns.`;
 }
 
 export function proofSentences(outcome: TuneOutcome): string[] {

@@ -12,7 +12,7 @@ import {
   WHAT_IF_NOTE,
   whatIfListing,
 } from './findings.ts';
-import { limitSentences, limitsListing, proofListing, proofSentences, provedChanges } from './proof.ts';
+import { freshStartText, limitSentences, limitsListing, proofListing, proofSentences, provedChanges } from './proof.ts';
 import {
   concentrationText,
   dearestFirst,
@@ -116,6 +116,7 @@ export function usageLines(usage: Usage, layout: Layout, asked: { by?: boolean; 
       ? [...gatewayText(gateway).flatMap((text) => say(text)), ...(all ? tableOf(gatewayListing(gateway)) : [])]
       : [],
     verdicts?.length && (all || asked.verdicts || totals.turns === 0) ? verdictLines(verdicts, layout) : [],
+    usage.freshStarts ? say(freshStartText(usage.freshStarts)) : [],
     ...proofs,
     [
       ...unpricedText(totals).flatMap((text) => say(text)),
