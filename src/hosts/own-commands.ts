@@ -1,6 +1,6 @@
 // The hooks, plugins and status lines in a host's files that start tare by the paths of one install.
 import { dirname } from 'node:path';
-import type { FileEdits } from '../config/edit/edit.ts';
+import type { Edit, FileEdits } from '../config/edit/edit.ts';
 import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../core/json.ts';
 import { programLine, shellWord } from '../core/text.ts';
 import { inPowerShell } from './hooks/dialect.ts';
@@ -10,7 +10,7 @@ import { asObject, asText, asTexts, firstOfEach } from './reading/values.ts';
 import type { ConfigFile, HostSetup } from './setup.ts';
 
 export interface OwnCommand {
-  kind: 'hook' | 'plugin' | 'status line';
+  kind: 'hook' | 'plugin' | 'status line' | 'permission';
   path: string;
   scope: 'user' | 'project';
   /** The paths of Node and of tare's script. */
@@ -20,7 +20,7 @@ export interface OwnCommand {
 }
 
 const WORD = String.raw`(?:'[^']*'|"[^"]*"|\\'|[^\s'"\\]|\\(?!'))+`;
-const STARTS_TARE = new RegExp(`^(& )?(${WORD}) (${WORD})(?= hook --host | statusline$)`);
+const STARTS_TARE = new RegExp(`^(& )?(${WORD}) (${WORD})(?= hook --host | statusline$| recall:)`);
 
 /** A word of a POSIX shell or of PowerShell, which doubles a quote within quotes. */
 const unquoted = (word: string): string =>
@@ -48,31 +48,41 @@ function withInstall(entry: JsonObject, install: readonly string[], platform: st
   return { ...entry, command: command.replace(STARTS_TARE, start) };
 }
 
-/** A value with each of tare's entries in it changed. */
-function mapEntries(value: Json, change: (entry: JsonObject, install: string[]) => JsonObject): Json {
-  if (Array.isArray(value)) return value.map((item) => mapEntries(item, change));
-  if (!isObject(value)) return value;
-  const install = installOf(value);
-  if (install) return change(value, install);
-  return Object.fromEntries(Object.entries(value).map(([key, item = null]) => [key, mapEntries(item, change)]));
-}
-
 function commandsIn({ path, format, scope, value }: ConfigFile, platform: string): OwnCommand[] {
-  const places = [['statusLine'], ...Object.keys(asObject(value.hooks)).map((event) => ['hooks', event])];
-  return places.flatMap((keys) => {
-    const written = valueAt(value, keys) ?? null;
-    const installs: string[][] = [];
-    mapEntries(written, (entry, install) => {
-      installs.push(install);
-      return entry;
+  const found = (kind: OwnCommand['kind'], entry: Json | undefined, edits: (mended: JsonObject) => Edit[]) => {
+    const install = installOf(asObject(entry));
+    const repoint = (to: readonly string[]) => ({
+      path,
+      format,
+      edits: edits(withInstall(asObject(entry), to, platform)),
     });
-    const repoint = (install: readonly string[]): FileEdits => {
-      const mended = mapEntries(written, (entry) => withInstall(entry, install, platform));
-      return { path, format, edits: [{ op: 'set', keys, value: mended }] };
-    };
-    const kind = keys[0] === 'hooks' ? 'hook' : 'status line';
-    return installs.map((install) => ({ kind, path, scope: scope === 'user' ? scope : 'project', install, repoint }));
-  });
+    return install ? [{ kind, path, scope: scope === 'user' ? scope : 'project', install, repoint } as const] : [];
+  };
+  const hooks = Object.entries(asObject(value.hooks)).flatMap(([event, groups]) =>
+    [groups]
+      .flat()
+      .filter(isObject)
+      .flatMap((group) => {
+        const keys = ['hooks', event];
+        // Some hosts have no groups, and list the entries themselves.
+        const entries = Array.isArray(group.hooks) ? group.hooks : [group];
+        return entries.flatMap((entry, i) =>
+          found('hook', entry, (mended) => [
+            { op: 'drop', keys, value: group },
+            { op: 'append', keys, value: entry === group ? mended : { ...group, hooks: entries.with(i, mended) } },
+          ]),
+        );
+      }),
+  );
+  const allow = ['permissions', 'allow'];
+  const permissions = asTexts(valueAt(value, allow)).flatMap((rule) =>
+    found('permission', { command: /^Bash\((.*)\)$/.exec(rule)?.[1] }, ({ command }) => [
+      { op: 'drop', keys: allow, value: rule },
+      { op: 'append', keys: allow, value: `Bash(${command})` },
+    ]),
+  );
+  const statusLine = found('status line', value.statusLine, (value) => [{ op: 'set', keys: ['statusLine'], value }]);
+  return [...statusLine, ...hooks, ...permissions];
 }
 
 /** Those beside the hooks' own file were written by `tune`, and only save. */

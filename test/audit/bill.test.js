@@ -122,6 +122,14 @@ describe('a window, a budget and a model', () => {
     });
   });
 
+  test("a window is judged by the model's own count", async () => {
+    const world = withTools(manyTools(30));
+    const [{ everyTurn, modelCount }] = (await world.audit({ model: 'claude-opus-4-7' })).hosts;
+    const bill = await world.audit({ model: 'claude-opus-4-7', window: everyTurn + 1 });
+    expect(bill.hosts).toMatchObject([{ fits: false, left: everyTurn + 1 - modelCount.tokens }]);
+    expect(findingOf(bill, 'over-window')).toBeDefined();
+  });
+
   test('a Claude model brings its window, dated prices and an estimate with a range', async () => {
     const { model, hosts } = await withTools(manyTools(30)).audit({ model: 'claude-haiku-4-5' });
     const [{ everyTurn, modelCount, cost, window }] = hosts;

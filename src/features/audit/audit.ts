@@ -72,9 +72,11 @@ async function underModel(
 ): Promise<WeighedHost> {
   const { parts, plugins, families, choices, serversOff, items, ...head } = host.bill;
   const window = options.window ?? host.statedWindow ?? model?.window ?? head.window;
-  const fit = window === undefined ? {} : { window, fits: head.everyTurn <= window, left: window - head.everyTurn };
   const { modelCount, finding } = await claudeCount(host, counters, options);
-  const cost = model?.costOf(modelCount?.tokens ?? head.everyTurn);
+  // A window and a price are in the model's own tokens.
+  const tokens = modelCount?.tokens ?? head.everyTurn;
+  const fit = window === undefined ? {} : { window, fits: tokens <= window, left: window - tokens };
+  const cost = model?.costOf(tokens);
   const bill: HostBill = { ...head, ...fit, modelCount, cost, parts, plugins, families, choices, serversOff, items };
   return { ...host, bill, findings: [...host.findings, ...judge(bill, options.budget), ...(finding ? [finding] : [])] };
 }

@@ -4,15 +4,22 @@ import type { Bill, BillFinding, GatewayBill, HostBill } from './bill.ts';
 const OMISSIONS = new Set(['server-failed', 'server-untrusted', 'config-unreadable']);
 
 /** Findings on a host's `everyTurn` against the window and the budget. */
-export function judge({ name, everyTurn, window, fits }: HostBill, budget: number | undefined): BillFinding[] {
-  const over = (limit: number, what: string) =>
-    `${name} sends ${formatCount(everyTurn)} tokens a turn, ${formatCount(everyTurn - limit)} over the ${what} of ${formatCount(limit)}.`;
+export function judge(
+  { name, everyTurn, window, fits, modelCount }: HostBill,
+  budget: number | undefined,
+): BillFinding[] {
+  const over = (tokens: number, limit: number, what: string) =>
+    `${name} sends ${formatCount(tokens)} tokens a turn, ${formatCount(tokens - limit)} over the ${what} of ${formatCount(limit)}.`;
   const findings: BillFinding[] = [];
   if (budget !== undefined && everyTurn > budget) {
-    findings.push({ rule: 'over-budget', severity: 'error', message: over(budget, 'budget') });
+    findings.push({ rule: 'over-budget', severity: 'error', message: over(everyTurn, budget, 'budget') });
   }
   if (window !== undefined && !fits) {
-    findings.push({ rule: 'over-window', severity: 'warn', message: over(window, 'window') });
+    findings.push({
+      rule: 'over-window',
+      severity: 'warn',
+      message: over(modelCount?.tokens ?? everyTurn, window, 'window'),
+    });
   }
   return findings;
 }

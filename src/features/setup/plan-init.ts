@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { FileEdits } from '../../config/edit/edit.ts';
 import { loadConfig } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -64,6 +66,10 @@ const mendedNote = ({ server: { name, path } }: Installed) =>
     path,
   );
 
+/** Whether the hooks' own edits replace the plugin or the group that a repointing would. */
+const supersedes = (hooks: FileEdits, { path, edits: [first] }: FileEdits): boolean =>
+  hooks.path === path && (first === undefined || hooks.edits.some((edit) => isDeepStrictEqual(edit, first)));
+
 /** Works out the cheapest set-up of one host. It writes nothing. */
 export async function planHost(request: InitRequest): Promise<InitPlan> {
   const { setup } = request;
@@ -85,10 +91,10 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
   for (const { server, config } of mended) if (server.scope === 'project') await context.trust(loadConfig(config));
   const { before, after, catalogs, drafts, findings } = await chooseGateways(context);
   const hooks = await planHooks(context, drafts);
-  const isRewritten = (path: string) => hooks.files.some((file) => file.path === path);
-  const moved = ownCommands(setup, installer)
+  const repoints = ownCommands(setup, installer)
     .filter(hasMoved)
-    .filter(({ kind, path }) => kind !== 'hook' || !isRewritten(path));
+    .map(({ repoint }) => repoint(context.tare))
+    .filter((repoint) => !hooks.files.some((file) => supersedes(file, repoint)));
   return {
     host: host.id,
     site: setup.site,
@@ -108,7 +114,7 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
     changes: planEdits([
       ...drafts.flatMap(({ files }) => files),
       ...mended.flatMap((each) => repointed(context, each)),
-      ...moved.map(({ repoint }) => repoint(context.tare)),
+      ...repoints,
       ...hooks.files,
     ]),
     findings: [...findings, ...mended.map(mendedNote), ...hooks.findings],

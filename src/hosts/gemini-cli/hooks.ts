@@ -64,6 +64,7 @@ export const geminiCliHooks: HookDialect = {
   own: { event: sharedEvent, answer: ownAnswer },
   freshStart: geminiCliFreshStart,
   gateFields: {},
+  failureStopsPrompt: true,
   onWindows: inPowerShell,
   projectVariable: 'GEMINI_PROJECT_DIR',
   // It escapes these two in any text that is added to the history.

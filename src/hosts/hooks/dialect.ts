@@ -13,6 +13,8 @@ export interface HookDialect {
   own?: { event(event: JsonObject): JsonObject; answer(event: JsonObject, answer: HookAnswer): JsonObject };
   /** Further keys of the entry for the event before a call. */
   gateFields: JsonObject;
+  /** Set where a hook that cannot start stops the prompt too, unless it exits with 1. */
+  failureStopsPrompt?: true;
   /** The keys of an entry that start a program on Windows, where its shell may be PowerShell. */
   onWindows(command: readonly string[]): JsonObject;
   /** The variable that names the project's folder, wherever the agent has gone since. */

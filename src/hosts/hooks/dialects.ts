@@ -48,12 +48,13 @@ export function hookEntries(
   platform: string = process.platform,
   savingConfig?: string,
 ): Record<string, JsonObject> {
-  const { events, gateFields, onWindows, perSecond = 1 } = HOOK_DIALECTS[host];
+  const { events, gateFields, failureStopsPrompt, onWindows, perSecond = 1 } = HOOK_DIALECTS[host];
   const line = command.map((word) => shellWord(word, platform)).join(' ');
   const start = platform === 'win32' ? onWindows(command) : { command: line };
   const hook = { type: 'command', ...start, timeout: TIMEOUT_SECONDS * perSecond };
   // With `args`, no shell reads the command.
   const closed = start.args ? {} : { command: failingClosed(String(start.command), host, platform, savingConfig) };
   const gate = { ...hook, ...closed, ...gateFields };
-  return Object.fromEntries(events.map((event) => [event, { hooks: [GATES.includes(event) ? gate : hook] }]));
+  const other = failureStopsPrompt && platform !== 'win32' ? { ...hook, command: `${line} || exit 1` } : hook;
+  return Object.fromEntries(events.map((event) => [event, { hooks: [GATES.includes(event) ? gate : other] }]));
 }

@@ -83,6 +83,7 @@ test.for(Object.entries(HOOK_FILES))('%s: audit finds a moved hook, and init men
 
 test.for([
   ['claude-code', 'statusline', '~/.claude/settings.json'],
+  ['claude-code', 'fresh-start', '~/.claude/settings.json'],
   ['opencode', 'read-budget', '~/.config/opencode/plugins/tare-read-budget.js'],
 ])("%s: audit finds tune's moved %s, and init mends it", async ([host, change, file]) => {
   const here = place();
@@ -90,7 +91,7 @@ test.for([
   here.write('~/.config/opencode/opencode.json', {});
   await here.tare(['tune', '--host', host, '--apply', change, '--yes']);
   const before = moveInstall(here, file);
-  expect(await found(here, host, 'install-moved')).toMatchObject([{ path: here.path(file) }]);
+  expect((await found(here, host, 'install-moved'))[0]).toMatchObject({ path: here.path(file) });
   expect(await init(here, host)).toMatchObject({ code: 0 });
   expect(here.read(file)).toBe(before);
 });
@@ -132,7 +133,10 @@ test.for(['linux', 'win32'])('on %s, an install is read back from each spelling 
   const commands = ownCommands(setup);
   expect(commands.map(({ install }) => install)).toEqual([old, old, old]);
   const { statusLine, hooks } = settings(moved);
-  expect(commands.map(({ repoint }) => repoint(moved).edits[0].value)).toEqual([statusLine, ...Object.values(hooks)]);
+  expect(commands.map(({ repoint }) => repoint(moved).edits.at(-1).value)).toEqual([
+    statusLine,
+    ...Object.values(hooks).flat(),
+  ]);
 });
 
 test("on Windows the status line starts with no quote, which PowerShell would take for a text's", () => {

@@ -56,7 +56,7 @@ test("it has the terminal's caveats, and leaves no room where the model's count 
   const { page } = await open('audit');
   const text = await page.locator('section').first().textContent();
   for (const caveat of [
-    /By the model's own count, below, it does not fit\./,
+    /By the model's own count, below, it does not fit a window/,
     /counts more: an estimated [\d,]+/,
     /~ Estimated from .*?yours\./,
   ])

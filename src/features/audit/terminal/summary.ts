@@ -109,11 +109,10 @@ const dollars = (amount: number) => `$${amount >= 1 || amount === 0 ? amount.toF
 function windowText({ window, left = 0, ifAllLoaded, modelCount }: HostBill): string | undefined {
   if (window === undefined) return undefined;
   const size = `a window of ${formatCount(window)}`;
-  if (left < 0) return `It does not fit ${size}: it is ${formatCount(-left)} over before the task begins.`;
-  const fits = `It fits ${size}, and leaves ${formatCount(left)} (${formatShare(left, window)}) for the task.`;
-  if (modelCount && modelCount.tokens > window) return `${fits} By the model's own count, below, it does not fit.`;
-  const less = modelCount && `By the model's own count, below, it leaves ${formatCount(window - modelCount.tokens)}.`;
-  return [fits, less, ifAllLoaded > window && 'With everything loaded it would not fit.'].filter(Boolean).join(' ');
+  const it = modelCount ? "By the model's own count, below, it" : 'It';
+  if (left < 0) return `${it} does not fit ${size}: it is ${formatCount(-left)} over before the task begins.`;
+  const fits = `${it} fits ${size}, and leaves ${formatCount(left)} (${formatShare(left, window)}) for the task.`;
+  return ifAllLoaded > window ? `${fits} With everything loaded it would not fit.` : fits;
 }
 
 function modelTexts({ modelCount, cost }: HostBill, { model }: Bill, view: TerminalView): string[] {
