@@ -164,3 +164,32 @@ test.for([
 ])('refuses an edit that would harm %s', ([, format, text, edit]) => {
   expect(() => edited(format, text, edit)).toThrow(/cannot change without touching something else/);
 });
+
+describe.for(['json', 'toml', 'yaml'])('many edits at once, in %s', (format) => {
+  test('they give the text that one edit after another gives', () => {
+    const member = fc.nat(40).map((n) => `m${n}`);
+    const edit = fc.oneof(
+      fc.record({ op: fc.constant('append'), keys: fc.constantFrom(['list'], ['inner', 'list']), value: member }),
+      fc.record({ op: fc.constant('set'), keys: member.map((key) => ['table', key]), value: scalar }),
+      fc.record({ op: fc.constant('set'), keys: member.map((key) => ['tools', key, 'manual']), value: scalar }),
+    );
+    const picks = fc.array(fc.nat(), { minLength: 1 });
+    const property = fc.property(
+      tree,
+      picks,
+      fc.array(edit, { minLength: 13, maxLength: 60 }),
+      fc.boolean(),
+      (root, numbers, edits, isSorted) => {
+        let at = 0;
+        const text = PRINTERS[format](
+          root,
+          (n) => numbers[at++ % numbers.length] % n,
+          () => `note ${at}`,
+        );
+        const ordered = isSorted ? edits.toSorted((a, b) => a.keys[0].localeCompare(b.keys[0])) : edits;
+        expect(edited(format, text, ...ordered)).toBe(ordered.reduce((now, each) => edited(format, now, each), text));
+      },
+    );
+    fc.assert(property, { seed: 23, numRuns: 12 });
+  });
+});

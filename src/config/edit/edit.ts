@@ -46,7 +46,7 @@ const SYNTAXES: Record<Format, Syntax> = { json: jsonc, toml, yaml, text: prose 
 export const parseSource = ({ path, format, text }: ConfigText): Json => SYNTAXES[format].parse(text, path);
 
 export const sameJson = (a: Json | undefined, b: Json | undefined): boolean =>
-  a === undefined || b === undefined ? a === b : canonicalJson(a) === canonicalJson(b);
+  a === undefined || b === undefined || typeof a === 'string' ? a === b : canonicalJson(a) === canonicalJson(b);
 
 /** No table or list, or one that holds only such. TOML and YAML cannot always tell an emptied one from none. */
 export const isHollow = (value: Json | undefined): boolean =>
@@ -110,8 +110,58 @@ export function applyEdit(source: ConfigText, edit: Edit): string {
   throw new TareError('conflict', reason, { path: source.path });
 }
 
-export const applyEdits = (source: ConfigText, edits: readonly Edit[]): string =>
-  edits.reduce((text, edit) => applyEdit({ ...source, text }, edit), source.text);
+/** The one stretch of `before` that differs, and what `after` has in its place. */
+function differenceOf(before: string, after: string): { start: number; end: number; insert: string } {
+  const shorter = Math.min(before.length, after.length);
+  let start = 0;
+  while (start < shorter && before[start] === after[start]) start++;
+  let kept = 0;
+  while (kept < shorter - start && before.at(-1 - kept) === after.at(-1 - kept)) kept++;
+  return { start, end: before.length - kept, insert: after.slice(start, after.length - kept) };
+}
+
+/**
+ * Makes each edit to the same text, joins what they changed, and reads the result back once. Undefined where the edits
+ * depend on each other.
+ */
+function applySideBySide(source: ConfigText, edits: readonly Edit[]): string | undefined {
+  const root = parseSource(source);
+  const targets = edits.map((edit) => canonicalJson([[...edit.keys], edit.op === 'append' ? edit.value : null]));
+  if (new Set(targets).size < edits.length) return undefined;
+  let expected: Json | undefined = root;
+  const differences = [];
+  for (const edit of edits) {
+    const old = valueAt(root, edit.keys);
+    const { value, at, put } = outcomeOf(edit, old);
+    if (put === undefined || overwrites(root, edit)) return undefined;
+    if (!sameJson(old, value))
+      differences.push(differenceOf(source.text, SYNTAXES[source.format].put(source.text, at, put)));
+    expected = withValue(expected, edit.keys, outcomeOf(edit, valueAt(expected, edit.keys)).value);
+  }
+  let text = '';
+  let copied = 0;
+  for (const { start, end, insert } of differences.sort((a, b) => a.start - b.start)) {
+    if (start < copied) return undefined;
+    text += source.text.slice(copied, start) + insert;
+    copied = end;
+  }
+  text += source.text.slice(copied);
+  return readsAs({ ...source, text }, expected, []) ? text : undefined;
+}
+
+/** Up to this many edits are made one by one, each of which reads the whole text twice. */
+const FEW_EDITS = 12;
+
+export function applyEdits(source: ConfigText, edits: readonly Edit[]): string {
+  if (edits.length <= FEW_EDITS) return edits.reduce((text, edit) => applyEdit({ ...source, text }, edit), source.text);
+  // The first edits make the list or the table that the others add to.
+  const started = { ...source, text: applyEdits(source, edits.slice(0, 2)) };
+  const half = Math.ceil(edits.length / 2);
+  return (
+    applySideBySide(started, edits.slice(2)) ??
+    applyEdits({ ...source, text: applyEdits(started, edits.slice(2, half)) }, edits.slice(half))
+  );
+}
 
 /** The text after one replacement. It is refused with `conflict` unless the passage stands in the text exactly once. */
 export function applyReplacement({ path, text }: ConfigText, { from, to }: Replacement): string {

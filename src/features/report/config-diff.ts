@@ -1,40 +1,34 @@
 import { join, relative, sep } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import { applyEdit, type ConfigText, parseSource } from '../../config/edit/edit.ts';
+import { applyEdits, type ConfigText } from '../../config/edit/edit.ts';
 import type { Config } from '../../config/load.ts';
 import { secretsOf } from '../../config/variables.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
-import type { Json } from '../../core/json.ts';
-import { valueAt } from '../../core/json.ts';
 import { maskText } from '../../core/secrets.ts';
 import type { SuggestedChange, Suggestion } from '../usage/usage.ts';
 
-const withSets = (source: ConfigText, sets: SuggestedChange['sets']): string =>
-  sets.reduce((text, set) => applyEdit({ ...source, text }, { op: 'set', ...set }), source.text);
+const withChanges = (source: ConfigText, changes: readonly SuggestedChange[]): string =>
+  applyEdits(
+    source,
+    changes.flatMap(({ sets }) => sets.map((set) => ({ op: 'set' as const, ...set }))),
+  );
 
 /** Marks each change that cannot be written alone, as where a YAML anchor shares its value with another key. */
 function edited(
   source: ConfigText,
   changes: readonly SuggestedChange[],
 ): { after: string; changes: SuggestedChange[] } {
-  // Each edit reads the whole file again, so a table that the file does not have yet is written in one.
-  const table = valueAt(parseSource(source), ['tools']) ? [] : changes.filter(({ kind }) => kind !== 'role');
-  let after = source.text;
-  const marked = changes.map((change) => {
-    try {
-      if (!table.includes(change)) after = withSets({ ...source, text: after }, change.sets);
-      return change;
-    } catch (error) {
-      if (!(error instanceof TareError)) throw error;
-      return { ...change, byHand: true };
-    }
-  });
-  const entries = table
-    .flatMap(({ sets }) => sets)
-    .map(({ keys: [, id = '', field = ''], value }): [string, Json] => [id, { [field]: value }]);
-  const sets = entries.length > 0 ? [{ keys: ['tools'], value: Object.fromEntries(entries) }] : [];
-  return { after: withSets({ ...source, text: after }, sets), changes: marked };
+  try {
+    return { after: withChanges(source, changes), changes: [...changes] };
+  } catch (error) {
+    if (!(error instanceof TareError)) throw error;
+    if (changes.length === 1)
+      return { after: source.text, changes: changes.map((change) => ({ ...change, byHand: true })) };
+    const first = edited(source, changes.slice(0, changes.length / 2));
+    const second = edited({ ...source, text: first.after }, changes.slice(changes.length / 2));
+    return { after: second.after, changes: [...first.changes, ...second.changes] };
+  }
 }
 
 /** The changes as a diff of the config, or of a new tare.yaml in `dir`. Comments and layout stay as they are. */

@@ -1,5 +1,6 @@
 // Weighs a change as `audit` would weigh the host afterwards: by reading it again with the edited files.
 import type { FileEdits } from '../../config/edit/edit.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { discoverHost } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
@@ -32,13 +33,21 @@ export function weighed(host: Omit<PlannedHost, 'items' | 'tokens'>, counter: Co
 
 const serverNames = ({ servers }: HostSetup) => new Set(servers.map(({ name }) => name));
 
+/** The many edits of a batch to one file are made in one go. */
+const joined = (all: readonly FileEdits[]): FileEdits[] =>
+  [...groupBy(all, ({ path }) => path).values()].flatMap((own) =>
+    own[0] && own.every(({ replacements }) => !replacements)
+      ? { ...own[0], edits: own.flatMap(({ edits }) => edits) }
+      : own,
+  );
+
 /** `model` is the one that the user asked about. Undefined where the edits change no file. */
 export function withEdits(
   host: PlannedHost,
   edits: readonly FileEdits[],
   { counter, model }: { counter: Counter; model?: string },
 ): PlannedHost | undefined {
-  const files = planEdits(edits, host.files);
+  const files = planEdits(joined(edits), host.files);
   const unchanged = new Set(host.files);
   if (files.every((file) => unchanged.has(file))) return undefined;
   const planned = new Map(files.map((file) => [file.path, sourceOf(file, file.after).text]));
