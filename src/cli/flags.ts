@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration, parseTokenAmount } from '../core/amounts.ts';
+import { maskOutput } from '../core/secrets.ts';
 import { inert } from '../core/text.ts';
 import { COMMANDS, type CommandName } from './command-list.ts';
 
@@ -8,7 +9,9 @@ export const commandNamed = (name: CommandName): Command =>
   new Command(`tare ${name}`)
     .description(`${COMMANDS[name].summary}.`)
     .exitOverride()
-    .configureOutput({ outputError: (message, write) => write(inert(message.replace(/^error: /, 'tare: '))) });
+    .configureOutput({
+      outputError: (message, write) => write(inert(maskOutput(message.replace(/^error: /, 'tare: ')))),
+    });
 
 export interface ConfigFlags {
   config?: string;

@@ -1,12 +1,11 @@
 import { stringifyJson } from '../core/json.ts';
-import { maskedJsonText, maskForConsent, maskText, secretsInVariables } from '../core/secrets.ts';
+import { maskedJsonText, maskForConsent, maskOutput, secretsOfProcess } from '../core/secrets.ts';
 import { inert, inertJson } from '../core/text.ts';
 import { PAINT_CODE, type Paint, painter } from '../render/terminal.ts';
 
 // Every command writes through this file, which masks secrets and makes other people's text inert. No caller need do so.
 
-const known = secretsInVariables(process.env);
-const safe = (text: string) => inert(maskText(text, known));
+const safe = (text: string) => inert(maskOutput(text));
 
 const hasColour = Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
@@ -34,12 +33,12 @@ export function print(lines: string | readonly string[]): void {
 
 /** Our own commands to a CI runner, whose parts are inert already. */
 export function printVerbatim(lines: string | readonly string[]): void {
-  writeLine(maskText(joined(lines), known));
+  writeLine(maskOutput(joined(lines)));
 }
 
 /** JSON in a format that is not ours, such as SARIF. */
 export function printDocument(document: object): void {
-  writeLine(inertJson(maskedJsonText(document, known, 2)));
+  writeLine(inertJson(maskedJsonText(document, 2)));
 }
 
 export function printJson(fields: object): void {
@@ -58,7 +57,7 @@ export function printDataJson(fields: object): void {
 
 /** What a person reads before a prompt, on stderr. No mask may hide a command there. */
 export function show(lines: string | readonly string[]): void {
-  process.stderr.write(`${inert(maskForConsent(joined(lines), known))}\n`);
+  process.stderr.write(`${inert(maskForConsent(joined(lines), secretsOfProcess()))}\n`);
 }
 
 /** Progress or a warning, on stderr. */

@@ -19,10 +19,12 @@ export function mayReplace(path: string, flag: string, kind: string, isOwn: () =
     throw new TareError('usage', `is not ${kind}, and ${flag} would replace it. Name another file.`, { path });
 }
 
+/** The policy in the head of each page, with quotes as only tare's templates spell them. */
+const OWN_PAGE = /^<!doctype html>.{0,300}"Content-Security-Policy" content="default-src &#39;none&#39;;/s;
+
 /** Writes the page of `--html`. */
 export function writeReport(path: string, page: string): void {
-  const isPage = () => /\.html?$/i.test(path) || readTextFile(path).text.startsWith('<!doctype html>');
-  mayReplace(path, '--html', 'a report', isPage);
+  mayReplace(path, '--html', 'a page that tare wrote', () => OWN_PAGE.test(readTextFile(path).text));
   writeFileAtomic(path, page);
   warn(`wrote ${path}`);
 }

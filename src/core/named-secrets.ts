@@ -110,6 +110,9 @@ export function isLiteralSecret({ name, sign, value, isQuoted, isSpaced }: Named
   const isVariable = /^[A-Z][A-Z\d_]*$/.test(name) || name.startsWith('-');
   const isCommandLine = isVariable && sign === '=' && !isSpaced;
   if (!isQuoted && EXPRESSION.test(value) && !(isCommandLine && looksRandom(value))) return false;
+  // `jwt:ann42` and `secrets:rotate-v2` are names with a prefix.
+  if (sign === ':' && !isSpaced && !isQuoted && !isPassword && !/api_?key|_token$|^authorization$/.test(words))
+    return false;
   if (looksRandom(value)) return true;
   if (isQuoted && /^\S{8,}$/.test(value) && /^(?:token|pass|bearer)$/.test(words)) return true;
   if (/^(?:is|was)/i.test(sign) || (VAGUE_NAME.test(words) && !/^TOKEN$|^--token$/.test(name))) return false;

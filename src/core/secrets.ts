@@ -92,11 +92,11 @@ export function maskText(text: string, known: Iterable<string> = [], mayHide = (
 
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
-/** Any value as JSON with `maskText` applied to each string: the form in which a report or a record leaves tare. */
-export const maskedJsonText = (value: object, known: readonly string[] = [], indent?: number): string =>
+/** Any value as JSON with `maskOutput` applied to each string: the form in which a report or a record leaves tare. */
+export const maskedJsonText = (value: object, indent?: number): string =>
   stringifyJson(value, indent).replace(JSON_STRING, (literal) => {
     const text: string = JSON.parse(literal);
-    const masked = maskText(text, known);
+    const masked = maskOutput(text);
     return masked === text ? literal : JSON.stringify(masked);
   });
 
@@ -108,6 +108,17 @@ export const secretsInVariables = (env: Readonly<Record<string, string | undefin
       return isSecretName(name) && name !== 'PWD' && looksRandom(value) && isLiteralSecret(named, '') ? value : [];
     })
     .sort((a, b) => b.length - a.length);
+
+let ownSecrets: string[] | undefined;
+
+/** The secrets among this process's own variables. */
+export function secretsOfProcess(): string[] {
+  ownSecrets ??= secretsInVariables(process.env);
+  return ownSecrets;
+}
+
+/** What each report passes on its way out: to a terminal, a page or a table. */
+export const maskOutput = (text: string): string => maskText(text, secretsOfProcess());
 
 function mapStrings(value: Json, change: (text: string) => string, hides: (key: string, item: Json) => boolean): Json {
   if (typeof value === 'string') return change(value);

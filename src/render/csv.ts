@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import { maskText } from '../core/secrets.ts';
+import { maskOutput } from '../core/secrets.ts';
 import { inert } from '../core/text.ts';
 
 /** What a spreadsheet takes for the start of a formula, in full width and after blanks too. */
@@ -12,7 +12,7 @@ const defused = (text: string) => `${FORMULA.test(text) ? "'" : ''}${text}`.repl
 /** RFC 4180 text. A text cell that a spreadsheet would run gets an apostrophe; numbers stay numbers. */
 export function toCsv(rows: readonly (readonly (string | number | undefined)[])[]): string {
   const cells = rows.map((row) =>
-    row.map((cell) => (typeof cell === 'string' ? defused(inert(maskText(cell))) : cell)),
+    row.map((cell) => (typeof cell === 'string' ? defused(inert(maskOutput(cell))) : cell)),
   );
   return `${Papa.unparse(cells)}\r\n`;
 }

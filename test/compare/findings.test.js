@@ -90,14 +90,26 @@ test('the command says it in words, keeps escape codes out, and names the arms f
   expect([wrong.code, wrong.stderr]).toEqual([2, expect.stringContaining('Arms: "none", "x"')]);
 });
 
-test('findings about one lead stand under it, and a column that sounds like a score is questioned', async () => {
+test('findings about one lead stand under it', async () => {
   const { write, tare } = scratch();
   write('runs.csv', 'arm,task,cost,accuracy\nx,a,2,1\nx,b,1,1\nno-skill,a,1,1\nno-skill,b,5,1\n');
-  const { stdout, stderr } = await tare(['compare', 'runs.csv']);
+  const { stdout } = await tare(['compare', 'runs.csv']);
   expect(stdout).toContain(`  x is 50% ahead of no-skill in cost overall, but
     b carries the win: without that task, x is behind.
     behind on a: 2 against 1.`);
-  expect(stderr).toContain('less accuracy counts as better');
+});
+
+test.for([
+  ['accuracy', true],
+  ['passRate', true],
+  ['pass@1', true],
+  ['incorrect', false],
+  ['time_to_pass', false],
+])('a cheaper arm with less %s is worse: %s', async ([column, isWorse]) => {
+  const { write, json } = scratch();
+  write('runs.csv', `arm,task,cost,${column}\nnone,a,2,0.9\nx,a,1,0.4\n`);
+  const { findings } = await json(['compare', 'runs.csv']);
+  expect(findings.some(({ rule }) => rule === 'cheaper-but-worse')).toBe(isWorse);
 });
 
 test('--html replaces an earlier report, but no other file', async () => {

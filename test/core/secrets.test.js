@@ -114,6 +114,7 @@ test.for([
   'const token = await getToken(); const apiKey = config.apiKey; if (password == other) secret = base64(x);',
   'interface A { password: string; token: Token; secret: Uint8Array; apiKey?: string }',
   'max_tokens=4096 nextPageToken=a1b2c3d4 SORT_KEY=name token: 120 {"auth":"none","token":"the"}',
+  'jwt:ann42x skill:secrets:rotate-v2 tools:auth:get_user_v2',
   '--- PASS: TestSha256 (0.00s)',
   'npm_config_user_agent_name hf_hub_download_to_folder pk_customer_order_lines_id',
   'docker login --password-stdin registry1 && gh --no-auth status2 && mysql -p shop',

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { changeStatus } from '../../src/features/setup/change-status.ts';
 import { undo } from '../../src/features/setup/undo.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
@@ -43,4 +44,19 @@ test('version 2 takes back a setting, a moved memory section and its skill', asy
   await undo({ dir: world.dir, env: world.env, agree: () => true });
   const now = Object.keys(tuned).map((path) => [path, existsSync(world.path(path)) ? world.read(path) : null]);
   expect(Object.fromEntries(now)).toEqual(before);
+});
+
+test('version 3 takes back one change, beside those that version 1 of the record has as taken back', async () => {
+  const world = scratch();
+  const saved = (name) =>
+    readFileSync(join(ROOT, 'test/formats/samples', name), 'utf8').replaceAll('"/project', `"${world.dir}`);
+  world.write(BACKUP.replace('opencode', 'claude-code'), saved('backup-3.json'));
+  world.write('~/.local/state/tare/taken-back.json', saved('taken-back-1.json'));
+  world.write('.claude/settings.local.json', { permissions: { deny: ['A', 'B'] } });
+  await undo({ ids: ['tool:A'], dir: world.dir, env: world.env, agree: () => true });
+  expect(JSON.parse(world.read('.claude/settings.local.json'))).toEqual({ permissions: { deny: ['B'] } });
+  expect(changeStatus('claude-code', world)).toMatchObject({
+    inForce: [{ id: 'tool:B' }],
+    takenBack: ['tool:C', 'tool:A'],
+  });
 });

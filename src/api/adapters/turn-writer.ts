@@ -2,6 +2,7 @@ import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, tryParseJson } from '../../core/json.ts';
+import { maskedJsonText } from '../../core/secrets.ts';
 import { type Tool, type ToolResult, textOf } from '../../core/tools.ts';
 import type { Warn } from '../options.ts';
 
@@ -33,7 +34,7 @@ export function turnWriter({ turns, session, task }: TurnFile, tools: readonly T
       tool: idOf(name, args),
       ...(result && { outcome: result.isError ? 'error' : 'ok', resultBytes: Buffer.byteLength(textOf(result)) }),
     }));
-    const line = JSON.stringify({ ts: new Date().toISOString(), session, model, usage, task, calls: made });
+    const line = maskedJsonText({ ts: new Date().toISOString(), session, model, usage, task, calls: made });
     await mkdir(dirname(turns), { recursive: true })
       .then(() => appendFile(turns, `${line}\n`))
       .catch((error) => warn(`no turn record was written: ${messageOf(error)}`));

@@ -117,7 +117,7 @@ function checkTargets({ save, saveRequest }: Flags): void {
       saveRequest,
       '--save-request',
       'a saved request',
-      () => 'requests' in JSON.parse(readTextFile(saveRequest).text),
+      () => Object.keys(JSON.parse(readTextFile(saveRequest).text)).join() === 'version,requests',
     );
 }
 

@@ -1,5 +1,4 @@
 import { compareRuns } from '../../features/compare/compare.ts';
-import { soundsLikeScore } from '../../features/compare/metrics.ts';
 import { readRuns } from '../../features/compare/runs.ts';
 import { comparisonLines } from '../../features/compare/terminal.ts';
 import { plural, printable } from '../../render/terminal.ts';
@@ -36,8 +35,6 @@ export async function run(argv: string[]): Promise<number> {
     warn(`${file}: left out ${printable(column)}: most of its values are no plain numbers`);
 
   const comparison = compareRuns(runs, flags);
-  for (const metric of comparison.metrics.filter(soundsLikeScore))
-    warn(`${file}: less ${printable(metric)} counts as better. If more is, name that column score.`);
   if (flags.html !== undefined) {
     writeReport(flags.html, (await import('../../features/compare/page.ts')).comparisonPage(comparison));
   }

@@ -72,7 +72,7 @@ export async function run(argv: string[]): Promise<number> {
     return 0;
   } catch (error) {
     if (!argv.includes('--fresh-start')) throw error;
-    process.stderr.write(`tare: ${messageOf(error)}\n`);
+    (await import('../output.ts')).warn(messageOf(error));
     return 0;
   }
 }

@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { ArmTotal, BenchmarkRun, CompareFinding } from './comparison.ts';
-import { formatMetric, judgedMetrics, moreIsBetter, priceMetric } from './metrics.ts';
+import { formatMetric, judgedMetrics, moreIsBetter, priceMetric, scoreMetric } from './metrics.ts';
 import { type Pair, pairsOf, type Samples } from './samples.ts';
 import { rounded } from './statistics.ts';
 
@@ -63,12 +63,14 @@ function cheaperButWorse({ arm, difference }: ArmTotal, { samples, baseline, met
     metric,
     message: `${arm} is cheaper than ${baseline} ${where}.`,
   });
-  const [saved = 0, lost = 0] = [difference[metric]?.amount, difference.score?.amount];
+  const quality = scoreMetric(metrics);
+  const saved = difference[metric]?.amount ?? 0;
+  const lost = difference[quality]?.amount ?? 0;
   const overall =
     saved < 0 && lost < 0
       ? [found(`overall, by ${formatMetric(-saved)} in ${metric}, but scores ${formatMetric(-lost)} lower`)]
       : [];
-  const scores = new Map(pairsOf(samples, arm, baseline, 'score').map((pair) => [pair.task, pair]));
+  const scores = new Map(pairsOf(samples, arm, baseline, quality).map((pair) => [pair.task, pair]));
   const byTask = pairsOf(samples, arm, baseline, metric).flatMap((price) => {
     const score = scores.get(price.task);
     if (!score || price.own.median >= price.base.median || score.own.median >= score.base.median) return [];
@@ -91,15 +93,16 @@ function missingTasks(arm: string, { samples, metrics }: Field): CompareFinding[
 
 /** Runs that scored nothing, where the median of their task says otherwise. */
 export function hiddenFailures(runs: readonly BenchmarkRun[], samples: Samples): CompareFinding[] {
-  const failed = runs.filter(({ metrics }) => metrics.score === 0);
+  const metric = scoreMetric([...new Set(runs.flatMap(({ metrics }) => Object.keys(metrics)))]);
+  const failed = runs.filter(({ metrics }) => metrics[metric] === 0);
   return [...groupBy(failed, ({ arm, task }) => JSON.stringify([arm, task])).values()].flatMap(
     (some): CompareFinding | [] => {
       const { arm = '', task = '' } = some[0] ?? {};
       const own = samples.get(task)?.get(arm);
-      const median = own?.metrics.get('score')?.median ?? 0;
+      const median = own?.metrics.get(metric)?.median ?? 0;
       if (median <= 0 || 2 * some.length >= (own?.n ?? 0)) return [];
-      const message = `${arm} failed ${some.length} of its ${own?.n} runs of ${task}, which its median score of ${formatMetric(median)} hides.`;
-      return { rule: 'hidden-failure', severity: 'warn', arm, task, metric: 'score', message };
+      const message = `${arm} failed ${some.length} of its ${own?.n} runs of ${task}, which its median ${metric} of ${formatMetric(median)} hides.`;
+      return { rule: 'hidden-failure', severity: 'warn', arm, task, metric, message };
     },
   );
 }

@@ -1,10 +1,18 @@
 import type { Figures } from './comparison.ts';
 
-export const moreIsBetter = (metric: string): boolean => metric === 'score';
+const ACHIEVEMENT =
+  /(?:^|_)(?:scores?|accuracy|correct|success|pass|passed|solved|resolved|quality|reward|recall|precision|f1)(?:$|[_@\d])/;
+/** As in `cost_per_success`, `time_to_pass` or `risk_score`. */
+const EXPENSE = /(?:^|_)(?:per|to|not|cost|usd|tokens|time|seconds|s|ms|latency|calls|turns|errors?|loss|risk)(?:$|_)/;
 
-/** A name that sounds as if more were better, though it is not `score`. */
-export const soundsLikeScore = (metric: string): boolean =>
-  !moreIsBetter(metric) && /score|accura|correct|success|pass|solved|quality|reward|recall|precision/i.test(metric);
+export function moreIsBetter(metric: string): boolean {
+  const words = metric.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
+  return ACHIEVEMENT.test(words) && !EXPENSE.test(words);
+}
+
+/** The metric that says how well the work was done. */
+export const scoreMetric = (metrics: readonly string[]): string =>
+  (metrics.includes('score') ? undefined : metrics.find(moreIsBetter)) ?? 'score';
 
 /** Columns that name or order a run, and measure nothing. */
 const LABEL =

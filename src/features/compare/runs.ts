@@ -3,7 +3,7 @@ import { readTextFile } from '../../core/files.ts';
 import { ExactNumber, type Json } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { RunFile } from './comparison.ts';
-import { isLabel, withTokens } from './metrics.ts';
+import { isLabel, moreIsBetter, withTokens } from './metrics.ts';
 import { type DecimalMark, isMissing, provenMark, readNumber } from './numbers.ts';
 import { parseRows, type Row } from './rows.ts';
 
@@ -15,7 +15,7 @@ interface Cell {
 const VERDICTS = new Map(Object.entries({ true: 1, pass: 1, yes: 1, false: 0, fail: 0, no: 0 }));
 
 function cellValue(column: string, value: Json | undefined): number | string | undefined {
-  const verdict = column === 'score' ? VERDICTS.get(String(value).toLowerCase()) : undefined;
+  const verdict = moreIsBetter(column) ? VERDICTS.get(String(value).toLowerCase()) : undefined;
   if (verdict !== undefined) return verdict;
   if (typeof value === 'string') return isMissing(value) ? undefined : value;
   if (value instanceof ExactNumber) return Number.isFinite(Number(value.digits)) ? Number(value.digits) : value.digits;

@@ -5,7 +5,7 @@ import { definitionTokens } from '../../catalog/definitions.ts';
 import { findConfig } from '../../config/access/find.ts';
 import type { Config } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
-import { readTextFile, writeFileAtomic } from '../../core/files.ts';
+import { readTextFile, refuseReadOnly, writeFileAtomic } from '../../core/files.ts';
 import type { Env } from '../../core/locations.ts';
 import { shellWord } from '../../core/text.ts';
 import type { Caller, ServerCatalog } from '../../core/tools.ts';
@@ -85,7 +85,10 @@ export async function exportSkill(
   const earlier = existsSync(join(dir, 'references'))
     ? readdirSync(join(dir, 'references')).map((file) => `references/${file}`)
     : [];
-  for (const [file, text] of texts) writeFileAtomic(join(dir, file), text);
+  for (const file of texts.keys()) refuseReadOnly(join(dir, file));
+  // SKILL.md points at the others, so it comes last.
+  const inOrder = [...texts].sort(([a], [b]) => Number(a === 'SKILL.md') - Number(b === 'SKILL.md'));
+  for (const [file, text] of inOrder) writeFileAtomic(join(dir, file), text);
   for (const file of earlier.filter((each) => each.endsWith('.md') && !texts.has(each))) {
     const { text } = readTextFile(join(dir, file));
     if (!EXPORTED.test(text)) continue;

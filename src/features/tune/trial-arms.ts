@@ -1,8 +1,11 @@
-import type { Edit } from '../../config/edit/edit.ts';
+import { type Edit, parseSource } from '../../config/edit/edit.ts';
+import { TareError } from '../../core/errors.ts';
 import { writeFileAtomic } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
+import { asObject } from '../../hosts/reading/values.ts';
 import { hostNamed } from '../../hosts/registry.ts';
-import { type EditedFile, editBytes, readBytes } from '../setup/changes.ts';
+import { TRIAL_KEYS } from '../compare/trial/trial-file.ts';
+import { type EditedFile, editBytes, readBytes, sourceOf } from '../setup/changes.ts';
 import { choosePlan, type Offers, onlyThese, type Plan } from './choose.ts';
 
 /** These write files that a run's copy of the host would not have. */
@@ -17,6 +20,12 @@ function writeTrialArms(path: string, host: string, files: readonly EditedFile[]
     own.map((edit) => ({ file, ...edit, keys: [...edit.keys] })),
   );
   const before = readBytes(path);
+  const keys = Object.keys(asObject(parseSource(sourceOf({ path, format: 'yaml' }, before))));
+  if (keys.some((key) => !TRIAL_KEYS.includes(key))) {
+    throw new TareError('usage', "is not a trial's file, and --trial would add arms to it. Name another file.", {
+      path,
+    });
+  }
   const changes: Edit[] = [
     { op: 'set', keys: ['arms', `${host} as it is`], value: { host, inherit: true } },
     { op: 'set', keys: ['arms', `${host} tuned`], value: { host, inherit: true, edits } },

@@ -1,4 +1,4 @@
-import { maskText } from '../../core/secrets.ts';
+import { maskOutput } from '../../core/secrets.ts';
 import { printable } from '../terminal.ts';
 
 /** HTML that is safe as it stands. Any plain string is text. */
@@ -8,7 +8,7 @@ export interface Markup {
 
 export type Content = Markup | string | number | false | undefined | readonly Content[];
 
-const escaped = (text: string) => printable(maskText(text)).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const escaped = (text: string) => printable(maskOutput(text)).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 function render(content: Content): string {
   if (content === false || content === undefined) return '';

@@ -89,6 +89,8 @@ const schema = z.strictObject({
   tasks: named(task),
 });
 
+export const TRIAL_KEYS = Object.keys(schema.shape);
+
 /** Its paths are absolute, and its variables still as written. */
 export type Arm = z.output<typeof arm>;
 export type Task = z.output<typeof task>;

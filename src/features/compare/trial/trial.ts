@@ -45,7 +45,7 @@ function refuseChanged(run: PlannedRun, inputs: RunInputs, records: readonly Run
   const { arm, task } = run.name;
   const earlier = records.filter((each) => each.arm === arm && each.task === task);
   const refusal = (how: string) =>
-    new TareError('conflict', `holds runs of ${arm} at ${task} ${how}. Name another --out, or rename what changed.`, {
+    new TareError('usage', `holds runs of ${arm} at ${task} ${how}. Name another --out, or rename what changed.`, {
       path: out,
     });
   const described = setupId(run);
