@@ -22,9 +22,15 @@ export interface MeasuredTool extends MeasuredText {
   onlyWith?: readonly string[];
 }
 
-export interface MeasuredProfile {
+export interface MeasuredRequest {
   prompt: MeasuredText;
   tools: Readonly<Record<string, MeasuredTool>>;
+}
+
+/** The request of a headless run. */
+export interface MeasuredProfile extends MeasuredRequest {
+  /** What a session in a terminal sends beyond it. */
+  interactive?: MeasuredRequest;
 }
 
 export interface MeasuredModel {
@@ -36,8 +42,6 @@ export interface MeasuredModel {
   effort?: string;
   /** Tokens over the profile's, for `prompt` or a tool. */
   extra?: Readonly<Record<string, number>>;
-  /** What a session in a terminal sends beyond the profile, which is that of a headless run. */
-  interactive?: MeasuredProfile;
 }
 
 /** What a host's first request holds of its own, in o200k_base tokens. Each host's `measured.json` is one. */

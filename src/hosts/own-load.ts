@@ -1,7 +1,7 @@
 import { groupBy } from '../core/group-by.ts';
 import type { Json } from '../core/json.ts';
 import type { OwnLoad, OwnPart } from './host.ts';
-import type { MeasuredHost, MeasuredModel, MeasuredProfile, MeasuredText, TextChange } from './measured-host.ts';
+import type { MeasuredHost, MeasuredModel, MeasuredRequest, MeasuredText, TextChange } from './measured-host.ts';
 import type { HostSetup } from './setup.ts';
 
 /** The table that was measured on the user's own version of a host, or else the one that comes with tare. */
@@ -74,7 +74,7 @@ function loadOf(name: string, parts: readonly OwnPart[]): OwnLoad {
   return { name, everyTurn, parts: parts.toSorted((a, b) => b.everyTurn - a.everyTurn) };
 }
 
-function toolParts(tools: MeasuredProfile['tools'], extra: Readonly<Record<string, number>>, isOn: IsOn): OwnPart[] {
+function toolParts(tools: MeasuredRequest['tools'], extra: Readonly<Record<string, number>>, isOn: IsOn): OwnPart[] {
   const offered = Object.entries(tools).filter(([, { onlyWith }]) => onlyWith?.some(isOn) ?? true);
   return offered.map(([name, tool]) => {
     const tokens = sizeUnder(tool, isOn) + (extra[name] ?? 0);
@@ -84,9 +84,9 @@ function toolParts(tools: MeasuredProfile['tools'], extra: Readonly<Record<strin
 }
 
 /** The item of a bill that a headless request lacks. */
-export const INTERACTIVE_LOAD = 'in a terminal';
+export const INTERACTIVE_LOAD = 'terminal extras';
 
-function interactiveLoad({ prompt, tools }: MeasuredProfile, isOn: IsOn): OwnLoad {
+function interactiveLoad({ prompt, tools }: MeasuredRequest, isOn: IsOn): OwnLoad {
   const tokens = sizeUnder(prompt, isOn);
   return loadOf(INTERACTIVE_LOAD, [
     { name: 'more of the prompt', tokens, everyTurn: tokens },
@@ -102,6 +102,6 @@ export function measuredLoad(host: MeasuredHost, model: MeasuredModel | undefine
   return [
     loadOf('prompt', promptParts(profile.prompt, extra.prompt ?? 0, isOn)),
     loadOf('tools', toolParts(profile.tools, extra, isOn)),
-    ...(model?.interactive ? [interactiveLoad(model.interactive, isOn)] : []),
+    ...(profile.interactive ? [interactiveLoad(profile.interactive, isOn)] : []),
   ];
 }

@@ -1,15 +1,13 @@
 import { parseSource } from '../../config/edit/edit.ts';
-import { canonicalJson, type Json, type JsonObject, valueAt } from '../../core/json.ts';
+import { canonicalJson, type JsonObject, valueAt } from '../../core/json.ts';
+import { nested } from '../../hosts/measuring.ts';
 import { mergeDeep } from '../../hosts/reading/values.ts';
 import type { Counter } from '../../tokens/counter.ts';
+import { terminalExtras } from '../audit/probe/probe.ts';
 import { probeHost } from '../audit/probe/probe-host.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { sourceOf } from '../setup/changes.ts';
 import type { Measure, PlannedHost } from './planned-host.ts';
-
-const nested = ([key = '', ...rest]: readonly string[], value: Json): JsonObject => ({
-  [key]: rest.length > 0 ? nested(rest, value) : value,
-});
 
 /** The planned values as settings for one run. Undefined where a run's own settings cannot stand in for an edit. */
 function overridesOf({ files, setup, init }: PlannedHost): JsonObject | undefined {
@@ -37,6 +35,6 @@ export function measurer(start: PlannedHost, counter: Counter, signal?: AbortSig
       const { items } = await probeHost(start.setup, start.catalogs, { counter, signal, overrides });
       known.set(key, everyTurnOf(items));
     }
-    return known.get(key);
+    return (known.get(key) ?? 0) + everyTurnOf(terminalExtras(planned.items));
   };
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { INTERACTIVE_LOAD } from '../../../src/hosts/own-load.ts';
 import { crowdedServers, writeMemory, writeSkills } from './crowd.js';
 import { HOST_IDS, realHost } from './harness.js';
 import { billed, isClose, tokensSent } from './tokens.js';
@@ -53,12 +54,13 @@ test.for(HOST_IDS)(
     expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
     expect(paid.requests).toEqual([]);
     expect([...filesHolding(host.root, marker), ...filesHolding(host.root, 'Hello.')]).toEqual([memory]);
-    expect(bill.items.filter(({ estimated, loading }) => estimated || loading === 'off')).toEqual([]);
+    const unmeasured = bill.items.filter(({ estimated, loading }) => estimated || loading === 'off');
+    expect(unmeasured.filter(({ name }) => name !== INTERACTIVE_LOAD)).toEqual([]);
     for (const kind of ['skill', 'memory', 'instructions']) expect(billed(bill, kind)).toBeGreaterThan(0);
 
     host.configure({ servers });
     const sent = tokensSent((await host.run('hello', { args })).turns[0]);
-    console.info(`${id} ${host.version}: [probe, a plain run]`, [bill.everyTurn, sent]);
-    expect(isClose(bill.everyTurn, sent)).toBe(true);
+    console.info(`${id} ${host.version}: [probe, a plain run]`, [billed(bill), sent]);
+    expect(isClose(billed(bill), sent)).toBe(true);
   },
 );

@@ -1,4 +1,5 @@
 import { get_encoding } from 'tiktoken';
+import { INTERACTIVE_LOAD } from '../../../src/hosts/own-load.ts';
 
 // Another implementation than the product's.
 const o200k = get_encoding('o200k_base');
@@ -14,8 +15,10 @@ export function tokensSent({ texts, tools }) {
 /** The tokens of a host's first request for a one-word task. */
 export const helloTokens = async (host, options) => tokensSent((await host.run('hello', options)).turns[0]);
 
-/** The tokens a turn of a bill's items of some kinds, or of all of them. */
+/** The tokens a turn of a bill's items of some kinds, or of all of them, that a headless run sends. */
 export const billed = ({ items }, ...kinds) =>
-  items.reduce((sum, { kind, everyTurn }) => sum + (kinds.length === 0 || kinds.includes(kind) ? everyTurn : 0), 0);
+  items
+    .filter(({ kind, name }) => name !== INTERACTIVE_LOAD && (kinds.length === 0 || kinds.includes(kind)))
+    .reduce((sum, { everyTurn }) => sum + everyTurn, 0);
 
 export const isClose = (estimate, real) => Math.abs(estimate - real) <= Math.max(100, 0.05 * real);

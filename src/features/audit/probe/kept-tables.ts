@@ -13,7 +13,7 @@ const FORMAT = 1;
 
 const names = z.array(z.string());
 const text = z.object({ tokens: z.number(), changes: z.array(z.object({ tokens: z.number(), by: names })).optional() });
-const profile = z.object({
+const request = z.object({
   prompt: text,
   tools: z.record(z.string(), text.extend({ removedBy: names.optional(), onlyWith: names.optional() })),
 });
@@ -21,7 +21,6 @@ const model = z.object({
   profile: z.string(),
   window: z.number().optional(),
   effort: z.string().optional(),
-  interactive: profile.optional(),
 });
 const keptTable = z.object({
   version: z.literal(FORMAT),
@@ -30,7 +29,7 @@ const keptTable = z.object({
     settings: z.record(z.string(), z.object({ keys: names, value: z.custom<Json>() })),
     aliases: z.record(z.string(), z.string()),
     models: z.record(z.string(), model),
-    profiles: z.record(z.string(), profile),
+    profiles: z.record(z.string(), request.extend({ interactive: request.optional() })),
   }),
 });
 

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { valueAt } from '../../../core/json.ts';
 import { builtEntry } from '../../../core/locations.ts';
-import type { MeasuredHost, MeasuredProfile } from '../../../hosts/measured-host.ts';
+import type { MeasuredHost, MeasuredRequest } from '../../../hosts/measured-host.ts';
 import type { Measuring, RunSetup } from '../../../hosts/measuring.ts';
 import type { ModelRequest } from '../../../hosts/model-apis/model-api.ts';
 import { measuredModel } from '../../../hosts/own-load.ts';
@@ -118,7 +118,7 @@ async function runSwitches(job: TableJob, switches: readonly [string, RunSetup][
 }
 
 /** These runs have no terminal. What a terminal adds is taken from the shipped table, but for tools that were sent anyway. */
-function interactivePart(shipped: MeasuredProfile | undefined, measured: MeasuredProfile): MeasuredProfile | undefined {
+function interactivePart(shipped: MeasuredRequest | undefined, measured: MeasuredRequest): MeasuredRequest | undefined {
   if (!shipped) return undefined;
   const missing = Object.entries(shipped.tools).filter(([name]) => !(name in measured.tools));
   return { prompt: shipped.prompt, tools: Object.fromEntries(missing) };
@@ -136,17 +136,17 @@ export async function measureTable(job: TableJob): Promise<MeasuredHost> {
   const switched = await runSwitches(job, switches, signal);
   const profile = profileOf(textsByOwner(request, split), switched, (text) => counter.count(text));
   const known = measuredModel(shipped, request.model);
+  const interactive = interactivePart(shipped.profiles[known?.profile ?? '']?.interactive, profile);
   const entry = {
     profile: request.model,
     window: known?.window,
     effort: effortAt && asText(valueAt(request.body, effortAt)),
-    interactive: interactivePart(known?.interactive, profile),
   };
   return {
     version,
     settings: Object.fromEntries(switches.flatMap(([name, { setting }]) => (setting ? [[name, setting]] : []))),
     aliases: { ...shipped.aliases, [model ?? 'default']: request.model },
     models: { [request.model]: entry, other: entry },
-    profiles: { [request.model]: profile },
+    profiles: { [request.model]: { ...profile, interactive } },
   };
 }

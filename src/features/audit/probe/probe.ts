@@ -2,6 +2,7 @@ import { formatCount } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
+import { INTERACTIVE_LOAD } from '../../../hosts/own-load.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
 import type { Counter } from '../../../tokens/counter.ts';
@@ -41,6 +42,10 @@ function missedServers(estimate: readonly BillItem[], measured: readonly BillIte
     }));
 }
 
+/** A probe has no terminal, so what an interactive session adds stays an estimate. */
+export const terminalExtras = (estimate: readonly BillItem[]): BillItem[] =>
+  estimate.filter(({ kind, name }) => kind === 'builtin' && name === INTERACTIVE_LOAD);
+
 /** Runs a host against a stand-in model, with consent. Whatever goes wrong is a finding. */
 export async function probe(
   setup: HostSetup,
@@ -70,7 +75,8 @@ export async function probe(
     options.onProbe?.(name);
     const probed = await probeHost(setup, catalogs, { counter, signal: options.signal });
     options.onRequest?.(setup.host, probed.request);
-    return { probed, findings: missedServers(estimated, probed.items) };
+    const items = [...probed.items, ...terminalExtras(estimated)];
+    return { probed: { ...probed, items }, findings: missedServers(estimated, probed.items) };
   } catch (error) {
     options.signal?.throwIfAborted();
     if (!(error instanceof TareError)) throw error;

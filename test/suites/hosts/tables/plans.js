@@ -17,6 +17,7 @@ function codexModels({ env }) {
  * - `models`: the first is the host's default, and `other` stands for any that it does not know.
  * - `aliases`: those of them that are short names, which the host turns into ids.
  * - `check`: switches that are tried together, to tell whether a model can share an earlier one's measurements.
+ * - `inTerminal`: the switches that change what a terminal adds. Absent where no session in a terminal is measured.
  * - `window(model, world, run)`: the context window that the host assumes.
  */
 export const PLANS = {
@@ -32,6 +33,7 @@ export const PLANS = {
       'other',
     ],
     check: ['tool search', 'auto memory', 'git instructions', 'tool:Agent', 'workflows'],
+    inTerminal: ['tool search', 'tool:Agent'],
     window: (_model, _world, { stdout }) => Number(/"contextWindow":(\d+)/.exec(stdout)?.[1]),
   },
 
@@ -39,6 +41,7 @@ export const PLANS = {
     ...codexMeasuring,
     models: (world) => [...codexModels(world).map(({ slug }) => slug), 'other'],
     check: ['subagents', 'skill instructions', 'permission instructions', 'images', 'sleep'],
+    // A terminal adds one line, of nine tokens.
     window: (model, world) => codexModels(world).find(({ slug }) => slug === model)?.context_window,
   },
 
@@ -47,6 +50,7 @@ export const PLANS = {
     // Its prompt goes by these words in the model's id.
     models: () => ['other', 'claude', 'gemini-', 'gpt-', 'gpt-4', 'gpt-5-codex', 'kimi'],
     check: ['tool:task', 'tool:todowrite', 'tool:skill'],
+    inTerminal: [],
   },
 
   'gemini-cli': {
@@ -55,5 +59,6 @@ export const PLANS = {
     // With nobody to ask, it would leave out each tool that needs approval.
     base: { args: ['--approval-mode=yolo'] },
     check: ['to-do lists', 'plan mode', 'topic updates', 'skill instructions', 'tool:web_fetch'],
+    inTerminal: [],
   },
 };

@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { mergeDeep } from '../../../../src/hosts/reading/values.ts';
 import { replayServer } from '../crowd.js';
 import { INSTALLED } from '../installed.js';
+import { firstInTerminal } from '../terminal.js';
 
 /** Runs are kept beside the pinned hosts, so that a new switch or model costs only its own runs. */
 const KEPT = `${INSTALLED}-runs`;
 
-async function runOnce(world, model, { settings, files = {}, servers, repository, ...options }) {
+async function runOnce(world, model, { settings, files = {}, servers, repository, inTerminal, ...options }) {
   const resources = servers === 'resources' ? [{ uri: 'note://one', name: 'one' }] : undefined;
   world.configure({
     settings,
@@ -17,12 +18,14 @@ async function runOnce(world, model, { settings, files = {}, servers, repository
   });
   for (const [path, text] of Object.entries(files)) world.write(path, text);
   if (repository) execFileSync('git', ['init', '--quiet'], { cwd: world.dir, env: world.env });
-  const { turns, stdout } = await world.run('hello', { model, ...options });
+  const { turns, stdout } = inTerminal
+    ? { turns: [await firstInTerminal(world, 'hello', { model, env: options.env })] }
+    : await world.run('hello', { model, ...options });
   for (const path of [...Object.keys(files), '.git']) rmSync(world.path(path), { recursive: true, force: true });
-  const [{ model: asked, texts, tools }] = turns;
+  const [{ model: asked, texts, tools, body }] = turns;
   // The scratch folder's random name would differ from run to run.
   const scratchName = world.root.split('/').at(-1);
-  return JSON.stringify({ model: asked, texts, tools, stdout }).replaceAll(scratchName, 'user');
+  return JSON.stringify({ model: asked, texts, tools, body, stdout }).replaceAll(scratchName, 'user');
 }
 
 /** The first request of a host that is set up in all of these ways at once. */

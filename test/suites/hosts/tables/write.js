@@ -1,8 +1,9 @@
 // `npm run hosts:measure`: writes src/hosts/HOST/measured.json from the requests of the pinned hosts.
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { valueAt } from '../../../../src/core/json.ts';
 import { PROMPT, plainRequest, profileOf, textsByOwner } from '../../../../src/features/audit/probe/differences.ts';
 import { measuredLoad } from '../../../../src/hosts/own-load.ts';
 import { ROOT } from '../../../support/scratch.js';
@@ -58,8 +59,30 @@ async function measureModel(table, world, plan, given) {
   expect.soft(error(table.models[model]), `${model} with ${plan.check.join(', ')}`).toBeLessThanOrEqual(TOLERANCE);
 }
 
+/** What a session in a terminal sends beyond a headless run: further tools, and the rest of the difference as prompt. */
+async function measureTerminal(world, plan, model) {
+  const plain = await requestWith(world, model, plan.base);
+  const switches = plan.switches(plainRequest(plain, world.version, plan.split));
+  async function extrasUnder(way) {
+    const headless = await requestWith(world, model, plan.base, way);
+    const interactive = await requestWith(world, model, plan.base, way, { inTerminal: true });
+    const had = textsByOwner(headless, plan.split);
+    const added = [...textsByOwner(interactive, plan.split)].filter(([owner]) => !had.has(owner));
+    const prompt = tokensSent(interactive) - tokensSent(headless) - tokensOf(added.flatMap(([, texts]) => texts));
+    return { prompt, tools: new Map(added) };
+  }
+  const extras = await extrasUnder();
+  const switched = [];
+  for (const name of plan.inTerminal) switched.push({ name, ...(await extrasUnder(switches[name])) });
+  const changes = switched.map(({ name, prompt }) => ({ tokens: prompt - extras.prompt, by: [name] }));
+  const { tools } = profileOf(extras.tools, new Map(switched.map(({ name, tools }) => [name, tools])), countTokens);
+  return { prompt: { tokens: extras.prompt, changes }, tools };
+}
+
+const tablePath = (id) => join(ROOT, 'src/hosts', id, 'measured.json');
+
 function writeTable(id, table) {
-  const path = join(ROOT, 'src/hosts', id, 'measured.json');
+  const path = tablePath(id);
   writeFileSync(path, JSON.stringify(table));
   execFileSync(join(ROOT, 'node_modules/.bin/biome'), ['format', '--write', path], { cwd: ROOT });
 }
@@ -68,5 +91,19 @@ test.for(HOST_IDS)('%s', { timeout: HOUR_MS }, async (id) => {
   const [world, plan] = [realHost(id), PLANS[id]];
   const table = { version: world.version, settings: {}, aliases: {}, models: {}, profiles: {} };
   for (const model of plan.models(world)) await measureModel(table, world, plan, model);
+  writeTable(id, table);
+});
+
+const WITH_MORE = Object.keys(PLANS).filter((id) => PLANS[id].inTerminal || PLANS[id].effortAt);
+
+test.for(WITH_MORE)('%s: efforts, and what a terminal adds', { timeout: HOUR_MS }, async (id) => {
+  const [world, plan] = [realHost(id), PLANS[id]];
+  const table = JSON.parse(readFileSync(tablePath(id), 'utf8'));
+  for (const [model, entry] of plan.effortAt ? Object.entries(table.models) : []) {
+    entry.effort = valueAt((await requestWith(world, model, plan.base)).body, plan.effortAt);
+  }
+  for (const [model, profile] of plan.inTerminal ? Object.entries(table.profiles) : []) {
+    profile.interactive = await measureTerminal(world, plan, model);
+  }
   writeTable(id, table);
 });
