@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { mergeDeep } from '../../../../src/hosts/reading/values.ts';
 import { replayServer } from '../crowd.js';
+import { firstInTerminal } from '../first-request.js';
 import { INSTALLED } from '../installed.js';
-import { firstInTerminal } from '../terminal.js';
 
 /** Runs are kept beside the pinned hosts, so that a new switch or model costs only its own runs. */
 const KEPT = `${INSTALLED}-runs`;
@@ -19,7 +19,7 @@ async function runOnce(world, model, { settings, files = {}, servers, repository
   for (const [path, text] of Object.entries(files)) world.write(path, text);
   if (repository) execFileSync('git', ['init', '--quiet'], { cwd: world.dir, env: world.env });
   const { turns, stdout } = inTerminal
-    ? { turns: [await firstInTerminal(world, 'hello', { model, env: options.env })] }
+    ? { turns: [await firstInTerminal(world, { model, env: options.env })] }
     : await world.run('hello', { model, ...options });
   for (const path of [...Object.keys(files), '.git']) rmSync(world.path(path), { recursive: true, force: true });
   const [{ model: asked, texts, tools, body }] = turns;

@@ -1,0 +1,28 @@
+import { inTerminal } from './terminal.js';
+
+/** The arguments that open a session with a first prompt. */
+const OPENING = {
+  'claude-code': ['hello'],
+  codex: ['hello'],
+  opencode: ['--prompt', 'hello'],
+  'gemini-cli': ['--prompt-interactive', 'hello'],
+};
+
+/** The first request with tools of a session in a terminal. */
+export async function firstInTerminal(host, { model, args = [], env } = {}) {
+  if (host.id === 'claude-code') {
+    host.write('~/.claude.json', {
+      ...JSON.parse(host.read('~/.claude.json')),
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: ['dummy-key'] },
+      projects: { [host.dir]: { hasTrustDialogAccepted: true } },
+    });
+  }
+  const link = await host.connect(({ tools }) => ({ text: tools.length > 0 ? 'Done.' : '{}' }), model);
+  try {
+    const terminal = await inTerminal(host, link, { args: [...args, ...OPENING[host.id]], env });
+    return await terminal.until(() => link.requests.find(({ tools }) => tools.length > 0));
+  } finally {
+    await link.close();
+  }
+}
