@@ -22,7 +22,7 @@ const NAME_AND_GAP =
 const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\.){1,4096})\3/y;
 /** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
 const BARE_VALUE =
-  /(["']?)((?:(?!&&|[,&][\w.-]{1,64}[=:]|\\+[nr"']|<\/)[^\s"'`;|\u3000-\u9FFF\uFF00-\uFFEF]){1,4096})(?<![,.&)}\]])/y;
+  /(["']?)((?:(?!&&|[,&][\w.-]{1,64}[=:]|\\+[nr"']|<\/)[^\s"'`;|\u3000-\u9FFF\uFF00-\uFFEF]){1,4096})(?<![,.:&)}\]])/y;
 /** What stands before the secret in a header. */
 export const SCHEME = /^(?:Bearer|Basic|token) /i;
 
@@ -80,9 +80,9 @@ const PASSWORD_NAME = /(?:pass(?:word|wd|phrase|code)|._pass|._pwd|otp|cvv)$/;
 /** Under these, only a value that looks like one is: `SORT_KEY`, a tokenizer's `token`, a test's `pass`. */
 const VAGUE_NAME =
   /^(?:pass|pat|token|auth|cookie|bearer|credentials?|secrets)$|(?<!api_?|access_|secret_|private_)key$/;
-/** A variable, a placeholder, a path or an operator. */
+/** A variable, a placeholder, a path, a pattern or an operator. */
 const REFERENCE =
-  /^(?:\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)(?![\w$])|\$[{(]|%\w+%|%[sqv]\b|[{<[(=>]|\*{3}|…|\.{3}|(?:~|\.{0,2})\/[a-z._]+(?:[/-]|$)|[A-Z]:\\|https?:\/\/)/;
+  /^(?:\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)(?![\w$])|\$[{(]|%\w+%|%[sqv]\b|[{<[(=>]|\/\^|\*{3}|…|\.{3}|(?:~|\.{0,2})\/[a-z._]+(?:[/-]|$)|[A-Z]:\\|https?:\/\/)/;
 /** Words of programs and of sentences, which follow a secret's name and are none. */
 const KEYWORD =
   /^(?:true|false|null|nil|none|undefined|yes|no|on|off|str|string|number|bool(?:ean)?|bytes|text|any|unknown|object|(?:u?int|float)\d*(?:array)?|optional|required|await|new|include|omit|same-origin|inherit|read|write|options?|arguments?|parameters?|instead|without|should|cannot|requires|invalid|missing|expired)[?!]?$/i;

@@ -15,7 +15,7 @@ const CREDENTIAL_FORMS = new RegExp(
     /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/,
     /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
     /(?<=\bBearer )(?!(?:auth[a-z]*|credentials?|tokens?)\b(?![\w~+/=-]))[\w.~+/=-]{8,}/,
-    /(?<=:\/\/[^\s:/@]{0,64}:)[^\s/@]{1,256}(?=@)/,
+    /(?<=:\/\/[^\s:/@]{0,64}:)[^\s/"]{1,256}(?=@)/,
     /(?<=[?&][\w-]{0,24}(?:[Tt]oken|[Kk]ey|[Ss]ecret|[Pp]assword|sig|[Ss]ignature)=)(?!\$?\{)[^\s&"']+/,
     /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
   ]

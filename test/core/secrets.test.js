@@ -82,6 +82,7 @@ test.for([
   "os.environ['SECRET_KEY_BASE'] = '§'",
   "'password' => '§',",
   'token := "§"',
+  'DATABASE_URL=postgres://ann:§@db/shop',
   '<password>§</password>',
   '//registry.example/:_authToken=§',
   '-Dspring.datasource.password=§',
@@ -115,11 +116,16 @@ test.for([
   'interface A { password: string; token: Token; secret: Uint8Array; apiKey?: string }',
   'max_tokens=4096 nextPageToken=a1b2c3d4 SORT_KEY=name token: 120 {"auth":"none","token":"the"}',
   'jwt:ann42x skill:secrets:rotate-v2 tools:auth:get_user_v2',
+  'def open(name, pwd=None): COOKIE_OCTETS = /^[a-z0-9]+$/',
   '--- PASS: TestSha256 (0.00s)',
   'npm_config_user_agent_name hf_hub_download_to_folder pk_customer_order_lines_id',
   'docker login --password-stdin registry1 && gh --no-auth status2 && mysql -p shop',
 ])('prose and code stay as they are: %j', (text) => {
   expect(maskText(text)).toBe(text);
+});
+
+test('a password in an address may hold an @', () => {
+  expect(maskText('postgres://ann:p@ss7@db/shop')).toBe('postgres://ann:***@db/shop');
 });
 
 test('no text after a secret uncovers it, and masked JSON still parses', () => {

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
@@ -50,7 +51,7 @@ async function connect(host) {
   const provider = { name: 'scripted', base_url: `${link.url}/v1`, env_key: 'SCRIPTED_KEY', wire_api: 'responses' };
   if (host.id === 'codex')
     host.configure({ settings: { model_provider: 'scripted', model_providers: { scripted: provider } } });
-  return { env: link.env, model: host.id === 'opencode' ? undefined : model, billed, requests: link.requests };
+  return { env: link.env, model: host.id === 'opencode' ? undefined : model, billed, requests: link.requests, link };
 }
 
 const records = (host) => host.read('runs.jsonl').trim().split('\n').map(JSON.parse);
@@ -98,4 +99,20 @@ test('tune writes two arms, and the tuned one sends less', async () => {
   const tokensOf = (name) => records(host).find(({ arm }) => arm.endsWith(name)).tokens;
   expect(tokensOf('as it is') - tokensOf('tuned')).toBeGreaterThan(1000);
   expect(host.read('~/.claude/settings.json')).toBe(settings);
+});
+
+test.for(Object.keys(OWN))('a key that the provider refuses is no score on %s', async (id) => {
+  const host = realHost(id);
+  const { env, model, link } = await connect(host);
+  await link.close();
+  const refusal = JSON.stringify({ type: 'error', error: { type: 'authentication_error', code: 401, message: 'No.' } });
+  const provider = createServer((_, response) =>
+    response.writeHead(401, { 'content-type': 'application/json' }).end(refusal),
+  );
+  provider.listen(new URL(link.url).port, '127.0.0.1');
+  onTestFinished(() => provider.close().closeAllConnections());
+  const arm = { host: id, model, env: { CLAUDE_CODE_MAX_RETRIES: '0' } };
+  host.write('trial.yaml', { runs: 1, timeout: '45s', arms: { arm }, tasks: { t: { prompt: 'Go.', expect: 'yes' } } });
+  const { code, stderr } = await host.tare(['trial', 'trial.yaml', '--yes'], { env });
+  expect([code, host.read('runs.jsonl'), stderr]).toEqual([1, '', expect.stringContaining('got no score')]);
 });
