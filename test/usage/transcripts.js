@@ -1,8 +1,8 @@
 // Writes one conversation in each host's own format, as the versions in src/hosts/*/transcripts.ts write it.
 // A step is {prompt}, {compact: true}, or a turn: {id, model?, usage: {input, output, read, write}, calls?}.
 // A call is {id, server?, tool, args?, result?, failed?}. `input` leaves out cached tokens.
-import { mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { lutimesSync, mkdirSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import Database from 'libsql';
 
 export const START = Date.parse('2026-10-20T12:00:00Z');
@@ -233,13 +233,16 @@ export const logged = (minutes, tool, fields) => ({
   ...fields,
 });
 
-/** A conversation in the project on each of the last days, whose turns make these calls in turn. */
+/** A conversation in the project on each of the last days, whose turns make these calls in turn. The files that are there become older. */
 export function writeHistory(
   world,
   host,
   calls,
   { days = 15, turns = 14, model, fixed = 20_000, cwd = world.dir } = {},
 ) {
+  const before = new Date(Date.now() - (days + 1) * 86_400_000);
+  for (const folder of [world.dir, world.path('~/')])
+    for (const file of readdirSync(folder, { recursive: true })) lutimesSync(join(folder, file), before, before);
   for (let day = 1; day <= days; day++) {
     const session = `${cwd.length}-day-${day}`;
     const steps = Array.from({ length: turns }, (_, turn) => ({

@@ -1,10 +1,10 @@
 // Finds the conversations that the hosts have stored, and tells which belong to one project.
 import { statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { systemCode, TareError } from '../../core/errors.ts';
-import { describeFileFault, readTextFile } from '../../core/files.ts';
-import { type Env, foldersUpward, homeFolder } from '../../core/locations.ts';
-import { isInside, pathIdentity } from '../../hosts/reading/places.ts';
+import { describeFileFault } from '../../core/files.ts';
+import { type Env, homeFolder } from '../../core/locations.ts';
+import { isInside, pathIdentity, repositoryOf } from '../../hosts/reading/places.ts';
 import { HOSTS, hostNamed } from '../../hosts/registry.ts';
 import type { ConversationReader, StoredConversation } from '../../hosts/transcripts/conversation.ts';
 
@@ -28,25 +28,6 @@ async function readerOf(host: string): Promise<ConversationReader> {
   const reader = await hostNamed(host).loadConversations?.();
   if (reader) return reader;
   throw new TareError('usage', `conversations can be read for ${CONVERSATION_HOSTS.join(', ')}.`);
-}
-
-/** The folder of git's own data, which all worktrees and submodules of a repository share. */
-function repositoryOf(folder: string, home: string): string | undefined {
-  for (const root of foldersUpward(pathIdentity(folder))) {
-    // A repository of dotfiles does not make one project of all that lies in the home folder.
-    if (root === home) return undefined;
-    const git = join(root, '.git');
-    try {
-      if (statSync(git).isDirectory()) return git;
-      const named = resolve(root, /^gitdir: (.+)$/m.exec(readTextFile(git).text)?.[1] ?? '.git');
-      return pathIdentity(
-        named.replace(/(?<=\.git)[\\/]modules[\\/].*|[\\/]worktrees[\\/][^\\/]+(?:[\\/]modules[\\/].*)?$/, ''),
-      );
-    } catch (error) {
-      if (!systemCode(error) && !(error instanceof TareError)) throw error;
-    }
-  }
-  return undefined;
 }
 
 export function openFinder(env: Env, warn: (message: string) => void = () => {}): Finder {

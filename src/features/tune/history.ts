@@ -1,17 +1,17 @@
-import { isInside, projectRoot } from '../../hosts/reading/places.ts';
+import { existsSync } from 'node:fs';
+import { homeFolder } from '../../core/locations.ts';
+import { isInside, pathIdentity, projectRoot, repositoryOf } from '../../hosts/reading/places.ts';
 import type { Site } from '../../hosts/setup.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import type { HistorySize } from '../usage/enough-history.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import { entryOf } from '../usage/tally.ts';
+import { type Witnesses, witnessesOf } from './witnesses.ts';
 
 export const DAY_MS = 86_400_000;
 
-/** What the conversations in some projects show. */
-export interface Activity extends HistorySize {
-  /** By `usedKey`. */
-  used: ReadonlySet<string>;
-}
+/** What the conversations in some projects show. `days` is their span. */
+export type Activity = HistorySize & Witnesses;
 
 export interface HostHistory extends Record<Reach, Activity> {
   /** The host's version in its latest conversation, and when that was. */
@@ -28,32 +28,33 @@ function daysOf(conversations: readonly Conversation[]): number {
   return conversations.length > 0 ? Math.max(1, Math.ceil((last - first) / DAY_MS)) : 0;
 }
 
-function activityOf(conversations: readonly Conversation[]): Activity {
-  return {
-    days: daysOf(conversations),
-    turns: sum(conversations, ({ turns }) => turns),
-    used: new Set(conversations.flatMap(({ used }) => [...used])),
-  };
-}
+const sizeOf = (conversations: readonly Conversation[]): HistorySize => ({
+  days: daysOf(conversations),
+  turns: sum(conversations, ({ turns }) => turns),
+});
 
-/** Whether a conversation's folder belongs to this project. Transcripts name few folders, and each is looked up once. */
+/** Whether a conversation's folder belongs to this project or to a worktree of it. Each folder is looked up once. */
 export function projectTest(site: Site): (folder: string | undefined) => boolean {
   const root = projectRoot(site) ?? site.dir;
+  const home = pathIdentity(homeFolder(site.env));
+  const repository = repositoryOf(root, home);
+  const isHere = (folder: string) =>
+    isInside(root, folder) || (repository !== undefined && repositoryOf(folder, home) === repository);
   const known = new Map<string, boolean>();
-  return (folder) => folder !== undefined && entryOf(known, folder, () => isInside(root, folder));
+  return (folder) => folder !== undefined && entryOf(known, folder, () => isHere(folder));
 }
 
 /** `observed` holds one host's transcripts. */
-export function historyOf({ conversations }: Observed, site: Site): HostHistory {
+export function historyOf({ conversations, evidence }: Observed, site: Site, now = Date.now()): HostHistory {
   const isHere = projectTest(site);
-  const project = conversations.filter((each) => isHere(each.project));
-  const ofProject = activityOf(project);
-  // A conversation with no folder recorded may have been here, so what it used counts.
-  const unplaced = conversations.filter((each) => each.project === undefined).flatMap(({ used }) => [...used]);
+  const exists = new Map<string, boolean>();
+  // With no folder recorded it may have been here, and a folder that is gone may have been a worktree.
+  const unplaced = evidence.filter(({ project }) => !project || !entryOf(exists, project, () => existsSync(project)));
+  const here = evidence.filter(({ project }) => isHere(project));
   const latest = conversations.toSorted((a, b) => a.last - b.last).at(-1);
   return {
-    user: activityOf(conversations),
-    project: { ...ofProject, used: new Set([...ofProject.used, ...unplaced]) },
+    user: { ...sizeOf(conversations), ...witnessesOf(evidence, [], now) },
+    project: { ...sizeOf(conversations.filter(({ project }) => isHere(project))), ...witnessesOf(here, unplaced, now) },
     version: latest?.version,
     lastUsed: latest?.last,
   };

@@ -2,6 +2,7 @@ import type { LimitReading, LoggedCall, ThreadListener } from '../../hosts/trans
 import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse } from './accounts.ts';
 import { newBreakdown } from './breakdown.ts';
 import { concentrationOf } from './concentration.ts';
+import { evidenceKeeper } from './evidence.ts';
 import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
 import { labelOf } from './ledger/entry.ts';
 import { closeLimit, limitWindows } from './limits.ts';
@@ -79,6 +80,7 @@ function close(accounts: Accounts): Observed {
     concentration: concentrationOf(exposure.callers),
     breakdown: accounts.breakdown,
     conversations: accounts.conversations,
+    evidence: accounts.evidence,
     recorded: accounts.recorded,
     limits: accounts.limits.map(closeLimit),
     ...exposure,
@@ -93,6 +95,8 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
     totals: newTally(),
     breakdown: newBreakdown(),
     conversations: [],
+    evidence: [],
+    beginNotes: evidenceKeeper(options.servers),
     limits: [],
     recorded: [],
     tools: new Map(),

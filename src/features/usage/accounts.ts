@@ -1,6 +1,8 @@
 import type { ToolId } from '../../core/tools.ts';
+import type { Thread } from '../../hosts/transcripts/events.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { BreakdownSums } from './breakdown.ts';
+import type { EvidenceNotes, ThreadEvidence } from './evidence.ts';
 import type { GatewayTotals } from './gateway-saving.ts';
 import type { LimitWindows } from './limits.ts';
 import type { LogIndex } from './log-index.ts';
@@ -38,6 +40,8 @@ export interface AccountingOptions {
 export interface Accounts extends AccountingOptions {
   breakdown: BreakdownSums;
   conversations: Conversation[];
+  evidence: ThreadEvidence[];
+  beginNotes(thread: Thread): EvidenceNotes;
   /** Each thread's requests, where a what-if was asked for. */
   recorded: RecordedThread[];
   limits: LimitWindows[];

@@ -4,6 +4,9 @@ import { plural } from '../../render/terminal.ts';
 /** With less than this, a thing that was not used may simply not have had its occasion. */
 export const ENOUGH = { days: 14, turns: 200 };
 
+/** Days further back than this say nothing of what is needed today. */
+export const RECENT_DAYS = 60;
+
 export interface HistorySize {
   days: number;
   turns: number;
@@ -16,4 +19,4 @@ export const sizeInWords = ({ days, turns }: HistorySize): string =>
 
 export const tooLittleHistory = (size: HistorySize): string =>
   `${size.turns === 0 ? 'There is no history yet' : `The history is too little, at ${sizeInWords(size)}`}. ` +
-  `Nothing is called unused before ${ENOUGH.days} days and ${formatCount(ENOUGH.turns)} turns.`;
+  `Nothing is called unused before ${ENOUGH.days} days of use and ${formatCount(ENOUGH.turns)} turns within the last ${RECENT_DAYS} days.`;

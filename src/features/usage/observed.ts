@@ -1,5 +1,6 @@
 import type { ToolId } from '../../core/tools.ts';
 import type { BreakdownSums } from './breakdown.ts';
+import type { ThreadEvidence } from './evidence.ts';
 import type { PricedTurn } from './pricing.ts';
 import type { GatewaySaving, Shown, Usage } from './usage.ts';
 import type { RecordedThread } from './what-if.ts';
@@ -44,8 +45,6 @@ export interface Conversation {
   fixed?: number;
   /** What one more token of fixed load would have cost over all its turns, in US dollars. */
   costOfFixedToken: number;
-  /** What it called or loaded: see `usedKey`. */
-  used: Set<string>;
 }
 
 /** One request, for `tare explain`. */
@@ -69,6 +68,8 @@ export interface Observed
   extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'groups' | 'concentration' | 'limits'> {
   breakdown: BreakdownSums;
   conversations: Conversation[];
+  /** One for each thread, also for one that had no turn. */
+  evidence: ThreadEvidence[];
   /** Each thread's requests, where a what-if was asked for. */
   recorded: RecordedThread[];
   /** Loads, by name. */

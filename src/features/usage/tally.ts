@@ -34,7 +34,7 @@ export const newTally = (): Tally => ({
   unpriced: [],
 });
 
-export function entryOf<Value>(table: Map<string, Value>, key: string, make: () => Value): Value {
+export function entryOf<Key, Value>(table: Map<Key, Value>, key: Key, make: () => Value): Value {
   let value = table.get(key);
   if (value === undefined) {
     value = make();

@@ -1,14 +1,14 @@
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
-import { doubleUnderscored } from '../../hosts/transcripts/fields.ts';
 import { type Accounts, groupRow, noteTime, periodOf, postUse, type Task } from './accounts.ts';
 import { addShare, addToBreakdown, subjectAccount } from './breakdown.ts';
 import { type Carried, newCarried, type ResultAccount } from './carried.ts';
+import type { EvidenceNotes } from './evidence.ts';
 import { addGatewayUse, isDetour } from './gateway-saving.ts';
 import { addToLimits } from './limits.ts';
 import type { Conversation } from './observed.ts';
 import { missWeight, type PricedTurn, priceTurn, promptTokens } from './pricing.ts';
 import { addSpending, addUse, entryOf, type Tally } from './tally.ts';
-import { GATEWAY, idOfListed, serverOf, usedKey } from './tool-ids.ts';
+import { GATEWAY, idOfListed } from './tool-ids.ts';
 import { type Use, usesOfCall } from './uses.ts';
 import { type RecordedThread, recordRequest } from './what-if.ts';
 import { bytesPerToken, type TurnWindow, type WeighedEvent, type WeighedTurn } from './window.ts';
@@ -34,8 +34,7 @@ interface ThreadState {
   lastRows: readonly Tally[];
   compacting: boolean;
   conversation?: Conversation;
-  /** The ids of the tools that it has called. */
-  called: Set<string>;
+  notes: EvidenceNotes;
   recorded?: RecordedThread;
   gateway?: { role?: string };
 }
@@ -84,7 +83,6 @@ function conversationOf(accounts: Accounts, state: ThreadState, turn: WeighedTur
       weighted: 0,
       fixedWeight: 0,
       costOfFixedToken: 0,
-      used: new Set<string>(),
     };
     state.conversation = { host, subagent, project, model, ...blank };
     accounts.conversations.push(state.conversation);
@@ -95,13 +93,9 @@ function conversationOf(accounts: Accounts, state: ThreadState, turn: WeighedTur
   return state.conversation;
 }
 
-function postLoadedSkills(accounts: Accounts, state: ThreadState, { model }: Turn, { used }: Conversation): void {
-  const [, command] = /^\/(\S+)/.exec(state.prompt?.title ?? '') ?? [];
-  // A server's prompt is typed as a command too.
-  if (command) used.add(usedKey('skill', command)).add(usedKey('server', doubleUnderscored(command).server));
+function postLoadedSkills(accounts: Accounts, state: ThreadState, { model }: Turn): void {
   for (const { name, bytes } of state.loaded) {
     accounts.exposure.loadSkill(name);
-    used.add(usedKey('skill', name));
     state.skill = name;
     if (accounts.by !== 'skill') continue;
     const [row, tokens] = [groupRow(accounts, name), bytes / bytesPerToken(model)];
@@ -125,28 +119,6 @@ function postWindow(state: ThreadState, window: TurnWindow, priced: PricedTurn, 
     row.compactions += Number(window.compacted);
   }
   state.lastRows = rows;
-}
-
-function noteUsed(accounts: Accounts, state: ThreadState, turn: Turn, calls: readonly Use[][]): void {
-  const note = (kind: Parameters<typeof usedKey>[0], name: string) => state.conversation?.used.add(usedKey(kind, name));
-  for (const { resourcesOf, agent, inner = [] } of turn.calls) {
-    if (resourcesOf) note('server', resourcesOf);
-    if (agent) note('agent', agent);
-    for (const name of inner.map(doubleUnderscored)) {
-      note('tool', idOfListed(name));
-      note('server', name.server);
-    }
-  }
-  for (const [index, uses] of calls.entries()) {
-    for (const { id, skill } of uses) {
-      if (skill) note('skill', skill);
-      if (state.called.has(id)) continue;
-      state.called.add(id);
-      note('tool', id);
-      note('server', serverOf(id, accounts.servers));
-      note('server', turn.calls[index]?.server ?? '');
-    }
-  }
 }
 
 /** A turn is shared evenly between the calls that it made. */
@@ -212,7 +184,7 @@ function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   const priced = priceTurn(turn, window?.parts.fixed ?? 0, accounts.prices);
   const conversation = conversationOf(accounts, state, turn);
   noteTime(accounts, at);
-  postLoadedSkills(accounts, state, turn, conversation);
+  postLoadedSkills(accounts, state, turn);
   if (window) {
     postWindow(state, window, priced, [...rows]);
     if (state.recorded) recordRequest(state.recorded, turn, window, priced, true);
@@ -237,7 +209,7 @@ function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
     usesOfCall(call, { at, tokens: turn.resultTokens[i] ?? 0 }, accounts.log, state.thread),
   );
   postCalls(accounts, state, turn, calls, { priced, turnRow });
-  noteUsed(accounts, state, turn, calls);
+  for (const uses of calls) for (const { id } of uses) state.notes.noteCalled(id);
   if (tokens === 0 || !accounts.onTurn) return;
   const made = calls.flatMap(([use], i) =>
     use ? { id: use.id, subject: turn.calls[i]?.subject?.name, tokens: use.tokens } : [],
@@ -271,6 +243,7 @@ function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   if (turn.window?.compacted) forgetResults(state);
   if (turn.window) state.compacting = false;
   const counts = turn.at >= accounts.since && turn.at < accounts.until && accounts.inProject(turn.project);
+  state.notes.note(turn, counts && !turn.copy);
   if (counts && turn.copy?.moreOutput) postCopy(accounts, state, turn);
   if (counts && !turn.copy) postTurn(accounts, state, turn);
   else passTurn(accounts, state, turn);
@@ -297,13 +270,15 @@ export function followThread(accounts: Accounts, thread: Thread): (event: Weighe
     fresh: 0,
     loaded: [],
     isFresh: !thread.continued,
-    called: new Set(),
+    notes: accounts.beginNotes(thread),
     lastRows: [],
     compacting: false,
     recorded: today && { host: thread.host, subagent: thread.subagent, today, requests: [] },
   };
   if (state.recorded) accounts.recorded.push(state.recorded);
+  accounts.evidence.push(state.notes.evidence);
   return (event) => {
+    if (event.kind !== 'turn') state.notes.note(event);
     if (event.kind === 'turn') readTurn(accounts, state, event);
     else if (event.kind === 'skill') state.loaded.push(event);
     else if (event.kind === 'end') close(accounts, state);
@@ -313,7 +288,7 @@ export function followThread(accounts: Accounts, thread: Thread): (event: Weighe
     } else if (event.kind === 'shown') {
       accounts.exposure.show(event.tools.map(idOfListed), event.how);
       if (event.tools.some(({ server }) => server === GATEWAY)) state.gateway ??= {};
-    } else {
+    } else if (event.kind === 'compaction') {
       state.compacting = true;
       state.isFresh = false;
     }

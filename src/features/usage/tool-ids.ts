@@ -26,10 +26,16 @@ export function serverOf(id: ToolId, servers: readonly string[]): string {
   return known ?? (id.includes('.') ? id.slice(0, id.indexOf('.')) : GATEWAY);
 }
 
-/** One spelling for a thing that a conversation used. A plugin's skill is `plugin:name` in a call, and `name` by its folder. */
+/**
+ * One spelling for a thing that was offered or used. A plugin's skill is `plugin:name` in a call, and `name` by its
+ * folder. In a tool's name, hosts write `_` for a letter beyond ASCII.
+ */
 export function usedKey(kind: 'tool' | 'server' | 'skill' | 'agent', name: string): string {
   const isListed = kind === 'skill' || kind === 'agent';
-  return `${kind} ${looseName(isListed ? name.slice(name.lastIndexOf(':') + 1) : name)}`;
+  const spelling = isListed
+    ? looseName(name.slice(name.lastIndexOf(':') + 1).normalize())
+    : name.replace(/[^A-Za-z\d]+/g, '');
+  return `${kind} ${spelling.toLowerCase()}`;
 }
 
 /** A program's own log may name a tool bare, or as a host does. A name that two tools have is left as it is. */

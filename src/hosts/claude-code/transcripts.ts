@@ -28,6 +28,7 @@ import { anthropicIterations, anthropicTokens, hasAnthropicCounts } from '../tra
 import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
 import { chargesIn } from './transcript-costs.ts';
 import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
+import { usesAndOffersIn } from './transcript-uses.ts';
 import { isTyped, NOT_A_PROMPT, SKILL_TEXT, typedCommand } from './transcript-words.ts';
 
 /** One line, with what the file or the lines before it say where it is silent. */
@@ -66,6 +67,8 @@ function callOf({ id, name, input }: JsonObject): SeenCall {
   call.target = decodedOf(call.target);
   call.agent = decodedOf(call.agent);
   if (call.search) call.search.query = decoded(call.search.query);
+  call.resourcesOf = decodedOf(call.resourcesOf);
+  call.skillFolders = call.skillFolders?.map(decoded);
   if (call.subject) call.subject.name = decoded(call.subject.name);
   if (name === 'Skill') call.skill = decodedOf(args.skill ?? args.command);
   return call;
@@ -160,7 +163,9 @@ function readLine(line: Line): LineOutcome {
       'listed',
       objectsOf(objectOf(shape).tools).map(({ name }) => wordOf(name)),
     );
-  return 'ignored';
+  const events = usesAndOffersIn(line.record);
+  for (const event of events) line.thread.add(event);
+  return events.length > 0 ? 'read' : 'ignored';
 }
 
 /** Some versions repeat a subagent's lines as reports of its progress, and may have no other copy of them. */

@@ -68,7 +68,9 @@ const ownTools = ({ breaks, ...feature }: ToolFeature): OwnFeature => ({
   ...feature,
   off(setup) {
     if (feature.since && !isAtLeast(setup, feature.since)) return undefined;
-    return together(deny(setup, feature.tools), breaks ? overrideSkill(setup, breaks, 'off') : undefined);
+    const denied = deny(setup, feature.tools);
+    if (!denied || !breaks) return denied;
+    return together({ ...denied, givesUp: `/${breaks}` }, overrideSkill(setup, breaks, 'off'));
   },
 });
 
@@ -86,7 +88,7 @@ const features: OwnFeature[] = [
     skills: ['code-review'],
   }),
   ownTool('ListAgents', 'finding other agents and sessions to send a message to', { since: '2.1.224' }),
-  ownTool('Agent', 'subagents, and /batch', { tools: AGENT_TOOLS, skills: ['batch'], breaks: 'batch' }),
+  ownTool('Agent', 'subagents', { tools: AGENT_TOOLS, skills: ['batch'], breaks: 'batch' }),
   // A subagent is continued by a message, so whoever starts subagents keeps it.
   {
     ...ownTool('SendMessage', 'messages to other agents, and continuing a subagent', {}),
@@ -96,7 +98,7 @@ const features: OwnFeature[] = [
     id: 'tools:cron',
     name: 'the Cron tools',
     tools: ['CronCreate', 'CronDelete', 'CronList'],
-    givesUp: 'prompts on a schedule, and /loop',
+    givesUp: 'prompts on a schedule',
     since: '2.1.100',
     skills: ['loop'],
     breaks: 'loop',

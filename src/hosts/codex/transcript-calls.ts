@@ -7,6 +7,7 @@ import {
   newCall,
   objectOf,
   objectsOf,
+  skillFoldersIn,
   startOf,
   stringOf,
   stringsOf,
@@ -64,6 +65,7 @@ export function startCall(item: JsonObject): SeenCall {
   if (free) call.inputBytes = Buffer.byteLength(free);
   if (script) {
     call.inner = [...new Set(Array.from(script.matchAll(CALLS_TOOL), ([, name = '']) => startOf(name, 100)))];
+    call.skillFolders = skillFoldersIn(script);
     call.subject = subjectOf({ cmd: RUNS_COMMAND.exec(script)?.[1] });
   }
   if (isPoll(call, args, script)) call.polls = true;

@@ -9,6 +9,7 @@ import {
   areCounts,
   bytesOf,
   epochTimeOf,
+  namesInListing,
   newCall,
   objectOf,
   promptEvent,
@@ -131,8 +132,17 @@ function readPrompt(rollout: Rollout, texts: readonly string[]): void {
 const callNamed = ({ calls, thread }: Rollout, id: string | undefined) =>
   calls.findLast((call) => call.id === id) ?? thread.call(id);
 
+/** The list of skills stands in a message of the developer's, and earlier stood in one of the user's. */
+function readSkillListing({ thread }: Rollout, texts: readonly string[]): void {
+  for (const text of texts) {
+    const [, listing] = /^### Available skills\n((?:(?!#|<\/).*\n?)*)/m.exec(text) ?? [];
+    if (listing !== undefined) thread.add({ kind: 'offered', what: 'skill', names: namesInListing(listing) });
+  }
+}
+
 function readItem(rollout: Rollout, item: JsonObject): LineOutcome {
   const type = wordOf(item.type);
+  if (item.role === 'developer' || item.role === 'user') readSkillListing(rollout, textsOf(item.content));
   if (type.endsWith('_call')) rollout.calls.push({ ...startCall(item), startedAt: rollout.at });
   else if (type.endsWith('_output')) {
     const call = callNamed(rollout, stringOf(item.call_id));

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { systemCode, TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { foldersUpward, homeFolder } from '../../core/locations.ts';
 import type { Site } from '../setup.ts';
@@ -29,6 +30,25 @@ export function mainCheckout(site: Site): string | undefined {
   if (root === undefined || !statSync(join(root, '.git')).isFile()) return root;
   const [, gitFolder] = /^gitdir: (.+)[\\/]worktrees[\\/][^\\/]+$/m.exec(readTextFile(join(root, '.git')).text) ?? [];
   return gitFolder === undefined ? root : dirname(resolve(root, gitFolder));
+}
+
+/** The folder of git's own data, which all worktrees and submodules of a repository share. */
+export function repositoryOf(folder: string, home: string): string | undefined {
+  for (const root of foldersUpward(pathIdentity(folder))) {
+    // A repository of dotfiles does not make one project of all that lies in the home folder.
+    if (root === home) return undefined;
+    const git = join(root, '.git');
+    try {
+      if (statSync(git).isDirectory()) return git;
+      const named = resolve(root, /^gitdir: (.+)$/m.exec(readTextFile(git).text)?.[1] ?? '.git');
+      return pathIdentity(
+        named.replace(/(?<=\.git)[\\/]modules[\\/].*|[\\/]worktrees[\\/][^\\/]+(?:[\\/]modules[\\/].*)?$/, ''),
+      );
+    } catch (error) {
+      if (!systemCode(error) && !(error instanceof TareError)) throw error;
+    }
+  }
+  return undefined;
 }
 
 /** The folders from `top` down to the site's own; from the file system's root where there is no `top`. */

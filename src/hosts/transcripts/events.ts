@@ -32,6 +32,8 @@ export interface SeenCall extends ToolName {
   subject?: { kind: 'file' | 'command'; name: string };
   /** The server whose resources it read. */
   resourcesOf?: string;
+  /** The skills whose files it names, by their folders. */
+  skillFolders?: string[];
   /** The subagent that it started. */
   agent?: string;
   /** The host's tools that its script names, where a host lets the model call tools from code. */
@@ -86,11 +88,16 @@ export interface Turn {
 
 export type ThreadEvent =
   | Turn
-  | { kind: 'prompt'; at: number; title: string; bytes: number }
+  /** `resourcesOf` are the servers whose resources it names, as `@server:URI`. */
+  | { kind: 'prompt'; at: number; title: string; bytes: number; resourcesOf?: string[] }
   /** A skill that the user loaded, with no call. */
   | { kind: 'skill'; name: string; bytes: number }
   /** Tools that the model was told of: whole, or by name only. */
   | { kind: 'shown'; how: 'listed' | 'named'; tools: ToolName[] }
+  /** Skills or subagents that the model was told of. */
+  | { kind: 'offered'; what: 'skill' | 'agent'; names: string[] }
+  /** A use that no call shows, such as the agent that a conversation runs as. A tool has the host's name for it. */
+  | { kind: 'used'; what: 'skill' | 'agent' | 'server' | 'tool'; name: string }
   | { kind: 'compaction' }
   | { kind: 'end' };
 
@@ -112,10 +119,21 @@ export interface Thread {
   unattended?: boolean;
   /** It begins with history that its transcript does not hold. */
   continued?: boolean;
+  /** Set in replay, where some of its transcript could not be read. */
+  damage?: Damage;
+}
+
+export interface Damage {
+  /** When the transcript last changed. */
+  at: number;
+  /** The names of tools, skills and subagents that stand in its torn lines. */
+  names: string[];
+  /** Set where more than single lines is lost, so that anything may have been used in it. */
+  isUnreadable?: boolean;
 }
 
 /** What a reader knows of a thread. */
-export type OpenedThread = Omit<Thread, 'host' | 'cutsAt' | 'compactsUnmarked'>;
+export type OpenedThread = Omit<Thread, 'host' | 'cutsAt' | 'compactsUnmarked' | 'damage'>;
 
 /** How full one window of a subscription was at a time. */
 export interface LimitReading {
@@ -132,6 +150,7 @@ export type TranscriptNote =
   /** What the host charged a conversation for a model. */
   | ({ kind: 'charge'; session: string } & Charge)
   | ({ kind: 'limit' } & LimitReading)
+  | ({ kind: 'damage' } & Damage)
   /** An id that a model gateway gave to several answers. */
   | { kind: 'reused-key'; key: string };
 
@@ -166,6 +185,8 @@ export interface TranscriptSource {
   ignored: number;
   /** Torn or otherwise unreadable. */
   skipped: number;
+  /** Takes each line that is no JSON, while a transcript is read. */
+  onTorn?(text: string): void;
 }
 
 /** What a host tells its status line of the conversation. Tokens are the provider's. */

@@ -46,12 +46,35 @@ export const bytesOf = (texts: readonly string[]): number =>
 /** A slice that does not keep the whole text alive, as V8's own would. */
 export const startOf = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();
 
-export const promptEvent = (at: number, texts: readonly string[]): Extract<ThreadEvent, { kind: 'prompt' }> => ({
-  kind: 'prompt',
-  at,
-  title: startOf(texts[0] ?? '', 300),
-  bytes: bytesOf(texts),
-});
+/** What a pattern's groups take in a text, each once. */
+const namesIn = (text: string, pattern: RegExp): string[] => [
+  ...new Set(Array.from(text.matchAll(pattern), ([, ...groups]) => startOf(groups.find(Boolean) ?? '', 100))),
+];
+
+const RESOURCE = /(?<!\S)@([^\s:@]{1,100}(?::[\w-]{1,100}){0,2}):[\w+.-]{1,30}:\/\//g;
+
+export function promptEvent(at: number, texts: readonly string[]): Extract<ThreadEvent, { kind: 'prompt' }> {
+  const servers = texts.flatMap((text) => (text.includes('://') ? namesIn(text, RESOURCE) : []));
+  const title = startOf(texts[0] ?? '', 300);
+  return { kind: 'prompt', at, title, bytes: bytesOf(texts), ...(servers.length > 0 && { resourcesOf: servers }) };
+}
+
+const IN_SKILL = /(?<![^\s"'\\/])([^\s"'\\/]{1,100})[\\/]+SKILL\.md|skills[\\/]+([^\s"'\\/]{1,100})[\\/]/gi;
+
+/** The skills whose files a path, a command or a script names. */
+export function skillFoldersIn(text: string): string[] | undefined {
+  const folders = /skill/i.test(text) ? namesIn(text, IN_SKILL) : [];
+  return folders.length > 0 ? folders : undefined;
+}
+
+/** The names in a host's list of `- name: description`. */
+export const namesInListing = (text: string): string[] => namesIn(text, /^- (\S{1,100}?)(?::\s|:?$)/gm);
+
+const NAMED =
+  /"(?:name|namespace|tool|server|skill|subagent_type|agent_type|agent_name)\\?":\s*\\?"([\w.:-]{1,100})|<command-name>\/([\w.:-]{1,100})/g;
+
+/** The tools, skills and subagents that a torn line names. */
+export const namesInTorn = (text: string): string[] => [...namesIn(text, NAMED), ...(skillFoldersIn(text) ?? [])];
 
 export const hostTool = (tool: string): ToolName => ({ server: HOST_SERVER, tool });
 
@@ -96,6 +119,8 @@ export function subjectOf(args: JsonObject): SeenCall['subject'] {
   return { kind: 'command', name: words.join(' ') };
 }
 
+const PLACE_KEYS = ['file_path', 'filePath', 'absolute_path', 'path', 'paths', 'command', 'cmd'];
+
 export function newCall(id: string, { server, tool }: ToolName, args: JsonObject): SeenCall {
   const query = /^(?:search_tools|tool_?search)$/i.test(tool) ? stringOf(args.query) : undefined;
   return {
@@ -107,6 +132,7 @@ export function newCall(id: string, { server, tool }: ToolName, args: JsonObject
     inputBytes: sizeOfValue(args),
     subject: server === HOST_SERVER ? subjectOf(args) : undefined,
     agent: server === HOST_SERVER ? stringOf(args.subagent_type ?? args.agent_type ?? args.agent_name) : undefined,
+    skillFolders: skillFoldersIn(stringsOf(PLACE_KEYS.flatMap((key) => args[key])).join(' ')),
     resourcesOf: args.server !== undefined && /mcp_?resource/i.test(tool) ? stringOf(args.server) : undefined,
     target: stringOf(args.name),
     search: query === undefined ? undefined : { query },

@@ -23,7 +23,10 @@ export function parseRecord(text: string): JsonObject | undefined {
 export function visitRecord(text: string, source: TranscriptSource, visit: RecordVisitor): void {
   const record = parseRecord(text);
   if (record) source[visit(record)]++;
-  else if (text.trim()) source.skipped++;
+  else if (text.trim()) {
+    source.skipped++;
+    source.onTorn?.(text);
+  }
 }
 
 /** Streams a file of JSON Lines. `skim` is a quicker way to parse a line; where it gives nothing, the plain way is taken. */

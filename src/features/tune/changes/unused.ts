@@ -1,55 +1,96 @@
-// What history shows no use of, as changes that the host's own settings make.
+// What was offered to the model on enough recent days and never used, as changes that the host's own settings make.
 import { statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { groupBy } from '../../../core/group-by.ts';
 import { stringifyJson } from '../../../core/json.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HostServer, HostSetup, ListedFile } from '../../../hosts/setup.ts';
 import { isGateway } from '../../../hosts/slots.ts';
 import { HOST_SERVER } from '../../../hosts/transcripts/events.ts';
-import { type OwnFeature, type Reach, reachOf, type Switch } from '../../../hosts/tuning.ts';
+import { type OwnFeature, type Reach, reachOf, type SwitchFor } from '../../../hosts/tuning.ts';
 import { plural } from '../../../render/terminal.ts';
-import { ENOUGH, isEnough, sizeInWords } from '../../usage/enough-history.ts';
+import type { BillItem } from '../../audit/bill.ts';
+import { isEnough, sizeInWords } from '../../usage/enough-history.ts';
 import { usedKey } from '../../usage/tool-ids.ts';
 import { type Change, LEAST_SAVING, LEAST_SAVING_FOR_A_FEATURE, type TuneFacts } from '../change.ts';
 import { DAY_MS } from '../history.ts';
+import { type IsMentioned, mentionsIn, ownToolMention } from '../mentions.ts';
 import { whyKept } from '../role/verdicts.ts';
+import type { Offered } from '../witnesses.ts';
 
 /** A deferred tool costs a few tokens, which is no reason to lose it. */
 const LEAST_ALLOWLIST_SAVING = 200;
 const NOUNS = { skill: 'skill', command: 'command', agent: 'subagent' };
 
+/** The facts, with what is worked out once for all changes. */
+interface Facts extends TuneFacts {
+  isMentioned: IsMentioned;
+  /** By server. */
+  tools: ReadonlyMap<string, readonly BillItem[]>;
+  /** Since when a file has been there. `asItIs` asks since when it has had its present content. */
+  presentSince(path: string, asItIs?: boolean): number;
+}
+
 type Offer = Pick<Change, 'id' | 'rule' | 'message' | 'givesUp' | 'server' | 'batch' | 'partOf' | 'leastSaving'>;
 
-/** A change, where none of `keys` was used in enough history of the projects that the setting covers. */
-function ifUnused(
-  { setup, history }: TuneFacts,
-  offer: Offer,
-  { keys, where = 'user' }: { keys: readonly string[]; where?: Reach },
-  off: (setup: HostSetup) => Switch | undefined,
-): Change[] {
-  const reach = off(setup)?.reach;
-  if (!reach || keys.some((key) => history[reach].used.has(key))) return [];
-  const seen = history[where === 'project' ? where : reach];
-  if (!isEnough(seen)) return [];
-  const edits = (changed: HostSetup) => [off(changed) ?? []].flat();
-  const evidence = `never used in ${sizeInWords(seen)}`;
-  return [{ leastSaving: LEAST_SAVING, ...offer, kind: 'unused', scope: reach, evidence, edits }];
+/** What a change takes away. */
+interface Loss {
+  /** By `usedKey`. Any use of one keeps it. */
+  keys: readonly string[];
+  /** Each must have been offered on enough days. */
+  things: readonly Offered[];
+  /** The projects in which it is offered. */
+  where?: Reach;
+  /** What the person loses too, beyond what the switch says. */
+  personLoses?: string;
 }
 
-const bornAt = (path: string | undefined) => (path && statSync(path, { throwIfNoEntry: false })?.birthtimeMs) || 0;
-
-/** Whether a file came too lately to have been used. Where the host's own folder is as new, all was copied at once. */
-function isNew({ setup, now }: TuneFacts, path: string): boolean {
-  const [ownFolder] = hostNamed(setup.host).marks(setup.site);
-  const born = bornAt(path);
-  return now - born < ENOUGH.days * DAY_MS && born - bornAt(ownFolder) > DAY_MS;
+/**
+ * No change where the thing was used. It is `unused` with proof, and a trade-off where the person loses something too.
+ * Without proof it is a trade-off where `doubt` says why, and otherwise not offered.
+ */
+function ifUnused({ setup, history }: Facts, offer: Offer, loss: Loss, off: SwitchFor, doubt?: string): Change[] {
+  const { keys, things, where = 'user' } = loss;
+  const setting = off(setup);
+  if (!setting) return [];
+  const { used, unreadable } = history[setting.reach];
+  if (keys.some((key) => used.has(key))) return [];
+  const witnesses = history[where === 'project' ? where : setting.reach];
+  const [least] = things
+    .map(witnesses.offered)
+    .sort((a, b) => Number(isEnough(a)) - Number(isEnough(b)) || a.days - b.days);
+  const isProved = least !== undefined && isEnough(least) && unreadable === 0;
+  if (!isProved && doubt === undefined) return [];
+  const personLoses = setting.givesUp ?? loss.personLoses;
+  return [
+    {
+      leastSaving: LEAST_SAVING,
+      ...offer,
+      kind: isProved && !personLoses ? 'unused' : 'tradeoff',
+      scope: setting.reach,
+      evidence: isProved ? `offered and never used in ${sizeInWords(least)}` : doubt || undefined,
+      givesUp: personLoses ? `${offer.givesUp}, and ${personLoses}` : offer.givesUp,
+      edits: (changed) => [off(changed) ?? []].flat(),
+    },
+  ];
 }
 
-const ownParts = ({ items }: TuneFacts) => items.flatMap(({ parts = [] }) => parts);
-const bundledSkills = (facts: TuneFacts) =>
-  ownParts(facts).flatMap(({ skill, everyTurn }) => (skill && everyTurn > 0 ? { name: skill, everyTurn } : []));
+/** Where the host's own folder is no older than a file, all was copied at once, and only the time of its content tells. */
+function fileAges(setup: HostSetup, now: number): Facts['presentSince'] {
+  const statOf = (path: string | undefined) => (path ? statSync(path, { throwIfNoEntry: false }) : undefined);
+  const folderBorn = statOf(hostNamed(setup.host).marks(setup.site)[0])?.birthtimeMs ?? 0;
+  return (path, asItIs = false) => {
+    const { birthtimeMs: born = now, mtimeMs: written = now } = statOf(path) ?? {};
+    if (born - folderBorn < DAY_MS) return written;
+    return asItIs ? Math.max(born, written) : born;
+  };
+}
 
-function featureChange(facts: TuneFacts, { id, name, givesUp, tools, coversBundledSkills, off }: OwnFeature): Change[] {
+const bundledSkills = ({ items }: TuneFacts): string[] =>
+  items.flatMap(({ parts = [] }) => parts).flatMap(({ skill, everyTurn }) => (skill && everyTurn > 0 ? skill : []));
+
+function featureChange(facts: Facts, feature: OwnFeature): Change[] {
+  const { id, name, givesUp, tools = [], skills = [], since, coversBundledSkills, off } = feature;
   const offer = {
     id,
     rule: 'own-feature',
@@ -57,132 +98,177 @@ function featureChange(facts: TuneFacts, { id, name, givesUp, tools, coversBundl
     givesUp,
     leastSaving: LEAST_SAVING_FOR_A_FEATURE,
   };
-  const keys = [
-    ...(tools ?? []).map((tool) => usedKey('tool', `${HOST_SERVER}.${tool}`)),
-    ...(coversBundledSkills ? bundledSkills(facts).map((skill) => usedKey('skill', skill.name)) : []),
-  ];
-  const reach = off(facts.setup)?.reach;
-  if (!reach || keys.some((key) => facts.history[reach].used.has(key))) return [];
-  const unused = keys.length > 0 ? ifUnused(facts, offer, { keys }, off) : [];
-  const evidence = keys.length > 0 ? 'too little history' : undefined;
-  return unused.length > 0
-    ? unused
-    : [{ ...offer, kind: 'tradeoff', scope: reach, evidence, edits: (setup) => [off(setup) ?? []].flat() }];
+  const toolKeys = tools.map((tool) => usedKey('tool', `${HOST_SERVER}.${tool}`));
+  const skillKeys = (coversBundledSkills ? bundledSkills(facts) : skills).map((skill) => usedKey('skill', skill));
+  const keys = [...toolKeys, ...skillKeys];
+  if (keys.length === 0) return ifUnused(facts, offer, { keys, things: [] }, off, '');
+  if (facts.isMentioned([...tools.map(ownToolMention), ...(coversBundledSkills ? skillKeys : [])]))
+    return ifUnused(facts, offer, { keys, things: [] }, off, 'not used, but memory, a skill or a subagent names it');
+  const thing: Offered = coversBundledSkills
+    ? { kind: 'skill', keys }
+    : { kind: 'own-tool', keys: toolKeys, leastVersion: since };
+  const personLoses = coversBundledSkills ? 'calling them yourself' : undefined;
+  return ifUnused(facts, offer, { keys, things: [thing], personLoses }, off, 'too little history');
 }
 
-const keyOfListed = ({ kind, name }: Pick<ListedFile, 'kind' | 'name'>) =>
-  usedKey(kind === 'agent' ? kind : 'skill', name);
+type Listed = Pick<ListedFile, 'kind' | 'name' | 'scope' | 'plugin'> & { path?: string };
 
-/** Memory, a subagent or a flow that names a skill counts on it, however rarely. */
-function isCountedOn(
-  { setup, config }: TuneFacts,
-  { name, path }: Pick<ListedFile, 'name'> & { path?: string },
-): boolean {
-  const escaped = name.replace(/[^\p{L}\p{N}_]/gu, '.');
-  const mention = new RegExp(`[\`"'/]${escaped}(?![\\w-])|(?<![\\w-])${escaped}\\W+(?:skill|(?:sub)?agent)`, 'iu');
-  const preloads = setup.listed.flatMap((file) =>
-    file.path === path ? [] : stringifyJson(file.frontMatter.skills ?? []),
+/** A host may know a skill by its folder, and may call a subagent as a tool of that name. */
+function keysOfListed({ kind, name, path }: Listed): string[] {
+  if (kind === 'agent') return [usedKey(kind, name), usedKey('tool', `${HOST_SERVER}.${name}`), usedKey('tool', name)];
+  const folder = kind === 'skill' && path ? [basename(dirname(path))] : [];
+  return [name, ...folder].map((each) => usedKey('skill', each));
+}
+
+const offeredFile = ({ presentSince }: Facts, file: Listed): Offered => ({
+  kind: file.kind === 'agent' ? 'agent' : 'skill',
+  keys: keysOfListed(file),
+  since: file.path === undefined ? undefined : presentSince(file.path),
+});
+
+const keyOfTool = (server: string, tool: string) => usedKey('tool', `${server}.${tool}`);
+
+/** A host that writes `server_tool` may have been read with another server, so its tools' keys stand for it too. */
+const keysOfServer = ({ tools }: Facts, { name }: HostServer): string[] => [
+  usedKey('server', name),
+  ...(tools.get(name) ?? []).map((tool) => keyOfTool(name, tool.name)),
+];
+
+/** Where no transcript lists it, a server was there at least since it was first used, or its settings last changed. */
+function offeredServer(facts: Facts, server: HostServer, keys = [usedKey('server', server.name)]): Offered {
+  const { used } = facts.history[reachOf(server)];
+  const firstUse = keysOfServer(facts, server).reduce(
+    (first, key) => Math.min(first, used.get(key) ?? first),
+    Number.POSITIVE_INFINITY,
   );
-  const texts = [...setup.memory.map(({ text }) => text), ...preloads, JSON.stringify([...(config?.flows ?? [])])];
-  return texts.some((text) => mention.test(text));
+  return { kind: 'server', keys, since: Math.min(firstUse * DAY_MS, facts.presentSince(server.path, true)) };
 }
 
-function pluginChanges(facts: TuneFacts): Change[] {
+function pluginChanges(facts: Facts): Change[] {
   const { setup, tuning, items } = facts;
-  const brought = groupBy(items, ({ plugin = '' }) => plugin);
-  return [...brought].flatMap(([id, own]) => {
-    const listed = setup.listed.filter(({ plugin }) => plugin === id);
-    const servers = setup.servers.filter(({ plugin }) => plugin === id);
-    const isKept =
-      setup.activePlugins?.includes(id) ||
-      own.some(({ kind }) => kind === 'memory') ||
-      [...listed, ...servers].some(({ path }) => isNew(facts, path)) ||
-      listed.some((file) => isCountedOn(facts, file));
-    if (id === '' || isKept) return [];
+  const byPlugin = <Each extends { plugin?: string }>(all: readonly Each[]) =>
+    groupBy(all, ({ plugin = '' }) => plugin);
+  const listedOf = byPlugin(setup.listed);
+  const serversOf = byPlugin(setup.servers);
+  const active = new Set(setup.activePlugins);
+  return [...byPlugin(items)].flatMap(([id, own]) => {
+    if (id === '' || active.has(id) || own.some(({ kind }) => kind === 'memory')) return [];
+    const listed = listedOf.get(id) ?? [];
+    const servers = serversOf.get(id) ?? [];
+    const keys = [...listed.flatMap(keysOfListed), ...servers.flatMap((server) => keysOfServer(facts, server))];
+    if (facts.isMentioned(keys, ({ plugin }) => plugin === id)) return [];
     const holds = [
       listed.length > 0 && plural(listed.length, 'skill or subagent', 'skills and subagents'),
       servers.length > 0 && plural(servers.length, 'server'),
     ];
-    const givesUp = `its ${holds.filter(Boolean).join(' and ')}`;
     const offer = {
       id: `plugin:${id}`,
       rule: 'unused-plugin',
       message: `Switch off the plugin ${id}`,
-      givesUp,
+      givesUp: `its ${holds.filter(Boolean).join(' and ')}`,
       batch: { group: 'plugins', owner: `plugin ${id}` },
     };
-    const keys = [...listed.map(keyOfListed), ...servers.map(({ name }) => usedKey('server', name))];
-    return ifUnused(facts, offer, { keys }, (changed) => tuning.pluginOff?.(changed, id));
+    const things = [
+      ...listed.filter(({ hidden }) => !hidden).map((file) => offeredFile(facts, file)),
+      ...servers.filter(({ name }) => facts.tools.has(name)).map((server) => offeredServer(facts, server)),
+    ];
+    const personLoses = listed.some(({ kind }) => kind !== 'agent') ? 'calling its skills yourself' : undefined;
+    return ifUnused(facts, offer, { keys, things, personLoses }, (changed) => tuning.pluginOff?.(changed, id));
   });
 }
 
 /** A hook, a status line or a permission prompt may call a server with no turn of the model. */
-const isCalledByHost = ({ files }: HostSetup, { name }: HostServer) =>
-  files.some(({ value }) =>
-    stringifyJson([value.hooks ?? {}, value.tui ?? {}]).includes(`"server":${JSON.stringify(name)}`),
-  );
+function calledByHost({ files }: HostSetup): Set<string> {
+  const text = stringifyJson(files.map(({ value }) => [value.hooks ?? {}, value.tui ?? {}]));
+  return new Set(Array.from(text.matchAll(/"server":("(?:[^"\\]|\\.)*")/g), ([, name = '']) => name));
+}
 
-function serverChanges(facts: TuneFacts, server: HostServer): Change[] {
-  const { setup, tuning, items, history, config } = facts;
+function serverChanges(facts: Facts, server: HostServer): Change[] {
+  const { tuning, history, config, isMentioned } = facts;
   const { name } = server;
-  const tools = items.filter((item) => item.kind === 'tool' && item.server === name && item.loading !== 'off');
-  if (server.off || server.scope === 'managed' || isGateway(server) || isCalledByHost(setup, server)) return [];
+  const tools = facts.tools.get(name) ?? [];
   const where = reachOf(server);
-  const idle = tools.filter(
-    (tool) =>
-      !history[where].used.has(usedKey('tool', `${name}.${tool.name}`)) && !whyKept(config, `${name}.${tool.name}`),
-  );
+  const idle = tools
+    .map((tool) => tool.name)
+    .filter(
+      (tool) =>
+        !history[where].used.has(keyOfTool(name, tool)) &&
+        !isMentioned([keyOfTool(name, tool), usedKey('tool', tool)]) &&
+        !whyKept(config, `${name}.${tool}`),
+    );
   if (idle.length === 0) return [];
   const batch = { group: 'servers', owner: `server ${name}` };
   const about = { rule: 'heavy-server', server: name, batch, partOf: server.plugin && `plugin:${server.plugin}` };
+  // Most hosts do not record which servers they offered, so the person may know more than the history.
+  const doubt = isEnough(history[where].recent)
+    ? 'never used, but the history does not show that it was offered'
+    : undefined;
   if (idle.length === tools.length) {
+    if (isMentioned([usedKey('server', name)])) return [];
     const message = `Switch off the server ${name}`;
     const offer = { ...about, id: `server:${name}`, message, givesUp: `its ${plural(tools.length, 'tool')}` };
-    return ifUnused(facts, offer, { keys: [usedKey('server', name)], where }, (now) => tuning.serverOff(now, server));
+    const loss = { keys: keysOfServer(facts, server), things: [offeredServer(facts, server)], where };
+    return ifUnused(facts, offer, loss, (now) => tuning.serverOff(now, server), doubt);
   }
+  const whole = offeredServer(facts, server);
+  const thingOf = (tool: string): Offered => ({ ...whole, keys: [keyOfTool(name, tool)] });
+  // A tool that the server has gained lately stays.
+  const proved = idle.filter((tool) => isEnough(history[where].offered(thingOf(tool))));
+  const names = proved.length > 0 ? proved : idle;
   const offer = {
     ...about,
     id: `allowlist:${name}`,
     partOf: `server:${name}`,
-    message: `Narrow ${name} from ${plural(tools.length, 'tool')} to the ${tools.length - idle.length} that you use`,
-    givesUp: `its other ${plural(idle.length, 'tool')}`,
+    message: `Narrow ${name} from ${plural(tools.length, 'tool')} to the ${tools.length - names.length} that you use`,
+    givesUp: `its other ${plural(names.length, 'tool')}`,
     leastSaving: LEAST_ALLOWLIST_SAVING,
   };
-  const names = idle.map((tool) => tool.name);
-  const keys = names.map((tool) => usedKey('tool', `${name}.${tool}`));
-  return ifUnused(facts, offer, { keys, where }, (now) => tuning.toolsOff(now, server, names));
+  const loss = { keys: names.map((tool) => keyOfTool(name, tool)), things: names.map(thingOf), where };
+  return ifUnused(facts, offer, loss, (now) => tuning.toolsOff(now, server, names), doubt);
 }
 
-function listedChanges(facts: TuneFacts): Change[] {
-  const { setup, tuning } = facts;
-  const own = setup.listed
-    .filter(({ hidden, scope, path }) => !hidden && scope !== 'managed' && !isNew(facts, path))
-    .map((file) => ({ ...file, partOf: file.plugin && `plugin:${file.plugin}`, batched: true }));
-  // Each of these is weighed alone, since the host may answer its loss with more text elsewhere.
-  const bundled = bundledSkills(facts).map(({ name }) => {
-    return { kind: 'skill', name, scope: 'user', partOf: 'bundled-skills', batched: false } as const;
-  });
-  return [...own, ...bundled].flatMap((file) => {
-    if (isCountedOn(facts, file)) return [];
-    const { kind, name, partOf } = file;
-    const offer = {
-      id: `${kind}:${name}`,
-      rule: 'many-skills',
-      message: `Stop listing the ${file.batched ? '' : 'bundled '}${NOUNS[kind]} ${name}`,
-      givesUp: `the model's own use of it`,
-      batch: file.batched ? { group: 'listed', owner: `${kind} ${name}` } : undefined,
-      partOf,
-      leastSaving: file.batched ? LEAST_SAVING : LEAST_SAVING_FOR_A_FEATURE,
-    };
-    const evidence = { keys: [keyOfListed(file)], where: reachOf(file) };
-    return ifUnused(facts, offer, evidence, (changed) => tuning.listedOff(changed, file));
-  });
+function listedChange(facts: Facts, file: Listed): Change[] {
+  const { kind, name, path, plugin } = file;
+  const keys = keysOfListed(file);
+  if (facts.isMentioned(keys, (by) => path !== undefined && by.path === path)) return [];
+  const isBundled = path === undefined;
+  const offer = {
+    id: `${kind}:${name}`,
+    rule: 'many-skills',
+    message: `Stop listing the ${isBundled ? 'bundled ' : ''}${NOUNS[kind]} ${name}`,
+    givesUp: `the model's own use of it`,
+    // A bundled one is weighed alone, since the host may answer its loss with more text elsewhere.
+    batch: isBundled ? undefined : { group: 'listed', owner: `${kind} ${name}` },
+    partOf: isBundled ? 'bundled-skills' : plugin && `plugin:${plugin}`,
+    leastSaving: isBundled ? LEAST_SAVING_FOR_A_FEATURE : LEAST_SAVING,
+  };
+  const loss = { keys, things: [offeredFile(facts, file)], where: reachOf(file) };
+  return ifUnused(facts, offer, loss, (changed) => facts.tuning.listedOff(changed, file));
 }
 
 /** Wholes come before their parts, so that a part is offered only where the whole stays. */
-export const unusedChanges = (facts: TuneFacts): Change[] => [
-  ...facts.tuning.features.flatMap((feature) => featureChange(facts, feature)),
-  ...pluginChanges(facts),
-  ...facts.setup.servers.flatMap((server) => serverChanges(facts, server)),
-  ...listedChanges(facts),
-];
+export function unusedChanges(given: TuneFacts): Change[] {
+  const { setup, items, config, now } = given;
+  const sent = items.filter(({ kind, loading }) => kind === 'tool' && loading !== 'off');
+  const facts: Facts = {
+    ...given,
+    isMentioned: mentionsIn(setup, config),
+    tools: groupBy(sent, ({ server = '' }) => server),
+    presentSince: fileAges(setup, now),
+  };
+  const called = calledByHost(setup);
+  const servers = setup.servers.filter(
+    (server) =>
+      !(server.off || server.scope === 'managed' || isGateway(server) || called.has(JSON.stringify(server.name))),
+  );
+  const listed: Listed[] = [
+    ...setup.listed.filter(({ hidden, scope }) => !hidden && scope !== 'managed'),
+    ...bundledSkills(facts).map((name): Listed => ({ kind: 'skill', name, scope: 'user' })),
+  ];
+  return [
+    ...facts.tuning.features.flatMap((feature) => featureChange(facts, feature)),
+    ...pluginChanges(facts),
+    ...servers.flatMap((server) => serverChanges(facts, server)),
+    ...listed.flatMap((file) => listedChange(facts, file)),
+  ];
+}

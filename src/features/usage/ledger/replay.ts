@@ -3,6 +3,7 @@
 import { groupBy } from '../../../core/group-by.ts';
 import { copyFinder } from '../../../hosts/transcripts/copies.ts';
 import type {
+  Damage,
   OpenedThread,
   Thread,
   ThreadListener,
@@ -88,7 +89,11 @@ export function replay(all: readonly Entry[], listener: ThreadListener, replayin
   const findCopies = copyFinder(new Set(notes.flatMap((note) => (note.kind === 'reused-key' ? note.key : []))));
   const hostRatesOf = hostRatesIn(entries);
 
-  function replayThread(thread: OpenedThread, chunks: Content['chunks'], labels: readonly string[] = []): void {
+  function replayThread(
+    thread: OpenedThread & { damage?: Damage },
+    chunks: Content['chunks'],
+    labels: readonly string[] = [],
+  ): void {
     const write = listener({ ...thread, ...traits });
     const markCopy = findCopies(thread);
     const session = thread.parent === undefined ? undefined : rootOf(thread.parent, parents);
@@ -117,7 +122,10 @@ export function replay(all: readonly Entry[], listener: ThreadListener, replayin
     const { chunks, labels } = contentOf(id);
     const ofThread = groupBy(chunks, ({ thread }) => String(thread));
     const mainFirst = [...summary.threads.entries()].sort(([, a], [, b]) => Number(a.subagent) - Number(b.subagent));
-    for (const [index, thread] of mainFirst) replayThread(thread, ofThread.get(String(index)) ?? [], labels[index]);
+    const damage = summary.notes.find((note) => note.kind === 'damage');
+    for (const [index, thread] of mainFirst)
+      replayThread({ ...thread, damage }, ofThread.get(String(index)) ?? [], labels[index]);
+    if (damage && mainFirst.length === 0) replayThread({ subagent: false, damage }, []);
   }
   return sourceOf(traits.host, wanted);
 }

@@ -5,15 +5,17 @@ import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
+import { namesInTorn } from '../../../hosts/transcripts/fields.ts';
 import type { Reading, Transcript, TranscriptReader } from '../../../hosts/transcripts/reading.ts';
 import { newSource } from '../../../hosts/transcripts/records.ts';
 import { type Entry, eventsOf, startRecording } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Each release reads again what still exists. Raise this where a reader changes between two releases. */
-const READERS_REVISION = 1;
+const READERS_REVISION = 2;
 /** Matches no file, so that one which could not be read to its end is tried again. */
 const UNFINISHED = 'unfinished';
+const MOST_TORN_NAMES = 200;
 
 function keysOf(ledger: Ledger, { id }: Entry): Set<string> {
   const events = ledger.content(id).chunks.flatMap(eventsOf);
@@ -55,7 +57,11 @@ export async function updateLedger(
     const old = known.get(id);
     let stamp = `${version} ${bytes} ${modifiedAt} ${changedAt ?? ''}`;
     if (old?.stamp === stamp) return old;
-    Object.assign(source, newSource(host));
+    const tornNames = new Set<string>();
+    const onTorn = (text: string) => {
+      for (const name of namesInTorn(text)) tornNames.add(name);
+    };
+    Object.assign(source, newSource(host), { onTorn });
     recording = startRecording();
     try {
       await read(transcript);
@@ -63,6 +69,11 @@ export async function updateLedger(
       if (!(error instanceof TareError)) throw error;
       warn(error.message);
       stamp = UNFINISHED;
+    }
+    if (source.skipped > 0 || stamp === UNFINISHED) {
+      const isUnreadable =
+        stamp === UNFINISHED || source.skipped > source.read + source.ignored || tornNames.size > MOST_TORN_NAMES;
+      recording.note({ kind: 'damage', at: modifiedAt, names: [...tornNames].slice(0, MOST_TORN_NAMES), isUnreadable });
     }
     const { summary, content } = recording.finish(source);
     if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) return old;
@@ -94,7 +105,7 @@ export async function updateLedger(
     (entry) => !present.has(entry.id) && (isOurs(entry) || !existsSync(entry.path)),
   );
   const idle = [
-    ...gone.filter(({ summary }) => summary.turns === 0 && summary.notes.length === 0),
+    ...gone.filter(({ summary }) => summary.turns === 0 && summary.notes.every(({ kind }) => kind === 'damage')),
     ...movedEntries(
       ledger,
       gone.filter(({ summary }) => summary.turns > 0),

@@ -1,0 +1,187 @@
+import { appendFileSync, rmSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { tune } from '../../../src/features/tune/tune.ts';
+import { manyTools, project } from '../../audit/setups.js';
+import { replayServer } from '../../suites/hosts/crowd.js';
+import { DRIVERS } from '../../suites/hosts/drivers.js';
+import { claudeLines, jsonLines, WRITERS, writeHistory } from '../../usage/transcripts.js';
+
+const DAY = 86_400_000;
+const HOSTS = {
+  'claude-code': { skills: '~/.claude/skills', shell: 'Bash', read: { tool: 'Read', key: 'file_path' } },
+  codex: { skills: '~/.codex/skills', shell: 'exec_command', read: { tool: 'exec_command', key: 'cmd' } },
+  opencode: { skills: '~/.config/opencode/skills', shell: 'bash', read: { tool: 'read', key: 'filePath' } },
+  'gemini-cli': {
+    skills: '~/.gemini/skills',
+    shell: 'run_shell_command',
+    read: { tool: 'read_file', key: 'file_path' },
+  },
+};
+
+const listedText = (name, body = '', fields = '') =>
+  `---\nname: ${name}\ndescription: ${'Use it when the user asks about the jars on the shelves. '.repeat(3)}\n${fields}---\n${body}\n`;
+
+function user(host = 'claude-code') {
+  const world = project();
+  function configure(names) {
+    const tools = manyTools(4, 200);
+    const servers = Object.fromEntries(names.map((name, i) => [name, replayServer(world, `s${i}`, { tools })]));
+    for (const [file, content] of Object.entries(DRIVERS[host].files(servers, {}, world.dir)))
+      world.write(file, content);
+  }
+  configure([]);
+  const plan = async () => (await tune({ dir: world.dir, env: world.env, hosts: [host], trust: true })).hosts[0];
+  let sessions = 0;
+  return {
+    ...world,
+    configure,
+    plan,
+    skill: (name, ...more) => world.write(`${HOSTS[host].skills}/${name}/SKILL.md`, listedText(name, ...more)),
+    month: (options) => writeHistory(world, host, [{ tool: HOSTS[host].shell }], options),
+    /** One more conversation, of one turn. */
+    turn(calls, options, prompt = 'Go.') {
+      const id = `more-${++sessions}`;
+      const steps = [
+        { prompt },
+        { id, usage: { input: 20_000 }, calls: calls.map((call, i) => ({ id: `${id}-${i}`, ...call })) },
+      ];
+      return WRITERS[host](world, steps, { session: id, start: Date.now() - DAY, cwd: world.dir, ...options });
+    },
+    /** The kinds of the changes with these ids. */
+    async kinds(...ids) {
+      const { changes } = await plan();
+      return ids.map((id) => changes.find((change) => change.id === id)?.kind);
+    },
+  };
+}
+
+describe.for(Object.keys(HOSTS))('%s', (host) => {
+  test('a skill is unused only if it was there, was never read, and no other names it', async () => {
+    const world = user(host);
+    for (const name of ['idle', 'named']) world.skill(name);
+    const { tool, key } = HOSTS[host].read;
+    const read = world.skill('read', 'Then load the named skill.');
+    world.month();
+    world.turn([{ tool, args: { [key]: key === 'cmd' ? `rg jars '${read}'` : read } }]);
+    world.skill('new');
+    // These two cannot hide a skill from the model alone.
+    const kind = host === 'codex' || host === 'gemini-cli' ? 'tradeoff' : 'unused';
+    expect(await world.kinds('skill:idle', 'skill:read', 'skill:named', 'skill:new')).toEqual([
+      kind,
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('a server is unused only if it was there, and not called in the spelling of the host or named', async () => {
+    const world = user(host);
+    const names = ['idle', 'café', 'named'];
+    world.configure(names);
+    world.skill('jam', 'Ask the `named` server first.');
+    world.month();
+    world.turn([{ server: 'caf_', tool: manyTools(1)[0].name }]);
+    expect(await world.kinds(...names.map((name) => `server:${name}`))).toEqual(['unused', undefined, undefined]);
+    world.configure([...names, 'new']);
+    expect(await world.kinds('server:new')).toEqual(['tradeoff']);
+  });
+});
+
+test('it takes days of use, not a span, and recent ones', async () => {
+  for (const daysAgo of [[1, 30], Array.from({ length: 20 }, (_, i) => 100 + i)]) {
+    const world = user();
+    for (const day of daysAgo) {
+      const steps = Array.from({ length: 150 }, (_, i) => ({ id: `${day}-${i}`, usage: { input: 20_000 } }));
+      WRITERS['claude-code'](world, steps, { session: `day-${day}`, start: Date.now() - day * DAY });
+    }
+    expect(await world.kinds('tool:Workflow')).toEqual(['tradeoff']);
+  }
+});
+
+/** Adds lines to the start of each conversation of `month`. */
+function withLines(world, lines, days = 15) {
+  for (let day = 1; day <= days; day++) {
+    const file = `~/.claude/projects/p/${world.dir.length}-day-${day}.jsonl`;
+    world.write(file, jsonLines(lines) + world.read(file));
+  }
+}
+
+const attached = (attachment) => ({ type: 'attachment', attachment });
+
+test("where a transcript lists what was offered, that list decides, whatever the files' age", async () => {
+  const world = user();
+  world.skill('unlisted');
+  world.month();
+  world.skill('listed');
+  withLines(world, [
+    attached({ type: 'skill_listing', content: '- listed: Use it.\n- other' }),
+    { type: 'api-request-shape', shape: { tools: [{ name: 'Bash' }, { name: 'Workflow' }] } },
+  ]);
+  expect(await world.kinds('skill:listed', 'skill:unlisted', 'tool:Workflow', 'tool:ScheduleWakeup')).toEqual([
+    'unused',
+    undefined,
+    'unused',
+    'tradeoff',
+  ]);
+});
+
+test('days on a version that lacked a tool do not count', async () => {
+  const world = user();
+  world.month();
+  withLines(world, [{ type: 'system', version: '2.1.100' }]);
+  world.turn([], { version: '2.1.358', start: Date.now() - 1000_000 });
+  expect(await world.kinds('tool:Workflow')).toEqual(['tradeoff']);
+});
+
+test('a typed command, a resource, the main agent and a front matter each keep their thing', async () => {
+  const world = user();
+  world.configure(['idle', 'docs', 'attached', 'depot']);
+  for (const name of ['idle', 'chief', 'default', 'helper'])
+    world.write(`~/.claude/agents/${name}.md`, listedText(name));
+  world.write('~/.claude/settings.json', { agent: 'default' });
+  world.skill('forked', '', 'context: fork\nagent: helper\nallowed-tools: mcp__depot__*, Workflow\n');
+  world.month();
+  world.turn([], {}, 'Read @docs:file://guide.md first.');
+  // A forked skill leaves no turn in its own conversation.
+  const lines = [
+    { type: 'agent-setting', agentSetting: 'chief' },
+    attached({ type: 'mcp_resource', server: 'attached' }),
+  ];
+  world.write('~/.claude/projects/p/typed.jsonl', jsonLines([...lines, ...claudeLines([{ prompt: '/forked now' }])]));
+  const { changes } = await world.plan();
+  const unused = changes.flatMap(({ id, kind }) =>
+    kind === 'unused' && /^(server|agent):|forked|Workflow/.test(id) ? id : [],
+  );
+  expect(unused.sort()).toEqual(['agent:idle', 'server:idle']);
+});
+
+test("use in a worktree keeps the project's skill, also once the worktree is gone, and use elsewhere does not", async () => {
+  const world = user();
+  for (const name of ['jam', 'tea', 'pie']) world.write(`.claude/skills/${name}/SKILL.md`, listedText(name));
+  world.write('.git/worktrees/tree/HEAD', '');
+  world.write('../tree/.git', `gitdir: ${world.path('.git/worktrees/tree')}\n`);
+  world.write('../other/.git/HEAD', '');
+  world.month();
+  for (const [skill, folder] of [
+    ['jam', '../tree'],
+    ['tea', '../removed'],
+    ['pie', '../other'],
+  ])
+    world.turn([{ tool: 'Skill', args: { skill } }], { cwd: world.path(folder) });
+  expect(await world.kinds('skill:jam', 'skill:tea', 'skill:pie')).toEqual([undefined, undefined, 'unused']);
+});
+
+test('a torn transcript proves nothing, what its torn line names is kept, and an unreadable one stops all', async () => {
+  const world = user();
+  world.month({ days: 16 });
+  const tear = (day, text) =>
+    appendFileSync(world.path(`~/.claude/projects/p/${world.dir.length}-day-${day}.jsonl`), text);
+  tear(1, '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"ScheduleWakeup","inp');
+  expect(await world.kinds('tool:Workflow', 'tool:ScheduleWakeup')).toEqual(['unused', undefined]);
+  const garbled = world.write('~/.claude/projects/p/garbled.jsonl', '\0\0\0\0');
+  expect(await world.kinds('tool:Workflow')).toEqual(['tradeoff']);
+  rmSync(garbled);
+  expect(await world.kinds('tool:Workflow')).toEqual(['unused']);
+  for (const day of [2, 3, 4, 5]) tear(day, '{"type":');
+  expect(await world.kinds('tool:Workflow')).toEqual(['tradeoff']);
+});
