@@ -65,8 +65,9 @@ describe('what counts as unused', () => {
     world.write('~/.claude/skills/rollback/SKILL.md', skillText('rollback with a long description'));
     world.write('CLAUDE.md', 'In an outage, use the `rollback` skill.');
     writeHistory(world, 'claude-code', BASH);
-    const offered = Object.keys(await world.kinds());
-    expect(offered.filter((id) => /^plugin:|rollback/.test(id))).toEqual(['plugin:idle@market']);
+    const offered = Object.entries(await world.kinds({ apply: ['plugin:*'] }));
+    // The person could no longer type its skill.
+    expect(offered.filter(([id]) => /^plugin:|rollback/.test(id))).toEqual([['plugin:idle@market', 'tradeoff']]);
   });
 
   test('no change switches off the shell, reading, writing, editing, searching or skill loading', async () => {

@@ -23,14 +23,18 @@ const listedText = (name, body = '', fields = '') =>
 
 function user(host = 'claude-code') {
   const world = project();
+  // Codex would keep the tools of a newer model behind its search, where they cost next to nothing.
+  const settings = host === 'codex' ? { model: 'local-27b' } : {};
   function configure(names) {
     const tools = manyTools(4, 200);
     const servers = Object.fromEntries(names.map((name, i) => [name, replayServer(world, `s${i}`, { tools })]));
-    for (const [file, content] of Object.entries(DRIVERS[host].files(servers, {}, world.dir)))
+    for (const [file, content] of Object.entries(DRIVERS[host].files(servers, settings, world.dir)))
       world.write(file, content);
   }
   configure([]);
-  const plan = async () => (await tune({ dir: world.dir, env: world.env, hosts: [host], trust: true })).hosts[0];
+  const plan = async () =>
+    (await tune({ dir: world.dir, env: world.env, hosts: [host], trust: true, skip: ['gateway'], apply: ['skill:*'] }))
+      .hosts[0];
   let sessions = 0;
   return {
     ...world,
