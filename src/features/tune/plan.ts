@@ -5,7 +5,6 @@ import type { Finding } from '../../core/findings.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { versionOf } from '../../hosts/versions.ts';
-import { plural } from '../../render/terminal.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { type Counters, gatewayCatalogs } from '../audit/gateway-bill.ts';
 import { asVersion } from '../audit/probe/release.ts';
@@ -81,9 +80,10 @@ export async function observeHost(
 }
 
 function historyNotes(id: string, { user }: HostHistory): Finding[] {
-  if (user.unreadable > 0) {
-    const message = `${plural(user.unreadable, 'recent transcript')} cannot be read. Anything may have been used there, so nothing is called unused.`;
-    return [{ rule: 'unreadable-history', severity: 'info', message }];
+  const [path] = user.unreadable;
+  if (path !== undefined) {
+    const message = 'This transcript cannot be read. Anything may have been used there, so nothing is called unused.';
+    return [{ rule: 'unreadable-history', severity: 'info', path, message, fix: 'Mend or delete it.' }];
   }
   if (!hostNamed(id).loadTranscripts || isEnough(user.recent)) return [];
   return [{ rule: 'too-little-history', severity: 'info', message: tooLittleHistory(user.recent) }];

@@ -22,8 +22,8 @@ export interface Witnesses {
   recent: HistorySize;
   /** Those of them on which a thing was offered. */
   offered(thing: Offered): HistorySize;
-  /** Recent transcripts that cannot be read, in which anything may have been used. */
-  unreadable: number;
+  /** The paths of recent transcripts that cannot be read, in which anything may have been used. */
+  unreadable: readonly string[];
 }
 
 /** Turns by day. */
@@ -48,11 +48,11 @@ export function witnessesOf(
 ): Witnesses {
   const firstDay = dayOf(now) - RECENT_DAYS;
   const used = new Map<string, number>();
-  let unreadable = 0;
+  const unreadable = new Set<string>();
   for (const { used: keys, turns, damage } of [...threads, ...maybe]) {
     const [day = dayOf(now)] = turns.keys();
     for (const key of keys) used.set(key, Math.min(day, used.get(key) ?? day));
-    if (damage?.isUnreadable && dayOf(damage.at) >= firstDay) unreadable++;
+    if (damage?.isUnreadable && dayOf(damage.at) >= firstDay) unreadable.add(damage.path);
   }
 
   const recent: Days = new Map();
@@ -91,5 +91,5 @@ export function witnessesOf(
     return sizeOf(days);
   }
 
-  return { used, recent: sizeOf(recent), offered, unreadable };
+  return { used, recent: sizeOf(recent), offered, unreadable: [...unreadable] };
 }

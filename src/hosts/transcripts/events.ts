@@ -124,6 +124,7 @@ export interface Thread {
 }
 
 export interface Damage {
+  path: string;
   /** When the transcript last changed. */
   at: number;
   /** The names of tools, skills and subagents that stand in its torn lines. */

@@ -59,7 +59,7 @@ function ifUnused({ setup, history }: Facts, offer: Offer, loss: Loss, off: Swit
   const [least] = things
     .map(witnesses.offered)
     .sort((a, b) => Number(isEnough(a)) - Number(isEnough(b)) || a.days - b.days);
-  const isProved = least !== undefined && isEnough(least) && unreadable === 0;
+  const isProved = least !== undefined && isEnough(least) && unreadable.length === 0;
   if (!isProved && doubt === undefined) return [];
   const personLoses = setting.givesUp ?? loss.personLoses;
   return [

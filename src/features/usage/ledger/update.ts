@@ -58,7 +58,9 @@ export async function updateLedger(
     let stamp = `${version} ${bytes} ${modifiedAt} ${changedAt ?? ''}`;
     if (old?.stamp === stamp) return old;
     const tornNames = new Set<string>();
+    let torn = 0;
     const onTorn = (text: string) => {
+      torn++;
       for (const name of namesInTorn(text)) tornNames.add(name);
     };
     Object.assign(source, newSource(host), { onTorn });
@@ -72,8 +74,14 @@ export async function updateLedger(
     }
     if (source.skipped > 0 || stamp === UNFINISHED) {
       const isUnreadable =
-        stamp === UNFINISHED || source.skipped > source.read + source.ignored || tornNames.size > MOST_TORN_NAMES;
-      recording.note({ kind: 'damage', at: modifiedAt, names: [...tornNames].slice(0, MOST_TORN_NAMES), isUnreadable });
+        stamp === UNFINISHED || torn > source.read + source.ignored || tornNames.size > MOST_TORN_NAMES;
+      recording.note({
+        kind: 'damage',
+        path,
+        at: modifiedAt,
+        names: [...tornNames].slice(0, MOST_TORN_NAMES),
+        isUnreadable,
+      });
     }
     const { summary, content } = recording.finish(source);
     if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) return old;
