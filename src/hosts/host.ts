@@ -60,6 +60,17 @@ export interface HistoryHabits {
   resultCap?: number;
 }
 
+export interface HeldBackTool {
+  server: string;
+  tool: ToolDefinition;
+}
+
+/** What stands in for all the tools that a host holds back: a text for each, in order, and the tokens around those. */
+export interface HeldBack {
+  texts: string[];
+  around: number;
+}
+
 /** How a host puts things into a request. */
 export interface Wording {
   /** Its own prompt and tools. Empty for a host that was never measured. */
@@ -74,8 +85,7 @@ export interface Wording {
   drops?(tool: ToolDefinition): { reason: string; faulty?: true } | undefined;
   /** Tokens of its own words in each tool. */
   addedToEachTool?: number;
-  /** What stands in for a tool that is held back. */
-  deferredTool?(server: string, tool: ToolDefinition): string;
+  heldBack?(tools: readonly HeldBackTool[]): HeldBack;
   /** Whether a tool stays loaded though the host has a tool search. */
   alwaysLoads?(tool: ToolDefinition, server: HostServer | undefined): boolean;
   /** What it says of a server as a whole; `instructions` may be empty. */
@@ -121,6 +131,10 @@ export interface Host {
   name: string;
   /** The version whose requests it was held against. Absent where only its documentation is known. */
   seenOn?: string;
+  /** The same for its other major versions. */
+  alsoSeenOn?: readonly string[];
+  /** The version that last wrote its files, for when it is not on the PATH. */
+  storedVersion?(site: Site): Promise<string | undefined>;
   /** Where it looks for settings, weakest first. */
   locations(site: Site): ConfigLocation[];
   /** Other files and folders that a user of this host would have. One outside the project shows that it is installed. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../core/json.ts';
 import type { Measuring } from './measuring.ts';
+import type { ModelReply } from './model-apis/model-api.ts';
 import type { HostSetup, Setting } from './setup.ts';
 
 export const DUMMY_KEY = 'tare-probe-dummy-key';
@@ -33,4 +34,8 @@ export interface Probing {
   launch(run: ProbeRun): ProbeLaunch;
   /** How `tune` measures a version that tare has no table of. */
   measuring?: Measuring;
+  /** A call that only reads this file. Absent where tare cannot make it run a new hook. */
+  readCall?(path: string, setup: HostSetup): ModelReply['call'];
+  /** Whether its first request goes out before its servers have connected. */
+  serversJoinLate?(setup: HostSetup): boolean;
 }

@@ -25,6 +25,8 @@ export interface Site {
   planned?: ReadonlyMap<string, string>;
   /** By the host's id. A host that is not here is taken to be the version in its `seenOn`. */
   releases?: Readonly<Record<HostId, HostRelease>>;
+  /** The profile that it is started with, for a host that has profiles. */
+  profile?: string;
 }
 
 /** `local` is the user's own setting for one project. `managed` is an administrator's. */
@@ -154,6 +156,8 @@ export interface ToolSearch {
   state: 'on' | 'off' | 'absent';
   /** With `on`: it defers only where the definitions take more than this share of the window. */
   aboveShare?: number;
+  /** With `on`: it defers only where the servers have more tools than this. */
+  aboveCount?: number;
   /** The setting that changed the default, with what it does in words. */
   setBy?: Setting & { reason: string; fix: string };
 }

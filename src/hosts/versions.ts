@@ -1,3 +1,4 @@
+import type { Host } from './host.ts';
 import type { HostSetup } from './setup.ts';
 
 const numbersOf = (version: string) => (/\d+(?:\.\d+)*/.exec(version)?.[0] ?? '0').split('.').map(Number);
@@ -20,4 +21,17 @@ export const versionOf = ({ host, site }: Pick<HostSetup, 'host' | 'site'>): str
 export function isAtLeast(setup: Pick<HostSetup, 'host' | 'site'>, least: string): boolean {
   const version = versionOf(setup);
   return version === undefined || compareVersions(version, least) >= 0;
+}
+
+/**
+ * The version that tare was held against and that is nearest to the user's. It is a guess where they differ in the major
+ * version.
+ */
+export function seenVersion(host: Host, site: HostSetup['site']): { seenOn?: string; unknown?: string } {
+  const version = versionOf({ host: host.id, site });
+  if (version === undefined || host.seenOn === undefined) return { seenOn: host.seenOn };
+  const [major = 0] = numbersOf(version);
+  const seen = [host.seenOn, ...(host.alsoSeenOn ?? [])];
+  const seenOn = seen.findLast((each) => compareVersions(each, `${major + 1}`) < 0) ?? host.seenOn;
+  return { seenOn, unknown: numbersOf(seenOn)[0] === major ? undefined : version };
 }

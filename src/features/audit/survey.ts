@@ -14,6 +14,7 @@ import { type GatewayCall, gatewayCallOf } from '../../hosts/gateway-entry.ts';
 import { launchOf } from '../../hosts/launch.ts';
 import { asWritten } from '../../hosts/reading/templates.ts';
 import { discoverHost, GENERIC_HOST, HOSTS, hostNamed, isPresent } from '../../hosts/registry.ts';
+import { withReleases } from '../../hosts/releases.ts';
 import type { HostServer, HostSetup, Site } from '../../hosts/setup.ts';
 import type { BillFinding } from './bill.ts';
 import { type Listed, type ListingOptions, listAll, timeToList, type Wanted } from './listing.ts';
@@ -31,6 +32,8 @@ export interface SurveyOptions extends ConsentOptions, ListingOptions {
   config?: string;
   /** The model that each host is taken to run, over the one in its settings. */
   model?: string;
+  /** The profile that a host is started with, where it has profiles. */
+  profile?: string;
 }
 
 /** A tare.yaml, with what its servers offer. */
@@ -153,9 +156,9 @@ async function addHost(work: SurveyState, id: string): Promise<void> {
   host.catalogs.push(...(work.saved ?? []).filter((catalog) => !behind.has(catalog)));
 }
 
-function siteOf({ dir = '.', env, from }: SurveyOptions): Site {
+function siteOf({ dir = '.', env, from, profile }: SurveyOptions): Site {
   if (statSync(dir, { throwIfNoEntry: false })?.isDirectory())
-    return { dir: realpathSync(dir), env, platform: process.platform };
+    return { dir: realpathSync(dir), env, platform: process.platform, profile };
   const next = from?.length
     ? 'Each file of saved tools needs its own --from.'
     : 'To weigh a file of saved tools, use --from.';
@@ -176,7 +179,9 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
   if (options.from?.length) work.saved = readSaved(options.from, work.findings);
 
   const found = work.saved ? [GENERIC_HOST] : HOSTS.filter((host) => isPresent(host, site)).map(({ id }) => id);
-  for (const id of named.length > 0 ? named : found) await addHost(work, id);
+  const ids = named.length > 0 ? named : found;
+  work.site = await withReleases(site, ids.map(hostNamed), options.signal);
+  for (const id of ids) await addHost(work, id);
 
   // A tare.yaml that no host starts is billed to the generic host.
   const { config } = work;

@@ -51,16 +51,22 @@ function wordTools(setup: HostSetup, wording: Wording, catalogs: readonly Server
 
 function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly ServerCatalog[], counter: Counter) {
   const servers = wordTools(setup, wording, catalogs, counter);
-  const { state, aboveShare = 0 } = setup.toolSearch;
-  const deferrable = servers
-    .flatMap(({ tools }) => tools)
-    .reduce((sum, tool) => sum + (tool.pinned ? 0 : tool.whole), 0);
-  const defers = state === 'on' && deferrable >= aboveShare * (wording.window ?? 0);
+  const { state, aboveShare = 0, aboveCount = -1 } = setup.toolSearch;
+  const offered = servers.flatMap(({ server, tools }) =>
+    tools.filter(({ denial }) => !denial).map((tool) => ({ server, ...tool })),
+  );
+  const deferrable = offered.filter(({ pinned }) => !pinned);
+  const weight = deferrable.reduce((sum, { whole }) => sum + whole, 0);
+  const defers = state === 'on' && offered.length > aboveCount && weight >= aboveShare * (wording.window ?? 0);
+  const held = defers ? deferrable : [];
+  const { texts = [], around = 0 } =
+    wording.heldBack?.(held.map(({ server, definition }) => ({ server, tool: definition }))) ?? {};
+  const standIns = new Map(held.map(({ worded }, i) => [worded, texts[i]]));
 
   const charges = servers.flatMap(({ server, plugin, tools, instructions = '' }): Charge[] => {
     const toolCharges = tools.map(({ definition, worded, denial, whole, pinned }): Charge => {
       const loading: Loading = denial ? 'off' : defers && !pinned ? 'deferred' : 'sent';
-      const text = loading === 'deferred' ? (wording.deferredTool?.(server, definition) ?? '') : undefined;
+      const text = loading === 'deferred' ? (standIns.get(worded) ?? '') : undefined;
       const item: BillItem = {
         kind: 'tool',
         server,
@@ -92,7 +98,8 @@ function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly Se
       { item: { kind: 'instructions', server, plugin, name: server, tokens, everyTurn, ifLoaded, loading }, text },
     ];
   });
-  return { charges, defers };
+  const catalogue = held.length > 0 && around > 0 ? [{ name: 'tool catalogue', everyTurn: around }] : [];
+  return { charges, defers, catalogue };
 }
 
 function listedCharges({ listed }: HostSetup, wording: Wording, counter: Counter): Charge[] {
@@ -165,6 +172,7 @@ export function chargesOf(setup: HostSetup, catalogs: readonly ServerCatalog[], 
   const loaded = wording.own({ defers: false, hasServers, hasResources });
   const charges = [
     ...wording.own({ defers: servers.defers, hasServers, hasResources }).map((load, i) => ownCharge(load, loaded[i])),
+    ...servers.catalogue.map((load) => ownCharge(load, undefined)),
     ...servers.charges,
     ...listedCharges(setup, wording, counter),
     ...memoryCharges(setup, wording, counter),

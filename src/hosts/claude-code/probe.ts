@@ -11,6 +11,8 @@ export const claudeCodeProbing: Probing = {
   command: 'claude',
   measuring: claudeCodeMeasuring,
 
+  readCall: (path) => ({ name: 'Read', args: { file_path: path } }),
+
   obstacle: ({ files }) =>
     files
       .filter(({ scope }) => scope === 'managed')

@@ -76,7 +76,7 @@ export function wording(setup: HostSetup): Wording {
       return { name: toolName(server, tool.name), description: description.slice(0, LONGEST_DESCRIPTION), inputSchema };
     },
     drops: (tool) => forAppsOnly(tool) ?? rejection(tool.inputSchema),
-    deferredTool: (server, { name }) => `${toolName(server, name)}\n`,
+    heldBack: (tools) => ({ texts: tools.map(({ server, tool }) => `${toolName(server, tool.name)}\n`), around: 0 }),
     alwaysLoads: ({ _meta }, server) => _meta?.['anthropic/alwaysLoad'] === true || server?.entry.alwaysLoad === true,
     server: (server, instructions) => instructions && `## ${server}\n${instructions.slice(0, LONGEST_DESCRIPTION)}\n\n`,
     listings: (files) => listings(setup, files),

@@ -62,7 +62,7 @@ export const cursor: Host = {
   wording: () => ({
     ...plainWording(toolName),
     hides: isForUserOnly,
-    deferredTool: (_server, { name }) => `${name}\n`,
+    heldBack: (tools) => ({ texts: tools.map(({ tool }) => `${tool.name}\n`), around: 0 }),
   }),
   skillRules: { memoryFiles: ['.cursor/rules/*.md', '.cursor/rules/*.mdc'], fields: ['disable-model-invocation'] },
   loadInstaller: async () => (await import('./installer.ts')).cursorInstaller,

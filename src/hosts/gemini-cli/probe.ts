@@ -37,6 +37,7 @@ function mirrorHome(site: Site, home: string): void {
 export const geminiCliProbing: Probing = {
   command: 'gemini',
   measuring: geminiCliMeasuring,
+  readCall: (path) => ({ name: 'read_file', args: { file_path: path } }),
 
   obstacle({ files }) {
     const stronger = files.filter(({ scope }) => scope !== 'user');

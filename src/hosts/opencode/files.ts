@@ -18,7 +18,7 @@ import { inHome, projectFolders, resolveFrom, withSlashes } from '../reading/pla
 import type { Reader } from '../reading/reader.ts';
 import { asObject, asText, asTexts, firstOfEach, isOn } from '../reading/values.ts';
 import type { ListedFile, MemoryFile, Site } from '../setup.ts';
-import { isDenied, ownFolders, permissions, searchedFolders, userFolder } from './settings.ts';
+import { isDenied, isVersion2, ownFolders, permissions, searchedFolders, userFolder } from './settings.ts';
 
 const readsClaudes = ({ env }: Site, what: 'SKILLS' | 'PROMPT') =>
   !isOn(env.OPENCODE_DISABLE_CLAUDE_CODE) && !isOn(env[`OPENCODE_DISABLE_CLAUDE_CODE_${what}`]);
@@ -28,7 +28,7 @@ const BUILT_IN_AGENTS = ['build', 'plan', 'general', 'explore', 'title', 'summar
 /** Subagents that are defined in a settings file, strongest first. */
 const configuredAgents = ({ files }: Reader): ListedFile[] =>
   files.toReversed().flatMap(({ value, path, scope }) =>
-    Object.entries(asObject(value.agent))
+    Object.entries({ ...asObject(value.agent), ...asObject(value.agents) })
       .filter(([name]) => !BUILT_IN_AGENTS.includes(name))
       .map(([name, fields]): ListedFile => {
         const frontMatter = asObject(fields);
@@ -39,12 +39,14 @@ const configuredAgents = ({ files }: Reader): ListedFile[] =>
 
 export function findListed(reader: Reader): ListedFile[] {
   const { site } = reader;
+  const isSecond = isVersion2(site);
   const own: ScopedFolder[] = [...ownFolders(site).toReversed(), { path: userFolder(site), scope: 'user' }];
   const either = (name: string) => [...below(own, `${name}s`), ...below(own, name)];
-  const foreign = isOn(site.env.OPENCODE_DISABLE_EXTERNAL_SKILLS)
-    ? []
-    : ['.agents', ...(readsClaudes(site, 'SKILLS') ? ['.claude'] : [])];
-  const named = valuesOf(reader.files, 'skills', 'paths')
+  const foreign =
+    !isSecond && isOn(site.env.OPENCODE_DISABLE_EXTERNAL_SKILLS)
+      ? []
+      : ['.agents', ...(readsClaudes(site, 'SKILLS') ? ['.claude'] : [])];
+  const named = [...valuesOf(reader.files, 'skills', 'paths'), ...valuesOf(reader.files, 'skills')]
     .flatMap(({ value }) => asTexts(value))
     .map((path): ScopedFolder => ({ path: resolveFrom(site, site.dir, path), scope: 'project' }));
   const skillFolders = [
@@ -53,7 +55,7 @@ export function findListed(reader: Reader): ListedFile[] {
     ...below(inProjectAndHome(reader, searchedFolders(site), foreign), 'skills'),
   ];
   const files = distinctNames([
-    ...skillsIn(reader, skillFolders).filter(({ frontMatter }) => frontMatter.name),
+    ...skillsIn(reader, skillFolders).filter(({ frontMatter }) => isSecond || frontMatter.name),
     ...filesAs(reader, 'agent', either('agent')),
     ...filesAs(reader, 'command', either('command')),
   ]);
@@ -65,7 +67,8 @@ export function findListed(reader: Reader): ListedFile[] {
       const { kind, name, frontMatter } = file;
       if (isDenied(rules, kind === 'agent' ? 'task' : 'skill', name)) return 'a permission denies it';
       if (kind !== 'agent') return typedByUser(file) || withoutDescription(file);
-      return (frontMatter.mode === 'primary' || frontMatter.disable === true) && 'it is no subagent, or is disabled';
+      const { mode = isSecond ? 'primary' : 'all', disable, disabled } = frontMatter;
+      return (mode === 'primary' || disable === true || disabled === true) && 'it is no subagent, or is disabled';
     },
   );
 }
@@ -90,9 +93,10 @@ function instructionFiles(reader: Reader, pattern: string): string[] {
 
 export function findMemory(reader: Reader): MemoryFile[] {
   const { site } = reader;
-  const claudes = readsClaudes(site, 'PROMPT');
+  const isSecond = isVersion2(site);
+  const claudes = !isSecond && readsClaudes(site, 'PROMPT');
   const user = [join(userFolder(site), 'AGENTS.md'), ...(claudes ? [inHome(site, '.claude', 'CLAUDE.md')] : [])];
-  const project = ['AGENTS.md', ...(claudes ? ['CLAUDE.md'] : []), 'CONTEXT.md']
+  const project = ['AGENTS.md', ...(claudes ? ['CLAUDE.md'] : []), ...(isSecond ? [] : ['CONTEXT.md'])]
     .map((name) => memoryAt(reader, 'project', ...searchedFolders(site).map((folder) => join(folder, name))))
     .find((files) => files.length > 0);
   const named = reader.files.flatMap(({ value, scope }) =>

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
 import { parseJsonFile } from '../../core/json-file.ts';
 import {
@@ -13,9 +13,9 @@ import {
 } from '../headless.ts';
 import { inHome } from '../reading/places.ts';
 import { asObject, asText, mergeDeep } from '../reading/values.ts';
-import { permissions, userFolder } from './settings.ts';
+import { isVersion2, permissions, runCommand, userFolder } from './settings.ts';
 
-const KEPT_SETTINGS = ['model', 'small_model', 'provider', 'enabled_providers', 'disabled_providers'];
+const KEPT_SETTINGS = ['model', 'small_model', 'provider', 'providers', 'enabled_providers', 'disabled_providers'];
 const OWN_FILES = [
   'AGENTS.md',
   ...['skill', 'agent', 'command', 'plugin', 'tool'].flatMap((name) => [name, `${name}s`]),
@@ -59,11 +59,14 @@ export const opencodeHeadless: Headless = {
   launch(run) {
     const { setup, home, inherit, model } = run;
     const { site } = setup;
-    const [config, data] = [dirname(userFolder(site)), site.env.XDG_DATA_HOME || inHome(site, '.local', 'share')];
+    const [config, data] = [
+      site.env.XDG_CONFIG_HOME || inHome(site, '.config'),
+      site.env.XDG_DATA_HOME || inHome(site, '.local', 'share'),
+    ];
     const memory = inherit ? '' : projectMemory(setup);
     return {
       // With no title, it asks a model for one.
-      args: ['run', '--format=json', '--title=trial', ...(model ? [`--model=${model}`] : [])],
+      args: [...runCommand(site), '--format=json', '--title=trial', ...(model ? [`--model=${model}`] : [])],
       env: {
         XDG_CONFIG_HOME: join(home, 'config'),
         XDG_DATA_HOME: join(home, 'data'),
@@ -72,6 +75,7 @@ export const opencodeHeadless: Headless = {
         OPENCODE_DATA_DIR: undefined,
         OPENCODE_DB: undefined,
         // It reads ~/.opencode whatever the other variables say.
+        ...(isVersion2(site) && { OPENCODE_CONFIG_DIR: undefined }),
         ...(!inherit && { ...ONLY_WHAT_IS_NAMED, OPENCODE_TEST_HOME: home }),
       },
       files: {

@@ -5,6 +5,12 @@ import { textOf, textResult } from '../../core/tools.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
 import { patchedFiles } from '../hooks/patched-files.ts';
 
+/** Their names in version 1 and in version 2. */
+export const RENAMED_TOOLS = [
+  ['bash', 'shell'],
+  ['task', 'subagent'],
+  ['apply_patch', 'patch'],
+];
 const READS = new Set(['read', 'grep', 'glob', 'list', 'webfetch', 'websearch', 'skill', 'lsp']);
 const isShell = (tool: unknown) => tool === 'bash' || tool === 'shell';
 
@@ -13,11 +19,7 @@ export const opencodeHooks: HookDialect = {
   gateFields: {},
   onWindows: inPowerShell,
   fits: () => true,
-  renamed: [
-    ['bash', 'shell'],
-    ['task', 'subagent'],
-    ['apply_patch', 'patch'],
-  ],
+  renamed: RENAMED_TOOLS,
 
   describe: (tool, { command, filePath, patchText, name }) => ({
     reads: READS.has(tool),

@@ -4,12 +4,15 @@ import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
 import { asObject, mergeDeep } from '../reading/values.ts';
 import { opencodeMeasuring } from './measuring.ts';
+import { isVersion2, runCommand } from './settings.ts';
 
 const PROVIDER = 'tare-probe';
 
 export const opencodeProbing: Probing = {
   command: 'opencode',
   measuring: opencodeMeasuring,
+  readCall: (path, { site }) => ({ name: 'read', args: isVersion2(site) ? { path } : { filePath: path } }),
+  serversJoinLate: ({ site, servers }) => isVersion2(site) && servers.some(({ off }) => !off),
 
   obstacle: ({ files }) =>
     strongest(
@@ -29,7 +32,7 @@ export const opencodeProbing: Probing = {
       snapshot: false,
     });
     return {
-      args: ['run', `--model=${PROVIDER}/${model}`, '--title', 'probe', prompt],
+      args: [...runCommand(setup.site), `--model=${PROVIDER}/${model}`, '--title', 'probe', prompt],
       env: {
         OPENCODE_CONFIG_CONTENT: stringifyJson(config),
         OPENCODE_DB: ':memory:',

@@ -13,8 +13,12 @@ const COMPACTION_RESERVE = 32_000;
 const legal = (name: string) => name.replace(/[^\w-]/g, '_');
 export const toolName = (server: string, tool: string): string => `${legal(server)}_${legal(tool)}`;
 
+/** What its prompt goes by. */
+export const modelFamily = (model = 'other'): string =>
+  /gpt-.*codex/.test(model) ? 'gpt-5-codex' : model.slice(model.indexOf('/') + 1);
+
 function ownLoad(setup: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
-  const { model = 'other', files } = setup;
+  const { model, files } = setup;
   const table = tableOf(setup, MEASURED);
   const rules = permissions(files);
   const switches = switchesOf(table, {
@@ -26,8 +30,7 @@ function ownLoad(setup: HostSetup, { hasResources }: RequestFacts): OwnLoad[] {
       return isDenied(rules, 'task', name) || strongest(files, 'agent', name, 'disable')?.value === true;
     },
   });
-  const family = /gpt-.*codex/.test(model) ? 'gpt-5-codex' : model.slice(model.indexOf('/') + 1);
-  return measuredLoad(table, measuredModel(table, family), switches);
+  return measuredLoad(table, measuredModel(table, modelFamily(model)), switches);
 }
 
 export function historyHabits({ window, files }: HostSetup): HistoryHabits {

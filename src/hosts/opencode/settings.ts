@@ -1,14 +1,26 @@
 import { join, resolve } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { isObject, type Json, valueAt } from '../../core/json.ts';
-import { hooksOffBy, settingAt, strongest } from '../reading/config-file.ts';
+import { hooksOffBy, settingAt, strongest, valuesOf } from '../reading/config-file.ts';
 import type { ScopedFolder } from '../reading/listed.ts';
 import { foldersDown, inHome, projectRoot, systemFolder } from '../reading/places.ts';
-import { asText, isOn } from '../reading/values.ts';
+import { asObject, asText, isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Setting, Site, ToolRule } from '../setup.ts';
+import { compareVersions, versionOf } from '../versions.ts';
+import { RENAMED_TOOLS } from './hooks.ts';
 
-/** The same on every platform. */
-export const userFolder = (site: Site): string => join(site.env.XDG_CONFIG_HOME || inHome(site, '.config'), 'opencode');
+/** Both major versions take the same files, so only the program tells them apart. */
+export const isVersion2 = (site: Site): boolean =>
+  compareVersions(versionOf({ host: 'opencode', site }) ?? '1', '2') >= 0;
+
+/** Version 2 would hand the run to a background service, which has neither its variables nor its lifetime. */
+export const runCommand = (site: Site): string[] => (isVersion2(site) ? ['run', '--standalone'] : ['run']);
+
+/** The same on every platform. Version 1 reads the folder that the variable names beside its usual one. */
+export function userFolder(site: Site): string {
+  const { OPENCODE_CONFIG_DIR: chosen, XDG_CONFIG_HOME: configs } = site.env;
+  return chosen && isVersion2(site) ? resolve(site.dir, chosen) : join(configs || inHome(site, '.config'), 'opencode');
+}
 
 /** Outside a repository it looks all the way up. */
 export const searchedFolders = (site: Site): string[] =>
@@ -72,18 +84,38 @@ function permissionsAt(files: readonly ConfigFile[], keys: string[]): Permission
   return [...merged.values()];
 }
 
+/** Version 2 also takes a list of rules. */
+const listedPermissions = (files: readonly ConfigFile[], keys: string[]): Permission[] =>
+  valuesOf(files, ...keys).flatMap(({ value, at }) =>
+    [value].flat().flatMap((rule) => {
+      const { action: tool, resource, effect } = asObject(rule);
+      const action = actionOf(effect);
+      return action && typeof tool === 'string' ? { tool, subject: asText(resource) ?? '*', action, at } : [];
+    }),
+  );
+
 /** Those of the top level, then those of the agent that it starts with. The last that matches decides. */
 export function permissions(files: readonly ConfigFile[]): Permission[] {
-  const agent = ['agent', asText(strongest(files, 'default_agent')?.value) ?? 'build'];
-  return [[], agent].flatMap((keys) => ['tools', 'permission'].flatMap((key) => permissionsAt(files, [...keys, key])));
+  const agent = asText(strongest(files, 'default_agent')?.value) ?? 'build';
+  const tables = (...keys: string[]) => ['tools', 'permission'].flatMap((key) => permissionsAt(files, [...keys, key]));
+  return [
+    ...tables(),
+    ...listedPermissions(files, ['permissions']),
+    ...tables('agent', agent),
+    ...listedPermissions(files, ['agents', agent, 'permissions']),
+  ];
 }
 
+/** Version 2 takes a rule on a tool that it renamed under either name. */
+const namesTool = ({ tool: glob }: Permission, tool: string) =>
+  (RENAMED_TOOLS.find((names) => names.includes(tool)) ?? [tool]).some((name) => matchesGlob(glob, name));
+
 export const isDenied = (rules: readonly Permission[], tool: string, subject: string): boolean =>
-  rules.findLast((rule) => matchesGlob(rule.tool, tool) && matchesGlob(rule.subject, subject))?.action === 'deny';
+  rules.findLast((rule) => namesTool(rule, tool) && matchesGlob(rule.subject, subject))?.action === 'deny';
 
 /** A tool is not sent at all where its last rule denies every use of it. */
 export function isRemoved(rules: readonly Permission[], tool: string): boolean {
-  const last = rules.findLast((rule) => matchesGlob(rule.tool, tool));
+  const last = rules.findLast((rule) => namesTool(rule, tool));
   return last?.action === 'deny' && last.subject === '*';
 }
 

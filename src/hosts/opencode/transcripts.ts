@@ -70,12 +70,13 @@ function readSession(db: SqliteReader, tables: ReadonlySet<string>, session: Ses
   const rowsOf = (table: string) =>
     tables.has(table) ? db.rows(`SELECT * FROM ${table} WHERE session_id = ? ORDER BY rowid`, session.id) : [];
   const messages = new Map<string, Message>();
+  // Version 2 copies the conversations of version 1 under the same ids, and either may go on with them.
   for (const table of ['message', 'session_message']) {
-    // A version that writes both tables writes the same conversation to each.
-    if (messages.size > 0) break;
+    const times = new Set([...messages.values()].map(({ at }) => at));
     for (const { id, type, time_created, data } of rowsOf(table)) {
       visitRecord(String(data), reading.source, (whole) => {
         const message = messageOf(String(id), { role: stringOf(type), ...whole }, amountOf(time_created));
+        if (messages.has(message.id) || times.has(message.at)) return 'ignored';
         messages.set(message.id, message);
         return message.isCounted ? 'read' : 'skipped';
       });
@@ -105,19 +106,24 @@ function changesOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, {
   return changes;
 }
 
-async function readDatabase(path: string, reading: Reading): Promise<void> {
+async function inDatabase(path: string, use: (db: SqliteReader, tables: ReadonlySet<string>) => unknown) {
   const db = await (await import('../../store/sqlite.ts')).readSqlite(path);
   try {
-    const tables = tablesOf(db);
+    await use(db, tablesOf(db));
+  } finally {
+    db.close();
+  }
+}
+
+function readDatabase(path: string, reading: Reading): Promise<void> {
+  return inDatabase(path, async (db, tables) => {
     const changes = changesOf(db, tables);
     const transcripts = [...sessionsOf(db, tables).values()].map((session) => {
       const { modifiedAt = 0, bytes = 0 } = changes.get(session.id) ?? {};
       return { path, part: session.id, modifiedAt, bytes, session };
     });
     await reading.readApart(transcripts, ({ session }) => readSession(db, tables, session, reading));
-  } finally {
-    db.close();
-  }
+  });
 }
 
 /** Before its database, OpenCode kept a folder for each conversation's messages and one for each message's parts. */
@@ -164,7 +170,22 @@ export function openCodeDatabases(env: Env, warn: (message: string) => void): Tr
   return [{ path, depth: 0, modifiedAt: 0, bytes: 0 }, ...usual.filter((file) => file.path !== path)];
 }
 
-/** Seen on 1.19.5. */
+/** The version that made the latest conversation. */
+export async function lastWriter(env: Env): Promise<string | undefined> {
+  const sessions: Session[] = [];
+  const quietly = { warn() {} };
+  await readEach(openCodeDatabases(env, quietly.warn), quietly, ({ path }) =>
+    inDatabase(path, (db, tables) => {
+      for (const table of ['session', 'session_v2'].filter((name) => tables.has(name))) {
+        for (const row of db.rows(`SELECT * FROM ${table} ORDER BY rowid DESC LIMIT 1`))
+          sessions.push({ id: String(row.id), createdAt: amountOf(row.time_created), version: stringOf(row.version) });
+      }
+    }),
+  );
+  return sessions.sort((a, b) => b.createdAt - a.createdAt)[0]?.version?.match(/^\d+\.\d+\S*/)?.[0];
+}
+
+/** Seen on 1.19.5 and 2.2.5. */
 export const openCodeTranscripts: TranscriptReader = {
   cutsAt: 51_200,
   folders: (env) => [...dataFolders(env), namedDatabase(env) ?? []].flat(),

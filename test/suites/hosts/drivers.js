@@ -1,4 +1,6 @@
 // How each host is set up and started in a test. Written apart from src/hosts, so that it can judge that code.
+import { randomUUID } from 'node:crypto';
+import { createInterface } from 'node:readline';
 import { stringify as toml } from 'smol-toml';
 
 const KEY = 'dummy-key';
@@ -9,6 +11,7 @@ const mapValues = (table, change) => Object.fromEntries(Object.entries(table).ma
  * - `id`: tare's id for the host, where the key names one version of it.
  * - `connect(url, model)`: the arguments, variables and files that point it at the scripted model.
  * - `headless(prompt)`: the arguments for one task with no terminal.
+ * - `talk(child, prompt, dir)`: gives the task to a host that takes it on stdin.
  * - `call(server, tool, args)`: how a model calls an MCP tool there.
  */
 export const DRIVERS = {
@@ -165,10 +168,21 @@ export const DRIVERS = {
   },
 
   dsh: {
-    model: 'deepseek-v4-flash',
-    files: () => ({}),
+    model: 'deepseek-flash',
+    files: (servers) => ({
+      '~/.dsh/cordis.patch.yml': Object.entries(servers).map(([serverName, server]) => ({
+        insert: [
+          {
+            id: serverName,
+            name: '@deepseek-ai/dsh-mcp-client',
+            config: { serverName, transport: 'stdio', ...server },
+          },
+        ],
+      })),
+    }),
     connect: (url) => ({ args: [], env: { DEEPSEEK_BASE_URL: url, DEEPSEEK_API_KEY: KEY } }),
     headless: (prompt) => ['--profile', 'headless', prompt],
+    call: (server, tool, args) => ({ name: `mcp__${server}__${tool}`, args }),
   },
 };
 
@@ -181,4 +195,20 @@ DRIVERS['opencode-2'] = {
     name: 'execute',
     args: { code: `return await tools[${JSON.stringify(server)}][${JSON.stringify(tool)}](${JSON.stringify(args)})` },
   }),
+};
+
+DRIVERS['dsh-minimal'] = {
+  ...DRIVERS.dsh,
+  id: 'dsh',
+  headless: () => ['--profile', 'sdk-minimal'],
+  talk(child, text, cwd) {
+    const send = (id, method, params) =>
+      child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+    send(1, 'initialize', { cwd, provider: 'deepseek-official', model: DRIVERS.dsh.model });
+    createInterface({ input: child.stdout }).on('line', (line) => {
+      const { id, error } = JSON.parse(line);
+      if (id === 1) send(2, 'session/prompt', { sessionId: randomUUID(), contentBlocks: [{ type: 'text', text }] });
+      if (error || line.includes('"turn/end"')) child.stdin.end();
+    });
+  },
 };

@@ -35,7 +35,7 @@ export function inTurn(...replies) {
 }
 
 /** The scratch world of test/support, with one pinned host in it and no servers yet. */
-export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]) {
+export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key] ?? PROGRAMS[DRIVERS[key].id]) {
   if (Object.keys(networkInterfaces()).some((name) => name !== 'lo')) {
     throw new Error('This suite runs only with no network: start it with `npm run test:hosts`.');
   }
@@ -70,8 +70,10 @@ export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]
   async function run(prompt, { script, model, args = [], argv = driver.headless(prompt), env } = {}) {
     const { command, requests, close, ...link } = await connect(script, model);
     try {
-      const options = { env: { ...link.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] };
-      const output = await finished(world.launch(command, [...link.args, ...argv, ...args], options));
+      const options = { env: { ...link.env, ...env }, stdio: [driver.talk ? 'pipe' : 'ignore', 'pipe', 'pipe'] };
+      const child = world.launch(command, [...link.args, ...argv, ...args], options);
+      driver.talk?.(child, prompt, world.dir);
+      const output = await finished(child);
       const turns = requests.filter(({ tools }) => tools.length > 0);
       if (requests.length === 0) throw new Error(`${id} asked the model nothing:\n${output.stderr}${output.stdout}`);
       return { ...output, requests, turns };

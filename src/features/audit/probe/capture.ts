@@ -8,7 +8,7 @@ import type { JsonObject } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
 import { isSecretName, maskText } from '../../../core/secrets.ts';
 import { literalSecrets } from '../../../hosts/launch.ts';
-import type { ModelRequest } from '../../../hosts/model-apis/model-api.ts';
+import type { ModelReply, ModelRequest } from '../../../hosts/model-apis/model-api.ts';
 import type { ProbeLaunch, Probing } from '../../../hosts/probing.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
 import { startStandIn } from './stand-in.ts';
@@ -64,16 +64,29 @@ function lastWords(output: string, { site, servers }: HostSetup): string {
   return said && ` It said: ${said.slice(-400)}`;
 }
 
+export interface CaptureOptions {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  overrides?: JsonObject;
+  /** Answers the first request with a call, so that the second is taken. */
+  firstCall?(): Promise<ModelReply['call']>;
+}
+
 /** The first request of a host's main loop. Those with no tools, for a title or to choose a model, are passed over. */
 export async function captureRequest(
   probing: Probing,
   setup: HostSetup,
-  { timeoutMs, signal, overrides = {} }: { timeoutMs: number; signal?: AbortSignal; overrides?: JsonObject },
+  { timeoutMs, signal, overrides = {}, firstCall }: CaptureOptions,
 ): Promise<ModelRequest> {
   const stopping = new AbortController();
   let timer = setTimeout(() => stopping.abort(), timeoutMs);
   let first: ModelRequest | undefined;
-  const standIn = await startStandIn((request) => {
+  let hasCalled = false;
+  const standIn = await startStandIn(async (request) => {
+    if (firstCall && !hasCalled && request.tools.length > 0) {
+      hasCalled = true;
+      return { call: await firstCall() };
+    }
     if (!first && request.tools.length > 0) {
       first = request;
       clearTimeout(timer);

@@ -83,16 +83,16 @@ export function measureRequest(
   const descriptions = own.map(({ definition }) => stringOr(definition.description));
   const tools = linePool(descriptions, sum(own.map(json)), counter);
 
-  function measureTool(item: BillItem, name: string): BillItem {
+  function measureTool(item: BillItem, name: string, standIn = ''): BillItem {
     const whole = fromServers.get(name);
     fromServers.delete(name);
     if (whole) return measured(item, counter.count(json(whole)), 'sent');
-    const tokens = prompt.claim(name);
+    const tokens = prompt.claim(standIn || name);
     return measured(item, tokens, tokens > 0 ? 'deferred' : item.loading);
   }
 
   function measure({ item, text = '' }: Charge): BillItem {
-    if (item.kind === 'tool') return measureTool(item, host.toolName(item.server ?? '', item.name));
+    if (item.kind === 'tool') return measureTool(item, host.toolName(item.server ?? '', item.name), text);
     if (item.kind === 'memory') return measured(item, prompt.claim(text));
     if (item.kind === 'instructions') {
       const namespace = sent.find((tool) => isNamespace(tool) && ownerOf(`${tool.name}__`)?.server === item.server);

@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { TareError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
@@ -7,6 +9,9 @@ import type { Counter } from '../../../tokens/counter.ts';
 import type { BillItem } from '../bill.ts';
 import { captureRequest } from './capture.ts';
 import { measureRequest } from './measure.ts';
+
+/** How long servers get to connect, on a host that does not wait for them. */
+const SERVERS_START_MS = 5000;
 
 export interface ProbeOptions {
   counter: Counter;
@@ -45,6 +50,9 @@ export async function probeHost(
     const reason = `${obstacle.keys.join('.')} could send the probe to a real model, so the host was not started`;
     throw new TareError('refused', reason, obstacle);
   }
-  const request = await captureRequest(probing, setup, { timeoutMs, signal, overrides });
+  const firstCall = probing.serversJoinLate?.(setup)
+    ? () => sleep(SERVERS_START_MS, probing.readCall?.(join(setup.site.dir, 'no such file'), setup), { ref: false })
+    : undefined;
+  const request = await captureRequest(probing, setup, { timeoutMs, signal, overrides, firstCall });
   return { items: measureRequest(request, setup, catalogs, counter), model: request.model, request: request.body };
 }
