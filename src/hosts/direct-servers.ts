@@ -1,6 +1,7 @@
 // For hosts that hold a server's tools back unless its own entry asks for them to be sent.
 import { keyOf } from './reading/servers.ts';
 import type { HostServer, HostSetup, ToolSearch } from './setup.ts';
+import { fileOf, type Switch } from './tuning.ts';
 
 type IsDirect = (server: HostServer) => boolean;
 
@@ -17,3 +18,11 @@ export function searchUnlessAllDirect(servers: readonly HostServer[], key: strin
 /** Whether a server stays direct beside others that are held back. Where all are direct, the search's state says so. */
 export const staysDirect = ({ servers }: HostSetup, server: HostServer | undefined, isDirect: IsDirect): boolean =>
   server !== undefined && isDirect(server) && !running(servers).every(isDirect);
+
+/** Takes `key` out of the entries in the file that switched the search off. */
+export function holdBackAll({ servers, toolSearch: { setBy } }: HostSetup, key: string): Switch | undefined {
+  const direct = running(servers).filter(({ path, entry }) => path === setBy?.path && key in entry);
+  const [first] = direct;
+  if (!first || setBy?.keys.at(-1) !== key) return undefined;
+  return { ...fileOf(first), edits: direct.map(({ keys }) => ({ op: 'remove', keys: [...keys, key] })) };
+}

@@ -45,7 +45,7 @@ export interface HostInstaller {
   /** The keys of an entry that give it variables. */
   environment(env: GatewayEnv): JsonObject;
   /** The keys that switch an entry off. Without them, an entry that was taken over is removed. */
-  disabled?: JsonObject;
+  disabled?(server: HostServer, setup: HostSetup): JsonObject;
   /** Keys of an entry that only the host can honour, each with the reason. */
   hostOnlyKeys: Readonly<Record<string, string>>;
   timeoutsOf?(server: HostServer, setup: HostSetup): Timeouts;

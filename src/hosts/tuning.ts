@@ -1,6 +1,6 @@
 import type { Edit, FileEdits, FileRef } from '../config/edit/edit.ts';
-import { type Json, valueAt } from '../core/json.ts';
 import type { FreshStartSetup } from './hooks/fresh-start-setup.ts';
+import { type Json, type JsonObject, valueAt } from '../core/json.ts';
 import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile } from './setup.ts';
 
 /** The projects that a setting holds in: all of the user's, or this one. */
@@ -90,6 +90,19 @@ export interface HostTuning {
 export const setIn = (file: SettingsFile, keys: readonly string[], value: Json): Switch => ({
   ...file,
   edits: [{ op: 'set', keys, value }],
+});
+
+/** Sets keys of a server's entry. */
+export const setInEntry = (file: SettingsFile, { keys }: HostServer, values: JsonObject): Switch => ({
+  ...file,
+  edits: Object.entries(values).map(([key, value = null]): Edit => ({ op: 'set', keys: [...keys, key], value })),
+});
+
+/** The file that has a server's entry. */
+export const fileOf = (server: HostServer): SettingsFile => ({
+  path: server.path,
+  format: server.format,
+  reach: reachOf(server),
 });
 
 export const appendIn = (file: SettingsFile, keys: readonly string[], values: readonly Json[]): Switch => ({

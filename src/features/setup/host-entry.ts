@@ -40,11 +40,11 @@ export function repointed({ installer, tare, shared, setup }: InitContext, insta
 }
 
 /** Switches a server's own entry off where the host has a switch, and else removes it. */
-export const retired = ({ installer: { disabled } }: InitContext, { path, format, keys }: HostServer): FileEdits => ({
-  path,
-  format,
-  edits: disabled ? setAll(keys, disabled) : [{ op: 'remove', keys }],
-});
+export function retired({ installer, setup }: InitContext, server: HostServer): FileEdits {
+  const { path, format, keys } = server;
+  const disabled = installer.disabled?.(server, setup);
+  return { path, format, edits: disabled ? setAll(keys, disabled) : [{ op: 'remove', keys }] };
+}
 
 /** The names of the variables that an entry gives its program. */
 export const variablesOf = (server: HostServer | undefined): string[] =>

@@ -19,7 +19,7 @@ const serializeServer = ({ server, allowed, asked }: ServerAllowance) => [
 export const codexInstaller: HostInstaller = {
   command: commandAndArgs,
   environment: (env) => ({ ...(env.passed.length > 0 && { env_vars: [...env.passed] }), ...envTable()(env) }),
-  disabled: { enabled: false },
+  disabled: () => ({ enabled: false }),
   hostOnlyKeys: {
     oauth: SIGNS_IN,
     oauth_resource: SIGNS_IN,

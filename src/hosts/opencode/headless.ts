@@ -20,6 +20,17 @@ const OWN_FILES = [
   'AGENTS.md',
   ...['skill', 'agent', 'command', 'plugin', 'tool'].flatMap((name) => [name, `${name}s`]),
 ];
+/** Version 2 would ask the model before the run's servers have connected. */
+const AWAITS_SERVERS = `export default {
+  id: 'tare-trial',
+  async setup({ mcp, session }) {
+    await session.hook('prompt', async () => {
+      const isPending = async () => (await mcp.list()).data.some(({ status }) => status.status === 'pending');
+      for (let tries = 0; tries < 600 && (await isPending()); tries++) await new Promise((go) => setTimeout(go, 100));
+    });
+  },
+};
+`;
 const ONLY_WHAT_IS_NAMED = {
   OPENCODE_DISABLE_PROJECT_CONFIG: '1',
   OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
@@ -80,6 +91,7 @@ export const opencodeHeadless: Headless = {
       },
       files: {
         'config/opencode/opencode.json': stringifyJson(settingsOf(run)),
+        ...(isVersion2(site) && { 'config/opencode/plugins/tare-trial.js': AWAITS_SERVERS }),
         ...(memory && { 'config/opencode/AGENTS.md': memory }),
       },
       copies: sameNames('config/opencode', userFolder(site), inherit ? OWN_FILES : []),

@@ -7,6 +7,7 @@ import { asNumber, asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
+import { offSwitch } from './servers.ts';
 import { userFolder } from './settings.ts';
 
 /** What the agent that it starts with is granted counts as a limit: it would reach the other agents through the role. */
@@ -48,10 +49,13 @@ function serializeTools(servers: readonly ServerAllowance[]): string {
 export const opencodeInstaller: HostInstaller = {
   command: (argv) => ({ type: 'local', command: [...argv] }),
   environment: envTable(undefined, 'environment'),
-  disabled: { enabled: false },
+  disabled: (server, { site }) => offSwitch(server, site),
   hostOnlyKeys: { oauth: SIGNS_IN },
   timeoutsOf: ({ entry, startTimeoutMs }) => ({ call: asNumber(entry.timeout), start: startTimeoutMs }),
-  settings: (_servers, { call, start }) => ({ timeout: Math.max(call, start) }),
+  settings: (servers, { call, start }) => ({
+    timeout: Math.max(call, start),
+    ...(servers.length > 0 && servers.every(({ entry }) => entry.codemode === false) && { codemode: false }),
+  }),
   runsUnasked: () => true,
 
   approve({ name, path, format }, { files }) {

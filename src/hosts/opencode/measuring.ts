@@ -1,6 +1,7 @@
 import { stringifyJson } from '../../core/json.ts';
 import { LIST_ITEM, type Measuring, NAME_ELEMENT, namesBetween, switchEach } from '../measuring.ts';
 import MEASURED from './measured.json' with { type: 'json' };
+import { isVersion2 } from './settings.ts';
 
 export const opencodeMeasuring: Measuring = {
   shipped: MEASURED,
@@ -22,5 +23,7 @@ export const opencodeMeasuring: Measuring = {
       permission: { skill: { [name]: 'deny' } },
     })),
   }),
-  check: () => ({ args: ['debug', 'config', '--pure'], env: { OPENCODE_DISABLE_MODELS_FETCH: '1' } }),
+  // Version 2 asks its background service, and passes over a setting that it does not know.
+  check: ({ site }) =>
+    isVersion2(site) ? undefined : { args: ['debug', 'config', '--pure'], env: { OPENCODE_DISABLE_MODELS_FETCH: '1' } },
 };

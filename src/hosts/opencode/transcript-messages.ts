@@ -19,7 +19,7 @@ import {
 import type { LineOutcome } from '../transcripts/records.ts';
 
 /** OpenCode's own tools that look like `server_tool`. */
-const OWN_TOOLS = /^(?:apply_patch|plan_(?:enter|exit)|lsp_\w+|(?:list|read)_mcp_resources?\w*)$/;
+const OWN_TOOLS = /^(?:apply_patch|plan_(?:enter|exit)|lsp_\w+|opencode_\w+|(?:list|read)_mcp_resources?\w*)$/;
 
 /** A message, with what its parts have added to it so far. */
 export interface Message {
@@ -36,6 +36,7 @@ export interface Message {
 function callOf(part: JsonObject): SeenCall {
   const { status, input, output, content, error, time } = objectOf(part.state);
   const args = objectOf(input);
+  const endedAt = objectOf(time).end ?? objectOf(part.time).completed;
   // A call that names no tool, or whose arguments are no JSON, is turned into one of the tool `invalid`.
   const invalid = part.tool === 'invalid';
   const name = wordOf(invalid ? args.tool : (part.tool ?? part.name));
@@ -45,15 +46,29 @@ function callOf(part: JsonObject): SeenCall {
     args,
   );
   if (call.server !== HOST_SERVER) call.joinedName = name;
-  if (name === 'skill') call.skill = call.target;
+  if (name === 'skill') call.skill = call.target ?? stringOf(args.id);
+  if (name === 'subagent') call.agent = stringOf(args.agent);
   const texts = textsOf(invalid ? args.error : (output ?? content ?? objectOf(error).message ?? error));
   if (status === 'completed' || status === 'error')
-    endCall(call, texts, invalid || status === 'error', timeOf(objectOf(time).end));
+    endCall(call, texts, invalid || status === 'error', timeOf(endedAt));
   return call;
 }
 
+/** The calls that a program of version 2 made. Their results reach the model only through the program's own. */
+function innerCallsOf(part: JsonObject): SeenCall[] {
+  const { toolCalls } = objectOf(objectOf(part.state).metadata);
+  return objectsOf(toolCalls).map(({ tool: path, status, input }, i) => {
+    const [server = '', ...rest] = wordOf(path).split('.');
+    const isOwn = server === 'opencode' || rest.length === 0;
+    const name = isOwn ? hostTool([server, ...rest].join('_')) : { server, tool: rest.join('.') };
+    const call = newCall(`${wordOf(part.id)}/${i}`, name, objectOf(input));
+    if (status === 'completed' || status === 'error') endCall(call, [], status === 'error', undefined);
+    return { ...call, inputBytes: 0 };
+  });
+}
+
 export function addPart(message: Message, part: JsonObject): LineOutcome {
-  if (part.type === 'tool') message.calls.push(callOf(part));
+  if (part.type === 'tool') message.calls.push(callOf(part), ...innerCallsOf(part));
   else if (part.type === 'text' && message.data.role === 'user' && !part.synthetic)
     message.prompt ??= promptEvent(message.at, textsOf(part.text));
   else if (part.type === 'text' && message.data.role !== 'user') message.textBytes += bytesOf(textsOf(part.text));

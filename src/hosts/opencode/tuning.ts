@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Json, tryParseJson, valueAt } from '../../core/json.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
+import { holdBackAll } from '../direct-servers.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {
@@ -13,11 +14,13 @@ import {
   type SettingsFile,
   type Switch,
   setIn,
+  setInEntry,
   strongerFile,
 } from '../tuning.ts';
 import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
-import { locations, userFolder } from './settings.ts';
+import { offSwitch } from './servers.ts';
+import { isVersion2, locations, userFolder } from './settings.ts';
 
 /** A project's `.opencode/opencode.json` wins over the `opencode.json` that its team commits. */
 function ownFile({ site, files }: HostSetup, reach: Reach): SettingsFile {
@@ -58,6 +61,11 @@ function allowInShell(setup: HostSetup, pattern: string): Switch[] {
   return words.find(Boolean) === 'ask' ? [setRule(setup, 'user', ['permission', 'bash'], [pattern], 'allow')] : [];
 }
 
+const SESSION_TOOLS = [
+  ...['models', 'session_move', 'session_rename', 'worktree_create', 'worktree_list', 'worktree_remove'],
+  ...['list_mcp_resources', 'read_mcp_resource'],
+].map((name) => `opencode_${name}`);
+
 const ownTool = (name: string, givesUp: string): OwnFeature => ({
   id: `tool:${name}`,
   name: `the tool ${name}`,
@@ -91,12 +99,27 @@ export const opencodeTuning: HostTuning = {
       ...allowInShell(setup, `${recall} *`),
     ],
   },
-  features: [ownTool('task', 'subagents'), ownTool('todowrite', "the agent's to-do list")],
+  features: [
+    { ...ownTool('task', 'subagents'), tools: ['task', 'subagent'] },
+    ownTool('todowrite', "the agent's to-do list"),
+    {
+      id: 'session-tools',
+      name: 'its tools for sessions, worktrees and models',
+      givesUp:
+        "letting the agent rename or move a session, make a worktree, look up a model, or read a server's resources",
+      tools: SESSION_TOOLS,
+      since: '2.0.0',
+      off: (setup) => (isVersion2(setup.site) ? deny(setup, 'user', ['permission'], ['opencode_*']) : undefined),
+    },
+  ],
+  toolSearchOn: (setup) => holdBackAll(setup, 'codemode'),
 
   serverOff(setup, server) {
     const reach = reachOf(server);
-    const file: SettingsFile = reach === 'user' ? { path: server.path, format: 'json', reach } : ownFile(setup, reach);
-    return setIn(file, [...server.keys, 'enabled'], false);
+    // Version 2 merges no entries, so only the entry itself can say so.
+    const isInPlace = reach === 'user' || isVersion2(setup.site);
+    const file: SettingsFile = isInPlace ? { path: server.path, format: 'json', reach } : ownFile(setup, reach);
+    return setInEntry(file, server, offSwitch(server, setup.site));
   },
 
   toolsOff(setup, server, tools) {

@@ -3,6 +3,6 @@ import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN } from '../insta
 export const windsurfInstaller: HostInstaller = {
   command: commandAndArgs,
   environment: envTable((name) => `\${env:${name}}`),
-  disabled: { disabled: true },
+  disabled: () => ({ disabled: true }),
   hostOnlyKeys: { oauth: SIGNS_IN, oauthClientId: SIGNS_IN },
 };

@@ -1,0 +1,63 @@
+import { basename, join } from 'node:path';
+import type { Json } from '../../core/json.ts';
+import { freshStartEntries } from '../hooks/fresh-start-setup.ts';
+import type { HostSetup } from '../setup.ts';
+import {
+  appendIn,
+  CALLING_A_SKILL,
+  fileOf,
+  type HostTuning,
+  type Reach,
+  reachOf,
+  type SettingsFile,
+  setWhereItWins,
+} from '../tuning.ts';
+import { locations, rootOf, userFolder } from './settings.ts';
+
+const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
+  path:
+    reach === 'user'
+      ? join(userFolder(site), 'settings.json')
+      : join(rootOf(site), '.github', 'copilot', 'settings.local.json'),
+  format: 'json',
+  reach,
+});
+
+const set = (key: string, value: Json) => (setup: HostSetup) =>
+  setWhereItWins(locations(setup.site), setup.files, ownFile(setup, 'user'), [key], value);
+
+const freshStartFile = ({ site }: HostSetup) => join(userFolder(site), 'hooks', 'tare-fresh-start.json');
+
+/** Its own tools can be left out only by a flag, `--excluded-tools`, so none is among the features. */
+export const copilotTuning: HostTuning = {
+  features: [
+    {
+      id: 'co-author',
+      name: 'the co-author line',
+      givesUp: 'the Co-authored-by line in its commits',
+      off: set('includeCoAuthoredBy', false),
+    },
+  ],
+  toolSearchOn: set('toolSearch', true),
+  serverOff: (setup, server) => appendIn(ownFile(setup, reachOf(server)), ['disabledMcpServers'], [server.name]),
+  // Other hosts read `.mcp.json` too.
+  toolsOff: (_setup, server, tools) =>
+    basename(server.path) === '.mcp.json' ? undefined : appendIn(fileOf(server), [...server.keys, 'excludeTools'], tools),
+  listedOff: (setup, file) =>
+    file.kind === 'agent'
+      ? undefined
+      : { ...appendIn(ownFile(setup, reachOf(file)), ['disabledSkills'], [file.name]), givesUp: CALLING_A_SKILL },
+  skillsFolder: ({ site }, reach, folder) =>
+    join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
+  history: {},
+  freshStart: {
+    file: freshStartFile,
+    edits: (setup, { hook }) => [
+      freshStartEntries(
+        setup,
+        { host: 'copilot', path: freshStartFile(setup), events: ['SessionStart', 'UserPromptSubmit'] },
+        hook,
+      ),
+    ],
+  },
+};

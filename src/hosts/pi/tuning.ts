@@ -1,0 +1,67 @@
+import { dirname, join } from 'node:path';
+import { holdBackAll } from '../direct-servers.ts';
+import { wholeFile } from '../hooks/fresh-start-setup.ts';
+import type { HostSetup } from '../setup.ts';
+import {
+  appendIn,
+  CALLING_A_SKILL,
+  fileOf,
+  type HostTuning,
+  type OwnFeature,
+  type Reach,
+  reachOf,
+  type SettingsFile,
+  setInEntry,
+  setWhereItWins,
+} from '../tuning.ts';
+import { extensionText } from './extension.ts';
+import { OWN_PROMPT } from './files.ts';
+import { activeFiles, locations, projectFolder, userFolder } from './settings.ts';
+
+const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
+  path: join(reach === 'user' ? userFolder(site) : projectFolder(site), 'settings.json'),
+  format: 'json',
+  reach,
+});
+
+const freshStartExtension = ({ site }: HostSetup) => join(userFolder(site), 'extensions', 'tare-fresh-start.js');
+
+const ownPrompt: OwnFeature = {
+  id: 'own-prompt',
+  name: 'its own prompt, but for one line',
+  givesUp: 'its advice on using its tools, and its knowing where its documentation is',
+  off(setup) {
+    if (setup.memory.some(({ role }) => role === OWN_PROMPT)) return undefined;
+    const [edits] = wholeFile(setup, join(userFolder(setup.site), 'SYSTEM.md'), 'You are a coding assistant.\n');
+    return edits && { ...edits, reach: 'user' };
+  },
+};
+
+export const piTuning: HostTuning = {
+  features: [ownPrompt],
+  toolSearchOn: (setup) => holdBackAll(setup, 'exposure'),
+  serverOff: (_setup, server) => setInEntry(fileOf(server), server, { enabled: false }),
+  toolsOff: (_setup, server, tools) => ({
+    ...fileOf(server),
+    edits: tools.map((tool) => ({ op: 'set', keys: [...server.keys, 'toolExposure', tool], value: 'hidden' })),
+  }),
+  listedOff: (setup, file) =>
+    file.kind === 'skill' && file.path !== undefined
+      ? { ...appendIn(ownFile(setup, reachOf(file)), ['skills'], [`-${dirname(file.path)}`]), givesUp: CALLING_A_SKILL }
+      : undefined,
+  skillsFolder: ({ site }, reach, folder) =>
+    join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
+
+  // The setting counts back from the end of the window.
+  compactAt(setup, tokens) {
+    const { site, window = 0 } = setup;
+    const [own, keys] = [ownFile(setup, 'user'), ['compaction', 'reserveTokens']];
+    return window > tokens ? setWhereItWins(locations(site), activeFiles(setup), own, keys, window - tokens) : undefined;
+  },
+  history: {},
+  freshStart: {
+    file: freshStartExtension,
+    auto: "Start afresh unasked, and put the hand-off in place of the host's summary",
+    edits: (setup, { hook }) => wholeFile(setup, freshStartExtension(setup), extensionText(hook, true)),
+  },
+};
