@@ -48,6 +48,8 @@ export interface HostInstaller {
   disabled?(server: HostServer, setup: HostSetup): JsonObject;
   /** Keys of an entry that only the host can honour, each with the reason. */
   hostOnlyKeys: Readonly<Record<string, string>>;
+  /** Why else a server must stay as it is. */
+  keepsDirect?(server: HostServer): string | undefined;
   timeoutsOf?(server: HostServer, setup: HostSetup): Timeouts;
   /** The further keys of the gateway's entry, given the servers behind it and the time that it needs. */
   settings?(servers: readonly HostServer[], timeouts: Required<Timeouts>): JsonObject;
@@ -72,7 +74,7 @@ export interface HostInstaller {
   /** The file that takes the hooks of a project's config or the user's, and what the user must do for them to run. */
   hooks?: {
     file(setup: HostSetup, scope: 'user' | 'project'): string;
-    note?: string;
+    note?(setup: HostSetup, scope: 'user' | 'project'): string | undefined;
     /** For a host that takes a program in place of entries: the file's whole text. */
     plugin?(command: readonly string[], onlySaves?: boolean): string;
     /** Programs of tare's beside the entries, which name their command as a plugin does. */

@@ -36,6 +36,8 @@ export interface Probing {
   measuring?: Measuring;
   /** A call that only reads this file. Absent where tare cannot make it run a new hook. */
   readCall?(path: string, setup: HostSetup): ModelReply['call'];
+  /** Whether `launch` can make these hold. The default is that it can. */
+  takesOverrides?(overrides: JsonObject, setup: HostSetup): boolean;
   /** Whether its first request goes out before its servers have connected. */
   serversJoinLate?(setup: HostSetup): boolean;
 }

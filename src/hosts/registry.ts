@@ -5,11 +5,14 @@ import { nearestNames } from '../core/nearest.ts';
 import { claudeCode } from './claude-code/host.ts';
 import { claudeDesktop } from './claude-desktop/host.ts';
 import { codex } from './codex/host.ts';
+import { copilot } from './copilot/host.ts';
 import { cursor } from './cursor/host.ts';
+import { dsh } from './dsh/host.ts';
 import { geminiCli } from './gemini-cli/host.ts';
 import { generic } from './generic/host.ts';
 import type { Host } from './host.ts';
 import { opencode } from './opencode/host.ts';
+import { pi } from './pi/host.ts';
 import { openReader } from './reading/reader.ts';
 import type { HostSetup, Site } from './setup.ts';
 import { vscode } from './vscode/host.ts';
@@ -21,6 +24,9 @@ export const HOSTS: readonly Host[] = [
   codex,
   opencode,
   geminiCli,
+  copilot,
+  pi,
+  dsh,
   cursor,
   vscode,
   claudeDesktop,

@@ -94,7 +94,7 @@ export interface ToolRule extends Setting {
 export interface ServerSource extends Setting {
   path: string;
   scope: Scope;
-  format: ConfigLocation['format'];
+  format: ConfigLocation['format'] | 'yaml';
   /** As written. */
   entry: JsonObject;
 }

@@ -1,6 +1,6 @@
 import type { Edit, FileEdits, FileRef } from '../config/edit/edit.ts';
-import type { FreshStartSetup } from './hooks/fresh-start-setup.ts';
 import { type Json, type JsonObject, valueAt } from '../core/json.ts';
+import type { FreshStartSetup } from './hooks/fresh-start-setup.ts';
 import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile } from './setup.ts';
 
 /** The projects that a setting holds in: all of the user's, or this one. */

@@ -24,6 +24,7 @@ interface Flags extends ConfigFlags {
   request?: string;
   tokenizer?: string;
   model?: string;
+  profile?: string;
   officialCount?: boolean;
   window?: number;
   budget?: number;
@@ -45,6 +46,7 @@ const parser = () =>
       .option('--request <file>', "weigh the body of a request to Anthropic's, OpenAI's or Gemini's API")
       .option('--tokenizer <name>', "o200k_base (default), cl100k_base, or a local model's tokenizer.json")
       .option('--model <id>', 'the model that the host runs: adds its window, its prices and, for Claude, an estimate')
+      .option('--profile <name>', 'the profile that DSH is started with, such as sdk-minimal')
       .option('--official-count', "send what is counted to Anthropic's API for its count; needs ANTHROPIC_API_KEY")
       .option('--window <tokens>', 'say whether it fits a context window, such as 32k', tokenAmountFlag)
       .option('--budget <tokens>', 'exit with 1 where a host sends more on each turn', tokenAmountFlag)

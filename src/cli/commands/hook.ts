@@ -1,12 +1,13 @@
 import { fstatSync } from 'node:fs';
 import { decodeText } from '../../core/encoding.ts';
 import { messageOf, TareError } from '../../core/errors.ts';
-import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { parseSettings } from '../../features/handoff/offer-settings.ts';
-import { HOOK_DIALECTS, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { HOOK_DIALECTS, isHookHost, senderOf } from '../../hosts/hooks/dialects.ts';
 import { parseFreshEvent } from '../../hosts/hooks/fresh-start.ts';
 import { inSharedShape, parseEvent, serializeAnswer } from '../../hosts/hooks/protocol.ts';
 import type { Fits, HookAnswer } from '../../runtime/hooks/events.ts';
+import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
 import { answerEvent, type HookOptions } from '../../runtime/hooks/triage.ts';
 import type { HookFlags } from '../hook/flags.ts';
 import { freshStartAnswer } from '../hook/fresh-start.ts';
@@ -33,15 +34,9 @@ async function inTurn(askFirst: Ask, askSecond: Ask, fits: Fits): Promise<HookAn
   return { ...second, context: joined(first.context, second.context), warning: joined(first.warning, second.warning) };
 }
 
-async function answerStdin(argv: string[]): Promise<void> {
-  const flags = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
+function answerTo(input: JsonObject, flags: HookFlags, fits: Fits): Promise<HookAnswer> {
   const { env } = process;
   const dialect = HOOK_DIALECTS[flags.host];
-  if (fstatSync(0).isCharacterDevice())
-    throw new TareError('usage', "`tare hook` is run by a host, with the host's event on stdin.");
-  const input = tryParseJson(decodeText(await readStdin()).text);
-  if (!isObject(input))
-    throw new TareError('bad-input', "stdin does not hold a hook's event, which is one JSON object");
   const ruleEvent = flags.freshStart ? undefined : parseEvent(input, dialect, process.cwd());
   const freshEvent = parseFreshEvent(inSharedShape(input, dialect), process.cwd());
   const project = dialect.projectVariable && env[dialect.projectVariable];
@@ -50,7 +45,7 @@ async function answerStdin(argv: string[]): Promise<void> {
     config: flags.config,
     folders: [project, (ruleEvent ?? freshEvent)?.cwd, process.cwd()].flatMap((folder) => folder || []),
     restricted: flags.role !== undefined || flags.scopes !== undefined,
-    fits: (text) => dialect.fits(text, input),
+    fits,
     loadEvaluator: async () => (await import('../hook/evaluator.ts')).openEvaluator(flags, env),
   };
   const askRules: Ask = async (fits) => (ruleEvent ? answerEvent(ruleEvent, { ...options, fits }) : {});
@@ -60,7 +55,41 @@ async function answerStdin(argv: string[]): Promise<void> {
       : {};
   // After a compaction a flow's rules have first claim on the room. A prompt that is stopped must begin no flow.
   const [first, second] = freshEvent?.kind === 'compacted' ? [askRules, askFreshStart] : [askFreshStart, askRules];
-  const answer = await inTurn(first, second, options.fits);
+  return inTurn(first, second, fits);
+}
+
+/** Whether the event is the first that can tell the model anything since a compaction of which the host said nothing. */
+function followsCompaction(input: JsonObject, flags: HookFlags): boolean {
+  const dialect = HOOK_DIALECTS[flags.host];
+  if (!dialect.hasCompacted || input.agent_id || !/^PostToolUse/.test(String(input.hook_event_name))) return false;
+  try {
+    return dialect.hasCompacted(inSharedShape(input, dialect), process.env, fingerprint(JSON.stringify(flags)));
+  } catch {
+    // It keeps no transcript, or none yet.
+    return false;
+  }
+}
+
+async function answerStdin(argv: string[]): Promise<void> {
+  const given = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
+  if (fstatSync(0).isCharacterDevice())
+    throw new TareError('usage', "`tare hook` is run by a host, with the host's event on stdin.");
+  const input = tryParseJson(decodeText(await readStdin()).text);
+  if (!isObject(input))
+    throw new TareError('bad-input', "stdin does not hold a hook's event, which is one JSON object");
+  const host = senderOf(given.host, given.config, input, process.env);
+  if (!host) return;
+  const flags = { ...given, host };
+  const dialect = HOOK_DIALECTS[host];
+  const fits: Fits = (text) => dialect.fits(text, input);
+  const answer = await answerTo(input, flags, fits);
+  if (followsCompaction(input, flags)) {
+    // What comes back has the step that this call may have begun.
+    const compacted = { ...input, hook_event_name: 'SessionStart', source: 'compact' };
+    const { context } = await answerTo(compacted, flags, fits);
+    const both = joined(answer.context, context);
+    answer.context = both && fits(both) ? both : context;
+  }
   const spelled = serializeAnswer(input, answer, dialect);
   if (spelled) process.stdout.write(`${stringifyJson(spelled)}\n`);
 }

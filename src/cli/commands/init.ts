@@ -1,4 +1,5 @@
 import { formatCount } from '../../core/amounts.ts';
+import type { Finding } from '../../core/findings.ts';
 import { reviewByPlan } from '../../features/report/init-review.ts';
 import { type HostInit, init } from '../../features/setup/init.ts';
 import { hostsWith } from '../../hosts/registry.ts';
@@ -77,9 +78,10 @@ function planLines(plan: HostInit): string[] {
   ];
 }
 
-function outcomeLines(hosts: readonly HostInit[], flags: Flags): string[] {
+/** `planned` are the findings that were shown before anything was written. */
+function outcomeLines(hosts: readonly HostInit[], flags: Flags, planned: ReadonlySet<Finding>): string[] {
   const applied = hosts.filter((host) => host.applied);
-  const errors = applied.flatMap(({ findings }) => findings.filter(({ rule }) => rule === 'gateway-failed'));
+  const outcomes = applied.flatMap(({ findings }) => findings.filter((finding) => !planned.has(finding)));
   const counted = paint('dim', 'Tokens are o200k_base; `tare audit` shows the parts.');
   if (hosts.length === 0)
     return ['Found no host with MCP servers here or in your home folder. `tare audit` shows what is there.'];
@@ -89,15 +91,20 @@ function outcomeLines(hosts: readonly HostInit[], flags: Flags): string[] {
   const unheld = hosts
     .flatMap(({ findings }) => findings)
     .filter(({ rule, severity }) => rule === 'hooks-untrusted' || (rule === 'hooks-off' && severity === 'error'));
-  const open = errors.length + unheld.length > 0 && 'Written, but not in force yet: see above.';
-  const next = `${open || 'Done.'} Restart ${names} to use it. \`tare undo\` takes it back.`;
-  return [...noteLines(errors), '', counted, next];
+  const isOpen = unheld.length > 0 || outcomes.some(({ severity }) => severity === 'error');
+  const isUnproved = outcomes.some(({ severity }) => severity === 'warn');
+  const doubt = isOpen
+    ? 'Written, but not in force yet: see above.'
+    : isUnproved && 'Written, but not proved: see above.';
+  const next = `${doubt || 'Done.'} Restart ${names} to use it. \`tare undo\` takes it back.`;
+  return [...noteLines(outcomes), '', counted, next];
 }
 
 export async function run(argv: string[]): Promise<number> {
   const flags = parser().parse(argv, { from: 'user' }).opts<Flags>();
   const { host, timeout, dryRun, yes, json, ...choices } = flags;
   const asks = !dryRun && !yes && !json;
+  const planned = new Set<Finding>();
   return interruptible(async (signal) => {
     const { hosts, findings } = await init({
       ...choices,
@@ -113,12 +120,13 @@ export async function run(argv: string[]): Promise<number> {
         asks &&
         (await confirm(`git tracks ${shortPath(path, view)}. Write an entry that works for the whole team?`)) === true,
       agree(plan) {
+        for (const finding of plan.findings) planned.add(finding);
         if (!json) print(planLines(plan));
         return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);
       },
     });
     if (json) printJson({ tokenizer: 'o200k_base', hosts, findings });
-    else print([...noteLines(findings), ...outcomeLines(hosts, flags)]);
+    else print([...noteLines(findings), ...outcomeLines(hosts, flags, planned)]);
     const all = [...findings, ...hosts.flatMap((each) => each.findings)];
     const unanswered = !dryRun && !hosts.some(({ applied }) => applied) && hosts.some(({ files }) => files.length > 0);
     return unanswered || all.some(({ severity }) => severity === 'error') ? 1 : 0;

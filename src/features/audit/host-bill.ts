@@ -3,6 +3,7 @@ import type { Config } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { hostNamed, isInstalled } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
+import { seenVersion } from '../../hosts/versions.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
 import { brokenInstalls } from './broken-installs.ts';
@@ -53,6 +54,15 @@ const hookFindings = ({ textHooks = [] }: HostSetup): BillFinding[] =>
     fix: '--probe runs the host and weighs it.',
   }));
 
+function guessFindings({ host: id, site }: HostSetup): BillFinding[] {
+  const host = hostNamed(id);
+  const { seenOn, unknown } = seenVersion(host, site);
+  if (unknown === undefined) return [];
+  const message = `tare does not know ${host.name} ${unknown}, so this bill is a guess from ${seenOn}.`;
+  const fix = host.loadProbing && `\`tare audit --host ${id} --probe\` measures what it sends.`;
+  return [{ rule: 'unknown-version', severity: 'warn', message, fix }];
+}
+
 export interface WeighedHost {
   /** The window that the host's settings state. */
   statedWindow?: number;
@@ -100,7 +110,8 @@ export async function weighSurveyed(
   const onDemand = surfaces.flatMap((surface) => surface.onDemand);
   const others = await gatewayChoices(host, config, counters);
 
-  const { id, name, seenOn, wording } = hostNamed(setup.host);
+  const { id, name, wording } = hostNamed(setup.host);
+  const { seenOn } = seenVersion(hostNamed(id), setup.site);
   const assumed = wording(setup);
   const bill: HostBill = {
     id,
@@ -123,6 +134,7 @@ export async function weighSurveyed(
   };
   const findings = [
     ...ofProbe,
+    ...(probed ? [] : guessFindings(setup)),
     ...(await brokenInstalls(setup)),
     ...searchFindings(setup, catalogs, estimate, counter),
     ...(probed ? [] : hookFindings(setup)),

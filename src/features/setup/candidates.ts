@@ -61,7 +61,9 @@ function whyNotMovable(server: HostServer, installer: HostInstaller): string | u
   if (server.scope === 'plugin') return 'a plugin brings it';
   const [other] = server.overrides;
   if (other) return `${other.path} has an entry of the same name`;
-  return Object.entries(installer.hostOnlyKeys).find(([key]) => server.entry[key])?.[1];
+  return (
+    Object.entries(installer.hostOnlyKeys).find(([key]) => server.entry[key])?.[1] ?? installer.keepsDirect?.(server)
+  );
 }
 
 const marksOf = ({ tools }: ServerCatalog) => [...new Set(tools.flatMap(({ _meta = {} }) => Object.keys(_meta)))];

@@ -104,7 +104,8 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   if (!isWanted) return { state: off ? 'none' : 'offered', files: [], findings: [] };
   if (off) return { state: 'off', files: [], findings: [off] };
   if (settings && !config?.isRun) await context.trust(settings);
-  const findings = installer.hooks.note ? [note('hooks-untrusted', installer.hooks.note, path, 'warn')] : [];
+  const toDo = installer.hooks.note?.(setup, scope);
+  const findings = toDo ? [note('hooks-untrusted', toDo, path, 'warn')] : [];
   const limits = settings ? hookLimits(host, settings) : [];
   return { state: 'added', files: [planned.file], findings: [...findings, ...limits] };
 }

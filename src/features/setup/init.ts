@@ -14,6 +14,7 @@ import { applyPlan } from './apply.ts';
 import type { InitChoices } from './context.ts';
 import { diffOf, type FileDiff } from './diff.ts';
 import { type InitPlan, type PlannedGateway, planHost } from './plan-init.ts';
+import { proveHooks } from './prove-hooks.ts';
 import { isTracked } from './shared.ts';
 
 /** What init would do to one host, or did. Secrets are masked. */
@@ -116,6 +117,8 @@ async function initHost(
     const message = `tare has no hooks for ${name}, so no rule or flow holds on its own tools.`;
     findings.push({ rule: 'hooks-off', severity: options.hosts?.length ? 'error' : 'warn', message });
   }
+  if (options.hooks && hooks === 'present' && changes.length === 0)
+    findings.push(...(await proveHooks(host.setup, options)));
   const shown = {
     id,
     name,
@@ -131,7 +134,8 @@ async function initHost(
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
   options.signal?.throwIfAborted();
   const { backup, failures } = await applyPlan(plan, host.setup, options);
-  return { ...shown, findings: [...findings, ...failures], applied: true, backup };
+  const proof = hooks === 'added' ? await proveHooks(host.setup, options) : [];
+  return { ...shown, findings: [...findings, ...failures, ...proof], applied: true, backup };
 }
 
 /** One host's broken file hides no other host. */

@@ -4,7 +4,7 @@ import type { Finding } from '../../core/findings.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { installedVersion } from '../../hosts/run-host.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
-import { versionOf } from '../../hosts/versions.ts';
+import { seenVersion, versionOf } from '../../hosts/versions.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { asVersion, withRelease } from '../audit/probe/release.ts';
 
@@ -62,7 +62,8 @@ export async function askHost(
 
 /** Says so where the figures of a host's own load are another version's. */
 export function otherVersionNotes(setup: HostSetup): Finding[] {
-  const { id, name, seenOn } = hostNamed(setup.host);
+  const { id, name } = hostNamed(setup.host);
+  const { seenOn } = seenVersion(hostNamed(id), setup.site);
   const version = versionOf(setup);
   if (!version || !seenOn || version === seenOn || setup.site.releases?.[id]?.measured) return [];
   const message = `You run ${name} ${version}, and the figures of its own prompt and tools are those of ${seenOn}.`;

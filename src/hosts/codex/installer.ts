@@ -61,7 +61,7 @@ export const codexInstaller: HostInstaller = {
   knownProjects: ({ files }) => valuesOf(files, 'projects').flatMap(({ value }) => Object.keys(asObject(value))),
   hooks: {
     file: ({ site }, scope) => join(scope === 'user' ? codexHome(site) : join(site.dir, '.codex'), 'hooks.json'),
-    note: 'Codex skips new hooks in silence until you trust them: start it, and trust them under /hooks.',
+    note: () => 'Codex skips new hooks in silence until you trust them: start it, and trust them under /hooks.',
   },
   allowlist: {
     file: '.codex/config.toml',

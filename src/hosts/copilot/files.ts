@@ -72,7 +72,9 @@ export function findMemory(reader: Reader): MemoryFile[] {
   const names = [join('.github', 'copilot-instructions.md'), 'AGENTS.md', 'CLAUDE.md', 'GEMINI.md'];
   const whole = [
     ...memoryAt(reader, 'user', join(userFolder(site), 'copilot-instructions.md')),
-    ...projectFolders(site).flatMap((folder) => memoryAt(reader, 'project', ...names.map((name) => join(folder, name)))),
+    ...projectFolders(site).flatMap((folder) =>
+      memoryAt(reader, 'project', ...names.map((name) => join(folder, name))),
+    ),
   ];
   const rules = [
     ...memoryAt(reader, 'user', ...reader.filesIn(join(userFolder(site), 'instructions'), '.instructions.md')),

@@ -17,7 +17,11 @@ export const copilotHeadless: Headless = {
       .filter(({ kind, path }) => kind !== 'agent' && !path.startsWith(userFolder(site)))
       .map(({ name }) => name);
     const base = inherit ? own : { ...onlyKeys(own, KEPT_SETTINGS), disabledSkills };
-    const given = serverTable(servers, (server) => ({ type: 'url' in server ? 'http' : 'local', ...server, tools: ['*'] }));
+    const given = serverTable(servers, (server) => ({
+      type: 'url' in server ? 'http' : 'local',
+      ...server,
+      tools: ['*'],
+    }));
     const { mcpServers, ...merged } = mergeDeep(mergeDeep(base, { mcpServers: given }), settings);
     return {
       args: [

@@ -17,6 +17,18 @@ const READS = new Set(['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'skill',
 const SHELLS = new Set(['Bash', 'PowerShell']);
 /** Claude Code's names for the arguments of its file tools, so that one rule serves both hosts. */
 const CLAUDES_NAMES = { file_path: 'path', content: 'file_text', old_string: 'old_str', new_string: 'new_str' };
+/** A tool's name in an event, then its other names: its own, which `tare usage` shows, or Claude Code's. */
+const TOOL_NAMES = [
+  ['Bash', 'bash'],
+  ['Read', 'view'],
+  ['Write', 'create'],
+  ['Edit', 'edit', 'apply_patch'],
+  ['Grep', 'grep', 'rg'],
+  ['Glob', 'glob'],
+  ['Agent', 'task'],
+  ['WebFetch', 'web_fetch'],
+  ['skill', 'Skill'],
+];
 const FILE_TOOLS = new Set(['Read', 'Write', 'Edit']);
 
 function textAt(path: string): string {
@@ -35,7 +47,7 @@ function serverNames(env: Env, root: string): string[] {
 
 /** Only a server's tools have a dash. Where no file names the server, as for a plugin's, each dash may be the divide. */
 function sharedNames(name: string, env: Env, root: string): string[] {
-  if (!name.includes('-')) return [name];
+  if (!name.includes('-')) return TOOL_NAMES.find(([first]) => first === name) ?? [name];
   const [server] = serverNames(env, root)
     .filter((each) => name.startsWith(toolName(each, '')))
     .sort((a, b) => b.length - a.length);
@@ -77,7 +89,8 @@ function ownArgs({ tool_name: tool, tool_input: input }: JsonObject, args: JsonO
 function ownAnswer(event: JsonObject, { deny, context, args, result, warning }: HookAnswer): JsonObject {
   const { hook_event_name: hookEventName } = event;
   if (deny && hookEventName === 'UserPromptSubmit') return { decision: 'block', reason: deny };
-  if (deny) return { hookSpecificOutput: { hookEventName, permissionDecision: 'deny', permissionDecisionReason: deny } };
+  if (deny)
+    return { hookSpecificOutput: { hookEventName, permissionDecision: 'deny', permissionDecisionReason: deny } };
   return {
     systemMessage: warning,
     additionalContext: context,
@@ -112,17 +125,6 @@ export const copilotHooks: HookDialect = {
   onWindows: inPowerShell,
   projectVariable: 'COPILOT_PROJECT_DIR',
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
-  renamed: [
-    ['Bash', 'bash'],
-    ['Read', 'view'],
-    ['Write', 'create'],
-    ['Edit', 'edit', 'apply_patch'],
-    ['Grep', 'grep', 'rg'],
-    ['Glob', 'glob'],
-    ['Agent', 'task'],
-    ['WebFetch', 'web_fetch'],
-    ['skill', 'Skill'],
-  ],
 
   standsInFor: {
     host: 'claude-code',
@@ -144,7 +146,11 @@ export const copilotHooks: HookDialect = {
     const text = String(response ?? '');
     const range = isObject(args) && Array.isArray(args.view_range) ? args.view_range : [];
     if (!SHELLS.has(String(tool)))
-      return { outcome: 'ok', result: textResult(text), firstLine: tool === 'Read' ? Number(range[0]) || 1 : undefined };
+      return {
+        outcome: 'ok',
+        result: textResult(text),
+        firstLine: tool === 'Read' ? Number(range[0]) || 1 : undefined,
+      };
     // A command that is still running has no such line.
     const [line = '', code] = /\n?<shellId: \S+ completed with exit code (-?\d+)>\s*$/.exec(text.slice(-200)) ?? [];
     const outcome = code === undefined ? 'unknown' : code === '0' ? 'ok' : 'error';

@@ -15,7 +15,7 @@ export const copilotInstaller: HostInstaller = {
       : undefined,
   timeoutsOf: ({ entry }) => ({ call: asNumber(entry.timeout) }),
   settings: (_servers, { call }) => ({ tools: ['*'], timeout: call }),
-  notes: () => ["Rules that you pass as --allow-tool or --deny-tool name the servers, and will not reach the gateway."],
+  notes: () => ['Rules that you pass as --allow-tool or --deny-tool name the servers, and will not reach the gateway.'],
   hooks: {
     file: ({ site }, scope) => hookFiles(site.env, rootOf(site))[scope],
     note: ({ site }, scope) =>

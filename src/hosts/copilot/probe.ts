@@ -22,6 +22,7 @@ export const copilotProbing: Probing = {
   command: 'copilot',
   readCall: (path) => ({ name: 'view', args: { path } }),
   obstacle: () => undefined,
+  takesOverrides: ({ mcpServers }) => mcpServers === undefined,
 
   launch({ setup: { site, files, model = ASSUMED_MODEL }, url, prompt, folder, overrides }) {
     const home = userFolder(site);

@@ -139,5 +139,7 @@ export const copilotTranscripts: TranscriptReader = {
   cutsAt: 20_480,
   folders: (env) => [sessionsFolder(env)],
   read: (reading) =>
-    reading.readApart(filesUnder(reading.folders, /^events\.jsonl$/, reading.warn, 1), (file) => readFile(file, reading)),
+    reading.readApart(filesUnder(reading.folders, /^events\.jsonl$/, reading.warn, 1), (file) =>
+      readFile(file, reading),
+    ),
 };

@@ -42,7 +42,9 @@ export const copilotTuning: HostTuning = {
   serverOff: (setup, server) => appendIn(ownFile(setup, reachOf(server)), ['disabledMcpServers'], [server.name]),
   // Other hosts read `.mcp.json` too.
   toolsOff: (_setup, server, tools) =>
-    basename(server.path) === '.mcp.json' ? undefined : appendIn(fileOf(server), [...server.keys, 'excludeTools'], tools),
+    basename(server.path) === '.mcp.json'
+      ? undefined
+      : appendIn(fileOf(server), [...server.keys, 'excludeTools'], tools),
   listedOff: (setup, file) =>
     file.kind === 'agent'
       ? undefined

@@ -48,7 +48,8 @@ function findSkillsAndMemory(reader: Reader): Found {
 function wording({ site, model }: HostSetup): Wording {
   const table = isMinimal(site) ? MEASURED_MINIMAL : MEASURED;
   return {
-    own: ({ hasServers }) => measuredLoad(table, measuredModel(table, model), (name) => name === 'servers' && hasServers),
+    own: ({ hasServers }) =>
+      measuredLoad(table, measuredModel(table, model), (name) => name === 'servers' && hasServers),
     model: model ?? 'deepseek-flash',
     headings: { skill: 140, memory: 52 },
     schemaKey: 'input_schema',

@@ -42,7 +42,10 @@ function patchAt(reader: Reader, path: string): JsonObject[] {
   } catch {
     // An alias that names nothing, or too many of them.
   }
-  reader.report('config-unreadable', 'expected a YAML list of patches', { path, line: lineAt(text, error?.pos[0] ?? 0) });
+  reader.report('config-unreadable', 'expected a YAML list of patches', {
+    path,
+    line: lineAt(text, error?.pos[0] ?? 0),
+  });
   return [];
 }
 
@@ -59,7 +62,9 @@ export function findServers(reader: Reader): HostServer[] {
   const sources = [...plugins.values()].flatMap(({ path, plugin: { id, name, config, disabled } }): NamedSource[] => {
     const entry = { ...asObject(config), disabled };
     const server = asText(asObject(config).serverName) ?? String(id);
-    return name === MCP_PLUGIN ? [{ name: server, entry, path, keys: [String(id)], scope: 'user', format: 'yaml' }] : [];
+    return name === MCP_PLUGIN
+      ? [{ name: server, entry, path, keys: [String(id)], scope: 'user', format: 'yaml' }]
+      : [];
   });
   return resolveServers(reader, sources, {
     read: (entry, source) => ({ spec: standardSpec(entry, plainText), off: switchedOff(entry, source) }),

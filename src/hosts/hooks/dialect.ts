@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
 import type { ToolResult } from '../../core/tools.ts';
 import type { HookAnswer, HostCall, HostEnding } from '../../runtime/hooks/events.ts';
 import type { FreshStartHost } from './fresh-start.ts';
@@ -39,6 +40,15 @@ export interface HookDialect {
   rewriteResult?(result: ToolResult, event: JsonObject): { top?: JsonObject; specific?: JsonObject } | undefined;
   /** Where it cannot replace the result of one of its own tools, or not cleanly. */
   resultLimits?: string;
+  /** For a host with no event after a compaction: whether one has ended since this hook entry last asked. */
+  hasCompacted?(event: JsonObject, env: Env, entry: string): boolean;
+  /** For a host that also runs the hooks in another host's files. */
+  standsInFor?: {
+    host: string;
+    isRunning(event: JsonObject, env: Env): boolean;
+    /** The texts of the files that may hold tare's entries for this host itself. */
+    ownEntries(env: Env): string[];
+  };
   /** Absent where a prompt cannot be stopped. */
   freshStart?: FreshStartHost;
 }

@@ -1,16 +1,21 @@
 // A list of its own beside ../registry.ts, so that a hook loads nothing of discovery or billing.
 import type { JsonObject } from '../../core/json.ts';
+import type { Env } from '../../core/locations.ts';
 import { shellWord } from '../../core/text.ts';
 import { claudeCodeHooks } from '../claude-code/hooks.ts';
 import { codexHooks } from '../codex/hooks.ts';
+import { copilotHooks } from '../copilot/hooks.ts';
 import { geminiCliHooks } from '../gemini-cli/hooks.ts';
 import { opencodeHooks } from '../opencode/hooks.ts';
+import { piHooks } from '../pi/hooks.ts';
 
 export const HOOK_DIALECTS = {
   'claude-code': claudeCodeHooks,
   codex: codexHooks,
   opencode: opencodeHooks,
   'gemini-cli': geminiCliHooks,
+  copilot: copilotHooks,
+  pi: piHooks,
 } as const;
 export type HookHost = keyof typeof HOOK_DIALECTS;
 
@@ -57,4 +62,23 @@ export function hookEntries(
   const gate = { ...hook, ...closed, ...gateFields };
   const other = failureStopsPrompt && platform !== 'win32' ? { ...hook, command: `${line} || exit 1` } : hook;
   return Object.fromEntries(events.map((event) => [event, { hooks: [GATES.includes(event) ? gate : other] }]));
+}
+
+/**
+ * The host that sent an event to a hook that was installed for `host`, since one host may run another's hooks. Undefined
+ * where the sender has an entry of its own for the same config, which answers in this one's place.
+ */
+export function senderOf(
+  host: HookHost,
+  config: string | undefined,
+  event: JsonObject,
+  env: Env,
+): HookHost | undefined {
+  for (const [sender, { standsInFor }] of Object.entries(HOOK_DIALECTS)) {
+    if (!isHookHost(sender) || standsInFor?.host !== host || !standsInFor.isRunning(event, env)) continue;
+    const own = ['hook', '--host', sender, ...(config ? ['--config', config] : [])].map((word) => shellWord(word));
+    const inJson = JSON.stringify(own.join(' ')).slice(1);
+    return standsInFor.ownEntries(env).some((text) => text.includes(inJson)) ? undefined : sender;
+  }
+  return host;
 }

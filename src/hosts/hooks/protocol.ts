@@ -8,7 +8,7 @@ import { resultOfResponse } from './results.ts';
 const isMcp = (name: Json | undefined) => String(name).startsWith('mcp__');
 
 function callIn(
-  { tool_name: name, tool_input: input, tool_use_id: id, tool_response: response }: JsonObject,
+  { tool_name: name, tool_input: input, tool_use_id: id, tool_response: response, other_names: others }: JsonObject,
   cwd: string,
   dialect: HookDialect,
 ): HostCall {
@@ -16,7 +16,14 @@ function callIn(
   const args = isObject(input) ? input : typeof input === 'string' ? { command: input } : {};
   const does = isMcp(name) ? { reads: false, files: [], skills: [] } : dialect.describe(name, args, cwd, response);
   const names = dialect.renamed?.find((group) => group.includes(name));
-  return { name, names, args, useId: typeof id === 'string' ? id : undefined, ...does };
+  return {
+    name,
+    names,
+    otherNames: Array.isArray(others) ? others.map(String) : undefined,
+    args,
+    useId: typeof id === 'string' ? id : undefined,
+    ...does,
+  };
 }
 
 async function endingIn(event: JsonObject, dialect: HookDialect): Promise<HostEnding> {

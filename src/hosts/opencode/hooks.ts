@@ -3,6 +3,7 @@
 import { isObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
+import { toldByPlugin } from '../hooks/fresh-start.ts';
 import { patchedFiles } from '../hooks/patched-files.ts';
 
 /** Their names in version 1 and in version 2. */
@@ -19,6 +20,7 @@ export const opencodeHooks: HookDialect = {
   gateFields: {},
   onWindows: inPowerShell,
   fits: () => true,
+  freshStart: toldByPlugin({ start: 'add +fresh to the prompt and send it', goOn: 'just send it again' }),
   renamed: RENAMED_TOOLS,
 
   describe: (tool, { command, filePath, patchText, name }) => ({

@@ -12,6 +12,7 @@ export const opencodeProbing: Probing = {
   command: 'opencode',
   measuring: opencodeMeasuring,
   readCall: (path, { site }) => ({ name: 'read', args: isVersion2(site) ? { path } : { filePath: path } }),
+  takesOverrides: ({ mcp }, { site }) => mcp === undefined || !isVersion2(site),
   serversJoinLate: ({ site, servers }) => isVersion2(site) && servers.some(({ off }) => !off),
 
   obstacle: ({ files }) =>

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Json, tryParseJson, valueAt } from '../../core/json.ts';
-import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { holdBackAll } from '../direct-servers.ts';
+import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {

@@ -33,7 +33,9 @@ function ownFolders(reader: Reader): ScopedFolder[] {
 function isLeftOut(entry: string, base: string, { path }: ListedFile): boolean {
   const spellings = [path, dirname(path)].flatMap((each) => [each, relative(base, each)]).map(withSlashes);
   if (entry.startsWith('-')) return spellings.includes(withSlashes(entry.slice(1)).replace(/^\.\//, ''));
-  return entry.startsWith('!') && [...spellings, basename(dirname(path))].some((each) => matchesGlob(entry.slice(1), each));
+  return (
+    entry.startsWith('!') && [...spellings, basename(dirname(path))].some((each) => matchesGlob(entry.slice(1), each))
+  );
 }
 
 export function findListed(reader: Reader): ListedFile[] {
@@ -52,7 +54,12 @@ export function findListed(reader: Reader): ListedFile[] {
   ]);
   return hiding(files, (file) => {
     const isOff = entries.some(({ entry, scope, base }) => scope === file.scope && isLeftOut(entry, base, file));
-    return typedByUser(file) || (isOff && 'the setting skills leaves it out') || withoutDescription(file) || forUserOnly(file);
+    return (
+      typedByUser(file) ||
+      (isOff && 'the setting skills leaves it out') ||
+      withoutDescription(file) ||
+      forUserOnly(file)
+    );
   });
 }
 

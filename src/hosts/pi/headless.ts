@@ -6,7 +6,15 @@ import { textsOf } from '../transcripts/fields.ts';
 import { userFolder } from './settings.ts';
 
 const KEPT_SETTINGS = ['defaultProvider', 'defaultModel', 'defaultThinkingLevel', 'defaultTools'];
-const OWN_FILES = ['AGENTS.override.md', 'AGENTS.md', 'CLAUDE.md', 'SYSTEM.md', 'APPEND_SYSTEM.md', 'skills', 'prompts'];
+const OWN_FILES = [
+  'AGENTS.override.md',
+  'AGENTS.md',
+  'CLAUDE.md',
+  'SYSTEM.md',
+  'APPEND_SYSTEM.md',
+  'skills',
+  'prompts',
+];
 const PROGRAMS = ['extensions', 'npm', 'git'];
 
 export const piHeadless: Headless = {
@@ -19,7 +27,13 @@ export const piHeadless: Headless = {
     const { mcpServers, sessionDir: _, ...merged } = mergeDeep(mergeDeep(base, { mcpServers: given }), settings);
     const onlyWhatIsNamed = ['--no-approve', '--no-skills', '--skill', join(home, 'agent', 'skills')];
     return {
-      args: ['--mode', 'json', ...(inherit ? ['--approve'] : onlyWhatIsNamed), ...(model ? ['--model', model] : []), '-p'],
+      args: [
+        '--mode',
+        'json',
+        ...(inherit ? ['--approve'] : onlyWhatIsNamed),
+        ...(model ? ['--model', model] : []),
+        '-p',
+      ],
       env: { PI_CODING_AGENT_DIR: join(home, 'agent'), PI_CODING_AGENT_SESSION_DIR: join(home, 'sessions') },
       files: { 'agent/settings.json': stringifyJson(merged), 'agent/mcp.json': stringifyJson({ mcpServers }) },
       copies: sameNames('agent', userFolder(site), ['models.json', ...(inherit ? OWN_FILES : [])]),
@@ -30,7 +44,7 @@ export const piHeadless: Headless = {
 
   readOutput(events) {
     const last = events
-      .flatMap(({ type, message }) => (type === 'message_end' ? asObject(message) : []))
+      .flatMap(({ type, message }) => (type === 'message_end' ? [asObject(message)] : []))
       .findLast(({ role }) => role === 'assistant');
     if (!last) return { answer: '', failure: 'it printed no answer' };
     const hasFailed = last.stopReason === 'error' || last.stopReason === 'aborted';

@@ -22,7 +22,8 @@ export const piHooks: HookDialect = {
     // Its tools take `@path` for `path`.
     const files = typeof path === 'string' ? [path.replace(/^@/, '')] : [];
     // It has no tool that loads a skill: its model reads the file.
-    const read = tool === 'read' ? files.map((file) => resolve(cwd, file)) : filesPrinted(shellCommands(shell ?? '', cwd));
+    const read =
+      tool === 'read' ? files.map((file) => resolve(cwd, file)) : filesPrinted(shellCommands(shell ?? '', cwd));
     const skills = read
       .filter((file) => basename(file).toLowerCase() === 'skill.md')
       .flatMap((file) => [file, realPath(file)].map((spelling) => basename(dirname(spelling))));

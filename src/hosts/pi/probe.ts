@@ -10,7 +10,7 @@ export const piProbing: Probing = {
   command: 'pi',
   readCall: (path) => ({ name: 'read', args: { path } }),
   obstacle: () => undefined,
-  takesNoOverrides: true,
+  takesOverrides: (overrides) => Object.keys(overrides).length === 0,
 
   launch({ setup, url, prompt, folder }) {
     const id = setup.model ?? 'stand-in';
@@ -19,7 +19,10 @@ export const piProbing: Probing = {
     const provider = { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: DUMMY_KEY, models: [model] };
     // An extension adds the provider for this run, so the user's folder is read as it is.
     const extension = join(folder, 'stand-in.js');
-    writeFileSync(extension, `export default (pi) => pi.registerProvider('${PROVIDER}', ${stringifyJson(provider)});\n`);
+    writeFileSync(
+      extension,
+      `export default (pi) => pi.registerProvider('${PROVIDER}', ${stringifyJson(provider)});\n`,
+    );
     const trust = isTrusted(setup) === false ? '--no-approve' : '--approve';
     return {
       args: ['--extension', extension, '--provider', PROVIDER, '--model', id, trust, '--no-session', '-p', prompt],

@@ -41,11 +41,11 @@ function ownLoad(setup: HostSetup, request: RequestFacts): OwnLoad[] {
 }
 
 export function historyHabits(setup: HostSetup): HistoryHabits {
-  const valueOf = (key: string) => strongest(activeFiles(setup), 'compaction', key)?.value;
-  const reserve = asNumber(valueOf('reserveTokens')) ?? COMPACTION_RESERVE;
+  const setting = (key: string) => strongest(activeFiles(setup), 'compaction', key)?.value;
+  const reserve = asNumber(setting('reserveTokens')) ?? COMPACTION_RESERVE;
   const { window = 0 } = setup;
   return {
-    compactsAt: valueOf('enabled') !== false && window > reserve ? window - reserve : undefined,
+    compactsAt: setting('enabled') !== false && window > reserve ? window - reserve : undefined,
     cacheLifetime: setup.site.env.PI_CACHE_RETENTION === 'long' ? '1h' : undefined,
   };
 }

@@ -56,7 +56,9 @@ export const piTuning: HostTuning = {
   compactAt(setup, tokens) {
     const { site, window = 0 } = setup;
     const [own, keys] = [ownFile(setup, 'user'), ['compaction', 'reserveTokens']];
-    return window > tokens ? setWhereItWins(locations(site), activeFiles(setup), own, keys, window - tokens) : undefined;
+    return window > tokens
+      ? setWhereItWins(locations(site), activeFiles(setup), own, keys, window - tokens)
+      : undefined;
   },
   history: {},
   freshStart: {

@@ -69,7 +69,7 @@ export function eachLine(path: string, visit: (line: Buffer | undefined) => void
     head = [];
     headBytes = 0;
   };
-  for (const chunk of asUtf8(path.endsWith('.zst') ? unpacked(path) : fileChunks(path, CHUNK_BYTES))) {
+  for (const chunk of asUtf8(/\.zstd?$/.test(path) ? unpacked(path) : fileChunks(path, CHUNK_BYTES))) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       if (headBytes > 0) finish(chunk.subarray(start, end));

@@ -10,6 +10,8 @@ export interface HostCall {
   name: string;
   /** For a tool that the host has renamed: each name that it has had. */
   names?: readonly string[];
+  /** All that it may be called in a config, where the first one that the config uses holds. */
+  otherNames?: readonly string[];
   args: JsonObject;
   /** Whether it is one of the host's own tools that change nothing. */
   reads: boolean;

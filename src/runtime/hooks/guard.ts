@@ -124,3 +124,6 @@ export function readsOrMends(call: PlacedCall, config: string): boolean {
     (lints(command) || (onlyLooks(command) && command.args[0] !== 'commit') || (mends(command) && names(command)));
   return call.commands.every(staysOnIt) && call.commands.some((command) => names(command) || lints(command));
 }
+
+/** A file that no call may name. `init` has a host read it, to prove that the hook runs. */
+export const PROOF = { file: 'tare-proof-of-refusal', refusal: 'tare refuses this call, to show that its hook runs.' };

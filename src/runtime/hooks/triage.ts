@@ -16,7 +16,7 @@ import {
 } from './digest.ts';
 import type { Fits, HookAnswer, HookEvent, HostCall } from './events.ts';
 import { isFlowMove, type SaidDone, stepSaidDone } from './flow-moves.ts';
-import { guardRefusal, type PlacedCall, readsOrMends, realPath } from './guard.ts';
+import { guardRefusal, type PlacedCall, PROOF, readsOrMends, realPath } from './guard.ts';
 import * as sessions from './sessions.ts';
 import { filesPrinted, shellCommands } from './shell.ts';
 import { skillOfStepFile, stepFileText } from './split-skills.ts';
@@ -98,11 +98,11 @@ function concerns(found: HookMatch, links: HookMatch['links'] | undefined, { res
   return loads.length > 0 || (done !== undefined && hasRuns) || sessions.isMarked(folder, callKey);
 }
 
-/** The names of a renamed tool that the config uses. A glob that takes in all of them chooses none. */
-function namesInConfig({ names = [] }: HostCall, digest: Digest): string[] {
+/** The names of one tool that the config uses. A glob that takes in all of them chooses none. */
+function namesInConfig(names: readonly string[] = [], digest: Digest): string[] {
   const patterns = [...digest.ruled, ...steppedTools(digest)];
-  const matches = patterns.map((pattern) => names.filter((name) => matchesGlob(pattern, `host.${name}`)));
-  return [...new Set(matches.filter(({ length }) => length < names.length).flat())];
+  const matches = patterns.map((pattern) => names.filter((name) => matchesGlob(pattern, toolIdOf(name, [], []))));
+  return names.filter((name) => matches.some((some) => some.length < names.length && some.includes(name)));
 }
 
 function caseOf(
@@ -204,13 +204,16 @@ export async function answerEvent(event: HookEvent, options: HookOptions): Promi
   } catch (error) {
     answer = unreadableConfig(event, call, config ?? '', error);
   }
+  if (event.kind === 'before' && call?.files.some((file) => basename(file) === PROOF.file))
+    return { deny: PROOF.refusal };
   if (event.kind === 'before' && call && !answer.deny) {
     const state = [tareHome(env), ...(digest?.logs ?? [])].map(realPath);
     answer.deny = guardRefusal(call, { config: digest && config, searched: !options.config, state });
   }
-  const [name, secondName] = call && digest ? namesInConfig(call, digest) : [];
+  const [renamed, secondName] = digest ? namesInConfig(call?.names, digest) : [];
+  const name = renamed ?? (digest && namesInConfig(call?.otherNames, digest)[0]);
   if (event.kind === 'before' && secondName)
-    answer.deny ??= `${config} names host.${name} and host.${secondName}, which are one tool. Tell the user to keep one name.`;
+    answer.deny ??= `${config} names host.${renamed} and host.${secondName}, which are one tool. Tell the user to keep one name.`;
   if (config !== undefined && digest && !answer.deny) {
     const named = name && 'call' in event ? { ...event, call: { ...event.call, name } } : event;
     const found = caseOf(named, call, { config, digest, folder, links: links ?? [], fits });
