@@ -9,6 +9,7 @@ import {
   forUserOnly,
   hiding,
   inProjectAndHome,
+  isForUserOnly,
   readListed,
   type ScopedFolder,
   skillsIn,
@@ -82,9 +83,9 @@ export function findListed(reader: Reader, plugins: readonly Plugin[]): ListedFi
     ...plugins.flatMap((plugin) => pluginFiles(reader, plugin)),
   ];
   const denied = new Set(permissions(reader, 'deny').map(({ rule }) => rule));
-  // A skill that waits for a file takes no other's name.
+  // A skill that keeps itself out of the listing takes no other's name.
   const files = firstOfEach(distinctFiles(all), ({ kind, name, frontMatter }) =>
-    kind === 'agent' ? `agent ${name}` : `${waitsForPaths(frontMatter)} ${name}`,
+    kind === 'agent' ? `agent ${name}` : `${waitsForPaths(frontMatter) || isForUserOnly(frontMatter)} ${name}`,
   );
   return hiding(files, (file) => {
     const { kind, name, description, frontMatter } = file;
