@@ -1,5 +1,5 @@
 // The audit must bill each mark of a generated set-up as often as the real host sends it. TARE_SEEDS=1-50 tries more.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { survey } from '../../../src/features/audit/survey.ts';
 import { chargesOf } from '../../../src/features/audit/weigh-host.ts';
 import { finished } from '../../support/scratch.js';
@@ -11,23 +11,20 @@ const [first, last = first] = (process.env.TARE_SEEDS ?? '1-3').split('-').map(N
 const seeds = Array.from({ length: last - first + 1 }, (_, i) => first + i);
 const CASES = Object.keys(GENERATORS).flatMap((id) => seeds.map((seed) => [id, seed]));
 
-async function firstRequest(host, { dir, model, env, args = [] }) {
-  const { command, requests, close, ...link } = await host.connect(undefined, model);
-  const argv = [...link.args, ...DRIVERS[host.id].headless('Hello.'), ...args];
-  const options = { cwd: dir, env: { ...link.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] };
-  const { stdout, stderr } = await finished(host.launch(command, argv, options)).finally(close);
-  const request = requests.find(({ tools }) => tools.length > 0);
-  if (!request) throw new Error(`${host.id} asked the model nothing:\n${stderr}${stdout}`);
-  return { request, env: { ...host.env, ...options.env } };
-}
-
 test.for(CASES)('%s, seed %i', async ([id, seed]) => {
   const host = realHost(id);
-  const generated = generate(host, seed);
-  const { dir, model = host.model, labels, about } = generated;
-  const { request, env } = await firstRequest(host, generated);
+  const { dir, model = host.model, labels, about, args = [], ...generated } = generate(host, seed);
+  const { command, requests, close, ...link } = await host.connect(undefined, model);
+  onTestFinished(close);
+  const env = { ...host.env, ...link.env, ...generated.env };
+
+  // The audit goes first, since a host rewrites some of its files as it starts.
   const [{ setup, catalogs }] = (await survey({ dir, env, hosts: [id], model, trust: true })).hosts;
   const charges = chargesOf(setup, catalogs, { name: 'characters', count: (text) => text.length });
+  const argv = [...link.args, ...DRIVERS[id].headless('Hello.'), ...args];
+  const { stderr } = await finished(host.launch(command, argv, { cwd: dir, env, stdio: ['ignore', 'pipe', 'pipe'] }));
+  const request = requests.find(({ tools }) => tools.length > 0);
+  expect(request, stderr).toBeDefined();
 
   const definitions = request.tools.flatMap(({ deferred, definition }) => (deferred ? [] : definition));
   const sent = JSON.stringify([request.texts, definitions]);
