@@ -14,6 +14,7 @@ import { ownCatalog } from '../own-tools/catalog.ts';
 import type { OwnTools } from '../own-tools/types.ts';
 import { callThrough, checkCalls, internalsOf, type Tare, type TareInternals } from '../tare.ts';
 import { type FlowState, followFlow } from './flow-in-loop.ts';
+import { openRecall, RECALL_TOOL } from './recall-tool.ts';
 import { inTurn, irreversibleServer } from './send-line.ts';
 import { type TurnTaken, turnWriter } from './turn-writer.ts';
 
@@ -30,6 +31,8 @@ export interface ConversationOptions {
   session?: string;
   /** The records' name for what it was asked to do. */
   task?: string;
+  /** Lists the tool `recall` from the first turn on, which `handoff` needs. */
+  recall?: boolean;
 }
 
 /** A tool as a model's API needs it. */
@@ -41,7 +44,7 @@ export interface OfferedTool {
   deferred: boolean;
 }
 
-/** One model's dialogue with a gateway's tools, in process. It holds no history and needs no closing. */
+/** One model's dialogue with a gateway's tools, in process. It needs no closing. */
 export interface Conversation {
   /** The id of its run, where it follows a flow. */
   readonly run: string | undefined;
@@ -60,6 +63,13 @@ export interface Conversation {
   check(calls: readonly PlannedCall[], options?: { now?: Date }): Promise<Decision[]>;
   /** Writes a turn record where `turns` names a file. The adapters call it themselves. */
   record(turn: TurnTaken): Promise<void>;
+  /**
+   * The text of a user's message that takes the place of these messages, in any API's shape, with no model call. They are
+   * stored for `recall`. A prompt that has no final answer yet stands last and whole. `limit` is 10,000 characters by default.
+   */
+  handoff(messages: readonly object[], options?: { limit?: number }): Promise<string>;
+  /** As the tool: searches what the latest hand-off, or the one that `session` names, set aside, or gives a message by its pointer. */
+  recall(query: string, options?: { page?: number; session?: string }): Promise<string>;
 }
 
 /** What the adapters need beyond the public face of a conversation. */
@@ -108,6 +118,7 @@ const checkConversationOptions = optionsCheck<ConversationOptions>({
   turns: option.text,
   session: option.text,
   task: option.text,
+  recall: option.flag,
 });
 const checkListingOptions = optionsCheck({ deferLoading: option.flag });
 const checkTurn = optionsCheck<TurnTaken>({
@@ -128,6 +139,10 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
   const served = [...surface.listed, ...surface.onDemand];
   const flow = flowName === undefined ? undefined : await followFlow(gateway, caller, served, flowName, run);
 
+  if (options.recall && served.some(({ wireName }) => wireName === RECALL_TOOL.name))
+    throw new TareError('usage', 'the option `recall` needs its name for a tool, and another tool has it');
+  const rendered = new Set<string>();
+  const recalling = openRecall(gateway, caller, rendered);
   const restorers: ConversationInternals['restorers'] = new Map();
 
   function tools(listing: { deferLoading?: boolean } = {}): OfferedTool[] {
@@ -148,6 +163,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     const listed = surface.definitions.filter(({ name }) => !(surface.own.has(name) && spared.includes(name)));
     const isSpared = (name: string) => flow && surface.own.has(name) && name !== 'start_flow';
     return [
+      ...(options.recall ? [RECALL_TOOL] : []),
       ...listed.map(({ name, description, inputSchema }) =>
         offered(name, description, isSpared(name) ? withoutRunFields(inputSchema) : inputSchema),
       ),
@@ -158,6 +174,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
   async function call(name: string, given: unknown, signal?: AbortSignal): Promise<ToolResult> {
     const read = typeof given === 'string' ? tryParseJson(given.trim() || '{}') : (given ?? {});
     if (!isObject(read)) return errorResult(`The arguments of ${name} are not a JSON object. Call it again.`);
+    if (options.recall && name === RECALL_TOOL.name) return recalling.asTool(read);
     // The model may not leave its run for another.
     const args = flow && surface.own.has(name) ? { ...read, run: name === 'start_flow' ? flow.run : undefined } : read;
     const spelt = restorers.size > 0 && surface.own.has(name) ? stringifyJson(args) : '';
@@ -181,7 +198,20 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     call,
     check: (calls, given) => checkCalls(gateway, caller, calls, given),
     state: async () => flow?.state(),
-    render: async () => flow?.render(),
+    async render() {
+      const text = await flow?.render();
+      if (text) rendered.add(text);
+      return text;
+    },
+    async handoff(messages, given) {
+      if (!options.recall)
+        throw new TareError(
+          'usage',
+          '`handoff` needs the option `recall` of openConversation, so that the model has the tool from its first turn',
+        );
+      return recalling.handoff(messages, given);
+    },
+    recall: recalling.recall,
     verify: async (request) => flow?.verify(request),
   };
   conversations.set(conversation, { gateway, caller, warn, restorers, skeleton: () => flow?.skeleton() ?? '' });

@@ -148,8 +148,21 @@ export function runningJobs({ messages, session }: History, now = Date.now()): C
   );
 }
 
-/** Whether a background job or a subagent still runs, or the last call has no result yet. */
+/** Such a job is meant to run for good, and nobody waits for its end. */
+const SERVES =
+  /\b(?:(?:npm|pnpm|yarn|bun)\b[^&;|\n]{0,60} (?:dev|start|serve|watch)\b|(?:next|vite|astro) dev\b|runserver|http\.server|uvicorn|ngrok|cloudflared|port-forward)/;
+
+/** Whether a background job other than a server, or a subagent, still runs, or the last call has no result yet. */
 export function hasWorkInFlight(history: History, now = Date.now()): boolean {
   const last = history.messages.findLast(({ kind }) => kind !== 'note');
-  return (last?.kind === 'call' && last.result === undefined) || runningJobs(history, now).length > 0;
+  if (last?.kind === 'call' && last.result === undefined) return true;
+  return runningJobs(history, now).some((call) => !commandsOf(call).some((command) => SERVES.test(command)));
+}
+
+/** The prompt that the agent was working on when the history was cut. */
+export function runningPrompt({ messages }: History): string | undefined {
+  const spoken = messages.filter(({ kind, undone }) => !undone && kind !== 'note' && kind !== 'handoff');
+  if (spoken.at(-1)?.kind === 'answer') return undefined;
+  const prompt = spoken.findLast((message) => message.kind === 'person' && !message.reply);
+  return prompt?.kind === 'person' ? prompt.text : undefined;
 }

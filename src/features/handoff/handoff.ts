@@ -28,7 +28,7 @@ export interface HandoffOptions {
   limit?: number;
   /** How the model runs tare in its shell, already quoted. */
   command?: string;
-  /** The name of a tool that takes `query`, where the model recalls by that and not in a shell. */
+  /** The name of a tool that takes `query`, `session` and `page`, where the model recalls by that and not in a shell. */
   tool?: string;
   /** The skeleton and the current step of a running flow. */
   flow?: string;
@@ -40,7 +40,7 @@ export interface HandoffOptions {
 function howToRecall({ session }: History, { command = 'tare', tool }: HandoffOptions): string {
   const pointer = `${tagOf(session)}:1`;
   const how = tool
-    ? `Call the tool ${tool} with words to search for, or with a pointer such as ${pointer} or a range such as ${pointer}-9.`
+    ? `Call the tool ${tool} with session "${session}" and a query: words to search for, a pointer such as ${pointer} or a range such as ${pointer}-9.`
     : `Run \`${command} recall --session ${shellWord(session)} WORDS\` to search, or give a pointer such as ${pointer} or a range such as ${pointer}-9 in place of WORDS.`;
   return `Every earlier message and tool result can be recalled. Recall before you answer from memory, guess at what was meant, or do work again. ${how}`;
 }
@@ -87,7 +87,7 @@ function write(
   const head = [markerLine(history), opening, howToRecall(history, options)];
   const tail = running ? ['', RUNNING_HEADING, running] : [];
   const room = limit - sizeOf([...head, END_LINE]) - Math.min(sizeOf(tail), limit / 2);
-  if (!(limit >= SMALLEST_LIMIT && room >= 0))
+  if (!(limit >= SMALLEST_LIMIT))
     throw new TareError('usage', `a hand-off needs a limit of ${SMALLEST_LIMIT} characters or more.`);
   const shown = shareOut(claimsFor(room), room);
   const body = order.flatMap((section) =>

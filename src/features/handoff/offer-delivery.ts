@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { FreshEvent } from '../../hosts/hooks/fresh-start.ts';
 import type { Fits, HookAnswer } from '../../runtime/hooks/events.ts';
 import * as sessions from '../../runtime/hooks/sessions.ts';
-import { hasWorkInFlight } from './activity.ts';
+import { hasWorkInFlight, runningPrompt } from './activity.ts';
 import { HANDOFF_LIMIT, handoffText, SMALLEST_LIMIT, wordsText } from './handoff.ts';
 import { type History, readHistory } from './history.ts';
 import type { FreshStartContext } from './offer.ts';
@@ -54,14 +54,6 @@ export async function deliver(offer: WaitingOffer, event: FreshEvent, context: F
       warning: `tare could not make the hand-off, so this conversation starts empty. ${way}. The cause: ${messageOf(error)}`,
     };
   }
-}
-
-/** The prompt that the agent was working on when the history was cut. */
-function runningPrompt({ messages }: History): string | undefined {
-  const spoken = messages.filter(({ kind, undone }) => !undone && kind !== 'note' && kind !== 'handoff');
-  if (spoken.at(-1)?.kind === 'answer') return undefined;
-  const prompt = spoken.findLast((message) => message.kind === 'person' && !message.reply);
-  return prompt?.kind === 'person' ? prompt.text : undefined;
 }
 
 /** A plugin that can put a text in place of the host's summary gets the hand-off, where the person chose `auto`. */

@@ -1,5 +1,8 @@
 // Gives back what a conversation held: one message by its pointer, or the places that match some words.
+
 import { TareError } from '../../core/errors.ts';
+import { maskJson } from '../../core/secrets.ts';
+import { objectOf } from '../../hosts/transcripts/fields.ts';
 import { type CallMessage, filesUsed, recalls, subjectOf } from './activity.ts';
 import { clip, oneLine, sliceOf } from './fitting.ts';
 import type { History, Message } from './history.ts';
@@ -52,7 +55,9 @@ function callText({ args, result }: CallMessage): string {
 const rawText = (message: Message) => (message.kind === 'call' ? callText(message) : message.text);
 
 function shownText(message: Message, { mask }: History): string {
-  const text = mask(rawText(message));
+  const text = mask(
+    message.kind === 'call' ? callText({ ...message, args: objectOf(maskJson(message.args)) }) : message.text,
+  );
   return message.kind === 'person' ? withoutMarkers(text) : asQuoted(text);
 }
 

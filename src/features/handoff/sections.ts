@@ -161,7 +161,7 @@ const ONLY_LOOKS = /^(?:cat|sed -n|nl|head|tail|ls|rg|grep|find|wc|pwd)\b[^>]*$/
 export function endOf({ outcome, job, result }: CallMessage): string {
   if (job?.isRunning) return 'went on in the background';
   if (result === undefined) return 'no result';
-  return { ok: 'ok', error: 'failed', denied: 'refused', unknown: 'no result' }[outcome];
+  return { ok: 'ok', error: 'failed', denied: 'refused', unknown: 'not seen to end' }[outcome];
 }
 
 export function commands(history: History): Section {

@@ -33,9 +33,10 @@ export function saidIn({ messages, mask }: History): Said[] {
     if (undone) continue;
     if (message.kind === 'person') {
       const label = labelOf(message, mask);
-      const key = said.size === 0 ? pointer : label + message.text;
+      const text = withoutMarkers(mask(message.text));
+      const key = said.size === 0 ? pointer : label + text;
       said.delete(key);
-      said.set(key, { pointer, label, text: withoutMarkers(mask(message.text)) });
+      said.set(key, { pointer, label, text });
     } else if (message.kind === 'handoff' && !message.isJoined) {
       const text = message.text.split(`${WORDS_HEADING}\n`)[1]?.split(/\n+(?:== .* ==\n|\[end of tare)/)[0];
       const label = ', as quoted by a hand-off whose conversation cannot be read';

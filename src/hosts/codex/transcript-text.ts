@@ -29,6 +29,8 @@ interface Text extends ConversationText {
   folder?: string;
   calls: Map<string, Call>;
   jobs: Map<string, Call>;
+  /** The commands that were left running or looked at in this turn. Undefined for a version that records each one's end. */
+  watched?: Set<Call | undefined>;
   /** The rollouts that were read, which may name each other. */
   paths: Set<string>;
 }
@@ -97,6 +99,7 @@ function followJobs(text: Text, call: Call, running: string | undefined): void {
   // A script that was waited for may leave a command running in its turn.
   const waitedFor = text.jobs.get(String(polled));
   if (running && waitedFor) text.jobs.set(running, waitedFor);
+  text.watched?.add(waitedFor ?? call);
   if (polled !== undefined && !running) endJob(text, polled, call.outcome === 'error');
   if (tool === 'close_agent' || tool === 'interrupt_agent') endJob(text, args.target ?? args.id);
   if (tool === 'wait_agent' || tool === 'wait')
@@ -143,12 +146,25 @@ function rollBack({ entries }: Text, turns: number): void {
   if (turns > 0) undoFrom(entries, prompts.at(-turns) ?? 0);
 }
 
+/** Older versions record a command's end only if the model asks. One that it left alone for a whole turn is over. */
+function dropUnwatched({ jobs, watched }: Text): void {
+  for (const [id, call] of watched ? jobs : []) {
+    if (call.tool === 'spawn_agent' || watched?.has(call) || !call.job) continue;
+    if (call.job.isRunning) call.outcome = 'unknown';
+    call.job.isRunning = false;
+    jobs.delete(id);
+  }
+  watched?.clear();
+}
+
 function readEvent(text: Text, payload: JsonObject): void {
   const { process_id, exit_code } = objectOf(payload.item ?? payload);
   const ended = mcpEnd(payload);
   const failed = ended?.failed ? text.calls.get(ended.id) : undefined;
   if (failed) failed.outcome = 'error';
   if (typeof exit_code === 'number') endJob(text, process_id, exit_code !== 0);
+  if (process_id !== undefined) text.watched = undefined;
+  if (payload.type === 'task_complete') dropUnwatched(text);
   if (payload.type === 'thread_rolled_back') rollBack(text, amountOf(payload.num_turns));
 }
 
@@ -202,7 +218,14 @@ const inFile = (file: TranscriptFile): StoredConversation => ({
   project: () => stringOf(metaOf(file).cwd),
   isSubagent: () => 'subagent' in objectOf(metaOf(file).source),
   async read() {
-    const text: Text = { entries: [], at: file.modifiedAt, calls: new Map(), jobs: new Map(), paths: new Set() };
+    const text: Text = {
+      entries: [],
+      at: file.modifiedAt,
+      calls: new Map(),
+      jobs: new Map(),
+      watched: new Set(),
+      paths: new Set(),
+    };
     readRollout(text, file.path);
     return { project: text.project, entries: text.entries };
   },

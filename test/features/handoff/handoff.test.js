@@ -1,0 +1,209 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { hasWorkInFlight } from '../../../src/features/handoff/activity.ts';
+import { handoffText } from '../../../src/features/handoff/handoff.ts';
+import { recall } from '../../../src/features/handoff/recall.ts';
+import { filesInCommand } from '../../../src/features/handoff/shell-files.ts';
+import { ROOT, scratch } from '../../support/scratch.js';
+import {
+  attachment,
+  claude,
+  codex,
+  fromHook,
+  handoffIn,
+  historyIn,
+  section,
+  threadId,
+  wordsIn,
+} from './conversations.js';
+
+const bash = (command, result, more) => ({ call: 'Bash', args: { command }, result, ...more });
+
+test('it holds the plan, open to-dos, files, commands, pointers, the flow and the last answer', async () => {
+  const world = scratch();
+  claude(world, 's', [
+    'Sort the pantry.',
+    { call: 'ExitPlanMode', args: { plan: 'A plan that was refused.' }, failed: true },
+    { call: 'ExitPlanMode', args: { plan: 'First plums, then pears.' } },
+    { call: 'TaskCreate', args: { subject: 'Plums' }, result: 'Task #1 created' },
+    { call: 'TaskCreate', args: { subject: 'Pears' }, result: 'Task #2 created' },
+    { call: 'TaskUpdate', args: { taskId: '1', status: 'completed' } },
+    { call: 'Read', args: { file_path: world.path('stock/plums.txt') } },
+    { call: 'Edit', args: { file_path: world.path('src/sort.ts') } },
+    { call: 'Skill', args: { skill: 'labels' } },
+    { call: 'Agent', args: { description: 'Count the jars', subagent_type: 'Explore' }, result: 'There are 31 jars.' },
+    bash('npm test', 'Exit code 1\n2 failed', { failed: true }),
+    { say: 'Two tests fail. Shall I mend them?' },
+  ]);
+  const history = await historyIn(world, 's');
+  const text = handoffText(history, { flow: 'Step "sort": by size.', command: "node '/a b/tare.js'" });
+  expect(
+    ['The latest plan', 'Open to-dos', 'Files', 'The running flow', "The agent's last"].map((heading) =>
+      section(text, heading),
+    ),
+  ).toEqual([
+    'First plums, then pears.',
+    '- Pears',
+    'Edited: src/sort.ts\nRead or tried: stock/plums.txt',
+    'Step "sort": by size.',
+    'Two tests fail. Shall I mend them?',
+  ]);
+  expect(section(text, 'Last commands')).toMatch(/`npm test` failed: 2 failed$/);
+  expect(section(text, 'To recall')).toContain('the skill labels');
+  expect(text).toContain("`node '/a b/tare.js' recall --session s WORDS`");
+  expect(recall(history, { query: /(\S+) a subagent's result: Count the jars/.exec(text)[1] })).toContain('31 jars');
+});
+
+test("Codex's scripts give their commands, patches, plans and exit codes", async () => {
+  const world = scratch();
+  const printed = (fields) => [
+    { text: 'Script completed\nOutput:\n' },
+    { text: JSON.stringify({ chunk_id: 'a', ...fields }) },
+  ];
+  codex(world, threadId(1), [
+    'Sort it.',
+    {
+      call: 'exec',
+      args: 'await tools.update_plan({plan: [{step: "Plums", status: "completed"}, {step: "Pears", status: "in_progress"}]})',
+    },
+    { call: 'exec', args: 'await tools.apply_patch("*** Begin Patch\\n*** Update File: src/sort.go\\n*** End Patch")' },
+    {
+      call: 'exec',
+      args: `text(await tools.exec_command({cmd: "sed -n '1,9p' a.go", workdir: "lib"}))`,
+      result: printed({ exit_code: 2, output: 'no such file\n' }),
+    },
+  ]);
+  const text = await handoffIn(world, threadId(1), 'codex');
+  expect(section(text, 'Files')).toBe('Edited: src/sort.go\nRead or tried: lib/a.go');
+  expect(section(text, 'Open to-dos')).toBe('- Pears (in_progress)');
+  expect(section(text, 'Last commands')).toMatch(/failed: no such file$/);
+});
+
+test.for([
+  ['cd lib && cat a.ts "my notes.md" | head -5', ['lib/a.ts', 'lib/my notes.md']],
+  ['rg -n "config.load" src/a.ts', ['src/a.ts']],
+  ["sed -i 's/a.b/c/' a.go; echo done > out.log 2>&1", ['+a.go', '+out.log']],
+  ["cat > new.py <<'EOF'\ncat inner.txt\nEOF\nnl Makefile", ['+new.py', 'Makefile']],
+  ['git commit -m "mend a.ts"; git diff v1.0..main; curl example.com', []],
+])('the files of `%s`', ([command, files]) => {
+  expect(filesInCommand(command).map(({ path, isEdit }) => (isEdit ? `+${path}` : path))).toEqual(files);
+});
+
+test('hundreds of files are named by folder, and the rest are counted', async () => {
+  const world = scratch();
+  const reads = (count) =>
+    Array.from({ length: count }, (_, i) => ({
+      call: 'Read',
+      args: { file_path: world.path(`packages/pantry/src/shelves/f${i}.ts`) },
+    }));
+  claude(world, 'many', ['Read.', ...reads(500)]);
+  claude(world, 'more', ['Read.', ...reads(5000)]);
+  expect(section(await handoffIn(world, 'many'), 'Files')).toMatch(/shelves\/\{f499\.ts,.*,f0\.ts\}$/);
+  expect(section(await handoffIn(world, 'more'), 'Files')).toMatch(/\{f4999\.ts,.*\n\(\d+ more: recall --files\)$/);
+});
+
+test('a running prompt stands last and whole, once, and is the person’s in the next hand-off', async () => {
+  const world = scratch();
+  const running = `Print these:\n${'a label\n'.repeat(2000)}and stop.`;
+  claude(world, 'a', ['Sort it.', { say: 'Sorted.' }, running]);
+  const text = await handoffIn(world, 'a', undefined, { running });
+  expect([text.endsWith(running), wordsIn(text)]).toEqual([true, ['Sort it.']]);
+  claude(world, 'b', [fromHook(await handoffIn(world, 'a', undefined, { running: 'Not yet stored.' }))]);
+  expect(wordsIn(await handoffIn(world, 'b')).at(-1)).toBe('Not yet stored.');
+});
+
+test.for(
+  Object.entries({
+    'a hook': fromHook,
+    'a mod that loads it': (text) => attachment({ type: 'plugin_note', content: [], heldContent: [text] }),
+    'a mod in place of a summary': (text) => ({ user: text, with: { rowSource: 'hook' } }),
+    'a paste': (text) => `\n\n<pasted_content id="1">\n${text}\n</pasted_content id="1">\n`,
+    'a paste that a terminal wrapped': (text) => text.replace(' conversation ', '\n  conversation '),
+  }),
+)('a hand-off from %s is followed, across hosts and to any depth', async ([, bring]) => {
+  const world = scratch();
+  codex(world, threadId(1), ['The rule.', { call: 'exec_command', args: { cmd: 'cat a' }, result: 'crate 4471' }]);
+  let text = await handoffIn(world, threadId(1), 'codex');
+  const prompts = Array.from({ length: 12 }, (_, i) => `Task ${i}.`);
+  for (const [i, prompt] of prompts.entries()) {
+    claude(world, `s${i}`, [bring(text), prompt, { say: 'Done.' }]);
+    text = await handoffIn(world, `s${i}`);
+  }
+  expect(wordsIn(text)).toEqual(['The rule.', ...prompts]);
+  expect(recall(await historyIn(world, 's11'), { query: 'crate' })).toMatch(/^1 of \d+ messages[\s\S]*crate 4471/);
+});
+
+test('a marker in a result, a report or a mention is not followed', async () => {
+  const world = scratch();
+  claude(world, 'a', ['Another matter.']);
+  const text = await handoffIn(world, 'a');
+  const mention = `what is ${text.split('\n')[0]} for?`;
+  claude(world, 'b', [
+    mention,
+    bash('tare handoff a', text),
+    fromHook(text, 'PostToolUse'),
+    `<task-notification><result>${text}</result></task-notification>`,
+    { user: `Base directory for this skill: /x\n${text}`, with: { isMeta: true } },
+    { user: `The tool printed ${text}`, with: { isCompactSummary: true } },
+    { say: text },
+  ]);
+  expect(wordsIn(await handoffIn(world, 'b'))).toEqual([mention.replace('[', '[\\')]);
+});
+
+test('an earlier conversation counts up to its hand-off, once, even where two name each other', async () => {
+  const world = scratch();
+  claude(world, 'a', ['one']);
+  claude(world, 'b', [`${await handoffIn(world, 'a')}\ntwo`]);
+  claude(world, 'a', ['one', 'three', fromHook(await handoffIn(world, 'b')), 'four']);
+  expect(wordsIn(await handoffIn(world, 'b'))).toEqual(['one', 'two']);
+  expect(wordsIn(await handoffIn(world, 'a'))).toEqual(['one', 'three', 'two', 'four']);
+});
+
+test('a saved hand-off is followed, and its words are quoted where its conversation is gone', async () => {
+  const world = scratch();
+  claude(world, 'b', [fromHook(readFileSync(join(ROOT, 'test/formats/samples/handoff-v1.txt'), 'utf8')), 'Go on.']);
+  expect(section(await handoffIn(world, 'b'), "The person's words")).toMatch(
+    /cannot be read\] \[\w+:1\] Sort the pantry\.\n.*Go on\.$/,
+  );
+  claude(world, 'pantry', ['Sort the pantry.', bash('cat key.txt', 'crate 4471'), { say: 'Sorted.' }]);
+  const history = await historyIn(world, 'b');
+  expect(wordsIn(handoffText(history))).toEqual(['Sort the pantry.', 'Go on.']);
+  expect(recall(history, { query: 'chhx:2' })).toContain('crate 4471');
+});
+
+test('work is in flight until its end is recorded', async () => {
+  const world = scratch();
+  const started = (command) => bash(command, 'Command running in background with ID: b1. Output is being written');
+  const notice = (body) => `<task-notification><task-id>b1</task-id>${body}</task-notification>`;
+  const done = { say: 'Started.' };
+  const running = {
+    call: 'exec_command',
+    args: { cmd: 'make' },
+    result: 'Process running with session ID 7\nOutput:\n',
+  };
+  const turnEnds = { event: { type: 'task_complete' } };
+  const cases = [
+    [true, claude, [started('make'), done]],
+    [true, claude, [started('make'), notice('<event>half way</event>'), done]],
+    [false, claude, [started('make'), notice('<status>failed</status>'), done]],
+    [false, claude, [started('make'), { call: 'TaskStop', args: { task_id: 'b1' } }, done]],
+    [false, claude, [started('pnpm --filter web dev'), done]],
+    [true, claude, [{ call: 'Agent', result: 'Async agent launched successfully.\nagentId: a1' }, done]],
+    [true, claude, [bash('make', null)]],
+    [true, codex, [running, done, turnEnds]],
+    [false, codex, [running, done, { event: { type: 'item_completed', item: { process_id: '7', exit_code: 0 } } }]],
+    [
+      false,
+      codex,
+      [running, { call: 'write_stdin', args: { session_id: 7 }, result: 'Process exited with code 0' }, done],
+    ],
+    [false, codex, [running, turnEnds, 'Something else.', done, turnEnds]],
+  ];
+  for (const [i, [isInFlight, write, steps]] of cases.entries()) {
+    write(world, threadId(i), steps);
+    const history = await historyIn(world, threadId(i), write === codex ? 'codex' : 'claude-code');
+    expect(hasWorkInFlight(history), `case ${i}`).toBe(isInFlight);
+  }
+  expect(hasWorkInFlight(await historyIn(world, threadId(0)), Date.now() + 86_400_000)).toBe(false);
+});
