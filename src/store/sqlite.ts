@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -110,11 +110,26 @@ export interface SqliteReader {
   close(): void;
 }
 
+/** A reader makes files beside a database that nobody has open. A read-only sandbox forbids that, so there it is read as it lies. */
+async function connectToRead(path: string): Promise<Libsql.Database> {
+  const address = `${pathToFileURL(path).href}?mode=ro`;
+  const db = await connect(address);
+  if (existsSync(`${path}-wal`)) return db;
+  try {
+    db.exec('PRAGMA schema_version');
+    return db;
+  } catch (error) {
+    if (!/unable to open|readonly database/.test(messageOf(error))) return db;
+    db.close();
+    return connect(`${address}&immutable=1`);
+  }
+}
+
 /** Opens another program's database, read-only. Its faults are `bad-input`. */
 export async function readSqlite(path: string): Promise<SqliteReader> {
   const fault = (cause: unknown) =>
     new TareError('bad-input', `cannot be read as SQLite: ${messageOf(cause)}`, { path, cause });
-  const db = await connect(`${pathToFileURL(path).href}?mode=ro`).catch((cause) => Promise.reject(fault(cause)));
+  const db = await connectToRead(path).catch((cause) => Promise.reject(fault(cause)));
   return {
     *rows(sql, ...values) {
       try {

@@ -1,5 +1,7 @@
+import { rmSync } from 'node:fs';
+import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { TARE } from '../../support/scratch.js';
+import { finished, TARE } from '../../support/scratch.js';
 import { realHost } from './harness.js';
 
 const RULE = 'Spell it "colour" everywhere, and never touch 标签.csv.';
@@ -110,3 +112,16 @@ test.for(Object.keys(HOSTS))(
     expect(wordsIn(later.text)).toEqual([RULE, 'Print the labels.', 'Add them.']);
   },
 );
+
+test("a closed OpenCode's database is recalled from where nothing can be written", async () => {
+  const host = realHost('opencode');
+  await host.run(RULE);
+  const database = new Database(host.path('~/.local/share/opencode/opencode.db'));
+  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  database.close();
+  for (const end of ['wal', 'shm']) rmSync(host.path(`~/.local/share/opencode/opencode.db-${end}`), { force: true });
+  const readOnly = 'mount --bind -o ro "$HOME" "$HOME" && exec "$@"';
+  const command = ['--mount', 'sh', '-c', readOnly, 'sh', process.execPath, TARE, 'recall', 'colour'];
+  const output = await finished(host.launch('/usr/bin/unshare', command, { env: { PATH: '/usr/bin:/bin' } }));
+  expect(output).toMatchObject({ stdout: expect.stringContaining(RULE), stderr: '' });
+});
