@@ -12,10 +12,20 @@ export type Mentioner = Partial<Pick<ListedFile, 'path' | 'plugin'>>;
 /** Whether any of these, by `usedKey`, is named by anything but the files that would go with it. */
 export type IsMentioned = (keys: readonly string[], goesWithIt?: (by: Mentioner) => boolean) => boolean;
 
-const WORD = /[\p{L}\p{N}_]+(?:[.:-]+[\p{L}\p{N}_]+)*/gu;
-/** A bare word may be any word, so a name counts only where it is marked as one. */
-const MARK_BEFORE = /(?:[`"'/@$]|\b(?:skills?|agents?|subagents?|subagent_type|servers?|MCP)[\s:=(*]{1,4})$/i;
-const NOUN_AFTER = /^\W{1,4}(?:skill|(?:sub-?)?agent|server|MCP|tool|plugin)/i;
+const NAME = String.raw`[\w\u00c0-\uffff]+(?:[.:-][\w\u00c0-\uffff]+){0,12}`;
+const WORD = new RegExp(NAME, 'g');
+const NOUN = '(?:[Ss]kill|(?:[Ss]ub-?)?[Aa]gent|[Ss]erver|MCP|[Tt]ool|[Pp]lugin)';
+/**
+ * A bare word may be any word, so a name counts where it is marked as one: by a sign before it, by a noun beside it, or
+ * by a dash or an underscore within. Each pattern begins with its mark, which is quick to find in megabytes of skills.
+ */
+const MARKED = [
+  new RegExp(`[\`"'/@$](${NAME})`, 'g'),
+  new RegExp(String.raw`${NOUN}(?:s|_type)?(?=[\s:=(*]{1,4}(${NAME}))`, 'g'),
+  new RegExp(String.raw`${NOUN}(?<=(${NAME})\W{1,4}${NOUN})`, 'g'),
+  /[_-](?<=([\w:-]{1,200}))([\w:-]*\w)/g,
+];
+const OWN_TOOL = [/`(\w+)[`(]/g, /tool(?<=(\w+)\W{1,3}tool)/g, /\((?=subagent_type)(?<=(\w+)\()/g];
 const FIELDS = ['skills', 'agent', 'agents', 'tools', 'allowed-tools', 'allowedTools', 'mcpServers', 'mcp_servers'];
 const MAIN_AGENT_SETTINGS = ['agent', 'default_agent'];
 
@@ -30,18 +40,13 @@ function keysOf(name: string): string[] {
 /** The host's own tools have common words as names, so these keep their case, and need a stronger mark. */
 export const ownToolMention = (name: string): string => `${HOST_SERVER}.${name}`;
 
-function keysInProse(text: string): Set<string> {
+function namesIn(text: string, patterns: readonly RegExp[]): Set<string> {
   const names = new Set<string>();
-  const keys = new Set<string>();
-  for (const { 0: word, index } of text.matchAll(WORD)) {
-    if (word.length > 200) continue;
-    const before = text.slice(Math.max(0, index - 18), index);
-    const after = text.slice(index + word.length, index + word.length + 13);
-    if (/[_-]/.test(word) || NOUN_AFTER.test(after) || MARK_BEFORE.test(before)) names.add(word);
-    if (before.endsWith('`') || /^(?:\(|\W{1,3}tool)/.test(after)) keys.add(ownToolMention(word));
+  for (const pattern of patterns) {
+    for (const [, start = '', rest = ''] of text.matchAll(pattern))
+      if (start.length + rest.length <= 200) names.add(start + rest);
   }
-  for (const name of names) for (const key of keysOf(name)) keys.add(key);
-  return keys;
+  return names;
 }
 
 /** A field's names: a text, a list, or a table in which `false` forbids one. */
@@ -53,6 +58,12 @@ function keysInField(value: Json | undefined): string[] {
 
 export function mentionsIn({ memory, listed, files }: HostSetup, config: Config | undefined): IsMentioned {
   const mentioners = new Map<string, Mentioner[]>();
+  const known = new Map<string, string[]>();
+  function keysInProse(text: string): Set<string> {
+    const keys = new Set([...namesIn(text, OWN_TOOL)].map(ownToolMention));
+    for (const name of namesIn(text, MARKED)) for (const key of entryOf(known, name, () => keysOf(name))) keys.add(key);
+    return keys;
+  }
   function add(keys: Iterable<string>, by: Mentioner = {}): void {
     for (const key of keys) entryOf(mentioners, key, () => []).push(by);
   }
