@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import spawn from 'cross-spawn';
 import { messageOf, systemCode, TareError } from '../core/errors.ts';
 import { type Env, foldersUpward } from '../core/locations.ts';
+import { withTemporaryFolder } from '../core/temporary-folder.ts';
 import type { Host } from './host.ts';
 import type { Site } from './setup.ts';
 
@@ -58,16 +57,6 @@ export async function runHost(command: string, args: readonly string[], { cwd, e
   }
 }
 
-/** Gives `work` an empty private folder, which goes when it ends. */
-export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tare-probe-')));
-  try {
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  }
-}
-
 /** Variables by which a system or a version manager finds and starts a program. */
 const STARTS_PROGRAMS = /^(?:SystemRoot|ComSpec|PATHEXT|TMPDIR|TE?MP|LANG|(?:VOLTA|ASDF|MISE|NVM|FNM|BUN|NIX)_\w+)$/i;
 
@@ -96,7 +85,7 @@ export async function installedVersion(host: Host, site: Site, signal?: AbortSig
   const probing = await host.loadProbing?.();
   if (!probing) return undefined;
   const stopping = AbortSignal.any([AbortSignal.timeout(VERSION_TIMEOUT_MS), ...(signal ? [signal] : [])]);
-  const output = await inScratchFolder((folder) =>
+  const output = await withTemporaryFolder((folder) =>
     runHost(probing.command, ['--version'], { cwd: folder, env: bareEnvironment(site, folder), signal: stopping }),
   ).catch(() => undefined);
   signal?.throwIfAborted();

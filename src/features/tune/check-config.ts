@@ -1,12 +1,14 @@
 // Has the installed host check the settings that tune wrote. It is shown those alone, in an empty home and project, so
 // it can start none of the user's servers or hooks, and a fault that was there before is not laid on a change.
+
 import { stripVTControlCharacters } from 'node:util';
 import type { FileEdits } from '../../config/edit/edit.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { withTemporaryFolder } from '../../core/temporary-folder.ts';
 import { nested } from '../../hosts/measuring.ts';
 import { mergeDeep } from '../../hosts/reading/values.ts';
 import { hostNamed } from '../../hosts/registry.ts';
-import { inScratchFolder, runHost } from '../../hosts/run-host.ts';
+import { runHost } from '../../hosts/run-host.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { stageHost } from '../audit/probe/measure-table.ts';
 
@@ -51,7 +53,7 @@ export async function rejectedChanges(
   if (!probing || !measuring || !check || written.length === 0) return [];
 
   const complaintAbout = (some: readonly Written[]) =>
-    inScratchFolder(async (folder) => {
+    withTemporaryFolder(async (folder) => {
       const settings = some.map((each) => each.settings).reduce(mergeDeep, {});
       const { dir, env } = stageHost(setup, measuring, { settings, env: check.env }, folder);
       const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS);

@@ -1,10 +1,12 @@
 // Measures the table of the host that is installed: in an empty home and project, against the stand-in model.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { valueAt } from '../../../core/json.ts';
 import { builtEntry } from '../../../core/locations.ts';
+import { withTemporaryFolder } from '../../../core/temporary-folder.ts';
 import type { MeasuredHost, MeasuredRequest } from '../../../hosts/measured-host.ts';
 import type { Measuring, RunSetup } from '../../../hosts/measuring.ts';
 import type { ModelRequest } from '../../../hosts/model-apis/model-api.ts';
@@ -12,7 +14,7 @@ import { measuredModel } from '../../../hosts/own-load.ts';
 import type { Probing } from '../../../hosts/probing.ts';
 import { asText, mergeDeep } from '../../../hosts/reading/values.ts';
 import { discoverHost } from '../../../hosts/registry.ts';
-import { bareEnvironment, inScratchFolder } from '../../../hosts/run-host.ts';
+import { bareEnvironment } from '../../../hosts/run-host.ts';
 import type { HostSetup, Site } from '../../../hosts/setup.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { captureRequest } from './capture.ts';
@@ -72,7 +74,7 @@ function requestUnder(
   way: RunSetup,
   stop: AbortSignal,
 ): Promise<Pick<ModelRequest, 'model' | 'texts' | 'tools' | 'body'>> {
-  return inScratchFolder(async (folder) => {
+  return withTemporaryFolder(async (folder) => {
     const staged = discoverHost(job.setup.host, stageHost(job.setup, job.measuring, way, folder), job.model);
     const obstacle = job.probing.obstacle(staged);
     if (obstacle) throw new TareError('refused', `${obstacle.keys.join('.')} could send it to a real model`, obstacle);
