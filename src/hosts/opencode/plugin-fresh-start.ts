@@ -31,7 +31,7 @@ interface Client {
     get(query: { path: { id: string } }): Promise<{ data?: { parentID?: string } }>;
     messages(query: { path: { id: string }; query?: { limit: number } }): Promise<{ data?: Message[] }>;
   };
-  tui: { showToast(toast: { body: object }): Promise<unknown> };
+  tui: Record<'showToast' | 'appendPrompt', (request: { body: object }) => Promise<unknown>>;
 }
 
 /** It has no dialog, so the prompt is stopped once. The hand-off is stored with the prompt, and requests then begin there. */
@@ -40,6 +40,7 @@ export function freshStartOfVersion1(tell: Tell, client: Client, cwd: string, re
   const typed = process.argv.some((word) => word.includes('tui'));
   const firstAnswers = new Map<string, Answer | undefined>();
   const stopped = new Set<string>();
+  const inCommand = new Set<string>();
   const toast = (message: string) =>
     client.tui.showToast({ body: { title: 'tare', message, variant: 'info', duration: 60_000 } }).catch(() => {});
 
@@ -67,12 +68,19 @@ export function freshStartOfVersion1(tell: Tell, client: Client, cwd: string, re
   }
 
   return {
+    async command({ sessionID }: { sessionID: string }) {
+      inCommand.add(sessionID);
+    },
+
     async prompt({ sessionID: session }: { sessionID: string }, { parts }: { parts: Part[] }) {
       const said = parts.find(({ type, synthetic }) => type === 'text' && !synthetic);
       if (!typed || said?.text === undefined) return;
       const isWished = stopped.delete(session) && wish.test(said.text);
-      const offer = isWished ? undefined : await offerFor(session, said.text).catch(() => undefined);
+      // Only text can be put back into the input box, so a prompt that is more than that gets no offer.
+      const isPlain = !inCommand.delete(session) && parts.every(({ type }) => type === 'text');
+      const offer = isPlain && !isWished ? await offerFor(session, said.text).catch(() => undefined) : undefined;
       if (offer && !offer.startsWith('tare:')) {
+        await client.tui.appendPrompt({ body: { text: said.text } });
         stopped.add(session);
         // The host shows a notice of its own for a prompt that failed, and this one must come after it.
         setTimeout(() => toast(offer), 500);

@@ -51,6 +51,7 @@ function hooksOfVersion1(tellTare: Tell, directory: string, freshStart: ReturnTy
       else if (id) await tell('SessionStart', id, { source: 'startup' }).catch(() => {});
     },
 
+    'command.execute.before': freshStart.command,
     'chat.message': freshStart.prompt,
 
     async 'tool.execute.before'(call: ToolCall, output: { args: Record<string, unknown> }) {

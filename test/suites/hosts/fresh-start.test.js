@@ -92,8 +92,6 @@ function clockOfHooks(host) {
   };
 }
 
-const asksForSummary = ({ texts }) =>
-  /summar/i.test(texts.slice(-2).join()) && !/tare hand-off/.test(texts.slice(-2).join());
 const sent = ({ body }) => JSON.stringify(body).replaceAll('\\"', '"');
 
 /** Installs a change, and opens the host. `ask` sends a prompt, has the model give these replies, and gives its requests. */
@@ -106,7 +104,7 @@ async function open(way, { change = 'fresh-start', bill } = {}) {
 
   const model = { replies: [], turns: [], summaries: 0, isCompacting: false };
   const link = await host.connect((request) => {
-    if (model.isCompacting && asksForSummary(request)) {
+    if (model.isCompacting) {
       model.summaries++;
       return { text: SUMMARY };
     }
@@ -222,7 +220,7 @@ describe("Claude Code's mod", () => {
     const before = link.requests.length;
     const fills = { call: claudeCode.shell('cat notes.txt'), usage: { input: 990_000, output: 10 } };
     const [, compacted] = await ask('Count the jars.', fills, { text: 'Counted.' });
-    expect(link.requests.slice(before).filter(asksForSummary)).toEqual([]);
+    expect(link.requests.slice(before).filter(({ tools }) => tools.length > 0)).toHaveLength(2);
     expect(sent(compacted)).not.toContain('crate 4471');
     expect(sent(compacted).split(RULE)).toHaveLength(2);
     expect(sent(compacted)).toMatch(/current request, to carry on with:\\nCount the jars\./);
@@ -285,12 +283,6 @@ test('with a model that bills a prefix cache, the simulated saving and the repor
   const [wentOn, startedAfresh] = await Promise.all([work(['Down', 'Enter']), work(['Enter'])]);
   const billed = wentOn.totals.cost - startedAfresh.totals.cost;
   const simulated = wentOn.whatIf.find(({ id }) => id === 'fresh-start');
-  console.log({
-    bill: wentOn.totals.cost,
-    billed,
-    simulated: simulated.saves,
-    reported: startedAfresh.freshStarts?.saved,
-  });
   expect(simulated.offers).toBe(1);
   expect(Math.abs(simulated.saves / billed - 1)).toBeLessThan(0.15);
   expect(Math.abs(startedAfresh.freshStarts.saved / billed - 1)).toBeLessThan(0.15);

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { onTestFinished } from 'vitest';
 
 const TMUX = '/usr/bin/tmux';
 const PATIENCE_MS = 120_000;
@@ -17,6 +18,13 @@ export async function inTerminal(host, link, { args = [], env = {} } = {}) {
   host.launch(TMUX, ['-D', '-S', socket, '-f', '/dev/null'], { env: variables, stdio: 'ignore' });
   while (!existsSync(socket)) await sleep(20);
   await tmux('new', '-d', '-x', '200', '-y', '60', '-c', host.dir, 'env', link.command, ...link.args, ...args);
+
+  // The host would go on writing into its home while that is removed.
+  const group = Number(await tmux('display', '-p', '#{pane_pid}'));
+  onTestFinished(async () => {
+    if (existsSync(`/proc/${group}`)) process.kill(-group, 'SIGKILL');
+    await sleep(500);
+  });
 
   const screen = () => tmux('capture-pane', '-p');
 
