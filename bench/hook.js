@@ -33,12 +33,14 @@ function timed(args, input) {
 }
 
 /** `expected` is a part of the answer, so that a hook which fails fast is not taken for a fast one. */
-const hook = (session_id, hook_event_name, fields, expected) => () => {
-  const input = JSON.stringify({ session_id, cwd: dir, hook_event_name, tool_input: {}, ...fields });
-  const { ms, stdout } = timed([TARE, 'hook', '--host', 'claude-code', '--config', config], input);
-  if (expected ? !stdout.includes(expected) : stdout !== '') throw new Error(`unexpected answer: ${stdout}`);
-  return ms;
-};
+const hook =
+  (session_id, hook_event_name, fields, expected, flags = ['--config', config]) =>
+  () => {
+    const input = JSON.stringify({ session_id, cwd: dir, hook_event_name, tool_input: {}, ...fields });
+    const { ms, stdout } = timed([TARE, 'hook', '--host', 'claude-code', ...flags], input);
+    if (expected ? !stdout.includes(expected) : stdout !== '') throw new Error(`unexpected answer: ${stdout}`);
+    return ms;
+  };
 
 const shell = { tool_name: 'Bash', tool_input: { command: 'npm test 2>&1 | tail -20' }, tool_response: 'ok' };
 const UNCONCERNED = {
@@ -46,10 +48,39 @@ const UNCONCERNED = {
   'before a shell command, in mid-flow': hook('busy', 'PreToolUse', shell),
   'after a shell command, in mid-flow': hook('busy', 'PostToolUse', shell),
 };
+
+/** 20 MB of reads, which end in a warm context below the thresholds. */
+function longTranscript() {
+  const line = (type, message) =>
+    `${JSON.stringify({ type, sessionId: 'long', cwd: dir, timestamp: new Date(), message })}\n`;
+  const answer = (id, block) =>
+    line('assistant', { id, model: 'claude-sonnet-4-6', usage: { input_tokens: 90_000 }, content: [block] });
+  const reads = Array.from({ length: 2500 }, (_, n) => [
+    answer(`m${n}`, { type: 'tool_use', id: `t${n}`, name: 'Read', input: { file_path: `shelf-${n}.txt` } }),
+    line('user', { content: [{ type: 'tool_result', tool_use_id: `t${n}`, content: 'Jars. '.repeat(1300) }] }),
+  ]);
+  const path = join(dir, 'long.jsonl');
+  fs.writeFileSync(
+    path,
+    [line('user', { content: 'Count.' }), ...reads.flat(), answer('end', { type: 'text', text: 'Done.' })].join(''),
+  );
+  return path;
+}
+
+const prompt = { prompt: 'Go on.', transcript_path: longTranscript() };
+const freshStart = ['--fresh-start', 'mode=ask,coldAbove=100k,above=200k'];
 const CASES = {
   'an empty Node process': () => timed(['-e', '0']).ms,
   ...UNCONCERNED,
+  'a prompt with no offer, after 20 MB': hook('long', 'UserPromptSubmit', prompt, '', freshStart),
   'a gated call, refused': hook('busy', 'PreToolUse', { tool_name: 'mcp__shop__refund' }, 'belongs to step'),
+  "the person's words, from 20 MB": hook(
+    'long',
+    'SessionStart',
+    { ...prompt, source: 'compact' },
+    'Count.',
+    freshStart,
+  ),
   'a step, after a compaction': hook('busy', 'SessionStart', { source: 'compact' }, 'Verify the order'),
 };
 
