@@ -3,10 +3,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Config } from '../config/load.ts';
+import { skillFolder } from '../config/skill-paths.ts';
 import { TareError } from '../core/errors.ts';
 import { readTextFile } from '../core/files.ts';
 import { homeFolder, resolveWithHome } from '../core/locations.ts';
-import { skillFolder } from '../flow/skill-paths.ts';
 import { findSkills, type SkillLocation } from './find.ts';
 import { DESCRIPTION_LENGTH, parseFrontMatter } from './front-matter.ts';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/load.ts';
+import { skillFolder } from '../../src/config/skill-paths.ts';
 import { advance } from '../../src/flow/run.ts';
-import { skillFolder } from '../../src/flow/skill-paths.ts';
 import { stepText } from '../../src/flow/step-text.ts';
 import { exitsOf, reachableFrom } from '../../src/flow/steps.ts';
 import { holdsWording } from '../../src/flow/verify.ts';

@@ -25,7 +25,7 @@ const MARKED = [
   new RegExp(String.raw`${NOUN}(?<=(${NAME})\W{1,4}${NOUN})`, 'g'),
   /[_-](?<=([\w:-]{1,200}))([\w:-]*\w)/g,
 ];
-const OWN_TOOL = [/`(\w+)[`(]/g, /tool(?<=(\w+)\W{1,3}tool)/g, /\((?=subagent_type)(?<=(\w+)\()/g];
+const OWN_TOOL = [/`(\w+)[`(]/g, /tool\b(?<=(\w+)\W{1,3}tool)/g, /\((?=subagent_type)(?<=(\w+)\()/g];
 const FIELDS = ['skills', 'agent', 'agents', 'tools', 'allowed-tools', 'allowedTools', 'mcpServers', 'mcp_servers'];
 const MAIN_AGENT_SETTINGS = ['agent', 'default_agent'];
 

@@ -92,6 +92,9 @@ function readEvent(session: Session, agent: Agent, { type, id, data: given }: Js
       if (data.trigger === 'agent-invoked') return 'ignored';
       thread.add({ kind: 'skill', name: wordOf(data.name), bytes: bytesOf(textsOf(data.content)) });
       return 'read';
+    case 'subagent.selected':
+      thread.add({ kind: 'used', what: 'agent', name: wordOf(data.agentName) });
+      return 'read';
     case 'session.usage_record':
       return addTurn(session, agent, key, objectOf(data.usage), false);
     case 'assistant.message':

@@ -31,6 +31,8 @@ export interface Message {
   /** Whether its counts of tokens are numbers. If not, it has none. */
   isCounted: boolean;
   calls: SeenCall[];
+  /** What the person used by it. */
+  uses: ThreadEvent[];
 }
 
 function callOf(part: JsonObject): SeenCall {
@@ -67,7 +69,21 @@ function innerCallsOf(part: JsonObject): SeenCall[] {
   });
 }
 
+/** A skill that was typed as a command, an agent that was named, or a server's resource that was attached. */
+function usesIn({ type, text, name, agent, source }: JsonObject): ThreadEvent[] {
+  const [, folder] = /^Base directory for this skill: (.+)$/m.exec(stringOf(text) ?? '') ?? [];
+  const names = {
+    skill: folder?.split(/[\\/]/).findLast(Boolean),
+    agent: stringOf(type === 'agent' ? name : agent),
+    server: stringOf(objectOf(source).clientName),
+  };
+  return (['skill', 'agent', 'server'] as const).flatMap((what) =>
+    names[what] ? { kind: 'used', what, name: names[what] } : [],
+  );
+}
+
 export function addPart(message: Message, part: JsonObject): LineOutcome {
+  if (message.data.role === 'user') message.uses.push(...usesIn(part));
   if (part.type === 'tool') message.calls.push(callOf(part), ...innerCallsOf(part));
   else if (part.type === 'text' && message.data.role === 'user' && !part.synthetic)
     message.prompt ??= promptEvent(message.at, textsOf(part.text));
@@ -98,14 +114,15 @@ export function messageOf(id: string, whole: JsonObject, storedAt: number): Mess
     textBytes: 0,
     isCounted,
     calls: [],
+    uses: usesIn({ agent: whole.agent }),
   };
   if (whole.text) addPart(message, { type: 'text', text: whole.text });
   for (const part of objectsOf(whole.content)) addPart(message, part);
   return message;
 }
 
-export function eventsOf({ id, data, at, prompt, textBytes, calls }: Message, session: string): ThreadEvent[] {
-  if (data.role === 'user') return prompt ? [prompt] : [];
+export function eventsOf({ id, data, at, prompt, textBytes, calls, uses }: Message, session: string): ThreadEvent[] {
+  if (data.role === 'user') return prompt ? [prompt, ...uses] : uses;
   const { input, output, reasoning, cache } = objectOf(data.tokens);
   const model = objectOf(data.model);
   const turn: ThreadEvent = {
@@ -129,5 +146,5 @@ export function eventsOf({ id, data, at, prompt, textBytes, calls }: Message, se
     thinking: amountOf(reasoning),
     calls,
   };
-  return data.summary || data.role === 'compaction' ? [turn, { kind: 'compaction' }] : [turn];
+  return data.summary || data.role === 'compaction' ? [turn, { kind: 'compaction' }] : [turn, ...uses];
 }

@@ -143,6 +143,7 @@ test('a typed command, a resource, the main agent and a front matter each keep t
   for (const name of ['idle', 'chief', 'default', 'helper'])
     world.write(`~/.claude/agents/${name}.md`, listedText(name));
   world.write('~/.claude/settings.json', { agent: 'default' });
+  world.skill('guide', 'ScheduleWakeup tools are handy.');
   world.skill('forked', '', 'context: fork\nagent: helper\nallowed-tools: mcp__depot__*, Workflow\n');
   world.month();
   world.turn([], {}, 'Read @docs:file://guide.md first.');
@@ -154,9 +155,9 @@ test('a typed command, a resource, the main agent and a front matter each keep t
   world.write('~/.claude/projects/p/typed.jsonl', jsonLines([...lines, ...claudeLines([{ prompt: '/forked now' }])]));
   const { changes } = await world.plan();
   const unused = changes.flatMap(({ id, kind }) =>
-    kind === 'unused' && /^(server|agent):|forked|Workflow/.test(id) ? id : [],
+    kind === 'unused' && /^(server|agent):|forked|Workflow|Wakeup/.test(id) ? id : [],
   );
-  expect(unused.sort()).toEqual(['agent:idle', 'server:idle']);
+  expect(unused.sort()).toEqual(['agent:idle', 'server:idle', 'tool:ScheduleWakeup']);
 });
 
 test("use in a worktree keeps the project's skill, also once the worktree is gone, and use elsewhere does not", async () => {

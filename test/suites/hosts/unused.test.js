@@ -53,3 +53,10 @@ test('OpenCode: a skill as a command, and the main agent', async () => {
   const used = ['skill typed', 'agent chief'];
   expect((await evidenceOf(host, [...used, 'skill idle'])).used).toEqual(used);
 });
+
+test('Copilot CLI: the main agent', async () => {
+  const host = realHost('copilot');
+  host.write('~/.copilot/agents/chief.agent.md', listed('chief'));
+  await host.run('Go.', { args: ['--agent', 'chief'] });
+  expect((await evidenceOf(host, ['agent chief'])).used).toEqual(['agent chief']);
+});

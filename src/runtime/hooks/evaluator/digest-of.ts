@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Config } from '../../../config/load.ts';
+import { skillFolder } from '../../../config/skill-paths.ts';
 import { type Env, homeFolder } from '../../../core/locations.ts';
-import { skillFolder } from '../../../flow/skill-paths.ts';
 import { toolPatterns } from '../../../flow/steps.ts';
 import { compileRules } from '../../../policy/rules.ts';
 import { compileConditions } from '../../flows/conditions.ts';

@@ -1,6 +1,6 @@
+import { stepFile } from '../../../config/skill-paths.ts';
 import type { Caller } from '../../../core/tools.ts';
 import type { Run } from '../../../flow/run.ts';
-import { stepFile } from '../../../flow/skill-paths.ts';
 import { endText, type StepParts, stepText } from '../../../flow/step-text.ts';
 import { type RunContext, unreadableText } from '../../flows/runs.ts';
 import { folderOf, partsAt, readSkeleton, skillFileIn } from '../../flows/wording.ts';
