@@ -1,9 +1,10 @@
 // A personal file that tare creates in a project stays out of git, through the list that git itself never commits.
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { readTextFile, writeFileAtomic } from '../../core/files.ts';
+import { writeFileAtomic } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import { withSlashes } from '../../hosts/reading/places.ts';
+import { readBytes } from './changes.ts';
 
 /** Some lines in a repository's `info/exclude`. */
 export interface Exclusion {
@@ -11,7 +12,9 @@ export interface Exclusion {
   text: string;
 }
 
-const textOf = (path: string) => (existsSync(path) ? readTextFile(path).text : '');
+/** Git reads these files as bytes, in whatever encoding. */
+const bytesOf = (path: string) => Buffer.from(readBytes(path) ?? []);
+const textOf = (path: string) => bytesOf(path).toString();
 
 /** In a worktree or a submodule, `.git` is a file that names the folder. Worktrees share one list. */
 function gitFolder(root: string): string | undefined {
@@ -36,15 +39,16 @@ export function exclusionOf(file: { path: string; private?: boolean }): Exclusio
 }
 
 export function addExclusion({ path, text }: Exclusion): void {
-  const list = textOf(path);
-  if (!list.includes(text)) writeFileAtomic(path, list + text);
+  const list = bytesOf(path);
+  if (!list.includes(text)) writeFileAtomic(path, Buffer.concat([list, Buffer.from(text)]));
 }
 
 export function removeExclusion({ path, text }: Exclusion): void {
-  const list = textOf(path);
-  if (!list.includes(text)) return;
-  const before = list.slice(0, list.indexOf(text));
-  const after = list.slice(before.length + text.length);
-  const wouldJoinLines = /[^\n]$/.test(before) && /^[^\n]/.test(after);
-  writeFileAtomic(path, before + (wouldJoinLines ? '\n' : '') + after);
+  const list = bytesOf(path);
+  const at = list.indexOf(text);
+  if (at === -1) return;
+  const before = list.subarray(0, at);
+  const after = list.subarray(at + Buffer.byteLength(text));
+  const wouldJoinLines = [before.at(-1), after.at(0)].every((byte) => byte !== undefined && byte !== 0x0a);
+  writeFileAtomic(path, Buffer.concat([before, Buffer.from(wouldJoinLines ? '\n' : ''), after]));
 }

@@ -177,7 +177,9 @@ test.for(['a checkout', 'a worktree'])('a personal file stays out of git in %s',
     fs.rmSync(here.path('CLAUDE.md'));
     git('-C', main, 'worktree', 'add', '-qb', 'other', here.dir);
   }
-  const state = () => [git('status', '--short'), here.read(join(main, '.git/info/exclude'))];
+  // A list in Latin-1 with no last line break.
+  fs.writeFileSync(join(main, '.git/info/exclude'), 'caf\xe9', 'latin1');
+  const state = () => [git('status', '--short'), fs.readFileSync(join(main, '.git/info/exclude'))];
   const before = state();
   here.apply('server:s');
   expect(state()[0]).toBe(before[0]);

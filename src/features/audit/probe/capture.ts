@@ -1,12 +1,10 @@
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import spawn from 'cross-spawn';
 import { messageOf, systemCode, TareError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
 import { isSecretName, maskText } from '../../../core/secrets.ts';
+import { withTemporaryFolder } from '../../../core/temporary-folder.ts';
 import { literalSecrets } from '../../../hosts/launch.ts';
 import type { ModelReply, ModelRequest } from '../../../hosts/model-apis/model-api.ts';
 import type { ProbeLaunch, Probing } from '../../../hosts/probing.ts';
@@ -72,8 +70,8 @@ export interface CaptureOptions {
   firstCall?(): Promise<ModelReply['call']>;
 }
 
-/** The first request of a host's main loop. Those with no tools, for a title or to choose a model, are passed over. */
-export async function captureRequest(
+async function captureIn(
+  folder: string,
   probing: Probing,
   setup: HostSetup,
   { timeoutMs, signal, overrides = {}, firstCall }: CaptureOptions,
@@ -94,7 +92,6 @@ export async function captureRequest(
     }
     return { text: request.tools.length > 0 ? 'Hello.' : '{}' };
   });
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tare-probe-')));
   const stop = () => stopping.abort();
   signal?.addEventListener('abort', stop);
   try {
@@ -110,6 +107,9 @@ export async function captureRequest(
     signal?.removeEventListener('abort', stop);
     clearTimeout(timer);
     await standIn.close();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
+
+/** The first request of a host's main loop. Those with no tools, for a title or to choose a model, are passed over. */
+export const captureRequest = (probing: Probing, setup: HostSetup, options: CaptureOptions): Promise<ModelRequest> =>
+  withTemporaryFolder((folder) => captureIn(folder, probing, setup, options));
