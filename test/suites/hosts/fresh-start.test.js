@@ -141,9 +141,12 @@ async function open(way, { change = 'fresh-start', bill } = {}) {
   return { host, terminal, link, model, clock, ask, answer, compact };
 }
 
+const writeNotes = (host) =>
+  host.write('notes.txt', `${'Plums.\n'.repeat(80)}The cellar key is under crate 4471.\n${'Pears.\n'.repeat(80)}`);
+
 /** A first task with a rule and a result, which leaves 130,000 tokens in the context. */
 async function sortPantry(way, { host, ask }) {
-  host.write('notes.txt', `${'Plums.\n'.repeat(80)}The cellar key is under crate 4471.\n${'Pears.\n'.repeat(80)}`);
+  writeNotes(host);
   const large = { text: 'The pantry is sorted.', usage: { input: 130_000, output: 10 } };
   await ask(`Sort the pantry. ${RULE}`, { call: way.shell('cat notes.txt') }, large);
 }
@@ -226,6 +229,43 @@ describe("Claude Code's mod", () => {
     expect(sent(compacted)).toMatch(/current request, to carry on with:\\nCount the jars\./);
   });
 });
+
+test('Gemini CLI stops a prompt into a large context, and goes on from the hand-off after /clear', async () => {
+  const way = {
+    key: 'gemini-cli',
+    ready: /Type your message/,
+    shell: (command) => ({ name: 'run_shell_command', args: { command } }),
+  };
+  const { host, terminal, ask, answer } = await open(way);
+  const read = { name: 'read_file', args: { file_path: writeNotes(host) } };
+  await ask(`Sort the pantry. ${RULE}`, { call: read }, { text: 'Sorted.', usage: { input: 250_000, output: 10 } });
+  const recalls = (request) => ({ call: way.shell(`${recallIn(request)} cellar key`) });
+  const [first, second] = await answer([recalls, { text: 'Printed.' }], async () => {
+    await terminal.send('Now print the labels.');
+    await terminal.until(/Starting afresh: about \$/);
+    await clearAndSendAgain(terminal, 'Now print the labels.');
+  });
+  expect(sent(first)).not.toContain('crate 4471');
+  expect(sent(first)).toContain(RULE);
+  expect(second.results.join()).toContain('crate 4471');
+});
+
+test.each(['Codex', 'OpenCode 2'])(
+  'in auto, %s compacts with no summary, and goes on with the running prompt',
+  async (name) => {
+    const way = WAYS[name];
+    const session = await open(way, { change: 'fresh-start-auto' });
+    const { link, ask } = session;
+    writeNotes(session.host);
+    await ask(`Sort the pantry. ${RULE}`, { text: 'Sorted.' });
+    const before = link.requests.length;
+    const fills = { call: way.shell('cat notes.txt'), usage: { input: 990_000, output: 10 } };
+    const [, compacted] = await ask('Count the jars.', fills, { text: 'Counted.' });
+    expect(link.requests.slice(before).filter(({ tools }) => tools.length > 0)).toHaveLength(2);
+    expect(link.requests.filter(({ texts }) => /CONTEXT CHECKPOINT|MUST summarize/.test(texts.at(-1)))).toEqual([]);
+    for (const kept of ['[tare hand-off', RULE, 'Count the jars.']) expect(sent(compacted)).toContain(kept);
+  },
+);
 
 /** Bills four bytes as a token, and the longest start that a request shares with an earlier one as a cache read. */
 function prefixCache() {
