@@ -1,4 +1,5 @@
 import { inert } from '../core/text.ts';
+import { wrap } from '../render/layout.ts';
 import { paint } from './output.ts';
 
 /** Whether a person can be asked. Nothing prompts otherwise. */
@@ -16,6 +17,7 @@ export async function confirm(message: string): Promise<boolean | undefined> {
 
 interface Choice {
   value: string;
+  figures: string;
   label: string;
   hint: string;
   chosen: boolean;
@@ -45,12 +47,14 @@ export async function pickSome(
       const ticked = this.value ?? [];
       const total = paint('bold', totalLine(ticked));
       if (this.state === 'submit' || this.state === 'cancel') return `${ticked.length} ticked.`;
-      const style = ({ value, label, hint }: Choice, isActive: boolean) => {
-        const line = `${isActive ? '>' : ' '} [${ticked.includes(value) ? 'x' : ' '}] ${inert(label)}`;
-        return `${isActive ? paint('bold', line) : line}\n${paint('dim', `      ${inert(hint)}`)}`;
+      const width = { columns: output.columns - 1 };
+      const style = ({ value, figures, label, hint }: Choice, isActive: boolean) => {
+        const lead = `${isActive ? '>' : ' '} [${ticked.includes(value) ? 'x' : ' '}] ${figures}  `;
+        const lines = wrap(label, width, lead).map((line) => (isActive ? paint('bold', line) : line));
+        return [...lines, ...wrap(hint, width, '      ').map((line) => paint('dim', line))].join('\n');
       };
       const shown = limitOptions({ options: choices, cursor: this.cursor, style, output, rowPadding: 6 });
-      return [inert(message), ...shown, total].join('\n');
+      return [...wrap(message, width), ...shown, total].join('\n');
     },
   }).prompt();
   return Array.isArray(answer) ? answer : undefined;
