@@ -2,6 +2,8 @@ import type { Place } from '../core/errors.ts';
 import type { Finding } from '../core/findings.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Env } from '../core/locations.ts';
+import type { findSkills } from '../skills/find.ts';
+import type { FrontMatter } from '../skills/front-matter.ts';
 import type { MeasuredHost } from './measured-host.ts';
 
 /** The `id` of a host in the registry. */
@@ -23,10 +25,24 @@ export interface Site {
   platform: string;
   /** Texts that are read in place of the files at these paths, to weigh a change before it is written. */
   planned?: ReadonlyMap<string, string>;
+  /** Set where a host is read many times over and nothing is written meanwhile, so that each file is read once. */
+  readings?: Readings;
   /** By the host's id. A host that is not here is taken to be the version in its `seenOn`. */
   releases?: Readonly<Record<HostId, HostRelease>>;
   /** The profile that it is started with, for a host that has profiles. */
   profile?: string;
+}
+
+/** What has been read of the files as they are. */
+export interface Readings {
+  texts: Map<string, string | undefined>;
+  identities: Map<string, string>;
+  /** By location. */
+  configs: Map<string, ConfigFile>;
+  /** By text. */
+  frontMatter: Map<string, FrontMatter>;
+  /** By folder and depth. */
+  skills: Map<string, ReturnType<typeof findSkills>>;
 }
 
 /** `local` is the user's own setting for one project. `managed` is an administrator's. */

@@ -1,11 +1,17 @@
 import { formatCount } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Price } from '../../features/tune/change.ts';
-import { checklistLines, figuresOf, headingLines, reasonsOf, verdictLines } from '../../features/tune/terminal.ts';
+import {
+  checklistLines,
+  figuresOf,
+  headingLines,
+  howToChoose,
+  reasonsOf,
+  verdictLines,
+} from '../../features/tune/terminal.ts';
 import { type HostTune, tune } from '../../features/tune/tune.ts';
 import { hostsWith } from '../../hosts/registry.ts';
 import { priceText } from '../../render/savings.ts';
-import { printable } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showMeasuring, showProgress } from '../audit/progress.ts';
@@ -60,13 +66,14 @@ async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price
   const { figures, legend } = figuresOf(changes);
   const choices = changes.map((change, i) => ({
     value: change.id,
-    label: printable(`${figures[i]}  ${change.message}`),
-    hint: printable(reasonsOf(change)) + (change.apart ? ' In no total.' : ''),
+    figures: figures[i] ?? '',
+    label: change.message,
+    hint: reasonsOf(change) + (change.apart ? ' In no total.' : ''),
     chosen: change.chosen,
   }));
   const totalLine = (ids: readonly string[]) => {
     const tokens = changes.reduce((sum, { id, saves }) => (ids.includes(id) ? sum + saves : sum), 0);
-    return `Together: ${[priceText(totalOf(ids)), `${formatCount(tokens)} tokens a turn`].filter(Boolean).join(', ')}`;
+    return `Together: ${[priceText(totalOf(ids)), tokens > 0 && `${formatCount(tokens)} tokens a turn`].filter(Boolean).join(', ') || 'no saving'}`;
   };
   const question = `What to change? Space ticks, Enter goes on.${legend && ` (${legend})`}`;
   const picked = await pickSome(question, choices, totalLine);
@@ -117,6 +124,7 @@ export async function run(argv: string[]): Promise<number> {
             ...noteLines(plan.findings),
             '',
             ...verdictLines(plan, view),
+            ...(asks ? [] : howToChoose(plan)),
             '',
           ]);
         return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);

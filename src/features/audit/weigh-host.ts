@@ -2,9 +2,11 @@ import { definitionTokens } from '../../catalog/definitions.ts';
 import { type Json, stringifyJson } from '../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../core/tools.ts';
 import type { OwnLoad, Wording } from '../../hosts/host.ts';
+import { readOnce } from '../../hosts/reading/reader.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { ruleFor } from '../../hosts/rules.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
+import { versionOf } from '../../hosts/versions.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem, Loading } from './bill.ts';
 
@@ -28,22 +30,42 @@ function ownCharge({ name, everyTurn, parts }: OwnLoad, loaded: OwnLoad | undefi
   };
 }
 
+function sizesOf(server: string, definition: ToolDefinition, wording: Wording, counter: Counter) {
+  const worded = wording.tool(server, definition);
+  const { name, description, inputSchema } = worded;
+  const json = stringifyJson({ name, description, [wording.schemaKey]: inputSchema });
+  return {
+    worded,
+    dropped: wording.drops?.(definition),
+    sent: counter.count(json) + (wording.addedToEachTool ?? 0),
+    tokens: definitionTokens(definition, counter),
+    bytes: {
+      description: bytesOf(definition.description),
+      inputSchema: bytesOf(definition.inputSchema),
+      outputSchema: bytesOf(definition.outputSchema),
+    },
+  };
+}
+
+/** A plan weighs a host once for each change, and no change alters how the host words a tool. */
+const knownSizes = new WeakMap<ToolDefinition, Map<string, ReturnType<typeof sizesOf>>>();
+
 /** Each tool of each server that is on, as the host would word it. */
 function wordTools(setup: HostSetup, wording: Wording, catalogs: readonly ServerCatalog[], counter: Counter) {
   const host = hostNamed(setup.host);
   return catalogs.flatMap((catalog) => {
     const entry = setup.servers.find(({ name }) => name === catalog.server);
     if (entry?.off) return [];
+    const key = [host.id, versionOf(setup), wording.model ?? setup.model, counter.name, catalog.server].join('\n');
     const tools = catalog.tools.map((definition) => {
       const rule = entry && ruleFor(host, entry, definition.name);
-      const worded = wording.tool(catalog.server, definition);
-      const { name, description, inputSchema } = worded;
-      const dropped =
-        rule?.action === 'deny' ? { reason: `it is left out by ${rule.keys.join('.')}` } : wording.drops?.(definition);
+      const known = knownSizes.get(definition) ?? new Map<string, ReturnType<typeof sizesOf>>();
+      knownSizes.set(definition, known);
+      const sizes = readOnce(known, key, () => sizesOf(catalog.server, definition, wording, counter));
+      const dropped = rule?.action === 'deny' ? { reason: `it is left out by ${rule.keys.join('.')}` } : sizes.dropped;
       const denial = dropped && noted(dropped.reason, dropped.faulty && dropped.reason);
-      const json = stringifyJson({ name, description, [wording.schemaKey]: inputSchema });
-      const whole = denial ? 0 : counter.count(json) + (wording.addedToEachTool ?? 0);
-      return { definition, worded, denial, whole, pinned: Boolean(wording.alwaysLoads?.(definition, entry)) };
+      const whole = denial ? 0 : sizes.sent;
+      return { definition, sizes, denial, whole, pinned: Boolean(wording.alwaysLoads?.(definition, entry)) };
     });
     return { ...catalog, tools, plugin: entry?.plugin };
   });
@@ -61,30 +83,26 @@ function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly Se
   const held = defers ? deferrable : [];
   const { texts = [], around = 0 } =
     wording.heldBack?.(held.map(({ server, definition }) => ({ server, tool: definition }))) ?? {};
-  const standIns = new Map(held.map(({ worded }, i) => [worded, texts[i]]));
+  const standIns = new Map(held.map(({ sizes }, i) => [sizes.worded, texts[i]]));
 
   const charges = servers.flatMap(({ server, plugin, tools, instructions = '' }): Charge[] => {
-    const toolCharges = tools.map(({ definition, worded, denial, whole, pinned }): Charge => {
+    const toolCharges = tools.map(({ definition, sizes, denial, whole, pinned }): Charge => {
       const loading: Loading = denial ? 'off' : defers && !pinned ? 'deferred' : 'sent';
-      const text = loading === 'deferred' ? (standIns.get(worded) ?? '') : undefined;
+      const text = loading === 'deferred' ? (standIns.get(sizes.worded) ?? '') : undefined;
       const item: BillItem = {
         kind: 'tool',
         server,
         plugin,
         name: definition.name,
-        tokens: definitionTokens(definition, counter),
+        tokens: sizes.tokens,
         everyTurn: text === undefined ? whole : counter.count(text),
         ifLoaded: whole,
         loading,
         deferrable: !pinned,
-        bytes: {
-          description: bytesOf(definition.description),
-          inputSchema: bytesOf(definition.inputSchema),
-          outputSchema: bytesOf(definition.outputSchema),
-        },
+        bytes: sizes.bytes,
         ...denial,
       };
-      return { item, text, tool: loading === 'sent' ? worded : undefined };
+      return { item, text, tool: loading === 'sent' ? sizes.worded : undefined };
     });
     const allDenied = tools.length > 0 && tools.every(({ denial }) => denial);
     const [text = '', loaded = ''] = allDenied

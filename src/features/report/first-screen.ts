@@ -1,12 +1,12 @@
 // Bare `tare`: one host's whole bill, its fixed load by part, its three best changes, and the next command.
 import { formatCount } from '../../core/amounts.ts';
 import { note, paragraphs, type TerminalView, wrap } from '../../render/layout.ts';
-import { dollarsText, priceText } from '../../render/savings.ts';
+import { dollarsText } from '../../render/savings.ts';
 import { plural } from '../../render/terminal.ts';
 import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
-import { activeLines, billHeadline, figuresOf } from '../tune/terminal.ts';
+import { activeLines, billHeadline, figuresOf, savingText } from '../tune/terminal.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;
@@ -16,7 +16,7 @@ type AdvisedPlan = NonNullable<HostAdvice['plan']>;
 
 /** The answer: the whole bill, and what the changes that give nothing up take off it. */
 function answerLines({ name }: HostBill, plan: AdvisedPlan, view: TerminalView): string[] {
-  const saving = plan.share ? `\`tare tune\` takes off ${priceText(plan)}, with no trade-off.` : '';
+  const saving = plan.share ? `\`tare tune\` takes off ${savingText(plan)}, with no trade-off.` : '';
   return [...billHeadline(name, plan, view), ...wrap(saving, view)];
 }
 
@@ -31,7 +31,7 @@ function changeLines(plan: AdvisedPlan, view: TerminalView): string[] {
   return [
     view.paint('bold', 'The best changes') + view.paint('dim', ` (${legend})`),
     ...lines,
-    ...(isShort ? note('There is too little history yet to say what you do not use.', view) : []),
+    ...(isShort ? note('There is too little recent history to say what you do not use.', view) : []),
     '',
     `Run \`tare tune\` to choose from ${plural(plan.changes.length, 'change')}.`,
   ];

@@ -5,6 +5,7 @@ import { foldersUpward } from '../../core/locations.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import type { HostInstaller, ToolList } from '../../hosts/installer.ts';
 import { isInside, pathIdentity, projectRoot } from '../../hosts/reading/places.ts';
+import { readingsOf } from '../../hosts/reading/reader.ts';
 import { firstOfEach } from '../../hosts/reading/values.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostServer, HostSetup } from '../../hosts/setup.ts';
@@ -34,7 +35,8 @@ export const staysDirect = ({ name, path, line }: HostServer, why: string): Find
 
 /** This folder first. Then those that share servers with it: its project's upper folders, and the host's other projects. */
 export function projectViews(setup: HostSetup, installer: HostInstaller): HostView[] {
-  const { host, site } = setup;
+  const { host } = setup;
+  const site = { ...setup.site, readings: readingsOf(setup) };
   const shared = setup.servers.some(({ scope }) => scope === 'user');
   const owners = setup.servers
     .filter(({ scope }) => scope === 'project')
@@ -127,7 +129,7 @@ export function findCandidates(
 ): { candidates: Candidate[]; findings: Finding[] } {
   const host = hostNamed(setup.host);
   const outside = withCallRules(
-    discoverHost(setup.host, { ...setup.site, dir: parse(setup.site.dir).root }),
+    discoverHost(setup.host, { ...setup.site, readings: readingsOf(setup), dir: parse(setup.site.dir).root }),
     installer,
   );
 

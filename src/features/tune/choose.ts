@@ -5,6 +5,7 @@ import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import { matchesGlob } from '../../core/globs.ts';
 import { groupBy } from '../../core/group-by.ts';
+import type { Readings } from '../../hosts/setup.ts';
 import { formatShare } from '../../render/terminal.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
@@ -28,6 +29,7 @@ export interface Offers {
   pricing: Pricing;
   size: HistorySize;
   counter: Counter;
+  readings: Readings;
   /** The model that the user asked about. */
   model?: string;
   signal?: AbortSignal;
@@ -129,6 +131,9 @@ export async function choosePlan(
     return gainOf(change) >= LEAST_SHARE.simulated && size.turns >= ENOUGH.turns;
   }
 
+  /** A person who ticks a trade-off beside its safe form, which was ticked for them, means the trade-off. */
+  const isNamedTradeoff = (change: Change) => Number(change.kind === 'tradeoff' && named.has(change.id));
+
   /** One of each group of alternatives, then the neighbours of a batch as one step. */
   function* stepsOf(some: readonly Change[], groupOf: (change: Change) => string): Generator<Change[]> {
     for (const step of groupBy(some, (change) =>
@@ -138,7 +143,7 @@ export async function choosePlan(
       else
         yield step
           .filter(policyPays)
-          .sort((a, b) => wishFor(b) - wishFor(a) || gainOf(b) - gainOf(a))
+          .sort((a, b) => wishFor(b) - wishFor(a) || gainOf(b) - gainOf(a) || isNamedTradeoff(b) - isNamedTradeoff(a))
           .slice(0, 1);
     }
   }

@@ -2,6 +2,7 @@
 import type { Config } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
+import { readingsOf } from '../../hosts/reading/reader.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { versionOf } from '../../hosts/versions.ts';
@@ -122,6 +123,7 @@ export async function offersFor(
     start,
     changes: facts ? changesFor(facts, ofGateway) : ofGateway,
     takenBack,
+    readings: readingsOf(setup),
     configs: host.gateways.flatMap(({ gateway }) => (gateway.catalogs.length > 0 ? gateway.config.path : [])),
     active: inForce.map(({ id, message, at, dollars }) => ({ id, message, at, dollars })),
     pricing: openPricing(observed, history.user, projectTest(setup.site), await loadPrices(config?.prices)),

@@ -3,7 +3,7 @@ import type { FileEdits } from '../../config/edit/edit.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { discoverHost } from '../../hosts/registry.ts';
-import type { HostSetup } from '../../hosts/setup.ts';
+import type { HostSetup, Readings } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
@@ -45,13 +45,13 @@ const joined = (all: readonly FileEdits[]): FileEdits[] =>
 export function withEdits(
   host: PlannedHost,
   edits: readonly FileEdits[],
-  { counter, model }: { counter: Counter; model?: string },
+  { counter, model, readings }: { counter: Counter; model?: string; readings: Readings },
 ): PlannedHost | undefined {
   const files = planEdits(joined(edits), host.files);
   const unchanged = new Set(host.files);
   if (files.every((file) => unchanged.has(file))) return undefined;
   const planned = new Map(files.map((file) => [file.path, sourceOf(file, file.after).text]));
-  const setup = discoverHost(host.setup.host, { ...host.setup.site, planned }, model);
+  const setup = discoverHost(host.setup.host, { ...host.setup.site, planned, readings }, model);
   const had = serverNames(host.setup);
   const has = serverNames(setup);
   // A plugin that is off takes its servers with it.

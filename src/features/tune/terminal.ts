@@ -18,6 +18,12 @@ export const figuresOf = (changes: readonly TuneChange[]) =>
 export const reasonsOf = ({ kind, evidence, givesUp }: TuneChange): string =>
   [`${KINDS[kind]}${evidence ? `: ${evidence}` : ''}.`, givesUp && `Gives up ${givesUp}.`].filter(Boolean).join(' ');
 
+/** A simulation takes the model to act the same and the person to take each offer, so it is an upper bound. */
+export function savingText(plan: PlanSummary): string {
+  const isSimulated = plan.changes.some(({ chosen, apart, basis }) => chosen && !apart && basis === 'simulated');
+  return `${isSimulated ? 'up to' : 'about'} ${priceText(plan)}`;
+}
+
 /** The whole bill, where history shows it. */
 export function billHeadline(name: string, { bill }: PlanSummary, view: TerminalView): string[] {
   if (bill?.dollars === undefined) return [];
@@ -72,8 +78,8 @@ export function checklistLines({ changes }: HostTune, view: TerminalView): strin
 
 /** The verdict comes last, where the question follows it. */
 export function verdictLines(plan: HostTune, view: TerminalView): string[] {
-  const { name, before, after, window, changes } = plan;
-  const money = plan.share ? `${name}: the chosen changes together save about ${priceText(plan)}.` : '';
+  const { name, before, after, window } = plan;
+  const money = plan.share ? `${name}: the chosen changes together save ${savingText(plan)}.` : '';
   const load = `${money ? 'The' : `${name}: the`} fixed load goes from ${formatCount(before)} to ${formatCount(after)} tokens a turn.`;
   const fit =
     window !== undefined &&
@@ -81,11 +87,12 @@ export function verdictLines(plan: HostTune, view: TerminalView): string[] {
     (after > window
       ? `It does not fit a window of ${formatCount(window)}.`
       : `That leaves ${formatCount(window - after)} of a window of ${formatCount(window)} for the task.`);
-  const open = changes.some((change) => !change.chosen && change.kind === 'tradeoff');
   return [
     ...wrap(money, view).map((line) => view.paint('bold', line)),
     ...(after === before ? [] : wrap(load, view)),
     ...(fit ? [fit] : []),
-    ...(open ? ['A trade-off changes how the agent behaves, so it is made only with --apply ID.'] : []),
   ];
 }
+
+export const howToChoose = ({ changes }: HostTune): string[] =>
+  changes.some(({ chosen }) => !chosen) ? ['What is not ticked is made only with --apply ID.'] : [];

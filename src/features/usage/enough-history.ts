@@ -18,5 +18,5 @@ export const sizeInWords = ({ days, turns }: HistorySize): string =>
   `${plural(days, 'day')} and ${plural(turns, 'turn')}`;
 
 export const tooLittleHistory = (size: HistorySize): string =>
-  `${size.turns === 0 ? 'There is no history yet' : `The history is too little, at ${sizeInWords(size)}`}. ` +
+  `${size.turns === 0 ? 'There is no recent history' : `The recent history is too little, at ${sizeInWords(size)}`}. ` +
   `Nothing is called unused before ${ENOUGH.days} days of use and ${formatCount(ENOUGH.turns)} turns within the last ${RECENT_DAYS} days.`;

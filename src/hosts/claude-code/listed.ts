@@ -23,7 +23,8 @@ import { managedFolder, permissions, skillOverride, userFolder, waitsForPaths } 
 
 /** A skill goes by its folder's name, and one with no description by its first line. */
 function asListed(file: ListedFile): ListedFile {
-  const [firstLine = ''] = file.text.slice(parseFrontMatter(file.text).bodyStart).trim().split(/\r?\n/, 1);
+  const body = file.description ? '' : file.text.slice(parseFrontMatter(file.text).bodyStart);
+  const [firstLine = ''] = body.trim().split(/\r?\n/, 1);
   return {
     ...file,
     name: file.kind === 'skill' ? basename(dirname(file.path)) : file.name,

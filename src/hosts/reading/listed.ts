@@ -4,7 +4,7 @@ import { findSkills } from '../../skills/find.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 import type { ListedFile, Scope } from '../setup.ts';
 import { inHome, pathIdentity, withSlashes } from './places.ts';
-import type { Reader } from './reader.ts';
+import { type Reader, readOnce } from './reader.ts';
 import { firstOfEach, isOn } from './values.ts';
 
 export interface ScopedFolder {
@@ -27,7 +27,11 @@ export const below = (folders: readonly ScopedFolder[], name: string): ScopedFol
 export function readListed(reader: Reader, kind: ListedFile['kind'], { path, scope }: ScopedFolder, name: string) {
   const text = reader.text(path);
   if (text === undefined) return [];
-  const { fields, description = '', name: declared = name } = parseFrontMatter(text);
+  const {
+    fields,
+    description = '',
+    name: declared = name,
+  } = readOnce(reader.site.readings?.frontMatter, text, () => parseFrontMatter(text));
   const file: ListedFile = {
     kind,
     name: kind === 'command' ? name : declared,
@@ -43,7 +47,9 @@ export function readListed(reader: Reader, kind: ListedFile['kind'], { path, sco
 /** The skills in some folders. A skill's name is the one that it declares, else its folder's. */
 export const skillsIn = (reader: Reader, folders: readonly ScopedFolder[], depth?: number): ListedFile[] =>
   folders.flatMap(({ path: folder, scope }) => {
-    const { skills, unreadable } = findSkills(folder, { depth });
+    const { skills, unreadable } = readOnce(reader.site.readings?.skills, `${depth} ${folder}`, () =>
+      findSkills(folder, { depth }),
+    );
     for (const { path, reason } of unreadable) reader.report('file-unreadable', reason, { path });
     const planned = [...(reader.site.planned?.keys() ?? [])].filter(
       (path) => basename(path) === 'SKILL.md' && dirname(dirname(path)) === folder,

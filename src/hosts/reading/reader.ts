@@ -4,7 +4,7 @@ import { type Place, TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
 import { walkFolders } from '../../skills/walk.ts';
-import type { ConfigFile, ConfigLocation, Site } from '../setup.ts';
+import type { ConfigFile, ConfigLocation, HostSetup, Readings, Site } from '../setup.ts';
 import { parseSettings } from './config-file.ts';
 import { pathIdentity } from './places.ts';
 import { firstOfEach } from './values.ts';
@@ -29,12 +29,24 @@ export interface Reader {
 /** A folder, a pipe or a device of that name is not what a host reads. */
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
-/** A file may be planned under one name and read under another, as where CLAUDE.md links to AGENTS.md. */
-function plannedText({ planned }: Site, path: string): string | undefined {
-  if (!planned?.size) return undefined;
-  const identity = pathIdentity(path);
-  return [...planned].find(([other]) => pathIdentity(other) === identity)?.[1];
+/** The value that a table of `Readings` has for a key, which is made where there is none. */
+export function readOnce<Value>(table: Map<string, Value> | undefined, key: string, read: () => Value): Value {
+  const value = table?.get(key) ?? read();
+  table?.set(key, value);
+  return value;
 }
+
+const keyOf = ({ path, scope, format, serversAt }: ConfigLocation) => `${path}\n${scope}\n${format}\n${serversAt}`;
+
+/** For reading a host again. It begins with the settings that have been parsed already. */
+export const readingsOf = ({ site, files }: HostSetup): Readings =>
+  site.readings ?? {
+    texts: new Map(files.map(({ path, text }) => [path, text])),
+    identities: new Map(),
+    configs: new Map(files.map((file) => [keyOf(file), file])),
+    frontMatter: new Map(),
+    skills: new Map(),
+  };
 
 /** In the home folder, a project's file is the user's own. */
 function distinct(locations: readonly ConfigLocation[]): ConfigLocation[] {
@@ -49,9 +61,21 @@ export function openReader(site: Site, locations: readonly ConfigLocation[], mod
     findings.push({ rule, severity: rule === 'config-unreadable' ? 'error' : 'warn', path, line, message });
   };
 
+  const { readings } = site;
+  // A file may be planned under one name and read under another, as where CLAUDE.md links to AGENTS.md.
+  const identityOf = (path: string) => readOnce(readings?.identities, path, () => pathIdentity(path));
+  const planned = new Map([...(site.planned ?? [])].map(([path, text]) => [identityOf(path), text]));
+
+  function textOf(path: string): string | undefined {
+    const plannedText = planned.size > 0 ? planned.get(identityOf(path)) : undefined;
+    if (plannedText !== undefined) return plannedText;
+    if (readings?.texts.has(path)) return readings.texts.get(path);
+    return readOnce(readings?.texts, path, () => (isFile(path) ? readTextFile(path).text : undefined));
+  }
+
   function read<Value>(rule: Parameters<Reader['report']>[0], path: string, parse: (text: string) => Value) {
     try {
-      const text = plannedText(site, path) ?? (isFile(path) ? readTextFile(path).text : undefined);
+      const text = textOf(path);
       return text === undefined ? undefined : parse(text);
     } catch (error) {
       if (!(error instanceof TareError)) throw error;
@@ -61,7 +85,12 @@ export function openReader(site: Site, locations: readonly ConfigLocation[], mod
   }
 
   const config: Reader['config'] = (location) =>
-    read('config-unreadable', location.path, (text) => ({ ...location, text, value: parseSettings(text, location) }));
+    read('config-unreadable', location.path, (text) => {
+      const known = readings?.configs.get(keyOf(location));
+      const file = known?.text === text ? known : { ...location, text, value: parseSettings(text, location) };
+      readings?.configs.set(keyOf(location), file);
+      return file;
+    });
 
   const filesIn: Reader['filesIn'] = (folder, ending, depth) => {
     if (!existsSync(folder) || isFile(folder)) return [];

@@ -4,7 +4,7 @@ import { matchesList } from '../../../core/globs.ts';
 import type { ToolId } from '../../../core/tools.ts';
 import { toolPatterns } from '../../../flow/steps.ts';
 import { concentrationOf } from '../../usage/concentration.ts';
-import { ENOUGH } from '../../usage/enough-history.ts';
+import { ENOUGH, RECENT_DAYS } from '../../usage/enough-history.ts';
 import type { CallerUse, Observed } from '../../usage/observed.ts';
 import { looseName } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';
@@ -46,7 +46,6 @@ function spanInWords({ span, totals }: Observed): string {
   return totals.turns > 0 ? `${days} and ${totals.turns} turn${totals.turns === 1 ? '' : 's'}` : days;
 }
 
-const RECENT_DAYS = 90;
 const DAY_MS = 86_400_000;
 
 /** Whether a caller was at work on enough recent days for the lack of a call to mean something. */
