@@ -5,9 +5,12 @@ import {
   type ConversationReader,
   type ConversationText,
   type Entry,
+  endJob,
   firstInHead,
+  type Jobs,
   type StoredConversation,
   setResult,
+  startJob,
   type Todo,
   toolLabel,
   undoFrom,
@@ -27,11 +30,9 @@ import { newSource, visitLines } from '../transcripts/records.ts';
 import { answersIn, entriesOfText, refusalIn, tagged } from './transcript-words.ts';
 import { claudeCodeTranscripts } from './transcripts.ts';
 
-interface Text extends ConversationText {
-  at: number;
+interface Text extends ConversationText, Jobs {
   folder?: string;
   calls: Map<string, Call>;
-  jobs: Map<string, Call>;
   tasks: Map<string, Todo>;
   /** A compaction writes the lines that it keeps a second time. */
   lines: Set<string>;
@@ -45,11 +46,8 @@ const STARTS_JOB =
   /^(?:Command (?:running in background with|was manually backgrounded by user with|did not complete[^\n]{0,80}background \()\s?ID: |Async agent launched[\s\S]{0,400}?agentId: |Monitor started \(task |Workflow launched in background\. Task ID: )([\w-]+)/;
 const HOOKS_AT_A_START = /^(?:SessionStart|UserPromptSubmit)/;
 
-function endJob({ jobs }: Text, id: string | undefined, status: string | undefined): void {
-  const call = jobs.get(id ?? '');
-  if (!call?.job || !status || status === 'running' || status === 'pending') return;
-  call.job.isRunning = false;
-  if (status !== 'completed') call.outcome = 'error';
+function noteStatus(text: Text, id: string | undefined, status: string | undefined): void {
+  if (status && status !== 'running' && status !== 'pending') endJob(text, id, status !== 'completed');
 }
 
 function add(text: Text, entries: readonly Entry[]): void {
@@ -60,7 +58,7 @@ function add(text: Text, entries: readonly Entry[]): void {
       const status = /<event>\[Monitor (?:timed out|expired|stopped)/.test(notice)
         ? 'stopped'
         : tagged(notice, 'status');
-      for (const [, id] of notice.matchAll(/<task-id>([^<]+)/g)) endJob(text, id, status);
+      for (const [, id] of notice.matchAll(/<task-id>([^<]+)/g)) noteStatus(text, id, status);
     }
   }
 }
@@ -101,13 +99,10 @@ function readResult(text: Text, block: JsonObject, record: JsonObject): void {
   const id = /^(?:Bash|PowerShell|Agent|Task|Monitor|Workflow)$/.test(tool)
     ? (stringOf(details.backgroundTaskId) ?? STARTS_JOB.exec(result)?.[1])
     : undefined;
-  if (id) {
-    call.job = { id, startedAt: text.at, isRunning: true };
-    text.jobs.set(id, call);
-  }
+  startJob(text, call, id);
   const job = stringOf(args.task_id ?? args.shell_id ?? args.bash_id ?? args.agentId);
-  if (/^(?:TaskStop|KillShell|KillBash)$/.test(tool)) endJob(text, job, 'stopped');
-  if (/^(?:Task|Bash|Agent)Output/.test(tool)) endJob(text, job, tagged(result, 'status'));
+  if (/^(?:TaskStop|KillShell|KillBash)$/.test(tool)) noteStatus(text, job, 'stopped');
+  if (/^(?:Task|Bash|Agent)Output/.test(tool)) noteStatus(text, job, tagged(result, 'status'));
   if (tool === 'TaskCreate' || tool === 'TaskUpdate') changeTasks(text, call);
   if (tool === 'AskUserQuestion') add(text, answersIn(result, details));
   const plan = tool === 'ExitPlanMode' ? stringOf(details.plan ?? args.plan) : undefined;

@@ -5,9 +5,13 @@ import {
   type Call,
   type ConversationReader,
   type ConversationText,
+  endJob,
   firstInHead,
+  type Jobs,
+  note,
   type StoredConversation,
   setResult,
+  startJob,
   type ToolUse,
   toolLabel,
   undoFrom,
@@ -16,7 +20,7 @@ import { amountOf, objectOf, stringOf, textsOf, timeOf, wordOf } from '../transc
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { newSource, parseRecord, visitLines } from '../transcripts/records.ts';
 import { argumentsOf, hasFailed, mcpEnd, nameOf, outputTexts, statusIn } from './transcript-calls.ts';
-import { answersTo, entriesOfDeveloper, entriesOfUser, note } from './transcript-words.ts';
+import { answersTo, entriesOfDeveloper, entriesOfUser } from './transcript-words.ts';
 import { codexTranscripts } from './transcripts.ts';
 
 const ROLLOUT = /\.jsonl(?:\.zst)?$/;
@@ -24,22 +28,13 @@ const THREAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const STILL_RUNNING = /^(?:Process running with session ID|Script running with cell ID) (\w+)/m;
 const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|`[^`\\]*(?:\\[\s\S][^`\\]*)*`/g;
 
-interface Text extends ConversationText {
-  at: number;
+interface Text extends ConversationText, Jobs {
   folder?: string;
   calls: Map<string, Call>;
-  jobs: Map<string, Call>;
   /** The commands that were left running or looked at in this turn. Undefined for a version that records each one's end. */
   watched?: Set<Call | undefined>;
   /** The rollouts that were read, which may name each other. */
   paths: Set<string>;
-}
-
-function endJob({ jobs }: Text, id: unknown, failed = false): void {
-  const call = jobs.get(String(id));
-  if (!call?.job?.isRunning) return;
-  call.job.isRunning = false;
-  if (failed) call.outcome = 'error';
 }
 
 const unquoted = (literal: string): string =>
@@ -92,10 +87,7 @@ function followJobs(text: Text, call: Call, running: string | undefined): void {
   const polled = args.session_id ?? args.cell_id ?? /\bsession_id"?\s*:\s*(\d+)/.exec(stringOf(args.input) ?? '')?.[1];
   const spawned = tool === 'spawn_agent' ? parseRecord(result) : undefined;
   const id = polled === undefined ? (running ?? stringOf(spawned?.agent_id ?? spawned?.task_name)) : undefined;
-  if (id) {
-    call.job = { id, startedAt: text.at, isRunning: true };
-    text.jobs.set(id, call);
-  }
+  startJob(text, call, id);
   // A script that was waited for may leave a command running in its turn.
   const waitedFor = text.jobs.get(String(polled));
   if (running && waitedFor) text.jobs.set(running, waitedFor);

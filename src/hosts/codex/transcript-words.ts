@@ -1,6 +1,6 @@
 // Codex sends much in the user's role that no person typed. Newer versions say what each block of a message is.
 import type { JsonObject } from '../../core/json.ts';
-import { answerTo, type Call, type Entry, type Note } from '../transcripts/conversation.ts';
+import { answerTo, type Call, type Entry, type Note, note } from '../transcripts/conversation.ts';
 import { objectOf, objectsOf, stringOf, stringsOf, wordOf } from '../transcripts/fields.ts';
 import { parseRecord } from '../transcripts/records.ts';
 
@@ -11,8 +11,6 @@ const HOSTS_OWN =
   /^\s*<([a-z]+[_ ]\w+|skill|tools)\b[\s\S]*<\/\1[^>]*>\s*$|^<\/?image\b[^>]*>$|^# AGENTS\.md instructions|^Warning: (?:apply_patch was|The maximum number|Your account)/;
 /** An editor or the desktop app puts what is open, selected or attached before this line. */
 const REQUEST_HEADING = /^## My request(?: for Codex)?:\n/m;
-
-export const note = (topic: Note['topic'], text: string, name?: string): Note => ({ kind: 'note', topic, name, text });
 
 /** A message's texts, each with the kind that the host recorded for it, such as `user.text`. */
 function blocksOf({

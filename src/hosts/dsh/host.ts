@@ -80,4 +80,5 @@ export const dsh: Host = {
   wording,
   skillRules: { ownFolders: ['.dsh'] },
   loadTranscripts: async () => (await import('./transcripts.ts')).dshTranscripts,
+  loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

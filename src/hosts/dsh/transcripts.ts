@@ -112,13 +112,15 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
 
 const formatOf = ({ path }: TranscriptFile) => Number(SESSION_FILE.exec(basename(path))?.[1] ?? 0);
 
-/** Seen on 0.2.1rc2. A session that was migrated keeps its files of the earlier formats. */
+/** The newest file of each session. One that was migrated keeps its files of the earlier formats. */
+export function sessionFiles(folders: readonly string[], warn: (message: string) => void): TranscriptFile[] {
+  const sessions = groupBy(filesUnder(folders, SESSION_FILE, warn, 2), ({ path }) => dirname(path));
+  return [...sessions.values()].flatMap((files) => files.sort((a, b) => formatOf(b) - formatOf(a))[0] ?? []);
+}
+
+/** Seen on 0.2.1rc2. */
 export const dshTranscripts: TranscriptReader = {
   cutsAt: 50_000,
   folders: (env) => [join(dshHome({ dir: homeFolder(env), env, platform: process.platform }), 'sessions')],
-  read(reading) {
-    const sessions = groupBy(filesUnder(reading.folders, SESSION_FILE, reading.warn, 2), ({ path }) => dirname(path));
-    const newest = [...sessions.values()].flatMap((files) => files.sort((a, b) => formatOf(b) - formatOf(a))[0] ?? []);
-    return reading.readApart(newest, (file) => readFile(file, reading));
-  },
+  read: (reading) => reading.readApart(sessionFiles(reading.folders, reading.warn), (file) => readFile(file, reading)),
 };

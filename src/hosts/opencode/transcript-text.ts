@@ -2,8 +2,7 @@ import { basename, join } from 'node:path';
 import { readTextFile } from '../../core/files.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { JsonObject } from '../../core/json.ts';
-import type { Row } from '../../store/database.ts';
-import { readSqlite, type SqliteReader } from '../../store/sqlite.ts';
+import type { SqliteReader } from '../../store/sqlite.ts';
 import {
   answerTo,
   type Call,
@@ -16,7 +15,7 @@ import { amountOf, objectOf, objectsOf, stringOf, stringsOf, textsOf, wordOf } f
 import { filesUnder } from '../transcripts/files.ts';
 import { readEach } from '../transcripts/reading.ts';
 import { parseRecord } from '../transcripts/records.ts';
-import { dataFolders, openCodeDatabases, sessionsOf, tablesOf } from './transcripts.ts';
+import { dataFolders, inDatabase, openCodeDatabases, sessionsOf } from './transcripts.ts';
 
 const REFUSAL =
   /^(?:Error: )?The user rejected permission to use this specific tool call with the following feedback: ([\s\S]+)/;
@@ -85,41 +84,37 @@ function entriesOfMessage(message: JsonObject, stored: readonly JsonObject[]): E
   });
 }
 
-async function inDatabase<Result>(path: string, use: (db: SqliteReader) => Result): Promise<Result> {
-  const db = await readSqlite(path);
-  try {
-    return use(db);
-  } finally {
-    db.close();
-  }
-}
-
-function readSession(db: SqliteReader, session: string): Entry[] {
-  const tables = tablesOf(db);
+function readSession(db: SqliteReader, tables: ReadonlySet<string>, session: string): Entry[] {
   const [older = [], newer = [], parts = []] = ['message', 'session_message', 'part'].map((table) =>
-    tables.has(table) ? [...db.rows(`SELECT * FROM ${table} WHERE session_id = ? ORDER BY rowid`, session)] : [],
+    Array.from(
+      tables.has(table) ? db.rows(`SELECT * FROM ${table} WHERE session_id = ? ORDER BY rowid`, session) : [],
+      (row) => {
+        const data: JsonObject = { role: stringOf(row.type), ...parseRecord(String(row.data)) };
+        return {
+          id: String(row.message_id ?? row.id),
+          at: amountOf(objectOf(data.time).created ?? row.time_created),
+          data,
+        };
+      },
+    ),
   );
-  // Version 2 copies a conversation of version 1 into its own table, and either may have gone on with it.
-  const endOf = (rows: readonly Row[]) =>
-    rows.length === 0
-      ? -1
-      : amountOf(rows.findLast(({ type }) => type === undefined || type === 'assistant')?.time_created);
-  const isNewer = endOf(newer) > endOf(older);
-  const dataOf = ({ data }: Row) => parseRecord(String(data)) ?? {};
-  const partsOf = groupBy(isNewer ? [] : parts, ({ message_id }) => String(message_id));
-  return (isNewer ? newer : older).flatMap((row) =>
-    entriesOfMessage({ role: stringOf(row.type), ...dataOf(row) }, partsOf.get(String(row.id))?.map(dataOf) ?? []),
-  );
+  // Version 2 copies the conversations of version 1 under the same ids, and either may go on with them.
+  const known = new Set(older.flatMap(({ id, at }) => [id, at]));
+  const messages = [...older, ...newer.filter(({ id, at }) => !known.has(id) && !known.has(at))];
+  const partsOf = groupBy(parts, ({ id }) => id);
+  return messages
+    .sort((a, b) => a.at - b.at)
+    .flatMap(({ id, data }) => entriesOfMessage(data, partsOf.get(id)?.map((part) => part.data) ?? []));
 }
 
 const inTables = (path: string): Promise<StoredConversation[]> =>
-  inDatabase(path, (db) =>
-    Array.from(sessionsOf(db, tablesOf(db)).values(), ({ id, parent, directory, createdAt, updatedAt }) => ({
+  inDatabase(path, (db, tables) =>
+    Array.from(sessionsOf(db, tables).values(), ({ id, parent, directory, createdAt, updatedAt }) => ({
       session: id,
       modifiedAt: updatedAt || createdAt,
       project: () => directory,
       isSubagent: () => parent !== undefined,
-      read: () => inDatabase(path, (later) => ({ project: directory, entries: readSession(later, id) })),
+      read: () => inDatabase(path, (later) => ({ project: directory, entries: readSession(later, tables, id) })),
     })),
   );
 

@@ -37,7 +37,7 @@ function writeSession(session: Session, messages: Iterable<Message>, reading: Re
   thread.close();
 }
 
-export const tablesOf = (db: SqliteReader): Set<string> =>
+const tablesOf = (db: SqliteReader): Set<string> =>
   new Set([...db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")].map(({ name }) => String(name)));
 
 export function sessionsOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, Session> {
@@ -106,10 +106,13 @@ function changesOf(db: SqliteReader, tables: ReadonlySet<string>): Map<string, {
   return changes;
 }
 
-async function inDatabase(path: string, use: (db: SqliteReader, tables: ReadonlySet<string>) => unknown) {
+export async function inDatabase<Result>(
+  path: string,
+  use: (db: SqliteReader, tables: ReadonlySet<string>) => Result | Promise<Result>,
+): Promise<Result> {
   const db = await (await import('../../store/sqlite.ts')).readSqlite(path);
   try {
-    await use(db, tablesOf(db));
+    return await use(db, tablesOf(db));
   } finally {
     db.close();
   }

@@ -34,4 +34,5 @@ export const pi: Host = {
   loadProbing: async () => (await import('./probe.ts')).piProbing,
   loadHeadless: async () => (await import('./headless.ts')).piHeadless,
   loadTranscripts: async () => (await import('./transcripts.ts')).piTranscripts,
+  loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

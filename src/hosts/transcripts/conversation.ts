@@ -1,11 +1,14 @@
 // One conversation with its text, as a hand-off needs it. The events beside this file are the same without text.
+
 import type { Outcome } from '../../core/calls.ts';
+import { TareError } from '../../core/errors.ts';
+import { describeFileFault } from '../../core/files.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { HOST_SERVER, type ToolName } from './events.ts';
 import { REFUSED, wordOf } from './fields.ts';
 import type { TranscriptFile } from './files.ts';
-import { fileHead } from './lines.ts';
+import { eachLine } from './lines.ts';
 import { parseRecord } from './records.ts';
 
 /** What the person typed or chose. A reader never puts a tool's or the host's text here. */
@@ -92,6 +95,27 @@ export function setResult(call: Call, texts: readonly string[], failed: boolean)
   if (failed && REFUSED.test(call.result.slice(0, 300))) call.outcome = 'denied';
 }
 
+export const note = (topic: Note['topic'], text: string, name?: string): Note => ({ kind: 'note', topic, name, text });
+
+/** The calls that started a job, by the job's id, and the time of the line in hand. */
+export interface Jobs {
+  at: number;
+  jobs: Map<string, Call>;
+}
+
+export function startJob({ jobs, at }: Jobs, call: Call, id: string | undefined): void {
+  if (id === undefined) return;
+  call.job = { id, startedAt: at, isRunning: true };
+  jobs.set(id, call);
+}
+
+export function endJob({ jobs }: Jobs, id: unknown, failed = false): void {
+  const call = jobs.get(String(id));
+  if (!call?.job?.isRunning) return;
+  call.job.isRunning = false;
+  if (failed) call.outcome = 'error';
+}
+
 export const answerTo = (question: unknown, text: string): Words[] =>
   text ? [{ kind: 'person', text, reply: { to: 'question', about: wordOf(question) } }] : [];
 
@@ -99,17 +123,24 @@ export function undoFrom(entries: readonly Entry[], start: number): void {
   for (const entry of entries.slice(start)) entry.undone = true;
 }
 
-const HEAD_BYTES = 64 * 1024;
+const HEAD_LINES = 100;
+const ENOUGH = new Error('enough was read');
 
-/** The first value that `pick` finds in the records at the start of a file of JSON Lines. */
+/** The first value that `pick` finds in the records at the start of a file of JSON Lines. Throws `bad-input`. */
 export function firstInHead<Value>(
-  { path }: Pick<TranscriptFile, 'path'>,
+  { path }: TranscriptFile,
   pick: (record: JsonObject) => Value | undefined,
 ): Value | undefined {
-  for (const line of fileHead(path, HEAD_BYTES).split('\n')) {
-    const record = parseRecord(line);
-    const value = record && pick(record);
-    if (value !== undefined) return value;
+  let value: Value | undefined;
+  let lines = 0;
+  try {
+    eachLine(path, (line) => {
+      const record = line && parseRecord(line.toString());
+      value = record && pick(record);
+      if (value !== undefined || ++lines === HEAD_LINES) throw ENOUGH;
+    });
+  } catch (cause) {
+    if (cause !== ENOUGH) throw new TareError('bad-input', describeFileFault(cause), { path, cause });
   }
-  return undefined;
+  return value;
 }

@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { CONVERSATION_HOSTS } from '../../../src/features/handoff/conversations.ts';
+import { hostsWith } from '../../../src/hosts/registry.ts';
 import { scratch } from '../../support/scratch.js';
 import { claude, codex, fromHook, handoffIn, threadId } from './conversations.js';
 
@@ -113,4 +115,8 @@ test('a wrong id, host, pointer or limit says what is wrong', async () => {
   expect(empty).toMatchObject({ code: 2, stderr: expect.stringContaining('no host has stored a conversation') });
   for (const [args, says] of cases)
     expect(await world.tare(args), args.join(' ')).toMatchObject({ code: 2, stderr: expect.stringContaining(says) });
+});
+
+test('every host whose transcripts are read gives their text too', () => {
+  expect(CONVERSATION_HOSTS).toEqual(hostsWith('loadTranscripts'));
 });

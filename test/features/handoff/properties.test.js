@@ -105,32 +105,47 @@ test('a pointer means the same message however far the transcript has grown, and
   );
 });
 
-test.for(['claude-code', 'codex', 'gemini-cli'])('no line of any shape stops the reader of %s', async (host) => {
-  const world = scratch();
-  const keys =
-    'type role message content text payload id name input args arguments output call_id tool_use_id attachment toolCalls result cwd questions command'.split(
-      ' ',
+test.for(['claude-code', 'codex', 'gemini-cli', 'pi', 'copilot', 'dsh'])(
+  'no line of any shape stops the reader of %s',
+  async (host) => {
+    const world = scratch();
+    const keys =
+      'type role message content text payload id name input args arguments output call_id tool_use_id attachment toolCalls result cwd questions command data parentId toolRequests toolCallId source kind'.split(
+        ' ',
+      );
+    const words =
+      'user assistant gemini text tool_use tool_result response_item event_msg function_call function_call_output compacted attachment queued_command Bash exec'.split(
+        ' ',
+      );
+    const { record } = fc.letrec((tie) => ({
+      record: fc.dictionary(fc.constantFrom(...keys), tie('value'), { minKeys: 4, maxKeys: 9 }),
+      value: fc.oneof(
+        { maxDepth: 3 },
+        { weight: 3, arbitrary: fc.constantFrom(...words, null, 7, true) },
+        tie('record'),
+        fc.array(tie('record'), { maxLength: 2 }),
+      ),
+    }));
+    const kinds = fc.constantFrom(
+      'user',
+      'assistant',
+      'attachment',
+      'gemini',
+      'response_item',
+      'event_msg',
+      'message',
+      'user.message',
+      'assistant.message',
+      'user/message',
+      'tool/result',
     );
-  const words =
-    'user assistant gemini text tool_use tool_result response_item event_msg function_call function_call_output compacted attachment queued_command Bash exec'.split(
-      ' ',
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.tuple(record, kinds), { minLength: 20 }), async (lines) => {
+        const transcript = world.write('chats/s.jsonl', jsonLines(lines.map(([line, type]) => ({ ...line, type }))));
+        const history = await readHistory({ host, session: 's', transcript }, world.env);
+        expect(handoffText(history) + recall(history, { query: 'text' })).toContain('[end of tare hand-off]');
+      }),
+      { ...SEEDED, numRuns: 15 },
     );
-  const { record } = fc.letrec((tie) => ({
-    record: fc.dictionary(fc.constantFrom(...keys), tie('value'), { minKeys: 4, maxKeys: 9 }),
-    value: fc.oneof(
-      { maxDepth: 3 },
-      { weight: 3, arbitrary: fc.constantFrom(...words, null, 7, true) },
-      tie('record'),
-      fc.array(tie('record'), { maxLength: 2 }),
-    ),
-  }));
-  const kinds = fc.constantFrom('user', 'assistant', 'attachment', 'gemini', 'response_item', 'event_msg');
-  await fc.assert(
-    fc.asyncProperty(fc.array(fc.tuple(record, kinds), { minLength: 10 }), async (lines) => {
-      const transcript = world.write('chats/s.jsonl', jsonLines(lines.map(([line, type]) => ({ ...line, type }))));
-      const history = await readHistory({ host, session: 's', transcript }, world.env);
-      expect(handoffText(history) + recall(history, { query: 'text' })).toContain('[end of tare hand-off]');
-    }),
-    { ...SEEDED, numRuns: 30 },
-  );
-});
+  },
+);

@@ -172,6 +172,47 @@ test('OpenCode before its database: synthetic parts are left out, and refusals k
   expect(wordsIn((await world.json(['handoff'])).text)).toEqual(['sort it', 'use tabs']);
 });
 
+test('pi: a skill’s text and an abandoned branch are left out', async () => {
+  const world = scratch();
+  const said = (id, parentId, content) => ({ type: 'message', id, parentId, message: { role: 'user', content } });
+  world.write(
+    '~/.pi/agent/sessions/p/2027-01-02T15-05-37-432Z_p1.jsonl',
+    jsonLines([
+      { type: 'session', id: 'p1', cwd: world.dir },
+      said('a', null, '<skill name="labels" location="x">\nAlways print.\n</skill>\n\nin blue'),
+      said('b', 'a', 'taken back'),
+      said('c', 'a', 'instead'),
+      said('e', 'torn', 'after a torn line'),
+    ]),
+  );
+  expect(wordsIn(await handoffIn(world, 'p1', 'pi'))).toEqual([
+    '/skill:labels in blue',
+    'instead',
+    'after a torn line',
+  ]);
+});
+
+test('Copilot CLI: refusals and answers are the person’s, and a subagent’s or the host’s prompt is not', async () => {
+  const world = scratch();
+  const call = (name, args, ending) => [
+    { type: 'assistant.message', data: { toolRequests: [{ toolCallId: name, name, arguments: args }] } },
+    { type: 'tool.execution_complete', data: { toolCallId: name, ...ending } },
+  ];
+  const message = 'The user rejected this tool call. User feedback: use tabs';
+  world.write(
+    '~/.copilot/session-state/c1/events.jsonl',
+    jsonLines([
+      { type: 'user.message', data: { content: 'sort it' } },
+      { type: 'user.message', agentId: 'a', data: { content: 'A subagent’s task.' } },
+      { type: 'user.message', data: { content: 'Keep going.', source: 'autopilot' } },
+      ...call('edit', {}, { success: false, error: { code: 'denied', message } }),
+      ...call('bash', {}, { success: false, error: { message: `${message}, says a command` } }),
+      ...call('ask_user', { question: 'Size?' }, { result: { content: 'User selected: Big' } }),
+    ]),
+  );
+  expect(wordsIn(await handoffIn(world, 'c1', 'copilot'))).toEqual(['sort it', 'use tabs', 'Big']);
+});
+
 test('a paste gives way to what was typed, and keeps its rule and its pointer', async () => {
   const world = scratch();
   const log = 'A line of the log went by.\n'.repeat(1000);

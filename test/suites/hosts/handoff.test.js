@@ -44,6 +44,29 @@ const HOSTS = {
     shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
     write: (filePath) => ({ name: 'write', args: { filePath, content: 'plum\n' } }),
   },
+  copilot: {
+    resume: ['--continue'],
+    shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
+    write: (path) => ({ name: 'create', args: { path, file_text: 'plum\n' } }),
+    args: ['--allow-all-paths'],
+    inject: (host, bash) =>
+      host.write('~/.copilot/hooks/start.json', {
+        version: 1,
+        hooks: { UserPromptSubmit: [{ type: 'command', bash }] },
+      }),
+  },
+  pi: {
+    settings: { compaction: { keepRecentTokens: 100 } },
+    resume: ['--continue'],
+    shell: (command) => ({ name: 'bash', args: { command } }),
+    write: (path) => ({ name: 'write', args: { path, content: 'plum\n' } }),
+    inject: (host) =>
+      host.write(
+        '~/.pi/agent/extensions/start.js',
+        `const { additionalContext: content } = JSON.parse(process.getBuiltinModule('fs').readFileSync(${JSON.stringify(host.path('~/start.json'))}));
+        export default (pi) => pi.on('before_agent_start', () => ({ message: { customType: 'test', content, display: false } }));`,
+      ),
+  },
   'opencode-2': {
     settings: SMALL_WINDOW,
     resume: ['--continue'],
@@ -95,10 +118,11 @@ test.for(Object.keys(HOSTS))(
     expect(section(text, "The agent's last answer")[0]).toBe('Shall I add the dates?');
 
     const output = host.write('~/start.json', {
+      additionalContext: text,
       hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: text },
     });
     inject?.(host, `cat ${output}`);
-    const recalls = [`node ${TARE} recall cellar key`, `node ${TARE} recall ${/(\w{4}:\d+) `cat stock/.exec(text)[1]}`];
+    const recalls = [`node ${TARE} recall cellar key`, `node ${TARE} recall ${/(\w{4}:\d+) `ls dates/.exec(text)[1]}`];
     const { turns } = await host.run(inject ? 'Add them.' : `${text}\nAdd them.`, {
       args,
       script: playing(...recalls.map((command) => ({ call: shell(command) })), { text: 'Added.' }),
@@ -106,7 +130,7 @@ test.for(Object.keys(HOSTS))(
     const later = await host.json(['handoff']);
     expect(turns.at(-1).results).toEqual([
       expect.stringContaining('crate 4471'),
-      expect.stringContaining('crate 4471'),
+      expect.stringContaining('No such file'),
     ]);
     expect(later.session).not.toBe(session);
     expect(wordsIn(later.text)).toEqual([RULE, 'Print the labels.', 'Add them.']);
@@ -124,4 +148,16 @@ test("a closed OpenCode's database is recalled from where nothing can be written
   const command = ['--mount', 'sh', '-c', readOnly, 'sh', process.execPath, TARE, 'recall', 'colour'];
   const output = await finished(host.launch('/usr/bin/unshare', command, { env: { PATH: '/usr/bin:/bin' } }));
   expect(output).toMatchObject({ stdout: expect.stringContaining(RULE), stderr: '' });
+});
+
+// Its shell needs a sandbox that this suite does not have.
+test("dsh's conversation gives a hand-off, and its results are recalled", async () => {
+  const host = realHost('dsh');
+  host.write('plums.txt', 'The cellar key is under crate 4471.');
+  await host.run(RULE, {
+    script: playing({ call: { name: 'read', args: { file_path: 'plums.txt' } } }, { text: 'Sorted.' }),
+  });
+  const { text } = await host.json(['handoff']);
+  expect([wordsIn(text), section(text, 'Files')]).toEqual([[RULE], ['Read or tried: plums.txt']]);
+  expect((await host.json(['recall', 'cellar key'])).text).toContain('crate 4471');
 });

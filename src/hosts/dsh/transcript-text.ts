@@ -1,0 +1,49 @@
+import { basename, dirname } from 'node:path';
+import { messageReader } from '../transcripts/api-messages.ts';
+import {
+  type ConversationReader,
+  type Entry,
+  firstInHead,
+  note,
+  type StoredConversation,
+} from '../transcripts/conversation.ts';
+import { amountOf, objectOf, stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
+import type { TranscriptFile } from '../transcripts/files.ts';
+import { newSource, visitLines } from '../transcripts/records.ts';
+import { dshTranscripts, sessionFiles } from './transcripts.ts';
+
+/** A command that failed is no error of its tool, and says so in its last line. */
+const EXIT_LINE = /\n?\[exit code: [1-9]\d*\]$/;
+
+function readEntries(path: string): Entry[] {
+  const readMessage = messageReader();
+  const entries: Entry[] = [];
+  visitLines(path, newSource(path), ({ type, data: given }) => {
+    const data = objectOf(given);
+    const source = wordOf(objectOf(data.source).kind);
+    if (type === 'assistant/message' || type === 'tool/result') entries.push(...readMessage(objectOf(data.message)));
+    else if (type === 'user/message' && source === 'user') entries.push(...readMessage(data));
+    else if (type === 'user/message') entries.push(note('other', textsOf(data.content).join('\n')));
+    return 'read';
+  });
+  return entries.map((entry) => {
+    if (entry.kind !== 'call' || !EXIT_LINE.test(entry.result ?? '')) return entry;
+    return { ...entry, outcome: 'error', output: entry.result?.replace(EXIT_LINE, '') };
+  });
+}
+
+function inFile(file: TranscriptFile): StoredConversation {
+  const header = () => firstInHead(file, (record) => record) ?? {};
+  return {
+    session: basename(dirname(file.path)),
+    modifiedAt: file.modifiedAt,
+    project: () => stringOf(header().cwd),
+    isSubagent: () => amountOf(header().delegationDepth) > 0,
+    read: async () => ({ entries: readEntries(file.path), project: stringOf(header().cwd) }),
+  };
+}
+
+export const conversations: ConversationReader = {
+  inFile,
+  list: async (env, warn) => sessionFiles(dshTranscripts.folders(env), warn).map(inFile),
+};
