@@ -1,7 +1,7 @@
 // Holds `tare usage` against ccusage on generated transcripts: equal totals, time, and memory.
-// node bench/usage.js [FOLDER] [--timed-mb 500] [--streamed-mb 1000] [--runs 5]
-// FOLDER holds real transcripts of Claude Code, plain or gzipped. Copies of them are then timed.
-// It installs ccusage from npm into a scratch folder, and gives both programs a scratch home.
+// node bench/usage.js [FOLDER] [--timed-mb 500] [--streamed-mb 1000] [--runs 5] [--ccusage BIN]
+// FOLDER holds real transcripts of Claude Code at any depth, plain or gzipped. They are timed, with copies up to that size.
+// Without BIN it installs ccusage from npm into a scratch folder. Both programs get a scratch home.
 import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -27,6 +27,7 @@ const {
   options: {
     'timed-mb': { type: 'string', default: '500' },
     'streamed-mb': { type: 'string', default: '1000' },
+    ccusage: { type: 'string' },
     runs: { type: 'string', default: '5' },
   },
 });
@@ -101,19 +102,22 @@ function claudeHome(name, megabytes, oneFile) {
 /** Each copy has ids of its own, so that none is taken for a resumed conversation. */
 function copiedHome(megabytes) {
   const world = homeNamed('timed');
-  const texts = fs.readdirSync(folder).map((name) => {
-    const bytes = fs.readFileSync(join(folder, name));
-    return String(name.endsWith('.gz') ? gunzipSync(bytes) : bytes);
-  });
+  const names = fs.readdirSync(folder, { recursive: true }).filter((name) => /\.jsonl(?:\.gz)?$/.test(name));
   for (let [bytes, n] = [0, 0]; bytes < megabytes * 1e6; n++) {
-    const text = texts[n % texts.length].replace(/"(msg_|req_|sessionId":")/g, `"$1${n}-`);
+    const name = names[n % names.length];
+    const read = fs.readFileSync(join(folder, name));
+    const round = Math.floor(n / names.length);
+    const text = String(name.endsWith('.gz') ? gunzipSync(read) : read).replace(
+      /"(msg_|req_|sessionId":")/g,
+      `"$1${round}-`,
+    );
     world.write(`~/.claude/projects/p/s${n}.jsonl`, text);
     bytes += Buffer.byteLength(text);
   }
   return world.home;
 }
 
-const peakMb = ({ stderr }) => ((Number(stderr) * 1024) / 1e6).toFixed(0);
+const peakMb = ({ stderr }) => ((Number.parseInt(stderr, 10) * 1024) / 1e6).toFixed(0);
 
 function timeStatusLine(home) {
   const transcript_path = join(home, '.claude/projects/p/s0.jsonl');
@@ -129,25 +133,54 @@ function timeStatusLine(home) {
   console.log(`status line: ${(line / empty).toFixed(2)} times an empty Node process (${empty.toFixed(0)} ms)`);
 }
 
+/** `cpu` is the processor time of the program and its children in milliseconds, from the shell's `times`. */
 function run(args, home) {
   const started = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, {
-    cwd: home,
-    env: { HOME: home },
-    encoding: 'utf8',
-    maxBuffer: 1e9,
-  });
+  const { status, stdout, stderr } = spawnSync(
+    '/bin/bash',
+    ['-c', '"$@" && times >&2', 'bash', process.execPath, ...args],
+    {
+      cwd: home,
+      env: { HOME: home },
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'pipe'],
+      maxBuffer: 1e9,
+    },
+  );
   const ms = performance.now() - started;
   if (status !== 0) throw new Error(`${args.join(' ')} ended with ${status}: ${stderr}`);
-  return { ms, stderr, ...JSON.parse(stdout) };
+  const times = [...stderr.matchAll(/(\d+)m([\d.]+)s/g)].slice(-2);
+  const cpu = times.reduce((sum, [, minutes, seconds]) => sum + 60_000 * minutes + 1000 * seconds, 0);
+  return { ms, cpu, stderr, ...(stdout.startsWith('{') && JSON.parse(stdout)) };
 }
 
 function installCcusage() {
-  execFileSync('npm', ['install', '--prefix', root, '--ignore-scripts', '--no-audit', '--no-fund', CCUSAGE], {
-    stdio: 'ignore',
-  });
-  const program = fs.realpathSync(join(root, 'node_modules/.bin/ccusage'));
+  if (!flags.ccusage)
+    execFileSync('npm', ['install', '--prefix', root, '--ignore-scripts', '--no-audit', '--no-fund', CCUSAGE], {
+      stdio: 'ignore',
+    });
+  const program = fs.realpathSync(flags.ccusage ?? join(root, 'node_modules/.bin/ccusage'));
   return (host, home) => run([program, CCUSAGE_NAMES[host], 'daily', '--offline', '--json'], home);
+}
+
+/** 200,000 records in sessions of eight, each a task of its own. */
+function timeTurnRecords() {
+  const world = homeNamed('records');
+  const records = Array.from({ length: 200_000 }, (_, i) => ({
+    ts: START + i * 1000,
+    session: `s${i >> 3}`,
+    task: `Task number ${i}`,
+    model: 'claude-sonnet-4-6',
+    usage: { input_tokens: 10, output_tokens: 200, cache_read_input_tokens: 20_000 + (i & 7) * 900 },
+    calls: [{ tool: `db.get${i % 9}`, resultBytes: 900, outcome: 'ok' }],
+  }));
+  world.write('~/turns.jsonl', jsonLines(records));
+  for (const more of [[], ['--csv'], ['--json']]) {
+    const done = run([...SAY_PEAK, TARE, 'usage', '--turns', 'turns.jsonl', '--by', 'task', ...more], world.home);
+    console.log(
+      `200,000 turn records by task ${more}: ${peakMb(done)} MB, in ${(done.cpu / 1000).toFixed(1)} s of processor time`,
+    );
+  }
 }
 
 const tare = (host, home) => run([...SAY_PEAK, TARE, 'usage', '--host', host, '--what-if', '--json'], home);
@@ -164,28 +197,45 @@ function compareTotals(host, { totals: ours }, { totals: theirs }) {
   );
 }
 
-const median = (runs) => runs.map(({ ms }) => ms).sort((a, b) => a - b)[runs.length >> 1];
+const median = (runs, measure = 'ms') => runs.map((each) => each[measure]).sort((a, b) => a - b)[runs.length >> 1];
 
 try {
   const ccusage = installCcusage();
-  for (const [host, write] of Object.entries(WRITERS)) {
+  for (const [host, write] of Object.entries(WRITERS).filter(([id]) => id in CCUSAGE_NAMES)) {
     const world = homeNamed(host);
     for (const n of [1, 2, 3]) write(world, conversation(n, 100), { session: `s${n}`, start: START + n * 86_400_000 });
     compareTotals(host, tare(host, world.home), ccusage(host, world.home));
   }
 
   const timed = folder ? copiedHome(Number(flags['timed-mb'])) : claudeHome('timed', Number(flags['timed-mb']), false);
-  const pairs = Array.from({ length: Number(flags.runs) }, () => [
-    tare('claude-code', timed),
-    ccusage('claude-code', timed),
-  ]);
-  const [ours, theirs] = [0, 1].map((i) => median(pairs.map((pair) => pair[i])));
-  compareTotals(`${flags['timed-mb']} MB`, ...pairs[0]);
-  const times = `${(ours / theirs).toFixed(2)} times ccusage's (${ours.toFixed(0)} ms and ${theirs.toFixed(0)} ms)`;
-  console.log(`time: ${times}, in ${peakMb(pairs[0][0])} MB`);
+  const rounds = Array.from({ length: Number(flags.runs) }, (_, round) => {
+    fs.rmSync(join(timed, '.local'), { recursive: true, force: true });
+    const first = tare('claude-code', timed);
+    const peer = ccusage('claude-code', timed);
+    // As on any later day, one conversation has grown.
+    const added = claudeLines(conversation(`more-${round}`, 20), { session: 'more' });
+    fs.appendFileSync(join(timed, '.claude/projects/p/s0.jsonl'), `\n${jsonLines(added)}`);
+    return { first, peer, later: tare('claude-code', timed) };
+  });
+  compareTotals(`${flags['timed-mb']} MB`, rounds[0].first, rounds[0].peer);
+  for (const name of ['first', 'later']) {
+    const ratios = ['cpu', 'ms'].map((measure) => {
+      const [ours, theirs] = [name, 'peer'].map((which) =>
+        median(
+          rounds.map((round) => round[which]),
+          measure,
+        ),
+      );
+      return `${(ours / theirs).toFixed(2)} (${ours.toFixed(0)} ms and ${theirs.toFixed(0)} ms)`;
+    });
+    console.log(
+      `${name} run over ccusage: processor ${ratios[0]}, clock ${ratios[1]}, in ${peakMb(rounds[0][name])} MB`,
+    );
+  }
   timeStatusLine(timed);
   fs.rmSync(timed, { recursive: true });
 
+  timeTurnRecords();
   const streamed = tare('claude-code', claudeHome('streamed', Number(flags['streamed-mb']), true));
   console.log(
     `one file of ${flags['streamed-mb']} MB: ${peakMb(streamed)} MB, in ${(streamed.ms / 1000).toFixed(1)} s`,

@@ -45,6 +45,36 @@ export function printJson(fields: object): void {
   printDocument({ version: 1, ...fields });
 }
 
+const ITEMS_AT_ONCE = 200;
+
+/** Writes a long list a few items at a time, and waits for a reader that is slower. */
+export async function printInParts<Item>(
+  items: Iterable<Item>,
+  textOf: (some: Item[], isFirst: boolean) => string,
+): Promise<void> {
+  let some: Item[] = [];
+  let isFirst = true;
+  async function flush(): Promise<void> {
+    const text = textOf(some, isFirst);
+    some = [];
+    isFirst = false;
+    await new Promise((written) => process.stdout.write(text, written));
+  }
+  for (const item of items) if (some.push(item) === ITEMS_AT_ONCE) await flush();
+  if (some.length > 0 || isFirst) await flush();
+}
+
+/** Like `printJson`, with one more field at the end: a list that may be too long to hold as text. */
+export async function printJsonWithList(fields: object, name: string, items: Iterable<object>): Promise<void> {
+  const jsonOf = (value: object) => inertJson(maskedJsonText(value, known, 2));
+  process.stdout.write(`${jsonOf({ version: 1, ...fields, [name]: undefined }).slice(0, -2)},\n  "${name}": [`);
+  await printInParts(
+    items,
+    (some, isFirst) => (isFirst ? '' : ',') + jsonOf(some).slice(1, -2).replaceAll('\n', '\n  '),
+  );
+  writeLine('\n  ]\n}');
+}
+
 /** A file's content or a tool's result, which is never masked: a pipe gets every byte, and a terminal an inert copy. */
 export function printData(text: string): void {
   writeLine(process.stdout.isTTY ? inert(text) : text);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { findConfig } from '../../config/access/find.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
 import { usage } from '../../features/report/usage-report.ts';
@@ -20,6 +21,8 @@ function usersOwnConfig(): string | undefined {
 
 export async function run(argv: string[]): Promise<number> {
   const flags = usageCommand().parse(argv, { from: 'user' }).opts<UsageFlags>();
+  // Inlining takes the compiler longer than it saves: a third of a report's processor time.
+  setFlagsFromString('--no-turbo-inlining');
   const nearest = findConfig('.');
   flags.config ??= nearest ? undefined : usersOwnConfig();
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.

@@ -1,8 +1,10 @@
+import { statSync } from 'node:fs';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type Json } from '../../core/json.ts';
+import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { isFile } from '../reading/reader.ts';
 import type { SeenCall, ThreadListener, TranscriptSource } from './events.ts';
 import { amountOf, epochTimeOf, hostTool, newCall, objectOf, promptEvent, stringOf } from './fields.ts';
-import { newSource, visitLines } from './records.ts';
+import { type LineOutcome, newSource, visitLines } from './records.ts';
 import { requestsOfUsage } from './usage-objects.ts';
 
 /** Stands where a host's id would, for a program's own loop. */
@@ -22,6 +24,24 @@ function callOf(written: Json, id: string): SeenCall[] {
   return [call];
 }
 
+/** In a smaller file, all sessions can stay open to its end. */
+const SMALL_FILE_BYTES = 2_000_000;
+
+const sessionOf = (record: JsonObject) => String(record.session ?? 'unnamed');
+
+/** The number of each session's last record, so that what is held for it can go there. A pipe can be read only once, and gives none. */
+function lastRecords(path: string): Set<number> {
+  const last = new Map<string, number>();
+  let number = 0;
+  if (isFile(path) && statSync(path).size > SMALL_FILE_BYTES) {
+    visitLines(path, newSource(path), (record) => {
+      last.set(sessionOf(record), ++number);
+      return 'read';
+    });
+  }
+  return new Set(last.values());
+}
+
 /** Streams a file of turn records, in which the lines of several sessions may be mixed. */
 export function readTurnRecords(
   path: string,
@@ -32,7 +52,8 @@ export function readTurnRecords(
   const sessions = new Map<string, { write: ReturnType<ThreadListener>; task?: string }>();
   /** How many records were left out, for each reason. */
   const faults = new Map<string, number>();
-  visitLines(path, source, (record) => {
+
+  function readRecord(record: JsonObject): LineOutcome {
     const at = epochTimeOf(record.ts);
     if (at === undefined || !isObject(record.usage)) return 'skipped';
     const requests = requestsOfUsage(record.usage);
@@ -40,7 +61,7 @@ export function readTurnRecords(
       faults.set(requests.fault, (faults.get(requests.fault) ?? 0) + 1);
       return 'skipped';
     }
-    const session = String(record.session ?? 'unnamed');
+    const session = sessionOf(record);
     const open = sessions.get(session) ?? {
       write: listener({ host: OWN_LOOP, cutsAt: Number.POSITIVE_INFINITY, subagent: false }),
     };
@@ -57,6 +78,17 @@ export function readTurnRecords(
     const calls = [record.calls ?? []].flat().flatMap((call, i) => callOf(call, `${key} ${i}`));
     open.write({ kind: 'turn', key, at, session, model, ...requests.answer, calls });
     return 'read';
+  }
+
+  const ends = lastRecords(path);
+  let number = 0;
+  visitLines(path, source, (record) => {
+    const outcome = readRecord(record);
+    if (ends.has(++number)) {
+      sessions.get(sessionOf(record))?.write({ kind: 'end' });
+      sessions.delete(sessionOf(record));
+    }
+    return outcome;
   });
   for (const { write } of sessions.values()) write({ kind: 'end' });
   if (source.read === 0 && source.skipped > 0) {
