@@ -45,7 +45,7 @@ export function printJson(fields: object): void {
   printDocument({ version: 1, ...fields });
 }
 
-const ITEMS_AT_ONCE = 200;
+const ITEMS_AT_ONCE = 50;
 
 /** Writes a long list a few items at a time, and waits for a reader that is slower. */
 export async function printInParts<Item>(
@@ -66,7 +66,7 @@ export async function printInParts<Item>(
 
 /** Like `printJson`, with one more field at the end: a list that may be too long to hold as text. */
 export async function printJsonWithList(fields: object, name: string, items: Iterable<object>): Promise<void> {
-  const jsonOf = (value: object) => inertJson(maskedJsonText(value, known, 2));
+  const jsonOf = (value: object) => inertJson(maskedJsonText(value, 2));
   process.stdout.write(`${jsonOf({ version: 1, ...fields, [name]: undefined }).slice(0, -2)},\n  "${name}": [`);
   await printInParts(
     items,

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { findConfig } from '../../config/access/find.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
-import { usage } from '../../features/report/usage-report.ts';
+import { usageAndRows } from '../../features/report/usage-report.ts';
 import { usageRecords } from '../../features/usage/csv-records.ts';
+import { MOST_ROWS, withFirstRows } from '../../features/usage/group-rows.ts';
 import type { TurnDetail } from '../../features/usage/observed.ts';
 import { suggestionLines } from '../../features/usage/terminal/suggestion.ts';
 import { usageLines } from '../../features/usage/terminal/terminal.ts';
 import { printable } from '../../render/terminal.ts';
-import { paint, print, printJson, terminalColumns, warn } from '../output.ts';
+import { paint, print, printInParts, printJsonWithList, terminalColumns, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
 import { isCostTable, type UsageFlags, usageCommand } from '../usage/flags.ts';
 
@@ -23,12 +24,14 @@ export async function run(argv: string[]): Promise<number> {
   const flags = usageCommand().parse(argv, { from: 'user' }).opts<UsageFlags>();
   // Inlining takes the compiler longer than it saves: a third of a report's processor time.
   setFlagsFromString('--no-turbo-inlining');
+  // A row for each of 200,000 tasks is mostly garbage, of which the heap would otherwise keep 100 MB.
+  if (flags.turns && (flags.by === 'task' || flags.by === 'session')) setFlagsFromString('--optimize-for-size');
   const nearest = findConfig('.');
   flags.config ??= nearest ? undefined : usersOwnConfig();
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.
   const hasSetting = flags.config !== undefined || flags.from || flags.suggest || isCostTable(flags) || nearest;
   const details: TurnDetail[] = [];
-  const found = await usage({
+  const { found, groups } = await usageAndRows({
     onTurn: flags.html === undefined ? undefined : (turn) => details.push(turn),
     env: process.env,
     log: flags.log,
@@ -44,17 +47,18 @@ export async function run(argv: string[]): Promise<number> {
     ...(hasSetting && (await (await import('../usage/setting.ts')).settingOf(flags))),
   });
 
+  const shown = () => withFirstRows(found, groups, flags.all ? groups.length : MOST_ROWS);
   if (flags.html !== undefined) {
-    writeReport(flags.html, (await import('../../features/usage/page/usage-page.ts')).usagePage(found, details));
+    writeReport(flags.html, (await import('../../features/usage/page/usage-page.ts')).usagePage(shown(), details));
   }
   if (flags.csv) {
-    process.stdout.write((await import('../../render/csv.ts')).toCsv(usageRecords(found)));
+    await printInParts(usageRecords(found, groups), (await import('../../render/csv.ts')).toCsv);
     if (found.skipped > 0) warn(`unreadable lines skipped: ${found.skipped}`);
-  } else if (flags.json) printJson(found);
-  else if (flags.suggest) print(suggestionLines(found));
+  } else if (flags.json) await printJsonWithList(found, 'groups', groups);
+  else if (flags.suggest) print(suggestionLines(shown()));
   else {
     const layout = { paint, columns: terminalColumns(), all: flags.all, more: '--all' };
-    print(usageLines(found, layout, { by: flags.by !== undefined, verdicts: flags.from !== undefined }));
+    print(usageLines(shown(), layout, { by: flags.by !== undefined, verdicts: flags.from !== undefined }));
   }
   return 0;
 }

@@ -7,6 +7,7 @@ import { type LoggedOffer, loggedOffers } from '../handoff/offer-state.ts';
 import { closeBreakdown } from '../usage/breakdown.ts';
 import { followFreshStarts } from '../usage/fresh-starts.ts';
 import { gatewaySaving } from '../usage/gateway-saving.ts';
+import type { Rows } from '../usage/group-rows.ts';
 import { observe } from '../usage/observe.ts';
 import type { TurnDetail } from '../usage/observed.ts';
 import { entryOf } from '../usage/tally.ts';
@@ -41,8 +42,8 @@ function isAskedAbout({ host, at, cwd }: LoggedOffer, options: UsageOptions): bo
   return hosts.includes(host) && isInTime && (project === undefined || isInside(resolve(dir, project), cwd));
 }
 
-/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing, and writes only the ledger. */
-export async function usage(options: UsageOptions): Promise<Usage> {
+/** Like `usage`, with the groups apart, since they may be too many to hold at once. */
+export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit<Usage, 'groups'>; groups: Rows }> {
   const { hosts = [], log, catalogs, suggest, onTurn } = options;
   const wholeLog = hosts.length === 0 || typeof log === 'string';
   const prices = await loadPrices(options.config?.prices);
@@ -66,12 +67,11 @@ export async function usage(options: UsageOptions): Promise<Usage> {
   );
   const advice =
     span && (catalogs || suggest) ? await (await import('./usage-advice.ts')).advise(observed, options) : undefined;
-  return {
+  const found = {
     span,
     totals,
     tools,
     by,
-    groups,
     concentration,
     ...closeBreakdown(observed.breakdown),
     whatIf: options.whatIf ? await withCommands(whatIfOf(observed.recorded), tunable) : undefined,
@@ -86,4 +86,11 @@ export async function usage(options: UsageOptions): Promise<Usage> {
     sources,
     skipped: sources.reduce((sum, { skipped }) => sum + skipped, 0),
   };
+  return { found, groups };
+}
+
+/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing, and writes only the ledger. */
+export async function usage(options: UsageOptions): Promise<Usage> {
+  const { found, groups } = await usageAndRows(options);
+  return { ...found, groups: [...groups] };
 }

@@ -4,14 +4,13 @@ import { newBreakdown } from './breakdown.ts';
 import { concentrationOf } from './concentration.ts';
 import { evidenceKeeper } from './evidence.ts';
 import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
-import { labelOf } from './ledger/entry.ts';
+import { startGroupRows, toolRows } from './group-rows.ts';
 import { closeLimit, limitWindows } from './limits.ts';
 import { indexLog } from './log-index.ts';
 import type { Observed } from './observed.ts';
-import { amountsOf, newTally, type Tally } from './tally.ts';
+import { amountsOf, newTally } from './tally.ts';
 import { followThread } from './thread-accounting.ts';
 import { openToolExposure } from './tool-exposure.ts';
-import type { Grouping, UsageRow } from './usage.ts';
 import { usesOfLine } from './uses.ts';
 import { weighThread } from './window.ts';
 
@@ -42,33 +41,9 @@ function postRestOfLog(accounts: Accounts, cutsAt: number): void {
   }
 }
 
-const byId = (a: UsageRow, b: UsageRow) => (a.id < b.id ? -1 : 1);
-const byCalls = (a: UsageRow, b: UsageRow) => b.calls - a.calls || byId(a, b);
-const byCost = (a: UsageRow, b: UsageRow) => b.cost - a.cost || b.weighted - a.weighted || byCalls(a, b);
-const ORDERS = {
-  tool: byCalls,
-  server: byCalls,
-  skill: byCalls,
-  session: byCost,
-  task: byCost,
-  model: byCost,
-  project: byCost,
-  day: byId,
-  week: byId,
-  month: byId,
-};
-
-function rowsOf(tallies: ReadonlyMap<string, Tally>, by: Grouping, labels?: ReadonlyMap<string, string>): UsageRow[] {
-  const rows = [...tallies].map(([id, tally]): UsageRow => {
-    const title = labels?.get(id);
-    return { id, label: title && labelOf(title), ...amountsOf(tally) };
-  });
-  return rows.sort(ORDERS[by]);
-}
-
 function close(accounts: Accounts): Observed {
   const { by, first, last } = accounts;
-  const tools = rowsOf(accounts.tools, 'tool');
+  const tools = toolRows(accounts.tools);
   const exposure = accounts.exposure.result();
   const days = Math.max(1, Math.ceil((last - first) / DAY_MS));
   return {
@@ -76,7 +51,7 @@ function close(accounts: Accounts): Observed {
     totals: { ...amountsOf(accounts.totals), sessions: accounts.sessions.size, tasks: accounts.tasks },
     tools,
     by,
-    groups: by === 'tool' ? tools : rowsOf(accounts.groups, by, accounts.labels),
+    groups: by === 'tool' ? tools : accounts.groups.close(by),
     concentration: concentrationOf(exposure.callers),
     breakdown: accounts.breakdown,
     conversations: accounts.conversations,
@@ -100,8 +75,7 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
     limits: [],
     recorded: [],
     tools: new Map(),
-    groups: new Map(),
-    labels: new Map(),
+    groups: startGroupRows(),
     sessions: new Map(),
     tasks: 0,
     fixedLoads: new Map(),

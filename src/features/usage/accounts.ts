@@ -4,6 +4,7 @@ import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { EvidenceNotes, ThreadEvidence } from './evidence.ts';
 import type { GatewayTotals } from './gateway-saving.ts';
+import type { GroupRows } from './group-rows.ts';
 import type { LimitWindows } from './limits.ts';
 import type { LogIndex } from './log-index.ts';
 import type { Conversation, TurnDetail } from './observed.ts';
@@ -49,8 +50,7 @@ export interface Accounts extends AccountingOptions {
   totals: Tally;
   tools: Map<ToolId, Tally>;
   /** The rows of `by`, where that is not `tool`. */
-  groups: Map<string, Tally>;
-  labels: Map<string, string>;
+  groups: GroupRows;
   /** Each session's tasks. Only `by: task` and `onTurn` need more than the last. */
   sessions: Map<string, Task[]>;
   tasks: number;
@@ -82,7 +82,7 @@ export function periodOf(by: Grouping, at: number): string | undefined {
   return dayOf(date.setDate(date.getDate() - ((date.getDay() + 6) % 7)));
 }
 
-export const groupRow = (accounts: Accounts, id: string): Tally => entryOf(accounts.groups, id, newTally);
+export const groupRow = (accounts: Accounts, id: string): Tally => accounts.groups.open(id);
 
 /** Counts a call, and gives the rows that belong to its tool: the tool's own, and its server's or its skill's. */
 export function postUse(accounts: Accounts, use: Use, turnRow: Tally | undefined): Tally[] {

@@ -45,18 +45,24 @@ const VERDICT_COLUMNS: Record<string, (verdict: Verdict) => Cell> = {
 };
 
 /** A header and one record for each group, for a spreadsheet. Tools and skills have their verdicts, and those never called a record too. */
-export function usageRecords({ by, groups, verdicts = [] }: Usage): Cell[][] {
-  const judged = new Map(verdicts.filter(({ kind }) => kind === by).map((verdict) => [looseName(verdict.id), verdict]));
-  const called = new Set(groups.map(({ id }) => looseName(id)));
-  const uncalled = [...judged].flatMap(([name, { id }]) => (called.has(name) ? [] : { id, ...amountsOf(newTally()) }));
+export function* usageRecords(
+  { by, verdicts = [] }: Pick<Usage, 'by' | 'verdicts'>,
+  groups: Iterable<UsageRow>,
+): Iterable<Cell[]> {
+  const uncalled = new Map(
+    verdicts.filter(({ kind }) => kind === by).map((verdict) => [looseName(verdict.id), verdict]),
+  );
   const more = by === 'tool' || by === 'skill' ? VERDICT_COLUMNS : {};
-  const records = [...groups, ...uncalled].map((row) => {
-    const verdict = judged.get(looseName(row.id));
-    return [
-      printable(row.id),
-      ...Object.values(COLUMNS).map((cell) => cell(row)),
-      ...Object.values(more).map((cell) => verdict && cell(verdict)),
-    ];
-  });
-  return [[by, ...Object.keys(COLUMNS), ...Object.keys(more)], ...records];
+  const recordOf = (row: UsageRow, verdict: Verdict | undefined) => [
+    printable(row.id),
+    ...Object.values(COLUMNS).map((cell) => cell(row)),
+    ...Object.values(more).map((cell) => verdict && cell(verdict)),
+  ];
+  yield [by, ...Object.keys(COLUMNS), ...Object.keys(more)];
+  for (const row of groups) {
+    const name = uncalled.size > 0 ? looseName(row.id) : '';
+    yield recordOf(row, uncalled.get(name));
+    uncalled.delete(name);
+  }
+  for (const verdict of uncalled.values()) yield recordOf({ id: verdict.id, ...amountsOf(newTally()) }, verdict);
 }

@@ -99,7 +99,7 @@ async function dearestSession(read: (more: Partial<ObserveOptions>) => ReturnTyp
   for (const since of [new Date(Date.now() - WEEK_MS), undefined]) {
     const { groups, totals } = (await read({ by: 'session', since })).observed;
     const unit = averagePrice(totals);
-    const [dearest] = groups
+    const [dearest] = [...groups]
       .filter(({ turns }) => turns > 0)
       .sort((a, b) => b.cost + b.unpricedWeight * unit - (a.cost + a.unpricedWeight * unit));
     if (dearest) return dearest.id;

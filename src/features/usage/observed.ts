@@ -1,6 +1,7 @@
 import type { ToolId } from '../../core/tools.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { ThreadEvidence } from './evidence.ts';
+import type { Rows } from './group-rows.ts';
 import type { PricedTurn } from './pricing.ts';
 import type { GatewaySaving, Shown, Usage } from './usage.ts';
 import type { RecordedThread } from './what-if.ts';
@@ -64,8 +65,8 @@ export interface TurnDetail {
 }
 
 /** All that accounting saw: the figures, and the evidence that advice rests on. */
-export interface Observed
-  extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'groups' | 'concentration' | 'limits'> {
+export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'concentration' | 'limits'> {
+  groups: Rows;
   breakdown: BreakdownSums;
   conversations: Conversation[];
   /** One for each thread, also for one that had no turn. */

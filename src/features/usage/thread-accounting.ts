@@ -1,4 +1,5 @@
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
+import { OWN_LOOP } from '../../hosts/transcripts/turn-records.ts';
 import { type Accounts, groupRow, noteTime, periodOf, postUse, type Task } from './accounts.ts';
 import { addShare, addToBreakdown, subjectAccount } from './breakdown.ts';
 import { type Carried, newCarried, type ResultAccount } from './carried.ts';
@@ -33,6 +34,8 @@ interface ThreadState {
   /** The rows of the last turn that counted, while a compaction after it waits for the next. */
   lastRows: readonly Tally[];
   compacting: boolean;
+  /** The id of the task's or the session's row that it is adding to. */
+  rowId?: string;
   conversation?: Conversation;
   notes: EvidenceNotes;
   recorded?: RecordedThread;
@@ -52,23 +55,33 @@ function taskOf(accounts: Accounts, { thread, prompt }: ThreadState, { session, 
   if (last && thread.subagent) return tasks.findLast((task) => task.at <= at) ?? last;
   if (last && !prompt) return last;
   const task = { at: prompt?.at ?? at, number: (last?.number ?? 0) + 1, title: prompt?.title ?? '' };
-  if (accounts.by !== 'task' && !accounts.onTurn) tasks.pop();
+  // Only a subagent looks further back, and a loop of one's own has none.
+  const needsEarlier = thread.host !== OWN_LOOP && (accounts.by === 'task' || accounts.onTurn);
+  if (!needsEarlier) tasks.pop();
   tasks.push(task);
   accounts.tasks++;
   return task;
 }
 
 /** The row that takes a turn with all its calls, under the groupings that go by turns. */
-function rowOfTurn(accounts: Accounts, host: string, turn: Turn, task: Task | undefined): Tally | undefined {
-  const { by, labels } = accounts;
+function rowOfTurn(accounts: Accounts, state: ThreadState, turn: Turn, task: Task | undefined): Tally | undefined {
+  const { by, groups } = accounts;
+  const { host } = state.thread;
   if (by === 'tool' || by === 'server' || by === 'skill') return undefined;
   if (by === 'model') return groupRow(accounts, turn.model);
   if (by === 'project') return groupRow(accounts, turn.project ?? NO_PROJECT);
   const period = periodOf(by, turn.at);
   if (period) return groupRow(accounts, period);
   const id = by === 'task' ? `${host}/${turn.session}#${task?.number ?? 1}` : `${host}/${turn.session}`;
-  if (task?.title && !labels.has(id)) labels.set(id, task.title);
-  return groupRow(accounts, id);
+  // A copy may stand between two turns of a later task.
+  if (task) {
+    if (state.rowId !== undefined && state.rowId !== id) {
+      groups.putAway(state.rowId);
+      state.lastRows = state.lastRows.slice(0, 1);
+    }
+    state.rowId = id;
+  }
+  return groups.open(id, task?.title);
 }
 
 function conversationOf(accounts: Accounts, state: ThreadState, turn: WeighedTurn): Conversation {
@@ -169,7 +182,7 @@ function postSpending(accounts: Accounts, state: ThreadState, priced: PricedTurn
 /** A copy of a turn that was counted adds only the output that the earlier copy lacked. */
 function postCopy(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
   const priced = priceTurn(turn, 0, accounts.prices);
-  const turnRow = rowOfTurn(accounts, state.thread.host, turn, undefined);
+  const turnRow = rowOfTurn(accounts, state, turn, undefined);
   noteTime(accounts, turn.at);
   postSpending(accounts, state, priced, turnRow ? [accounts.totals, turnRow] : [accounts.totals], 0);
   addToBreakdown(accounts.breakdown, priced, undefined);
@@ -179,7 +192,7 @@ function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   const { window, at, model } = turn;
   const { host, subagent } = state.thread;
   const task = taskOf(accounts, state, turn);
-  const turnRow = rowOfTurn(accounts, host, turn, task);
+  const turnRow = rowOfTurn(accounts, state, turn, task);
   const rows = turnRow ? [accounts.totals, turnRow] : [accounts.totals];
   const priced = priceTurn(turn, window?.parts.fixed ?? 0, accounts.prices);
   const conversation = conversationOf(accounts, state, turn);
@@ -251,9 +264,10 @@ function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   state.loaded = [];
 }
 
-function close({ gateway }: Accounts, state: ThreadState): void {
+function close({ gateway, groups }: Accounts, state: ThreadState): void {
   state.carried.settle();
   for (const row of state.compacting ? state.lastRows : []) row.compactions++;
+  if (state.rowId !== undefined) groups.putAway(state.rowId);
   if (!state.gateway || !state.conversation?.turns) return;
   const [{ host }, { role }] = [state.thread, state.gateway];
   const sum = entryOf(gateway.turns, `${host}\n${role}`, () => ({ host, role, turns: 0, costOfToken: 0 }));
@@ -276,7 +290,8 @@ export function followThread(accounts: Accounts, thread: Thread): (event: Weighe
     recorded: today && { host: thread.host, subagent: thread.subagent, today, requests: [] },
   };
   if (state.recorded) accounts.recorded.push(state.recorded);
-  accounts.evidence.push(state.notes.evidence);
+  // The evidence is for tune, which changes hosts alone.
+  if (thread.host !== OWN_LOOP) accounts.evidence.push(state.notes.evidence);
   return (event) => {
     if (event.kind !== 'turn') state.notes.note(event);
     if (event.kind === 'turn') readTurn(accounts, state, event);

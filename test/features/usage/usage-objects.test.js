@@ -146,3 +146,28 @@ test.each([
 ])('a read of %s weighs as in the nearest listed model', (model, ratio) => {
   expect(usualRatios(model).cacheRead).toBeCloseTo(ratio);
 });
+
+test('a large file of mixed sessions gives the same rows as the library, in JSON, CSV and the terminal', async () => {
+  const world = scratch();
+  const records = Array.from({ length: 6000 }, (_, i) => ({
+    ts: START + i,
+    session: `s${(i % 3) + 3 * Math.floor(i / 30)}`,
+    task: `Task ${i}`,
+    model: i % 1000 === 0 ? 'mystery' : 'gpt-5',
+    usage: { input_tokens: 1000 + i, output_tokens: 10 },
+    note: 'x'.repeat(300),
+  }));
+  const turns = world.write('turns.jsonl', jsonLines(records));
+  const args = ['usage', '--turns', turns, '--by', 'task'];
+  const { groups, totals } = await usage({ env: world.env, turns: [turns], by: 'task' });
+  expect([totals.sessions, groups.length, groups[0].label, groups.at(-1).unpriced]).toEqual([
+    600,
+    6000,
+    'Task 5999',
+    ['mystery'],
+  ]);
+  expect(groups.reduce((sum, { input }) => sum + input, 0)).toBe(totals.input);
+  expect(JSON.stringify((await world.json(args)).groups)).toBe(JSON.stringify(groups));
+  expect((await world.tare([...args, '--csv'])).stdout.split('\r\n')).toHaveLength(6002);
+  expect((await world.tare(args)).stdout).toContain('and 5,985 more');
+});

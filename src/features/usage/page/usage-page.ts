@@ -7,6 +7,8 @@ import type { TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare } from '../../../render/terminal.ts';
 import { periodOf } from '../accounts.ts';
 import { type Explanation, explanationOf } from '../explain.ts';
+import type { ShownUsage } from '../group-rows.ts';
+import { MOST_ROWS } from '../group-rows.ts';
 import type { TurnDetail } from '../observed.ts';
 import { averagePrice } from '../tally.ts';
 import { explanationHeadline } from '../terminal/explanation.ts';
@@ -50,7 +52,6 @@ import { verdictsContent } from './verdicts.ts';
 
 const MOST_BARS = 15;
 const MOST_IDLE_PERIODS = 1000;
-const MOST_ROWS = 5000;
 /** Each adds up to 20 KB to the page. */
 const MOST_EXPLAINED = 200;
 
@@ -176,8 +177,9 @@ function diffLine(line: string): Content {
 }
 
 /** Usage as one HTML file that works offline. `details` are its turns, from which the dearest tasks are explained. */
-export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): string {
+export function usagePage(usage: ShownUsage, details: readonly TurnDetail[] = []): string {
   const { by, groups, gateway, verdicts, suggestion, totals } = usage;
+  const rows = groups.length + (usage.groupsLeftOut ?? 0);
   const shown = dearestFirst(usage).slice(0, MOST_ROWS);
   const explanations = explained(usage, details);
   const anchors = new Map([...explanations.keys()].map((id, i) => [id, `explain-${i + 1}`]));
@@ -214,8 +216,7 @@ export function usagePage(usage: Usage, details: readonly TurnDetail[] = []): st
         hasOwnRows &&
           groups.length > MOST_EXPLAINED &&
           note(`The dearest ${MOST_EXPLAINED} open here; tare explain ID opens any.`),
-        groups.length > MOST_ROWS &&
-          note(`The first ${formatCount(MOST_ROWS)} of ${formatCount(groups.length)}; --csv has them all.`),
+        rows > MOST_ROWS && note(`The first ${formatCount(MOST_ROWS)} of ${formatCount(rows)}; --csv has them all.`),
       ),
     !hasOwnRows &&
       explanations.size > 0 &&

@@ -2,6 +2,7 @@ import { formatCount } from '../../../core/amounts.ts';
 import { clip, paragraphs, wrap } from '../../../render/layout.ts';
 import type { TableData } from '../../../render/table-data.ts';
 import { type Paint, table } from '../../../render/terminal.ts';
+import type { ShownUsage } from '../group-rows.ts';
 import type { HostUsage, Usage, Verdict } from '../usage.ts';
 import {
   acrossParts,
@@ -70,13 +71,13 @@ export function hostUsageLines(name: string, { span, concentration, verdicts }: 
   ];
 }
 
-function groupLines(usage: Usage, layout: Layout): string[] {
-  const { by } = usage;
+function groupLines(usage: ShownUsage, layout: Layout): string[] {
+  const { by, groupsLeftOut = 0 } = usage;
   const groups = dearestFirst(usage);
   if (groups.length === 0) return [`Nothing to show by ${by}.`];
   const shown = layout.all ? groups : isByTime(by) ? groups.slice(-GROUPS_SHOWN) : groups.slice(0, GROUPS_SHOWN);
   const next = by === 'session' || by === 'task' ? ['`tare explain ID` accounts for one of them.'] : [];
-  return [...listingLines(groupsListing(usage, shown), layout, groups.length - shown.length), ...next];
+  return [...listingLines(groupsListing(usage, shown), layout, groups.length + groupsLeftOut - shown.length), ...next];
 }
 
 const furtherListings = (usage: Usage): TableData[] => [

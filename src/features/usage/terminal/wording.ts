@@ -2,6 +2,7 @@ import { formatCount } from '../../../core/amounts.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
 import { dayOf } from '../accounts.ts';
+import type { ShownUsage } from '../group-rows.ts';
 import type { Amounts, Concentration, GatewaySaving, Spend, Usage, UsageRow, Verdict } from '../usage.ts';
 
 export const count = (value: number | undefined): Figure => ({
@@ -88,7 +89,10 @@ export function dearestFirst({ by, groups }: Pick<Usage, 'by' | 'groups'>): Usag
 }
 
 /** `shown` are some of the groups. A last row holds whatever else it takes to reach the total. */
-export function groupsListing({ by, groups, totals }: Usage, shown: readonly UsageRow[]): TableData {
+export function groupsListing(
+  { by, groups, groupsLeftOut = 0, totals }: ShownUsage,
+  shown: readonly UsageRow[],
+): TableData {
   const ofCalls = by === 'tool' || by === 'server' || by === 'skill';
   const columns: [string, (row: UsageRow) => Figure][] = ofCalls
     ? [
@@ -109,7 +113,7 @@ export function groupsListing({ by, groups, totals }: Usage, shown: readonly Usa
       ];
   const rows = shown.map((row) => [rowName(row), ...columns.map(([, cell]) => cell(row))]);
   const rest = shown.reduce((left, { cost }) => left - cost, totals.cost);
-  const hidden = groups.length - shown.length;
+  const hidden = groups.length + groupsLeftOut - shown.length;
   const others = [
     hidden > 0 && `${formatCount(hidden)} more`,
     ofCalls && `turns with no ${by === 'skill' ? by : 'call'}`,

@@ -1,0 +1,141 @@
+// The rows of `--by`. By task there may be hundreds of thousands, so one that is not being added to is held as bare numbers.
+import { labelOf } from './ledger/entry.ts';
+import { amountsOf, newTally, type Tally } from './tally.ts';
+import type { Grouping, Usage, UsageRow } from './usage.ts';
+
+/** Rows in their order, each made when it is asked for. */
+export interface Rows extends Iterable<UsageRow> {
+  length: number;
+}
+
+/** Usage whose `groups` may be only the first of its rows. */
+export type ShownUsage = Usage & { groupsLeftOut?: number };
+
+/** The most that a page or a terminal shows unasked. */
+export const MOST_ROWS = 5000;
+
+export interface GroupRows {
+  /** The row of an id, to add to. The first title that it is given is its label. */
+  open(id: string, title?: string): Tally;
+  /** Nothing more may be added to the row until it is opened again. */
+  putAway(id: string): void;
+  close(by: Grouping): Rows;
+}
+
+type Ranked = Pick<UsageRow, 'id' | 'calls' | 'cost' | 'weighted'>;
+
+const byId = (a: Ranked, b: Ranked) => (a.id < b.id ? -1 : 1);
+const byCalls = (a: Ranked, b: Ranked) => b.calls - a.calls || byId(a, b);
+const byCost = (a: Ranked, b: Ranked) => b.cost - a.cost || b.weighted - a.weighted || byCalls(a, b);
+const ORDERS = {
+  tool: byCalls,
+  server: byCalls,
+  skill: byCalls,
+  session: byCost,
+  task: byCost,
+  model: byCost,
+  project: byCost,
+  day: byId,
+  week: byId,
+  month: byId,
+};
+
+export const toolRows = (tools: ReadonlyMap<string, Tally>): UsageRow[] =>
+  [...tools].map(([id, tally]) => ({ id, ...amountsOf(tally) })).sort(byCalls);
+
+const ROWS_IN_BLOCK = 1024;
+
+function numberKeys<Key extends string>(record: Record<Key, unknown>): Key[] {
+  const keys: Key[] = [];
+  for (const key in record) if (typeof record[key] === 'number') keys.push(key);
+  return keys;
+}
+
+type Sums = Omit<Tally, 'costs' | 'fixed' | 'unpriced'>;
+const SUMS = numberKeys<keyof Sums>(newTally());
+const COSTS = numberKeys(newTally().costs);
+const FIXED = numberKeys(newTally().fixed);
+const WIDTH = SUMS.length + COSTS.length + FIXED.length;
+
+export function startGroupRows(): GroupRows {
+  const places = new Map<string, number>();
+  const titles: (string | undefined)[] = [];
+  const unpriced = new Map<number, string[]>();
+  const blocks: Float64Array[] = [];
+  const opened = new Map<string, Tally>();
+
+  function numbersAt(place: number): Float64Array {
+    const block = blocks[Math.floor(place / ROWS_IN_BLOCK)] ?? new Float64Array(ROWS_IN_BLOCK * WIDTH);
+    blocks[Math.floor(place / ROWS_IN_BLOCK)] = block;
+    const start = (place % ROWS_IN_BLOCK) * WIDTH;
+    return block.subarray(start, start + WIDTH);
+  }
+
+  function tallyAt(place: number): Tally {
+    const numbers = numbersAt(place);
+    const tally = newTally();
+    let i = 0;
+    for (const key of SUMS) tally[key] = numbers[i++] ?? 0;
+    for (const key of COSTS) tally.costs[key] = numbers[i++] ?? 0;
+    for (const key of FIXED) tally.fixed[key] = numbers[i++] ?? 0;
+    tally.unpriced = unpriced.get(place) ?? [];
+    return tally;
+  }
+
+  function putAway(id: string): void {
+    const [place, tally] = [places.get(id), opened.get(id)];
+    if (place === undefined || !tally) return;
+    const numbers = numbersAt(place);
+    let i = 0;
+    for (const key of SUMS) numbers[i++] = tally[key];
+    for (const key of COSTS) numbers[i++] = tally.costs[key];
+    for (const key of FIXED) numbers[i++] = tally.fixed[key];
+    if (tally.unpriced.length > 0) unpriced.set(place, tally.unpriced);
+    opened.delete(id);
+  }
+
+  return {
+    open(id, title) {
+      const known = places.get(id);
+      const place = known ?? places.size;
+      const tally = opened.get(id) ?? (known === undefined ? newTally() : tallyAt(known));
+      places.set(id, place);
+      opened.set(id, tally);
+      titles[place] ||= title;
+      return tally;
+    },
+    putAway,
+    close(by) {
+      for (const id of opened.keys()) putAway(id);
+      const ids = [...places.keys()];
+      places.clear();
+      const [calls, cost, weighted] = [SUMS.indexOf('calls'), SUMS.indexOf('cost'), SUMS.indexOf('weighted')];
+      const numberAt = (place: number, field: number) =>
+        blocks[Math.floor(place / ROWS_IN_BLOCK)]?.[(place % ROWS_IN_BLOCK) * WIDTH + field] ?? 0;
+      const ranked = (place: number): Ranked => ({
+        id: ids[place] ?? '',
+        calls: numberAt(place, calls),
+        cost: numberAt(place, cost),
+        weighted: numberAt(place, weighted),
+      });
+      const order = Uint32Array.from(ids.keys()).sort((a, b) => ORDERS[by](ranked(a), ranked(b)));
+      return {
+        length: ids.length,
+        *[Symbol.iterator]() {
+          for (const place of order) {
+            const title = titles[place];
+            yield { id: ids[place] ?? '', label: title ? labelOf(title) : undefined, ...amountsOf(tallyAt(place)) };
+          }
+        },
+      };
+    },
+  };
+}
+
+/** Tasks and sessions come dearest first, so no more than the first of them need be made. */
+export function withFirstRows(found: Omit<Usage, 'groups'>, rows: Rows, most: number): ShownUsage {
+  const groups: UsageRow[] = [];
+  const limit = found.by === 'task' || found.by === 'session' ? most : rows.length;
+  for (const row of rows) if (groups.push(row) >= limit) break;
+  return { ...found, groups, groupsLeftOut: rows.length - groups.length };
+}
