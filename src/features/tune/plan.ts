@@ -70,8 +70,12 @@ export async function observeHost(
   const hosts = TRANSCRIPT_HOSTS.filter((id) => id === host.setup.host);
   const prices = await loadPrices(config?.prices);
   const read = async (log: false | undefined) =>
-    (await observe({ ...host.setup.site, config, log, warn, hosts, whatIf: true }, { wholeLog: true, prices }))
-      .observed;
+    (
+      await observe(
+        { ...host.setup.site, setup: host.setup, config, log, warn, hosts, whatIf: true },
+        { wholeLog: true, prices },
+      )
+    ).observed;
   if (!config || !mayReadLog(config, surveyed)) return read(false);
   return read(undefined).catch((error: unknown) => {
     if (!(error instanceof TareError)) throw error;

@@ -31,6 +31,8 @@ export interface ObserveOptions {
   env: Env;
   /** The project's folder, whose settings name a host's servers. The default is the working folder. */
   dir?: string;
+  /** A host whose files have been read already. */
+  setup?: HostSetup;
   /** Gives the prices, the tools to keep and the call log. */
   config?: Config;
   /** A call log in place of the config's; `false` reads none. */
@@ -92,7 +94,7 @@ export async function observe(
 ): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
   const { env, dir = process.cwd(), config, turns = [], by = 'tool', warn = () => {} } = options;
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
-  const setups = new Map<string, HostSetup>();
+  const setups = new Map<string, HostSetup>(options.setup && [[options.setup.host, options.setup]]);
   const setupOf = (host: string) =>
     entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform }));
   const tunings = new Map<string, HostTuning | undefined>();

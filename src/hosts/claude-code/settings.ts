@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { groupBy } from '../../core/group-by.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { hooksOffBy, type SetValue, strongest, valuesOf } from '../reading/config-file.ts';
 import { foldersDown, inHome, mainCheckout, pathIdentity, systemFolder } from '../reading/places.ts';
@@ -45,13 +46,19 @@ export function locations(site: Site): ConfigLocation[] {
 
 export const settingsAmong = (files: readonly ConfigFile[]): ConfigFile[] => files.filter((file) => !file.serversAt);
 
+/** The keys of `projects` by the folder that each means. There may be thousands, and each is looked up once. */
+const projectKeys = new WeakMap<ConfigFile, Map<string, string[]>>();
+
 /** Where `.claude.json` keeps the user's own choices for this project. Worktrees share their main checkout's. */
 export function projectState({ site, files }: Settings): { file: ConfigFile; keys: string[] } | undefined {
   const file = files.find(({ path }) => basename(path) === '.claude.json');
-  const known = Object.keys(asObject(file?.value.projects));
-  const project = pathIdentity(mainCheckout(site) ?? site.dir, site.platform);
-  const key = known.find((path) => pathIdentity(path, site.platform) === project);
-  return file && key !== undefined ? { file, keys: ['projects', key] } : undefined;
+  if (!file) return undefined;
+  const keys =
+    projectKeys.get(file) ??
+    groupBy(Object.keys(asObject(file.value.projects)), (path) => pathIdentity(path, site.platform));
+  projectKeys.set(file, keys);
+  const [key] = keys.get(pathIdentity(mainCheckout(site) ?? site.dir, site.platform)) ?? [];
+  return key === undefined ? undefined : { file, keys: ['projects', key] };
 }
 
 export function projectChoice(settings: Settings, key: string): SetValue | undefined {

@@ -6,5 +6,18 @@ export function statusLineChange({ setup, tuning }: TuneFacts): Change[] {
   const line = tuning.statusLine?.(setup, programLine(words, setup.site.platform));
   if (!line) return [];
   const message = "Show the context's size and the next turn's price in the status line";
-  return [{ id: 'statusline', kind: 'tradeoff', rule: 'status-line', message, scope: line.reach, edits: () => [line] }];
+  const evidence = 'it saves nothing by itself';
+  const givesUp = "the host's own hints in that line";
+  return [
+    {
+      id: 'statusline',
+      kind: 'tradeoff',
+      rule: 'status-line',
+      message,
+      evidence,
+      givesUp,
+      scope: line.reach,
+      edits: () => [line],
+    },
+  ];
 }
