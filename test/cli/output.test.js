@@ -80,6 +80,28 @@ test('only these files write past the masks of cli/output.ts, and none of it is 
   ]);
 });
 
+/** Settings, backups, credentials, caches and figures: they need every byte, or hold no text of a person's. */
+const WRITE_EXACTLY = `
+  cli/commands/audit.ts cli/own-files.ts config/access/trust.ts core/files.ts embeddings/vector-cache.ts
+  features/audit/probe/kept-tables.ts features/audit/probe/measure-table.ts features/compare/trial/agent.ts
+  features/handoff/offer-state.ts features/setup/backups.ts features/setup/change-status.ts
+  features/setup/changes.ts features/setup/export-skill.ts features/setup/git-exclude.ts features/tune/trial-arms.ts
+  features/usage/told-limits.ts gateway/keep-alive/socket.ts hosts/releases.ts mcp/upstream/oauth/credentials.ts
+  mcp/upstream/oauth/lock.ts mcp/upstream/pool/cache.ts runtime/hooks/digest.ts
+  runtime/hooks/evaluator/host-budget.ts runtime/hooks/sessions.ts skills/split/write.ts tokens/budget/remembered.ts`.split(
+  /\s+/,
+);
+
+test('code that stores a record passes it through maskedJsonText, or is listed as needing every byte', () => {
+  const unmasked = filesIn(join(ROOT, 'src')).filter((name) => {
+    const code = readFileSync(join(ROOT, 'src', name), 'utf8');
+    return /(?:write|append)File\w*\(/.test(code) && !code.includes('maskedJsonText');
+  });
+  expect(unmasked.filter((name) => !WRITE_EXACTLY.includes(name) && !/\.entry\.ts$|\/probe\.ts$/.test(name))).toEqual(
+    [],
+  );
+});
+
 test('--html replaces a page that tare wrote, and no other file', async () => {
   const world = scratch();
   world.write('runs.csv', 'arm,task,cost\nnone,a,2\nx,a,1\n');
