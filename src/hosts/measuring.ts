@@ -42,6 +42,8 @@ export interface Measuring {
   files(settings: JsonObject, command?: readonly [string, ...string[]]): Record<string, string>;
   /** How every run is set up. */
   base?: RunSetup;
+  /** Arguments of a probe that change the request, and that a scratch home does not need. */
+  withoutArgs?: readonly string[];
   /** By the switch's name. */
   switches(plain: PlainRequest): Record<string, RunSetup>;
   /** For a tool whose description defines further tools: the text of each. */

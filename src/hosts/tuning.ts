@@ -23,6 +23,8 @@ export interface SettingsFile extends FileRef {
  */
 export type SwitchFor = (setup: HostSetup) => Switch | undefined;
 
+export type Entry = readonly [keys: readonly string[], value: Json];
+
 /** A part of the host itself that a setting removes. */
 export interface OwnFeature {
   id: string;
@@ -55,6 +57,31 @@ export interface HistorySetting {
   set: SwitchFor;
 }
 
+/** The name of the profile that `tune` adds. */
+export const MINIMAL = 'minimal';
+
+/** A set of tools that a person chooses when starting a conversation. */
+export interface Profile {
+  command: string;
+  givesUp: string;
+  files: FileEdits[];
+  /** The same as settings for every conversation, by which it is weighed and tried. */
+  asSettings: Switch | undefined;
+}
+
+/** A host's settings for the large trade-offs. Each was seen in the real request: some obvious keys do nothing. */
+export interface Levers {
+  /** It keeps the stock prompt. `ownTools` are all of the host's. Undefined where the name is taken. */
+  minimal(setup: HostSetup, ownTools: readonly string[]): Profile | undefined;
+  /** Undefined where the user has chosen one. */
+  subagentModel?(setup: HostSetup, model: string): Switch | undefined;
+  /** The reasoning effort that it asks for today. */
+  effortOf?(setup: HostSetup): string | undefined;
+  effort?(setup: HostSetup, level: string): Switch | undefined;
+  /** Undefined where it is on the standard tier. */
+  standardTier?: SwitchFor;
+}
+
 /**
  * The settings by which `tune` lowers one host's load. It holds no figures: each change is priced by weighing the host
  * with the edited files. A method gives undefined where the host has no such setting.
@@ -77,6 +104,7 @@ export interface HostTuning {
   skillsFolder(setup: HostSetup, reach: Reach, folder: string): string;
   /** Makes it compact once a prompt has this many tokens. */
   compactAt?(setup: HostSetup, tokens: number): Switch | undefined;
+  levers?: Levers;
   /** By the id of the policy. */
   history: Readonly<Record<string, HistorySetting>>;
   /** Caps what it reads of a file through tare's hook, where it has no cap of its own. `tare` is the command that starts tare. */
@@ -103,6 +131,12 @@ export const fileOf = (server: HostServer): SettingsFile => ({
   path: server.path,
   format: server.format,
   reach: reachOf(server),
+});
+
+/** Sets several keys in one file. */
+export const setAllIn = (file: SettingsFile, entries: readonly Entry[]): Switch => ({
+  ...file,
+  edits: entries.map(([keys, value]) => ({ op: 'set', keys, value })),
 });
 
 export const appendIn = (file: SettingsFile, keys: readonly string[], values: readonly Json[]): Switch => ({

@@ -12,7 +12,7 @@ import { observe } from '../usage/observe.ts';
 import type { TurnDetail } from '../usage/observed.ts';
 import { entryOf } from '../usage/tally.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
-import { whatIfOf } from '../usage/what-if.ts';
+import { onCheaperModels, whatIfOf } from '../usage/what-if.ts';
 import { needsRequests, tuneOutcomes, tunesInForce } from './outcomes.ts';
 import type { UsageOptions } from './usage-advice.ts';
 
@@ -75,6 +75,7 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
     concentration,
     ...closeBreakdown(observed.breakdown),
     whatIf: options.whatIf ? await withCommands(whatIfOf(observed.recorded), tunable) : undefined,
+    cheaperModels: options.whatIf ? onCheaperModels(observed.recorded, prices) : undefined,
     tuned: tuneOutcomes(tunes, observed, freshStarts.report),
     freshStarts: offered.offers > 0 ? offered : undefined,
     limits: observed.limits,

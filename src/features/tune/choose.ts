@@ -148,11 +148,11 @@ export async function choosePlan(
     }
   }
 
-  /** The figure of a change that counts in no total. What the chosen changes cut is taken to be part of a profile's saving. */
+  /** The figure of a change that counts in no total. A profile is weighed after the chosen changes. */
   function apartOf({ apart, scope }: Change): TuneChange['apart'] {
     if (apart?.price) return pricing.priceOf(pricing.shareAtPrice(apart.price));
-    if (apart?.saves === undefined) return apart && {};
-    const saves = Math.max(0, apart.saves - (start.tokens - planned.tokens));
+    if (!apart?.asSettings) return apart && {};
+    const saves = planned.tokens - (withEdits(planned, apart.asSettings(planned.setup), offers) ?? planned).tokens;
     return { saves, ...pricing.priceOf(pricing.shareOf([{ scope, saves }])) };
   }
 
@@ -185,7 +185,7 @@ export async function choosePlan(
     const { share = 1 } = shown.apart ?? shown;
     const isNextToNothing =
       kind === 'tradeoff' && wish === WISH.none && (apart || saves > 0) && share < LEAST_SHARE.tradeoff;
-    return saves >= leastSaving && !isNextToNothing;
+    return saves >= leastSaving && !isNextToNothing && !(apart && share < 0);
   }
 
   /** Makes the changes of one step in memory. Those that do not pay are left out, and the rest are tried again. */

@@ -105,7 +105,11 @@ async function tuneHost(
   const picked = first.shown.changes.length > 0 ? await options.choose?.(first.shown, totalOf) : undefined;
   const { plan, shown } = picked ? await planUnder(onlyThese(offers, picked)) : first;
   if (options.trial !== undefined) {
-    return { ...shown, files: [], findings: [...shown.findings, await writeTrial(options.trial, offers, plan)] };
+    return {
+      ...shown,
+      files: [],
+      findings: [...shown.findings, await writeTrial(options.trial, offers, plan, options.skip)],
+    };
   }
   // A plan that was to be proved, and was not, is only shown.
   const isUnproved = options.probe && !measure && loadProbing;

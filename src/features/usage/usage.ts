@@ -75,6 +75,14 @@ export interface Breakdown {
   dearest: { files: DearSubject[]; commands: DearSubject[] };
 }
 
+/** The same tokens at a cheaper model's price. Only a trial can say whether that model would have done the work. */
+export interface CheaperModel {
+  model: string;
+  instead: string;
+  /** US dollars. */
+  saves: number;
+}
+
 /** A simulated saving, which may be negative: against history as it was, and against the host's settings of today. */
 export interface WhatIf {
   id: PolicyId;
@@ -288,6 +296,8 @@ export interface Usage extends Breakdown {
   suggestion?: Suggestion;
   /** Where it was asked for. */
   whatIf?: WhatIf[];
+  /** Comes with `whatIf`, and belongs in no total. */
+  cheaperModels?: CheaperModel[];
   /** Where `tare tune` has changed a host whose transcripts were read. */
   tuned?: TuneOutcome[];
   /** Where a fresh start has been offered. */

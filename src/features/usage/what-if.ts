@@ -3,7 +3,9 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
 import { estimateForClaude, isClaude } from '../../tokens/estimates/claude.ts';
+import { cheaperModel } from '../../tokens/prices/cheaper-models.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import { splitSpeed } from '../../tokens/prices/speeds.ts';
 import type { Thresholds } from '../handoff/offer-rule.ts';
 import { rounded } from './breakdown.ts';
 import { type PricedTurn, priceTurn } from './pricing.ts';
@@ -18,7 +20,7 @@ import {
   replay,
 } from './replay.ts';
 import { entryOf } from './tally.ts';
-import type { WhatIf } from './usage.ts';
+import type { CheaperModel, WhatIf } from './usage.ts';
 import type { TurnWindow } from './window.ts';
 
 export type { Policy };
@@ -165,19 +167,50 @@ export const mostOffers = (threads: readonly RecordedThread[]): number =>
   MOST_OFFERS *
   threads.reduce((sum, { requests }) => sum + requests.filter(({ prompted, counts }) => prompted && counts).length, 0);
 
-/** In US dollars. A request that has no price, or that would not be cheaper, stays as it is. */
+/** What a request would have cost less on another model, in US dollars. Nothing where either has no price. */
+function savedOn(
+  { at, tokens, weighted, unit, priceFactor, counts }: RecordedRequest,
+  model: string,
+  prices: PriceBook,
+): number {
+  if (!counts || !unit) return 0;
+  const { cost, unpriced } = priceTurn(
+    { kind: 'turn', key: '', session: '', calls: [], at, tokens, model, priceFactor },
+    0,
+    prices,
+  );
+  return unpriced ? 0 : weighted * unit - cost;
+}
+
+/** In US dollars. A request that was on a still cheaper model counts as a loss. */
 export function savedAtPrice(threads: readonly RecordedThread[], other: OtherPrice, prices: PriceBook): number {
   let saved = 0;
   for (const { subagent, requests } of threads) {
     if (other.subagentsOnly && !subagent) continue;
-    for (const { at, model, tokens, weighted, unit, priceFactor, counts } of requests) {
-      if (!counts || (other.standardTier && !other.model && !priceFactor)) continue;
-      const turn: Turn = { kind: 'turn', key: '', session: '', calls: [], at, tokens, model: other.model ?? model };
-      const { cost, unpriced } = priceTurn(other.standardTier ? turn : { ...turn, priceFactor }, 0, prices);
-      if (!unpriced) saved += Math.max(0, weighted * unit - cost);
+    for (const request of requests) {
+      const { model, speed } = splitSpeed(request.model);
+      const instead = other.model ?? (other.standardTier && speed === 'fast' ? model : undefined);
+      if (instead !== undefined) saved += savedOn(request, instead, prices);
     }
   }
   return saved;
+}
+
+/** Each model's tokens at the price of the next cheaper one, the largest saving first. */
+export function onCheaperModels(threads: readonly RecordedThread[], prices: PriceBook): CheaperModel[] {
+  return [
+    ...groupBy(
+      threads.flatMap(({ requests }) => requests),
+      ({ model }) => model,
+    ),
+  ]
+    .flatMap(([model, requests]) => {
+      const instead = cheaperModel(model);
+      if (instead === undefined) return [];
+      const cost = requests.reduce((sum, request) => sum + savedOn(request, instead, prices), 0);
+      return cost > 0 ? { model, instead, saves: rounded({ tokens: 0, weighted: 0, cost }).cost } : [];
+    })
+    .sort((a, b) => b.saves - a.saves);
 }
 
 /** The thresholds that save most without interrupting too often. Where all do, those that do so least. */

@@ -77,7 +77,8 @@ export function historyHabits(setup: HostSetup): HistoryHabits {
   const stated = Number(variable('CLAUDE_CODE_AUTO_COMPACT_WINDOW')) || (setting >= LEAST_COMPACTION_WINDOW && setting);
   const window = stated ? Math.max(stated, LEAST_COMPACTION_WINDOW) : DEFAULT_COMPACTION_WINDOW;
   const lifetime = isOn(variable('ENABLE_PROMPT_CACHING_1H')) ? '1h' : settingOf(setup, 'promptCacheTtl');
-  const characters = Number(variable('BASH_MAX_OUTPUT_LENGTH')) || asNumber(settingOf(setup, 'bashOutputMaxChars'));
+  const characters =
+    asNumber(settingOf(setup, 'bashOutputMaxChars')) ?? (Number(variable('BASH_MAX_OUTPUT_LENGTH')) || undefined);
   return {
     // Not held to the model's window: a conversation that grew past that ran on another model.
     compactsAt: window - COMPACTION_RESERVE,

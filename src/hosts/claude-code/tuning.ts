@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type Json, valueAt } from '../../core/json.ts';
+import { valueAt } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { asObject, isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
@@ -11,40 +11,16 @@ import {
   RESULT_CAP,
   type Reach,
   reachOf,
-  type SettingsFile,
   type Switch,
-  setIn,
-  strongerFile,
   together,
 } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';
 import { claudeCodeFreshStartSetup } from './fresh-start-setup.ts';
+import { claudeCodeLevers } from './levers.ts';
 import { COMPACTION_RESERVE, LEAST_COMPACTION_WINDOW } from './own-load.ts';
 import { toolName } from './sends.ts';
-import { locations, settingOf, settingsAmong, userFolder, variableOf } from './settings.ts';
-
-/** Neither file is committed. */
-function ownFile({ site }: HostSetup, reach: Reach): SettingsFile {
-  const local = reach === 'project' ? locations(site).findLast(({ scope }) => scope === 'local') : undefined;
-  return { path: local?.path ?? join(userFolder(site), 'settings.json'), format: 'json', reach };
-}
-
-/** Sets a key for all projects, unless this project's files have it and would win. */
-export function set(setup: HostSetup, keys: readonly string[], value: Json, reach: Reach = 'user'): Switch | undefined {
-  const stronger = strongerFile(locations(setup.site), settingsAmong(setup.files), ownFile(setup, 'user'), keys);
-  if (stronger?.scope === 'managed') return undefined;
-  return setIn(ownFile(setup, stronger ? 'project' : reach), keys, value);
-}
-
-/** Sets a key, or the variable that beats it where that is set. A file's `env` beats the environment. */
-const setOrVariable = (setup: HostSetup, key: string, value: Json, variable: string, text: string) =>
-  variableOf(setup, variable) ? set(setup, ['env', variable], text) : set(setup, [key], value);
-
-function deny(setup: HostSetup, rules: readonly string[], reach: Reach = 'user'): Switch | undefined {
-  const managed = setup.files.filter(({ scope }) => scope === 'managed');
-  if (strongest(managed, 'allowManagedPermissionRulesOnly')?.value === true) return undefined;
-  return appendIn(ownFile(setup, reach), ['permissions', 'deny'], rules);
-}
+import { settingOf, settingsAmong, userFolder, variableOf } from './settings.ts';
+import { deny, ownFile, set, setAll, setOrVariable } from './switches.ts';
 
 /** The oldest versions on which these settings were seen to work. */
 const SINCE = {
@@ -142,11 +118,10 @@ function compactAt(setup: HostSetup, tokens: number): Switch | undefined {
       .map((model) => ['modelSettings', model, 'autoCompactWindow'])
       .filter((keys) => valueAt(value, keys.slice(1)) !== undefined),
   );
-  const keys = [['autoCompactWindow'], ...underModels];
-  const places = keys.map((each) => set(setup, each, window));
-  if (places.includes(undefined)) return undefined;
-  const file = ownFile(setup, places.some((place) => place?.reach === 'project') ? 'project' : 'user');
-  return { ...file, edits: keys.flatMap((each) => setIn(file, each, window).edits) };
+  return setAll(
+    setup,
+    [['autoCompactWindow'], ...underModels].map((keys) => [keys, window]),
+  );
 }
 
 /** `rival` is the variable that would beat the setting. Whoever set it has chosen. */
@@ -201,6 +176,7 @@ export const claudeCodeTuning: HostTuning = {
     join(reach === 'user' ? userFolder(site) : join(folder.replace(/[\\/]\.claude$/, ''), '.claude'), 'skills'),
 
   compactAt,
+  levers: claudeCodeLevers,
   history: {
     'cache-1h': cacheFor('1h', 'FORCE_PROMPT_CACHING_5M'),
     'cache-5m': cacheFor('5m', 'ENABLE_PROMPT_CACHING_1H'),
@@ -210,15 +186,10 @@ export const claudeCodeTuning: HostTuning = {
       cuts: { only: ['Bash'], keeps: 550 },
       set(setup) {
         if (!isAtLeast(setup, SINCE.savedShellOutput)) return undefined;
+        // Every version has the variable, and the newer setting beats it.
         return settingOf(setup, 'bashOutputMaxChars') === undefined
           ? set(setup, ['env', 'BASH_MAX_OUTPUT_LENGTH'], String(RESULT_CAP.characters))
-          : setOrVariable(
-              setup,
-              'bashOutputMaxChars',
-              RESULT_CAP.characters,
-              'BASH_MAX_OUTPUT_LENGTH',
-              String(RESULT_CAP.characters),
-            );
+          : set(setup, ['bashOutputMaxChars'], RESULT_CAP.characters);
       },
     },
   },

@@ -12,6 +12,8 @@ export const codexMeasuring: Measuring = {
   }),
   // As in a project that the user has trusted.
   base: { settings: { sandbox_mode: 'workspace-write' } },
+  // A conversation that is not saved gets no tools for goals.
+  withoutArgs: ['--ephemeral'],
   switches: ({ text }) => ({
     servers: { servers: true },
     subagents: oneSetting('agents.enabled', false),

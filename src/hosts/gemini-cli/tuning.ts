@@ -1,15 +1,25 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { stringify as toToml } from 'smol-toml';
 import type { Json } from '../../core/json.ts';
+import { shellWord } from '../../core/text.ts';
+import { wholeFile } from '../hooks/fresh-start-setup.ts';
+import { strongest } from '../reading/config-file.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
   CALLING_A_SKILL,
   type HostTuning,
+  type Levers,
+  MINIMAL,
   RESULT_CAP,
   reachOf,
   type SettingsFile,
+  setAllIn,
   setWhereItWins,
+  together,
 } from '../tuning.ts';
+import { isAtLeast } from '../versions.ts';
 import { geminiCliFreshStartSetup } from './fresh-start-setup.ts';
 import { WINDOW } from './sends.ts';
 import { locations, userFolder } from './settings.ts';
@@ -23,6 +33,60 @@ const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => 
 
 const set = (keys: readonly string[], value: Json) => (setup: HostSetup) =>
   setWhereItWins(locations(setup.site), setup.files, userFile(setup), keys, value);
+
+const KEPT_TOOLS = [
+  'run_shell_command',
+  'list_background_processes',
+  'read_background_output',
+  'read_file',
+  'replace',
+  'write_file',
+  'activate_skill',
+];
+/** Its subagents that follow the main model. */
+const SUBAGENTS = ['generalist', 'codebase_investigator'];
+/** The only version on which the levers were seen to work. */
+const LEVERS_SINCE = '0.72.0';
+
+const levers: Levers = {
+  // It has no profiles, but takes further policies for one run, and sends no tool that a policy denies.
+  minimal(setup, ownTools) {
+    const path = join(userFolder(setup.site), `${MINIMAL}.toml`);
+    if (existsSync(path) || !isAtLeast(setup, LEVERS_SINCE)) return undefined;
+    const others = ownTools.filter((tool) => !KEPT_TOOLS.includes(tool));
+    const rule = [{ toolName: others }, { mcpName: '*', toolName: '*' }].map((match) => ({
+      ...match,
+      decision: 'deny',
+      priority: 999,
+    }));
+    // The flag takes the place of the user's own policies, so they are named too.
+    const flags = [join(userFolder(setup.site), 'policies'), path].map(
+      (each) => `--policy ${shellWord(each, setup.site.platform)}`,
+    );
+    return {
+      command: `gemini ${flags.join(' ')}`,
+      givesUp: 'subagents, MCP servers, the web, plan mode and its search tools',
+      files: wholeFile(setup, path, toToml({ rule })),
+      asSettings: together(
+        appendIn(userFile(setup), ['tools', 'exclude'], others),
+        appendIn(
+          userFile(setup),
+          ['mcp', 'excluded'],
+          setup.servers.map(({ name }) => name),
+        ),
+      ),
+    };
+  },
+
+  subagentModel(setup, model) {
+    const keys = SUBAGENTS.map((name) => ['agents', 'overrides', name, 'modelConfig', 'model']);
+    if (keys.some((each) => strongest(setup.files, ...each)) || !isAtLeast(setup, LEVERS_SINCE)) return undefined;
+    return setAllIn(
+      userFile(setup),
+      keys.map((each) => [each, model]),
+    );
+  },
+};
 
 export const geminiCliTuning: HostTuning = {
   freshStart: geminiCliFreshStartSetup,
@@ -64,6 +128,7 @@ export const geminiCliTuning: HostTuning = {
 
   skillsFolder: ({ site }, reach) => join(reach === 'user' ? userFolder(site) : join(site.dir, '.agents'), 'skills'),
 
+  levers,
   compactAt: (setup, tokens) => set(['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3)))(setup),
   history: {
     'cap-2k': {

@@ -3,16 +3,20 @@ import { join } from 'node:path';
 import { type Json, tryParseJson, valueAt } from '../../core/json.ts';
 import { holdBackAll } from '../direct-servers.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
+import { strongest } from '../reading/config-file.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   type HostTuning,
+  type Levers,
+  MINIMAL,
   type OwnFeature,
   RESULT_CAP,
   type Reach,
   reachOf,
   type SettingsFile,
   type Switch,
+  setAllIn,
   setIn,
   setInEntry,
   strongerFile,
@@ -90,6 +94,44 @@ function set(setup: HostSetup, keys: readonly string[], value: Json): Switch | u
 
 const freshStartPlugin = ({ site }: HostSetup) => join(userFolder(site), 'plugins', 'tare-fresh-start.js');
 
+const KEPT_TOOLS = ['bash', 'read', 'edit', 'write', 'apply_patch', 'skill'];
+const SUBAGENTS = ['general', 'explore'];
+/** Providers that know a model by its maker's own id. */
+const MAKERS = ['anthropic', 'openai', 'google'];
+
+const levers: Levers = {
+  minimal(setup, ownTools) {
+    if (
+      strongest(setup.files, 'agent', MINIMAL) ||
+      setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL)
+    )
+      return undefined;
+    const others = [
+      ...ownTools.filter((tool) => !KEPT_TOOLS.includes(tool)),
+      ...setup.servers.map(({ name }) => `${toolName(name, '')}*`),
+    ];
+    const permission = Object.fromEntries(others.map((tool) => [tool, 'deny']));
+    const agent = { mode: 'primary', description: 'Shell, read, edit, write and skills alone', permission };
+    return {
+      command: `opencode --agent ${MINIMAL}`,
+      givesUp: 'subagents, MCP servers, the web, the to-do list and its search tools',
+      files: [setIn(ownFile(setup, 'user'), ['agent', MINIMAL], agent)],
+      asSettings: deny(setup, 'user', ['permission'], others),
+    };
+  },
+
+  subagentModel(setup, model) {
+    const [provider = ''] = setup.model?.split('/') ?? [];
+    const isKnown = MAKERS.includes(provider) || strongest(setup.files, 'provider', provider, 'models', model);
+    const keys = SUBAGENTS.map((name) => ['agent', name, 'model']);
+    if (!isKnown || keys.some((each) => strongest(setup.files, ...each))) return undefined;
+    return setAllIn(
+      ownFile(setup, 'user'),
+      keys.map((each) => [each, `${provider}/${model}`]),
+    );
+  },
+};
+
 export const opencodeTuning: HostTuning = {
   freshStart: {
     file: freshStartPlugin,
@@ -148,6 +190,7 @@ export const opencodeTuning: HostTuning = {
       { path, format: 'text', edits: [], replacements: [{ from: '', to }] },
     ];
   },
+  levers,
   history: {
     'cap-2k': {
       cuts: { except: ['read'], keeps: RESULT_CAP.tokens },

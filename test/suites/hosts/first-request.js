@@ -21,7 +21,10 @@ export async function firstInTerminal(host, { model, args = [], env } = {}) {
   const link = await host.connect(({ tools }) => ({ text: tools.length > 0 ? 'Done.' : '{}' }), model);
   try {
     const terminal = await inTerminal(host, link, { args: [...args, ...OPENING[host.id]], env });
-    return await terminal.until(() => link.requests.find(({ tools }) => tools.length > 0));
+    const request = await terminal.until(() => link.requests.find(({ tools }) => tools.length > 0));
+    // Once the host has quit, there is no terminal to send a key to.
+    await terminal.until(() => terminal.press('C-c').catch(() => true));
+    return request;
   } finally {
     await link.close();
   }

@@ -60,12 +60,13 @@ export function stageHost(setup: HostSetup, measuring: Measuring, way: RunSetup,
 }
 
 /** The stand-in is the host's proxy too, and serves no other address, so that a new home downloads and reports nothing. */
-const offline = (probing: Probing): Probing => ({
+const offline = ({ probing, measuring }: TableJob): Probing => ({
   ...probing,
   launch(run) {
     const launch = probing.launch(run);
     const { origin } = new URL(run.url);
-    return { ...launch, env: { ...launch.env, HTTPS_PROXY: origin, https_proxy: origin } };
+    const args = launch.args.filter((arg) => !measuring.withoutArgs?.includes(arg));
+    return { ...launch, args, env: { ...launch.env, HTTPS_PROXY: origin, https_proxy: origin } };
   },
 });
 
@@ -80,7 +81,7 @@ function requestUnder(
     if (obstacle) throw new TareError('refused', `${obstacle.keys.join('.')} could send it to a real model`, obstacle);
     // By this signal, a slow run is not taken for a switch that the host rejects.
     const signal = AbortSignal.any([stop, AbortSignal.timeout(RUN_TIMEOUT_MS)]);
-    const request = await captureRequest(offline(job.probing), staged, { timeoutMs: 2 * RUN_TIMEOUT_MS, signal });
+    const request = await captureRequest(offline(job), staged, { timeoutMs: 2 * RUN_TIMEOUT_MS, signal });
     // The folder's random name would count as a difference.
     return JSON.parse(JSON.stringify(request).replaceAll(basename(folder), 'user'));
   });
@@ -123,7 +124,7 @@ async function runSwitches(job: TableJob, switches: readonly [string, RunSetup][
 function interactivePart(shipped: MeasuredRequest | undefined, measured: MeasuredRequest): MeasuredRequest | undefined {
   if (!shipped) return undefined;
   const missing = Object.entries(shipped.tools).filter(([name]) => !(name in measured.tools));
-  return { prompt: shipped.prompt, tools: Object.fromEntries(missing) };
+  return { prompt: { tokens: shipped.prompt.tokens }, tools: Object.fromEntries(missing) };
 }
 
 /** A table of one model, which stands for every name. It throws where the host sends no request as it comes. */

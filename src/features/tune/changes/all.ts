@@ -1,6 +1,7 @@
 import type { Change, TuneFacts } from '../change.ts';
 import { freshStartChanges } from './fresh-start.ts';
 import { historyChanges, readBudgetChange } from './history.ts';
+import { leverChanges } from './levers.ts';
 import { memoryChanges } from './memory.ts';
 import { statusLineChange } from './status-line.ts';
 import { toolSearchChange } from './tool-search.ts';
@@ -16,4 +17,5 @@ export const changesFor = (facts: TuneFacts, ofGateway: readonly Change[]): Chan
   ...historyChanges(facts),
   ...readBudgetChange(facts),
   ...statusLineChange(facts),
+  ...leverChanges(facts),
 ];

@@ -14,6 +14,7 @@ import { averagePrice } from '../tally.ts';
 import { explanationHeadline } from '../terminal/explanation.ts';
 import {
   acrossParts,
+  cheaperModelNote,
   dearestListing,
   dollarsOf,
   leadSentences,
@@ -204,7 +205,13 @@ export function usagePage(usage: ShownUsage, details: readonly TurnDetail[] = []
         ]),
       ),
     totals.turns > 0 && section('Where the money went', moneyContent(usage)),
-    usage.whatIf && section('What if', sentences([WHAT_IF_NOTE]), sortable('What if', whatIfListing(usage))),
+    usage.whatIf &&
+      section(
+        'What if',
+        sentences([WHAT_IF_NOTE]),
+        sortable('What if', whatIfListing(usage)),
+        sentences([cheaperModelNote(usage)].filter(Boolean)),
+      ),
     groups.length > 0 &&
       section(
         `By ${by}`,

@@ -6,6 +6,7 @@ import type { ShownUsage } from '../group-rows.ts';
 import type { HostUsage, Usage, Verdict } from '../usage.ts';
 import {
   acrossParts,
+  cheaperModelNote,
   dearestListing,
   leadSentences,
   missesListing,
@@ -112,6 +113,7 @@ export function usageLines(usage: Usage, layout: Layout, asked: { by?: boolean; 
     byPart ? [...tableOf(partsListing(usage)), ...say(acrossParts(usage))] : [],
     byGroup ? groupLines(usage, layout) : [],
     usage.whatIf && totals.turns > 0 ? [...tableOf(whatIfListing(usage)), ...say(WHAT_IF_NOTE)] : [],
+    say(cheaperModelNote(usage)),
     ...(byPart && all ? furtherListings(usage).map(tableOf) : []),
     gateway
       ? [...gatewayText(gateway).flatMap((text) => say(text)), ...(all ? tableOf(gatewayListing(gateway)) : [])]

@@ -1,0 +1,54 @@
+// Versions that tare has no table of: tune measures them, and they still start and shrink as it promised.
+import { expect, test } from 'vitest';
+import { rejectedChanges } from '../../../src/features/tune/check-config.ts';
+import { discoverHost } from '../../../src/hosts/registry.ts';
+import { realHost } from './harness.js';
+import { OLDER_PROGRAMS } from './installed.js';
+import { helloTokens, isClose } from './tokens.js';
+
+test.for([
+  {
+    id: 'claude-code',
+    model: 'claude-sonnet-4-6',
+    lacks: ['tool:Workflow', 'git-instructions', 'cache-1h', 'minimal'],
+  },
+  { id: 'codex', model: 'gpt-5.5', lacks: ['tools:agents'] },
+])('an older $id is measured once, and shrinks as promised', async ({ id, model, lacks }) => {
+  const host = realHost(id, undefined, OLDER_PROGRAMS[id]);
+  host.configure({ settings: { model } });
+  const before = await helloTokens(host, { model });
+  const tune = (...flags) => host.tare(['tune', '--host', id, '--json', ...flags]);
+
+  const first = await tune('--dry-run');
+  expect(first.stderr).toMatch(new RegExp(`measuring .* ${host.version}`));
+  const second = await tune('--yes', '--apply', '*');
+  expect(second.stderr).not.toContain('measuring');
+  const [plan] = JSON.parse(second.stdout).hosts;
+  expect(plan.findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
+  expect(plan.changes.filter((change) => lacks.includes(change.id))).toEqual([]);
+
+  const after = await helloTokens(host, { model });
+  console.info(`${id} ${host.version}: [before, after] promised and sent`, [plan.before, plan.after], [before, after]);
+  expect(isClose(plan.before, before)).toBe(true);
+  expect(before - after).toBeGreaterThan(500);
+  expect(isClose(plan.before - plan.after, before - after)).toBe(true);
+});
+
+test.for([
+  {
+    id: 'claude-code',
+    file: '~/.claude/settings.json',
+    good: 'autoMemoryEnabled',
+    bad: ['includeGitInstructions', 'no'],
+  },
+  { id: 'codex', file: '~/.codex/config.toml', good: 'features.apps', bad: ['agents.enabled', false], older: true },
+])("$id's own check names the change that it rejects, and no other", async ({ id, file, good, bad, older }) => {
+  const host = realHost(id, undefined, older && OLDER_PROGRAMS[id]);
+  const change = (key, value) => ({
+    id: key,
+    files: [{ path: host.path(file), edits: [{ op: 'set', keys: key.split('.'), value }] }],
+  });
+  const setup = discoverHost(id, { dir: host.dir, env: host.env, platform: process.platform });
+  const rejected = await rejectedChanges(setup, [change(good, false), change(...bad)]);
+  expect(rejected).toEqual([{ id: bad[0], reason: expect.stringMatching(/invalid/i) }]);
+});
