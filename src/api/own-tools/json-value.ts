@@ -85,7 +85,7 @@ function scalarOf(value: unknown): Json | undefined {
 }
 
 const isScalar = (value: unknown) => typeof value !== 'object' || value === null;
-const isPlain = (value: object) => [Object.prototype, null].includes(Object.getPrototypeOf(value));
+const isPlain = (value: object) => (Object.getPrototypeOf(value) ?? Object.prototype) === Object.prototype;
 
 /** A class may keep its data in private fields, behind getters. */
 function fieldsOf(value: object): [string, unknown][] {
@@ -95,10 +95,21 @@ function fieldsOf(value: object): [string, unknown][] {
   return described.flatMap(([name, { get }]) => (get && name !== '__proto__' ? [[name, get.call(value)]] : []));
 }
 
+/** Most results are plain data, which needs no copy. One that is deep may be a circle, and is left to the full walk. */
+function isPlainJson(value: unknown, depth = 6): value is Json {
+  if (typeof value !== 'object')
+    return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+  if (value === null) return true;
+  if (depth === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlainJson(item, depth - 1));
+  if (!isPlain(value) || isIterable(value) || isAsyncIterable(value)) return false;
+  return Object.values(value).every((field) => field === undefined || isPlainJson(field, depth - 1));
+}
+
 /** Any value as JSON. What cannot be read is named in its place, and never left empty. */
 export async function jsonValueOf(value: unknown, above: readonly object[] = []): Promise<Json | undefined> {
   if (typeof value !== 'object' || value === null) return scalarOf(value);
-  if (value instanceof ExactNumber) return value;
+  if (value instanceof ExactNumber || isPlainJson(value)) return value;
   if (above.includes(value)) return '[circular]';
   if (above.length > LIMITS.resultNesting) return '[nested too deep]';
   const path = [...above, value];
