@@ -6,7 +6,9 @@ import { plural } from '../../render/terminal.ts';
 import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
+import { DAY_MS } from '../tune/history.ts';
 import { activeLines, billHeadline, figuresOf, savingText } from '../tune/terminal.ts';
+import { RECENT_DAYS } from '../usage/enough-history.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;
@@ -41,8 +43,12 @@ export function firstScreen({ bill, advice }: AdvisedBill, view: TerminalView): 
   const tunable = bill.hosts.filter(({ id }) => advice.get(id)?.plan);
   const installed = tunable.filter((host) => host.installed);
   const lastUsed = ({ id }: HostBill) => advice.get(id)?.plan?.history.lastUsed ?? 0;
+  const monthly = ({ id }: HostBill) => advice.get(id)?.plan?.bill?.dollars ?? 0;
+  const latest = Math.max(...tunable.map(lastUsed));
+  const isInUse = (each: HostBill) => Number(latest - lastUsed(each) < RECENT_DAYS * DAY_MS);
   const [host, ...others] = (installed.length > 0 ? installed : tunable).sort(
-    (a, b) => lastUsed(b) - lastUsed(a) || b.everyTurn - a.everyTurn,
+    (a, b) =>
+      isInUse(b) - isInUse(a) || monthly(b) - monthly(a) || lastUsed(b) - lastUsed(a) || b.everyTurn - a.everyTurn,
   );
   const plan = host && advice.get(host.id)?.plan;
   if (!host || !plan) return billLines(bill, view);

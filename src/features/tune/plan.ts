@@ -12,6 +12,7 @@ import { asVersion } from '../audit/probe/release.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import { changeStatus } from '../setup/change-status.ts';
 import { type InitOptions, planInit } from '../setup/init.ts';
+import { dayOf } from '../usage/accounts.ts';
 import { isEnough, tooLittleHistory } from '../usage/enough-history.ts';
 import { logNeedsConsent, type ObserveOptions, observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
@@ -46,8 +47,8 @@ export interface HostOffers extends Offers {
 
 /** One host's plan in figures. `dollars` and `share` are for the chosen changes together. */
 export interface PlanSummary extends Price {
-  /** The whole bill under today's settings: US dollars a month, at the pace of a history of so many days and turns. */
-  bill?: { dollars?: number; days: number; turns: number };
+  /** The whole bill under today's settings: US dollars a month, at the pace of a history of so many days and turns, which ends on that day. */
+  bill?: { dollars?: number; days: number; turns: number; until: string };
   /** Largest saving first. */
   changes: TuneChange[];
   active: ActiveChange[];
@@ -153,7 +154,10 @@ export function summaryOf(offers: HostOffers, plan: Plan): PlanSummary {
   const chosen = changes.flatMap(({ id, chosen }) => (chosen ? id : []));
   return {
     ...priceTogether(offers, plan, chosen),
-    bill: turns > 0 ? { dollars: offers.pricing.monthly, days, turns } : undefined,
+    bill:
+      turns > 0
+        ? { dollars: offers.pricing.monthly, days, turns, until: dayOf(offers.history.lastUsed ?? 0) }
+        : undefined,
     changes,
     active: offers.active,
   };

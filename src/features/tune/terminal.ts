@@ -29,7 +29,7 @@ export function billHeadline(name: string, { bill }: PlanSummary, view: Terminal
   if (bill?.dollars === undefined) return [];
   return [
     ...wrap(`${name} costs about ${dollarsText(bill.dollars)} a month.`, view).map((line) => view.paint('bold', line)),
-    ...note(`At API prices and today's settings, from ${sizeInWords(bill)}.`, view),
+    ...note(`At API prices and today's settings, from ${sizeInWords(bill)} to ${bill.until}.`, view),
   ];
 }
 

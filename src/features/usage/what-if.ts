@@ -250,7 +250,7 @@ export function whatIfOf(threads: readonly RecordedThread[]): WhatIf[] {
     freshStart: thresholds.get(host),
   }));
   const tried = COMPACTIONS.map((named) => ({ named, size: sizeOf(savedNow(simulateToday(threads, named.policy))) }));
-  const best = tried.sort((a, b) => b.size - a.size)[0]?.named;
+  const best = tried.filter(({ size }) => size > 0).sort((a, b) => b.size - a.size)[0]?.named;
   const compactions = COMPACTIONS.filter((named) => named === best || /^compact-(?:150|200)k$/.test(named.id));
   return [
     { ...freshStart, thresholds: [...thresholds.values()][0] },
