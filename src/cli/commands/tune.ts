@@ -57,7 +57,7 @@ const parser = () =>
       .option('--shared', "write a project's gateway with no path of this machine, for a team to commit")
       .option('--trust', "run what the project's own files name, without asking")
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag)
-      .option('--detail', 'list every change, however small'),
+      .option('--detail', "list every change, however small, and all of tare's own code in a diff"),
   );
 
 async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price): Promise<string[]> {
@@ -120,7 +120,7 @@ export async function run(argv: string[]): Promise<number> {
         if (!json)
           print([
             ...listed,
-            ...diffLines(plan.files),
+            ...diffLines(plan.files, detail),
             ...noteLines(plan.findings),
             '',
             ...verdictLines(plan, view),

@@ -44,11 +44,19 @@ function diffLine(line: string): string {
   return style ? paint(style, text) : text;
 }
 
-export const diffLines = (files: readonly FileDiff[]): string[] =>
-  files.flatMap(({ path, change, diff }) => [
+/** A program that tare adds or removes whole. Its first two lines say what it is and what it runs. */
+function withoutOwnCode({ change, diff }: FileDiff): string[] {
+  const head = diff.slice(0, 3);
+  const rest = diff.slice(3);
+  const isOwnProgram = change !== 'edited' && /^[+-]\/\/ Written by tare\b/.test(diff[1] ?? '');
+  return isOwnProgram && rest.length > 1 ? [...head, ` … ${rest.length} more lines`] : [...diff];
+}
+
+export const diffLines = (files: readonly FileDiff[], detail = false): string[] =>
+  files.flatMap((file) => [
     '',
-    paint('bold', `${printable(shortPath(path, view))} (${change})`),
-    ...diff.map(diffLine),
+    paint('bold', `${printable(shortPath(file.path, view))} (${file.change})`),
+    ...(detail ? file.diff : withoutOwnCode(file)).map(diffLine),
   ]);
 
 const LABELS = { error: 'Error: ', warn: 'Warning: ', info: 'Note: ' } as const;

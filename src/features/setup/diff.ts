@@ -23,11 +23,11 @@ function unquoted(literal: string): string {
   }
 }
 
-/** A secret is known by its value wherever the file's data holds it. In a comment or in prose, only its form can tell. */
-function maskLine(line: string, secrets: readonly string[], isProse: boolean): string {
+/** A secret is known by its value wherever the file's data holds it. In a comment, whatever is in doubt is hidden too. */
+function maskLine(line: string, secrets: readonly string[]): string {
   const masked = line
     .replace(QUOTED, (literal) => (secrets.includes(unquoted(literal)) ? `"${MASK}"` : literal))
-    .replace(isProse ? /.+/ : COMMENT, (comment) =>
+    .replace(COMMENT, (comment) =>
       comment
         .replace(PAIR, (pair, name: string, gap: string, value: string) =>
           mayBeSecret(value, name) ? name + gap + MASK : pair,
@@ -37,6 +37,10 @@ function maskLine(line: string, secrets: readonly string[], isProse: boolean): s
   return maskText(masked, secrets);
 }
 
+/** Prose and code are full of names such as `session_id` that hold no secret, so doubt hides only a long random run. */
+const maskProse = (line: string): string =>
+  maskText(line).replace(/[A-Za-z\d+]{16,}/g, (run) => (/\d/.test(run) && mayBeSecret(run) ? MASK : run));
+
 export function diffOf(change: FileChange): FileDiff {
   const [before, after] = [sourceOf(change, change.before), sourceOf(change, change.after)];
   const secrets = [before, after]
@@ -45,11 +49,12 @@ export function diffOf(change: FileChange): FileDiff {
     .filter(Boolean)
     .sort((a, b) => b.length - a.length);
   const { hunks } = structuredPatch('', '', before.text, after.text, '', '', { context: 2 });
+  const mask = (line: string) => (change.format === 'text' ? maskProse(line) : maskLine(line, secrets));
   const diff = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
     ...lines
       .filter((line) => !line.startsWith('\\'))
-      .map((line) => line.charAt(0) + maskLine(line.slice(1).replace(/\r$/, ''), secrets, change.format === 'text')),
+      .map((line) => line.charAt(0) + mask(line.slice(1).replace(/\r$/, ''))),
   ]);
   return { path: change.path, change: change.before ? (change.after ? 'edited' : 'deleted') : 'created', diff };
 }
