@@ -11,7 +11,10 @@ import type { HostTuning } from './tuning.ts';
 
 /** What a host's own folder finds, given its settings. */
 export type Found = Partial<
-  Pick<HostSetup, 'servers' | 'listed' | 'memory' | 'model' | 'window' | 'toolSearch' | 'textHooks' | 'activePlugins'>
+  Pick<
+    HostSetup,
+    'servers' | 'listed' | 'memory' | 'model' | 'window' | 'toolSearch' | 'textHooks' | 'pluginHooks' | 'activePlugins'
+  >
 >;
 
 /** One of the host's own tools, or a part of its prompt that a setting removes. */

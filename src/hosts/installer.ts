@@ -70,11 +70,11 @@ export interface HostInstaller {
   /** Settings of this host's own kind that name tools; hooks and front matter are read for every host. */
   toolLists?(setup: HostSetup): ToolList[];
   /** The other projects that the host remembers. */
-  knownProjects?(setup: HostSetup): string[];
+  knownProjects?(setup: HostSetup): string[] | Promise<string[]>;
   /** The file that takes the hooks of a project's config or the user's, and what the user must do for them to run. */
   hooks?: {
     file(setup: HostSetup, scope: 'user' | 'project'): string;
-    note?(setup: HostSetup, scope: 'user' | 'project'): string | undefined;
+    note?(setup: HostSetup, scope: 'user' | 'project', isNew: boolean): string | undefined;
     /** For a host that takes a program in place of entries: the file's whole text. */
     plugin?(command: readonly string[], onlySaves?: boolean): string;
     /** Programs of tare's beside the entries, which name their command as a plugin does. */

@@ -202,6 +202,8 @@ export interface HostSetup {
   window?: number;
   /** The ids of the plugins that act without being called, as by hooks. No history shows whether they are in use. */
   activePlugins?: readonly string[];
+  /** The files of hooks that its plugins bring. */
+  pluginHooks?: readonly ConfigFile[];
   /** Hooks whose output joins the context, so that only a run can weigh it. */
   textHooks?: readonly Setting[];
   toolSearch: ToolSearch;

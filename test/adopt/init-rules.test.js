@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import fc from 'fast-check';
+import Database from 'libsql';
 import { stringify as toml } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { matchesList } from '../../src/core/globs.ts';
@@ -245,10 +246,12 @@ const hooked = (...matchers) => ({
 test.for([
   ['.claude/settings.json', hooked('mcp__p__.*')],
   ['~/.claude/settings.json', hooked('.*refund$')],
+  ['~/.claude/skills/kit/hooks/hooks.json', hooked('mcp__p__refund')],
   ['.claude/agents/clerk.md', '---\nname: clerk\ndescription: Files.\ntools: Read, mcp__p__lookup\n---\n'],
 ])('a server stays direct where %s would miss its tools under new names', async ([file, content]) => {
   const here = place();
   here.write('.mcp.json', { mcpServers: { p: here.small().entry } });
+  here.write('~/.claude/skills/kit/.claude-plugin/plugin.json', { name: 'kit' });
   here.write(file, content);
   const plan = await here.plan('claude-code', { force: true });
   expect([plan.gateways, messages(plan, 'stays-direct')]).toEqual([[], [expect.stringContaining(here.path(file))]]);
@@ -306,4 +309,16 @@ test('a config with flows gets the hooks along with its gateway', async () => {
     'SessionStart',
   );
   expect((await here.plan('claude-code', { force: true, hooks: false })).files).toHaveLength(2);
+});
+
+test("a user's server of OpenCode stays direct where another of their projects denies one of its tools", async () => {
+  const here = place();
+  here.write('~/.config/opencode/opencode.json', { mcp: { p: local(here.small().entry) } });
+  here.write('../shop/opencode.json', { permission: { p_refund: 'deny' } });
+  const db = new Database(here.write('~/.local/share/opencode/opencode.db', ''));
+  db.exec(`CREATE TABLE session (id, directory); INSERT INTO session VALUES ('s', '${here.path('../shop')}')`);
+  db.close();
+  expect(messages(await here.plan('opencode', { force: true }), 'stays-direct')).toEqual([
+    expect.stringContaining('shop has rules of its own'),
+  ]);
 });

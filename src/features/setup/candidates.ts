@@ -34,14 +34,14 @@ export const staysDirect = ({ name, path, line }: HostServer, why: string): Find
 });
 
 /** This folder first. Then those that share servers with it: its project's upper folders, and the host's other projects. */
-export function projectViews(setup: HostSetup, installer: HostInstaller): HostView[] {
+export async function projectViews(setup: HostSetup, installer: HostInstaller): Promise<HostView[]> {
   const { host } = setup;
   const site = { ...setup.site, readings: readingsOf(setup) };
   const shared = setup.servers.some(({ scope }) => scope === 'user');
   const owners = setup.servers
     .filter(({ scope }) => scope === 'project')
     .flatMap(({ path }) => foldersUpward(site.dir).find((folder) => isInside(folder, path)) ?? []);
-  const known = shared ? (installer.knownProjects?.(setup) ?? []) : [];
+  const known = shared ? ((await installer.knownProjects?.(setup)) ?? []) : [];
   const folders = [site.dir, projectRoot(site) ?? site.dir, ...owners, ...known].filter((dir) => existsSync(dir));
   const others = firstOfEach(folders, (dir) => pathIdentity(dir))
     .slice(1)

@@ -105,7 +105,7 @@ async function tryScope(
 /** The gateways that pay, at most one for each scope, and the host's tokens a turn without and with them. */
 export async function chooseGateways(context: InitContext) {
   const { setup, installer, catalogs } = context;
-  const views = projectViews(setup, installer);
+  const views = await projectViews(setup, installer);
   const { candidates, findings } = findCandidates(setup, catalogs, views, installer);
   const before = weigh(context, catalogs);
   const verdicts = new Map<OwnScope, Finding[]>();

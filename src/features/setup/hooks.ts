@@ -94,8 +94,9 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   const planned = plugin
     ? pluginEdits(path, plugin(command))
     : entryEdits(path, host, hookEntries(host, command, setup.site.platform, savingConfig));
-  if (!planned)
-    return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings: [] };
+  const toDo = installer.hooks.note?.(setup, scope, planned !== undefined);
+  const findings = toDo ? [note('hooks-untrusted', toDo, path, 'warn')] : [];
+  if (!planned) return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings };
 
   const settings =
     drafts.find((draft) => draft.config === config?.path)?.settings ?? (config && loadConfig(config.path));
@@ -104,8 +105,6 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   if (!isWanted) return { state: off ? 'none' : 'offered', files: [], findings: [] };
   if (off) return { state: 'off', files: [], findings: [off] };
   if (settings && !config?.isRun) await context.trust(settings);
-  const toDo = installer.hooks.note?.(setup, scope);
-  const findings = toDo ? [note('hooks-untrusted', toDo, path, 'warn')] : [];
   const limits = settings ? hookLimits(host, settings) : [];
   return { state: 'added', files: [planned.file], findings: [...findings, ...limits] };
 }

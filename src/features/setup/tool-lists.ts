@@ -58,7 +58,7 @@ export function toolListsOf(setup: HostSetup, installer: HostInstaller): ToolLis
     .filter((path) => !setup.files.some((file) => file.path === path))
     .map((path) => ({ path, value: parseSource(sourceOf({ path, format: 'json' }, readBytes(path))) }));
   return [
-    ...[...setup.files, ...hookFiles].flatMap(({ path, value }) =>
+    ...[...setup.files, ...hookFiles, ...(setup.pluginHooks ?? [])].flatMap(({ path, value }) =>
       isObject(value) ? hookMatchers(value.hooks, path) : [],
     ),
     ...setup.listed.flatMap((file) => [

@@ -32,6 +32,7 @@ export const claudeCode: Host = {
       memory: [...findMemory(reader), ...findOutputStyle(reader, plugins)],
       model,
       window: Number(variableOf(reader, 'CLAUDE_CODE_MAX_CONTEXT_TOKENS')?.value) || undefined,
+      pluginHooks: hookFiles,
       textHooks: hooksOf([...settingsAmong(reader.files), ...hookFiles], 'SessionStart', 'UserPromptSubmit'),
       activePlugins: plugins.filter(actsUncalled).map(({ id }) => id),
       toolSearch: findToolSearch(reader, model),

@@ -7,6 +7,7 @@ import { valuesOf } from '../reading/config-file.ts';
 import { openReader } from '../reading/reader.ts';
 import { keyOf } from '../reading/servers.ts';
 import { asObject } from '../reading/values.ts';
+import type { HostSetup } from '../setup.ts';
 import { codexHome, managedFolder } from './settings.ts';
 
 const fromSeconds = (value: Json | undefined) => (typeof value === 'number' ? value * 1000 : undefined);
@@ -15,6 +16,16 @@ const serializeServer = ({ server, allowed, asked }: ServerAllowance) => [
   serializeTable(['mcp_servers', server], { enabled_tools: [...allowed] }),
   ...asked.map((tool) => serializeTable(['mcp_servers', server, 'tools', tool], { approval_mode: 'prompt' })),
 ];
+
+const hooksFile = ({ site }: HostSetup, scope: 'user' | 'project') =>
+  join(scope === 'user' ? codexHome(site) : join(site.dir, '.codex'), 'hooks.json');
+
+/** It keeps the person's verdict on each hook under `FILE:event:group:entry`. */
+const isGateTrusted = ({ files }: HostSetup, path: string) =>
+  valuesOf(files, 'hooks', 'state')
+    .flatMap(({ value }) => Object.entries(asObject(value)))
+    .filter(([key]) => key.startsWith(`${path}:pre_tool_use:`))
+    .some(([, state]) => asObject(state).trusted_hash !== undefined && asObject(state).enabled !== false);
 
 export const codexInstaller: HostInstaller = {
   command: commandAndArgs,
@@ -60,8 +71,11 @@ export const codexInstaller: HostInstaller = {
   },
   knownProjects: ({ files }) => valuesOf(files, 'projects').flatMap(({ value }) => Object.keys(asObject(value))),
   hooks: {
-    file: ({ site }, scope) => join(scope === 'user' ? codexHome(site) : join(site.dir, '.codex'), 'hooks.json'),
-    note: () => 'Codex skips new hooks in silence until you trust them: start it, and trust them under /hooks.',
+    file: hooksFile,
+    note: (setup, scope, isNew) =>
+      isNew || !isGateTrusted(setup, hooksFile(setup, scope))
+        ? 'Codex skips new hooks in silence until you trust them: start it, and trust them under /hooks.'
+        : undefined,
   },
   allowlist: {
     file: '.codex/config.toml',

@@ -71,10 +71,7 @@ export const opencodeInstaller: HostInstaller = {
   closed: ({ site: { env } }) =>
     env.OPENCODE_PERMISSION ? 'OPENCODE_PERMISSION holds rules that tare does not read' : undefined,
   toolLists,
-  notes: ({ scope }) =>
-    scope === 'user'
-      ? ["Rules on these servers in other projects' opencode.json were not seen, and will not reach the gateway."]
-      : [],
+  knownProjects: async ({ site }) => (await import('./transcripts.ts')).projectsOpened(site.env),
   hooks: {
     file: ({ site }, scope) =>
       join(scope === 'user' ? userFolder(site) : join(site.dir, '.opencode'), 'plugins', 'tare.js'),

@@ -197,3 +197,11 @@ export const openCodeTranscripts: TranscriptReader = {
     for (const folder of dataFolders(reading.env)) await readStorage(join(folder, 'storage'), reading);
   },
 };
+
+/** The folders that its conversations ran in. */
+export async function projectsOpened(env: Env): Promise<string[]> {
+  const sessions = await Promise.all(
+    openCodeDatabases(env, () => {}).map(({ path }) => inDatabase(path, async (db, tables) => sessionsOf(db, tables))),
+  );
+  return [...new Set(sessions.flatMap((each) => [...each.values()].flatMap(({ directory }) => directory ?? [])))];
+}

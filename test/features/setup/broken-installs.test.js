@@ -166,3 +166,13 @@ test('behind the gateway, a server of Claude Code has the folder and the unset v
   expect(here.data('tare.yaml').servers.notes.cwd).toBeUndefined();
   expect(here.data('.mcp.json').mcpServers.tare.env).toEqual({ TARE_NOTES_REGION: '${NOT_SET}' });
 });
+
+test("init goes on saying that Codex's hooks await trust, until they have it", async () => {
+  const here = place();
+  here.write('tare.yaml', RULE);
+  await here.init('codex', { hooks: true });
+  expect((await here.init('codex')).findings).toMatchObject([{ rule: 'hooks-untrusted' }]);
+  const key = `${here.path(HOOK_FILES.codex)}:pre_tool_use:0:0`;
+  here.write('~/.codex/config.toml', `[hooks.state."${key}"]\ntrusted_hash = "sha256:0"\n`);
+  expect((await here.init('codex')).findings).toEqual([]);
+});
