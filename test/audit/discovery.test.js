@@ -18,7 +18,8 @@ const actions = (setup, tools) => tools.map((tool) => ruleFor(hostNamed(setup.ho
 
 describe('where files are', () => {
   const THEIR_IDS = { 'gemini-cli': 'gemini' };
-  const cases = HOSTS.filter(({ id }) => id !== 'generic').flatMap((host) =>
+  const NOT_THERE = ['generic', 'copilot', 'pi', 'dsh'];
+  const cases = HOSTS.filter(({ id }) => !NOT_THERE.includes(id)).flatMap((host) =>
     ['linux', 'darwin', 'win32'].map((platform) => [host.id, platform]),
   );
 

@@ -203,6 +203,83 @@ export function writeOpenCode(file, steps, options = {}) {
   db.close();
 }
 
+export function piLines(steps, { session = 's1', start = START, cwd } = {}) {
+  const lines = eachStep(steps, start, ({ at, prompt, compact, model = 'claude-sonnet-4-5', usage, calls }, i) => {
+    const entry = (message, part = '') => ({ type: 'message', id: `${session}-${i}${part}`, timestamp: iso(at), message });
+    if (prompt) return entry({ role: 'user', content: [{ type: 'text', text: prompt }] });
+    if (compact) return { type: 'compaction', id: `${session}-${i}`, timestamp: iso(at), summary: 'Work.' };
+    const nameOf = ({ server, tool }) => (server ? `mcp__${server}__${tool}`.replace(/\W/g, '_') : tool);
+    const answer = entry({
+      role: 'assistant',
+      provider: 'anthropic',
+      model,
+      content: calls.map((call) => ({ type: 'toolCall', id: call.id, name: nameOf(call), arguments: call.args })),
+      usage: { input: usage.input, output: usage.output, cacheRead: usage.read, cacheWrite: usage.write },
+    });
+    const results = calls.map(({ id, server, tool, result, failed }) => {
+      const content = [{ type: 'text', text: result }];
+      const about = { toolCallId: id, toolName: nameOf({ server, tool }), details: server && { server, tool } };
+      return entry({ role: 'toolResult', ...about, content, isError: failed }, id);
+    });
+    return [answer, ...results];
+  });
+  return [{ type: 'session', version: 3, id: session, timestamp: iso(start), cwd }, ...lines];
+}
+
+export function copilotLines(steps, { session = 's1', start = START, cwd } = {}) {
+  const lines = eachStep(steps, start, ({ at, prompt, compact, model = 'claude-sonnet-4.5', usage, calls }, i) => {
+    const event = (type, data) => ({ type, data, id: `${session}-${i}-${type}`, timestamp: iso(at) });
+    if (prompt) return event('user.message', { content: prompt });
+    if (compact) return event('session.compaction_complete', { success: true });
+    const { input, output: outputTokens, read: cacheReadTokens, write: cacheWriteTokens } = usage;
+    const inputTokens = input + cacheReadTokens + cacheWriteTokens;
+    const toolRequests = calls.map(({ id, server, tool, args }) => ({
+      toolCallId: id,
+      name: server ? `${server}-${tool}` : tool,
+      arguments: args,
+      ...(server && { mcpServerName: server, mcpToolName: tool }),
+    }));
+    return [
+      event('session.usage_record', { usage: { model, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } }),
+      event('assistant.message', { content: '', toolRequests }),
+      ...calls.map(({ id, result, failed }) =>
+        event('tool.execution_complete', {
+          toolCallId: id,
+          success: !failed,
+          ...(failed ? { error: { message: result } } : { result: { content: result } }),
+        }),
+      ),
+    ];
+  });
+  return [{ type: 'session.start', data: { sessionId: session, context: { cwd } }, timestamp: iso(start) }, ...lines];
+}
+
+export function dshLines(steps, { session = 's1', start = START, cwd } = {}) {
+  const lines = eachStep(steps, start, ({ at, prompt, compact, model = 'claude-sonnet-4-5', usage, calls }, i) => {
+    const event = (type, data) => ({ type, time: at, data });
+    const text = (words) => [{ type: 'text', text: words }];
+    if (prompt) return event('user/message', { content: text(prompt), source: { kind: 'user' } });
+    if (compact) return event('compaction/summary', {});
+    const { input: inputTokens, output: outputTokens, read: cacheReadTokens, write: cacheWriteTokens } = usage;
+    const content = calls.map(({ id, server, tool, args }) => {
+      return { type: 'tool-call', id, name: server ? `mcp__${server}__${tool}` : tool, arguments: JSON.stringify(args) };
+    });
+    return [
+      event('assistant/message', {
+        message: { id: `${session}-${i}`, content, source: { model } },
+        usage: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens },
+      }),
+      ...calls.map(({ id, result, failed }) =>
+        event('tool/result', { message: { toolCallId: id, content: text(result), isError: failed } }),
+      ),
+    ];
+  });
+  return [{ type: 'session', version: 4, id: session, createdAt: start, cwd }, ...lines];
+}
+
+const linesIn = (fileOf, linesOf) => (world, steps, options) =>
+  world.write(fileOf(options?.session ?? 's1'), jsonLines(linesOf(steps, options)));
+
 /** By host: writes a conversation where that host keeps it, in a world that has `write` and `path`. */
 export const WRITERS = {
   'claude-code': (world, steps, options) =>
@@ -218,6 +295,9 @@ export const WRITERS = {
       `~/.gemini/tmp/p/chats/session-${options?.session ?? 's1'}.jsonl`,
       jsonLines(geminiLines(steps, options)),
     ),
+  copilot: linesIn((session) => `~/.copilot/session-state/${session}/events.jsonl`, copilotLines),
+  pi: linesIn((session) => `~/.pi/agent/sessions/--p--/${session}.jsonl`, piLines),
+  dsh: linesIn((session) => `~/.dsh/sessions/--p--/${session}/session.v4.jsonl`, dshLines),
 };
 
 /** A line of the call log, `minutes` after the start. */

@@ -10,6 +10,7 @@ import { exposes, exposureOf, isDirect } from './servers.ts';
 import { activeFiles, activeTools, DEFAULT_TOOLS } from './settings.ts';
 
 const COMPACTION_RESERVE = 16_384;
+const CONNECTING = 'connecting: its tools are not listed yet; a call to one by name waits for it';
 
 const legal = (name: string) => name.replace(/\W/g, '_');
 export const toolName = (server: string, tool: string): string => `mcp__${legal(server)}__${legal(tool)}`;
@@ -55,7 +56,7 @@ export function wording(setup: HostSetup): Wording {
   const allDirect = running(setup).every(isDirect);
   return {
     own: (request) => ownLoad(setup, request),
-    headings: { skill: 72, memory: 17 },
+    headings: { instructions: 30, skill: 72, memory: 17 },
     schemaKey: 'parameters',
     tool: (server, { name, description, inputSchema }) => ({
       name: toolName(server, name),
@@ -65,10 +66,11 @@ export function wording(setup: HostSetup): Wording {
     // It says of each tool how a script calls it.
     addedToEachTool: hasCodeMode(setup, { defers: false, hasServers: true }) ? 32 : 0,
     alwaysLoads: ({ name }, server) => !allDirect && server !== undefined && exposureOf(server, name) === 'direct',
-    server(server, instructions, deferred) {
+    // It lists a server when the first prompt is sent, by which time few have connected.
+    server(server, _instructions, deferred) {
       const entry = entryOf(server);
       const isListed = deferred && (allDirect || !entry || !isDirect(entry));
-      return isListed ? `- mcp__${legal(server)}: ${instructions.trim().split('\n', 1)[0]?.slice(0, 250)}\n` : '';
+      return isListed ? `- mcp__${legal(server)} (${CONNECTING})\n` : '';
     },
     listings: (listed) => listed.map((file) => ({ text: skillElement(file) })),
     memory: ({ path, role }, text) =>

@@ -91,6 +91,13 @@ const PLACES = {
     memory: ['~/.gemini/GEMINI.md', 'GEMINI.md'],
     agents: '.gemini/agents',
   },
+  copilot: {
+    skills: ['~/.copilot/skills', '.github/skills'],
+    memory: ['~/.copilot/copilot-instructions.md', 'AGENTS.md', '.github/instructions/style.instructions.md'],
+    agents: '.github/agents',
+  },
+  pi: { skills: ['~/.pi/agent/skills', '.pi/skills'], memory: ['~/.pi/agent/AGENTS.md', 'AGENTS.md'] },
+  dsh: { skills: ['~/.dsh/skills', '.dsh/skills'], memory: ['~/.dsh/AGENTS.md', 'AGENTS.md'] },
 };
 
 export function writeSkills(host, count) {

@@ -12,6 +12,8 @@ const mapValues = (table, change) => Object.fromEntries(Object.entries(table).ma
  * - `connect(url, model)`: the arguments, variables and files that point it at the scripted model.
  * - `headless(prompt)`: the arguments for one task with no terminal.
  * - `talk(child, prompt, dir)`: gives the task to a host that takes it on stdin.
+ * - `opening`: a call that the model must make before the host's servers are in a request.
+ * - `shell(command)`: how a model runs a command there.
  * - `call(server, tool, args)`: how a model calls an MCP tool there.
  */
 export const DRIVERS = {
@@ -34,6 +36,7 @@ export const DRIVERS = {
       },
     }),
     headless: (prompt) => ['-p', prompt, '--output-format', 'stream-json', '--verbose'],
+    shell: (command) => ({ name: 'Bash', args: { command } }),
     call: (server, tool, args) => ({ name: `mcp__${server}__${tool}`, args }),
   },
 
@@ -62,6 +65,7 @@ export const DRIVERS = {
       env: { SCRIPTED_KEY: KEY },
     }),
     headless: (prompt) => ['exec', '--json', '--skip-git-repo-check', prompt],
+    shell: (cmd) => ({ name: 'exec_command', args: { cmd, login: false } }),
     call: (server, tool, args) => ({ namespace: `mcp__${server}`, name: tool, args }),
   },
 
@@ -99,6 +103,7 @@ export const DRIVERS = {
       },
     }),
     headless: (prompt) => ['run', '--format', 'json', '--title', 'test', prompt],
+    shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
     call: (server, tool, args) => ({ name: `${server}_${tool}`, args }),
   },
 
@@ -122,6 +127,7 @@ export const DRIVERS = {
       },
     }),
     headless: (prompt) => ['-o', 'stream-json', '-p', prompt],
+    shell: (command) => ({ name: 'run_shell_command', args: { command } }),
     call: (server, tool, args) => ({ name: `mcp_${server}_${tool}`, args }),
   },
 
@@ -135,14 +141,16 @@ export const DRIVERS = {
     connect: (url, model) => ({
       args: [],
       env: {
-        COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
-        COPILOT_PROVIDER_TYPE: 'openai',
+        COPILOT_PROVIDER_BASE_URL: model.startsWith('claude') ? url : `${url}/v1`,
+        COPILOT_PROVIDER_TYPE: model.startsWith('claude') ? 'anthropic' : 'openai',
+        COPILOT_PROVIDER_WIRE_API: model.startsWith('gpt') ? 'responses' : 'completions',
         COPILOT_PROVIDER_API_KEY: KEY,
         COPILOT_MODEL: model,
         COPILOT_OFFLINE: 'true',
       },
     }),
     headless: (prompt) => ['-p', prompt, '--allow-all-tools', '--output-format', 'json'],
+    shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
     call: (server, tool, args) => ({ name: `${server}-${tool}`, args }),
   },
 
@@ -164,7 +172,8 @@ export const DRIVERS = {
       },
     }),
     headless: (prompt) => ['--approve', '--mode', 'json', '-p', prompt],
-    call: (server, tool, args) => ({ name: `mcp__${server}__${tool}`, args }),
+    shell: (command) => ({ name: 'bash', args: { command } }),
+    call: (server, tool, args) => ({ name: `mcp__${server}__${tool}`.replaceAll('-', '_'), args }),
   },
 
   dsh: {
@@ -191,6 +200,23 @@ DRIVERS['opencode-2'] = {
   id: 'opencode',
   // Without it, the run would go to a service that outlives it.
   headless: (prompt) => [...DRIVERS.opencode.headless(prompt), '--standalone'],
+  shell: (command) => ({ name: 'shell', args: { command } }),
+  // It does not wait for its servers. With this plugin, the call `opening` does.
+  files: (servers, settings) => ({
+    ...DRIVERS.opencode.files(servers, settings),
+    '~/.config/opencode/plugins/await-servers.js': `export default {
+      id: 'await-servers',
+      async setup({ mcp, tool }) {
+        const isPending = async () => (await mcp.list()).data.some(({ status }) => status.status === 'pending');
+        await tool.hook('execute.before', async (call) => {
+          if (call.input.pattern !== 'wait') return;
+          while (await isPending()) await new Promise((go) => setTimeout(go, 50));
+          await new Promise((go) => setTimeout(go, 500));
+        });
+      },
+    };`,
+  }),
+  opening: { name: 'glob', args: { pattern: 'wait' } },
   call: (server, tool, args) => ({
     name: 'execute',
     args: { code: `return await tools[${JSON.stringify(server)}][${JSON.stringify(tool)}](${JSON.stringify(args)})` },

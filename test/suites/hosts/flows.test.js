@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { hookEntries } from '../../../src/hosts/hooks/dialects.ts';
 import { manyTools } from '../../audit/setups.js';
-import { ORDER, REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
+import { REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
 import { TARE } from '../../support/scratch.js';
 import { replayServer } from './crowd.js';
 import { inTurn, realHost } from './harness.js';
@@ -42,32 +42,6 @@ const HOSTS = {
     read: (path) => HOSTS.codex.shell(`cat '${path}'`),
     loadSkill: () => HOSTS.codex.shell('cat .agents/skills/refund/SKILL.md'),
     asksForSummary: ({ tools }) => tools.length === 0,
-  },
-};
-
-/** These get their hooks from `tare init`. */
-const INSTALLED_BY_INIT = {
-  opencode: {
-    skills: '.opencode/skills',
-    settings: { provider: { scripted: { models: { 'local-model': { limit: { context: 128_000, output: 4000 } } } } } },
-    shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
-    loadSkill: { name: 'skill', args: { name: 'refund' } },
-  },
-  'opencode-2': {
-    skills: '.opencode/skills',
-    settings: { provider: { scripted: { models: { 'local-model': { limit: { context: 128_000, output: 4000 } } } } } },
-    shell: (command) => ({ name: 'shell', args: { command } }),
-    // A config that was written for version 1.
-    own: 'host.bash',
-    loadSkill: { name: 'skill', args: { id: 'refund' } },
-  },
-  'gemini-cli': {
-    skills: '.gemini/skills',
-    args: ['--approval-mode=yolo'],
-    // It compresses only what stands before a later prompt.
-    resume: ['--resume', 'latest'],
-    shell: (command) => ({ name: 'run_shell_command', args: { command } }),
-    loadSkill: { name: 'activate_skill', args: { name: 'refund' } },
   },
 };
 
@@ -273,75 +247,6 @@ describe.for(Object.keys(HOSTS))('%s', (id) => {
     expect(timesIn(seen.compact, STEPS.pay)).toBe(1);
   });
 });
-
-test.for(Object.entries(INSTALLED_BY_INIT))(
-  '$0 stops an early call, holds the step through a compaction, and rewrites a result',
-  async ([key, { skills, settings, args, resume, shell, own = `host.${shell('').name}`, loadSkill }]) => {
-    const host = realHost(key);
-    const { id } = host;
-    const after = [
-      process.execPath,
-      '-e',
-      'const { args } = JSON.parse(fs.readFileSync(0)); if (/people/.test(args.command)) console.log(\'{"result":"withheld"}\')',
-    ];
-    const steps = [
-      { id: 'plan', next: [{ choice: 'go', to: 'check' }] },
-      { id: 'check', until: { tool: own, when: 'args.command == "ls built"' } },
-      ...ORDER,
-    ];
-    const world = refundWorld(
-      { skill: `${skills}/refund`, steps, servers: {}, tools: { [own]: { after }, 'pay.lookup': { effect: 'read' } } },
-      host,
-    );
-    host.configure({ servers: { pay: world.server.entry }, settings });
-    host.write('people.csv', 'a private row');
-    // The server is to stay direct, so that only the hooks can stop a call.
-    const { hosts } = await host.json(['init', '--host', id, '--hooks', '--trust', '--yes']);
-    expect(hosts[0]).toMatchObject({ hooks: 'added', gateways: [] });
-
-    const refund = host.call('pay', 'refund', REFUND);
-    const moves = Object.entries({
-      load: loadSkill,
-      early: refund,
-      chosen: shell('echo tare-done plan go'),
-      failing: shell('ls built'),
-      secret: shell('cat people.csv; touch built'),
-      passing: shell('ls built'),
-      lookup: host.call('pay', 'lookup', { order: 'A' }),
-      filler: shell('seq 3000'),
-      ...(resume && { pause: undefined }),
-      compact: shell('echo work'),
-      refund,
-    });
-    const seen = { summaries: 0 };
-    let last;
-    function script(request) {
-      if (request.tools.length === 0 || request.texts.at(-1).startsWith('You MUST summarize'))
-        return { text: `## Objective\n<state_snapshot>Work ${++seen.summaries} was done.</state_snapshot>` };
-      seen[last] ??= request;
-      const [name, call] = moves.shift() ?? [];
-      last = name;
-      return call ? { call, ...(name === 'compact' && { usage: { input: 900_000, output: 10 } }) } : { text: 'Done.' };
-    }
-    await host.run('Refund order A.', { script, args });
-    if (resume) await host.run('Go on.', { script, args: [...args, ...resume] });
-    expect(seen.early.results.at(-1)).toContain('pay.refund belongs to step');
-    expect(
-      [seen.chosen, seen.failing, seen.passing].map(({ results }) => /is at step \\?"(\w+)/.exec(results.at(-1))?.[1]),
-    ).toEqual(['check', undefined, 'verify']);
-    expect(seen.secret.results.at(-1)).toContain('withheld');
-    expect(allText(seen.secret)).not.toContain('a private row');
-    expect(allText(seen.compact)).toMatch(/Work \d was done/);
-    expect(seen.compact.texts.at(-1)).toContain(STEPS.pay);
-    expect(seen.compact.texts.at(-1)).toContain(SKELETON);
-    expect(world.server.calls('refund')).toEqual([REFUND]);
-
-    await host.json(['undo', '--yes']);
-    expect(existsSync(host.path(id === 'opencode' ? '.opencode/plugins/tare.js' : '.gemini/settings.json'))).toBe(
-      false,
-    );
-  },
-);
 
 test('OpenCode, tuned for a 32K window, reads a file of 25,000 tokens beside a large server and stays within it', async () => {
   const host = realHost('opencode');

@@ -48,8 +48,11 @@ export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]
   // OpenCode would wait for the registry.
   world.env.npm_config_offline = 'true';
 
+  let hasServers;
+
   /** Writes the user-scope files anew. A server is `{command, args, env}`, with any keys of the host's own. */
   function configure({ servers = {}, settings = {} } = {}) {
+    hasServers = Object.keys(servers).length > 0;
     for (const [file, content] of Object.entries(driver.files(servers, settings, world.dir)))
       world.write(file, content);
   }
@@ -67,16 +70,22 @@ export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]
   }
 
   /** One headless task. `turns` are the requests that carry tools; `argv` replaces the headless arguments. */
-  async function run(prompt, { script, model, args = [], argv = driver.headless(prompt), env } = {}) {
-    const { command, requests, close, ...link } = await connect(script, model);
+  async function run(prompt, { script = inTurn(), model, args = [], argv = driver.headless(prompt), env } = {}) {
+    const opening = driver.opening && hasServers ? [{ call: driver.opening }] : [];
+    const openings = opening.length;
+    const opened = (request) => (request.tools.length > 0 && opening.shift()) || script(request);
+    const { command, requests, close, ...link } = await connect(opened, model);
     try {
       const options = { env: { ...link.env, ...env }, stdio: [driver.talk ? 'pipe' : 'ignore', 'pipe', 'pipe'] };
       const child = world.launch(command, [...link.args, ...argv, ...args], options);
       driver.talk?.(child, prompt, world.dir);
       const output = await finished(child);
-      const turns = requests.filter(({ tools }) => tools.length > 0);
+      const turns = requests
+        .filter(({ tools }) => tools.length > 0)
+        .slice(openings)
+        .map((request) => ({ ...request, results: request.results.slice(openings) }));
       if (requests.length === 0) throw new Error(`${id} asked the model nothing:\n${output.stderr}${output.stdout}`);
-      return { ...output, requests, turns };
+      return { ...output, requests, turns, openings };
     } finally {
       await close();
     }
@@ -90,6 +99,8 @@ export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]
     version: program.version,
     model: driver.model,
     call: driver.call,
+    shell: driver.shell,
+    settingsFiles: Object.keys(driver.files({}, {}, world.dir)).map(world.path),
     configure,
     connect,
     run,

@@ -1,12 +1,15 @@
-// The models that the shipped tables are measured on. Each host's switches are in its own `measuring.ts`.
+// The models that the shipped tables are measured on. A host that `tune` can measure has its switches in its own `measuring.ts`.
 import { execFileSync } from 'node:child_process';
 import { claudeCodeMeasuring } from '../../../../src/hosts/claude-code/measuring.ts';
 import { codexMeasuring } from '../../../../src/hosts/codex/measuring.ts';
 import { geminiCliMeasuring } from '../../../../src/hosts/gemini-cli/measuring.ts';
+import { LIST_ITEM, NAME_ELEMENT, namesBetween, oneSetting, switchEach } from '../../../../src/hosts/measuring.ts';
 import { opencodeMeasuring } from '../../../../src/hosts/opencode/measuring.ts';
 import { PROGRAMS } from '../installed.js';
 
 const CLAUDE_ALIASES = ['default', 'opus', 'sonnet', 'haiku', 'fable'];
+
+const DSH = { models: () => ['other'], switches: () => ({ servers: { servers: true } }), check: ['servers'] };
 
 function codexModels({ env }) {
   const output = execFileSync(PROGRAMS.codex.path(), ['debug', 'models'], { env, stdio: 'pipe', maxBuffer: 2 ** 26 });
@@ -15,6 +18,7 @@ function codexModels({ env }) {
 
 /**
  * - `models`: the first is the host's default, and `other` stands for any that it does not know.
+ * - `file`: its table under src/hosts, where that is not ID/measured.json.
  * - `aliases`: those of them that are short names, which the host turns into ids.
  * - `check`: switches that are tried together, to tell whether a model can share an earlier one's measurements.
  * - `inTerminal`: the switches that change what a terminal adds. Absent where no session in a terminal is measured.
@@ -61,4 +65,55 @@ export const PLANS = {
     check: ['to-do lists', 'plan mode', 'topic updates', 'skill instructions', 'tool:web_fetch'],
     inTerminal: [],
   },
+
+  'opencode-2': {
+    file: 'opencode/measured-2.json',
+    models: () => ['other', 'claude', 'gpt-', 'gpt-4', 'gpt-6', 'kimi'],
+    switches: ({ text, tools }) => ({
+      // A rule on `edit` covers these two.
+      ...switchEach(
+        'tool',
+        [...new Set([...tools.filter((name) => name !== 'write' && name !== 'patch'), 'edit', 'opencode_*'])],
+        (name) => ({ permission: { [name]: 'deny' } }),
+      ),
+      ...switchEach('agent', namesBetween(text, 'Available subagents:', '\n\n', LIST_ITEM), (name) => ({
+        permission: { task: { [name]: 'deny' } },
+      })),
+      ...switchEach('skill', namesBetween(text, '<available_skills>', '</available_skills>', /<id>(.+)</g), (name) => ({
+        permission: { skill: { [name]: 'deny' } },
+      })),
+    }),
+    check: ['tool:subagent', 'tool:opencode_*'],
+  },
+
+  copilot: {
+    models: () => [
+      ...['sonnet-5.5', 'sonnet-4.6', 'opus-5.5', 'opus-4.8', 'fable-5.1', 'haiku-4.5'].map((id) => `claude-${id}`),
+      ...['gpt-5.4', 'gpt-5.5', 'gpt-6-sol', 'gemini-3.8-flash', 'other'],
+    ],
+    switches: ({ text }) => ({
+      'co-author line': oneSetting('includeCoAuthoredBy', false),
+      ...switchEach('skill', namesBetween(text, '<available_skills>\n', '</available_skills>', NAME_ELEMENT), (name) => ({
+        disabledSkills: [name],
+      })),
+    }),
+    check: ['co-author line'],
+  },
+
+  pi: {
+    models: () => ['other'],
+    switches: ({ tools }) => ({
+      ...Object.fromEntries(
+        ['codemode', 'grep', 'find', 'ls'].map((name) => [name, { settings: { defaultTools: [`+${name}`] } }]),
+      ),
+      'tool search': { settings: { defaultTools: ['+tool_search'] } },
+      resources: { servers: 'resources' },
+      'base instructions': { files: { '~/.pi/agent/SYSTEM.md': '.' } },
+      ...switchEach('tool', tools, (name) => ({ defaultTools: [`-${name}`] })),
+    }),
+    check: ['tool:edit', 'resources'],
+  },
+
+  dsh: DSH,
+  'dsh-minimal': { ...DSH, file: 'dsh/measured-minimal.json' },
 };

@@ -7,7 +7,7 @@ import { valueAt } from '../../../../src/core/json.ts';
 import { PROMPT, plainRequest, profileOf, textsByOwner } from '../../../../src/features/audit/probe/differences.ts';
 import { measuredLoad } from '../../../../src/hosts/own-load.ts';
 import { ROOT } from '../../../support/scratch.js';
-import { HOST_IDS, realHost } from '../harness.js';
+import { realHost } from '../harness.js';
 import { billed, countTokens, tokensSent } from '../tokens.js';
 import { PLANS } from './plans.js';
 import { requestWith } from './runs.js';
@@ -79,7 +79,7 @@ async function measureTerminal(world, plan, model) {
   return { prompt: { tokens: extras.prompt, changes }, tools };
 }
 
-const tablePath = (id) => join(ROOT, 'src/hosts', id, 'measured.json');
+const tablePath = (id) => join(ROOT, 'src/hosts', PLANS[id].file ?? `${id}/measured.json`);
 
 function writeTable(id, table) {
   const path = tablePath(id);
@@ -87,7 +87,7 @@ function writeTable(id, table) {
   execFileSync(join(ROOT, 'node_modules/.bin/biome'), ['format', '--write', path], { cwd: ROOT });
 }
 
-test.for(HOST_IDS)('%s', { timeout: HOUR_MS }, async (id) => {
+test.for(Object.keys(PLANS))('%s', { timeout: HOUR_MS }, async (id) => {
   const [world, plan] = [realHost(id), PLANS[id]];
   const table = { version: world.version, settings: {}, aliases: {}, models: {}, profiles: {} };
   for (const model of plan.models(world)) await measureModel(table, world, plan, model);
