@@ -9,6 +9,7 @@ import { asObject, asText } from './reading/values.ts';
 import { bareEnvironment, installedVersion } from './run-host.ts';
 import type { Site } from './setup.ts';
 
+const FORMAT = 1;
 const DAY_MS = 86_400_000;
 
 /** The file that a host's command starts. Undefined where it is not on the PATH. */
@@ -30,12 +31,12 @@ async function versionOnPath(host: Host, site: Site, signal?: AbortSignal): Prom
   if (program === undefined) return undefined;
   const { size, mtimeMs, ctimeMs } = statSync(program);
   const of = hashJson([program, size, mtimeMs, ctimeMs, Math.floor(Date.now() / DAY_MS)]);
-  const file = join(tareHome(site.env), 'cache', 'host-versions', `${host.id}.json`);
+  const file = join(tareHome(site.env), 'host-versions', `${host.id}.json`);
   const kept = asObject(isFile(file) ? tryParseJson(readFileSync(file, 'utf8')) : undefined);
-  if (kept.of === of) return asText(kept.version);
+  if (kept.version === FORMAT && kept.of === of) return asText(kept.release);
   const version = await installedVersion(host, site, signal);
   try {
-    if (version) writeFileAtomic(file, JSON.stringify({ of, version }));
+    if (version) writeFileAtomic(file, JSON.stringify({ version: FORMAT, of, release: version }));
   } catch {
     // It is only a cache.
   }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { fixtureServer } from '../../support/servers/index.js';
+import { hostsFor } from './behaviours.js';
 import { crowdedServers, packagedServer } from './crowd.js';
 import { HOST_IDS, inTurn, realHost } from './harness.js';
 import { helloTokens, tokensSent } from './tokens.js';
@@ -80,10 +81,11 @@ test.for(HOST_IDS)('init cuts the bill of %s or leaves it, and its gateway finds
 
 const VARIABLE = { codex: { env_vars: ['DEMO_TOKEN'] }, opencode: { env: { DEMO_TOKEN: '{env:DEMO_TOKEN}' } } };
 
-test.for(HOST_IDS)(
+test.for(hostsFor('init'))(
   "behind the gateway of %s, a user's server has its secrets and starts in the project",
-  async (id) => {
-    const host = realHost(id);
+  async (key) => {
+    const host = realHost(key);
+    const { id } = host;
     const { env, ...rest } = VARIABLE[id] ?? { env: { DEMO_TOKEN: '${DEMO_TOKEN}' } };
     const p = { ...fixtureServer(host, { tools: ['where'] }).entry, ...rest, env: { ...env, API_KEY: 'a-literal' } };
     // OpenCode denies all but this server here, so init must let the gateway through.
@@ -91,7 +93,7 @@ test.for(HOST_IDS)(
       'claude-code': { permissions: { allow: ['mcp__p'] } },
       opencode: { permission: { '*': 'deny', 'p_*': 'allow' } },
     };
-    host.configure({ servers: { p }, settings: settings[id] });
+    host.configure({ servers: { p }, settings: settings[key] });
     await init(host, '--force');
     const call = OWN_SEARCH[id]
       ? host.call('tare', 'p__where', {})

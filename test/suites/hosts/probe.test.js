@@ -2,8 +2,9 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { INTERACTIVE_LOAD } from '../../../src/hosts/own-load.ts';
+import { hostsFor } from './behaviours.js';
 import { crowdedServers, writeMemory, writeSkills } from './crowd.js';
-import { HOST_IDS, realHost } from './harness.js';
+import { realHost } from './harness.js';
 import { billed, isClose, tokensSent } from './tokens.js';
 
 /** The settings of a user whose own model is at `url`, and the arguments that the probe adds to a plain run. */
@@ -20,6 +21,12 @@ const USERS = {
       },
     },
   }),
+  copilot: (url) => ({
+    env: { COPILOT_PROVIDER_BASE_URL: url, COPILOT_PROVIDER_TYPE: 'anthropic', COPILOT_PROVIDER_API_KEY_COMMAND: 'echo paid' },
+    model: 'claude-sonnet-4.6',
+  }),
+  // The driver has named the model's address in models.json.
+  pi: () => ({ settings: { defaultProvider: 'scripted' } }),
   'gemini-cli': (url) => ({
     env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: 'paid' },
     args: ['--approval-mode=yolo'],
@@ -31,13 +38,14 @@ const filesHolding = (folder, text) =>
     .map((path) => join(folder, path))
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text));
 
-test.for(HOST_IDS)(
+test.for(hostsFor('probe'))(
   "a probe of %s bills what it sends, asks the user's own model nothing, and leaves no prompt",
-  async (id) => {
-    const host = realHost(id);
+  async (key) => {
+    const host = realHost(key);
+    const { id } = host;
     const paid = await host.connect();
     onTestFinished(paid.close);
-    const { settings, env, args } = USERS[id](paid.url);
+    const { settings, env, args, model = host.model } = USERS[id](paid.url);
     const servers = await crowdedServers(host);
     host.configure({ servers, settings });
     writeSkills(host, 20);
@@ -48,7 +56,7 @@ test.for(HOST_IDS)(
       `${marker}\n`,
     );
 
-    const flags = ['audit', '--host', id, '--model', host.model, '--probe', '--trust', '--timeout', '60s'];
+    const flags = ['audit', '--host', id, '--model', model, '--probe', '--trust', '--timeout', '60s'];
     const { hosts, findings } = await host.json(flags, { env });
     const [bill] = hosts;
     expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
@@ -56,10 +64,10 @@ test.for(HOST_IDS)(
     expect([...filesHolding(host.root, marker), ...filesHolding(host.root, 'Hello.')]).toEqual([memory]);
     const unmeasured = bill.items.filter(({ estimated, loading }) => estimated || loading === 'off');
     expect(unmeasured.filter(({ name }) => name !== INTERACTIVE_LOAD)).toEqual([]);
-    for (const kind of ['skill', 'memory', 'instructions']) expect(billed(bill, kind)).toBeGreaterThan(0);
+    for (const kind of ['skill', 'memory', id === 'pi' ? 'tool' : 'instructions']) expect(billed(bill, kind)).toBeGreaterThan(0);
 
     host.configure({ servers });
-    const sent = tokensSent((await host.run('hello', { args })).turns[0]);
+    const sent = tokensSent((await host.run('hello', { args, model })).turns[0]);
     console.info(`${id} ${host.version}: [probe, a plain run]`, [billed(bill), sent]);
     expect(isClose(billed(bill), sent)).toBe(true);
   },

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { ROOT } from '../../support/scratch.js';
-import { HOST_IDS, realHost } from './harness.js';
+import { hostsFor } from './behaviours.js';
+import { realHost } from './harness.js';
 import { tokensSent } from './tokens.js';
 
 const EXAMPLE = join(ROOT, 'examples/trial');
@@ -21,11 +22,14 @@ const OWN = {
   },
   codex: { model: 'local-model' },
   'gemini-cli': {},
+  'opencode-2': {},
+  copilot: {},
+  pi: {},
 };
 
 /** Starts a model that uses whatever it is offered, and bills each request by its size. Gives the variables that lead a host to it. */
 async function connect(host) {
-  const { load, shell, model = host.model } = OWN[host.id];
+  const { load, shell, model = host.model } = OWN[host.key];
   const billed = [];
   function move(request) {
     const all = JSON.stringify(request.body);
@@ -56,23 +60,24 @@ async function connect(host) {
 
 const records = (host) => host.read('runs.jsonl').trim().split('\n').map(JSON.parse);
 
-test.for(HOST_IDS)('the example trial runs on %s, with the tokens that the model billed', async (id) => {
-  const host = realHost(id);
+test.for(hostsFor('trial'))('the example trial runs on %s, with the tokens that the model billed', async (key) => {
+  const host = realHost(key);
+  const { id } = host;
   const config = join(EXAMPLE, 'tare.yaml');
   const { env, model, billed, requests } = await connect(host);
   host.write(
-    `~/${{ codex: '.agents', 'gemini-cli': '.gemini' }[id] ?? '.claude'}/skills/mine/SKILL.md`,
+    `~/${{ codex: '.agents', copilot: '.agents', pi: '.agents', 'gemini-cli': '.gemini' }[id] ?? '.claude'}/skills/mine/SKILL.md`,
     '---\nname: mine\ndescription: A skill of no arm.\n---\n',
   );
   await host.json(['export', '--skill', 'skills/memory', '--config', config]);
   const trial = parse(readFileSync(join(EXAMPLE, 'trial.yaml'), 'utf8'));
   trial.arms.server.config = config;
   if (id !== 'claude-code') delete trial.arms.skill.settings;
-  if (!OWN[id].load) delete trial.arms.skill;
+  if (!OWN[key].load) delete trial.arms.skill;
   for (const arm of Object.values(trial.arms)) Object.assign(arm, { host: id, model });
   host.write('trial.yaml', { ...trial, runs: 1 });
   const ownFiles = () =>
-    readdirSync(host.home, { recursive: true }).filter((path) => /^\.(?:claude|codex|gemini|config)/.test(path));
+    readdirSync(host.home, { recursive: true }).filter((path) => /^\.(?:claude|codex|gemini|config|copilot|pi)/.test(path));
   const before = ownFiles();
 
   const { code, stdout, stderr } = await host.tare(['trial', 'trial.yaml', '--yes'], { env });
@@ -81,7 +86,7 @@ test.for(HOST_IDS)('the example trial runs on %s, with the tokens that the model
   expect(runs.map(({ arm, score, turns }) => [arm, score, turns]).sort(), stderr).toEqual([
     ['none', 0, 1],
     ['server', 1, 2],
-    ...(OWN[id].load ? [['skill', 1, 3]] : []),
+    ...(OWN[key].load ? [['skill', 1, 3]] : []),
   ]);
   expect(runs.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(billed.reduce((sum, tokens) => sum + tokens, 0));
   expect(JSON.stringify(requests)).not.toContain('A skill of no arm');
@@ -101,8 +106,9 @@ test('tune writes two arms, and the tuned one sends less', async () => {
   expect(host.read('~/.claude/settings.json')).toBe(settings);
 });
 
-test.for(Object.keys(OWN))('a key that the provider refuses is no score on %s', async (id) => {
-  const host = realHost(id);
+test.for(Object.keys(OWN))('a key that the provider refuses is no score on %s', async (key) => {
+  const host = realHost(key);
+  const { id } = host;
   const { env, model, link } = await connect(host);
   await link.close();
   const refusal = JSON.stringify({ type: 'error', error: { type: 'authentication_error', code: 401, message: 'No.' } });

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { writeHistory } from '../../usage/transcripts.js';
+import { hostsFor } from './behaviours.js';
 import { packagedServer, replayServer, writeAgentsAndCommands, writeSkills } from './crowd.js';
 import { HOST_IDS, realHost } from './harness.js';
 import { helloTokens, tokensSent } from './tokens.js';
@@ -12,12 +13,16 @@ const ORDINARY = {
   codex: own('exec_command', 'apply_patch', 'write_stdin', 'view_image'),
   opencode: own('bash', 'read', 'edit', 'grep'),
   'gemini-cli': own('run_shell_command', 'read_file', 'replace'),
+  copilot: own('bash', 'view', 'edit'),
+  pi: own('bash', 'read', 'edit'),
 };
 const SETTINGS = {
   'claude-code': '~/.claude/settings.json',
   codex: '~/.codex/config.toml',
   opencode: '~/.config/opencode/opencode.json',
   'gemini-cli': '~/.gemini/settings.json',
+  copilot: '~/.copilot/settings.json',
+  pi: '~/.pi/agent/settings.json',
 };
 const MEMORY = { 'claude-code': 'CLAUDE.md', codex: 'AGENTS.md', opencode: 'AGENTS.md', 'gemini-cli': 'GEMINI.md' };
 // With nobody to ask, Gemini CLI leaves out the tools that need approval.
@@ -70,8 +75,9 @@ const shelves = (count) =>
   }));
 
 /** A host with something of each kind to cut. */
-function wellUsedHost(id) {
-  const host = realHost(id);
+function wellUsedHost(key) {
+  const host = realHost(key);
+  const { id } = host;
   const servers = {
     graph: packagedServer('@modelcontextprotocol/server-memory'),
     pantry: replayServer(host, 'pantry', { tools: shelves(30) }),
@@ -80,6 +86,7 @@ function wellUsedHost(id) {
     'claude-code': { model: host.model, env: { ENABLE_TOOL_SEARCH: 'false' } },
     codex: { model: 'local-27b' },
     opencode: {},
+    copilot: { model: host.model },
     // Its tree of the project's folder would grow by a new skill's files.
     'gemini-cli': { model: { name: host.model }, context: { includeDirectoryTree: false } },
   }[id];
@@ -87,7 +94,7 @@ function wellUsedHost(id) {
   writeSkills(host, 2);
   writeAgentsAndCommands(host, 1);
   const releasing = Array.from({ length: 60 }, (_, i) => `Step ${i} of a release tags the build and uploads it.`);
-  host.write(MEMORY[id], `# Notes\n\n## Layout\n\nThe code is in src.\n\n## Releasing\n\n${releasing.join('\n')}\n`);
+  host.write(MEMORY[id] ?? 'AGENTS.md', `# Notes\n\n## Layout\n\nThe code is in src.\n\n## Releasing\n\n${releasing.join('\n')}\n`);
   const used = shelves(20).map(({ name }) => ({ server: 'pantry', tool: name }));
   writeHistory(host, id, [...ORDINARY[id], ...used], { turns: 28 });
   return { host, model: id === 'codex' ? 'local-27b' : host.model };
@@ -144,6 +151,24 @@ test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores 
   expect((await host.tare(['undo', '--yes'])).code).toBe(0);
   expect(files()).toEqual(original);
   expect(['.claude', '.agents'].filter((folder) => existsSync(host.path(`${folder}/skills/releasing`)))).toEqual([]);
+});
+
+const TOGETHER = hostsFor('tune').filter((key) => !HOST_IDS.includes(key));
+
+test.for(TOGETHER)('the changes to %s together save what they promised, and undo restores the bytes', async (key) => {
+  const { host, model } = wellUsedHost(key);
+  const measure = () => helloTokens(host, { model, ...RUN[host.id] });
+  const before = await measure();
+  const files = () => [...host.settingsFiles.filter((path) => !path.endsWith('/config.json')), 'AGENTS.md'].map(host.read);
+  const original = files();
+  const skipped = ['gateway', 'tool-search', 'fresh-start*'].flatMap((id) => ['--skip', id]);
+  const applied = (await tune(host, '--yes', '--apply', '*', ...skipped)).changes.filter((change) => change.applied);
+  const [promised, real] = [applied.reduce((sum, { saves }) => sum + saves, 0), before - (await measure())];
+  console.info(`${key} ${host.version}: promised, real`, promised, real, applied.map(({ id }) => id).join());
+  expect(applied.map(({ id }) => id)).toEqual(expect.arrayContaining(['server:graph', 'skill:task-0', 'skill:task-1']));
+  expect(Math.abs(promised - real)).toBeLessThanOrEqual(Math.max(50, 0.05 * real));
+  await host.json(['undo', '--yes']);
+  expect(files()).toEqual(original);
 });
 
 test.for(HOST_IDS)('with --probe, %s itself prices the changes, and no file is written', async (id) => {
