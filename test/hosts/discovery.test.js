@@ -11,11 +11,18 @@ const running = ({ servers }) => servers.filter(({ off }) => !off).map(({ name }
 test('OpenCode 2 heeds one switch in each table of servers, and merges no entries', () => {
   const world = scratch();
   const local = { type: 'local', command: ['x'] };
-  const [notEnabled, disabled] = [{ ...local, enabled: false }, { ...local, disabled: true }];
+  const [notEnabled, disabled] = [
+    { ...local, enabled: false },
+    { ...local, disabled: true },
+  ];
   const mcp = { a: notEnabled, b: disabled, c: local, servers: { d: notEnabled, e: disabled } };
   world.write('~/.config/opencode/opencode.json', { mcp });
   world.write('opencode.json', { mcp: { c: { enabled: false } } });
-  expect(running(discover(world, 'opencode', { releases: { opencode: { version: '2.2.5' } } }))).toEqual(['b', 'c', 'd']);
+  expect(running(discover(world, 'opencode', { releases: { opencode: { version: '2.2.5' } } }))).toEqual([
+    'b',
+    'c',
+    'd',
+  ]);
 });
 
 test("OpenCode 2's catalogue stays within its budget for any tools", () => {

@@ -205,7 +205,12 @@ export function writeOpenCode(file, steps, options = {}) {
 
 export function piLines(steps, { session = 's1', start = START, cwd } = {}) {
   const lines = eachStep(steps, start, ({ at, prompt, compact, model = 'claude-sonnet-4-5', usage, calls }, i) => {
-    const entry = (message, part = '') => ({ type: 'message', id: `${session}-${i}${part}`, timestamp: iso(at), message });
+    const entry = (message, part = '') => ({
+      type: 'message',
+      id: `${session}-${i}${part}`,
+      timestamp: iso(at),
+      message,
+    });
     if (prompt) return entry({ role: 'user', content: [{ type: 'text', text: prompt }] });
     if (compact) return { type: 'compaction', id: `${session}-${i}`, timestamp: iso(at), summary: 'Work.' };
     const nameOf = ({ server, tool }) => (server ? `mcp__${server}__${tool}`.replace(/\W/g, '_') : tool);
@@ -262,7 +267,12 @@ export function dshLines(steps, { session = 's1', start = START, cwd } = {}) {
     if (compact) return event('compaction/summary', {});
     const { input: inputTokens, output: outputTokens, read: cacheReadTokens, write: cacheWriteTokens } = usage;
     const content = calls.map(({ id, server, tool, args }) => {
-      return { type: 'tool-call', id, name: server ? `mcp__${server}__${tool}` : tool, arguments: JSON.stringify(args) };
+      return {
+        type: 'tool-call',
+        id,
+        name: server ? `mcp__${server}__${tool}` : tool,
+        arguments: JSON.stringify(args),
+      };
     });
     return [
       event('assistant/message', {

@@ -2,6 +2,7 @@ import { parseSource } from '../../config/edit/edit.ts';
 import { canonicalJson, type JsonObject, valueAt } from '../../core/json.ts';
 import { nested } from '../../hosts/measuring.ts';
 import { mergeDeep } from '../../hosts/reading/values.ts';
+import { hostNamed } from '../../hosts/registry.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { terminalExtras } from '../audit/probe/probe.ts';
 import { probeHost } from '../audit/probe/probe-host.ts';
@@ -29,7 +30,8 @@ export function measurer(start: PlannedHost, counter: Counter, signal?: AbortSig
   const known = new Map<string, number>();
   return async (planned) => {
     const overrides = overridesOf(planned);
-    if (!overrides) return undefined;
+    const probing = await hostNamed(start.setup.host).loadProbing?.();
+    if (!overrides || probing?.takesOverrides?.(overrides, start.setup) === false) return undefined;
     const key = canonicalJson(overrides);
     if (!known.has(key)) {
       const { items } = await probeHost(start.setup, start.catalogs, { counter, signal, overrides });

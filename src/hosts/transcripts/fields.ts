@@ -144,7 +144,7 @@ const UNKNOWN_TOOL =
 export const REFUSED =
   /doesn't want to proceed|haven't granted it|^Permission to use .* denied|user rejected|rejected by user|denied by policy/i;
 const HOST_VALIDATION =
-  /^(?:<tool_use_error>)?InputValidationError|^failed to parse function arguments|^params\S* must |^The \S+ tool was called with invalid arguments|^Invalid input for tool/;
+  /^(?:<tool_use_error>)?InputValidationError|^failed to parse function arguments|^params\S* must |^The \S+ tool was called with invalid arguments|^Invalid input for tool|^Validation failed for tool/;
 const SERVER_VALIDATION =
   /-32602|validation error|invalid (?:argument|param|input)|(?:missing|is a) required (?:argument|param|field|property)/i;
 

@@ -216,7 +216,13 @@ export async function answerEvent(event: HookEvent, options: HookOptions): Promi
     answer.deny ??= `${config} names host.${renamed} and host.${secondName}, which are one tool. Tell the user to keep one name.`;
   if (config !== undefined && digest && !answer.deny) {
     const named = name && 'call' in event ? { ...event, call: { ...event.call, name } } : event;
-    const found = caseOf(named, call, { config, digest, folder, links: links ?? [], fits });
+    const found = caseOf(named, call && { ...call, name: name ?? call.name }, {
+      config,
+      digest,
+      folder,
+      links: links ?? [],
+      fits,
+    });
     const passes = event.kind === 'before' && call && isFlowMove(call, digest, found.links);
     if (!passes && concerns(found, links, options)) answer = await judged(found, options);
   }

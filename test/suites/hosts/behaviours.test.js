@@ -19,7 +19,10 @@ const SETUPS = {
   codex: [{ with: 'a model that can search' }, { with: 'a model outside its catalogue', model: 'local-27b' }],
   // It also sends a tree of the project's folder, which would grow by the skills' files and be taken for their cost.
   'gemini-cli': [{ with: 'no tree', settings: { context: { includeDirectoryTree: false } }, args: ['--yolo'] }],
-  copilot: [{ with: 'a local model', env: { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '1000000' } }, { with: 'a model that can search', model: 'claude-sonnet-4.6', toolsOnly: true }],
+  copilot: [
+    { with: 'a local model', env: { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '1000000' } },
+    { with: 'a model that can search', model: 'claude-sonnet-4.6', toolsOnly: true },
+  ],
   pi: [{ with: 'direct servers' }, { with: 'code mode', entry: { exposure: 'codemode' }, toolsOnly: true }],
   'dsh-minimal': [{ with: 'its defaults', flags: ['--profile', 'sdk-minimal'], toolsOnly: true }],
 };
@@ -254,11 +257,12 @@ test("Copilot CLI runs Claude Code's hooks, which hold there once, with or witho
 
 test('init fails where the host skips the plugin in silence', async () => {
   const host = realHost('opencode-2');
-  host.configure({ settings: { plugins: ['-tare-*'] } });
   host.write('tare.yaml', { tools: { 'host.glob': { require: 'false' } } });
-  const { code, stdout } = await host.tare(['init', '--host', 'opencode', '--hooks', '--trust', '--yes']);
-  expect([code, stdout]).toEqual([1, expect.stringContaining('did not refuse')]);
-  expect(stdout).not.toContain('Done.');
+  const init = () => host.tare(['init', '--host', 'opencode', '--hooks', '--trust', '--yes']);
+  expect((await init()).stdout).toMatch(/hook refused a call[\s\S]*Done\./);
+  const [id] = /tare-\w{8}(?=",)/.exec(host.read('.opencode/plugins/tare.js'));
+  host.configure({ settings: { plugins: [`-${id}`] } });
+  expect(await init()).toMatchObject({ code: 1, stdout: expect.stringContaining('did not refuse') });
 });
 
 test('a conversation that OpenCode 2 has copied from version 1, and gone on with, counts once', async () => {

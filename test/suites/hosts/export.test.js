@@ -40,7 +40,9 @@ test.for(hostsFor('init'))('with an exported allowlist, %s sends the tools of th
   const { host, exported } = await hostWithRole(id);
   const { file, parse = JSON.parse, print = JSON.stringify, ...options } = PASTING[id];
   host.write(file, print(merge(parse(host.read(file)), parse((await exported()).text))));
-  const call = options.entry ? { name: 'demo_blue_echo', args: { message: 'hi' } } : host.call('demo', 'blue_echo', { message: 'hi' });
+  const call = options.entry
+    ? { name: 'demo_blue_echo', args: { message: 'hi' } }
+    : host.call('demo', 'blue_echo', { message: 'hi' });
   const script = inTurn({ call });
   const { turns } = await host.run('Echo it.', { ...options, script });
   expect(serverTools(turns[0])).toEqual(EXPECTED);

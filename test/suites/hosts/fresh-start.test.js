@@ -67,6 +67,23 @@ const WAYS = {
     shell: (cmd) => ({ name: 'exec_command', args: { cmd, login: false } }),
     accept: clearAndSendAgain,
   },
+  pi: {
+    key: 'pi',
+    model: 'claude-sonnet-4-6',
+    // Else it would find too little to summarise, or compact by itself.
+    prepare: (host) => host.configure({ settings: { compaction: { enabled: false, keepRecentTokens: 1 } } }),
+    ready: /claude-sonnet-4-6/,
+    shell: (command) => ({ name: 'bash', args: { command } }),
+    accept: (terminal) => terminal.until(/Yes/).then(() => terminal.press('Enter')),
+  },
+  'Copilot CLI': {
+    key: 'copilot',
+    model: 'claude-sonnet-4.6',
+    args: ['--allow-all'],
+    ready: /commands[\s\S]*sonnet/i,
+    shell: (command) => ({ name: 'bash', args: { command, description: 'Work' } }),
+    accept: clearAndSendAgain,
+  },
   'OpenCode 1': opencode,
   'OpenCode 2': {
     ...opencode,

@@ -22,7 +22,11 @@ const USERS = {
     },
   }),
   copilot: (url) => ({
-    env: { COPILOT_PROVIDER_BASE_URL: url, COPILOT_PROVIDER_TYPE: 'anthropic', COPILOT_PROVIDER_API_KEY_COMMAND: 'echo paid' },
+    env: {
+      COPILOT_PROVIDER_BASE_URL: url,
+      COPILOT_PROVIDER_TYPE: 'anthropic',
+      COPILOT_PROVIDER_API_KEY_COMMAND: 'echo paid',
+    },
     model: 'claude-sonnet-4.6',
   }),
   // The driver has named the model's address in models.json.
@@ -64,7 +68,8 @@ test.for(hostsFor('probe'))(
     expect([...filesHolding(host.root, marker), ...filesHolding(host.root, 'Hello.')]).toEqual([memory]);
     const unmeasured = bill.items.filter(({ estimated, loading }) => estimated || loading === 'off');
     expect(unmeasured.filter(({ name }) => name !== INTERACTIVE_LOAD)).toEqual([]);
-    for (const kind of ['skill', 'memory', id === 'pi' ? 'tool' : 'instructions']) expect(billed(bill, kind)).toBeGreaterThan(0);
+    for (const kind of ['skill', 'memory', id === 'pi' ? 'tool' : 'instructions'])
+      expect(billed(bill, kind)).toBeGreaterThan(0);
 
     host.configure({ servers });
     const sent = tokensSent((await host.run('hello', { args, model })).turns[0]);

@@ -77,7 +77,9 @@ test.for(hostsFor('trial'))('the example trial runs on %s, with the tokens that 
   for (const arm of Object.values(trial.arms)) Object.assign(arm, { host: id, model });
   host.write('trial.yaml', { ...trial, runs: 1 });
   const ownFiles = () =>
-    readdirSync(host.home, { recursive: true }).filter((path) => /^\.(?:claude|codex|gemini|config|copilot|pi)/.test(path));
+    readdirSync(host.home, { recursive: true }).filter((path) =>
+      /^\.(?:claude|codex|gemini|config|copilot|pi)/.test(path),
+    );
   const before = ownFiles();
 
   const { code, stdout, stderr } = await host.tare(['trial', 'trial.yaml', '--yes'], { env });

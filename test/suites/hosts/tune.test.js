@@ -94,7 +94,10 @@ function wellUsedHost(key) {
   writeSkills(host, 2);
   writeAgentsAndCommands(host, 1);
   const releasing = Array.from({ length: 60 }, (_, i) => `Step ${i} of a release tags the build and uploads it.`);
-  host.write(MEMORY[id] ?? 'AGENTS.md', `# Notes\n\n## Layout\n\nThe code is in src.\n\n## Releasing\n\n${releasing.join('\n')}\n`);
+  host.write(
+    MEMORY[id] ?? 'AGENTS.md',
+    `# Notes\n\n## Layout\n\nThe code is in src.\n\n## Releasing\n\n${releasing.join('\n')}\n`,
+  );
   const used = shelves(20).map(({ name }) => ({ server: 'pantry', tool: name }));
   writeHistory(host, id, [...ORDINARY[id], ...used], { turns: 28 });
   return { host, model: id === 'codex' ? 'local-27b' : host.model };
@@ -159,7 +162,8 @@ test.for(TOGETHER)('the changes to %s together save what they promised, and undo
   const { host, model } = wellUsedHost(key);
   const measure = () => helloTokens(host, { model, ...RUN[host.id] });
   const before = await measure();
-  const files = () => [...host.settingsFiles.filter((path) => !path.endsWith('/config.json')), 'AGENTS.md'].map(host.read);
+  const files = () =>
+    [...host.settingsFiles.filter((path) => !path.endsWith('/config.json')), 'AGENTS.md'].map(host.read);
   const original = files();
   const skipped = ['gateway', 'tool-search', 'fresh-start*'].flatMap((id) => ['--skip', id]);
   const applied = (await tune(host, '--yes', '--apply', '*', ...skipped)).changes.filter((change) => change.applied);

@@ -26,7 +26,9 @@ export function withTable(page) {
   const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column].length)));
   const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`;
   const table = [head, widths.map((width) => '-'.repeat(width)), ...rows].map(line);
-  const list = notes.map((note, i) => `${i + 1}. ${note.startsWith('tare') ? note : note[0].toUpperCase() + note.slice(1)}.`);
+  const list = notes.map(
+    (note, i) => `${i + 1}. ${note.startsWith('tare') ? note : note[0].toUpperCase() + note.slice(1)}.`,
+  );
   return page.replace(GENERATED, () => [...table, '', ...list, ''].join('\n'));
 }
 

@@ -93,9 +93,13 @@ export const PLANS = {
     ],
     switches: ({ text }) => ({
       'co-author line': oneSetting('includeCoAuthoredBy', false),
-      ...switchEach('skill', namesBetween(text, '<available_skills>\n', '</available_skills>', NAME_ELEMENT), (name) => ({
-        disabledSkills: [name],
-      })),
+      ...switchEach(
+        'skill',
+        namesBetween(text, '<available_skills>\n', '</available_skills>', NAME_ELEMENT),
+        (name) => ({
+          disabledSkills: [name],
+        }),
+      ),
     }),
     check: ['co-author line'],
   },

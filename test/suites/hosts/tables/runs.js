@@ -29,7 +29,10 @@ async function runOnce(world, model, { settings, files = {}, servers, repository
   const [{ model: asked, texts, tools, body }] = turns;
   // The scratch folder's random name would differ from run to run.
   const scratchName = world.root.split('/').at(-1);
-  return JSON.stringify({ model: asked, texts, tools, body, stdout }).replaceAll(scratchName, 'user').replace(SESSION_ID, 'session').replace(TIME, '2027-01-01T00:00:00.000');
+  return JSON.stringify({ model: asked, texts, tools, body, stdout })
+    .replaceAll(scratchName, 'user')
+    .replace(SESSION_ID, 'session')
+    .replace(TIME, '2027-01-01T00:00:00.000');
 }
 
 /** The first request of a host that is set up in all of these ways at once. */
