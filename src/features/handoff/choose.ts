@@ -2,7 +2,7 @@
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
 import { byStartOfId, type Found, inProject, openFinder } from './conversations.ts';
-import { type History, readFound } from './history.ts';
+import { type History, holdsWork, readFound, withWork } from './history.ts';
 import { tagOf } from './marker.ts';
 
 export interface Choice {
@@ -36,7 +36,7 @@ export async function chooseHistory({ env, folder, host, session, tag, anyProjec
     const named =
       byStartOfId(await own((conversation) => conversation.session.startsWith(session)), session) ??
       (anyProject ? byStartOfId(all, session) : undefined);
-    if (named) return readFound(named, finder, env);
+    if (named) return withWork(await readFound(named, finder, env));
     const whose = anyProject ? 'no conversation' : `no conversation of the project in ${folder}`;
     throw new TareError(
       'usage',
@@ -52,7 +52,7 @@ export async function chooseHistory({ env, folder, host, session, tag, anyProjec
     folder,
   )) {
     const history = await readFound(conversation, finder, env);
-    if (history.messages.some(({ kind }) => kind !== 'note')) return history;
+    if (holdsWork(history)) return history;
   }
   throw new TareError('usage', `no host has stored a conversation of the project in ${folder}.`);
 }

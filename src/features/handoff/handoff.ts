@@ -84,7 +84,8 @@ function write(
   options: HandoffOptions,
 ): string {
   const { limit = HANDOFF_LIMIT, running } = options;
-  const head = [markerLine(history), opening, howToRecall(history, options)];
+  const gaps = history.skipped > 0 ? ` Lines of the transcript that could not be read: ${history.skipped}.` : '';
+  const head = [markerLine(history), opening + gaps, howToRecall(history, options)];
   const tail = running ? ['', RUNNING_HEADING, running] : [];
   const room = limit - sizeOf([...head, END_LINE]) - Math.min(sizeOf(tail), limit / 2);
   if (!(limit >= SMALLEST_LIMIT))

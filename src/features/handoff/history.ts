@@ -22,6 +22,8 @@ export interface History extends Required<Origin> {
   project?: string;
   /** The oldest first. Their text is as it was written, so pass what is shown through `mask`. */
   messages: Message[];
+  /** Lines of its transcripts that could not be read. */
+  skipped: number;
   mask(text: string): string;
 }
 
@@ -55,10 +57,13 @@ export async function historyOf(
   async function takeHandoffs(entry: Entry & { text: string }, pointer: string): Promise<void> {
     const { handoffs, rest, running } = splitHandoffs(entry.text);
     if (handoffs.length === 0) return void messages.push({ ...entry, pointer });
+    // Some hosts store what a hook adds to a prompt after that prompt, which is still the later of the two.
+    const prompt = entry.kind === 'note' && messages.at(-1)?.kind === 'person' ? messages.splice(-1) : [];
     for (const handoff of handoffs) {
       const isJoined = !entry.undone && (await take(handoff.origin));
       messages.push({ kind: 'handoff', text: handoff.text, isJoined, pointer, undone: entry.undone });
     }
+    messages.push(...prompt);
     const typed = entry.kind === 'person' ? rest.replace(EMPTY_PASTE, '').trim() : '';
     const last = messages.findLast((message) => message.kind === 'person');
     const words = [typed, running === last?.text ? '' : running].filter(Boolean).join('\n');
@@ -81,9 +86,10 @@ export async function historyOf(
   }
 
   await take({ host, session });
+  const skipped = [...opened.values()].reduce((sum, one) => sum + (one.text?.skipped ?? 0), 0);
   const secrets = secretsInVariables(env);
   const mask = (shown: string) => maskText(shown, secrets);
-  return { host, session, length: text.entries.length, project: text.project, messages, mask };
+  return { host, session, length: text.entries.length, project: text.project, messages, skipped, mask };
 }
 
 /** Reads a stored conversation, and the earlier ones of the same project. `folder` is where its transcript lies. */
@@ -106,6 +112,18 @@ export async function readFound(found: Found, finder: Finder, env: Env, folder?:
   });
 }
 
+export const holdsWork = ({ messages }: History): boolean => messages.some(({ kind }) => kind !== 'note');
+
+/** An empty hand-off would pass for a whole one, as after a change in a host's format. */
+export function withWork(history: History): History {
+  if (holdsWork(history)) return history;
+  const lines = history.skipped > 0 ? ` Lines that are no JSON object: ${history.skipped}.` : '';
+  throw new TareError(
+    'bad-input',
+    `the transcript of conversation ${history.session} holds no message that tare can read.${lines}`,
+  );
+}
+
 export interface ConversationName {
   host: string;
   session: string;
@@ -113,11 +131,11 @@ export interface ConversationName {
   transcript?: string;
 }
 
-/** Reads the conversation that a hook or a plugin names. Throws `bad-input` where it is not there. */
+/** Reads the conversation that a hook or a plugin names. Throws `bad-input` where it is not there, or empty. */
 export async function readHistory({ host, session, transcript }: ConversationName, env: Env): Promise<History> {
   const finder = openFinder(env);
   const inFile = transcript ? await finder.inFile(host, transcript) : undefined;
   const found = inFile ?? (await finder.list(host)).find((conversation) => conversation.session === session);
   if (!found) throw new TareError('bad-input', `${host} has stored no conversation ${session}.`);
-  return readFound({ ...found, session }, finder, env, transcript && dirname(transcript));
+  return withWork(await readFound({ ...found, session }, finder, env, transcript && dirname(transcript)));
 }

@@ -5,6 +5,7 @@ import {
   type ConversationReader,
   type ConversationText,
   type Entry,
+  eachRecord,
   endJob,
   firstInHead,
   type Jobs,
@@ -26,7 +27,6 @@ import {
   wordOf,
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
-import { newSource, visitLines } from '../transcripts/records.ts';
 import { answersIn, entriesOfText, refusalIn, tagged } from './transcript-words.ts';
 import { claudeCodeTranscripts } from './transcripts.ts';
 
@@ -184,11 +184,8 @@ const inFile = (file: TranscriptFile): StoredConversation => ({
       promptAfter: new Map(),
       queue: [],
     };
-    visitLines(file.path, newSource(file.path), (record) => {
-      readLine(text, record);
-      return 'read';
-    });
-    return { project: text.project, entries: text.entries };
+    const skipped = eachRecord(file.path, (record) => readLine(text, record));
+    return { project: text.project, entries: text.entries, skipped };
   },
 });
 

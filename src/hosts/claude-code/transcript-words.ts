@@ -81,7 +81,7 @@ export function refusalIn({ tool, result = '' }: Call, record: JsonObject): Word
 /** The person's answers to the agent's questions, with the notes that they added. */
 export function answersIn(result: string, { answers, annotations }: JsonObject): Words[] {
   const inProse = () =>
-    Array.from(result.matchAll(/"([^"]+)"="(.*?)"(?=, "|\. )/gs), ([, asked, said]) => [asked, said]);
+    Array.from(result.slice(0, 20_000).matchAll(/"([^"]+)"="(.*?)"(?=, "|\. )/gs), ([, asked, said]) => [asked, said]);
   return (answers ? Object.entries(objectOf(answers)) : inProse()).flatMap(([asked = '', said]) => {
     const notes = stringOf(objectOf(objectOf(annotations)[asked]).notes);
     return answerTo(asked, [said, notes].filter(Boolean).join('\n'));

@@ -5,6 +5,7 @@ import {
   type Call,
   type ConversationReader,
   type ConversationText,
+  eachRecord,
   endJob,
   firstInHead,
   type Jobs,
@@ -18,7 +19,7 @@ import {
 } from '../transcripts/conversation.ts';
 import { amountOf, objectOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
-import { newSource, parseRecord, visitLines } from '../transcripts/records.ts';
+import { parseRecord } from '../transcripts/records.ts';
 import { argumentsOf, hasFailed, mcpEnd, nameOf, outputTexts, statusIn } from './transcript-calls.ts';
 import { answersTo, entriesOfDeveloper, entriesOfUser } from './transcript-words.ts';
 import { codexTranscripts } from './transcripts.ts';
@@ -185,9 +186,9 @@ function readBase(text: Text, path: string, { thread_id: id, end_ordinal_exclusi
 function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, keepsRest = false): void {
   let cutAt: number | undefined;
   text.paths.add(path);
-  visitLines(path, newSource(path), ({ type, timestamp, ordinal, payload: written }) => {
+  const skipped = eachRecord(path, ({ type, timestamp, ordinal, payload: written }) => {
     if (amountOf(ordinal) >= end) cutAt ??= text.entries.length;
-    if (cutAt !== undefined && !keepsRest) return 'ignored';
+    if (cutAt !== undefined && !keepsRest) return;
     const payload = objectOf(written);
     text.at = timeOf(timestamp) ?? text.at;
     if (type === 'response_item') readItem(text, payload);
@@ -196,8 +197,8 @@ function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, k
     else if (type === 'session_meta' || type === 'turn_context') text.folder = stringOf(payload.cwd) ?? text.folder;
     text.project ??= text.folder;
     if (type === 'session_meta') readBase(text, path, objectOf(payload.history_base));
-    return 'read';
   });
+  text.skipped = (text.skipped ?? 0) + skipped;
   if (cutAt !== undefined) undoFrom(text.entries, cutAt);
 }
 
@@ -219,7 +220,7 @@ const inFile = (file: TranscriptFile): StoredConversation => ({
       paths: new Set(),
     };
     readRollout(text, file.path);
-    return { project: text.project, entries: text.entries };
+    return { project: text.project, entries: text.entries, skipped: text.skipped };
   },
 });
 

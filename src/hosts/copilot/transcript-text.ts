@@ -5,6 +5,7 @@ import {
   type Call,
   type ConversationReader,
   type Entry,
+  eachRecord,
   endJob,
   firstInHead,
   type Jobs,
@@ -16,7 +17,6 @@ import {
 } from '../transcripts/conversation.ts';
 import { amountOf, objectOf, objectsOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
-import { newSource, visitLines } from '../transcripts/records.ts';
 import { sessionsFolder } from './folders.ts';
 import { nameOf } from './transcripts.ts';
 
@@ -107,12 +107,11 @@ function inFile(file: TranscriptFile): StoredConversation {
     async read() {
       const text: Text = { at: file.modifiedAt, calls: new Map(), jobs: new Map() };
       const entries: Entry[] = [];
-      visitLines(file.path, newSource(file.path), ({ type, data, timestamp, agentId }) => {
+      const skipped = eachRecord(file.path, ({ type, data, timestamp, agentId }) => {
         text.at = timeOf(timestamp) ?? text.at;
         if (!agentId) entries.push(...readEvent(text, type, objectOf(data)));
-        return 'read';
       });
-      return { entries, project: project() };
+      return { entries, skipped, project: project() };
     },
   };
 }

@@ -2,34 +2,36 @@ import { basename, dirname } from 'node:path';
 import { messageReader } from '../transcripts/api-messages.ts';
 import {
   type ConversationReader,
+  type ConversationText,
   type Entry,
+  eachRecord,
   firstInHead,
   note,
   type StoredConversation,
 } from '../transcripts/conversation.ts';
 import { amountOf, objectOf, stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
 import type { TranscriptFile } from '../transcripts/files.ts';
-import { newSource, visitLines } from '../transcripts/records.ts';
 import { dshTranscripts, sessionFiles } from './transcripts.ts';
 
 /** A command that failed is no error of its tool, and says so in its last line. */
 const EXIT_LINE = /\n?\[exit code: [1-9]\d*\]$/;
 
-function readEntries(path: string): Entry[] {
+function readText(path: string): ConversationText {
   const readMessage = messageReader();
   const entries: Entry[] = [];
-  visitLines(path, newSource(path), ({ type, data: given }) => {
+  const skipped = eachRecord(path, ({ type, data: given }) => {
     const data = objectOf(given);
     const source = wordOf(objectOf(data.source).kind);
     if (type === 'assistant/message' || type === 'tool/result') entries.push(...readMessage(objectOf(data.message)));
     else if (type === 'user/message' && source === 'user') entries.push(...readMessage(data));
     else if (type === 'user/message') entries.push(note('other', textsOf(data.content).join('\n')));
-    return 'read';
   });
-  return entries.map((entry) => {
-    if (entry.kind !== 'call' || !EXIT_LINE.test(entry.result ?? '')) return entry;
-    return { ...entry, outcome: 'error', output: entry.result?.replace(EXIT_LINE, '') };
-  });
+  for (const entry of entries) {
+    if (entry.kind !== 'call' || !EXIT_LINE.test(entry.result ?? '')) continue;
+    entry.outcome = 'error';
+    entry.output = entry.result?.replace(EXIT_LINE, '');
+  }
+  return { entries, skipped };
 }
 
 function inFile(file: TranscriptFile): StoredConversation {
@@ -39,7 +41,7 @@ function inFile(file: TranscriptFile): StoredConversation {
     modifiedAt: file.modifiedAt,
     project: () => stringOf(header().cwd),
     isSubagent: () => amountOf(header().delegationDepth) > 0,
-    read: async () => ({ entries: readEntries(file.path), project: stringOf(header().cwd) }),
+    read: async () => ({ ...readText(file.path), project: stringOf(header().cwd) }),
   };
 }
 

@@ -4,7 +4,9 @@ import {
   answerTo,
   type Call,
   type ConversationReader,
+  type ConversationText,
   type Entry,
+  eachRecord,
   type StoredConversation,
   setResult,
   toolLabel,
@@ -13,7 +15,7 @@ import {
 import { objectOf, objectsOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { fileHead } from '../transcripts/lines.ts';
-import { newSource, parseRecord, visitDocument, visitLines } from '../transcripts/records.ts';
+import { parseRecord } from '../transcripts/records.ts';
 import { geminiTranscripts, NOT_A_PROMPT, nameOf, projectOf, resultTexts } from './transcripts.ts';
 
 const HOSTS_OWN = /^\s*(?:System: |Please continue\.$|\[System)/;
@@ -68,7 +70,7 @@ function entriesOf(message: JsonObject): Entry[] {
   return text.trim() ? [{ kind: 'answer', text }, ...calls] : calls;
 }
 
-function readEntries(path: string): Entry[] {
+function readText(path: string): ConversationText {
   const messages = new Map<string, Entry[]>();
   const prompts = new Set<string>();
   let compressedAt = 0;
@@ -85,22 +87,21 @@ function readEntries(path: string): Entry[] {
     // A message is written again as it grows.
     if (entries.length >= (messages.get(id)?.length ?? 0)) messages.set(id, entries);
   }
-  (path.endsWith('.jsonl') ? visitLines : visitDocument)(path, newSource(path), (record) => {
+  const skipped = eachRecord(path, (record) => {
     const listed = objectsOf(record.messages ?? objectOf(record.$set).messages);
     for (const message of listed) if (!messages.has(wordOf(message.id))) keep(message);
     keep(record);
     const rewound = [...(record.$rewindTo ? messages.keys() : [])].indexOf(wordOf(record.$rewindTo));
     if (rewound !== -1) undoFrom([...messages.values()].slice(rewound).flat(), 0);
-    return 'read';
   });
-  return [...messages.values()].flat();
+  return { entries: [...messages.values()].flat(), skipped };
 }
 
 const inFile = ({ path, modifiedAt }: TranscriptFile): StoredConversation => ({
   session: /"sessionId":\s*"([^"]+)"/.exec(fileHead(path, 1024))?.[1] ?? basename(path).replace(/\.jsonl?$/, ''),
   modifiedAt,
   project: () => projectOf(path),
-  read: async () => ({ project: projectOf(path), entries: readEntries(path) }),
+  read: async () => ({ project: projectOf(path), ...readText(path) }),
 });
 
 export const conversations: ConversationReader = {

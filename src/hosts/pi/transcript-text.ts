@@ -3,14 +3,15 @@ import type { JsonObject } from '../../core/json.ts';
 import { messageReader } from '../transcripts/api-messages.ts';
 import {
   type ConversationReader,
+  type ConversationText,
   type Entry,
+  eachRecord,
   firstInHead,
   note,
   type StoredConversation,
 } from '../transcripts/conversation.ts';
 import { objectOf, stringOf, textsOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
-import { newSource, visitLines } from '../transcripts/records.ts';
 import { sessionFolders } from './transcripts.ts';
 
 /** `/skill:NAME` is stored as the skill's text, with what else was typed after it. */
@@ -23,7 +24,7 @@ function withSkillApart(entry: Entry): Entry[] {
   return [{ ...entry, text: `/skill:${name} ${entry.text.slice(body.length)}`.trim() }, note('skill', body, name)];
 }
 
-function readEntries(path: string): Entry[] {
+function readText(path: string): ConversationText {
   const readMessage = messageReader();
   const nodes = new Map<string, { parent?: string; entries: Entry[] }>();
   function entriesOf({ type, message, content, summary }: JsonObject): Entry[] {
@@ -34,11 +35,10 @@ function readEntries(path: string): Entry[] {
     return type === 'message' ? readMessage(objectOf(message)).flatMap(withSkillApart) : [];
   }
   let last: string | undefined;
-  visitLines(path, newSource(path), (record) => {
+  const skipped = eachRecord(path, (record) => {
     const parent = record.parentId === undefined ? last : stringOf(record.parentId);
     last = stringOf(record.id) ?? `${nodes.size}`;
     nodes.set(last, { parent, entries: entriesOf(record) });
-    return 'read';
   });
   // Records form a tree. The conversation is the way from the last one to the root, unless a torn line breaks it.
   const onTheWay = new Set<string>();
@@ -48,12 +48,13 @@ function readEntries(path: string): Entry[] {
     const parent = nodes.get(id)?.parent;
     id = parent === undefined || nodes.has(parent) ? parent : ids[ids.indexOf(id) - 1];
   }
-  return [...nodes].flatMap(([id, { entries }]) =>
+  const all = [...nodes].flatMap(([id, { entries }]) =>
     entries.map((entry) => {
       const output = entry.kind === 'call' ? { output: entry.result?.replace(EXIT_LINE, '') } : {};
       return { ...entry, ...output, undone: !onTheWay.has(id) };
     }),
   );
+  return { entries: all, skipped };
 }
 
 function inFile(file: TranscriptFile): StoredConversation {
@@ -63,7 +64,7 @@ function inFile(file: TranscriptFile): StoredConversation {
     session: basename(file.path, '.jsonl').replace(/^[\dTZ-]+_/, ''),
     modifiedAt: file.modifiedAt,
     project,
-    read: async () => ({ entries: readEntries(file.path), project: project() }),
+    read: async () => ({ ...readText(file.path), project: project() }),
   };
 }
 

@@ -9,7 +9,7 @@ import { HOST_SERVER, type ToolName } from './events.ts';
 import { REFUSED, wordOf } from './fields.ts';
 import type { TranscriptFile } from './files.ts';
 import { eachLine } from './lines.ts';
-import { parseRecord } from './records.ts';
+import { newSource, parseRecord, visitDocument, visitLines } from './records.ts';
 
 /** What the person typed or chose. A reader never puts a tool's or the host's text here. */
 export interface Words {
@@ -65,6 +65,8 @@ export interface ConversationText {
   project?: string;
   /** An entry keeps its place as the transcript grows, since pointers count entries. */
   entries: Entry[];
+  /** Lines that were torn or too long to read. */
+  skipped?: number;
 }
 
 /** A conversation that a host has stored. */
@@ -121,6 +123,16 @@ export const answerTo = (question: unknown, text: string): Words[] =>
 
 export function undoFrom(entries: readonly Entry[], start: number): void {
   for (const entry of entries.slice(start)) entry.undone = true;
+}
+
+/** Visits each record of a file of JSON Lines, or the one of a `.json`, and gives the number that it could not read. */
+export function eachRecord(path: string, visit: (record: JsonObject) => void): number {
+  const source = newSource(path);
+  (path.endsWith('.json') ? visitDocument : visitLines)(path, source, (record) => {
+    visit(record);
+    return 'read';
+  });
+  return source.skipped;
 }
 
 const HEAD_LINES = 100;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CONVERSATION_HOSTS } from '../../../src/features/handoff/conversations.ts';
 import { hostsWith } from '../../../src/hosts/registry.ts';
@@ -115,6 +115,17 @@ test('a wrong id, host, pointer or limit says what is wrong', async () => {
   expect(empty).toMatchObject({ code: 2, stderr: expect.stringContaining('no host has stored a conversation') });
   for (const [args, says] of cases)
     expect(await world.tare(args), args.join(' ')).toMatchObject({ code: 2, stderr: expect.stringContaining(says) });
+});
+
+test('an unreadable transcript is refused, and a torn line is owned up to', async () => {
+  const world = scratch();
+  world.write('~/.claude/projects/p/changed.jsonl', '[{"type": "user"}]');
+  appendFileSync(claude(world, 'torn', ['One.']), '{"type": "user", "mess');
+  expect(await world.tare(['handoff', 'changed'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no message that tare can read'),
+  });
+  expect(await handoffIn(world, 'torn')).toContain('could not be read: 1.');
 });
 
 test('every host whose transcripts are read gives their text too', () => {

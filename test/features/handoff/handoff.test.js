@@ -134,6 +134,13 @@ test.for(
   expect(recall(await historyIn(world, 's11'), { query: 'crate' })).toMatch(/^1 of \d+ messages[\s\S]*crate 4471/);
 });
 
+test('a hand-off that is stored after its prompt comes before it', async () => {
+  const world = scratch();
+  claude(world, 'a', ['one', { say: 'Done.' }]);
+  claude(world, 'b', ['two', fromHook(await handoffIn(world, 'a'), 'UserPromptSubmit')]);
+  expect(wordsIn(await handoffIn(world, 'b'))).toEqual(['one', 'two']);
+});
+
 test('a marker in a result, a report or a mention is not followed', async () => {
   const world = scratch();
   claude(world, 'a', ['Another matter.']);
@@ -155,7 +162,7 @@ test('an earlier conversation counts up to its hand-off, once, even where two na
   const world = scratch();
   claude(world, 'a', ['one']);
   claude(world, 'b', [`${await handoffIn(world, 'a')}\ntwo`]);
-  claude(world, 'a', ['one', 'three', fromHook(await handoffIn(world, 'b')), 'four']);
+  claude(world, 'a', ['one', 'three', { say: 'Done.' }, fromHook(await handoffIn(world, 'b')), 'four']);
   expect(wordsIn(await handoffIn(world, 'b'))).toEqual(['one', 'two']);
   expect(wordsIn(await handoffIn(world, 'a'))).toEqual(['one', 'three', 'two', 'four']);
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { openFinder } from '../../../src/features/handoff/conversations.ts';
 import { handoffText, wordsText } from '../../../src/features/handoff/handoff.ts';
 import { historyOf, readHistory } from '../../../src/features/handoff/history.ts';
 import { splitHandoffs } from '../../../src/features/handoff/marker.ts';
@@ -88,9 +89,10 @@ test('a pointer means the same message however far the transcript has grown, and
     fc.record({ say: word }),
     fc.record({ call: fc.constantFrom('Bash', 'ExitPlanMode'), args: fc.record({ plan: word }), result: word }),
   );
+  const start = Buffer.from(jsonLines([{ type: 'user', message: { content: 'Begin.' } }]));
   const read = async (content) => {
     const { messages } = await readHistory(
-      { host: 'claude-code', session: 's', transcript: world.write('s.jsonl', content) },
+      { host: 'claude-code', session: 's', transcript: world.write('s.jsonl', Buffer.concat([start, content])) },
       world.env,
     );
     return messages.map(({ pointer, kind, text: said, args }) => [pointer, kind, said ?? args]);
@@ -142,7 +144,8 @@ test.for(['claude-code', 'codex', 'gemini-cli', 'pi', 'copilot', 'dsh'])(
     await fc.assert(
       fc.asyncProperty(fc.array(fc.tuple(record, kinds), { minLength: 20 }), async (lines) => {
         const transcript = world.write('chats/s.jsonl', jsonLines(lines.map(([line, type]) => ({ ...line, type }))));
-        const history = await readHistory({ host, session: 's', transcript }, world.env);
+        const stored = await openFinder(world.env).inFile(host, transcript);
+        const history = await historyOf({ host, session: 's' }, await stored.read(), {});
         expect(handoffText(history) + recall(history, { query: 'text' })).toContain('[end of tare hand-off]');
       }),
       { ...SEEDED, numRuns: 15 },
