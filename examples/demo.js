@@ -96,7 +96,7 @@ function showOffer() {
 
 try {
   for (const folder of [cwd, join(transcriptOf(1), '..')]) mkdirSync(folder, { recursive: true });
-  for (let day = 1; day <= DAYS; day++) writeDay(day);
+  for (let day = DAYS; day >= 1; day--) writeDay(day);
   console.log(
     'Claude Code as it comes, in a scratch home folder, with a generated month of use. Savings are simulated.',
   );
