@@ -6,7 +6,7 @@ import * as sessions from '../../runtime/hooks/sessions.ts';
 import { hasWorkInFlight, runningPrompt } from './activity.ts';
 import { HANDOFF_LIMIT, handoffText, SMALLEST_LIMIT, wordsText } from './handoff.ts';
 import { type History, readHistory } from './history.ts';
-import type { FreshStartContext } from './offer.ts';
+import type { FreshStartContext } from './offer-settings.ts';
 import { logOffer, takeOffer, type WaitingOffer } from './offer-state.ts';
 
 const REPLACED_SUMMARY = 'replaced-summary.json';

@@ -1,33 +1,12 @@
 // The fresh start in a running conversation: the offer, the hand-off after it, and the person's words after a compaction.
 // It runs for each prompt, so what reads a whole conversation is loaded only when it is needed.
-import type { Env } from '../../core/locations.ts';
-import type { FreshEvent, FreshStartHost } from '../../hosts/hooks/fresh-start.ts';
-import type { Fits, FreshStartSettings, HookAnswer } from '../../runtime/hooks/events.ts';
+import type { FreshEvent } from '../../hosts/hooks/fresh-start.ts';
+import type { FreshStartSettings, HookAnswer } from '../../runtime/hooks/events.ts';
 import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
 import { readFact, sessionFolder, sweepSessions, takeFact, writeFact } from '../../runtime/hooks/sessions.ts';
-import type { Rates } from '../../tokens/prices/rates.ts';
 import { cacheLifeOf, deservesOffer } from './offer-rule.ts';
+import type { FreshStartContext } from './offer-settings.ts';
 import { keepOffer, logOffer, offerOf, takeOffer, type WaitingOffer, waitingOffers } from './offer-state.ts';
-
-export interface FreshStartContext {
-  host: string;
-  traits: FreshStartHost;
-  env: Env;
-  /** Absent where only the person's words are given back. */
-  settings?: FreshStartSettings;
-  /** Names this hook entry. */
-  entry: string;
-  /** Set for an entry that does nothing else. The other kind also holds rules and flows. */
-  isDedicated: boolean;
-  /** How the model runs tare in its shell. */
-  command: string;
-  fits: Fits;
-  /** Whether the person chose `auto`, as against a config that came with a clone. */
-  isAuto(): Promise<boolean>;
-  ratesOf(model: string, promptTokens: number): Promise<Rates | undefined>;
-  /** The skeleton and step of the flows that a conversation is in. */
-  flowText(session: string): Promise<string | undefined>;
-}
 
 type PromptEvent = Extract<FreshEvent, { kind: 'prompt' }>;
 

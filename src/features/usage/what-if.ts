@@ -42,15 +42,10 @@ export interface OtherPrice {
 
 export type NamedPolicy = Pick<WhatIf, 'id' | 'what'> & { policy: Policy };
 
-/** The thresholds that are tried on a history, from the most offers to the fewest. */
-const FRESH_START_LADDER: readonly Thresholds[] = [
-  { coldAbove: 60_000, above: 100_000 },
-  { coldAbove: 80_000, above: 120_000 },
-  { coldAbove: 100_000, above: 140_000 },
-  { coldAbove: 120_000, above: 160_000 },
-  { coldAbove: 120_000, above: 200_000 },
-  { coldAbove: 200_000, above: 300_000 },
-];
+/** The thresholds that are tried on a history, from the most offers to the fewest. A cold cache's is two thirds of a warm one's. */
+const FRESH_START_LADDER = [80, 90, 100, 110, 120, 130, 140, 150, 160, 180, 200, 250, 300].map(
+  (above): Thresholds => ({ coldAbove: Math.round(above / 15) * 10_000, above: above * 1000 }),
+);
 /** A person is interrupted at no more than this share of their prompts. */
 const MOST_OFFERS = 0.1;
 
@@ -213,12 +208,19 @@ export function onCheaperModels(threads: readonly RecordedThread[], prices: Pric
     .sort((a, b) => b.saves - a.saves);
 }
 
-/** The thresholds that save most without interrupting too often. Where all do, those that do so least. */
+/** The lowest thresholds that do not interrupt too often, or higher ones for as long as they save no less. */
 export function bestFreshStart(threads: readonly RecordedThread[]): Thresholds | undefined {
   const most = mostOffers(threads);
-  const tried = FRESH_START_LADDER.map((freshStart) => ({ freshStart, ...simulateToday(threads, { freshStart }) }));
-  const excess = ({ offers }: ReplayOutcome) => Math.max(0, offers - most);
-  return tried.sort((a, b) => excess(a) - excess(b) || sizeOf(b.saved) - sizeOf(a.saved))[0]?.freshStart;
+  const outcomeAt = (rung: number) => simulateToday(threads, { freshStart: FRESH_START_LADDER[rung] });
+  const top = FRESH_START_LADDER.length - 1;
+  let rung = 0;
+  for (let bearable = top; rung < bearable; ) {
+    const middle = (rung + bearable) >> 1;
+    if (outcomeAt(middle).offers <= most) bearable = middle;
+    else rung = middle + 1;
+  }
+  while (rung < top && sizeOf(outcomeAt(rung + 1).saved) >= sizeOf(outcomeAt(rung).saved)) rung++;
+  return FRESH_START_LADDER[rung];
 }
 
 const sizeOf = ({ cost, weighted }: Money) => cost || weighted;
