@@ -15,6 +15,8 @@ export interface Finding {
 export interface HostFinding extends Finding {
   host?: string;
   server?: string;
+  /** The id of the change that `tare tune` makes for it. */
+  change?: string;
   /** What the fix would save: US dollars a month, and the share of the host's whole bill. */
   dollars?: number;
   share?: number;

@@ -87,7 +87,7 @@ describe('advice', () => {
       line: 3,
       saves: off.hosts[0].everyTurn - on.hosts[0].everyTurn,
     });
-    expect(findingOf(off, 'defer-tools')).toBeUndefined();
+    expect(off.findings.filter(({ change }) => change === 'gateway')).toEqual([]);
   });
 
   test('a small set-up needs nothing', async () => {

@@ -52,28 +52,25 @@ export async function adviseHost(
   }
 }
 
-function asFinding({
-  id,
-  kind,
-  chosen,
-  rule,
-  message,
-  evidence,
-  saves,
-  dollars,
-  share,
-  server,
-  path,
-  line,
-}: TuneChange): BillFinding {
+/** From this share of the bill on, a trade-off is advice. Below it, doing without a feature of the host is a matter of taste. */
+const LEAST_TRADEOFF_SHARE = 0.01;
+
+function isAdvice({ chosen, saves, share = 0, insteadOf, path, server }: TuneChange): boolean {
+  const isAboutOwnFiles = path !== undefined || server !== undefined;
+  return !insteadOf && (saves > 0 || share > 0) && (chosen || isAboutOwnFiles || share >= LEAST_TRADEOFF_SHARE);
+}
+
+function asFinding(change: TuneChange): BillFinding {
+  const { id, kind, chosen, message, evidence, saves, dollars, share, server, path, line } = change;
   return {
-    rule,
+    rule: id === 'tool-search' ? 'tool-search-off' : 'tune-change',
+    change: id,
     severity: kind === 'safe' ? 'warn' : 'info',
     server,
     path,
     line,
     message: evidence ? `${message}: ${evidence}.` : `${message}.`,
-    fix: !chosen ? `Run \`tare tune --apply ${shellWord(id)}\`.` : 'Run `tare tune`.',
+    fix: chosen ? 'Run `tare tune`.' : `Run \`tare tune --apply ${shellWord(id)}\`.`,
     saves,
     dollars,
     share,
@@ -95,13 +92,7 @@ export async function advisedBill(options: AdvisedOptions): Promise<AdvisedBill>
     const own = await adviseHost(host, surveyed, counters, options);
     advice.set(id, own);
     const hostBill = bill.hosts.find((each) => each.id === id);
-    // Whether to do without a feature of the host is a matter of taste, until history shows that it goes unused.
-    const changes = own.plan?.changes
-      .filter(
-        ({ saves, share = 0, kind, rule }) =>
-          (saves > 0 || share > 0) && !(kind === 'tradeoff' && rule === 'own-feature'),
-      )
-      .map(asFinding);
+    const changes = own.plan?.changes.filter(isAdvice).map(asFinding);
     const notes = own.plan?.notes.filter(({ rule }) => rule === 'other-version' && !options.probe) ?? [];
     const found = [...(changes ?? (hostBill ? savedToolsAdvice(hostBill, host) : [])), ...notes];
     planned.push(...found.map((finding) => ({ ...finding, host: id })));

@@ -23,7 +23,9 @@ function answerLines({ name }: HostBill, plan: AdvisedPlan, view: TerminalView):
 }
 
 function changeLines(plan: AdvisedPlan, view: TerminalView): string[] {
-  const best = plan.changes.filter(({ saves, share = 0 }) => saves > 0 || share > 0).slice(0, CHANGES_SHOWN);
+  const best = plan.changes
+    .filter(({ saves, share = 0, insteadOf }) => !insteadOf && (saves > 0 || share > 0))
+    .slice(0, CHANGES_SHOWN);
   if (best.length === 0) return ['No change would save enough.'];
   const { figures, legend } = figuresOf(best);
   const lines = best.flatMap(({ message, kind }, i) =>

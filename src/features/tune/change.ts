@@ -36,8 +36,6 @@ export type ChangeKind = 'safe' | 'unused' | 'tradeoff';
 interface Described extends Place {
   id: string;
   kind: ChangeKind;
-  /** The rule of the audit's finding that gives the same advice. */
-  rule: string;
   message: string;
   evidence?: string;
   givesUp?: string;
@@ -94,6 +92,8 @@ export interface Price {
 export interface TuneChange extends Described, Price {
   /** Tokens of o200k_base a turn, after the chosen changes before it. */
   saves: number;
+  /** The id of the chosen change whose place it would take. Its figures are then in place of that one's. */
+  insteadOf?: string;
   /** Set where it counts in no total, with what it would save if the work still gets done. */
   apart?: Price & { saves?: number };
   /** `measured` on the user's own host, `estimated` from the pinned one, or `simulated` on the user's history. */

@@ -26,6 +26,7 @@ export interface Offers {
   changes: readonly Change[];
   /** The ids of the changes that the person took back. */
   takenBack: readonly string[];
+  active: readonly { id: string }[];
   pricing: Pricing;
   size: HistorySize;
   counter: Counter;
@@ -157,7 +158,7 @@ export async function choosePlan(
   }
 
   function lineOf(change: Change, edits: readonly FileEdits[], saves: number, isMeasured: boolean): PlanLine {
-    const { id, kind, rule, path, line, message, givesUp, server, scope, policy } = change;
+    const { id, kind, path, line, message, givesUp, server, scope, policy } = change;
     const apart = apartOf(change);
     const isPriced = policy !== undefined || saves !== 0;
     const evidence = [
@@ -168,8 +169,9 @@ export async function choosePlan(
       .filter(Boolean)
       .join('; ');
     const shown: TuneChange = {
-      ...{ id, kind, rule, path, line, message, evidence: evidence || undefined, givesUp, server, scope, saves },
+      ...{ id, kind, path, line, message, evidence: evidence || undefined, givesUp, server, scope, saves },
       ...(isPriced && pricing.priceOf(gainOf(change, saves))),
+      insteadOf: chosen.find((other) => setOf(other.change) === setOf(change))?.change.id,
       apart,
       basis: policy || change.apart?.price ? 'simulated' : isMeasured ? 'measured' : 'estimated',
       chosen: false,
@@ -253,7 +255,9 @@ export async function choosePlan(
   }
   for (const change of changes.filter((each) => wishFor(each) === WISH.byId)) {
     const other = taken.get(setOf(change))?.id;
-    const message = `Left out: ${change.id}, ${other ? `since ${other} saves as much or more` : 'which would save nothing here'}.`;
+    const why = other ? `since ${other} saves as much or more` : 'which would save nothing here';
+    const isActive = offers.active.some(({ id }) => id === change.id);
+    const message = isActive ? `${change.id} is in force already.` : `Left out: ${change.id}, ${why}.`;
     if (other !== change.id) findings.push({ rule: 'change-does-not-pay', severity: 'info', message });
   }
   lines.sort((a, b) => (b.shown.share ?? 0) - (a.shown.share ?? 0) || b.saves - a.saves);

@@ -15,8 +15,13 @@ const ACTIVE_NAMED = 8;
 export const figuresOf = (changes: readonly TuneChange[]) =>
   savingColumns(changes.map((change) => change.apart ?? change));
 
-export const reasonsOf = ({ kind, evidence, givesUp }: TuneChange): string =>
-  [`${KINDS[kind]}${evidence ? `: ${evidence}` : ''}.`, givesUp && `Gives up ${givesUp}.`].filter(Boolean).join(' ');
+export const reasonsOf = ({ kind, evidence, givesUp, insteadOf }: TuneChange): string =>
+  [
+    `${KINDS[kind]}${insteadOf ? `, in place of ${insteadOf}` : ''}${evidence ? `: ${evidence}` : ''}.`,
+    givesUp && `Gives up ${givesUp}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 
 /** A simulation takes the model to act the same and the person to take each offer, so it is an upper bound. */
 export function savingText(plan: PlanSummary): string {

@@ -95,7 +95,7 @@ describe('the price', () => {
   test('no ability is given up for a few tokens', async () => {
     const world = claudeUser();
     writeHistory(world, 'claude-code', [{ tool: 'Bash' }]);
-    const features = (await world.plan()).changes.filter(({ rule }) => rule === 'own-feature');
+    const features = (await world.plan()).changes.filter(({ id }) => /^tools?:/.test(id));
     expect([features.length > 0, features.filter(({ saves }) => saves < 50)]).toEqual([true, []]);
   });
 

@@ -108,10 +108,15 @@ describe('the plan', () => {
   test("the audit's advice is the plan's", async () => {
     const world = claudeUser();
     writeHistory(world, 'claude-code', BASH);
-    const figures = (rows) => rows.flatMap(({ saves }) => saves || []).sort();
-    expect(figures((await world.audit({ hosts: ['claude-code'] })).findings)).toEqual(
-      figures((await world.plan()).changes.filter(({ kind }) => kind !== 'tradeoff')),
-    );
+    const { findings } = await world.audit({ hosts: ['claude-code'] });
+    const { changes } = await world.plan();
+    const advised = findings
+      .filter(({ change }) => change)
+      .map(({ change, saves, dollars }) => [change, saves, dollars]);
+    const rowsOf = (some) => some.map(({ id, saves, dollars }) => [id, saves, dollars]);
+    expect(rowsOf(changes)).toEqual(expect.arrayContaining(advised));
+    expect(advised).toEqual(expect.arrayContaining(rowsOf(changes.filter(({ chosen }) => chosen))));
+    expect(advised.length).toBeGreaterThan(3);
   });
 
   test('a status line is offered, and never put over another', async () => {
@@ -151,7 +156,7 @@ describe('a section of memory', () => {
     const world = claudeUser();
     world.write('CLAUDE.md', MEMORY);
     const { changes } = await world.apply({ apply: ['memory:*'] });
-    expect(changes.filter(({ rule }) => rule === 'memory-section').map(({ id }) => id)).toEqual(['memory:releasing']);
+    expect(changes.filter(({ id }) => id.startsWith('memory:')).map(({ id }) => id)).toEqual(['memory:releasing']);
     expect(world.read('.claude/skills/releasing/SKILL.md')).toMatch(
       /Load it before any task that concerns \\"Releasing\\"\. It covers: Tags/,
     );

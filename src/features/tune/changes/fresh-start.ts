@@ -21,7 +21,6 @@ export function freshStartChanges({ setup, tuning, threads, history }: TuneFacts
     const hook = [...tare, 'hook', '--host', setup.host, '--fresh-start', settingsText({ mode, coldAbove, above })];
     const isInForce = installed !== undefined && (mode === 'ask' || installed.mode === mode);
     return {
-      rule: 'history-setting',
       evidence: ['with every offer taken', freshStart?.note].filter(Boolean).join('; '),
       scope: 'user',
       policy: { freshStart: { coldAbove, above } },

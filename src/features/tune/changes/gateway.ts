@@ -7,7 +7,6 @@ export function gatewayChange(surveyed: SurveyedHost, planInit: (host: SurveyedH
   return {
     id: 'gateway',
     kind: 'safe',
-    rule: 'defer-tools',
     message: "Put the servers behind tare's gateway",
     givesUp: 'one more turn to find a tool',
     scope: 'user',

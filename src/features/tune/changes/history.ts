@@ -27,7 +27,6 @@ export function historyChanges({ setup, tuning }: TuneFacts): Change[] {
     return {
       id,
       kind: 'tradeoff',
-      rule: 'history-setting',
       message: what.charAt(0).toUpperCase() + what.slice(1),
       givesUp: [GIVEN_UP[family], setting.givesUp].filter(Boolean).join(', and '),
       scope,
@@ -49,7 +48,6 @@ export function readBudgetChange({ setup, tuning, window }: TuneFacts): Change[]
     {
       id: 'read-budget',
       kind: 'tradeoff',
-      rule: 'history-setting',
       message: `Cut each read of a file to ${formatCount(tokens)} tokens, by a plugin`,
       evidence: window === undefined ? undefined : `one read can fill a window of ${formatCount(window)}`,
       givesUp: GIVEN_UP.cap,

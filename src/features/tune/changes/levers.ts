@@ -31,7 +31,6 @@ function minimalChange({ setup, tuning, items }: TuneFacts): Change[] {
     {
       id: MINIMAL,
       kind: 'tradeoff',
-      rule: 'lever',
       message: `Add a profile with shell, read, edit, write and skills, to choose by conversation: \`${profile.command}\``,
       evidence: 'if every conversation used it; the prompt, memory, permissions and hooks stay',
       givesUp: `${profile.givesUp}, in those conversations`,
@@ -48,9 +47,7 @@ function settingChange({ setup }: TuneFacts, lever: Lever, set: SwitchFor): Chan
   const made = set(setup);
   if (!made) return [];
   const givesUp = [lever.givesUp, made.givesUp].filter(Boolean).join(', and ');
-  return [
-    { ...lever, kind: 'tradeoff', rule: 'lever', givesUp, scope: made.reach, edits: (now) => [set(now) ?? []].flat() },
-  ];
+  return [{ ...lever, kind: 'tradeoff', givesUp, scope: made.reach, edits: (now) => [set(now) ?? []].flat() }];
 }
 
 function subagentModelChange(facts: TuneFacts): Change[] {

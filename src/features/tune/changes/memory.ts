@@ -65,7 +65,6 @@ function sectionChanges({ setup, tuning, counter }: TuneFacts, file: MemoryFile,
     return {
       id: `memory:${name}`,
       kind: 'tradeoff',
-      rule: 'memory-section',
       path,
       line: document.lineOf(section.start),
       message: `Move the section "${section.title}" of ${basename(path)} into a skill`,

@@ -24,7 +24,6 @@ export function roleChanges({ setup, gateways }: SurveyedHost, observed: Observe
     return {
       id: `role:${name}`,
       kind: 'tradeoff',
-      rule: 'heavy-server',
       server: name,
       message: `Narrow the gateway ${name} to the tools that you use`,
       evidence: '`tare usage --suggest` gives the reason for each tool',

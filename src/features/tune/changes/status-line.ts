@@ -12,7 +12,6 @@ export function statusLineChange({ setup, tuning }: TuneFacts): Change[] {
     {
       id: 'statusline',
       kind: 'tradeoff',
-      rule: 'status-line',
       message,
       evidence,
       givesUp,

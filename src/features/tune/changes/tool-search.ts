@@ -9,7 +9,6 @@ export function toolSearchChange({ setup, tuning }: TuneFacts): Change[] {
     {
       id: 'tool-search',
       kind: on.givesUp ? 'tradeoff' : 'safe',
-      rule: 'tool-search-off',
       path,
       line,
       message: 'Switch tool search back on',

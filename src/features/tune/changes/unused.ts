@@ -31,7 +31,7 @@ interface Facts extends TuneFacts {
   presentSince(path: string, asItIs?: boolean): number;
 }
 
-type Offer = Pick<Change, 'id' | 'rule' | 'message' | 'givesUp' | 'server' | 'batch' | 'partOf' | 'leastSaving'>;
+type Offer = Pick<Change, 'id' | 'message' | 'givesUp' | 'server' | 'batch' | 'partOf' | 'leastSaving'>;
 
 /** What a change takes away. */
 interface Loss {
@@ -93,7 +93,6 @@ function featureChange(facts: Facts, feature: OwnFeature): Change[] {
   const { id, name, givesUp, tools = [], skills = [], since, coversBundledSkills, off } = feature;
   const offer = {
     id,
-    rule: 'own-feature',
     message: `Switch off ${name}`,
     givesUp,
     leastSaving: LEAST_SAVING_FOR_A_FEATURE,
@@ -163,7 +162,6 @@ function pluginChanges(facts: Facts): Change[] {
     ];
     const offer = {
       id: `plugin:${id}`,
-      rule: 'unused-plugin',
       message: `Switch off the plugin ${id}`,
       givesUp: `its ${holds.filter(Boolean).join(' and ')}`,
       batch: { group: 'plugins', owner: `plugin ${id}` },
@@ -198,7 +196,7 @@ function serverChanges(facts: Facts, server: HostServer): Change[] {
     );
   if (idle.length === 0) return [];
   const batch = { group: 'servers', owner: `server ${name}` };
-  const about = { rule: 'heavy-server', server: name, batch, partOf: server.plugin && `plugin:${server.plugin}` };
+  const about = { server: name, batch, partOf: server.plugin && `plugin:${server.plugin}` };
   // Most hosts do not record which servers they offered, so the person may know more than the history.
   const doubt = isEnough(history[where].recent)
     ? 'never used, but the history does not show that it was offered'
@@ -234,7 +232,6 @@ function listedChange(facts: Facts, file: Listed): Change[] {
   const isBundled = path === undefined;
   const offer = {
     id: `${kind}:${name}`,
-    rule: 'many-skills',
     message: `Stop listing the ${isBundled ? 'bundled ' : ''}${NOUNS[kind]} ${name}`,
     givesUp: `the model's own use of it`,
     // A bundled one is weighed alone, since the host may answer its loss with more text elsewhere.
