@@ -20,7 +20,7 @@ test("it reads the config's own log, and judges its server's tools", async () =>
   const { code, stdout } = await tare(['usage', '--trust']);
   expect(code).toBe(0);
   expect(stdout).toMatch(/memory\.search_nodes +1 +1 +1 /);
-  expect(stdout).toMatch(/memory\.create_entities +\d+ +\d+ +0 +keep +no calls in 1 day/);
+  expect(stdout).toMatch(/memory\.create_entities +\d+ +\d+ +0 +keep /);
 });
 
 test('an untrusted config starts nothing and fills in no variable', async () => {

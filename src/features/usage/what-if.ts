@@ -122,16 +122,17 @@ function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOu
   replayed.set(thread, known);
   const { compactsAt = known.peak, freshStart, resultCap } = policy;
   const mayOffer = freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peak;
-  const inEffect = onTopOf(
-    {},
-    {
-      ...policy,
-      compactsAt: compactsAt < known.peak ? compactsAt : undefined,
-      freshStart: mayOffer ? freshStart : undefined,
-      cuts: resultCap === undefined ? undefined : policy.cuts,
-    },
+  const inEffect: Record<keyof Policy, unknown> = {
+    compactsAt: Math.min(compactsAt, known.peak),
+    freshStart: mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : undefined,
+    cacheLifetime: policy.cacheLifetime,
+    trimsFrom: policy.trimsFrom,
+    resultCap,
+    cuts: resultCap === undefined ? undefined : JSON.stringify(policy.cuts),
+  };
+  const outcome = entryOf(known.outcomes, Object.values(inEffect).join(), () =>
+    replay(thread.requests, onTopOf({}, policy)),
   );
-  const outcome = entryOf(known.outcomes, JSON.stringify(inEffect), () => replay(thread.requests, inEffect));
   return { outcome, tokensPerToken: known.tokensPerToken };
 }
 
