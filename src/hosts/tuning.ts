@@ -66,7 +66,9 @@ export interface Profile {
   givesUp: string;
   files: FileEdits[];
   /** The same as settings for every conversation, by which it is weighed and tried. */
-  asSettings: Switch | undefined;
+  asSettings?: Switch;
+  /** Where no settings do the same: the host's own tools that it leaves out. */
+  drops?: readonly string[];
 }
 
 /** A host's settings for the large trade-offs. Each was seen in the real request: some obvious keys do nothing. */

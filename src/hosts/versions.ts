@@ -30,6 +30,7 @@ export function isAtLeast(setup: Pick<HostSetup, 'host' | 'site'>, least: string
 export function seenVersion(host: Host, site: HostSetup['site']): { seenOn?: string; unknown?: string } {
   const version = versionOf({ host: host.id, site });
   if (version === undefined || host.seenOn === undefined) return { seenOn: host.seenOn };
+  if (site.releases?.[host.id]?.measured) return { seenOn: version };
   const [major = 0] = numbersOf(version);
   const seen = [host.seenOn, ...(host.alsoSeenOn ?? [])];
   const seenOn = seen.findLast((each) => compareVersions(each, `${major + 1}`) < 0) ?? host.seenOn;

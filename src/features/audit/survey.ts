@@ -16,8 +16,10 @@ import { asWritten } from '../../hosts/reading/templates.ts';
 import { discoverHost, GENERIC_HOST, HOSTS, hostNamed, isPresent } from '../../hosts/registry.ts';
 import { withReleases } from '../../hosts/releases.ts';
 import type { HostServer, HostSetup, Site } from '../../hosts/setup.ts';
+import { versionOf } from '../../hosts/versions.ts';
 import type { BillFinding } from './bill.ts';
 import { type Listed, type ListingOptions, listAll, timeToList, type Wanted } from './listing.ts';
+import { asVersion } from './probe/release.ts';
 
 export interface SurveyOptions extends ConsentOptions, ListingOptions {
   /** The project's folder. The default is the working folder. */
@@ -140,7 +142,8 @@ const startsGateway = ({ spec }: HostServer) =>
   spec.transport === 'stdio' && gatewayCallOf([spec.command, ...spec.args].map(asWritten)) !== undefined;
 
 async function addHost(work: SurveyState, id: string): Promise<void> {
-  const setup = discoverHost(id, work.site, work.options.model);
+  const found = discoverHost(id, work.site, work.options.model);
+  const setup = await asVersion(found, versionOf(found));
   const host: SurveyedHost = { setup, catalogs: [], gateways: [] };
   work.hosts.push(host);
   const { withheld, findings } = await withheldServers(setup, work.saved ? { trust: true } : work.options);

@@ -65,7 +65,7 @@ export function otherVersionNotes(setup: HostSetup): Finding[] {
   const { id, name } = hostNamed(setup.host);
   const { seenOn } = seenVersion(hostNamed(id), setup.site);
   const version = versionOf(setup);
-  if (!version || !seenOn || version === seenOn || setup.site.releases?.[id]?.measured) return [];
+  if (!version || !seenOn || version === seenOn) return [];
   const message = `You run ${name} ${version}, and the figures of its own prompt and tools are those of ${seenOn}.`;
-  return [{ rule: 'other-version', severity: 'info', message, fix: '`tare tune` measures the one on your PATH.' }];
+  return [{ rule: 'other-version', severity: 'info', message, fix: '--probe measures yours.' }];
 }

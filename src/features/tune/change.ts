@@ -60,10 +60,10 @@ export interface Change extends Described {
   policy?: Policy;
   /**
    * Set where only a trial can say whether the work still gets done, or the gain depends on when a person uses it. Its
-   * figure stands apart, and in no total: what it would cut `asSettings` for every conversation, or the history at another
+   * figure stands apart, and in no total: what it `saves` a turn or would cut `asSettings` for every conversation, or the history at another
    * `price`, or none.
    */
-  apart?: { asSettings?(setup: HostSetup): readonly FileEdits[]; price?: OtherPrice };
+  apart?: { saves?: number; asSettings?(setup: HostSetup): readonly FileEdits[]; price?: OtherPrice };
   /** Changes with the same name here exclude each other. The plan takes the best of those that are chosen. */
   alternatives?: string;
   /** Many changes of one `group` are weighed at once. `owner` is what it cuts: `plugin ID`, `server NAME`, `skill NAME`. */

@@ -152,8 +152,9 @@ export async function choosePlan(
   /** The figure of a change that counts in no total. A profile is weighed after the chosen changes. */
   function apartOf({ apart, scope }: Change): TuneChange['apart'] {
     if (apart?.price) return pricing.priceOf(pricing.shareAtPrice(apart.price));
-    if (!apart?.asSettings) return apart && {};
-    const saves = planned.tokens - (withEdits(planned, apart.asSettings(planned.setup), offers) ?? planned).tokens;
+    if (apart?.saves === undefined && !apart?.asSettings) return apart && {};
+    const withIt = apart.asSettings && withEdits(planned, apart.asSettings(planned.setup), offers);
+    const saves = apart.saves ?? planned.tokens - (withIt ?? planned).tokens;
     return { saves, ...pricing.priceOf(pricing.shareOf([{ scope, saves }])) };
   }
 

@@ -62,7 +62,7 @@ export async function writeTrial(
   skip: readonly string[] = [],
 ): Promise<Finding> {
   const { id, name, loadHeadless } = hostNamed(offers.start.setup.host);
-  const possible = lines.filter(({ shown }) => !NOT_IN_A_TRIAL.test(shown.id));
+  const possible = lines.filter(({ change }) => !NOT_IN_A_TRIAL.test(change.id) && change.apart?.saves === undefined);
   const chosen = possible.flatMap(({ shown, change }) => (shown.chosen ? change : []));
   const plain = chosen.flatMap((change) => (change.apart ? [] : change.id));
   // A run cannot choose a profile, so it gets the same as settings.

@@ -1,12 +1,15 @@
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Json } from '../../core/json.ts';
-import { freshStartEntries } from '../hooks/fresh-start-setup.ts';
+import { freshStartEntries, wholeFile } from '../hooks/fresh-start-setup.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
   CALLING_A_SKILL,
   fileOf,
   type HostTuning,
+  type Levers,
+  MINIMAL,
   type Reach,
   reachOf,
   type SettingsFile,
@@ -27,6 +30,28 @@ const set = (key: string, value: Json) => (setup: HostSetup) =>
   setWhereItWins(locations(setup.site), setup.files, ownFile(setup, 'user'), [key], value);
 
 const freshStartFile = ({ site }: HostSetup) => join(userFolder(site), 'hooks', 'tare-fresh-start.json');
+
+const KEPT_TOOLS = /^(?:(?:read_|stop_|list_)?(?:bash|powershell)|view|create|edit|apply_patch|skill|sql)$/;
+
+const levers: Levers = {
+  minimal(setup, ownTools) {
+    if (setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL)) return undefined;
+    const path = join(userFolder(setup.site), 'agents', `${MINIMAL}.agent.md`);
+    if (existsSync(path)) return undefined;
+    const fields = [
+      `name: ${MINIMAL}`,
+      'description: Shell, read, edit, write and skills alone',
+      'tools: [execute, read, edit, skill]',
+      'disable-model-invocation: true',
+    ];
+    return {
+      command: `copilot --agent ${MINIMAL}`,
+      givesUp: 'subagents, MCP servers, the web and its search tools',
+      files: wholeFile(setup, path, `---\n${fields.join('\n')}\n---\n`),
+      drops: ownTools.filter((tool) => !KEPT_TOOLS.test(tool)),
+    };
+  },
+};
 
 /** Its own tools can be left out only by a flag, `--excluded-tools`, so none is among the features. */
 export const copilotTuning: HostTuning = {
@@ -51,6 +76,7 @@ export const copilotTuning: HostTuning = {
       : { ...appendIn(ownFile(setup, reachOf(file)), ['disabledSkills'], [file.name]), givesUp: CALLING_A_SKILL },
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
+  levers,
   history: {},
   freshStart: {
     file: freshStartFile,

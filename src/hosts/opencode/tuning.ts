@@ -94,7 +94,7 @@ function set(setup: HostSetup, keys: readonly string[], value: Json): Switch | u
 
 const freshStartPlugin = ({ site }: HostSetup) => join(userFolder(site), 'plugins', 'tare-fresh-start.js');
 
-const KEPT_TOOLS = ['bash', 'read', 'edit', 'write', 'apply_patch', 'skill'];
+const KEPT_TOOLS = ['bash', 'shell', 'read', 'edit', 'write', 'apply_patch', 'patch', 'skill'];
 const SUBAGENTS = ['general', 'explore'];
 /** Providers that know a model by its maker's own id. */
 const MAKERS = ['anthropic', 'openai', 'google'];
@@ -109,6 +109,8 @@ const levers: Levers = {
     const others = [
       ...ownTools.filter((tool) => !KEPT_TOOLS.includes(tool)),
       ...setup.servers.map(({ name }) => `${toolName(name, '')}*`),
+      // Without `execute`, version 2 would send these one by one.
+      ...(isVersion2(setup.site) ? ['opencode_*'] : []),
     ];
     const permission = Object.fromEntries(others.map((tool) => [tool, 'deny']));
     const agent = { mode: 'primary', description: 'Shell, read, edit, write and skills alone', permission };

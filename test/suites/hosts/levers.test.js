@@ -50,6 +50,9 @@ test('in a terminal, Claude Code sends what the bill says, and its minimal profi
 test.for([
   { id: 'codex', model: 'gpt-6.3-astra', memory: 'AGENTS.md', most: 0.85 },
   { id: 'opencode', memory: 'AGENTS.md', most: 0.75, terminalOnly: 322 },
+  { id: 'opencode-2', memory: 'AGENTS.md', most: 0.5 },
+  // Its prompt shrinks too, which the promise leaves out.
+  { id: 'copilot', memory: 'AGENTS.md', most: 0.55, isFloor: true },
   {
     id: 'gemini-cli',
     model: 'gemini-3.1-pro-preview',
@@ -60,7 +63,7 @@ test.for([
   },
 ])(
   'the minimal profile of $id saves what it promised',
-  async ({ id, model, memory, most, terminalOnly = 0, args = [] }) => {
+  async ({ id, model, memory, most, terminalOnly = 0, isFloor, args = [] }) => {
     const host = realHost(id);
     host.write(memory, MEMORY);
     const usual = tokensSent((await host.run('hello', { model, args })).turns[0]);
@@ -69,7 +72,8 @@ test.for([
     const [lean] = (await host.run('hello', { model, args: [...args, ...flags] })).turns;
     console.info(`${id}: [sent, promised, minimal]`, [usual, minimal.apart.saves, tokensSent(lean)]);
     expect(tokensSent(lean) / usual).toBeLessThanOrEqual(most);
-    expect(isClose(minimal.apart.saves - terminalOnly, usual - tokensSent(lean))).toBe(true);
+    const [promised, real] = [minimal.apart.saves - terminalOnly, usual - tokensSent(lean)];
+    expect(isFloor ? promised <= real : isClose(promised, real)).toBe(true);
     expect(lean.texts.join()).toContain(MEMORY);
   },
 );

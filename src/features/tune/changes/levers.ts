@@ -24,9 +24,11 @@ export function mainModel({ setup, threads }: Pick<TuneFacts, 'setup' | 'threads
 }
 
 function minimalChange({ setup, tuning, items }: TuneFacts): Change[] {
-  const ownTools = items.flatMap(({ parts = [] }) => parts.flatMap(({ tool, name }) => (tool ? name : [])));
+  const parts = items.flatMap((item) => item.parts?.filter(({ tool }) => tool) ?? []);
+  const ownTools = parts.map(({ name }) => name);
   const profile = tuning.levers?.minimal(setup, ownTools);
   if (!profile) return [];
+  const dropped = parts.filter(({ name }) => profile.drops?.includes(name));
   return [
     {
       id: MINIMAL,
@@ -35,7 +37,9 @@ function minimalChange({ setup, tuning, items }: TuneFacts): Change[] {
       evidence: 'if every conversation used it; the prompt, memory, permissions and hooks stay',
       givesUp: `${profile.givesUp}, in those conversations`,
       scope: 'user',
-      apart: { asSettings: (now) => [tuning.levers?.minimal(now, ownTools)?.asSettings ?? []].flat() },
+      apart: profile.drops
+        ? { saves: dropped.reduce((sum, { everyTurn }) => sum + everyTurn, 0) }
+        : { asSettings: (now) => [tuning.levers?.minimal(now, ownTools)?.asSettings ?? []].flat() },
       edits: () => profile.files,
     },
   ];
