@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { pathWithoutHosts } from './without-hosts.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const TARE = join(ROOT, 'dist/tare.js');
@@ -17,24 +18,6 @@ export function finished(child) {
     });
   }
   return new Promise((done, fail) => child.on('error', fail).on('close', (code) => done({ code, ...output })));
-}
-
-const HOST_PROGRAM = /^(?:claude|codex|opencode\d?|gemini|copilot|pi|dsh)(?:\.\w+)?$/;
-const pathFolders = (process.env.PATH ?? '')
-  .split(delimiter)
-  .filter((folder) => fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-  .map((folder) => ({ folder, names: fs.readdirSync(folder) }));
-
-/** `tune` runs a host that it finds on the PATH. A folder that holds one gives way to links to its other programs. */
-function pathWithoutHosts(root) {
-  const folders = pathFolders.map(({ folder, names }, index) => {
-    if (!names.some((name) => HOST_PROGRAM.test(name))) return folder;
-    const links = join(root, `path-${index}`);
-    fs.mkdirSync(links);
-    for (const name of names) if (!HOST_PROGRAM.test(name)) fs.symlinkSync(resolve(folder, name), join(links, name));
-    return links;
-  });
-  return folders.join(delimiter);
 }
 
 /**

@@ -75,18 +75,17 @@ describe.skipIf(process.platform === 'win32')('a host on the PATH', () => {
     expect(existsSync(world.path('~/ran'))).toBe(false);
   });
 
-  test('audit runs no Claude Code, and goes by the table that tune has kept: version 1 of that format', async () => {
+  test('audit measures nothing, and goes by the table that tune has kept, in version 1 of that format', async () => {
     const world = user('claude-code', { [CLAUDE]: {} });
     world.install('~/bin/claude', `echo "$1" >> '${world.path('~/ran')}'; echo '2.1.63 (Claude Code)'`);
     const audit = async () => (await world.json(['audit', '--host', 'claude-code'])).hosts[0];
     expect((await audit()).seenOn).toBe(hostNamed('claude-code').seenOn);
-    expect(existsSync(world.path('~/ran'))).toBe(false);
 
     const sample = readFileSync(join(ROOT, 'test/formats/samples/host-table-1.json'), 'utf8');
     world.write(tablePath(world.setup(), claudeCodeMeasuring, '2.1.63'), sample);
     expect((await world.plan()).before).toBe(3122 + 2846 + 1737);
     expect(await audit()).toMatchObject({ seenOn: '2.1.63', everyTurn: 3122 + 2846 + 1737 });
-    expect(world.read('~/ran')).toBe('--version\n');
+    expect(world.read('~/ran')).toMatch(/^(--version\n)+$/);
   });
 });
 

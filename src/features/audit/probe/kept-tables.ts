@@ -39,7 +39,7 @@ export const modelToMeasure = (setup: HostSetup, measuring: Measuring): string |
 
 export function tablePath(setup: HostSetup, measuring: Measuring, version: string): string {
   const key = hashJson([version, modelToMeasure(setup, measuring) ?? null]).slice(0, 16);
-  return join(tareHome(setup.site.env), 'cache', 'host-tables', `${setup.host}-${key}.json`);
+  return join(tareHome(setup.site.env), 'host-tables', `${setup.host}-${key}.json`);
 }
 
 /** Undefined where there is none, or it cannot be used: it is then measured again. */
