@@ -8,6 +8,7 @@ import { billLines } from '../../features/audit/terminal/bill-lines.ts';
 import { isOmission } from '../../features/audit/verdicts.ts';
 import { advisedBill } from '../../features/report/advised-bill.ts';
 import { firstScreen } from '../../features/report/first-screen.ts';
+import type { Stopping } from '../../features/tune/plan.ts';
 import { HOST_IDS } from '../../hosts/registry.ts';
 import { plural } from '../../render/terminal.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
@@ -81,7 +82,7 @@ async function auditAndPrint(
   dir: string | undefined,
   flags: Flags,
   isBare: boolean,
-  signal: AbortSignal,
+  stopping: Stopping,
 ): Promise<number> {
   const { host, timeout, save, saveRequest, html, detail = false, json, ...options } = flags;
   const { env } = process;
@@ -92,7 +93,7 @@ async function auditAndPrint(
     env,
     hosts: host,
     timeoutMs: timeout,
-    signal,
+    ...stopping,
     consent: consentAtTerminal,
     onProgress: showProgress,
     onProbe: (name) => warn(`running ${name} against a stand-in model`),
@@ -129,5 +130,5 @@ export async function run(argv: string[], isBare = false): Promise<number> {
   const flags = command.opts<Flags>();
   if (flags.saveRequest !== undefined && !flags.probe) throw new TareError('usage', '--save-request needs --probe.');
   checkTargets(flags);
-  return interruptible((signal) => auditAndPrint(command.args[0], flags, isBare, signal));
+  return interruptible((stopping) => auditAndPrint(command.args[0], flags, isBare, stopping));
 }

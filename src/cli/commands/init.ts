@@ -105,16 +105,16 @@ export async function run(argv: string[]): Promise<number> {
   const { host, timeout, dryRun, yes, json, ...choices } = flags;
   const asks = !dryRun && !yes && !json;
   const planned = new Set<Finding>();
-  return interruptible(async (signal) => {
+  return interruptible(async (stopping) => {
     const { hosts, findings } = await init({
       ...choices,
       env: process.env,
       hosts: host,
       timeoutMs: timeout,
-      signal,
+      signal: stopping.signal,
       consent: consentAtTerminal,
       onProgress: showProgress,
-      review: reviewByPlan({ env: process.env, trust: flags.trust, signal }),
+      review: reviewByPlan({ env: process.env, trust: flags.trust, ...stopping }),
       wantsHooks: async (name) => asks && (await confirm(`Add tare's hooks to ${name}? They ${HOOKS_DO}.`)) === true,
       wantsShared: async (path) =>
         asks &&

@@ -48,7 +48,7 @@ export async function run(argv: string[]): Promise<number> {
     return dryRun ? 0 : 1;
   }
 
-  return interruptible(async (signal) => {
+  return interruptible(async ({ signal }) => {
     const { records, stopped } = await runTrial(plan, {
       env,
       budget,

@@ -100,13 +100,13 @@ export async function run(argv: string[]): Promise<number> {
   const flags = parser().parse(argv, { from: 'user' }).opts<Flags>();
   const { host, timeout, dryRun, yes, json, detail = false, ...choices } = flags;
   const asks = atTerminal() && !dryRun && !yes && !json;
-  return interruptible(async (signal) => {
+  return interruptible(async (stopping) => {
     const { hosts, findings } = await tune({
       ...choices,
       env: process.env,
       hosts: host,
       timeoutMs: timeout,
-      signal,
+      ...stopping,
       consent: consentAtTerminal,
       onProgress: showProgress,
       onMeasure: showMeasuring,

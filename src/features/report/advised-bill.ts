@@ -10,7 +10,7 @@ import { rankFindings } from '../audit/verdicts.ts';
 import type { TuneChange } from '../tune/change.ts';
 import { choosePlan } from '../tune/choose.ts';
 import type { HostHistory } from '../tune/history.ts';
-import { observeHost, offersFor, type PlanSummary, summaryOf } from '../tune/plan.ts';
+import { observeHost, offersFor, type PlanSummary, type Stopping, summaryOf } from '../tune/plan.ts';
 import { savedToolsAdvice } from '../tune/saved-tools.ts';
 import type { Observed } from '../usage/observed.ts';
 
@@ -27,7 +27,7 @@ export interface AdvisedBill {
   advice: Map<string, HostAdvice>;
 }
 
-export type AdvisedOptions = AuditOptions & { warn?: (message: string) => void };
+export type AdvisedOptions = AuditOptions & Stopping & { warn?: (message: string) => void };
 
 /** The plan that `tare tune` would start from. It asks no question, and a fault in it does not cost the user the bill. */
 export async function adviseHost(
@@ -36,7 +36,7 @@ export async function adviseHost(
   counters: Counters,
   options: AdvisedOptions,
 ): Promise<HostAdvice> {
-  const observed = await observeHost(host, surveyed, options.warn);
+  const observed = await observeHost(host, surveyed, options);
   if (options.from?.length || !hostNamed(host.setup.host).loadInstaller) return { observed };
   try {
     const offers = await offersFor(host, { surveyed, counters, observed }, { ...options, consent: undefined });

@@ -10,7 +10,7 @@ export const reviewByPlan =
   (options: PlanOptions): NonNullable<InitOptions['review']> =>
   async ({ host, surveyed, counters }, { before, after, gateways }) => {
     try {
-      const observed = await observeHost(host, surveyed, undefined);
+      const observed = await observeHost(host, surveyed, options);
       const offers = await offersFor(host, { surveyed, counters, observed }, options);
       const { planned } = await choosePlan(offers, { skip: ['gateway'] });
       const message = `The host's own settings bring it to ${formatCount(planned.tokens)} tokens a turn, with no gateway.`;

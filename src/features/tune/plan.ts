@@ -54,7 +54,13 @@ export interface PlanSummary extends Price {
   active: ActiveChange[];
 }
 
-export type PlanOptions = Omit<InitOptions, 'agree'> & { model?: string; window?: number };
+export interface Stopping {
+  signal?: AbortSignal;
+  /** Runs long synchronous work that starts nothing and may be killed at any point. */
+  killable?<Result>(read: () => Promise<Result>): Promise<Result>;
+}
+
+export type PlanOptions = Stopping & Omit<InitOptions, 'agree'> & { model?: string; window?: number };
 
 /** A config whose servers were listed has the user's consent. */
 const mayReadLog = (config: Config, { gateways }: Survey) =>
@@ -65,18 +71,16 @@ const mayReadLog = (config: Config, { gateways }: Survey) =>
 export async function observeHost(
   host: SurveyedHost,
   surveyed: Survey,
-  warn: ObserveOptions['warn'],
+  { warn, killable = (read) => read() }: Stopping & Pick<ObserveOptions, 'warn'>,
 ): Promise<Observed> {
   const config = host.gateways[0]?.gateway.config ?? surveyed.config;
   const hosts = TRANSCRIPT_HOSTS.filter((id) => id === host.setup.host);
   const prices = await loadPrices(config?.prices);
-  const read = async (log: false | undefined) =>
-    (
-      await observe(
-        { ...host.setup.site, setup: host.setup, config, log, warn, hosts, whatIf: true },
-        { wholeLog: true, prices },
-      )
-    ).observed;
+  const { setup } = host;
+  async function read(log: false | undefined): Promise<Observed> {
+    const options = { ...setup.site, setup, config, log, warn, hosts, whatIf: true };
+    return (await killable(() => observe(options, { wholeLog: true, prices }))).observed;
+  }
   if (!config || !mayReadLog(config, surveyed)) return read(false);
   return read(undefined).catch((error: unknown) => {
     if (!(error instanceof TareError)) throw error;

@@ -14,7 +14,15 @@ import { takeBackAtOnce } from '../setup/undo.ts';
 import { type AskedHost, type AskOptions, askHost } from './ask-host.ts';
 import type { Price } from './change.ts';
 import { type ChangeChoice, choosePlan, onlyThese } from './choose.ts';
-import { type HostOffers, observeHost, offersFor, type PlanSummary, priceTogether, summaryOf } from './plan.ts';
+import {
+  type HostOffers,
+  observeHost,
+  offersFor,
+  type PlanSummary,
+  priceTogether,
+  type Stopping,
+  summaryOf,
+} from './plan.ts';
 import { writeTrial } from './trial-arms.ts';
 
 /** What tune would do to one host, or did. Secrets are masked. */
@@ -36,6 +44,7 @@ export interface HostTune extends PlanSummary {
 
 export interface TuneOptions
   extends ChangeChoice,
+    Pick<Stopping, 'killable'>,
     Pick<AskOptions, 'onMeasure'>,
     Omit<InitOptions, 'agree' | 'role' | 'force' | 'hooks' | 'config'>,
     Pick<ProbeOptions, 'probe' | 'onProbe'> {
@@ -181,7 +190,7 @@ export async function tune(options: TuneOptions): Promise<TuneResult> {
   for (const found of hosts) {
     const asked = await askHost(found.setup, await loadCounter(), options);
     const host = { ...found, setup: asked.setup };
-    const observed = await observeHost(host, surveyed, options.warn);
+    const observed = await observeHost(host, surveyed, options);
     all.push({ host, asked, offers: await offersFor(host, { surveyed, counters, observed }, options) });
   }
   checkIds(

@@ -186,7 +186,8 @@ test.skipIf(process.platform === 'win32')('Ctrl-C while the plan is made writes 
   const closed = once(child, 'close');
   await once(child.stderr, 'data');
   child.kill('SIGINT');
-  expect([(await closed)[0], world.read(SETTINGS).trim()]).toEqual([130, '{}']);
+  const [code, signal] = await closed;
+  expect([code === 130 || signal === 'SIGINT', world.read(SETTINGS).trim()]).toEqual([true, '{}']);
 });
 
 test('the library writes nothing unless agreed, and refuses a wrong option', async () => {
