@@ -14,7 +14,7 @@ const written = new Set();
 for (const [, blob] of files.sort((a, b) => b[2] - a[2])) {
   const head = String(execFileSync('sh', ['-c', 'git -C "$0" cat-file blob "$1" | head -c 200000', repository, blob]));
   const codex = /"type":"session_meta".*?"id":"([\w-]+)"/.exec(head)?.[1];
-  const id = codex ?? /"sessionId":"([\w-]+)"/.exec(head)?.[1];
+  const id = codex ?? (head.includes('"parentUuid"') && /"sessionId":"([\w-]+)"/.exec(head)?.[1]);
   if (!id || written.has(id)) continue;
   written.add(id);
   const path = join(folder, codex ? `codex/sessions/rollout-${id}.jsonl` : `claude/projects/p/${id}.jsonl`);

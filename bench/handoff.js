@@ -1,4 +1,4 @@
-// How much of what the next task needs does a hand-off hold? One is made before each prompt into a large context.
+// How much of what the next task needs does a hand-off hold? One is made before each prompt into a large context, but not in a subagent.
 // Usage: node bench/handoff.js [--speed] FOLDER...   Each folder is one project's, as bench/handoff-data.js writes it.
 // Prompts and files are read from the transcripts here, apart from tare's readers, so that they can judge those.
 import { spawnSync } from 'node:child_process';
@@ -83,6 +83,7 @@ async function measure(folder, tare, scratch) {
   const sum = { points: 0, needed: 0, named: 0, prompts: 0, whole: 0, allWhole: 0, answers: 0, busy: 0, length: 0 };
   for (const { path, host } of transcriptsIn(folder)) {
     const { lines, tasks, project } = tasksOf(path);
+    if (lines[0].includes('"source":{"subagent"')) continue;
     const transcript = join(scratch, 'so-far.jsonl');
     writeFileSync(transcript, '');
     for (const [i, task] of tasks.entries()) {

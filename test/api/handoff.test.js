@@ -87,7 +87,7 @@ test('another process goes on through three hand-offs, and another caller gets n
     messages = [user(text), said(`Done ${round}.`)];
   }
   const [{ content: text }] = messages;
-  expect(text.match(/(?<=^\[\w{4}:\d+\] ).*/gm)).toEqual([RULE, 'Task 1.', 'Task 2.']);
+  expect(text.match(/(?<=^\[\w{4}:\d+.*\] ).*/gm)).toEqual([RULE, 'Task 1.', 'Task 2.']);
   const tare = await open({}, world);
   const args = { query: 'cellar key', session: sessionOf(text) };
   const own = await (await openConversation(tare, { recall: true })).call('recall', args);

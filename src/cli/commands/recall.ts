@@ -16,7 +16,10 @@ interface Flags {
 // An agent may run this unasked, so no flag names a path or reaches beyond the project.
 const parser = () =>
   commandNamed('recall')
-    .argument('[words...]', 'words to search for, a pointer such as k3f9:12, or a range such as k3f9:12-20')
+    .argument(
+      '[words...]',
+      'words to search for (after -- if one starts with -), a pointer such as k3f9:12, or k3f9:12-20',
+    )
     .option('--session <id>', "the start of a conversation's id (default: the one that runs this, or the latest)")
     .option('--person', 'all that the person said')
     .option('--files', 'every file that was edited or read')

@@ -103,11 +103,14 @@ function todosOf({ tool, args, todos, outcome }: Call): Todo[] | undefined {
 }
 
 /** What is still open on the latest list of to-dos. */
-export function openTodos(messages: readonly Message[]): Todo[] {
-  const latest = callsIn(messages).findLast((call) => todosOf(call));
-  return (
-    (latest && todosOf(latest)?.filter(({ status }) => !/^(?:completed|done|cancelled|deleted)$/.test(status))) ?? []
-  );
+export function openTodos(messages: readonly Message[]): { open: Todo[]; promptsSince: number } {
+  const place = messages.findLastIndex((message) => message.kind === 'call' && todosOf(message));
+  const latest = messages[place];
+  const list = (latest?.kind === 'call' && todosOf(latest)) || [];
+  return {
+    open: list.filter(({ status }) => !/^(?:completed|done|cancelled|deleted)$/.test(status)),
+    promptsSince: messages.slice(place + 1).filter((message) => message.kind === 'person' && !message.reply).length,
+  };
 }
 
 /** The name of the skill that a call loaded. */

@@ -4,11 +4,11 @@ import { TareError } from '../../core/errors.ts';
 import { maskJson } from '../../core/secrets.ts';
 import { objectOf } from '../../hosts/transcripts/fields.ts';
 import { type CallMessage, filesUsed, recalls, subjectOf } from './activity.ts';
+import { endOf } from './commands.ts';
 import { clip, oneLine, sliceOf } from './fitting.ts';
 import type { History, Message } from './history.ts';
 import { asQuoted, parsePointer, withoutMarkers } from './marker.ts';
 import { bestPlace, rank, termsOf } from './search.ts';
-import { endOf } from './sections.ts';
 import { labelOf } from './words.ts';
 
 /** With its heading and last line, an answer stays under 10,000 characters. */
@@ -116,17 +116,30 @@ function search(history: History, query: string, page: number): string {
   // Only what matches as it was written is masked. Then it must match again, or a search could spell out a secret.
   const matches = rank(searched, rawText, terms);
   const shown = new Map(matches.map(({ item }) => [item, shownText(item, history)]));
-  const hits = rank(searched, (message) => shown.get(message) ?? '', terms);
+  const ranked = rank(
+    searched,
+    (message) => shown.get(message) ?? '',
+    terms,
+    ({ kind }) => kind !== 'call',
+  );
+  // A file that was read three times is shown once.
+  const excerpts = new Set<string>();
+  const hits = ranked.flatMap(({ item, hasAll }) => {
+    const text = shown.get(item) ?? '';
+    const place = bestPlace(text, terms, EXCERPT);
+    const excerpt = excerptOf(text, place);
+    const isNew = !excerpts.has(`${item.kind} ${excerpt}`);
+    excerpts.add(`${item.kind} ${excerpt}`);
+    return isNew ? { item, hasAll, text, place, excerpt } : [];
+  });
   const asked = `"${oneLine(history.mask(query), 100)}"`;
   if (hits.length === 0) return `Nothing in ${searched.length} messages matches ${asked}. Try fewer or other words.`;
   const pages = Math.ceil(hits.length / HITS_A_PAGE);
   checkPage(page, pages);
-  const parts = hits.slice((page - 1) * HITS_A_PAGE, page * HITS_A_PAGE).map(({ item }) => {
-    const text = shown.get(item) ?? '';
-    const place = bestPlace(text, terms, EXCERPT);
+  const parts = hits.slice((page - 1) * HITS_A_PAGE, page * HITS_A_PAGE).map(({ item, text, place, excerpt }) => {
     const where =
       text.length > PAGE ? ` (on its page ${Math.floor(place / PAGE) + 1} of ${Math.ceil(text.length / PAGE)})` : '';
-    return `${headingOf(item, history)}${where}\n${excerptOf(text, place)}`;
+    return `${headingOf(item, history)}${where}\n${excerpt}`;
   });
   const which = hits.some(({ hasAll }) => hasAll) ? asked : `some of the words ${asked}, and none all`;
   const more = pages > 1 ? ` Page ${page} of ${pages}. ${nextPage(page, pages)}` : '';

@@ -48,6 +48,7 @@ export function rank<Item>(
   items: readonly Item[],
   textOf: (item: Item) => string,
   terms: Terms,
+  isPreferred = (_item: Item) => false,
 ): { item: Item; hasAll: boolean }[] {
   const { phrase, words } = terms;
   const matches = items.flatMap((item, place) => {
@@ -70,7 +71,7 @@ export function rank<Item>(
         weightOf(found) +
         2 * weightOf(closest(lower, terms, NEAR).found) +
         (lower.includes(phrase) ? weightOf(words) : 0);
-      return { item, place, score, hasAll: found.length === words.length };
+      return { item, place, score: isPreferred(item) ? 1.1 * score : score, hasAll: found.length === words.length };
     })
     .sort((a, b) => b.score - a.score || b.place - a.place)
     .slice(0, MOST_HITS);

@@ -1,18 +1,9 @@
 // The sections of a hand-off. Each fits itself into the room that it is given.
+
 import { posix } from 'node:path';
 import { groupBy } from '../../core/group-by.ts';
-import {
-  type CallMessage,
-  callsIn,
-  commandsOf,
-  filesUsed,
-  openTodos,
-  recalls,
-  runningJobs,
-  skillOf,
-  startsSubagent,
-  subjectOf,
-} from './activity.ts';
+import { filesUsed, openTodos, runningJobs, skillOf, startsSubagent, subjectOf } from './activity.ts';
+import { commandLines, gitLines } from './commands.ts';
 import { clip, firstThatFit, greatest, oneLine, sizeOf } from './fitting.ts';
 import type { History, Message } from './history.ts';
 import { asQuoted } from './marker.ts';
@@ -48,11 +39,15 @@ function listSection(heading: string, items: readonly string[], latestLast = fal
 
 const standing = ({ messages }: History) => messages.filter(({ undone }) => !undone);
 
-/** The answers with which the agent ended a turn, and the last thing that it said, the latest first. */
+/** What is longer than this is more than a remark between two calls. */
+const LONG_ANSWER = 800;
+
+/** The answers with which the agent ended a turn, its long ones and its last, the latest first. */
 function finalAnswers(history: History): (Message & { text: string })[] {
   const spoken = standing(history).filter((message) => message.kind !== 'note' || message.topic === 'report');
   const last = spoken.findLast(({ kind }) => kind === 'answer');
-  const isFinal = (message: Message, i: number) => message === last || !/call|answer/.test(spoken[i + 1]?.kind ?? '');
+  const isFinal = (message: Message & { text: string }, i: number) =>
+    message === last || message.text.length > LONG_ANSWER || !/call|answer/.test(spoken[i + 1]?.kind ?? '');
   return spoken.flatMap((message, i) => (message.kind === 'answer' && isFinal(message, i) ? message : [])).reverse();
 }
 
@@ -98,14 +93,16 @@ export function plan(history: History): Section {
   return textSection(`The latest plan (${latest?.pointer})`, history.mask(text), latest?.pointer ?? '');
 }
 
-export const todos = (history: History): Section =>
-  listSection(
-    'Open to-dos',
-    openTodos(standing(history)).map(
-      ({ text, status }) =>
-        `${oneLine(history.mask(text), 200)}${status === 'pending' ? '' : ` (${oneLine(status, 20)})`}`,
-    ),
+/** Agents often leave a list as it is once they are done, so the heading gives its age. */
+export function todos(history: History): Section {
+  const { open, promptsSince } = openTodos(standing(history));
+  const age = promptsSince > 1 ? `, last updated ${promptsSince} prompts ago and perhaps done` : '';
+  const items = open.map(
+    ({ text, status }) =>
+      `${oneLine(history.mask(text), 200)}${status === 'pending' ? '' : ` (${oneLine(status, 20)})`}`,
   );
+  return listSection(`Open to-dos${age}`, items);
+}
 
 /** Each folder once, with its files' names. */
 function byFolder(paths: readonly string[]): string {
@@ -154,38 +151,10 @@ export function files(history: History): Section & { needs: number } {
   };
 }
 
-const LAST_COMMANDS = 8;
-/** Such commands say little of the state of the work, so only the very last ones are listed. */
-const ONLY_LOOKS = /^(?:cat|sed -n|nl|head|tail|ls|rg|grep|find|wc|pwd)\b[^>]*$/;
+export const commands = (history: History): Section =>
+  listSection('Last commands, each with a line of its output', commandLines(history), true);
 
-export function endOf({ outcome, job, result }: CallMessage): string {
-  if (job?.isRunning) return 'went on in the background';
-  if (result === undefined) return 'no result';
-  return { ok: 'ok', error: 'failed', denied: 'refused', unknown: 'not seen to end' }[outcome];
-}
-
-export function commands(history: History): Section {
-  const ran = callsIn(history.messages).filter((call) => commandsOf(call).length > 0 && !recalls(call));
-  const telling = ran.filter(
-    (call, i) => i >= ran.length - 3 || !commandsOf(call).every((command) => ONLY_LOOKS.test(command)),
-  );
-  const items = telling.slice(-LAST_COMMANDS).map((call) => {
-    const lastLine =
-      call.outcome === 'denied' || call.job
-        ? ''
-        : history
-            .mask(call.output ?? call.result ?? '')
-            .trim()
-            .split('\n')
-            .at(-1);
-    const command = history
-      .mask(commandsOf(call).join('; '))
-      .replaceAll(`cd ${history.project} && `, '')
-      .replaceAll(` ${history.project}/`, ' ');
-    return `${call.pointer} \`${oneLine(command, 130)}\` ${endOf(call)}${lastLine ? `: ${oneLine(lastLine, 90)}` : ''}`;
-  });
-  return listSection('Last commands, each with its last line of output', items.reverse(), true);
-}
+export const git = (history: History): Section => listSection('Git, as last seen', gitLines(history), true);
 
 /** What the agent had in view and may need again. Skills and commands come first, since they say how to work. */
 export function pointers(history: History, now: number): Section {
@@ -203,6 +172,8 @@ export function pointers(history: History, now: number): Section {
     // A plugin's skill is called with the plugin's name before its own.
     const key = loaded?.replace(/ \S+:/, ' ');
     if (key && !instructions.has(key)) instructions.set(key, `${pointer} the text of the ${short(loaded ?? '')}`);
+    if (message.kind === 'note' && message.topic === 'summary' && message.text && !instructions.has('summary'))
+      instructions.set('summary', `${pointer} the host's latest summary`);
     const isReport = message.kind === 'note' && message.topic === 'report';
     const isSubagent = message.kind === 'call' && startsSubagent(message) && message.outcome === 'ok' && !message.job;
     const result = isReport

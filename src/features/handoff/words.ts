@@ -1,7 +1,7 @@
 // The person's own words, as many of them whole as there is room for.
 import type { Words } from '../../hosts/transcripts/conversation.ts';
 import { clip, firstThatFit, greatest, oneLine, sizeOf } from './fitting.ts';
-import type { History } from './history.ts';
+import type { History, Message } from './history.ts';
 import { WORDS_HEADING, withoutMarkers } from './marker.ts';
 
 export interface Said {
@@ -25,14 +25,36 @@ export function labelOf({ reply, attachments }: Words, mask: History['mask']): s
   return `${reply ? replied : ''}${attachments ? `, with ${attachments} attached` : ''}`;
 }
 
+/** A reply as short as "yes" means nothing without its question. The latest few get it. */
+const SHORT_REPLY = 30;
+const QUESTIONS_SHOWN = 4;
+
+function questionsBefore({ messages, mask }: History): Map<Message, string> {
+  const spoken = messages.filter(({ kind, undone }) => kind !== 'note' && !undone);
+  const pairs = spoken.flatMap((message, i): [Message, string][] => {
+    const before = spoken[i - 1];
+    if (message.kind !== 'person' || message.text.length > SHORT_REPLY || before?.kind !== 'answer') return [];
+    return before.text.slice(-300).includes('?') ? [[message, before.text]] : [];
+  });
+  const lastQuestion = (answer: string) =>
+    mask(answer)
+      .slice(-600)
+      .split(/(?<=[.!?])\s+|\n/)
+      .findLast((sentence) => sentence.includes('?'));
+  return new Map(pairs.slice(-QUESTIONS_SHOWN).map(([message, answer]) => [message, lastQuestion(answer) ?? '']));
+}
+
 /** Each thing that the person said, the oldest first. What they said again stands where they said it last, but the first message stays. */
-export function saidIn({ messages, mask }: History): Said[] {
+export function saidIn(history: History): Said[] {
+  const { messages, mask } = history;
+  const questions = questionsBefore(history);
   const said = new Map<string, Said>();
   for (const message of messages) {
     const { pointer, undone } = message;
     if (undone) continue;
     if (message.kind === 'person') {
-      const label = labelOf(message, mask);
+      const about = questions.get(message);
+      const label = `${about ? `, after "${withoutMarkers(oneLine(about, 120))}"` : ''}${labelOf(message, mask)}`;
       const text = withoutMarkers(mask(message.text));
       const key = said.size === 0 ? pointer : label + text;
       said.delete(key);

@@ -5,7 +5,7 @@ import { objectOf, objectsOf, stringOf, textsOf, wordOf } from '../transcripts/f
 
 export const SKILL_TEXT = /^Base directory for this skill: (.*)/;
 export const NOT_A_PROMPT =
-  /^(?:<(?:local-command-|bash-|task-notification|system-reminder|ide_|(?:teammate|agent|cross-session)-message|channel |tick>|[\w-]*hook)|\[Request interrupted|\w+ hook (?:feedback|blocking error|additional context)|Operation stopped by hook: |Caveat: The messages below|Unknown (?:skill|slash command): |\[Image(?::| source:) )/;
+  /^(?:<(?:local-command-|bash-|task-notification|system-reminder|ide_|(?:teammate|agent|cross-session)-message|channel |tick>|[\w-]*hook)|\[Request interrupted|\w+ hook (?:feedback|blocking error|additional context)|Operation stopped by hook: |\{"task_id":|Caveat: The messages below|Unknown (?:skill|slash command): |\[Image(?::| source:) )/;
 const REPORT = /^<(?:task-notification|bash-notification|agent-notification|teammate-message)/;
 const SUMMARY = /^This session is being continued from a previous conversation/;
 const APPROVED_PLAN = /^Implement the following plan:\n/;

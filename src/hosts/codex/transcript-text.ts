@@ -5,6 +5,7 @@ import {
   type Call,
   type ConversationReader,
   type ConversationText,
+  type Entry,
   eachRecord,
   endJob,
   firstInHead,
@@ -34,6 +35,8 @@ interface Text extends ConversationText, Jobs {
   calls: Map<string, Call>;
   /** The commands that were left running or looked at in this turn. Undefined for a version that records each one's end. */
   watched?: Set<Call | undefined>;
+  /** In a subagent's thread, it is another agent that speaks in the user's role. */
+  isSubagent?: boolean;
   /** The rollouts that were read, which may name each other. */
   paths: Set<string>;
 }
@@ -122,7 +125,9 @@ function readItem(text: Text, item: JsonObject): void {
   else if (type.endsWith('_output')) readOutput(text, item);
   else if (item.role === 'developer') text.entries.push(...entriesOfDeveloper(item));
   else if (item.role === 'user') {
-    text.entries.push(...entriesOfUser(item));
+    const asBrief = (entry: Entry) =>
+      text.isSubagent && entry.kind === 'person' ? note('report', entry.text, "a parent agent's brief") : entry;
+    text.entries.push(...entriesOfUser(item).map(asBrief));
     if (said.startsWith('<subagent_notification>')) endJob(text, THREAD_ID.exec(said)?.[0]);
   } else if (type === 'agent_message') {
     text.entries.push(note('report', said, stringOf(item.author)));
@@ -168,6 +173,8 @@ function readCompaction({ entries }: Text, summary: string): void {
   entries.push(note('summary', summary));
 }
 
+const isSubagents = ({ source }: JsonObject): boolean => 'subagent' in objectOf(source);
+
 const threadOf = (path: string): string => THREAD_ID.exec(basename(path))?.[0] ?? basename(path).replace(ROLLOUT, '');
 
 /**
@@ -196,7 +203,9 @@ function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, k
     else if (type === 'compacted') readCompaction(text, stringOf(payload.message) ?? '');
     else if (type === 'session_meta' || type === 'turn_context') text.folder = stringOf(payload.cwd) ?? text.folder;
     text.project ??= text.folder;
-    if (type === 'session_meta') readBase(text, path, objectOf(payload.history_base));
+    if (type !== 'session_meta') return;
+    readBase(text, path, objectOf(payload.history_base));
+    text.isSubagent ||= isSubagents(payload);
   });
   text.skipped = (text.skipped ?? 0) + skipped;
   if (cutAt !== undefined) undoFrom(text.entries, cutAt);
@@ -209,7 +218,7 @@ const inFile = (file: TranscriptFile): StoredConversation => ({
   session: threadOf(file.path),
   modifiedAt: file.modifiedAt,
   project: () => stringOf(metaOf(file).cwd),
-  isSubagent: () => 'subagent' in objectOf(metaOf(file).source),
+  isSubagent: () => isSubagents(metaOf(file)),
   async read() {
     const text: Text = {
       entries: [],

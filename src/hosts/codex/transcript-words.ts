@@ -25,7 +25,8 @@ function blocksOf({
 function noteOf(text: string, kind: string | undefined): Note | undefined {
   const skill = SKILL_TEXT.exec(text)?.[1];
   if (skill) return note('skill', text, skill);
-  if (text.startsWith('<subagent_notification>')) return note('report', text, 'a subagent');
+  if (text.startsWith('<subagent_notification>'))
+    return note('report', text, /"completed":"(.{1,200})/.exec(text)?.[1] ?? 'a subagent');
   if (text.startsWith('<user_action>')) return note('report', text, 'a review');
   if (text.startsWith('PLEASE IMPLEMENT THIS PLAN:')) return note('plan', text);
   const isHosts = kind === undefined ? HOSTS_OWN.test(text) : kind !== 'user.text' || /^<\/?image\b[^>]*>$/.test(text);

@@ -55,6 +55,30 @@ test('it holds the plan, open to-dos, files, commands, pointers, the flow and th
   expect(recall(history, { query: /(\S+) a subagent's result: Count the jars/.exec(text)[1] })).toContain('31 jars');
 });
 
+test('it says where git stands, which line of a command matters, and how old the to-dos are', async () => {
+  const world = scratch();
+  claude(world, 's', [
+    { call: 'TodoWrite', args: { todos: [{ content: 'Plums', status: 'pending' }] } },
+    bash('git push', 'To example.com:a/b\n   1111111..2222222  sort -> sort'),
+    bash('git commit -am Sort', '[sort 3333333] Sort\n 1 file changed'),
+    bash('go test ./... | tail', '\x1b[31m--- FAIL: TestPlums\x1b[0m\nok pears\nShell cwd was reset to /a'),
+    'Go on.',
+    { say: 'One test fails. Shall I delete it?' },
+    'no',
+  ]);
+  const text = await handoffIn(world, 's');
+  expect(section(text, 'Git')).toMatch(/push: 1111111\.\.2222222 sort -> sort\n.*commit: \[sort 3333333\] Sort$/);
+  expect(section(text, 'Last commands')).toMatch(/exit 0: \[sort 3333333\] Sort\n.*exit 0: --- FAIL: TestPlums$/);
+  expect(text).toContain('Open to-dos, last updated 2 prompts ago');
+  expect(text).toContain('after "Shall I delete it?"] no');
+});
+
+test('recall puts what was said before what tools printed, and a repeat only once', async () => {
+  const world = scratch();
+  claude(world, 's', ['Keep the wire format.', bash('cat a', 'wire'), bash('cat a', 'wire')]);
+  expect(recall(await historyIn(world, 's'), { query: 'wire' }).match(/(?<=^\[\w+:)\d/gm)).toEqual(['1', '3']);
+});
+
 test("Codex's scripts give their commands, patches, plans and exit codes", async () => {
   const world = scratch();
   const printed = (fields) => [

@@ -53,6 +53,7 @@ test('Claude Code: what tools and the host wrote in the user’s role is not', a
     { user: 'A summary.', with: { isCompactSummary: true } },
     { user: 'A subagent’s task.', with: { isSidechain: true } },
     { user: 'Base directory for this skill: /skills/refund\n\nAlways refund.', with: { isMeta: true } },
+    '{"task_id":"b1","task_type":"local_bash"}',
     'Implement the following plan:\n\n1. Sort.',
     '<command-name>/model</command-name>\n<command-args>opus</command-args>',
     ...[
@@ -113,6 +114,16 @@ test('Codex: the kind that it records decides, and else the shape', async () => 
   const handoff = await handoffIn(world, threadId(1), 'codex');
   expect(wordsIn(handoff)).toEqual(['<my_rules>no tabs</my_rules>', '<b>bold</b>', 'fix it', 'Big\nbut thin']);
   expect(section(handoff, "The agent's last answer")).toBe('The real answer.');
+});
+
+test('Codex: in a subagent’s thread, a brief is not the person’s', async () => {
+  const world = scratch();
+  codex(world, threadId(1), ['Review the commit.', { say: 'It is sound.' }], { source: { subagent: {} } });
+  const handoff = await handoffIn(world, threadId(1), 'codex');
+  expect([wordsIn(handoff), section(handoff, 'To recall')]).toEqual([
+    [],
+    expect.stringContaining("a parent agent's brief"),
+  ]);
 });
 
 test('Codex: a rewind and a fork go on in new files', async () => {
