@@ -1,5 +1,5 @@
 import { readTextFile } from '../core/files.ts';
-import { quickRates } from '../tokens/prices/packed.ts';
+import { quickRates } from '../tokens/prices/quick-rates.ts';
 import type { Rates } from '../tokens/prices/rates.ts';
 
 /** A model's rates now. A config's parsers take longer to load than all the rest, so one that has no prices is not parsed. */

@@ -11,7 +11,7 @@ import { CREATE_VERSION_TABLE, migrationsFrom, READ_VERSION } from './migrations
 const LOCK_WAIT_MS = 5000;
 const FIRST_WRITE_MS = 10;
 
-const connect = async (file: string): Promise<Libsql.Database> => new (await import('libsql')).default(file);
+export const connect = async (file: string): Promise<Libsql.Database> => new (await import('libsql')).default(file);
 
 /** Waits for another process's lock between tries, since SQLite's own wait would stop the event loop. */
 async function whenUnlocked<Result>(work: () => Result): Promise<Result> {

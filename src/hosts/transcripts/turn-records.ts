@@ -18,7 +18,11 @@ function callOf(written: Json, id: string): SeenCall[] {
   if (typeof name !== 'string') return [];
   const [, server, own] = /^(.+?)(?:\.|__)(.+)$/.exec(name) ?? [];
   const call = newCall(id, server && own ? { server, tool: own } : hostTool(name), {});
-  call.outcome = OUTCOMES.find((known) => known === outcome) ?? 'unknown';
+  const word = stringOf(outcome)
+    ?.normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z]/g, '');
+  call.outcome = OUTCOMES.find((known) => known === word) ?? 'unknown';
   call.resultBytes = amountOf(resultBytes);
   call.opaque = resultBytes === undefined;
   return [call];

@@ -65,7 +65,7 @@ test.each(Object.keys(WRITERS))('%s: figures outlive the transcripts, and no tex
   const before = await report(world);
   expect(allStored(world)).toContain('Count the plums');
   expect(allStored(world)).not.toMatch(/(?:ANSWER|ARGUMENT|RESULT)-TEXT/);
-  for (const folder of ['.claude', '.codex', '.gemini', '.local/share'])
+  for (const folder of [...fs.readdirSync(world.env.HOME).filter((name) => name !== '.local'), '.local/share'])
     fs.rmSync(world.path(`~/${folder}`), { recursive: true, force: true });
 
   const after = await report(world);
@@ -103,14 +103,15 @@ test('whatever happens to the files between runs, the figures equal those of a f
     const world = scratch();
     const paths = FILES.map(({ folder }, i) => world.path(`~/${folder}/p/${i}.jsonl`));
     for (const [run, changes] of runs.entries()) {
-      const moved = new Set();
+      const changed = new Set();
       for (const { kind, file: i, share } of changes) {
         const { folder, text } = FILES[i];
-        // A file that moves and loses turns at once cannot be told from one that was deleted.
-        if (moved.has(i)) continue;
+        // A file that moves and changes its turns at once cannot be told from one that was deleted.
+        if (changed.has(i)) continue;
         if (kind === 'write') world.write(paths[i], text.slice(0, (text.length * share) / 100));
-        if (kind === 'write' || !fs.existsSync(paths[i])) moved.add(i);
-        else if (kind === 'touch') fs.utimesSync(paths[i], run, run);
+        if (kind !== 'touch') changed.add(i);
+        if (kind === 'write' || !fs.existsSync(paths[i])) continue;
+        if (kind === 'touch') fs.utimesSync(paths[i], run, run);
         else if (kind === 'rewrite')
           world.write(paths[i], world.read(paths[i]).replaceAll('"output_tokens":3', '"output_tokens":4'));
         else {
@@ -118,7 +119,6 @@ test('whatever happens to the files between runs, the figures equal those of a f
           fs.mkdirSync(dirname(target), { recursive: true });
           fs.renameSync(paths[i], target);
           paths[i] = target;
-          moved.add(i);
         }
       }
       const options = { hosts: ['claude-code', 'codex'] };
@@ -127,7 +127,7 @@ test('whatever happens to the files between runs, the figures equal those of a f
     }
   };
   const runs = fc.array(fc.array(change, { minLength: 1, maxLength: 8 }), { minLength: 2, maxLength: 4 });
-  await fc.assert(fc.asyncProperty(runs, holds), { seed: 25, numRuns: Number(process.env.RUNS ?? 25) });
+  await fc.assert(fc.asyncProperty(runs, holds), { seed: 25, numRuns: Number(process.env.RUNS ?? 30) });
 });
 
 test('an unchanged transcript is not read again, unless the reader is newer', async () => {
@@ -148,6 +148,12 @@ test("another folder of the host's has its own history", async () => {
   const turns = [];
   for (const where of [world, atWork, world, atWork]) turns.push((await report(where)).totals.turns);
   expect(turns).toEqual([3, 5, 3, 5]);
+});
+
+test('with no transcript, no ledger is made', async () => {
+  const world = scratch();
+  await report(world);
+  expect(fs.readdirSync(world.env.HOME)).toEqual([]);
 });
 
 function writeMany(world, count) {

@@ -40,7 +40,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     closeSync(openSync(file, 'a', 0o600));
   }
-  const db = new (await import('libsql')).default(file);
+  const db = await (await import('../../../store/sqlite.ts')).connect(file);
   const rows = (sql: string, ...values: unknown[]) => db.prepare(sql).all(values).filter(isObject);
 
   function inTransaction<Result>(kind: 'DEFERRED' | 'IMMEDIATE', work: () => Result): Result {

@@ -1,6 +1,7 @@
 // What the ledger keeps of one transcript, and how its events are packed. See docs/formats.md.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { sha256 } from '../../../core/crypto.ts';
+import { TareError } from '../../../core/errors.ts';
 import { maskText } from '../../../core/secrets.ts';
 import type {
   OpenedThread,
@@ -123,5 +124,12 @@ export function startRecording(): {
 }
 
 /** A field or a kind of event that a later tare added is passed on as it is. */
-export const eventsOf = ({ events }: Chunk): ThreadEvent[] =>
-  JSON.parse(inflateRawSync(events, { chunkSize: 64 * 1024 }).toString());
+export function eventsOf({ events }: Chunk): ThreadEvent[] {
+  try {
+    return JSON.parse(inflateRawSync(events, { chunkSize: 64 * 1024 }).toString());
+  } catch (cause) {
+    const reason =
+      "the ledger is damaged. Move ledger.db out of tare's state folder, and the transcripts that still exist are read again.";
+    throw new TareError('bad-input', reason, { cause });
+  }
+}

@@ -1,4 +1,5 @@
 // The ledger as one run sees it: the database, under whatever this run has read and could not store.
+import { existsSync } from 'node:fs';
 import { messageOf } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
 import { type LedgerDatabase, openLedgerDatabase } from './database.ts';
@@ -8,7 +9,7 @@ import type { Content, Entry, Recorded } from './entry.ts';
 export interface Ledger {
   entries(host: string): Entry[];
   content(id: string): Content;
-  add(recorded: Recorded): void;
+  add(recorded: Recorded): Promise<void>;
   /** Stores what was added, drops the labels of the transcripts that are `gone`, and the entries that are `removed`. */
   settle(ids: { gone: readonly string[]; removed: readonly string[] }): void;
   /** No other run changes the ledger while `read` runs. */
@@ -27,13 +28,22 @@ export async function openLedger(file: string | undefined, warn: (message: strin
   let unsavedBytes = 0;
   let db: LedgerDatabase | undefined;
   let isWritable = true;
-  try {
-    db = file === undefined ? undefined : await openLedgerDatabase(file);
-  } catch (error) {
-    warn(
-      `the ledger ${file} cannot be opened (${describeFileFault(error)}), so only transcripts that still exist count.`,
-    );
+  let toOpen = file;
+
+  async function open(): Promise<void> {
+    const path = toOpen;
+    toOpen = undefined;
+    try {
+      if (path !== undefined) db = await openLedgerDatabase(path);
+    } catch (error) {
+      warn(
+        `the ledger ${file} cannot be opened (${describeFileFault(error)}), so only transcripts that still exist count.`,
+      );
+    }
   }
+
+  // It is made only once there is something to keep.
+  if (file !== undefined && existsSync(file)) await open();
 
   function write(change: (database: LedgerDatabase) => void): void {
     if (!db || !isWritable) return;
@@ -63,7 +73,8 @@ export async function openLedger(file: string | undefined, warn: (message: strin
       const content = unsaved.get(id)?.content ?? db?.content(id) ?? { chunks: [], labels: [] };
       return gone.has(id) ? { ...content, labels: [] } : content;
     },
-    add(recorded) {
+    async add(recorded) {
+      await open();
       unsaved.set(recorded.entry.id, recorded);
       for (const { events } of recorded.content.chunks) unsavedBytes += events.length;
       if (unsavedBytes > BYTES_IN_COMMIT) write(save);

@@ -88,7 +88,7 @@ export async function updateLedger(
     // A linked file may lie in none of them.
     const folder = folders.find((each) => isInside(each, path)) ?? folders[0] ?? '';
     const entry = { id, host, folder, path, stamp, summary };
-    ledger.add({ entry, content });
+    await ledger.add({ entry, content });
     return entry;
   }
 
