@@ -1,8 +1,9 @@
 import type { Config } from '../config/load.ts';
 import { toolFields } from '../config/lookup.ts';
 import { groupBy } from '../core/group-by.ts';
+import { moduleEffectOf } from '../core/module-server.ts';
 import { editDistance } from '../core/nearest.ts';
-import type { InProcessCatalog, ServerCatalog, Tool, ToolDefinition } from '../core/tools.ts';
+import type { ArgumentChecks, InProcessCatalog, ServerCatalog, Tool, ToolDefinition } from '../core/tools.ts';
 import { byCodeUnits, firstSentence, looseName } from './prose.ts';
 import { wireNames } from './wire-names.ts';
 
@@ -15,9 +16,17 @@ export interface Catalog {
   named(name: string): readonly Tool[];
 }
 
-function toolsOf(catalog: ServerCatalog, config: Config, own: readonly InProcessCatalog[]): Omit<Tool, 'wireName'>[] {
+type ModuleChecks = (server: string, tool: string) => ArgumentChecks;
+
+function toolsOf(
+  catalog: ServerCatalog,
+  config: Config,
+  own: readonly InProcessCatalog[],
+  moduleChecks?: ModuleChecks,
+): Omit<Tool, 'wireName'>[] {
   const { server, tools, seenAsWrite } = catalog;
   const ownTools = own.find((each) => each.server === server)?.inProcess;
+  const isModule = config.servers.get(server)?.module !== undefined;
   const writes = new Set(seenAsWrite);
   const firstOfEachName = new Map<string, ToolDefinition>(tools.toReversed().map((tool) => [tool.name, tool]));
   return [...firstOfEachName.values()]
@@ -27,11 +36,13 @@ function toolsOf(catalog: ServerCatalog, config: Config, own: readonly InProcess
       const fields = toolFields(config, id);
       const reads = definition.annotations?.readOnlyHint === true && !writes.has(definition.name);
       const inProcess = ownTools?.get(definition.name);
-      const { effect = inProcess?.effect ?? (reads ? 'read' : 'write'), detail = 'full', manual = false } = fields;
+      const checks = isModule ? moduleChecks?.(server, definition.name) : inProcess;
+      const declared = isModule ? moduleEffectOf(definition) : (inProcess?.effect ?? (reads ? 'read' : 'write'));
+      const { effect = declared, detail = 'full', manual = false } = fields;
       const given = definition.description ?? '';
       const description = fields.description ?? (detail === 'brief' ? firstSentence(given) : given);
       const scope = fields.scope ?? (effect === 'read' ? 'read' : 'write');
-      return { id, server, definition, description, detail, effect, scope, manual, inProcess };
+      return { id, server, definition, description, detail, effect, scope, manual, inProcess, checks };
     });
 }
 
@@ -40,11 +51,12 @@ export function buildCatalog(
   catalogs: readonly ServerCatalog[],
   config: Config,
   own: readonly InProcessCatalog[] = [],
+  moduleChecks?: ModuleChecks,
 ): Catalog {
   const servers = [...groupBy([...own, ...catalogs], ({ server }) => server)]
     .map(([server, parts]) => ({ ...parts[0], server, tools: parts.flatMap(({ tools }) => tools) }))
     .sort((a, b) => byCodeUnits(a.server, b.server));
-  const unnamed = servers.flatMap((server) => toolsOf(server, config, own));
+  const unnamed = servers.flatMap((server) => toolsOf(server, config, own, moduleChecks));
   const names = wireNames(
     unnamed.map(({ server, definition }) => ({
       server,

@@ -24,7 +24,7 @@ export const hasConsent = (config: Config, flags: ConfigFlags): boolean =>
 
 export function whatItRuns(config: Config): string[] {
   const servers = [...config.servers].map(
-    ([name, { url, command, args = [] }]) => `${name}: ${url ?? [command, ...args].join(' ')}`,
+    ([name, { url, module, command, args = [] }]) => `${name}: ${url ?? module ?? [command, ...args].join(' ')}`,
   );
   const commands = [...config.tools].flatMap(([key, { before, after }]) =>
     [before, after].flatMap((command) => (command ? `${key}: ${command.join(' ')}` : [])),

@@ -1,5 +1,5 @@
 import { type Place, TareError } from '../core/errors.ts';
-import { type Env, resolveWithHome } from '../core/locations.ts';
+import { builtEntry, type Env, resolveWithHome } from '../core/locations.ts';
 import { isSecretName, shownSecrets } from '../core/secrets.ts';
 import type { ServerLaunch } from '../core/source.ts';
 import type { Config } from './load.ts';
@@ -39,10 +39,13 @@ export function resolveLaunch(config: Config, server: string, ownEnv: Env): Serv
   const expandTable = (key: 'env' | 'headers') =>
     Object.fromEntries(Object.entries(entry[key] ?? {}).map(([name, text]) => [name, expand(text, key, name)]));
   if (entry.url === undefined) {
+    const module = entry.module && resolveConfigPath(config, entry.module, env, () => place('module'));
     return {
       transport: 'stdio',
-      command: expand(entry.command ?? '', 'command'),
-      args: (entry.args ?? []).map((text, i) => expand(text, 'args', i)),
+      command: module ? process.execPath : expand(entry.command ?? '', 'command'),
+      args: module
+        ? [builtEntry('module-server'), server, module]
+        : (entry.args ?? []).map((text, i) => expand(text, 'args', i)),
       env: { ...(entry.inheritEnv && inheritable(env)), ...expandTable('env') },
       cwd: resolveConfigPath(config, entry.cwd ?? '.', env, () => place('cwd')),
     };

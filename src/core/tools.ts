@@ -27,13 +27,17 @@ export interface ServerCatalog {
 }
 
 /** What a program's own tool has beyond its definition. */
-export interface InProcessTool {
+export interface InProcessTool extends ArgumentChecks {
   /** Where the config does not say. */
   effect: Effect;
+  run(args: JsonObject, context: { caller: Caller; run?: string; signal: AbortSignal }): Promise<ToolResult>;
+}
+
+/** What a program's own tool, or a module's, says of a call before it runs. */
+export interface ArgumentChecks {
   /** What its own schema finds wrong with arguments that its JSON Schema has passed. */
   faultsOf(args: JsonObject): Promise<string[]>;
   needsApproval(args: JsonObject): Promise<boolean>;
-  run(args: JsonObject, context: { caller: Caller; run?: string; signal: AbortSignal }): Promise<ToolResult>;
 }
 
 /** A program's own tools, as a server. */
@@ -59,6 +63,7 @@ export interface Tool {
   /** For `tare call` only. */
   manual: boolean;
   inProcess?: InProcessTool;
+  checks?: ArgumentChecks;
 }
 
 export interface Caller {

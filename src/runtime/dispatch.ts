@@ -5,6 +5,7 @@ import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Channel, Delivery } from '../core/source.ts';
 import { errorResult, type Tool, type ToolResult, textOf, textResult } from '../core/tools.ts';
+import { withCaller } from './module-tools.ts';
 import type { Admission } from './pipeline/context.ts';
 import type { CallEnding } from './pipeline/settle.ts';
 import type { ToolRequest } from './request.ts';
@@ -29,9 +30,11 @@ export function send(
 ): Promise<Delivery> {
   const { timeout: timeoutMs } = limitsOf(config, tool);
   if (tool.effect !== 'read') attempt.sentWrite = true;
-  return tool.inProcess
-    ? inProcessCalls.send(tool.inProcess, { ...call, args }, { signal: channel.signal, timeoutMs })
-    : source.call({ server: tool.server, tool: tool.definition.name, args, timeoutMs }, channel);
+  if (tool.inProcess)
+    return inProcessCalls.send(tool.inProcess, { ...call, args }, { signal: channel.signal, timeoutMs });
+  const isModule = config.servers.get(tool.server)?.module !== undefined;
+  const sent = { server: tool.server, tool: tool.definition.name, args, timeoutMs };
+  return source.call(sent, isModule ? withCaller(channel, call) : channel);
 }
 
 const clause = (reason: string) => reason.replace(/[.\s]+$/, '');

@@ -10,7 +10,7 @@ export interface CalledTool {
   id: ToolId;
   effect: Effect;
   scope: string;
-  inProcess?: Tool['inProcess'];
+  checks?: Tool['checks'];
 }
 
 /**

@@ -11,6 +11,7 @@ import { offeredSkills } from '../skills/offered.ts';
 import type { TokenCounter } from '../tokens/budget/budget-counter.ts';
 import type { ToolListing } from './contract.ts';
 import { idleRules } from './idle-rules.ts';
+import { moduleChecks } from './module-tools.ts';
 
 /** Scopes come from tokens, so there is no bound on their combinations but this. */
 const MOST_VIEWS = 200;
@@ -70,7 +71,7 @@ export function openViews(
     const from = source.catalogs();
     const known = byOwnTools.get(ownTools);
     if (known?.from === from) return known;
-    const catalog = buildCatalog(from, config, ownTools);
+    const catalog = buildCatalog(from, config, ownTools, (server, tool) => moduleChecks(source, server, tool));
     const built: BuiltCatalog = { from, catalog, missedGuards: new Map(), views: new Map() };
     byOwnTools.set(ownTools, built);
     for (const { message, meantFor } of idleRules(config, catalog)) {

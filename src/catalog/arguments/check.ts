@@ -55,7 +55,7 @@ function problemOf(tool: Tool, faults: readonly string[], code: boolean): Checke
 /** `checkArguments`, and then the schema of a program's own tool, which may say more than JSON Schema can. */
 export async function validateArguments(tool: Tool, args: Json | undefined, { code = false } = {}): Promise<Checked> {
   const checked = checkArguments(tool, args, { code });
-  if (!tool.inProcess || 'problem' in checked) return checked;
-  const faults = await tool.inProcess.faultsOf(checked.args);
+  if (!tool.checks || 'problem' in checked) return checked;
+  const faults = await tool.checks.faultsOf(checked.args);
   return faults.length > 0 ? problemOf(tool, faults.slice(0, FAULTS_SHOWN), code) : checked;
 }

@@ -5,6 +5,7 @@ export const server = z
   .strictObject({
     description: name.optional().describe('A few words on what it is for, shown to a model beside its name.'),
     command: name.optional().describe('The program to start, for a stdio server.'),
+    module: name.optional().describe('A JavaScript file whose default export is an object of your own tools.'),
     args: z.array(text).optional(),
     env: z.record(name, text).optional().describe('Variables added to a safe base environment.'),
     inheritEnv: z.boolean().optional().describe("With true, it gets tare's whole environment but for TARE_*."),
@@ -32,11 +33,13 @@ export const server = z
   .check(({ value, issues }) => {
     const refuse = (message: string, path: string[] = []) =>
       issues.push({ code: 'custom', message, path, input: value });
-    if (!value.command === !value.url) refuse('needs either `command` or `url`');
+    if ([value.command, value.url, value.module].filter(Boolean).length !== 1)
+      refuse('needs either `command` or `url`, or else `module`');
+    if (value.module && value.args) refuse('applies only with `command`', ['args']);
     const foreign = value.url ? (['args', 'env', 'inheritEnv', 'cwd'] as const) : (['headers', 'oauth'] as const);
     for (const key of foreign) if (value[key]) refuse(`applies only with \`${value.url ? 'command' : 'url'}\``, [key]);
     if (value.transport && (value.transport === 'stdio') === Boolean(value.url)) {
-      refuse(`does not go with \`${value.url ? 'url' : 'command'}\``, ['transport']);
+      refuse(`does not go with \`${value.url ? 'url' : value.module ? 'module' : 'command'}\``, ['transport']);
     }
   });
 

@@ -59,8 +59,8 @@ async function prepare(
 }
 
 /** Why a program's own tool wants a person asked, as a tool of the AI SDK may. */
-export async function toolAsks({ inProcess }: CalledTool, args: JsonObject): Promise<string | undefined> {
-  return (await inProcess?.needsApproval(args)) ? 'needsApproval' : undefined;
+export async function toolAsks({ checks }: CalledTool, args: JsonObject): Promise<string | undefined> {
+  return (await checks?.needsApproval(args)) ? 'needsApproval' : undefined;
 }
 
 /** The step gate, the rules and the approval, then all claims at once. Gives undefined where a claim lost a race. */
@@ -86,7 +86,7 @@ async function decide(
   if (claimed && 'refusal' in claimed) return claimed;
   const changes: Change[] = [...(claimed?.changes ?? []), ...verdict.once.map((key) => claimOnce(key, attempt.id))];
 
-  const why = verdict.ask ?? (target.inProcess && (await toolAsks(target, args)));
+  const why = verdict.ask ?? (target.checks && (await toolAsks(target, args)));
   if (why) {
     const approval = await approvals.request({ caller: caller.id, subject: tool, args, run, why });
     if (approval.state === 'waiting') return { waiting: approval };

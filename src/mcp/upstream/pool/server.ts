@@ -1,5 +1,6 @@
 import type { ServerEntry } from '../../../config/sections/servers.ts';
 import { formatDuration } from '../../../core/amounts.ts';
+import { randomHex } from '../../../core/crypto.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { type Env, stateFolder } from '../../../core/locations.ts';
 import type { Channel, ServerLaunch } from '../../../core/source.ts';
@@ -51,7 +52,9 @@ const toolNamed = (catalog: ServerCatalog | undefined, tool: string | undefined)
 function identityOf(launch: ServerLaunch, entry: ServerEntry): unknown {
   if (launch.transport !== 'stdio') return launch;
   const own = Object.keys(entry.env ?? {}).map((name) => [name, launch.env[name]]);
-  return { ...launch, env: Object.fromEntries(own), cwd: entry.cwd, inheritEnv: entry.inheritEnv };
+  // A module is the user's own code, and what it imports may have changed too. So its list is never taken from the cache.
+  const started = entry.module && randomHex(8);
+  return { ...launch, env: Object.fromEntries(own), cwd: entry.cwd, inheritEnv: entry.inheritEnv, started };
 }
 
 /** One configured server: its lists, its queue and its subscriptions, through any number of starts. */

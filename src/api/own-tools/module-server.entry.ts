@@ -1,0 +1,91 @@
+// The process of a `module:` server. It serves one module's tools to the gateway that started it.
+import { pathToFileURL } from 'node:url';
+import * as z from 'zod';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { MODULE_META } from '../../core/module-server.ts';
+import { type Caller, errorResult, type InProcessCatalog, type ToolResult } from '../../core/tools.ts';
+import { lineReader } from '../../mcp/wire/lines.ts';
+import { errorMessage, isRequestId, type RequestId, RPC_ERROR, resultMessage } from '../../mcp/wire/messages.ts';
+import { LEGACY_VERSION } from '../../mcp/wire/protocol.ts';
+import { ownCatalog } from './catalog.ts';
+
+const [server = '', path = ''] = process.argv.splice(2);
+
+const writeProtocol = process.stdout.write.bind(process.stdout);
+process.stdout.write = process.stderr.write.bind(process.stderr);
+
+/** A child of the module shares our stdout. The line break before a message ends whatever that child has printed. */
+const send = (message: JsonObject) => writeProtocol(`\n${stringifyJson(message)}\n`);
+
+async function loadCatalog(): Promise<InProcessCatalog> {
+  const { default: tools } = await import(pathToFileURL(path).href);
+  if (tools === undefined) throw new Error('it has no default export. Export an object of tools, by name');
+  return ownCatalog(server, tools, console.error);
+}
+
+const catalog = await loadCatalog().catch((error) => {
+  console.error(`the module ${path} cannot be used: ${messageOf(error)}`);
+  return process.exit(1);
+});
+
+const tools = catalog.tools.map((definition) => {
+  const effect = catalog.inProcess.get(definition.name)?.effect;
+  return { ...definition, annotations: { readOnlyHint: effect === 'read' }, _meta: { [MODULE_META]: { effect } } };
+});
+
+const moduleRequest = z.object({
+  judge: z.enum(['faults', 'approval']).optional(),
+  caller: z
+    .object({ id: z.string(), role: z.string().optional(), scopes: z.array(z.string()).optional() })
+    .default({ id: 'local' }),
+  run: z.string().optional(),
+});
+
+async function callTool({ name, arguments: given, _meta }: JsonObject, signal: AbortSignal): Promise<ToolResult> {
+  const tool = catalog.inProcess.get(String(name));
+  if (!tool) return errorResult(`the module has no tool ${name}`);
+  const args = isObject(given) ? given : {};
+  const { judge, caller: named, run } = moduleRequest.parse((isObject(_meta) && _meta[MODULE_META]) || {});
+  if (judge === 'faults') return { content: [], structuredContent: { faults: await tool.faultsOf(args) } };
+  if (judge === 'approval')
+    return { content: [], structuredContent: { needsApproval: await tool.needsApproval(args) } };
+  const caller: Caller = { ...named, scopes: named.scopes ? new Set(named.scopes) : 'all' };
+  return tool.run(args, { caller, run, signal });
+}
+
+const underWay = new Map<Json | undefined, AbortController>();
+
+async function answerCall(id: RequestId, params: JsonObject): Promise<void> {
+  const controller = new AbortController();
+  underWay.set(id, controller);
+  const result = await callTool(params, controller.signal).catch((error) => errorResult(messageOf(error)));
+  underWay.delete(id);
+  if (!controller.signal.aborted) send(resultMessage(id, result));
+}
+
+const FIXED_ANSWERS = new Map<Json | undefined, JsonObject>([
+  ['initialize', { protocolVersion: LEGACY_VERSION, capabilities: { tools: {} }, serverInfo: { name: server } }],
+  ['tools/list', { tools }],
+  ['ping', {}],
+]);
+
+function receive(line: string): void {
+  const message = tryParseJson(line);
+  if (!isObject(message)) return;
+  const { id, method } = message;
+  const params = isObject(message.params) ? message.params : {};
+  if (method === 'notifications/cancelled') underWay.get(params.requestId)?.abort();
+  if (!isRequestId(id)) return;
+  const fixed = FIXED_ANSWERS.get(method);
+  if (fixed) send(resultMessage(id, fixed));
+  else if (method === 'tools/call') void answerCall(id, params);
+  else send(errorMessage(id, { code: RPC_ERROR.methodNotFound, message: `Method not found: ${method}` }));
+}
+
+const reader = lineReader({
+  onLine: receive,
+  onOversized: (id) => send(errorMessage(id ?? null, { code: RPC_ERROR.invalidRequest, message: 'Too large.' })),
+});
+// The module may hold timers or connections open, which must not outlive the gateway.
+process.stdin.on('data', reader.push).on('end', () => process.exit());

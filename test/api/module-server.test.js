@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { stdioClient, textOf } from '../support/client.js';
+import { ROOT, scratch } from '../support/scratch.js';
+import { open } from './open.js';
+
+const TOOLS = `
+import { execFileSync } from 'node:child_process';
+import * as z from '${pathToFileURL(join(ROOT, 'node_modules/zod/index.js'))}';
+console.log('loading');
+export default {
+  count: {
+    description: 'Count the jars.', effect: 'read', inputSchema: { type: 'object' },
+    execute(_, { caller }) {
+      process.stdout.write('{"jsonrpc":"2.0","id":1,');
+      execFileSync(process.execPath, ['-e', 'process.stdout.write("{noise")'], { stdio: 'inherit' });
+      return { jars: 7, caller };
+    },
+  },
+  refund: {
+    description: 'Pay money back.', effect: 'irreversible',
+    inputSchema: z.object({ amount: z.number().refine((n) => n !== 13, 'is unlucky'), unit: z.string().default('EUR') }),
+    needsApproval: ({ amount }) => amount > 100,
+    execute: ({ amount, unit }) => amount + ' ' + unit,
+  },
+  fail: { description: 'Throw.', inputSchema: {}, execute() { throw new Error('no lids'); } },
+};`;
+const config = { servers: { shop: { module: './tools.mjs' } } };
+
+function shop() {
+  const world = scratch();
+  world.write('tools.mjs', TOOLS);
+  world.write('tare.yaml', config);
+  return world;
+}
+
+test("a module's tools keep their schema, effect, approval and caller", async () => {
+  const tare = (await open({ config }, shop())).as({ id: 'alice', scopes: ['read', 'write'] });
+  const said = async (name, args) => textOf(await tare.call(`shop.${name}`, args));
+  expect(JSON.parse(await said('count'))).toEqual({ jars: 7, caller: { id: 'alice', scopes: ['read', 'write'] } });
+  expect(await said('refund', { amount: 5 })).toBe('5 EUR');
+  expect(await said('refund', { amount: 13 })).toMatch(/was not called: amount: is unlucky/);
+  expect(await said('refund', { amount: 500 })).toMatch(/tare approve/);
+  expect(await tare.call('shop.fail')).toMatchObject({ isError: true, content: [{ text: 'no lids' }] });
+  const { tools } = await tare.list();
+  expect(tools.find(({ name }) => name === 'shop__refund').annotations.destructiveHint).toBe(true);
+});
+
+test('a host gets only protocol, and cannot name another caller', async () => {
+  const host = await stdioClient(shop().start(['serve', '--trust']));
+  const _meta = { 'tare/module': { caller: { id: 'root' }, judge: 'faults' } };
+  const result = await host.request('tools/call', { name: 'shop__count', _meta });
+  expect(JSON.parse(textOf(result))).toEqual({ jars: 7, caller: { id: 'local' } });
+  expect(host.lines.join()).not.toMatch(/noise|loading/);
+});
+
+test('commands see the tools as the module has them now, and only with consent', async () => {
+  const world = shop();
+  expect((await world.tare(['search', 'jars'])).stderr).toMatch(/not trusted/);
+  expect((await world.tare(['search', '--trust', 'jars'])).stdout).toMatch(/shop\.count/);
+  expect((await world.tare(['audit', '--trust', '--json'])).stdout).toMatch(/refund/);
+  world.write('tools.mjs', TOOLS.replace('count:', 'tally:'));
+  expect((await world.tare(['search', '--trust', 'jars'])).stdout).toMatch(/shop\.tally/);
+});
+
+test.each([
+  ['export const tools = {};', /no default export/],
+  ['export default { a: { inputSchema: {} } };', /shop\.a, `execute` must be a function/],
+  ['throw new Error("no database")', /no database/],
+])('a module that cannot be used says why: %s', async (source, reason) => {
+  const world = shop();
+  world.write('tools.mjs', source);
+  const { code, stdout, stderr } = await world.tare(['search', '--trust', 'jars']);
+  expect([code, stdout + stderr]).toEqual([1, expect.stringMatching(reason)]);
+});
