@@ -6,15 +6,19 @@ import { stringOf } from '../transcripts/fields.ts';
 import { parseRecord } from '../transcripts/records.ts';
 
 /** From here on, a result's line repeats the result for Claude Code's own display. */
-const REPEAT = ',"toolUseResult":';
+const REPEAT = Buffer.from(',"toolUseResult":');
+const CLOSING_BRACE = 0x7d;
+/** A report of progress says so within this many bytes. It holds a subagent's line, whose repeat is not at the top. */
+const START_BYTES = 600;
 
 export function skimLine(line: Buffer): JsonObject | undefined {
-  const text = line.toString('latin1');
-  const repeat = text.endsWith('}') ? text.indexOf(REPEAT) : -1;
-  const head = repeat === -1 ? undefined : parseRecord(`${text.slice(0, repeat)}}`);
+  const repeat = line[line.length - 1] === CLOSING_BRACE ? line.indexOf(REPEAT) : -1;
+  const start = line.toString('latin1', 0, repeat === -1 ? line.length : repeat);
+  if (repeat === -1) return parseRecord(start);
+  const head = start.lastIndexOf('"type":"progress"', START_BYTES) === -1 ? parseRecord(`${start}}`) : undefined;
   // The order of a line's keys differs by version, and what says whose line it is must not be cut off.
   const isPlaced = head?.isSidechain === false || head?.agentId !== undefined;
-  return isPlaced && head.type === 'user' && head.message ? head : parseRecord(text);
+  return isPlaced && head.type === 'user' && head.message ? head : parseRecord(line.toString('latin1'));
 }
 
 /** A skimmed string as it was meant. One that came from `\u` escapes is no UTF-8, and is right already. */

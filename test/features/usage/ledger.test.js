@@ -9,7 +9,7 @@ import { usage } from '../../../src/features/report/usage-report.ts';
 import { explain } from '../../../src/features/usage/explain.ts';
 import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
 import { finished, scratch, TARE } from '../../support/scratch.js';
-import { claudeLines, codexLines, jsonLines, START, WRITERS } from '../../usage/transcripts.js';
+import { claudeLines, codexLines, jsonLines, START, WRITERS, writeHistory } from '../../usage/transcripts.js';
 
 const story = (name, turns = 3, from = 0) => [
   { prompt: `Count the plums of ${name}` },
@@ -148,6 +148,19 @@ test("another folder of the host's has its own history", async () => {
   const turns = [];
   for (const where of [world, atWork, world, atWork]) turns.push((await report(where)).totals.turns);
   expect(turns).toEqual([3, 5, 3, 5]);
+});
+
+test("tune's evidence outlives the transcripts", async () => {
+  const world = scratch();
+  world.write('~/.claude/settings.json', {});
+  writeHistory(world, 'claude-code', [{ tool: 'Bash' }]);
+  const changes = async () => {
+    const { hosts } = await world.json(['tune', '--host', 'claude-code', '--dry-run']);
+    return hosts[0].changes.map(({ id, kind, evidence }) => [id, kind, evidence]);
+  };
+  const before = await changes();
+  fs.rmSync(world.path('~/.claude/projects'), { recursive: true });
+  expect([await changes(), before.some(([, kind]) => kind === 'unused')]).toEqual([before, true]);
 });
 
 test('with no transcript, no ledger is made', async () => {
