@@ -14,10 +14,12 @@ import { freshStartAnswer } from '../hook/fresh-start.ts';
 import { readStdin } from '../stdin.ts';
 
 /** The command lines that `init` and `tune` install, read without the parser, which takes longer to load than an event to judge. */
-function usualFlags([first, host = '', second, value, ...rest]: string[]): HookFlags | undefined {
+function usualFlags(argv: string[]): HookFlags | undefined {
+  const wide = argv.at(-1) === '--wide' || undefined;
+  const [first, host = '', second, value, ...rest] = wide ? argv.slice(0, -1) : argv;
   if (first !== '--host' || !isHookHost(host) || rest.length > 0) return undefined;
-  if (second === undefined) return { host };
-  if (second === '--config' && value) return { host, config: value };
+  if (second === undefined) return { host, wide };
+  if (second === '--config' && value) return { host, config: value, wide };
   return second === '--fresh-start' && value ? { host, freshStart: parseSettings(value) } : undefined;
 }
 
@@ -58,6 +60,16 @@ function answerTo(input: JsonObject, flags: HookFlags, fits: Fits): Promise<Hook
   return inTurn(first, second, fits);
 }
 
+async function skeletonPart(part: number, input: JsonObject, flags: HookFlags, fits: Fits): Promise<HookAnswer> {
+  const dialect = HOOK_DIALECTS[flags.host];
+  const { skeletonsLeftOut } = await import('../hook/flow-text.ts');
+  const event = parseEvent(input, dialect, process.cwd());
+  const room = { entries: dialect.skeletonEntries ?? 0, fits };
+  // The main entry meets the same fault, and reports it.
+  const pages = await skeletonsLeftOut(event, flags, process.env, room).catch(() => []);
+  return { context: pages[part - 1] };
+}
+
 /** Whether the event is the first that can tell the model anything since a compaction of which the host said nothing. */
 function followsCompaction(input: JsonObject, flags: HookFlags): boolean {
   const dialect = HOOK_DIALECTS[flags.host];
@@ -71,18 +83,21 @@ function followsCompaction(input: JsonObject, flags: HookFlags): boolean {
 }
 
 async function answerStdin(argv: string[]): Promise<void> {
-  const given = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
+  const { wide, skeleton, ...given } = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
   if (fstatSync(0).isCharacterDevice())
     throw new TareError('usage', "`tare hook` is run by a host, with the host's event on stdin.");
   const input = tryParseJson(decodeText(await readStdin()).text);
   if (!isObject(input))
     throw new TareError('bad-input', "stdin does not hold a hook's event, which is one JSON object");
   const host = senderOf(given.host, given.config, input, process.env);
-  if (!host) return;
+  if (!host || (skeleton !== undefined && host !== given.host)) return;
   const flags = { ...given, host };
   const dialect = HOOK_DIALECTS[host];
-  const fits: Fits = (text) => dialect.fits(text, input);
-  const answer = await answerTo(input, flags, fits);
+  const room = (wide && dialect.wide) || dialect;
+  const fits: Fits = (text) => room.fits(text, input);
+  const answer = await (skeleton === undefined
+    ? answerTo(input, flags, fits)
+    : skeletonPart(skeleton, input, flags, fits));
   if (followsCompaction(input, flags)) {
     // What comes back has the step that this call may have begun.
     const compacted = { ...input, hook_event_name: 'SessionStart', source: 'compact' };

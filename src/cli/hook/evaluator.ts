@@ -10,9 +10,9 @@ import { openRuns } from '../../runtime/flows/runs.ts';
 import { digestOf } from '../../runtime/hooks/evaluator/digest-of.ts';
 import { decide } from '../../runtime/hooks/evaluator/evaluator.ts';
 import { type HookContext, idOf } from '../../runtime/hooks/evaluator/host-calls.ts';
-import { replayText } from '../../runtime/hooks/evaluator/replay.ts';
+import { type Replay, replayOf } from '../../runtime/hooks/evaluator/replay.ts';
 import { standingsOf } from '../../runtime/hooks/evaluator/session-runs.ts';
-import type { HookAnswer } from '../../runtime/hooks/events.ts';
+import type { Fits, HookAnswer } from '../../runtime/hooks/events.ts';
 import type { RunLink } from '../../runtime/hooks/sessions.ts';
 import type { HookEvaluator, HookMatch } from '../../runtime/hooks/triage.ts';
 import type { Journal } from '../../runtime/log/journal.ts';
@@ -79,22 +79,23 @@ function decideUnder(found: HookMatch, flags: HookFlags, env: Env): Promise<Hook
   });
 }
 
-/** The skeleton and step of each of these runs that is active. */
+/** The skeleton and step of each of these runs that is active, for each config. */
 export async function describeRuns(
   links: readonly RunLink[],
   flags: ConfigFlags & CallerFlags,
   env: Env,
-): Promise<string> {
-  const texts: string[] = [];
+  fits: Fits,
+): Promise<Replay[]> {
+  const replays: Replay[] = [];
   for (const [config, ofConfig] of groupBy(links, (link) => link.config)) {
-    const text = await underConfig(config, toolsOfRuns(ofConfig), { flags, env }, async ({ context, caller }) => {
+    const replay = await underConfig(config, toolsOfRuns(ofConfig), { flags, env }, async ({ context, caller }) => {
       const standings = await standingsOf(context, caller, ofConfig);
       const runs = standings.map(({ run }) => run).filter(({ status }) => status === 'active');
-      return replayText(context, caller, { notices: [], runs, withSkeleton: true }, () => true);
+      return replayOf(context, caller, { notices: [], runs, withSkeleton: true }, fits);
     });
-    texts.push(text);
+    replays.push(replay);
   }
-  return texts.filter(Boolean).join('\n\n');
+  return replays;
 }
 
 export const openEvaluator = (flags: HookFlags, env: Env): HookEvaluator => ({

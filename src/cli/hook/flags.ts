@@ -7,6 +7,8 @@ import { type CallerFlags, type ConfigFlags, commandNamed, withCallerFlags, with
 export interface HookFlags extends ConfigFlags, CallerFlags {
   host: HookHost;
   freshStart?: FreshStartSettings;
+  wide?: boolean;
+  skeleton?: number;
 }
 
 export function parseHookFlags(argv: string[]): HookFlags {
@@ -19,6 +21,8 @@ export function parseHookFlags(argv: string[]): HookFlags {
       'only offer fresh starts, as in mode=ask,coldAbove=100k,above=200k',
       parseSettings,
     )
+    .option('--wide', "this entry lifts the host's limit on a hook's text")
+    .option('--skeleton <part>', "only give this part of a flow's skeleton, where the main entry has no room", Number)
     .addHelpText(
       'after',
       '\nA host runs this, with its event on stdin; the answer goes to stdout. `tare init` installs it.',

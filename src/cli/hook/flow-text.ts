@@ -1,6 +1,9 @@
+import { resolve } from 'node:path';
 import type { Env } from '../../core/locations.ts';
+import type { Fits, HookEvent } from '../../runtime/hooks/events.ts';
+import { realPath } from '../../runtime/hooks/guard.ts';
 import { lastStepFile, readLinks, sessionFolder } from '../../runtime/hooks/sessions.ts';
-import { stepFileText } from '../../runtime/hooks/split-skills.ts';
+import { pagesWithin, stepFileText } from '../../runtime/hooks/split-skills.ts';
 import type { CallerFlags, ConfigFlags } from '../flags.ts';
 
 /** The skeleton and step of each flow that a conversation is in, else the step file that it last read. Rejects where their config is not trusted. */
@@ -15,5 +18,29 @@ export async function flowTextOf(
     const stepFile = lastStepFile(folder);
     return stepFile && stepFileText(stepFile, () => true);
   }
-  return (await import('./evaluator.ts')).describeRuns(links, flags, env);
+  const replays = await (await import('./evaluator.ts')).describeRuns(links, flags, env, () => true);
+  return replays.flatMap(({ text }) => text || []).join('\n\n');
+}
+
+/**
+ * The skeletons for which the main entry has no room at this event, as a text for each further entry. The entries run
+ * side by side, and agree because each works out the same replay.
+ */
+export async function skeletonsLeftOut(
+  event: HookEvent | undefined,
+  flags: ConfigFlags & CallerFlags,
+  env: Env,
+  { entries, fits }: { entries: number; fits: Fits },
+): Promise<string[]> {
+  if (event?.kind !== 'session' || !event.restored) return [];
+  const all = readLinks(sessionFolder(event.session, env));
+  const config = flags.config === undefined ? all[0]?.config : realPath(resolve(flags.config));
+  const links = all.filter((link) => link.config === config);
+  if (links.length === 0) return [];
+  const replays = await (await import('./evaluator.ts')).describeRuns(links, flags, env, fits);
+  return pagesWithin(
+    replays.flatMap(({ leftOut }) => leftOut),
+    entries,
+    fits,
+  );
 }

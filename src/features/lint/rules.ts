@@ -33,7 +33,8 @@ export const LINT_RULES = {
   'invalid-field': { severity: 'warn', summary: 'An optional field has the wrong type or length' },
   'unknown-field': { severity: 'warn', summary: 'A field is neither in the specification nor a known extension' },
   'host-extension': { severity: 'info', summary: "A field or its form is one host's extension" },
-  'step-too-long': { severity: 'warn', summary: 'A step is too long for a hook to bring back' },
+  'step-too-long': { severity: 'error', summary: 'A step is too long for a hook to bring back' },
+  'skeleton-too-long': { severity: 'error', summary: 'A skeleton is too long for hooks to bring back beside a step' },
   'step-too-large': { severity: 'warn', summary: 'A step alone is over the token budget' },
   'first-reads-too-large': {
     severity: 'warn',

@@ -6,9 +6,10 @@ import { loadConfig } from '../../config/load.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import { valueAt } from '../../core/json.ts';
-import { GUARDING_WORDS, type HookHost, hookEntries, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { flowEntries, GUARDING_WORDS, type HookHost, isHookHost } from '../../hosts/hooks/dialects.ts';
 import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
+import { isAtLeast } from '../../hosts/versions.ts';
 import { hooksOffFinding } from '../audit/broken-installs.ts';
 import { hookLimits } from '../lint/hook-limits.ts';
 import { readBytes, sourceOf } from './changes.ts';
@@ -49,21 +50,25 @@ function onlySaves(path: string): boolean {
   return text.includes('resultBudget') && !new RegExp(`\\b(?:${GUARDING_WORDS})\\b`).test(text);
 }
 
-function entryEdits(path: string, host: HookHost, groups: Record<string, Json>): HookEdits {
+function entryEdits(path: string, host: HookHost, groups: Record<string, Json[]>): HookEdits {
   const file = { path, format: 'json' } as const;
   const value = parseSource(sourceOf(file, readBytes(path)));
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
   const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b(?! --fresh-start)`);
-  const edits = Object.entries(groups).flatMap(([event, group]): Edit[] => {
+  let isPartlyThere = false;
+  const edits = Object.entries(groups).flatMap(([event, wanted]): Edit[] => {
     const keys = ['hooks', event];
     const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));
-    if (earlier.some((other) => soleCommand(other) === soleCommand(group))) return [];
+    const isAmong = (some: readonly Json[], group: Json) => some.map(soleCommand).includes(soleCommand(group));
+    const missing = wanted.filter((group) => !isAmong(earlier, group));
+    const stale = missing.length > 0 ? earlier.filter((group) => !isAmong(wanted, group)) : [];
+    isPartlyThere ||= earlier.length > 0 && missing.length > 0;
     return [
-      ...earlier.map((other): Edit => ({ op: 'drop', keys, value: other })),
-      { op: 'append', keys, value: group },
+      ...stale.map((group): Edit => ({ op: 'drop', keys, value: group })),
+      ...missing.map((group): Edit => ({ op: 'append', keys, value: group })),
     ];
   });
-  return edits.length > 0 ? { file: { ...file, edits }, mends: edits.some(({ op }) => op === 'drop') } : undefined;
+  return edits.length > 0 ? { file: { ...file, edits }, mends: isPartlyThere } : undefined;
 }
 
 function pluginEdits(path: string, to: string): HookEdits {
@@ -93,7 +98,15 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   const savingConfig = named.slice(1).find(onlySaves);
   const planned = plugin
     ? pluginEdits(path, plugin(command))
-    : entryEdits(path, host, hookEntries(host, command, setup.site.platform, savingConfig));
+    : entryEdits(
+        path,
+        host,
+        flowEntries(host, command, {
+          platform: setup.site.platform,
+          savingConfig,
+          isAtLeast: (version) => isAtLeast(setup, version),
+        }),
+      );
   const toDo = installer.hooks.note?.(setup, scope, planned !== undefined);
   const findings = toDo ? [note('hooks-untrusted', toDo, path, 'warn')] : [];
   if (!planned) return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings };

@@ -43,6 +43,7 @@ export const claudeCodeHooks: HookDialect = {
   onWindows: ([command, ...args]) => ({ command, args }),
   projectVariable: 'CLAUDE_PROJECT_DIR',
   fits: (text) => text.length <= LIMIT_CHARACTERS,
+  skeletonEntries: 2,
 
   describe: (name, { command, file_path, notebook_path, skill }) => ({
     reads: READS.has(name),

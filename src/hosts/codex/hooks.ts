@@ -16,6 +16,8 @@ import { codexFreshStart } from './fresh-start.ts';
 
 /** It allows 2,500 tokens, at four bytes each. */
 const LIMIT_BYTES = 10_000;
+/** With its limit off, this much was seen to pass. */
+const WIDE_CHARACTERS = 60_000;
 const READS = new Set(['view_image', 'list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource']);
 const TRANSCRIPT_TRIES = 20;
 
@@ -53,6 +55,7 @@ export const codexHooks: HookDialect = {
   gateFields: {},
   onWindows: inPowerShell,
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
+  wide: { fields: { additionalContextLimit: 0 }, since: '0.177.3', fits: (text) => text.length <= WIDE_CHARACTERS },
 
   describe(name, { command }, cwd, response) {
     const text = Array.isArray(command) ? command.join(' ') : typeof command === 'string' ? command : '';

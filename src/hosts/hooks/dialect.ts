@@ -21,6 +21,10 @@ export interface HookDialect {
   /** The variable that names the project's folder, wherever the agent has gone since. */
   projectVariable?: string;
   fits(text: string, event?: JsonObject): boolean;
+  /** Where keys of an entry lift that limit: the keys, the version that they were seen on, and what fits then. */
+  wide?: { fields: JsonObject; since: string; fits(text: string): boolean };
+  /** Where the limit holds for each entry apart: how many further entries bring back a flow's skeleton. */
+  skeletonEntries?: number;
   /** The names that one tool of its own has in different versions. A config may use any one of them. */
   renamed?: readonly (readonly string[])[];
   /** What a call of one of its own tools does. `response` is there once the call has been made. */

@@ -1,5 +1,5 @@
 // A list of its own beside ../registry.ts, so that a hook loads nothing of discovery or billing.
-import type { JsonObject } from '../../core/json.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { shellWord } from '../../core/text.ts';
 import { claudeCodeHooks } from '../claude-code/hooks.ts';
@@ -62,6 +62,39 @@ export function hookEntries(
   const gate = { ...hook, ...closed, ...gateFields };
   const other = failureStopsPrompt && platform !== 'win32' ? { ...hook, command: `${line} || exit 1` } : hook;
   return Object.fromEntries(events.map((event) => [event, { hooks: [GATES.includes(event) ? gate : other] }]));
+}
+
+/**
+ * The groups that `init` installs: those of `hookEntries`, with all the room for a flow's text that the host has.
+ * `isAtLeast` says whether the installed host has reached a version.
+ */
+export function flowEntries(
+  host: HookHost,
+  command: readonly string[],
+  {
+    platform,
+    savingConfig,
+    isAtLeast,
+  }: { platform?: string; savingConfig?: string; isAtLeast(version: string): boolean },
+): Record<string, JsonObject[]> {
+  const { wide, skeletonEntries = 0 } = HOOK_DIALECTS[host];
+  const groupOf = (event: string, ...flags: string[]) =>
+    hookEntries(host, [...command, ...flags], platform, savingConfig)[event] ?? {};
+  const mainGroup = (event: string): JsonObject => {
+    if (!wide || !isAtLeast(wide.since) || GATES.includes(event)) return groupOf(event);
+    const entries = [groupOf(event, '--wide').hooks].flat().filter(isObject);
+    return { hooks: entries.map((entry) => ({ ...entry, ...wide.fields })) };
+  };
+  const further = Array.from({ length: skeletonEntries }, (_, i) => ({
+    matcher: 'compact|resume',
+    ...groupOf('SessionStart', '--skeleton', String(i + 1)),
+  }));
+  return Object.fromEntries(
+    HOOK_DIALECTS[host].events.map((event) => [
+      event,
+      [mainGroup(event), ...(event === 'SessionStart' ? further : [])],
+    ]),
+  );
 }
 
 /**

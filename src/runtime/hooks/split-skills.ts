@@ -21,3 +21,34 @@ export function stepFileText(path: string, fits: Fits): string | undefined {
   const whole = `${lead}\n\n${readTextFile(path).text}\nIf that work is unfinished, this step still holds.`;
   return fits(whole) ? whole : `${lead} If that work is unfinished: ${pointerTo(path, 'the step')}`;
 }
+
+/** A SKILL.md without its front matter. */
+export interface Skeleton {
+  path: string;
+  text: string;
+}
+
+/** A skeleton as texts that each fit one hook, cut between lines. Undefined where a single line does not fit. */
+function skeletonPages({ path, text }: Skeleton, fits: Fits): string[] | undefined {
+  const page = (body: string, number: number, count: number) =>
+    `The rules of ${path}, part ${number} of ${count}. They still hold.\n\n${body}`;
+  const fitsPage = (body: string) => fits(page(body, 99, 99));
+  const bodies: string[] = [];
+  for (const line of text.split(/(?<=\n)/)) {
+    const last = bodies.at(-1);
+    if (last !== undefined && fitsPage(last + line)) bodies[bodies.length - 1] = last + line;
+    else if (fitsPage(line)) bodies.push(line);
+    else return undefined;
+  }
+  return bodies.map((body, i) => page(body, i + 1, bodies.length));
+}
+
+/** The pages of those skeletons that go whole into `most` hooks. Part of one would pass for all of it. */
+export function pagesWithin(skeletons: readonly Skeleton[], most: number, fits: Fits): string[] {
+  const pages: string[] = [];
+  for (const skeleton of skeletons) {
+    const own = skeletonPages(skeleton, fits) ?? [];
+    if (pages.length + own.length <= most) pages.push(...own);
+  }
+  return pages;
+}

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { hookEntries } from '../../../src/hosts/hooks/dialects.ts';
+import { flowEntries } from '../../../src/hosts/hooks/dialects.ts';
 import { manyTools } from '../../audit/setups.js';
 import { REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
 import { TARE } from '../../support/scratch.js';
@@ -54,8 +54,8 @@ describe.for(Object.keys(HOSTS))('%s', (id) => {
   function setUp({ beside = false, features, ...settings } = {}) {
     const host = realHost(id);
     const world = refundWorld({ skill: `${skills}/refund`, ...settings }, host);
-    const groups = hookEntries(id, [process.execPath, TARE, 'hook', '--host', id, '--config', world.config]);
-    const hooks = Object.fromEntries(Object.entries(groups).map(([event, group]) => [event, [group]]));
+    const hook = [process.execPath, TARE, 'hook', '--host', id, '--config', world.config];
+    const hooks = flowEntries(id, hook, { isAtLeast: () => true });
     const gateway = { command: process.execPath, args: [TARE, 'serve', '--config', world.config] };
     install(host, beside ? { tare: gateway } : { pay: world.server.entry }, hooks, features);
     return world;
@@ -107,6 +107,24 @@ describe.for(Object.keys(HOSTS))('%s', (id) => {
     expect(after.again.results.at(-1)).toContain('names no run');
     expect(allText(after.compactWhenDone)).not.toContain('is at step');
     expect(world.server.calls('refund')).toEqual([REFUND]);
+  });
+
+  test('a skeleton and a step of 21,000 characters come back whole after a compaction', async () => {
+    const world = setUp();
+    const lines = (count, what) =>
+      Array.from({ length: count }, (_, i) => `${what} ${i} of the refund holds at all times.`);
+    const [rules, step] = [lines(290, 'Rule'), lines(210, 'Move').join('\n')];
+    expect([rules.join('\n').length > 12_000, step.length > 8500]).toEqual([true, true]);
+    world.write(`${skills}/refund/SKILL.md`, `---\nname: refund\ndescription: Refund.\n---\n${rules.join('\n')}\n`);
+    world.write(`${skills}/refund/steps/verify.md`, step);
+    const after = await play(world, { load: loadSkill(), compact: shell('echo work') });
+    expect(after.summaries).toBe(1);
+    expect(timesIn(after.compact, step)).toBe(1);
+    // Claude Code may give a skill again by itself, so only what tare's hooks gave counts.
+    const given = allText(after.compact)
+      .split('<system-reminder>')
+      .filter((text) => /is at step|They still hold/.test(text));
+    expect(rules.filter((rule) => !given.some((text) => text.includes(rule)))).toEqual([]);
   });
 
   test('beside the gateway, both share one run across a compaction', async () => {

@@ -1,7 +1,11 @@
 import { DEFAULT_DIALECT, HOOK_DIALECTS, isHookHost } from '../../../hosts/hooks/dialects.ts';
 import { DEFAULT_HOST, hostNamed } from '../../../hosts/registry.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
+import { pagesWithin } from '../../../runtime/hooks/split-skills.ts';
 import type { SkillHost } from './skill.ts';
+
+/** Room for what a hook says around a step: its place in the flow, the skill's folder and the next move. */
+const FRAME = ' '.repeat(700);
 
 /** How a host treats skills out of the box. No setting of this machine is read, so that lint says the same anywhere. */
 export function skillHostFor(id = DEFAULT_HOST.id): SkillHost {
@@ -24,10 +28,15 @@ export function skillHostFor(id = DEFAULT_HOST.id): SkillHost {
     const listed = new Map(shown.map((skill, i) => [skill, listings[i]]));
     return skills.map((skill) => listed.get(skill) ?? { text: '' });
   };
+  const dialect = isHookHost(id) ? HOOK_DIALECTS[id] : DEFAULT_DIALECT;
+  const { skeletonEntries = 0 } = dialect;
+  const fits = (text: string) => (dialect.wide ?? dialect).fits(text + FRAME);
   return {
     name: host.name,
     list,
     listingLimit: wording.listingLimit,
-    fitsHook: (isHookHost(id) ? HOOK_DIALECTS[id] : DEFAULT_DIALECT).fits,
+    fitsHook: fits,
+    bringsBack: (skeleton, step) =>
+      fits(skeleton.text + step) || pagesWithin([skeleton], skeletonEntries, fits).length > 0,
   };
 }

@@ -6,6 +6,7 @@ import type { JsonObject } from '../../../core/json.ts';
 import { lineFinder } from '../../../core/lines.ts';
 import { shellWord } from '../../../core/text.ts';
 import { HOST_CONVENTIONS } from '../../../hosts/skill-conventions.ts';
+import type { Skeleton } from '../../../runtime/hooks/split-skills.ts';
 import { parseDocument, proseOf, undecodableLine } from '../../../skills/document.ts';
 import type { SkillLocation } from '../../../skills/find.ts';
 import { plainTitle } from '../../../skills/markdown.ts';
@@ -44,6 +45,8 @@ export interface SkillHost {
   listingLimit?: number;
   /** Whether one hook can put this text into the context. */
   fitsHook(text: string): boolean;
+  /** Whether its hooks can give a skeleton whole, beside this step. */
+  bringsBack(skeleton: Skeleton, step: string): boolean;
 }
 
 export interface Checks {
@@ -120,9 +123,26 @@ function stepFinding(path: string, step: StepText, host: SkillHost): FixableFind
   return findingOf(step.path ?? path, {
     rule: 'step-too-long',
     line: step.line,
-    message: `"${step.heading}" has ${formatCount(codePoints(step.text))} characters, more than a hook can bring back whole after a compaction.`,
+    // No hook gives a step until it has a file of its own.
+    doubtful: step.path === undefined,
+    message: `"${step.heading}" has ${formatCount(codePoints(step.text))} characters, more than a hook of ${host.name} can bring back whole after a compaction.`,
     fix: 'Cut it into two steps, or move its examples to a file under references/.',
   });
+}
+
+function skeletonFindings(skeleton: Skeleton, steps: readonly StepText[], host: SkillHost): FixableFinding[] {
+  const given = steps.filter(({ path, text }) => path !== undefined && host.fitsHook(text));
+  const [longest] = given.sort((a, b) => Buffer.byteLength(b.text) - Buffer.byteLength(a.text));
+  if (!longest || host.bringsBack(skeleton, longest.text)) return [];
+  const characters = formatCount(codePoints(skeleton.text + longest.text));
+  return [
+    findingOf(skeleton.path, {
+      rule: 'skeleton-too-long',
+      line: 1,
+      message: `With the step "${longest.heading}" it has ${characters} characters, more than the hooks of ${host.name} can bring back whole after a compaction.`,
+      fix: 'Move more of it to references/, with `tare split` and a lower --budget.',
+    }),
+  ];
 }
 
 function stepFiles({ dir }: SkillLocation, { reached }: ReferenceGraph): StepText[] {
@@ -165,6 +185,7 @@ export function checkSkill(location: SkillLocation, checks: Checks): CheckedSkil
     findings: [
       ...notes.map((note) => findingOf(path, note)),
       ...steps.flatMap((step) => stepFinding(path, step, host)),
+      ...skeletonFindings({ path, text: file.text.slice(document.frontMatter.bodyStart) }, steps, host),
       ...readingCosts(path, file.text, weight.tokens, graph, checks),
       ...steps.flatMap(({ path: own, text }) =>
         own

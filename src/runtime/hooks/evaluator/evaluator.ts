@@ -6,7 +6,7 @@ import type { SaidDone } from '../flow-moves.ts';
 import { isMarked, owe, readLinks, unlink } from '../sessions.ts';
 import type { HookMatch } from '../triage.ts';
 import { admitHostCall, type HookContext, settleHostCall } from './host-calls.ts';
-import { replayText } from './replay.ts';
+import { replayOf } from './replay.ts';
 import { adoptRun, runForSkill, standingsOf } from './session-runs.ts';
 
 async function hearDone(
@@ -55,6 +55,6 @@ export async function decide(hookContext: HookContext, found: HookMatch): Promis
     if (!event.subagent && run.status !== 'active') unlink(folder, run.id);
     if (run.status === 'active' ? isNews || restored || asked.includes(run.id) : isNews && !restored) runs.push(run);
   }
-  const text = replayText(context, caller, { notices, runs, withSkeleton: restored }, found.fits);
+  const { text } = replayOf(context, caller, { notices, runs, withSkeleton: restored }, found.fits);
   return { context: text || undefined, result: settled ? settled.result : undefined };
 }

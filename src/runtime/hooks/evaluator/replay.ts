@@ -5,45 +5,67 @@ import { endText, type StepParts, stepText } from '../../../flow/step-text.ts';
 import { type RunContext, unreadableText } from '../../flows/runs.ts';
 import { folderOf, partsAt, readSkeleton, skillFileIn } from '../../flows/wording.ts';
 import type { Fits } from '../events.ts';
-import { pointerTo } from '../split-skills.ts';
+import { pointerTo, type Skeleton } from '../split-skills.ts';
+
+interface Version {
+  text: string;
+  /** The skeleton that it only points at. */
+  leftOut?: Skeleton;
+}
 
 /** A run's text, from the whole of it down to a pointer. Whatever is left out is named, with where to find it. */
-function versionsOf(context: RunContext, caller: Caller, run: Run, withSkeleton: boolean): string[] {
-  if (run.status !== 'active') return [endText(run)];
+function versionsOf(context: RunContext, caller: Caller, run: Run, withSkeleton: boolean): Version[] {
+  if (run.status !== 'active') return [{ text: endText(run) }];
   try {
     const folder = folderOf(context, run);
     const parts = { ...partsAt(context, caller, run), folder };
-    const pointer = withSkeleton ? `The skill's other rules are in ${skillFileIn(folder)}; read it again.` : undefined;
+    const skeleton = withSkeleton ? { path: skillFileIn(folder), text: readSkeleton(folder) } : undefined;
+    const pointer =
+      skeleton &&
+      `The skill's other rules are in ${skeleton.path}. Unless notes beside this one give them, read that file.`;
     const names = parts.signatures.length > 0 ? ['(They are left out for length; search_tools gives them.)'] : [];
-    const versions: Partial<StepParts>[] = [
-      { skeleton: withSkeleton ? readSkeleton(folder) : undefined },
-      { skeleton: pointer },
-      { skeleton: pointer, signatures: names },
-      { skeleton: pointer, signatures: names, wording: pointerTo(stepFile(folder, run.step), 'This step') },
+    const whole = (some: Partial<StepParts>) => ({
+      text: stepText(run, { ...parts, skeleton: skeleton?.text, ...some }, 'hook'),
+    });
+    const pointing = (some: Partial<StepParts>) => ({ ...whole({ skeleton: pointer, ...some }), leftOut: skeleton });
+    return [
+      whole({}),
+      whole({ signatures: names }),
+      pointing({}),
+      pointing({ signatures: names }),
+      pointing({ signatures: names, wording: pointerTo(stepFile(folder, run.step), 'This step') }),
     ];
-    return versions.map((version) => stepText(run, { ...parts, ...version }, 'hook'));
   } catch (error) {
-    return [unreadableText(run, error)];
+    return [{ text: unreadableText(run, error) }];
   }
 }
 
+export interface Replay {
+  text: string;
+  /** The skeletons for which it had no room. */
+  leftOut: Skeleton[];
+}
+
 /** Notices and the steps of some runs, as one text within a host's limit. Older runs give way first. */
-export function replayText(
+export function replayOf(
   context: RunContext,
   caller: Caller,
   { notices, runs, withSkeleton }: { notices: readonly string[]; runs: readonly Run[]; withSkeleton: boolean },
   fits: Fits,
-): string {
+): Replay {
   const isFirstOfSkill = (run: Run) =>
     runs.find(({ skill, status }) => skill === run.skill && status === 'active') === run;
   const choices = runs.map((run) => versionsOf(context, caller, run, withSkeleton && isFirstOfSkill(run)));
-  const joined = () => [...notices, ...choices.map(([text]) => text)].join('\n\n');
+  const joined = () => [...notices, ...choices.map(([version]) => version?.text)].join('\n\n');
+  const leftOut = () => choices.flatMap(([version]) => version?.leftOut ?? []);
   while (!fits(joined())) {
     const longest = Math.max(...choices.map(({ length }) => length));
     const next = longest > 1 && choices.find(({ length }) => length === longest);
-    if (!next)
-      return `${runs.length} runs are under way, too many to give here. \`tare flow list\` shows each with its step.`;
+    if (!next) {
+      const text = `${runs.length} runs are under way, too many to give here. \`tare flow list\` shows each with its step.`;
+      return { text, leftOut: leftOut() };
+    }
     next.shift();
   }
-  return joined();
+  return { text: joined(), leftOut: leftOut() };
 }
