@@ -84,7 +84,7 @@ export default defineConfig({
         {
           name: 'hook',
           priority: 1,
-          test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks|hosts.[\w-]+.(hooks|fresh-start)\.ts|features.handoff.offer(-rule|-settings|-state)?\.ts|cli.hook.fresh-start)/,
+          test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks.(?!fresh-start-setup)|hosts.[\w-]+.(hooks|fresh-start)\.ts|features.handoff.offer(-rule|-settings|-state)?\.ts|cli.hook.fresh-start)/,
         },
         chunkOf('command', 0.8, 'src/cli/invoke.ts'),
         chunkOf('config', 0.6, 'src/cli/config-access.ts'),
