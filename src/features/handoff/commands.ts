@@ -47,7 +47,9 @@ export function commandLines(history: History): string[] {
         .replaceAll(`cd ${history.project} && `, '')
         .replaceAll(` ${history.project}/`, ' ');
       const line = tellingLine(call, command, history);
-      return `${call.pointer} \`${oneLine(command, 130)}\` ${endOf(call).replace(/^ok$/, 'exit 0')}${line ? `: ${oneLine(line, 100)}` : ''}`;
+      // A script need not print its commands' exit codes.
+      const ending = endOf(call).replace(/^ok$/, call.inner ? 'ran' : 'exit 0');
+      return `${call.pointer} \`${oneLine(command, 130)}\` ${ending}${line ? `: ${oneLine(line, 100)}` : ''}`;
     });
 }
 
@@ -70,7 +72,17 @@ export function gitLines(history: History): string[] {
     for (const [age, call] of calls.entries()) {
       if (!commandsOf(call).some((ran) => command.test(ran))) continue;
       const shown = outputLines(call, history).filter((printed) => line.test(printed));
-      if (shown.length > 0) return { age, text: `${call.pointer} ${name}: ${oneLine(shown.slice(-2).join(' '), 110)}` };
+      if (shown.length > 0)
+        return {
+          age,
+          text: `${call.pointer} ${name}: ${oneLine(
+            shown
+              .slice(-2)
+              .join(' ')
+              .replace(/^## (\S+)\.\.\.\S+/, 'on $1'),
+            110,
+          )}`,
+        };
     }
     return [];
   });

@@ -42,7 +42,7 @@ function howToRecall({ session }: History, { command = 'tare', tool }: HandoffOp
   const pointer = `${tagOf(session)}:1`;
   const how = tool
     ? `Call the tool ${tool} with session "${session}" and a query: words to search for, a pointer such as ${pointer} or a range such as ${pointer}-9.`
-    : `Run \`${command} recall --session ${shellWord(session)} WORDS\` to search, or give a pointer such as ${pointer} or a range such as ${pointer}-9 in place of WORDS.`;
+    : `Run \`${command} recall --session ${shellWord(session)} WORDS\` to search. In place of WORDS, give a pointer such as ${pointer}, or a range: ${pointer}-9.`;
   return `Every earlier message and tool result can be recalled. Recall before you answer from memory, guess at what was meant, or do work again. ${how}`;
 }
 

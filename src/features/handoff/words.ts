@@ -121,7 +121,7 @@ export function wordLines(said: readonly Said[], room: number): string[] {
     const whole = greatest(
       SHORTEST_CLIP,
       room,
-      (tried) => sizeAt(tried, Math.max(SHORTEST_CLIP, Math.floor(tried / 4))) <= room,
+      (tried) => sizeAt(tried, Math.max(SHORTEST_CLIP, Math.floor(tried / 10))) <= room,
     );
     const clipped = greatest(SHORTEST_CLIP, room, (tried) => sizeAt(whole, tried) <= room);
     return said.map((one) => lineOf(one, one.text.length <= whole ? whole : clipped));

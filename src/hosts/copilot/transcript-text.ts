@@ -23,7 +23,7 @@ import { nameOf } from './transcripts.ts';
 const REFUSAL = /^The user rejected this tool call\. User feedback: ([\s\S]+)/;
 const STARTS_JOB =
   /^<command (?:started in [\w ]{0,20}background with|with) shellId: ([\w-]+)|^Agent started in background with agent_id: ([\w-]+)/m;
-const EXIT_LINE = /\n<shellId: ([\w-]+) completed with exit code (\d+)>$/;
+const EXIT_LINE = /\n<(?:shellId: ([\w-]+) completed|exited) with exit code (\d+)>$/;
 
 interface Text extends Jobs {
   calls: Map<string, Call>;
@@ -56,6 +56,7 @@ function readResult(text: Text, { toolCallId, result: given, error, success, she
   const [, command, agent] = (/^(?:bash|powershell|task)$/.test(tool) && !exit && STARTS_JOB.exec(result)) || [];
   startJob(text, call, command ?? agent);
   if (exit) call.output = result.slice(0, -exit.length);
+  if (exit && code !== '0') call.outcome = 'error';
   if (exit || tool.startsWith('stop_')) endJob(text, shell ?? args.shellId, code !== '0');
   return tool === 'ask_user'
     ? answerTo(args.question ?? args.message, /^User (?:responded|selected): ([\s\S]+)/.exec(result)?.[1] ?? '')
