@@ -7,7 +7,7 @@ import { withTemporaryFolder } from '../core/temporary-folder.ts';
 import type { Host } from './host.ts';
 import type { Site } from './setup.ts';
 
-/** How long a host has to end by itself, once it has been asked to stop. */
+/** How long a host has to end by itself, once it has its answer or has been asked to stop. */
 export const GRACE_MS = 5000;
 const VERSION_TIMEOUT_MS = 20_000;
 const KEPT_CHARACTERS = 2 ** 22;

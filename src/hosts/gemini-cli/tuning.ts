@@ -4,7 +4,8 @@ import { stringify as toToml } from 'smol-toml';
 import type { Json } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
-import { strongest } from '../reading/config-file.ts';
+import { strongest, valuesOf } from '../reading/config-file.ts';
+import { asTexts } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
@@ -60,7 +61,8 @@ const levers: Levers = {
       priority: 999,
     }));
     // The flag takes the place of the user's own policies, so they are named too.
-    const flags = [join(userFolder(setup.site), 'policies'), path].map(
+    const named = valuesOf(setup.files, 'policyPaths').flatMap(({ value }) => asTexts(value));
+    const flags = [...(named.length > 0 ? named : [join(userFolder(setup.site), 'policies')]), path].map(
       (each) => `--policy ${shellWord(each, setup.site.platform)}`,
     );
     return {

@@ -1,54 +1,21 @@
-import { once } from 'node:events';
-import spawn from 'cross-spawn';
-import { messageOf, systemCode, TareError } from '../../../core/errors.ts';
+import { TareError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
 import { isSecretName, maskText } from '../../../core/secrets.ts';
 import { withTemporaryFolder } from '../../../core/temporary-folder.ts';
 import { literalSecrets } from '../../../hosts/launch.ts';
 import type { ModelReply, ModelRequest } from '../../../hosts/model-apis/model-api.ts';
-import type { ProbeLaunch, Probing } from '../../../hosts/probing.ts';
+import type { Probing } from '../../../hosts/probing.ts';
+import { GRACE_MS, runHost } from '../../../hosts/run-host.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
 import { startStandIn } from './stand-in.ts';
 
 const PROMPT = 'hello';
-/** How long a host has to end by itself, once it has its answer or has been asked to stop. */
-const GRACE_MS = 5000;
 
 /** A proxy must never see the request. */
 function withoutProxy(env: Env): Env {
   const list = [env.NO_PROXY ?? env.no_proxy, '127.0.0.1'].filter(Boolean).join(',');
   return { ...env, NO_PROXY: list, no_proxy: list };
-}
-
-/** Runs the host until it ends or `signal` says so, and gives the end of what it printed. */
-async function runHost(command: string, { args, env }: ProbeLaunch, { site }: HostSetup, signal: AbortSignal) {
-  const options = { cwd: site.dir, env: withoutProxy({ ...site.env, PWD: site.dir, ...env }) };
-  const child = spawn(command, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) {
-    stream?.setEncoding('utf8').on('data', (text: string) => {
-      output = (output + text).slice(-10_000);
-    });
-  }
-  let lastResort: NodeJS.Timeout | undefined;
-  const stop = () => {
-    child.kill();
-    lastResort = setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
-  };
-  signal.addEventListener('abort', stop);
-  try {
-    await once(child, 'exit');
-    return output;
-  } catch (cause) {
-    const why = systemCode(cause) === 'ENOENT' ? 'it is not on PATH' : messageOf(cause);
-    throw new TareError('server-failed', `\`${command}\` did not start: ${why}`, { cause });
-  } finally {
-    signal.removeEventListener('abort', stop);
-    clearTimeout(lastResort);
-    child.stdout?.destroy();
-    child.stderr?.destroy();
-  }
 }
 
 function lastWords(output: string, { site, servers }: HostSetup): string {
@@ -97,12 +64,17 @@ async function captureIn(
   try {
     signal?.throwIfAborted();
     const launch = probing.launch({ setup, url: standIn.url, prompt: PROMPT, folder, overrides });
-    const output = await runHost(probing.command, launch, setup, stopping.signal);
+    const { dir } = setup.site;
+    const env = withoutProxy({ ...setup.site.env, PWD: dir, ...launch.env });
+    const { stdout, stderr } = await runHost(probing.command, launch.args, { cwd: dir, env, signal: stopping.signal });
     signal?.throwIfAborted();
     if (first)
       return { ...first, texts: first.texts.map((text) => text.replaceAll(folder, launch.standsFor ?? folder)) };
     const what = stopping.signal.aborted ? `sent no request within ${timeoutMs / 1000} s` : 'ended without a request';
-    throw new TareError('server-failed', `\`${probing.command}\` ${what}.${lastWords(output, setup)}`);
+    throw new TareError(
+      'server-failed',
+      `\`${probing.command}\` ${what}.${lastWords(`${stdout}\n${stderr}`.slice(-10_000), setup)}`,
+    );
   } finally {
     signal?.removeEventListener('abort', stop);
     clearTimeout(timer);

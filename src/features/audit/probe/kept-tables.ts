@@ -38,7 +38,7 @@ export const modelToMeasure = (setup: HostSetup, measuring: Measuring): string |
   measuring.model?.(setup) ?? setup.model;
 
 export function tablePath(setup: HostSetup, measuring: Measuring, version: string): string {
-  const key = hashJson([version, modelToMeasure(setup, measuring) ?? null]).slice(0, 16);
+  const key = hashJson([FORMAT, version, modelToMeasure(setup, measuring) ?? null]).slice(0, 16);
   return join(tareHome(setup.site.env), 'host-tables', `${setup.host}-${key}.json`);
 }
 

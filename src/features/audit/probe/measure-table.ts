@@ -55,7 +55,7 @@ export function stageHost(setup: HostSetup, measuring: Measuring, way: RunSetup,
     writeFileSync(path, text);
   }
   const { TARE_SYSTEM_ROOT } = setup.site.env;
-  const env = { ...bareEnvironment(setup.site, home), TARE_SYSTEM_ROOT, ...base.env, ...way.env };
+  const env = { ...bareEnvironment(setup.site, home), TARE_SYSTEM_ROOT, TMPDIR: folder, ...base.env, ...way.env };
   return { dir, env, platform: setup.site.platform, releases: setup.site.releases };
 }
 
