@@ -25,7 +25,7 @@ test.for([
 });
 
 test('a config that uses both names of a renamed tool is refused, since only one could bind', async () => {
-  const tools = { 'host.bash': NEVER, 'host.shell': { once: true } };
+  const tools = { 'host.bash': NEVER, 'host.shell': NEVER };
   expect(await refusalOf('opencode', tools, 'shell')).toContain('which are one tool');
 });
 
