@@ -1,6 +1,7 @@
 import { defineConfig } from '../../config/load.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
-import { discoverHost, GENERIC_HOST } from '../../hosts/registry.ts';
+import { discoverHost, GENERIC_HOST, HOSTS } from '../../hosts/registry.ts';
+import { withReleases } from '../../hosts/releases.ts';
 import type { Site } from '../../hosts/setup.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP } from '../../hosts/transcripts/turn-records.ts';
@@ -124,7 +125,11 @@ export async function advise(
     warn?.(`${unmatched}, so nothing is judged or suggested`);
     return { verdicts: [] };
   }
-  const site = { dir, env, platform: process.platform };
+  // What these send depends on the major version.
+  const versioned = HOSTS.filter(
+    ({ id, alsoSeenOn }) => alsoSeenOn && observed.conversations.some(({ host }) => host === id),
+  );
+  const site = await withReleases({ dir, env, platform: process.platform }, versioned);
   const counter = await loadCounter();
   const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });
   const verdicts = verdictsFor(await offersTo(observed, site, catalogContext, surveyed), observed, config);

@@ -9,7 +9,8 @@ import type { ServerCatalog } from '../../core/tools.ts';
 import { type ConsentOptions, withheldServers } from '../../gateway/consent.ts';
 import { withHeldVariables } from '../../gateway/held-variables.ts';
 import { launchOf } from '../../hosts/launch.ts';
-import { discoverHost } from '../../hosts/registry.ts';
+import { discoverHost, hostNamed } from '../../hosts/registry.ts';
+import { withReleases } from '../../hosts/releases.ts';
 import type { HostServer, HostSetup } from '../../hosts/setup.ts';
 import { listServer } from '../../mcp/upstream/list-server.ts';
 import { openServers } from '../../mcp/upstream/pool/pool.ts';
@@ -71,7 +72,8 @@ async function listHosts(setup: HostSetup, server: HostServer): Promise<Listed> 
 export async function exportRole(options: ExportOptions): Promise<ExportedRole> {
   const { config, env, host, role, dir = '.', subagent = false } = options;
   const exporter = await exporterFor(host, subagent);
-  const setup = discoverHost(host, { dir: realpathSync(dir), env, platform: process.platform });
+  const site = { dir: realpathSync(dir), env, platform: process.platform };
+  const setup = discoverHost(host, await withReleases(site, [hostNamed(host)]));
   const servers = serversToList(setup, config, role);
   const { withheld } = await withheldServers({ ...setup, servers }, options);
   const listed = await Promise.all([

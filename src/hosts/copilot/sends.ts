@@ -38,7 +38,7 @@ export const wording = (setup: HostSetup): Wording => ({
   own: () => ownLoad(setup),
   model: setup.model ?? ASSUMED_MODEL,
   schemaKey: 'parameters',
-  tool: (server, { name, description, inputSchema: { $schema: _, ...schema } }) => ({
+  tool: (server, { name, description, inputSchema: schema }) => ({
     name: toolName(server, name),
     description,
     inputSchema: { ...schema, type: 'object', properties: schema.properties ?? {} },
@@ -46,10 +46,11 @@ export const wording = (setup: HostSetup): Wording => ({
   alwaysLoads: (_tool, server) => server?.entry.deferTools === 'never',
   heldBack: (tools) => ({ texts: tools.map(({ tool }) => `- ${tool.name}\n`), around: SEARCH_TOKENS }),
   // It sends a server's instructions only as this summary, but for a few servers of its own choosing.
-  server: (server, instructions, deferred) =>
-    deferred
-      ? `${server} MCP server - ${instructions.replace(/\s+/g, ' ').slice(0, 200)}. Tools prefixed with \`${server}-\`:\n`
-      : '',
+  server(server, instructions, deferred) {
+    const [opening = ''] = instructions.trim().split(/\n\s*\n/, 1);
+    const summary = opening && ` - ${opening.replace(/\s+/g, ' ')}`;
+    return deferred ? `${server} MCP server${summary}. Tools prefixed with \`${server}-\`:\n` : '';
+  },
   listings,
   listingLimit: LISTING_LIMIT,
   memory: (_file, text) => `<custom_instruction>\n${text}\n</custom_instruction>\n`,

@@ -95,9 +95,10 @@ test.for(hostsFor('init'))(
     };
     host.configure({ servers: { p }, settings: settings[key] });
     await init(host, '--force');
-    const call = OWN_SEARCH[id]
-      ? host.call('tare', 'p__where', {})
-      : host.call('tare', 'call_tool', { name: 'p.where', arguments: {} });
+    const call =
+      OWN_SEARCH[id] || key === 'opencode-2' || key === 'copilot'
+        ? host.call('tare', 'p__where', {})
+        : host.call('tare', 'call_tool', { name: 'p.where', arguments: {} });
     const { turns } = await host.run('Where?', { script: inTurn({ call }), env: { DEMO_TOKEN: 'set-later' } });
     for (const pair of [`"cwd":"${host.dir}"`, '"API_KEY":"a-literal"', '"DEMO_TOKEN":"set-later"']) {
       expect(turns[1].results[0]).toContain(pair);

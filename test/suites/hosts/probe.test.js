@@ -39,6 +39,7 @@ const USERS = {
 
 const filesHolding = (folder, text) =>
   readdirSync(folder, { recursive: true })
+    .filter((path) => !path.startsWith('bin/'))
     .map((path) => join(folder, path))
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text));
 

@@ -165,7 +165,9 @@ test.for(TOGETHER)('the changes to %s together save what they promised, and undo
   const files = () =>
     [...host.settingsFiles.filter((path) => !path.endsWith('/config.json')), 'AGENTS.md'].map(host.read);
   const original = files();
-  const skipped = ['gateway', 'tool-search', 'fresh-start*'].flatMap((id) => ['--skip', id]);
+  const skipped = ['fresh-start*', ...({ pi: ['gateway', 'tool-search'], copilot: ['gateway'] }[key] ?? [])].flatMap(
+    (id) => ['--skip', id],
+  );
   const applied = (await tune(host, '--yes', '--apply', '*', ...skipped)).changes.filter((change) => change.applied);
   const [promised, real] = [applied.reduce((sum, { saves }) => sum + saves, 0), before - (await measure())];
   console.info(`${key} ${host.version}: promised, real`, promised, real, applied.map(({ id }) => id).join());

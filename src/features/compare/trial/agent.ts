@@ -17,6 +17,7 @@ import { literalSecrets, setVariables } from '../../../hosts/launch.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
 import { isFile } from '../../../hosts/reading/reader.ts';
 import { discoverHost, hostNamed } from '../../../hosts/registry.ts';
+import { withReleases } from '../../../hosts/releases.ts';
 import { copyApart } from './copy-folder.ts';
 import type { PlannedRun } from './schedule.ts';
 import type { Arm, Trial } from './trial-file.ts';
@@ -166,7 +167,7 @@ export async function prepareAgent(run: PlannedRun, place: RunPlace): Promise<Ag
   const headless = await headlessOf(arm.host);
   const site = { dir: work, env, platform: process.platform, planned: applyArmEdits(run, work) };
   const { model, settings = {}, inherit = false } = arm;
-  const setup = discoverHost(arm.host, site, model);
+  const setup = discoverHost(arm.host, await withReleases(site, [hostNamed(arm.host)]), model);
   const launch = headless.launch({ setup, original: task.dir, home, inherit, model, settings, servers });
   furnish(home, launch, arm.skills ?? []);
   const inSettings = Object.values(launch.files).flatMap((text) => namedValues(text).map(({ value }) => value));
