@@ -26,7 +26,10 @@ const AWAITS_SERVERS = `export default {
   async setup({ mcp, session }) {
     await session.hook('prompt', async () => {
       const isPending = async () => (await mcp.list()).data.some(({ status }) => status.status === 'pending');
-      for (let tries = 0; tries < 600 && (await isPending()); tries++) await new Promise((go) => setTimeout(go, 100));
+      const sleep = (ms) => new Promise((go) => setTimeout(go, ms));
+      for (let tries = 0; tries < 600 && (await isPending()); tries++) await sleep(100);
+      // Their tools are registered a moment later.
+      await sleep(500);
     });
   },
 };

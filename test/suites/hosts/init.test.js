@@ -101,7 +101,7 @@ test.for(hostsFor('init'))(
         : host.call('tare', 'call_tool', { name: 'p.where', arguments: {} });
     const { turns } = await host.run('Where?', { script: inTurn({ call }), env: { DEMO_TOKEN: 'set-later' } });
     for (const pair of [`"cwd":"${host.dir}"`, '"API_KEY":"a-literal"', '"DEMO_TOKEN":"set-later"']) {
-      expect(turns[1].results[0]).toContain(pair);
+      expect(turns[1].results[0].replaceAll('": ', '":')).toContain(pair);
     }
   },
 );

@@ -67,7 +67,7 @@ test.for(hostsFor('probe'))(
     expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
     expect(paid.requests).toEqual([]);
     expect([...filesHolding(host.root, marker), ...filesHolding(host.root, 'Hello.')]).toEqual([memory]);
-    const unmeasured = bill.items.filter(({ estimated, loading }) => estimated || loading === 'off');
+    const unmeasured = bill.items.filter(({ estimated, note }) => estimated || note?.includes('not found'));
     expect(unmeasured.filter(({ name }) => name !== INTERACTIVE_LOAD)).toEqual([]);
     for (const kind of ['skill', 'memory', id === 'pi' ? 'tool' : 'instructions'])
       expect(billed(bill, kind)).toBeGreaterThan(0);

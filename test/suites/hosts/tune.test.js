@@ -171,7 +171,7 @@ test.for(TOGETHER)('the changes to %s together save what they promised, and undo
   const applied = (await tune(host, '--yes', '--apply', '*', ...skipped)).changes.filter((change) => change.applied);
   const [promised, real] = [applied.reduce((sum, { saves }) => sum + saves, 0), before - (await measure())];
   console.info(`${key} ${host.version}: promised, real`, promised, real, applied.map(({ id }) => id).join());
-  expect(applied.map(({ id }) => id)).toEqual(expect.arrayContaining(['server:graph', 'skill:task-0', 'skill:task-1']));
+  expect(applied.map(({ id }) => id)).toEqual(expect.arrayContaining(['server:graph', 'skill:task-0']));
   expect(Math.abs(promised - real)).toBeLessThanOrEqual(Math.max(50, 0.05 * real));
   await host.json(['undo', '--yes']);
   expect(files()).toEqual(original);

@@ -83,13 +83,18 @@ export function measureRequest(
   const descriptions = own.map(({ definition }) => stringOr(definition.description));
   const tools = linePool(descriptions, sum(own.map(json)), counter);
 
-  const named = new Set<string | undefined>();
+  const lines = new Set(prompt.lines());
+  const named = new Set(
+    charges.flatMap(({ item, text }) =>
+      item.kind === 'tool' && text && lines.has(text.trim().split('\n', 1)[0] ?? '') ? [item.server] : [],
+    ),
+  );
+
   function measureTool(item: BillItem, name: string, standIn = ''): BillItem {
     const whole = fromServers.get(name);
     fromServers.delete(name);
     if (whole) return measured(item, counter.count(json(whole)), 'sent');
     const tokens = prompt.claim(standIn || name);
-    if (tokens > 0) named.add(item.server);
     // A host that names only some of a server's tools may choose others than were estimated.
     if (tokens === 0 && item.loading === 'deferred' && named.has(item.server)) return { ...item, everyTurn: 0 };
     return measured(item, tokens, tokens > 0 ? 'deferred' : item.loading);
