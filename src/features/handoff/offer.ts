@@ -93,9 +93,9 @@ async function answerFirstPrompt(
 }
 
 function justCleared(context: FreshStartContext): WaitingOffer | undefined {
+  const since = Date.now() - (context.traits.startsWithPrompt ? ASKS_FOR_MS : CLEAR_TAKES_MS);
   const cleared = waitingOffers(context.host, context.env).filter(
-    ({ clearedAt = 0, terminal, to }) =>
-      !to && clearedAt > Date.now() - CLEAR_TAKES_MS && terminal === terminalOf(context),
+    ({ clearedAt = 0, terminal, to }) => !to && clearedAt > since && terminal === terminalOf(context),
   );
   return cleared.length === 1 ? cleared[0] : undefined;
 }

@@ -3,6 +3,8 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import { type FreshStartHost, type LastRequest, tokensIn } from '../hooks/fresh-start.ts';
 import { recordsAt } from '../hooks/transcript-ends.ts';
 
+/** The same for each conversation of one terminal. */
+export const TERMINAL = 'COPILOT_LOADER_PID';
 const OF_REQUEST = /^\{"type":"session\.(?:usage_record|compaction_complete)"/;
 
 const usageOf = ({ data }: JsonObject): JsonObject => (isObject(data) && isObject(data.usage) ? data.usage : {});
@@ -33,6 +35,8 @@ export const copilotFreshStart: FreshStartHost = {
     return undefined;
   },
   isTyped,
-  follows: 'prompt',
-  howTo: { start: 'type /clear, and send the same prompt again (Up brings it back)', goOn: 'just send it again' },
+  follows: 'end',
+  terminalVariable: TERMINAL,
+  startsWithPrompt: true,
+  howTo: { start: 'type /clear, and send the prompt again (Up brings it back)', goOn: 'just send it again' },
 };

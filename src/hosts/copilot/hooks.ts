@@ -10,7 +10,7 @@ import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
 import { patchedFiles } from '../hooks/patched-files.ts';
 import { recordsAt } from '../hooks/transcript-ends.ts';
 import { copilotHome, hookFiles, sessionsFolder, toolName } from './folders.ts';
-import { copilotFreshStart } from './fresh-start.ts';
+import { copilotFreshStart, TERMINAL } from './fresh-start.ts';
 
 const LIMIT_BYTES = 10_000;
 const READS = new Set(['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'skill', 'read_bash', 'list_bash']);
@@ -68,7 +68,9 @@ function sharedEvent(event: JsonObject): JsonObject {
     ...event,
     session_id: event.session_id && session,
     transcript_path: join(sessionsFolder(env), basename(session), 'events.jsonl'),
-    source: source === 'new' ? 'startup' : source,
+    // It reports /clear as an exit and a new start. Only after /clear do both come from one terminal.
+    source: source === 'new' ? (env[TERMINAL] ? 'clear' : 'startup') : source,
+    reason: event.reason === 'user_exit' && env[TERMINAL] ? 'clear' : event.reason,
     tool_name: names[0],
     other_names: names.length > 1 ? names : undefined,
     tool_input: isObject(input) ? { ...input, ...Object.fromEntries(aliases) } : input,
@@ -117,7 +119,7 @@ function hasCompacted(event: JsonObject, env: Env, entry: string): boolean {
 }
 
 export const copilotHooks: HookDialect = {
-  events: ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
+  events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
   own: { event: sharedEvent, answer: ownAnswer },
   freshStart: copilotFreshStart,
   hasCompacted,

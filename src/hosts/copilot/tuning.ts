@@ -83,7 +83,11 @@ export const copilotTuning: HostTuning = {
     edits: (setup, { hook }) => [
       freshStartEntries(
         setup,
-        { host: 'copilot', path: freshStartFile(setup), events: ['SessionStart', 'UserPromptSubmit'] },
+        {
+          host: 'copilot',
+          path: freshStartFile(setup),
+          events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PostToolUse'],
+        },
         hook,
       ),
     ],

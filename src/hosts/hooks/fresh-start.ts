@@ -28,6 +28,8 @@ export interface FreshStartHost {
   terminalVariable?: string;
   /** What the person does in order to start afresh, and in order to go on. */
   howTo: { start: string; goOn: string };
+  /** It reports the start of a conversation only with the first prompt, however long that takes. */
+  startsWithPrompt?: true;
   /** After `/clear` it takes a hook's text only with the next prompt. */
   dropsStartContext?: true;
   /** Its own compaction keeps the person's prompts. */

@@ -6,6 +6,9 @@ const OPENING = {
   codex: ['hello'],
   opencode: ['--prompt', 'hello'],
   'gemini-cli': ['--prompt-interactive', 'hello'],
+  'opencode-2': ['--standalone', '--prompt', 'hello'],
+  copilot: ['--interactive', 'hello'],
+  pi: ['hello'],
 };
 
 /** The first request with tools of a session in a terminal. */
@@ -20,7 +23,7 @@ export async function firstInTerminal(host, { model, args = [], env } = {}) {
   }
   const link = await host.connect(({ tools }) => ({ text: tools.length > 0 ? 'Done.' : '{}' }), model);
   try {
-    const terminal = await inTerminal(host, link, { args: [...args, ...OPENING[host.id]], env });
+    const terminal = await inTerminal(host, link, { args: [...args, ...OPENING[host.key]], env });
     const request = await terminal.until(() => link.requests.find(({ tools }) => tools.length > 0));
     // Once the host has quit, there is no terminal to send a key to.
     await terminal.until(() => terminal.press('C-c').catch(() => true));

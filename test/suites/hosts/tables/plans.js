@@ -102,6 +102,7 @@ export const PLANS = {
       ),
     }),
     check: ['co-author line'],
+    inTerminal: [],
   },
 
   pi: {
