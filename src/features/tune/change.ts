@@ -56,6 +56,8 @@ export interface Change extends Described {
   onGateway?(host: PlannedHost): Promise<GatewayStep | undefined>;
   /** Set where its gain is in the fixed load: the fewest tokens a turn that are worth it. */
   leastSaving?: number;
+  /** Set where the model must then search for a tool. Those turns count against it. */
+  addsSearch?: boolean;
   /** Set where its gain is in the history: what the host does once it is made. */
   policy?: Policy;
   /**
@@ -77,7 +79,7 @@ export interface Change extends Described {
 interface GatewayStep {
   edits: readonly FileEdits[];
   host: Pick<PlannedHost, 'catalogs' | 'init'>;
-  described?: Pick<Described, 'message' | 'scope'>;
+  described?: Pick<Change, 'message' | 'scope' | 'addsSearch'>;
 }
 
 /** A saving, which is negative for a loss. Both are absent with no history, and `dollars` where it has no prices. */

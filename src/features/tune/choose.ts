@@ -61,6 +61,15 @@ const LEAST_SHARE = { simulated: 0.03, tradeoff: 0.001 };
 const matchesAny = (patterns: readonly string[], id: string) => patterns.some((pattern) => matchesGlob(pattern, id));
 const setOf = ({ alternatives, id }: Change) => alternatives ?? id;
 
+export const effectOf = (
+  { scope, policy, addsSearch }: Pick<Change, 'scope' | 'policy' | 'addsSearch'>,
+  saves = 0,
+): Effect => ({
+  scope,
+  saves,
+  policy: addsSearch ? { searchesFirst: true } : policy,
+});
+
 export function onlyThese({ changes }: Offers, apply: readonly string[]): ChangeChoice {
   const wanted = new Set(apply);
   return { apply, skip: changes.flatMap(({ id }) => (wanted.has(id) ? [] : id)) };
@@ -113,20 +122,20 @@ export async function choosePlan(
   }
 
   function gainOf(change: Change, saves = 0): number {
-    const { scope, policy } = change;
+    const effect = effectOf(change, saves);
     // A cut in the fixed load is worth the same whatever else is cut.
-    const others = policy ? beside(chosen, change) : chosen.filter((line) => line.policy);
-    return pricing.shareOf([...others, { scope, saves, policy }]) - pricing.shareOf(others);
+    const others = effect.policy ? beside(chosen, change) : chosen.filter((line) => line.policy);
+    return pricing.shareOf([...others, effect]) - pricing.shareOf(others);
   }
 
   /** Whether a policy is worth what it takes. What a person names is made even where it loses. */
   function policyPays(change: Change): boolean {
-    const { scope, policy } = change;
+    const { policy } = change;
     const wish = wishFor(change);
     if (!policy || wish === WISH.byId) return true;
     const others = beside(chosen, change);
     const interruptsMore =
-      pricing.interruptsTooOften([...others, { scope, saves: 0, policy }]) && !pricing.interruptsTooOften(others);
+      pricing.interruptsTooOften([...others, effectOf(change)]) && !pricing.interruptsTooOften(others);
     if (interruptsMore && !policy.freshStart) return false;
     if (wish === WISH.byPattern) return gainOf(change) > 0;
     return gainOf(change) >= LEAST_SHARE.simulated && size.turns >= ENOUGH.turns;
@@ -135,17 +144,13 @@ export async function choosePlan(
   /** A person who ticks a trade-off beside its safe form, which was ticked for them, means the trade-off. */
   const isNamedTradeoff = (change: Change) => Number(change.kind === 'tradeoff' && named.has(change.id));
 
-  /** One of each group of alternatives, then the neighbours of a batch as one step. */
+  /** A batch is one step, and so is the best of some alternatives. It is lazy, since the best depends on the steps before. */
   function* stepsOf(some: readonly Change[], groupOf: (change: Change) => string): Generator<Change[]> {
-    for (const step of groupBy(some, (change) =>
-      change.batch ? `${change.kind} ${change.batch.group}` : groupOf(change),
-    ).values()) {
-      if (step[0]?.batch) yield step;
-      else
-        yield step
-          .filter(policyPays)
-          .sort((a, b) => wishFor(b) - wishFor(a) || gainOf(b) - gainOf(a) || isNamedTradeoff(b) - isNamedTradeoff(a))
-          .slice(0, 1);
+    const stepOf = (change: Change) => (change.batch ? `${change.kind} ${change.batch.group}` : groupOf(change));
+    const bestFirst = (a: Change, b: Change) =>
+      wishFor(b) - wishFor(a) || gainOf(b) - gainOf(a) || isNamedTradeoff(b) - isNamedTradeoff(a);
+    for (const step of groupBy(some, stepOf).values()) {
+      yield step[0]?.batch ? step : step.filter(policyPays).sort(bestFirst).slice(0, 1);
     }
   }
 
@@ -178,7 +183,7 @@ export async function choosePlan(
       chosen: false,
       applied: false,
     };
-    return { change, shown, edits, scope, saves, policy };
+    return { change, shown, edits, ...effectOf(change, saves) };
   }
 
   function isWorthIt({ change, shown, saves }: PlanLine): boolean {
@@ -188,7 +193,7 @@ export async function choosePlan(
     const { share = 1 } = shown.apart ?? shown;
     const isNextToNothing =
       kind === 'tradeoff' && wish === WISH.none && (apart || saves > 0) && share < LEAST_SHARE.tradeoff;
-    return saves >= leastSaving && !isNextToNothing && !(apart && share < 0);
+    return saves >= leastSaving && !isNextToNothing && share >= 0;
   }
 
   /** Makes the changes of one step in memory. Those that do not pay are left out, and the rest are tried again. */

@@ -1,6 +1,6 @@
 // Replays a thread under other settings. The model is taken to do the same, so a saving is an upper bound.
 import type { HistoryHabits } from '../../hosts/host.ts';
-import type { Turn } from '../../hosts/transcripts/events.ts';
+import { HOST_SERVER, type Turn } from '../../hosts/transcripts/events.ts';
 import type { ResultCuts } from '../../hosts/tuning.ts';
 import { cacheLifeOf, deservesOffer, FRESH_START, type Thresholds } from '../handoff/offer-rule.ts';
 import type { PricedTurn } from './pricing.ts';
@@ -11,6 +11,8 @@ export interface Policy extends HistoryHabits {
   trimsFrom?: number;
   /** Each offer of a fresh start is taken. */
   freshStart?: Thresholds;
+  /** A server's tool must be searched for before its first call, in a turn of its own. */
+  searchesFirst?: true;
   /** How the host caps a result. A host that has no harmless way caps none. */
   cuts?: ResultCuts;
 }
@@ -68,6 +70,7 @@ export const onTopOf = (today: Policy, policy: Policy): Policy => ({
   cacheLifetime: policy.cacheLifetime ?? today.cacheLifetime,
   trimsFrom: policy.trimsFrom ?? today.trimsFrom,
   freshStart: policy.freshStart ?? today.freshStart,
+  searchesFirst: policy.searchesFirst ?? today.searchesFirst,
   cuts: policy.cuts ?? today.cuts,
 });
 
@@ -75,6 +78,14 @@ function cappedAway(tokens: number, tool: string, { resultCap, cuts }: Policy): 
   if (resultCap === undefined || !cuts || tokens <= resultCap) return 0;
   const isCut = (cuts.only?.includes(tool) ?? true) && !cuts.except?.includes(tool);
   return isCut ? tokens - Math.min(cuts.keeps, resultCap) : 0;
+}
+
+/** Whether a request follows the first call of a server's tool in its window. `found` holds those called before. */
+function needsSearch({ arrived, carried }: RecordedRequest, found: Set<string>): boolean {
+  if (carried === 0) found.clear();
+  const known = found.size;
+  for (const { server, tool } of arrived) if (server !== HOST_SERVER) found.add(`${server}.${tool}`);
+  return found.size > known;
 }
 
 /** The results that a policy may trim, oldest first. The first `due` are old enough, and `dueTokens` can go from them. */
@@ -110,6 +121,7 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
   let ofResults = 0;
   let turn = 0;
   let trimmable = nothingToTrim();
+  const found = new Set<string>();
 
   for (const request of requests) {
     const { prompt, carried, fixed, pause, longCache, tokens, ratios, paidWeight } = request;
@@ -138,6 +150,7 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
     if (lifetime === '5m' && longCache && pause > CACHE_LIFETIME_MS['5m']) cached = 0;
     const warmShare = carried > fixed ? Math.min(1, Math.max(0, (cached - fixed) / (carried - fixed))) : 0;
     let extraTurns = 0;
+    if (policy.searchesFirst && needsSearch(request, found)) extraTurns++;
     let read = cached - removedBefore * warmShare;
     if (trimsFrom || resultCap !== undefined) {
       for (const { tokens: whole, tool } of request.arrived) {

@@ -127,6 +127,7 @@ function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOu
     freshStart: mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : undefined,
     cacheLifetime: policy.cacheLifetime,
     trimsFrom: policy.trimsFrom,
+    searchesFirst: policy.searchesFirst,
     resultCap,
     cuts: resultCap === undefined ? undefined : JSON.stringify(policy.cuts),
   };

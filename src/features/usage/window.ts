@@ -24,7 +24,7 @@ export interface TurnWindow {
   /** Tokens of results that the host took out since the last request, without a compaction. */
   dropped: number;
   /** Each result that this request is the first to hold, with the tool that gave it. */
-  arrived: { tokens: number; tool: string }[];
+  arrived: { tokens: number; server: string; tool: string }[];
   /** Whether the thread writes to the one-hour cache. */
   longCache: boolean;
   model: string;
@@ -160,7 +160,7 @@ export function weighThread(
       const tokens = (ofText * call.resultBytes) / (bytes || 1) + (call.opaque ? Math.max(0, rest) / opaque : 0);
       turn.resultTokens[index] = tokens;
       parts[call.server === HOST_SERVER ? 'results' : 'mcpResults'] += tokens;
-      return { tokens, tool: call.tool };
+      return { tokens, server: call.server, tool: call.tool };
     });
     parts.user += (ofText * userBytes) / (bytes || 1);
     if (opaque === 0) parts.other += Math.max(0, rest);

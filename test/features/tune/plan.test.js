@@ -92,6 +92,17 @@ describe('the price', () => {
     expect([share > 0, dollars]).toEqual([true, undefined]);
   });
 
+  test('tool search is charged its extra turns, and is left off where they cost more than it saves', async () => {
+    const offered = async (toolsCalled) => {
+      const world = claudeUser({ env: { ENABLE_TOOL_SEARCH: 'false' } });
+      world.write('~/.claude.json', { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(14, 100) }) } });
+      const calls = Array.from({ length: toolsCalled }, (_, i) => ({ server: 'big', tool: `list_thing${i}` }));
+      writeHistory(world, 'claude-code', calls, { fixed: 90_000 });
+      return idsOf((await world.plan({ skip: ['allowlist:*'] })).changes, 'tool-search');
+    };
+    expect([await offered(1), await offered(14)]).toEqual([['tool-search'], []]);
+  });
+
   test('no ability is given up for a few tokens', async () => {
     const world = claudeUser();
     writeHistory(world, 'claude-code', [{ tool: 'Bash' }]);

@@ -99,7 +99,7 @@ function wellUsedHost(key) {
     `# Notes\n\n## Layout\n\nThe code is in src.\n\n## Releasing\n\n${releasing.join('\n')}\n`,
   );
   const used = shelves(20).map(({ name }) => ({ server: 'pantry', tool: name }));
-  writeHistory(host, id, [...ORDINARY[id], ...used], { turns: 28 });
+  writeHistory(host, id, [...ORDINARY[id], ...used], { turns: 200 });
   return { host, model: id === 'codex' ? 'local-27b' : host.model };
 }
 

@@ -18,7 +18,11 @@ export function gatewayChange(surveyed: SurveyedHost, planInit: (host: SurveyedH
       if (!init?.gateways.length) return undefined;
       const message = `Put ${init.gateways.flatMap(({ servers }) => servers).join(', ')} behind tare's gateway`;
       const scope = init.gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
-      return { edits: init.changes, host: { init, catalogs: init.catalogs }, described: { message, scope } };
+      return {
+        edits: init.changes,
+        host: { init, catalogs: init.catalogs },
+        described: { message, scope, addsSearch: setup.toolSearch.state !== 'on' },
+      };
     },
   };
 }

@@ -15,6 +15,7 @@ export function toolSearchChange({ setup, tuning }: TuneFacts): Change[] {
       evidence: reason,
       givesUp: on.givesUp ?? 'one more turn to find a tool',
       scope: on.reach,
+      addsSearch: true,
       leastSaving: LEAST_SAVING,
       edits: () => [on],
     },
