@@ -27,6 +27,9 @@ const PROCEDURE =
   /\b(?:work ?flow|process|procedure|steps|instructions|pipeline|phases|loop|sop|playbook|runbook|walkthrough)\b|流程|步骤|步驟|工作流/i;
 const ASIDE = /\b(?:examples?|troubleshoot\w*|faq|scenarios?|templates?)\b|示例|例子|常见问题|故障/i;
 
+const ERROR_CASES =
+  /\b(?:errors?|failures?|recovery|edge cases|exceptions?)\b|\b(?:fails|failed|goes wrong)\b|错误|錯誤|异常|異常|失败|失敗|出错|排错/i;
+
 /** Below this many UTF-8 bytes on average, bold lines and bare numbers are the items of a list. */
 const LEAST_UNMARKED_STEP = 300;
 
@@ -59,8 +62,8 @@ function numberedLabelOf(title: string): string | undefined {
   return number && `step-${arabic(number.toLowerCase())}`;
 }
 
-const inAside = (section: Section | undefined): boolean =>
-  section !== undefined && !isTitle(section) && (ASIDE.test(section.title) || inAside(section.parent));
+const isUnder = (words: RegExp, section: Section | undefined): boolean =>
+  section !== undefined && !isTitle(section) && (words.test(section.title) || isUnder(words, section.parent));
 
 function stepOf(text: string, label: string, blocks: readonly Block[]): SkillStep {
   const { title = '', depth = 0 } = blocks[0] ?? {};
@@ -69,10 +72,20 @@ function stepOf(text: string, label: string, blocks: readonly Block[]): SkillSte
   return { ...spanOf(beforeOuterTag(text, blocks)), label, title: plainTitle(words), depth };
 }
 
-function labelledSteps(text: string, section: Section): SkillStep[] {
+function labelledSections(section: Section): { label: string; section: Section }[] {
   const label = isTitle(section) ? undefined : labelOf(section.title);
-  if (label) return [stepOf(text, label, blocksOf(section))];
-  return section.children.flatMap((child) => labelledSteps(text, child));
+  return label ? [{ label, section }] : section.children.flatMap(labelledSections);
+}
+
+/** A heading that names an earlier step again, in an example or to say what to do when it fails, is no step. */
+function labelledSteps(text: string, root: Section): SkillStep[] {
+  const seen = new Set<string>();
+  return labelledSections(root).flatMap(({ label, section }) => {
+    const isAside = isUnder(ERROR_CASES, section) || isUnder(ASIDE, section.parent);
+    if (isAside && seen.has(label)) return [];
+    seen.add(label);
+    return stepOf(text, label, blocksOf(section));
+  });
 }
 
 function numberedSteps(text: string, section: Section): SkillStep[] {
@@ -102,9 +115,12 @@ export function findSteps({ text }: Markdown, root: Section): SkillStep[] {
     const { start, end } = spanOf(steps);
     return steps.length > 1 && Buffer.byteLength(text.slice(start, end)) >= LEAST_UNMARKED_STEP * steps.length;
   };
-  const sections = sectionsOf(root).filter((section) => !inAside(section));
-  for (const find of [numberedSteps, boldSteps]) {
-    const series = sections.map((section) => find(text, section)).filter(isSeries);
+  const sections = sectionsOf(root).filter((section) => !isUnder(ASIDE, section));
+  const usual = sections.filter((section) => !isUnder(ERROR_CASES, section));
+  // Error cases are the workflow only in a skill that has no other.
+  const searches = [usual, sections].flatMap((among) => [numberedSteps, boldSteps].map((find) => ({ among, find })));
+  for (const { among, find } of searches) {
+    const series = among.map((section) => find(text, section)).filter(isSeries);
     const outermost: SkillStep[] = [];
     for (const step of series.flat().sort((a, b) => a.start - b.start)) {
       if (step.start >= (outermost.at(-1)?.end ?? 0)) outermost.push(step);

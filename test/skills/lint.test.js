@@ -130,9 +130,9 @@ test('checks written as prose are hints that name a rule to hold them', async ()
   const { report } = project({ 's/SKILL.md': skill('s', prose), 'AGENTS.md': 'Never run `git push --force`.\n' });
   expect((await report()).findings).toMatchObject([
     { rule: 'memory-prohibition', severity: 'info', fix: expect.stringContaining('contains("git push --force")') },
-    { rule: 'prose-threshold', line: 5, fix: expect.stringContaining('require:') },
-    { rule: 'prose-duplicate-check', line: 6, fix: expect.stringContaining('once:') },
-    { rule: 'prose-format-check', line: 7, fix: expect.stringContaining('matches(') },
+    { rule: 'prose-threshold', line: 5, fix: expect.stringContaining('`require`') },
+    { rule: 'prose-duplicate-check', line: 6, fix: expect.stringContaining('`once`') },
+    { rule: 'prose-format-check', line: 7, fix: expect.stringContaining('`before`') },
   ]);
 });
 
@@ -190,15 +190,32 @@ test('other spellings, links and loops are read once, and a file that cannot be 
 });
 
 test.each([
-  ['退款金额超过 100 元需要审批。', '<= 100'],
-  ['Refunds over $1,250.50 need approval.', '<= 1250.5'],
-  ['Step 3: stop if the score is below 0.8.', '>= 0.8'],
-  ['The file must be under 10k lines.', '< 10000'],
-  ['You must retry at most 3 times.', '<= 3'],
-  ['2万元以上必须审批。', '< 20000'],
-])('the hint for "%s" suggests %s', async (sentence, bound) => {
+  '退款金额超过 100 元需要审批。',
+  'Refunds over $1,250.50 need approval.',
+  'Stop if the score is below 0.8.',
+  'Send them in waves of ≤16, never all at once.',
+  '2万元以上必须审批。',
+])('the hint for "%s" quotes it, and makes up no rule', async (sentence) => {
   const { findings } = await project({ 's/SKILL.md': skill('s', `${sentence}\n`) }).report();
-  expect(findings).toMatchObject([{ rule: 'prose-threshold', fix: expect.stringContaining(`args.amount ${bound}\``) }]);
+  expect(findings).toMatchObject([
+    { rule: 'prose-threshold', message: expect.stringContaining(sentence.slice(0, -1)) },
+  ]);
+  expect(findings[0].fix).not.toMatch(/\d|args\./);
+});
+
+test.each([
+  ['claude-code', 190, 150, []],
+  ['claude-code', 20, 200, ['step-too-long']],
+  ['claude-code', 400, 20, ['skeleton-too-long']],
+  ['codex', 400, 200, []],
+  ['copilot', 100, 100, ['skeleton-too-long']],
+])('on %s, a skeleton of %i lines and a step of %i fail on %j', async (host, skeleton, step, rules) => {
+  const { report } = project({
+    's/SKILL.md': skill('s', `${filler(skeleton)}\nFollow steps/a.md.\n`),
+    's/steps/a.md': filler(step),
+  });
+  const { findings } = await report({ host, maxTokens: 20_000 });
+  expect(findings.map(({ rule, severity }) => `${severity} ${rule}`)).toEqual(rules.map((rule) => `error ${rule}`));
 });
 
 test('an import that leads nowhere is found, also in an imported file, and a mention is no import', async () => {

@@ -163,3 +163,51 @@ test('wrong input names the cause and exits 2', async () => {
     expect(await world.tare(args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(words) });
   }
 });
+
+test('a gate between two steps is a step that waits for a person, and error cases are no second flow', async () => {
+  const world = scratch();
+  const body = [
+    '## Workflow\n\n',
+    section('### Phase 1: Gather', 30, 'If the folder is unclear, ask the user to confirm it.\n'),
+    section('### Phase 2: Sort', 30, 'Do not wait for approval here.\n'),
+    section('### GATE 1: Present', 30, 'Show the list, and **wait until the\nuser approves**.\n'),
+    chinese('### Phase 3: 核对', '展示摘要，等待用户确认。\n'),
+    '## Error handling\n\n',
+    section('### Phase 1 finds nothing'),
+    section('### Phase 2 takes too long'),
+  ].join('');
+  world.write('s/SKILL.md', skill('s', body));
+  const { flow } = await world.json(['split', 's', '--budget', '600', '--write']);
+  expect(parse(flow).flows).toEqual({
+    s: {
+      skill: 's',
+      steps: [
+        { id: 'phase-1' },
+        { id: 'phase-2' },
+        { id: 'gate-1-present', until: 'approval' },
+        { id: 'phase-3', until: 'approval' },
+      ],
+    },
+  });
+  expect((await world.json(['split', 's', '--budget', '600'])).parts).toEqual([]);
+});
+
+test.each([
+  ['Sample size', 'as soon as this applies'],
+  ['Dependencies between services', 'as soon as this applies'],
+  ['Security groups', 'as soon as this applies'],
+  ['Code examples', 'when you need an example'],
+  ['Error handling in workers', 'when something fails'],
+])('the pointer to "%s" says to read it %s', (heading, when) => {
+  expect(movedAlone(section('## Ledgers') + section(`## ${heading}`), heading)).toContain(when);
+});
+
+test('split and lint give one figure for what is read first', async () => {
+  const world = scratch();
+  const long = `## Prerequisites\n\nNever skip one.\n\n${`${filler(20)}\n`.repeat(9)}`;
+  world.write('s/SKILL.md', skill('s', long + section('## Style', 60) + section('## Ledgers')));
+  const { tokens } = await world.json(['split', 's', '--budget', '700', '--write']);
+  const { findings } = await world.json(['lint', 's', '--max-tokens', '700']);
+  const { message } = findings.find(({ rule }) => rule === 'first-reads-too-large');
+  expect(message).toContain(`it has ${tokens.withFirstReads.toLocaleString('en')} tokens`);
+});

@@ -25,7 +25,11 @@ export interface Candidates {
 }
 
 export const isPlain = (piece: Piece): boolean =>
-  piece.rules === 0 && !piece.underRuleHeading && piece.substitutions.length === 0 && !piece.holdsSteps;
+  piece.rules === 0 &&
+  !piece.underRuleHeading &&
+  piece.substitutions.length === 0 &&
+  !piece.holdsSteps &&
+  piece.place !== 'on-the-way';
 
 /** The longest rows of neighbours that all pass. */
 function rowsOf<Item>(items: readonly Item[], passes: (item: Item) => boolean): Item[][] {

@@ -50,7 +50,7 @@ function roundsOf(survey: SkillSurvey, { budget, costOf }: Goal): Round[] {
   const all = [...topics, ...passages, ...wide].filter(({ holdsSteps }) => !holdsSteps);
   const inBody = (piece: Piece) => isPlain(piece) && !piece.isPreamble;
   const spare = (piece: Piece) => inBody(piece) && !isReadFirst(piece);
-  const ruleFree = (piece: Piece) => piece.rules === 0 && !piece.underRuleHeading;
+  const ruleFree = (piece: Piece) => piece.rules === 0 && !piece.underRuleHeading && piece.place !== 'on-the-way';
   const pointersCrowd = survey.steps.reduce((sum, step) => sum + costOf(step), 0) > budget / 2;
   const { blocks, outline } = survey.document;
   const forced = (pieces: Piece[], leastSaving = 10): Round => ({ pieces, until: budget, leastSaving });

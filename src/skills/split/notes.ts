@@ -70,6 +70,17 @@ export function notesOn(
         fix: `If they must hold at all times, state them briefly in ${name} too.`,
       }),
     );
+  const offTheWay = moves
+    .filter(({ piece }) => isSkillFile(name) && piece.place === 'on-the-way' && !piece.holdsSteps)
+    .map(
+      ({ piece, path: part }): Finding => ({
+        rule: 'off-the-way',
+        severity: 'warn',
+        ...at(piece.start),
+        message: `${part} stood between two steps, and a flow does not give it.`,
+        fix: 'Move its text into the step that needs it.',
+      }),
+    );
   const movedValues = moves
     .filter(({ piece }) => isSkillFile(name) && uses(piece))
     .map(
@@ -117,7 +128,13 @@ export function notesOn(
         fix: 'In the skill, tell the model to read that file.',
       }),
     );
-  return [...movedRules, ...movedPrinciples, ...movedValues, ...keptSteps, ...pointingSteps, ...movedImports].sort(
-    (a, b) => (a.line ?? 0) - (b.line ?? 0),
-  );
+  return [
+    ...movedRules,
+    ...movedPrinciples,
+    ...offTheWay,
+    ...movedValues,
+    ...keptSteps,
+    ...pointingSteps,
+    ...movedImports,
+  ].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 }

@@ -10,6 +10,7 @@ const AT_START: Occasion = { en: 'before you start', zh: '开始任务前' };
 const BEFORE_WORK: Occasion = { en: 'before you do the work', zh: '动手前' };
 const ON_THE_WAY: Occasion = { en: 'when you reach this point', zh: '进行到这里时' };
 const IF_RELEVANT: Occasion = { en: 'as soon as this applies to your task', zh: '任务涉及这方面时' };
+const IN_THAT_CASE: Occasion = { en: 'in that case', zh: '遇到这种情况时' };
 const FOR_SOURCES: Occasion = { en: 'to find further files and sources', zh: '查找更多资料时' };
 
 /** When to read a section, by what its heading says. The first that matches wins. */
@@ -19,10 +20,10 @@ const BY_HEADING: [RegExp, Occasion][] = [
     AT_START,
   ],
   [/^when to use|^何时使用|适用场景/i, { en: 'if unsure that this skill applies', zh: '不确定本技能是否适用时' }],
-  [/^(?:when|if|without|option|alternative|fallback)\b|^(?:当|如果|若)/i, { en: 'in that case', zh: '遇到这种情况时' }],
+  [/^(?:when|if|without|option|alternative|fallback)\b|^(?:当|如果|若)/i, IN_THAT_CASE],
   [/\(optional\)|^\W*(?:optional|advanced|bonus)\b|可选|进阶/i, { en: 'if the task needs it', zh: '任务需要时' }],
   [
-    /troubleshoot|\b(?:common|known) (?:issues|problems|errors)|\bfaq\b|error (?:handling|recovery)|故障|排错|常见问题|[错誤误]处理|异常处理/i,
+    /troubleshoot\w*|\b(?:common|known) (?:issues|problems|errors)|\bfaq\b|error (?:handling|recovery)|故障|排错|常见问题|[错錯]?[错誤误]处理|异常处理/i,
     { en: 'when something fails', zh: '出错或卡住时' },
   ],
   [
@@ -53,10 +54,27 @@ const BY_HEADING: [RegExp, Occasion][] = [
   [/^\W*(?:pass|round|gate|checkpoint|task|part) \d|^第.{1,3}[轮遍关]/i, ON_THE_WAY],
 ];
 
-const toldBy = (heading: string) => BY_HEADING.find(([words]) => words.test(heading))?.[1];
+/** Words of a heading that add nothing to the one that tells its occasion. */
+const FILLERS =
+  /\b(?:and|the|common|some|more|key|basic|general|final|additional|other|usage|code|complete|full|guide|notes)\b|常见|使用|完整|说明|指南|格式|要求|[与和及的]|[^\p{L}]/giu;
 
-function untold({ above, place, isPreamble }: Piece): Occasion {
-  const inherited = above.map(toldBy).find((told) => told && told !== FOR_SOURCES);
+/** One word of a longer heading proves little: "Sample size" holds no example, and "Dependency graph" installs nothing. */
+function isGuess(heading: string, found: string): boolean {
+  const isOneWord = /^\P{L}*(?:[\w-]+|\p{Script=Han}{1,2})$/u.test(found);
+  const rest = BY_HEADING.reduce((words, [known]) => words.replace(known, ''), heading.replace(found, ''));
+  return isOneWord && rest.replace(FILLERS, '') !== '';
+}
+
+/** What a heading says of when to read it. With `guesses`, also what one of its words suggests. */
+function toldBy(heading: string, guesses: boolean): Occasion | undefined {
+  return BY_HEADING.find(([words, occasion]) => {
+    const [found] = words.exec(heading) ?? [];
+    return found !== undefined && (guesses || occasion === IN_THAT_CASE || !isGuess(heading, found));
+  })?.[1];
+}
+
+function untold({ above, place, isPreamble }: Piece, guesses: boolean): Occasion {
+  const inherited = above.map((heading) => toldBy(heading, guesses)).find((told) => told && told !== FOR_SOURCES);
   if (inherited) return inherited;
   if (place === 'among-steps') return ON_THE_WAY;
   return place === 'before-steps' || (isPreamble && above.length === 0) ? AT_START : IF_RELEVANT;
@@ -66,25 +84,29 @@ function untold({ above, place, isPreamble }: Piece): Occasion {
  * The occasions to read a piece on, of which a row of sections may have several. In doubt it says to read early: a
  * needless read costs tokens, and a missed one the task.
  */
-export function occasionsOf(piece: Piece): Occasion[] {
+export function occasionsOf(piece: Piece, guesses = false): Occasion[] {
   if (piece.step) return [{ en: 'when you reach this step', zh: '进行到这一步时' }];
   if (piece.holdsSteps || piece.underRuleHeading) return [AT_START];
-  if (piece.isPassage) return [piece.isPreamble ? AT_START : { en: 'as part of this section', zh: '用到本节时' }];
+  if (piece.isPassage && piece.isPreamble) return [AT_START];
+  if (piece.place === 'on-the-way') return [ON_THE_WAY];
   const all = piece.titles.map((title) => {
-    const told = toldBy(title);
+    const told = toldBy(title, guesses);
     // A table of the skill's own files says when to read them, so it cannot wait until the model looks for one.
-    return told === FOR_SOURCES && piece.isPreamble ? AT_START : (told ?? untold(piece));
+    return told === FOR_SOURCES && piece.isPreamble ? AT_START : (told ?? untold(piece, guesses));
   });
   const first = [AT_START, BEFORE_WORK].find((occasion) => all.includes(occasion));
-  return first ? [first] : [...new Set(all)];
+  if (first) return [first];
+  return piece.isPassage ? [{ en: 'as part of this section', zh: '用到本节时' }] : [...new Set(all)];
 }
 
-/** The same, by the words of the pointer that a split left. */
-export const saysReadFirst = (pointer: string): boolean =>
-  [AT_START, BEFORE_WORK].some(({ en, zh }) => pointer.includes(en) || pointer.includes(zh));
+const POINTER = /^.*?\]\((references\/[^)#]+).*<!--tare:\d+-->/gm;
 
-/** Whether every task reads it, or the section that it is a stretch of, so that moving it saves nothing and costs a read. */
-export const isReadFirst = (piece: Piece): boolean =>
-  occasionsOf({ ...piece, isPassage: piece.isPassage && piece.isPreamble }).some(
-    (occasion) => occasion === AT_START || occasion === BEFORE_WORK,
+/** The files that a skeleton's pointers tell a model to read before the work, so that every task pays for them. */
+export const firstReadsOf = (skeleton: string): string[] =>
+  [...skeleton.matchAll(POINTER)].flatMap(([pointer, file = '']) =>
+    [AT_START, BEFORE_WORK].some(({ en, zh }) => pointer.includes(en) || pointer.includes(zh)) ? file : [],
   );
+
+/** Whether every task may read it, so that moving it would save nothing and cost a read. A guess is reason enough to keep it. */
+export const isReadFirst = (piece: Piece): boolean =>
+  occasionsOf(piece, true).some((occasion) => occasion === AT_START || occasion === BEFORE_WORK);

@@ -8,9 +8,10 @@ import { withoutCodeSpans } from '../links.ts';
 import { plainTitle } from '../markdown.ts';
 import { beforeOuterTag, blocksOf, isTitle, type Section, sectionsOf, spanOf } from '../outline.ts';
 import type { Span } from '../spans.ts';
-import { findSteps, type SkillStep } from '../steps.ts';
+import type { SkillStep } from '../steps.ts';
 import { findPointers } from './format.ts';
 import { findSubstitutions } from './substitutions.ts';
+import { findWorkflows } from './workflows.ts';
 
 /** Whole blocks that could move to one file, and what is known of them. */
 export interface Piece extends Span {
@@ -22,12 +23,14 @@ export interface Piece extends Span {
   isPassage: boolean;
   /** The headings above it, nearest first. */
   above: string[];
-  /** Where it stands in a skill with steps. */
-  place?: 'before-steps' | 'among-steps';
+  /** Where it stands in a skill with steps. `on-the-way` is between two steps of one workflow. */
+  place?: 'before-steps' | 'on-the-way' | 'among-steps';
   /** The other headings in it, else its bold leads, or a passage's first words. */
   topics: string[];
   /** A step's label. */
   step?: string;
+  /** For a step of a skill with several workflows: which of them, from 1. */
+  workflow?: number;
   tokens: number;
   /** How many of its lines are hard rules. */
   rules: number;
@@ -96,7 +99,10 @@ export function survey(
   const { text, blocks, outline } = document;
   const rules = findHardRules(document.prose);
   const pointers = findPointers(document.unfenced, path);
-  const steps = findSteps(document, outline).filter((step) => !pointers.some(({ start }) => start === step.start));
+  const workflows = findWorkflows(document);
+  const workflowOf = new Map(workflows.flatMap((own, i) => own.map((step) => [step, i + 1] as const)));
+  const ways = workflows.map(spanOf);
+  const steps = workflows.flat().filter((step) => !pointers.some(({ start }) => start === step.start));
   const anchored = [...steps, ...pointers].sort((a, b) => a.start - b.start);
   const counted = blocks.map(({ start, end }) => ({ start, tokens: counter.count(text.slice(start, end)) }));
   const within = {
@@ -110,6 +116,7 @@ export function survey(
   const namesRules = (span: Span) => within.sections(span).some(({ title }) => isRuleHeading(title));
 
   function placeOf({ start }: Span): Piece['place'] {
+    if (ways.some((way) => way.start < start && start < way.end)) return 'on-the-way';
     if (steps.length < 2 || start > (steps.at(-1)?.start ?? 0)) return undefined;
     return start < (steps[0]?.start ?? 0) ? 'before-steps' : 'among-steps';
   }
@@ -177,6 +184,7 @@ export function survey(
     above: [sectionAt(step.start - (step.depth > 0 ? 1 : 0), step.depth)?.title ?? ''],
     topics: [],
     step: step.label,
+    workflow: workflows.length > 1 ? workflowOf.get(step) : undefined,
     underRuleHeading: namesRules({ start: step.start + 1, end: step.end }),
     isPreamble: false,
     holdsSteps: false,

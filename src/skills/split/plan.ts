@@ -20,11 +20,12 @@ import {
 import { joinText } from './join.ts';
 import { firstPathFor, namePieces } from './names.ts';
 import { noteOnCost, notesOn } from './notes.ts';
-import { isReadFirst } from './occasions.ts';
+import { firstReadsOf } from './occasions.ts';
 import { type Piece, type SkillSurvey, survey } from './pieces.ts';
 import { languageOf, pointerLine } from './pointer-words.ts';
 import { renderSplit, type Setting } from './render.ts';
 import { asSkill, pieceUnder, type SkillWording } from './section.ts';
+import { waitsForPerson } from './workflows.ts';
 
 /** Gate 1: the most tokens that a SKILL.md may hold. */
 export const SKILL_BUDGET = 3000;
@@ -50,6 +51,8 @@ export interface SplitPart {
   readFirst: boolean;
   /** For a step of a skill that numbers its steps anew in each of several workflows: the heading of its own. */
   workflow?: string;
+  /** Set for a step that waits until a person agrees. */
+  waits?: true;
   text: string;
 }
 
@@ -149,6 +152,21 @@ function render(source: SkillSource, surveyed: SkillSurvey, options: SplitOption
   throw new TareError('usage', 'is no SKILL.md. To move a section of it into a skill, pass --section HEADING.', source);
 }
 
+/** Each workflow by the heading above its first step, or by that step's where they share one. */
+function nameWorkflows(steps: readonly Piece[]): Map<number | undefined, string> {
+  const names = new Map<number | undefined, string>();
+  for (const {
+    workflow,
+    above: [heading = ''],
+    titles,
+  } of steps) {
+    if (workflow === undefined || names.has(workflow)) continue;
+    const isTaken = (name: string) => [...names.values()].includes(name);
+    names.set(workflow, [heading, titles.join()].find((name) => !isTaken(name)) ?? `${heading} ${workflow}`);
+  }
+  return names;
+}
+
 /** Plans the split of a skill, given by its folder or its SKILL.md, or of a memory file. It writes nothing. */
 export function planSplit(path: string, options: SplitOptions): SplitPlan {
   const { counter, budget = SKILL_BUDGET } = options;
@@ -162,8 +180,8 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
   if (joinText(skeleton, source.path, (part) => planned.get(part) ?? readPart(source, part)).text !== whole) {
     throw new TareError('conflict', 'would not join back to the same text, so it is left as it is', source);
   }
-  const labels = parts.flatMap(({ piece }) => piece.step ?? []);
-  const numbersAnew = new Set(labels).size < labels.length;
+  const readFirst = firstReadsOf(skeleton);
+  const workflowNames = nameWorkflows(surveyed.steps);
   const described = parts.map(
     ({ piece, path: part, text }): SplitPart => ({
       kind: piece.step ? 'step' : isSkillFile(source.name) ? 'reference' : 'skill',
@@ -171,14 +189,18 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
       title: piece.titles.join('; '),
       line: document.lineOf(piece.start),
       tokens: counter.count(text),
-      readFirst: isSkillFile(source.name) && isReadFirst(piece),
-      workflow: piece.step && numbersAnew ? piece.above[0] : undefined,
+      readFirst: readFirst.includes(part),
+      workflow: workflowNames.get(piece.workflow),
+      waits: (piece.step !== undefined && waitsForPerson(document.prose.slice(piece.start, piece.end))) || undefined,
       text,
     }),
   );
   const after = counter.count(skeleton);
   const largestStep = described.reduce((most, { kind, tokens }) => Math.max(most, kind === 'step' ? tokens : 0), 0);
-  const firstReads = described.reduce((sum, { readFirst, tokens }) => sum + (readFirst ? tokens : 0), 0);
+  const firstReads = readFirst.reduce(
+    (sum, part) => sum + counter.count(planned.get(part) ?? readPart(source, part)),
+    0,
+  );
   const before = counter.count(document.text);
   const cost = { before, after, withLargestStep: after + largestStep, withFirstReads: after + firstReads };
   const isWhole = isSkillFile(source.name) && options.section === undefined;

@@ -1,10 +1,8 @@
 import { formatCount } from '../../../core/amounts.ts';
 import type { ReferenceGraph } from '../../../skills/references/graph.ts';
-import { saysReadFirst } from '../../../skills/split/occasions.ts';
+import { firstReadsOf } from '../../../skills/split/occasions.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { type FixableFinding, findingOf } from './rules.ts';
-
-const POINTER = /^.*?\]\((references\/[^)#]+).*<!--tare:\d+-->/gm;
 
 /** A skeleton may be within the budget while what a task must read with it is not. */
 export function readingCosts(
@@ -26,7 +24,7 @@ export function readingCosts(
       fix: 'Cut it into two steps, or move its examples to references/.',
     });
   });
-  const first = [...text.matchAll(POINTER)].flatMap(([line, file = '']) => (saysReadFirst(line) ? file : []));
+  const first = firstReadsOf(text);
   const total = first.reduce((sum, file) => sum + counter.count(reached.get(file) ?? ''), tokens);
   if (tokens > maxTokens || total <= maxTokens) return ofSteps;
   const message = `With ${first.join(', ')}, which every task reads first, it has ${formatCount(total)} tokens, ${over}.`;
