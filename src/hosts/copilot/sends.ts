@@ -20,7 +20,10 @@ function ownLoad(setup: HostSetup): OwnLoad[] {
     valueAt: (keys) => strongest(setup.files, ...keys)?.value,
     isOff: (kind, name) => kind === 'skill' && listing(setup, 'disabledSkills', name) !== undefined,
   });
-  return measuredLoad(table, measuredModel(table, setup.model), switches);
+  const { model = ASSUMED_MODEL } = setup;
+  const isKnown = Object.keys(table.models).some((id) => model.includes(id));
+  const nearest = model.includes('claude') ? ASSUMED_MODEL : /gpt-(?:5\.|[6-9])/.test(model) ? 'gpt-5.5' : model;
+  return measuredLoad(table, measuredModel(table, isKnown ? model : nearest), switches);
 }
 
 function listings(files: readonly ListedFile[]): ListedSummary[] {
