@@ -73,7 +73,12 @@ async function skeletonPart(part: number, input: JsonObject, flags: HookFlags, f
 /** Whether the event is the first that can tell the model anything since a compaction of which the host said nothing. */
 function followsCompaction(input: JsonObject, flags: HookFlags): boolean {
   const dialect = HOOK_DIALECTS[flags.host];
-  if (!dialect.hasCompacted || input.agent_id || !/^PostToolUse/.test(String(input.hook_event_name))) return false;
+  if (
+    !dialect.hasCompacted ||
+    input.agent_id ||
+    !/^(?:PostToolUse|UserPromptSubmit)/.test(String(input.hook_event_name))
+  )
+    return false;
   try {
     return dialect.hasCompacted(inSharedShape(input, dialect), process.env, fingerprint(JSON.stringify(flags)));
   } catch {
@@ -98,7 +103,7 @@ async function answerStdin(argv: string[]): Promise<void> {
   const answer = await (skeleton === undefined
     ? answerTo(input, flags, fits)
     : skeletonPart(skeleton, input, flags, fits));
-  if (followsCompaction(input, flags)) {
+  if (!answer.deny && followsCompaction(input, flags)) {
     // What comes back has the step that this call may have begun.
     const compacted = { ...input, hook_event_name: 'SessionStart', source: 'compact' };
     const { context } = await answerTo(compacted, flags, fits);
