@@ -191,8 +191,10 @@ export async function choosePlan(
     const wish = wishFor(change);
     if (wish === WISH.byId) return saves >= Math.min(1, leastSaving);
     const { share = 1 } = shown.apart ?? shown;
+    // A project may have little history of its own, so a cut is judged by what it would be worth in any conversation.
+    const worth = apart || size.turns === 0 ? share : gainOf({ ...change, scope: 'user' }, saves);
     const isNextToNothing =
-      kind === 'tradeoff' && wish === WISH.none && (apart || saves > 0) && share < LEAST_SHARE.tradeoff;
+      kind === 'tradeoff' && wish === WISH.none && (apart || saves > 0) && worth < LEAST_SHARE.tradeoff;
     return saves >= leastSaving && !isNextToNothing && share >= 0;
   }
 

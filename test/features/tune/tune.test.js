@@ -152,6 +152,13 @@ describe('a section of memory', () => {
     `## Review\n\n${lines('Always ask for a second reader.')}`,
   ].join('\n');
 
+  test('it is offered in a project that has no history of its own', async () => {
+    const world = claudeUser();
+    world.write('CLAUDE.md', MEMORY);
+    writeHistory(world, 'claude-code', BASH, { cwd: '/elsewhere' });
+    expect((await world.kinds())['memory:releasing']).toBe('tradeoff');
+  });
+
   test('it moves into a skill that says when to load it, unless it holds rules, and undo keeps later edits', async () => {
     const world = claudeUser();
     world.write('CLAUDE.md', MEMORY);
