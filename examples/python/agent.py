@@ -1,4 +1,4 @@
-"""An agent's loop over tare's gateway: a role, search, a flow and turn records.
+"""An agent's loop over tare's gateway: a role, preselection, search, a flow and turn records.
 
 Run `python agent.py turns.jsonl tare`. The model is a script: put your own in `ask_model`.
 """
@@ -81,9 +81,11 @@ async def main(turns: Path, command: list[str]) -> None:
         env={**os.environ, "PYTHON": sys.executable},
     )
     async with Client(gateway) as tare:
-        tools = (await tare.list_tools()).tools
+        prompt = "Refund order A17."
+        tools = (await tare.list_tools(meta={"tare/prompt": prompt}, cache_mode="bypass")).tools
+        print("Listed:", *(tool.name for tool in tools))
         run = (await current_step(tare, None))["run"]
-        messages: list[Json] = [{"role": "user", "content": "Refund order A17."}]
+        messages: list[Json] = [{"role": "user", "content": prompt}]
         while True:
             del messages[1:-2]  # Stands for your own compaction.
             step = await current_step(tare, run)

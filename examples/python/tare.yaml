@@ -2,7 +2,7 @@ servers:
   shop: { command: "${PYTHON:-python3}", args: [shop.py] }
 
 roles:
-  clerk: { expose: search, onDemand: [shop.*, "!shop.delete_order"] }
+  clerk: { expose: search, preselect: 4, onDemand: [shop.*, "!shop.delete_order"] }
 
 flows:
   refund:

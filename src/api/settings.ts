@@ -8,6 +8,7 @@ type Scalar = string | number | boolean;
 export interface ServerSettings {
   description?: string;
   command?: string;
+  module?: string;
   args?: Scalar[];
   env?: Record<string, Scalar>;
   inheritEnv?: boolean;
@@ -27,6 +28,7 @@ export interface ListingSettings {
   expose?: 'auto' | 'static' | 'native' | 'search' | 'code';
   budget?: Amount;
   /** An amount, `off` or `false`. */
+  preselect?: number;
   resultBudget?: Amount | false;
   code?: boolean;
   refs?: boolean;

@@ -69,7 +69,7 @@ function annotationsOf({ definition: { annotations }, effect }: Tool): JsonObjec
   return readOnlyHint === (annotations?.readOnlyHint === true) ? annotations : { ...annotations, readOnlyHint };
 }
 
-function listedDefinition(tool: Tool, config: Config, settings: SurfaceSettings): ToolDefinition {
+export function listedDefinition(tool: Tool, config: Config, settings: SurfaceSettings): ToolDefinition {
   // `execution` offers tasks, which the gateway does not relay.
   const { outputSchema, execution: _, description: _given, ...rest } = tool.definition;
   const passesWhole = settings.resultBudget === 'off' && !toolEntries(config, tool.id).some(([, { after }]) => after);
@@ -95,7 +95,7 @@ function ownToolsOf({ config, settings, skillsText }: Plan, expose: Surface['exp
   return own;
 }
 
-function instructionsFor(listed: readonly Tool[], servers: readonly ServerCatalog[]): string {
+export function instructionsFor(listed: readonly Tool[], servers: readonly ServerCatalog[]): string {
   const shown = new Set(listed.map(({ server }) => server));
   return servers
     .filter(({ server, instructions }) => shown.has(server) && instructions?.trim())

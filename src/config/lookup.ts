@@ -30,7 +30,7 @@ export function roleNamed(config: Config, name: string): Role {
   );
 }
 
-export type SurfaceSettings = Pick<Config, 'expose' | 'budget' | 'resultBudget' | 'code' | 'refs'>;
+export type SurfaceSettings = Pick<Config, 'expose' | 'budget' | 'preselect' | 'resultBudget' | 'code' | 'refs'>;
 
 /** Whether `run_code` is listed under these settings. */
 export const runsPrograms = ({ code, expose }: SurfaceSettings): boolean => code || expose === 'code';
@@ -41,6 +41,7 @@ export function surfaceSettings(config: Config, roleName: string | undefined): S
   return {
     expose: role?.expose ?? config.expose,
     budget: role?.budget ?? config.budget,
+    preselect: role?.preselect ?? config.preselect,
     resultBudget: role?.resultBudget ?? config.resultBudget,
     code: role?.code ?? config.code,
     refs: role?.refs ?? config.refs,

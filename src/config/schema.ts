@@ -25,6 +25,7 @@ export const settingsSchema = z.strictObject({
   servers: named(server),
   expose: surfaceKeys.expose.default('auto'),
   budget: surfaceKeys.budget.prefault('10k'),
+  preselect: surfaceKeys.preselect.default(0),
   resultBudget: surfaceKeys.resultBudget.prefault('4k'),
   code: surfaceKeys.code.default(false),
   refs: surfaceKeys.refs.default(true),

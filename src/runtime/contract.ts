@@ -3,7 +3,7 @@ import type { Config } from '../config/load.ts';
 import type { Via } from '../core/calls.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Channel, InputRequired, RpcError } from '../core/source.ts';
-import type { Caller, ToolDefinition, ToolResult } from '../core/tools.ts';
+import type { Caller, Tool, ToolDefinition, ToolResult } from '../core/tools.ts';
 import type { Store } from '../store/store.ts';
 import type { Pipeline } from './pipeline/pipeline.ts';
 
@@ -11,6 +11,13 @@ export interface ToolListing {
   /** Equal hashes mean equal bytes. */
   hash: string;
   tools: readonly ToolDefinition[];
+  instructions?: string;
+}
+
+/** The tools that a conversation's prompts add to the end of its list. */
+export interface Preselection {
+  definitions: readonly ToolDefinition[];
+  /** Those of the list, with those of these tools' servers. */
   instructions?: string;
 }
 
@@ -44,6 +51,10 @@ export interface Gateway {
   list(caller: Caller): Promise<ToolListing>;
   /** The same, with the tools that are listed and those that are found on demand. */
   surface(caller: Caller): Promise<Surface>;
+  /** `earlier` are the names that the conversation's earlier prompts gave. They come first, in their order. */
+  preselect(caller: Caller, prompt: string, earlier: readonly string[]): Promise<Preselection>;
+  /** The tools that `preselect` chooses among, by wire name. */
+  preselectable(caller: Caller): Promise<ReadonlyMap<string, Tool>>;
   /** Never rejects. */
   invoke(invocation: Invocation, channel?: Channel): Promise<Reply>;
   /** What would be said to each call of a batch. It runs, claims and logs nothing. */

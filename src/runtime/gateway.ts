@@ -136,6 +136,11 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     store: options.store,
     list: async (caller) => (await plan(caller)).listing,
     surface: async (caller) => (await plan(caller)).surface,
+    preselect: async (...given) => (await import('./preselect.ts')).preselect(parts, ...given),
+    async preselectable(caller) {
+      await parts.settled();
+      return parts.views.of(caller).preselectable();
+    },
     screen: (caller, calls, now) => screen(parts, caller, calls, now),
 
     async invoke(invocation, channel = {}) {

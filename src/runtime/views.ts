@@ -22,6 +22,8 @@ export interface CallerView {
   tools(): readonly Tool[];
   /** Those that a search covers. */
   searched(): readonly Tool[];
+  /** By wire name, those that a prompt may have listed: none unless `preselect` is set and there is a search. */
+  preselectable(): Promise<ReadonlyMap<string, Tool>>;
   finder(): Promise<Finder>;
   plan(): Promise<{ surface: Surface; listing: ToolListing }>;
 }
@@ -84,20 +86,23 @@ export function openViews(
   function viewOf(caller: Caller, { servers, tools: all }: Catalog): CallerView {
     const tools = lazy(() => visibleTools(config, caller, all));
     const searched = lazy(() => tools().filter(({ definition }) => !isForAppOnly(definition)));
-    let planning: ReturnType<CallerView['plan']> | undefined;
-    async function plan(): ReturnType<CallerView['plan']> {
-      const skills = hasScope(caller, 'read') ? offeredSkills(config) : [];
-      // A conversation's tools stay listed: they are gated only within its run.
-      const gated = gatedIds(
+    // A conversation's tools stay listed: they are gated only within its run.
+    const gated = lazy(() =>
+      gatedIds(
         config.flows,
         tools().filter(({ id }) => !isHostTool(config, id)),
-      );
+      ),
+    );
+    let planning: ReturnType<CallerView['plan']> | undefined;
+    let preselectable: Map<string, Tool> | undefined;
+    async function plan(): ReturnType<CallerView['plan']> {
+      const skills = hasScope(caller, 'read') ? offeredSkills(config) : [];
       const surface = await planSurface({
         config,
         role: caller.role,
         tools: tools(),
         servers,
-        gated,
+        gated: gated(),
         skills,
         tokenCounter,
       });
@@ -106,10 +111,20 @@ export function openViews(
         listing: { hash: surface.hash, tools: surface.definitions, instructions: surface.instructions },
       };
     }
-    return {
+    const view: CallerView = {
       settings: surfaceSettings(config, caller.role),
       tools,
       searched,
+      async preselectable() {
+        const { own, onDemand } = (await view.plan()).surface;
+        const open = view.settings.preselect > 0 && own.has('search_tools') ? onDemand : [];
+        preselectable ??= new Map(
+          open.flatMap((tool) =>
+            gated().has(tool.id) || isForAppOnly(tool.definition) ? [] : [[tool.wireName, tool]],
+          ),
+        );
+        return preselectable;
+      },
       finder: lazy(async () => (await import('../catalog/search/finder.ts')).createFinder(searched(), servers)),
       plan() {
         planning ??= plan().catch((error) => {
@@ -119,6 +134,7 @@ export function openViews(
         return planning;
       },
     };
+    return view;
   }
 
   return {

@@ -13,6 +13,7 @@ export interface PromptMessage {
 
 export interface CallOptions {
   prompt: readonly PromptMessage[];
+  tools?: readonly { name: string }[];
   providerOptions?: Record<string, Record<string, unknown> | undefined>;
 }
 

@@ -70,7 +70,7 @@ export interface AiSdkOptions<Schema> {
 
 export interface AiSdkAdapter<Schema> {
   tools: Record<string, AiSdkTool<Schema>>;
-  /** For `wrapLanguageModel`. It adds and verifies the flow's step, and keeps the calls of an unfinished reply from running. */
+  /** For `wrapLanguageModel`. It preselects, adds and verifies the flow's step, and keeps the calls of an unfinished reply from running. */
   middleware: AiSdkMiddleware;
   /** Verifies only. Put it last, where other middleware may trim a prompt after `middleware` has run. */
   verifier: AiSdkMiddleware;
@@ -128,6 +128,26 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
   let hasWarned = false;
   /** By a call's id, whether its reply was finished. Some versions of the SDK run a call before the stream has ended. */
   const finished = new Map<string | undefined, boolean | Promise<boolean>>();
+
+  const { preselectable, toolsFor } = internalsOfConversation(conversation);
+
+  /** The SDK runs only the tools that it was given, so it has all that a prompt may add. The model gets the chosen ones. */
+  async function withPreselected<Params extends CallOptions>(params: Params): Promise<Params> {
+    if (preselectable.size === 0 || !params.tools) return params;
+    const { added } = await toolsFor(params.prompt, options.deferLoading);
+    const given = new Set(params.tools.map(({ name }) => name));
+    const chosen = added.filter(({ name }) => given.has(name));
+    const others = params.tools.filter(({ name }) =>
+      options.deferLoading ? !chosen.some((tool) => tool.name === name) : !preselectable.has(name),
+    );
+    const listed = chosen.map(({ name, description, inputSchema }) => ({
+      type: 'function',
+      name,
+      description,
+      inputSchema,
+    }));
+    return { ...params, tools: [...others, ...listed] };
+  }
 
   async function withTrim<Params extends CallOptions>(params: Params, { provider, modelId }: Model): Promise<Params> {
     if (!trim) return params;
@@ -219,14 +239,19 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
     return params;
   }
 
+  const offered = conversation.tools({ deferLoading: options.deferLoading });
+  const names = new Set(offered.map(({ name }) => name));
+  for (const [name, { description, definition }] of preselectable) {
+    if (names.has(name)) continue;
+    offered.push({ name, description, inputSchema: { ...definition.inputSchema, type: 'object' }, deferred: false });
+  }
+
   return {
-    tools: Object.fromEntries(
-      conversation.tools({ deferLoading: options.deferLoading }).map((tool) => [tool.name, toolOf(tool)]),
-    ),
+    tools: Object.fromEntries(offered.map((tool) => [tool.name, toolOf(tool)])),
     middleware: {
       specificationVersion: 'v3',
       transformParams: async ({ params, model = { provider: '', modelId: '' } }) =>
-        verified(await prepared(params, model)),
+        verified(await prepared(await withPreselected(params), model)),
       async wrapGenerate({ doGenerate, model }) {
         const result = await doGenerate();
         noteEnding(result.content, isFinished(result.finishReason));

@@ -1,6 +1,6 @@
 import { isObject } from '../../core/json.ts';
 import { option, optionsCheck } from '../options.ts';
-import type { Conversation } from './conversation.ts';
+import { type Conversation, internalsOfConversation, type OfferedTool } from './conversation.ts';
 import { historyEdits, withAdded } from './history-edits.ts';
 import { makeCalls } from './replies.ts';
 import { type ImageType, partsOf, type ResultPart } from './result-parts.ts';
@@ -56,6 +56,13 @@ export interface AnthropicAdapter {
 }
 
 const SEARCH = { type: 'tool_search_tool_bm25_20251119', name: 'tool_search_tool_bm25' };
+
+const toolOf = ({ name, description, inputSchema, deferred }: OfferedTool) => ({
+  name,
+  description,
+  input_schema: inputSchema,
+  ...(deferred && { defer_loading: true }),
+});
 
 const blockOf = (part: ResultPart): Block =>
   part.type === 'text'
@@ -129,16 +136,12 @@ export function anthropicAdapter(conversation: Conversation, options: AnthropicO
       : { messages: withStepsKept(request.messages, steps) };
   }
 
-  const offered = conversation.tools({ deferLoading: options.deferLoading });
-  const tools = [
-    ...(offered.some(({ deferred }) => deferred) ? [SEARCH] : []),
-    ...offered.map(({ name, description, inputSchema, deferred }) => ({
-      name,
-      description,
-      input_schema: inputSchema,
-      ...(deferred && { defer_loading: true }),
-    })),
-  ];
+  async function toolsOf({ messages, tools: own = [] }: AnthropicRequest): Promise<unknown[]> {
+    const { fixed, added } = await internalsOfConversation(conversation).toolsFor(messages, options.deferLoading);
+    const search = fixed.some(({ deferred }) => deferred) ? [SEARCH] : [];
+    return [...search, ...fixed.map(toolOf), ...own, ...added.map(toolOf)];
+  }
+
   return {
     async prepare(request) {
       const step = await conversation.render();
@@ -147,7 +150,7 @@ export function anthropicAdapter(conversation: Conversation, options: AnthropicO
         ...(step && (await withStep(request, step))),
         ...(trim && withClearing(request, trim)),
         ...(betas.length > 0 && { betas: [...new Set([...(request.betas ?? []), ...betas])] }),
-        tools: [...tools, ...(request.tools ?? [])],
+        tools: await toolsOf(request),
       };
       await conversation.verify(prepared);
       return prepared;

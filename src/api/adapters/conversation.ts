@@ -6,7 +6,7 @@ import { surfaceSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
 import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import type { Channel } from '../../core/source.ts';
-import { type Caller, errorResult, type ToolResult } from '../../core/tools.ts';
+import { type Caller, errorResult, type Tool, type ToolResult } from '../../core/tools.ts';
 import { isHostTool, roleHas } from '../../policy/access.ts';
 import type { Decision, Gateway, PlannedCall } from '../../runtime/contract.ts';
 import { option, optionsCheck, type Warn } from '../options.ts';
@@ -14,6 +14,7 @@ import { ownCatalog } from '../own-tools/catalog.ts';
 import type { OwnTools } from '../own-tools/types.ts';
 import { callThrough, checkCalls, internalsOf, type Tare, type TareInternals } from '../tare.ts';
 import { type FlowState, followFlow } from './flow-in-loop.ts';
+import { openPreselection, promptsIn } from './preselection.ts';
 import { openRecall, RECALL_TOOL } from './recall-tool.ts';
 import { inTurn, irreversibleServer } from './send-line.ts';
 import { type TurnTaken, turnWriter } from './turn-writer.ts';
@@ -50,8 +51,10 @@ export interface Conversation {
   readonly run: string | undefined;
   /** What the listed tools' servers say of themselves, for a system prompt. */
   readonly instructions: string | undefined;
-  /** The same on every turn. With `deferLoading`, those that `search_tools` would find are among them, deferred. */
+  /** The same on every turn, but for what `preselect` adds at the end. With `deferLoading`, all others come too, deferred. */
   tools(options?: { deferLoading?: boolean }): OfferedTool[];
+  /** Where the config has `preselect`, lists the tools that best match a person's prompt. The adapters call it themselves. */
+  preselect(prompt: string): Promise<void>;
   /** `args` is an object or its JSON text. A refusal or a failure is a result with `isError`. */
   call(name: string, args: unknown, signal?: AbortSignal): Promise<ToolResult>;
   state(): Promise<FlowState | undefined>;
@@ -77,6 +80,16 @@ export interface ConversationInternals {
   gateway: Gateway;
   caller: Caller;
   warn: Warn;
+  /** The tools that a prompt may add, by name. */
+  preselectable: ReadonlyMap<string, Tool>;
+  /**
+   * The tools for a request with these messages, and apart from them those that its prompts add. An API with deferred
+   * loading adds tools without voiding the cache, so there only the first prompt chooses.
+   */
+  toolsFor(
+    messages: string | readonly unknown[] | undefined,
+    deferLoading?: boolean,
+  ): Promise<{ fixed: OfferedTool[]; added: OfferedTool[] }>;
   /** As it was last rendered. */
   skeleton(): string;
   /** For each handle that a trimmed history names, what stores its result again if the store has dropped it. */
@@ -145,9 +158,11 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
   const recalling = openRecall(gateway, caller, rendered);
   const restorers: ConversationInternals['restorers'] = new Map();
 
-  function tools(listing: { deferLoading?: boolean } = {}): OfferedTool[] {
-    checkListingOptions(listing);
-    const { deferLoading } = listing;
+  const preselectable = await gateway.preselectable(caller);
+  const preselection = openPreselection(gateway, caller);
+  const fixedLists = new Map<boolean, OfferedTool[]>();
+
+  function fixedTools(deferLoading: boolean): OfferedTool[] {
     const { refs } = surfaceSettings(gateway.config, caller.role);
     // A gated tool that is called by its own name cannot name a run, unless the conversation does it.
     const deferred = deferLoading
@@ -169,6 +184,19 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
       ),
       ...deferred.map((tool) => offered(tool.wireName, tool.description, listedSchema(tool, refs), true)),
     ];
+  }
+
+  function toolsNow(deferLoading = false) {
+    const all = fixedLists.get(deferLoading) ?? fixedTools(deferLoading);
+    fixedLists.set(deferLoading, all);
+    const definitions = preselection.current()?.definitions ?? [];
+    const added = definitions.map(({ name, description, inputSchema }) => offered(name, description, inputSchema));
+    return { fixed: all.filter(({ name }) => !added.some((tool) => tool.name === name)), added };
+  }
+
+  async function toolsFor(messages: string | readonly unknown[] | undefined, deferLoading?: boolean) {
+    if (preselectable.size > 0) await preselection.take(promptsIn(messages), deferLoading);
+    return toolsNow(deferLoading);
   }
 
   async function call(name: string, given: unknown, signal?: AbortSignal): Promise<ToolResult> {
@@ -193,8 +221,18 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
       await writeTurn?.(turn);
     },
     run: flow?.run,
-    instructions: surface.instructions,
-    tools,
+    get instructions() {
+      return preselection.current()?.instructions ?? surface.instructions;
+    },
+    tools(listing = {}) {
+      checkListingOptions(listing);
+      const { fixed, added } = toolsNow(listing.deferLoading);
+      return [...fixed, ...added];
+    },
+    async preselect(prompt) {
+      if (typeof prompt !== 'string') throw new TareError('usage', '`preselect` takes the text of a prompt');
+      await toolsFor(prompt);
+    },
     call,
     check: (calls, given) => checkCalls(gateway, caller, calls, given),
     state: async () => flow?.state(),
@@ -214,6 +252,14 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     recall: recalling.recall,
     verify: async (request) => flow?.verify(request),
   };
-  conversations.set(conversation, { gateway, caller, warn, restorers, skeleton: () => flow?.skeleton() ?? '' });
+  conversations.set(conversation, {
+    gateway,
+    caller,
+    warn,
+    restorers,
+    preselectable,
+    toolsFor,
+    skeleton: () => flow?.skeleton() ?? '',
+  });
   return conversation;
 }

@@ -2,7 +2,7 @@ import { isObject } from '../../core/json.ts';
 import type { ToolResult } from '../../core/tools.ts';
 import type { StoredImage } from '../../runtime/results/result-store.ts';
 import { option, optionsCheck } from '../options.ts';
-import { type Conversation, internalsOfConversation } from './conversation.ts';
+import { type Conversation, internalsOfConversation, type OfferedTool } from './conversation.ts';
 import { type HistoryEdits, historyEdits, withAdded, withJoined } from './history-edits.ts';
 import { makeCalls } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
@@ -114,6 +114,11 @@ function unfinishedChat({ refusal }: ChatMessage, reason: string | null | undefi
     : `its finish_reason is ${reason}`;
 }
 
+const chatTool = ({ name, description, inputSchema: parameters }: OfferedTool) => ({
+  type: 'function',
+  function: { name, description, parameters },
+});
+
 const checkChatOptions = optionsCheck<OpenAIChatOptions>({ trim: TRIM_OPTION });
 
 /** For Chat Completions, which local models speak too. It has no deferred loading, so `search_tools` does that job. */
@@ -126,10 +131,6 @@ export function openaiChatAdapter(conversation: Conversation, options: OpenAICha
     resultsUnder('tool_call_id', 'content', 'text'),
     trimSettings(options.trim),
   );
-  const tools = conversation.tools().map(({ name, description, inputSchema: parameters }) => ({
-    type: 'function',
-    function: { name, description, parameters },
-  }));
   return {
     async prepare(request) {
       const step = await conversation.render();
@@ -137,7 +138,9 @@ export function openaiChatAdapter(conversation: Conversation, options: OpenAICha
       const kept = await trim.apply(given, request.model);
       const steps = step ? await edits.steps(given, given.length - 1, step) : new Map();
       const messages = withJoined(kept, steps, joinStep, (content) => ({ role: 'user', content }));
-      const prepared = { ...request, messages, ...toolsField([...tools, ...(request.tools ?? [])]) };
+      const { fixed, added } = await internalsOfConversation(conversation).toolsFor(given);
+      const tools = [...fixed.map(chatTool), ...(request.tools ?? []), ...added.map(chatTool)];
+      const prepared = { ...request, messages, ...toolsField(tools) };
       await conversation.verify(prepared);
       return prepared;
     },
@@ -238,6 +241,15 @@ function unfinishedResponse({ output, status, incomplete_details, error }: Model
   return parts.some((part) => isObject(part) && part.type === 'refusal') ? 'it is a refusal' : undefined;
 }
 
+const responsesTool = ({ name, description, inputSchema: parameters, deferred }: OfferedTool) => ({
+  type: 'function',
+  name,
+  description,
+  parameters,
+  strict: false,
+  ...(deferred && { defer_loading: true }),
+});
+
 const checkResponsesOptions = optionsCheck<OpenAIResponsesOptions>({
   deferLoading: option.flag,
   storedHistory: option.flag,
@@ -250,18 +262,12 @@ export function openaiResponsesAdapter(
   options: OpenAIResponsesOptions = {},
 ): OpenAIResponsesAdapter {
   checkResponsesOptions(options);
-  const offered = conversation.tools({ deferLoading: options.deferLoading });
-  const tools = [
-    ...(offered.some(({ deferred }) => deferred) ? [{ type: 'tool_search' }] : []),
-    ...offered.map(({ name, description, inputSchema: parameters, deferred }) => ({
-      type: 'function',
-      name,
-      description,
-      parameters,
-      strict: false,
-      ...(deferred && { defer_loading: true }),
-    })),
-  ];
+
+  async function toolsOf({ input, tools: own = [] }: OpenAIResponsesRequest): Promise<unknown[]> {
+    const { fixed, added } = await internalsOfConversation(conversation).toolsFor(input, options.deferLoading);
+    const search = fixed.some(({ deferred }) => deferred) ? [{ type: 'tool_search' }] : [];
+    return [...search, ...fixed.map(responsesTool), ...own, ...added.map(responsesTool)];
+  }
 
   const edits = historyEdits(conversation);
   const settings = trimSettings(options.trim);
@@ -280,7 +286,7 @@ export function openaiResponsesAdapter(
       const step = await conversation.render();
       const isStored = options.storedHistory || request.previous_response_id || request.conversation;
       const added = isStored ? forStoredHistory(request, step, settings) : await forOwnHistory(request, step);
-      const prepared = { ...request, ...added, ...toolsField([...tools, ...(request.tools ?? [])]) };
+      const prepared = { ...request, ...added, ...toolsField(await toolsOf(request)) };
       await conversation.verify(prepared);
       return prepared;
     },

@@ -17,6 +17,8 @@ export interface SearchRequest {
 export interface Finder {
   /** The best tools for a query; those that it names exactly come first. */
   rank(query: string, options?: Omit<SearchRequest, 'query'>): Tool[];
+  /** The same. `isClear` says that the best one fits, also where the query has many other words, as a prompt has. */
+  match(query: string, options?: Omit<SearchRequest, 'query'>): { ranked: Tool[]; isClear: boolean };
   /** What `search_tools` says, and the ids of the tools that it shows. */
   answer(request: SearchRequest, context?: AnswerContext): { text: string; found: ToolId[] };
 }
@@ -26,6 +28,7 @@ const MOST_HITS = 100;
 export const LONGEST_QUERY = 4000;
 /** The best match is weak below this share of the query's words and, where a model says, below this closeness. */
 const WEAK = { coverage: 0.5, closeness: 0.45 };
+const CLEAR_NAME_SHARE = 0.5;
 /** A word that is written as an identifier, and so is no word of a sentence. */
 const WRITTEN_AS_NAME = /[\p{L}\p{N}][._/-]+[\p{L}\p{N}]|\p{Ll}\p{Lu}/u;
 
@@ -76,7 +79,7 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
   function search(query: string, { server, limit = USUAL_LIMIT, closeness }: Omit<SearchRequest, 'query'> = {}) {
     const text = query.slice(0, LONGEST_QUERY).trim();
     score ??= scorerOf(tools);
-    const { scores: byKeywords, coverage } = score(text);
+    const { scores: byKeywords, coverage, nameShares } = score(text);
     const isWanted = (i: number) => server === undefined || tools[i]?.server === server;
     const scores = closeness ? fused(byKeywords, closeness, isWanted) : byKeywords;
     const named = new Set(namedIn(text, server).named);
@@ -91,7 +94,12 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
       .slice(0, limit);
     const isGood = ({ i }: { i: number }) =>
       (coverage[i] ?? 0) >= WEAK.coverage || (closeness?.[i] ?? 0) >= WEAK.closeness;
-    return { ranked: found.map(({ tool }) => tool), isWeak: named.size === 0 && !found.some(isGood) };
+    const [best] = found;
+    return {
+      ranked: found.map(({ tool }) => tool),
+      isWeak: named.size === 0 && !found.some(isGood),
+      isClear: best !== undefined && (named.size > 0 || isGood(best) || (nameShares[best.i] ?? 0) >= CLEAR_NAME_SHARE),
+    };
   }
 
   function answer(request: SearchRequest, context: AnswerContext = {}) {
@@ -120,5 +128,5 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
     return say(write.hits(exact, ranked.slice(exact.length), isWeak), ranked);
   }
 
-  return { rank: (query, options) => search(query, options).ranked, answer };
+  return { rank: (query, options) => search(query, options).ranked, match: search, answer };
 }

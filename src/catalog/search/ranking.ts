@@ -15,6 +15,8 @@ export interface KeywordScores {
   scores: Float64Array;
   /** The share of the query's words that each tool matches, where a rare word counts for more. */
   coverage: Float64Array;
+  /** The share of the words of each tool's name that the query says. */
+  nameShares: Float64Array;
 }
 
 export function scorerOf(tools: readonly Tool[]): (query: string) => KeywordScores {
@@ -60,12 +62,14 @@ export function scorerOf(tools: readonly Tool[]): (query: string) => KeywordScor
         if (score > 0 || !isGrammar(reading)) scores[tool] = score + points;
       }
     }
+    const nameShares = new Float64Array(tools.length);
     const withNames = scores.map((score, tool) => {
       const name = index.names[tool] ?? [];
       if (score === 0 || name.length === 0) return score;
       const covered = name.reduce((sum, term) => sum + (spoken.get(term) ?? 0), 0) / name.length;
+      nameShares[tool] = covered;
       return score * (1 + WHOLE_NAME * covered);
     });
-    return { scores: withNames, coverage: coverage.map((worth) => worth / whole) };
+    return { scores: withNames, nameShares, coverage: coverage.map((worth) => worth / whole) };
   };
 }

@@ -4,7 +4,8 @@ import { name, tokenAmount } from './values.ts';
 /** What a role may set for itself, over the top level. */
 export const surfaceKeys = {
   expose: z.enum(['auto', 'static', 'native', 'search', 'code']).describe('How tools are listed.'),
-  budget: tokenAmount.describe('The most tokens of listed definitions under `auto`.'),
+  budget: tokenAmount.describe('The most tokens of listed definitions under `auto`, and of preselected ones.'),
+  preselect: z.int().min(0).max(40).describe("How many on-demand tools are listed for the person's prompt."),
   resultBudget: z
     .union([z.literal(['off', false]).transform(() => 'off' as const), tokenAmount.pipe(z.number().min(200))], {
       error: 'expected a number of tokens from 200, such as 4k, or "off"',

@@ -1,5 +1,6 @@
 import type { Edit } from '../../config/edit/edit.ts';
 import type { Finding } from '../../core/findings.ts';
+import { matchesList } from '../../core/globs.ts';
 import { isObject, type Json, valueAt } from '../../core/json.ts';
 import type { HostInstaller, Slot } from '../../hosts/installer.ts';
 import { asObject } from '../../hosts/reading/values.ts';
@@ -37,7 +38,7 @@ const toolNames = ({ catalog }: Moved) => catalog.tools.map(({ name }) => name);
 const gatewayAsRuled = ({ moved, slot, installed }: Carrying): Ruled =>
   installed ?? { name: slot.name, entry: {}, rules: moved[0]?.server.rules.filter(({ qualified }) => qualified) ?? [] };
 
-function roleEdits({ host, installer, setup }: InitContext, { moved, role, config }: Carrying): Edit[] {
+function roleEdits({ host, installer, setup, smallWindow }: InitContext, { moved, role, config }: Carrying): Edit[] {
   const existing = valueAt(config, ['roles', role]);
   const others = Object.keys(asObject(valueAt(config, ['servers'])));
   // The host's own role takes more servers. One that a person wrote is left as it is, and denials go to the tools.
@@ -53,6 +54,14 @@ function roleEdits({ host, installer, setup }: InitContext, { moved, role, confi
   if (!isOurs) return patterns.map((id) => ({ op: 'set', keys: ['tools', id, 'manual'], value: true }));
   if (existing !== undefined)
     return patterns.map((value) => ({ op: 'append', keys: ['roles', role, 'onDemand'], value }));
+  if (smallWindow) {
+    const ids = moved.flatMap((each) => toolNames(each).map((tool) => `${each.id}.${tool}`));
+    const called = smallWindow.mostCalled(ids.filter((id) => matchesList(patterns, id)));
+    // With no history, as many as fit are listed.
+    const tools = called.length > 0 ? called : [...patterns];
+    const value = { expose: 'auto', budget: smallWindow.budget, tools, onDemand: patterns };
+    return [{ op: 'set', keys: ['roles', role], value }];
+  }
   const expose = setup.toolSearch.state === 'on' ? 'native' : 'search';
   return [{ op: 'set', keys: ['roles', role], value: { expose, onDemand: patterns } }];
 }

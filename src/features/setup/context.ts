@@ -6,6 +6,7 @@ import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
+import type { SmallWindow } from './small-window.ts';
 
 export interface InitChoices {
   /** The tare.yaml to write. The default is the project's for its servers, and the user's for the user's. */
@@ -27,6 +28,7 @@ export interface InitRequest extends InitChoices {
   /** Of the servers that could be listed, and of the gateways that it has. */
   catalogs: readonly ServerCatalog[];
   counter: Counter;
+  smallWindow?: SmallWindow;
   /** The command line that starts this install. */
   tare: readonly [node: string, script: string];
   /** Rejects unless a tare.yaml that is there already may be run: the host will start it without asking. */

@@ -10,12 +10,14 @@ import { movedConfigs } from '../../hosts/slots.ts';
 import { loadCounter } from '../../tokens/counter.ts';
 import { type Counters, gatewayCatalogs, surfaceOf } from '../audit/gateway-bill.ts';
 import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../audit/survey.ts';
+import type { Observed } from '../usage/observed.ts';
 import { applyPlan } from './apply.ts';
 import type { InitChoices } from './context.ts';
 import { diffOf, type FileDiff } from './diff.ts';
 import { type InitPlan, type PlannedGateway, planHost } from './plan-init.ts';
 import { proveHooks } from './prove-hooks.ts';
 import { isTracked } from './shared.ts';
+import { smallWindowOf } from './small-window.ts';
 
 /** What init would do to one host, or did. Secrets are masked. */
 export interface HostInit {
@@ -65,7 +67,12 @@ async function requireTrust(config: Config, { trust, consent, env, config: named
 }
 
 /** What init would do to one host. It writes nothing. */
-export async function planInit(host: SurveyedHost, surveyed: Survey, counters: Counters, options: InitOptions) {
+export async function planInit(
+  host: SurveyedHost,
+  surveyed: Survey,
+  counters: Counters,
+  options: InitOptions & { window?: number; observed?: Observed },
+) {
   const gateways = await gatewayCatalogs(host, counters);
   return planHost({
     role: options.role,
@@ -75,6 +82,7 @@ export async function planInit(host: SurveyedHost, surveyed: Survey, counters: C
     embeddings: options.embeddings,
     config: options.config && resolve(options.config),
     setup: host.setup,
+    smallWindow: await smallWindowOf(host.setup, options),
     catalogs: [...host.catalogs, ...gateways],
     counter: counters.counter,
     tare: [process.execPath, realpathSync(builtEntry('tare'))],

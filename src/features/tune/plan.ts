@@ -113,7 +113,7 @@ export async function offersFor(
   const start = weighed({ setup, catalogs, files: [] }, counter);
   const tuning = await hostNamed(setup.host).loadTuning?.();
   const gateway = gatewayChange(host, (changed) =>
-    planInit(changed, surveyed, counters, { ...options, config: undefined, hooks: false }),
+    planInit(changed, surveyed, counters, { ...options, observed, config: undefined, hooks: false }),
   );
   const ofGateway = [...roleChanges(host, observed, counters), gateway];
   const facts = tuning && {

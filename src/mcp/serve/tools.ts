@@ -16,8 +16,17 @@ export const ERRORS_OF_ONE_HOP: ReadonlySet<number> = new Set([
   RPC_ERROR.unsupportedVersion,
 ]);
 
-export async function listTools({ gateway }: ServerContext, { peer, terms }: Exchange): Promise<MethodResult> {
-  return { result: { tools: toolsFor(terms.version, (await gateway.list(peer.caller)).tools) } };
+/** A client that gives its prompt gets that prompt's tools too. It hands their names back, so no replica has to keep them. */
+export async function listTools({ gateway }: ServerContext, { peer, terms, params }: Exchange): Promise<MethodResult> {
+  const { tools } = await gateway.list(peer.caller);
+  const { 'tare/prompt': prompt, 'tare/preselected': given } = isObject(params._meta) ? params._meta : {};
+  if (prompt === undefined && given === undefined) return { result: { tools: toolsFor(terms.version, tools) } };
+  const earlier = given ?? [];
+  if (typeof (prompt ?? '') !== 'string' || !Array.isArray(earlier))
+    return badParams('`tare/prompt` is a text, and `tare/preselected` the list of names that the last answer gave.');
+  const { definitions, instructions } = await gateway.preselect(peer.caller, String(prompt ?? ''), earlier.map(String));
+  const _meta = { 'tare/preselected': definitions.map(({ name }) => name), 'tare/instructions': instructions };
+  return { result: { tools: toolsFor(terms.version, [...tools, ...definitions]), _meta } };
 }
 
 function answerOf(reply: Reply, { modern, terms }: Exchange): MethodResult {

@@ -16,6 +16,6 @@ alone mypy --strict --cache-dir "$scratch/mypy" examples/python
 said=$(alone python examples/python/agent.py "$scratch/turns.jsonl" node "$PWD/dist/tare.js")
 said+=$(alone node dist/tare.js usage --turns "$scratch/turns.jsonl" --by tool)
 echo "$said"
-for expected in 'Look up an order' 'verify\] .*belongs to step "pay"' 'pay\] refunded 40 for A17' 'The run is done' '5 turns'; do
+for expected in 'Listed: .* shop__get_order' 'Look up an order' 'verify\] .*belongs to step "pay"' 'pay\] refunded 40 for A17' 'The run is done' '5 turns'; do
   grep -q "$expected" <<<"$said" || { echo "Missing: $expected"; exit 1; }
 done

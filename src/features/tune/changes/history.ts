@@ -1,8 +1,9 @@
 // Settings that act on a conversation's history. The plan replays each, and takes the best of a set where it pays.
+
 import { formatCount } from '../../../core/amounts.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
-
 import type { HostSetup } from '../../../hosts/setup.ts';
+import { SMALL_WINDOW } from '../../setup/small-window.ts';
 import { COMPACTIONS, OTHER_POLICIES } from '../../usage/what-if.ts';
 import { type Change, type TuneFacts, thisTare } from '../change.ts';
 
@@ -36,9 +37,6 @@ export function historyChanges({ setup, tuning }: TuneFacts): Change[] {
     };
   });
 }
-
-/** One read can fill a window up to this size. */
-const SMALL_WINDOW = 66_000;
 
 export function readBudgetChange({ setup, tuning, window }: TuneFacts): Change[] {
   const tokens = Math.round(Math.min(window ?? SMALL_WINDOW, SMALL_WINDOW) / 8000) * 1000 || 1000;
