@@ -132,7 +132,11 @@ export async function advise(
   const site = await withReleases({ dir, env, platform: process.platform }, versioned);
   const counter = await loadCounter();
   const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });
-  const verdicts = verdictsFor(await offersTo(observed, site, catalogContext, surveyed), observed, config);
+  // With no config, the log was made with all tools listed, unless it shows a search.
+  const hasSearched = observed.fruitless.length > 0 || [...observed.shown.values()].includes('found');
+  const asLogged =
+    config || hasSearched ? catalogContext : { ...catalogContext, config: defineConfig({ expose: 'static' }, dir) };
+  const verdicts = verdictsFor(await offersTo(observed, site, asLogged, surveyed), observed, config);
   const changes = suggest ? await suggestChanges(verdicts, observed.callers, catalogContext) : undefined;
   const turns = catalogs.length > 0 ? observed.gatewayTurns : [];
   return {

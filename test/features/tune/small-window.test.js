@@ -10,7 +10,8 @@ async function gatewayAfter(command, { window, calls }) {
   const world = project();
   const servers = { shop: replayServer(world, 'shop', { tools: manyTools(60, 200) }) };
   const settings = { model: 'local-27b', ...(window && { model_context_window: window }) };
-  for (const [file, content] of Object.entries(DRIVERS.codex.files(servers, settings, world.dir))) world.write(file, content);
+  for (const [file, content] of Object.entries(DRIVERS.codex.files(servers, settings, world.dir)))
+    world.write(file, content);
   if (calls) writeHistory(world, 'codex', calls);
   const { stdout, stderr } = await world.tare([...command, '--host', 'codex', '--yes', '--trust']);
   const [, config] = /"--config", ?"([^"]+)"/.exec(world.read('~/.codex/config.toml')) ?? expect.fail(stdout + stderr);
@@ -20,16 +21,13 @@ async function gatewayAfter(command, { window, calls }) {
   return { role: parse(world.read(config)).roles.codex, listed: listed.filter((name) => name.startsWith('shop__')) };
 }
 
-test.each([
-  [['init'], 32_000],
-  [['tune', '--window', '32k'], undefined],
-])('%j lists the tools that a small window has used', async (command, window) => {
+test('init lists the tools that a small window has used', async () => {
   const calls = [{ server: 'shop', tool: 'list_thing40' }];
-  expect((await gatewayAfter(command, { window, calls })).listed).toEqual(['shop__list_thing40']);
+  expect((await gatewayAfter(['init'], { window: 32_000, calls })).listed).toEqual(['shop__list_thing40']);
 });
 
 test('with no history it lists what fits an eighth of the window, and a large window gets search alone', async () => {
-  const small = await gatewayAfter(['init'], { window: 32_000 });
+  const small = await gatewayAfter(['tune', '--window', '32k'], {});
   expect([small.role.budget, small.listed.length > 3]).toEqual([4000, true]);
   expect((await gatewayAfter(['init'], { window: 200_000 })).listed).toEqual([]);
 });

@@ -160,8 +160,8 @@ export async function prepareAgent(run: PlannedRun, place: RunPlace): Promise<Ag
     started.set(id, { transport: 'stdio', command, args, env: { ...setVariables(env), ...server.env }, cwd: work });
   }
   const config = arm.config === undefined ? undefined : loadConfig(arm.config);
-  for (const [id, { command }] of config?.servers ?? []) {
-    if (config && command !== undefined) started.set(id, resolveLaunch(config, id, { ...env, TARE_CWD: work }));
+  for (const [id, { url }] of config?.servers ?? []) {
+    if (config && url === undefined) started.set(id, resolveLaunch(config, id, { ...env, TARE_CWD: work }));
   }
   if (arm.config) servers.set('tare', gatewayServer(arm.config, arm.role, env));
   const headless = await headlessOf(arm.host);
