@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { defineConfig } from 'tsdown';
 import { buildGuest } from './scripts/build-guest.js';
-import { BUNDLED, minifyPackages, writeLicences } from './scripts/bundled-packages.js';
+import { BUNDLED, minifyPackages, OAUTH_CLIENT, writeLicences } from './scripts/bundled-packages.js';
 
 const sources = readdirSync('src', { recursive: true }).map((file) => `src/${file.replaceAll('\\', '/')}`);
 const entries = (pattern, name) => sources.filter((file) => pattern.test(file)).map((file) => [name(file), file]);
@@ -50,10 +50,10 @@ export default defineConfig({
   fixedExtension: false,
   dts: false,
   // The types and the schema stay, since a global install may be a link to this folder.
-  clean: ['dist/*.{js,ranks}', 'dist/{chunks,commands,guest,licenses}'],
+  clean: ['dist/*.{js,ranks}', 'dist/{chunks,commands,guest,licenses,vendor}'],
   logLevel: 'warn',
   treeshake: { moduleSideEffects: false },
-  deps: { alwaysBundle: bundled, onlyBundle: bundled },
+  deps: { alwaysBundle: bundled, onlyBundle: bundled, neverBundle: [OAUTH_CLIENT] },
   // Their ES module builds. No bundler can follow the one's UMD imports, and the other's CommonJS loads slower.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js', yaml: resolve('node_modules/yaml/browser/index.js') },
   plugins: [askForBuiltins, minifyPackages, writeLicences],
@@ -64,6 +64,7 @@ export default defineConfig({
     },
   },
   outputOptions: {
+    paths: { [OAUTH_CLIENT]: '#oauth-client' },
     chunkFileNames: 'chunks/[name]-[hash].js',
     // Each file costs about a millisecond to load, and a hook runs twice for each call that an agent makes.
     codeSplitting: {

@@ -1,5 +1,8 @@
 // The packages that go into dist/, and the licences that must go with them.
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { rolldown } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
 
 /** The starts of their names. A gateway or a lint loads these at each start. As packages they are over 300 files, which doubles a start's time. */
@@ -30,14 +33,30 @@ export const minifyPackages = {
   },
 };
 
+/** Only signing in needs it. It is built apart, so that what it takes of zod is not loaded at each start. */
+export const OAUTH_CLIENT = '@modelcontextprotocol/client';
+/** A page needs one file of each. */
+const BROWSER_BUILDS = ['chart.js/dist/chart.umd.min.js', 'chartjs-chart-treemap/dist/chartjs-chart-treemap.min.js'];
+
+/** Writes dist/vendor, and gives the modules that went into it. */
+async function writeVendored() {
+  const input = { 'oauth-client': fileURLToPath(import.meta.resolve(OAUTH_CLIENT)) };
+  const client = await rolldown({ input, platform: 'node' });
+  const { output } = await client.write({ dir: 'dist/vendor', minify: true });
+  for (const file of BROWSER_BUILDS) copyFileSync(`node_modules/${file}`, `dist/vendor/${basename(file)}`);
+  // Chart.js's build holds its colour library.
+  const copied = [...BROWSER_BUILDS, '@kurkle/color/package.json'].map((file) => resolve('node_modules', file));
+  return [...output.flatMap(({ moduleIds = [] }) => moduleIds), ...copied];
+}
+
 const PACKAGE = /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/;
 const HEADER = /^(\/\/.*\r?\n)+/;
 
-/** Writes each bundled package's licence file, and the copyright headers that bundling takes out of its code. */
+/** Writes dist/vendor, each bundled package's licence file, and the copyright headers that bundling takes out of its code. */
 export const writeLicences = {
   name: 'write-licences',
-  writeBundle(_options, bundle) {
-    const modules = Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds);
+  async writeBundle(_options, bundle) {
+    const modules = [...Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds), ...(await writeVendored())];
     const folders = new Set(modules.flatMap((id) => PACKAGE.exec(id)?.[0] ?? []));
     const notices = [...folders].sort().map((folder) => {
       const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));

@@ -1,18 +1,13 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
-import { builtEntry } from '../../core/locations.ts';
+import { builtEntry, builtFile } from '../../core/locations.ts';
 import { type Content, html } from './markup.ts';
 import { STYLE } from './style.ts';
 
-/** Neither package exports its browser build, which lies beside its main file. */
-const browserBuild = (name: string, file: string) => join(dirname(createRequire(import.meta.url).resolve(name)), file);
-
 function scripts(): string[] {
   const paths = [
-    browserBuild('chart.js', 'chart.umd.min.js'),
-    browserBuild('chartjs-chart-treemap', 'chartjs-chart-treemap.min.js'),
+    builtFile('vendor/chart.umd.min.js'),
+    builtFile('vendor/chartjs-chart-treemap.min.js'),
     builtEntry('report-page'),
   ];
   // A browser turns CRLF into LF before it checks a script's hash.

@@ -76,6 +76,13 @@ describe.for(Object.keys(SOURCES))('installed from %s', (source) => {
     expect(packages.filter(([, { hasInstallScript }]) => hasInstallScript).map(([name]) => name)).toEqual([]);
   });
 
+  test('it takes 60 MB at most, and holds each page that its README links to', async () => {
+    expect(Number.parseInt(await run(dir, 'du', ['-sk', 'node_modules']), 10) * 1024).toBeLessThanOrEqual(60e6);
+    const links = [...world.read(`${source}/node_modules/tare/README.md`).matchAll(/\]\((?!https?:)([^)#]+)/g)];
+    expect(links.length).toBeGreaterThan(10);
+    expect(links.filter(([, file]) => !fs.existsSync(join(dir, 'node_modules/tare', file)))).toEqual([]);
+  });
+
   test('audit weighs a real server and draws its report', async () => {
     world.write(`${source}/.cursor/mcp.json`, { mcpServers: { files } });
     const args = ['audit', '--host', 'cursor', '--trust', '--json', '--html', 'bill.html'];
