@@ -46,7 +46,7 @@ export function openFinder(env: Env, warn: (message: string) => void = () => {})
   }
 
   function repository(folder: string): string | undefined {
-    if (!repositories.has(folder)) repositories.set(folder, repositoryOf(folder, home));
+    if (!repositories.has(folder)) repositories.set(folder, repositoryOf(folder, home, true));
     return repositories.get(folder);
   }
 

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { systemCode, TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { foldersUpward, homeFolder } from '../../core/locations.ts';
@@ -32,8 +32,11 @@ export function mainCheckout(site: Site): string | undefined {
   return gitFolder === undefined ? root : dirname(resolve(root, gitFolder));
 }
 
-/** The folder of git's own data, which all worktrees and submodules of a repository share. */
-export function repositoryOf(folder: string, home: string): string | undefined {
+/**
+ * The folder of git's own data, which all worktrees and submodules of a repository share. Any file can name another
+ * repository, so with `needsProof` a worktree counts only if that one names it in turn.
+ */
+export function repositoryOf(folder: string, home: string, needsProof = false): string | undefined {
   for (const root of foldersUpward(pathIdentity(folder))) {
     // A repository of dotfiles does not make one project of all that lies in the home folder.
     if (root === home) return undefined;
@@ -41,9 +44,13 @@ export function repositoryOf(folder: string, home: string): string | undefined {
     try {
       if (statSync(git).isDirectory()) return git;
       const named = resolve(root, /^gitdir: (.+)$/m.exec(readTextFile(git).text)?.[1] ?? '.git');
-      return pathIdentity(
-        named.replace(/(?<=\.git)[\\/]modules[\\/].*|[\\/]worktrees[\\/][^\\/]+(?:[\\/]modules[\\/].*)?$/, ''),
-      );
+      const back = join(named, 'gitdir');
+      const isNamedBack = () =>
+        existsSync(back) && pathIdentity(resolve(named, readTextFile(back).text.trim())) === pathIdentity(git);
+      const isWorktree = basename(dirname(named)) === 'worktrees' && (!needsProof || isNamedBack());
+      if (isWorktree) return pathIdentity(dirname(dirname(named)));
+      // A submodule lies within its repository, which is found further up.
+      if (!/[\\/]modules[\\/]/.test(named)) return git;
     } catch (error) {
       if (!systemCode(error) && !(error instanceof TareError)) throw error;
     }

@@ -40,12 +40,14 @@ test("recall reads its own project's conversations, from worktrees and subfolder
   git('init');
   git('commit', '--allow-empty', '-m', 'Start');
   git('worktree', 'add', tree);
-  for (const folder of [other, world.path('src')]) mkdirSync(folder);
+  for (const folder of [other, world.path('src'), world.path('~/plain')]) mkdirSync(folder);
   claude(world, 'theirs', ['Their rule.', found('their key 9001\nend')], other);
   claude(world, 'home', ['At home.', found('their key 9001\nend')], world.home);
   const theirs = await handoffIn(world, 'theirs');
   claude(world, 'ours', [fromHook(theirs), 'Our rule.', found('our key 4471')], tree);
 
+  world.write('~/other/.git/HEAD', '');
+  world.write('~/posing/.git', `gitdir: ${other}/.git/worktrees/posing`);
   const recall = (args, cwd = world.path('src'), env = {}) => world.tare(['recall', ...args], { cwd, env });
   const [own, ...refused] = await Promise.all([
     recall(['--session', 'ours', 'key']),
@@ -53,7 +55,8 @@ test("recall reads its own project's conversations, from worktrees and subfolder
     recall([pointerIn(theirs)]),
     recall(['key'], undefined, { CLAUDE_CODE_SESSION_ID: 'theirs' }),
     recall(['--session', 'theirs', 'key'], world.root),
-    recall(['--session', 'home', 'key'], other),
+    recall(['--session', 'theirs', 'key'], world.path('~/posing')),
+    recall(['--session', 'home', 'key'], world.path('~/plain')),
   ]);
   expect(own.stdout).toContain('our key 4471');
   for (const { stdout } of [own, ...refused]) expect(stdout).not.toContain('9001');

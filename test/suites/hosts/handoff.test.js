@@ -63,7 +63,7 @@ const HOSTS = {
     inject: (host) =>
       host.write(
         '~/.pi/agent/extensions/start.js',
-        `const { additionalContext: content } = JSON.parse(process.getBuiltinModule('fs').readFileSync(${JSON.stringify(host.path('~/start.json'))}));
+        `const { hookSpecificOutput: { additionalContext: content } } = JSON.parse(process.getBuiltinModule('fs').readFileSync(${JSON.stringify(host.path('~/start.json'))}));
         export default (pi) => pi.on('before_agent_start', () => ({ message: { customType: 'test', content, display: false } }));`,
       ),
   },
@@ -118,7 +118,7 @@ test.for(Object.keys(HOSTS))(
     expect(section(text, "The agent's last answer")[0]).toBe('Shall I add the dates?');
 
     const output = host.write('~/start.json', {
-      additionalContext: text,
+      ...(key === 'copilot' && { additionalContext: text }),
       hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: text },
     });
     inject?.(host, `cat ${output}`);
