@@ -156,7 +156,12 @@ export async function choosePlan(
 
   /** The figure of a change that counts in no total. A profile is weighed after the chosen changes. */
   function apartOf({ apart, scope }: Change): TuneChange['apart'] {
-    if (apart?.price) return pricing.priceOf(pricing.shareAtPrice(apart.price));
+    if (apart?.price) {
+      const share = pricing.shareAtPrice(apart.price);
+      // The fast tier costs more even where history cannot say how much.
+      const isUnknown = share === 0 && (apart.price.standardTier || pricing.monthly === undefined);
+      return isUnknown ? {} : pricing.priceOf(share);
+    }
     if (apart?.saves === undefined && !apart?.asSettings) return apart && {};
     const withIt = apart.asSettings && withEdits(planned, apart.asSettings(planned.setup), offers);
     const saves = apart.saves ?? planned.tokens - (withIt ?? planned).tokens;

@@ -159,6 +159,12 @@ describe('the large levers', () => {
     expect(existsSync(world.path('~/.claude/agents/minimal.md'))).toBe(false);
   });
 
+  test('the standard tier is offered even where history holds no fast turn to price it by', async () => {
+    const world = fast();
+    writeHistory(world, 'claude-code', [{ tool: 'Bash' }]);
+    expect((await world.plan()).changes.find(({ id }) => id === 'standard-tier')?.apart).toEqual({});
+  });
+
   test('a trial gets an arm for each, and for a cheaper model', async () => {
     const world = fast();
     await world.plan({ trial: world.path('trial.yaml'), skip: ['effort'] });
