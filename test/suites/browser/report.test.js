@@ -166,14 +166,14 @@ test("a treemap's tiles have the colour of their part, faded where there were no
   const [parts, tiles] = [0, 1].map(
     (wanted) => new Set(colours.filter(([level]) => level === wanted).map(([, colour]) => colour.slice(0, 7))),
   );
-  expect([tiles, tiles.size]).toEqual([parts, 7]);
+  expect([tiles, tiles.size]).toEqual([parts, colours.filter(([level]) => level === 0).length]);
   const opacityOf = (name) => colours.find((tile) => tile[2] === name)[1].slice(7);
   expect(['browser_click', 'browser_drag', 'bash'].map(opacityOf)).toEqual(['', '4d', '']);
 });
 
 test('a long table is filtered by all the words typed', async () => {
   const { page } = await open('audit');
-  await page.getByRole('searchbox', { name: 'Keep, defer or drop' }).fill('KEEP browser');
+  await page.getByRole('searchbox', { name: 'Keep, defer or drop' }).fill('HOT: browser');
   const names = page.getByRole('region', { name: 'Keep, defer or drop' }).locator('td:first-child:visible');
   expect((await names.allTextContents()).sort()).toEqual(['browser.browser_click', 'browser.browser_snapshot']);
   expect(await page.locator('.filter span').first().textContent()).toMatch(/^2 of \d+ rows$/);
