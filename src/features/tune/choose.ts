@@ -10,7 +10,7 @@ import { formatShare } from '../../render/terminal.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { ENOUGH, type HistorySize, sizeInWords } from '../usage/enough-history.ts';
-import type { Change, TuneChange } from './change.ts';
+import { type Change, LEAST_SAVING, type TuneChange } from './change.ts';
 import { divided, type Measure, type PlannedHost, switchedOff, withEdits } from './planned-host.ts';
 import type { Effect, Pricing } from './pricing.ts';
 
@@ -57,6 +57,8 @@ export interface Plan {
 const WISH = { none: 0, byKind: 1, byPattern: 2, byId: 3 };
 /** Shares of the whole bill. A simulation is an upper bound, so a smaller saving may be none. */
 const LEAST_SHARE = { simulated: 0.03, tradeoff: 0.001 };
+/** Tokens a turn. Skills or plugins that are each too small to offer are worth it from this sum on. */
+const LEAST_SAVING_OF_MANY = 500;
 
 const matchesAny = (patterns: readonly string[], id: string) => patterns.some((pattern) => matchesGlob(pattern, id));
 const setOf = ({ alternatives, id }: Change) => alternatives ?? id;
@@ -222,7 +224,12 @@ export async function choosePlan(
     const lines = step.map((change, i) =>
       lineOf({ ...change, ...gateway?.described }, edits[i] ?? [], savings[i] ?? 0, measured !== undefined),
     );
-    const paying = lines.filter(isWorthIt).map(({ change }) => change);
+    const small = lines.filter(
+      (line) => !isWorthIt(line) && line.saves > 0 && line.change.leastSaving === LEAST_SAVING,
+    );
+    const addsUp = small.reduce((sum, { saves }) => sum + saves, 0) >= LEAST_SAVING_OF_MANY;
+    const kept = new Set(step.length > 1 && addsUp ? small : []);
+    const paying = lines.filter((line) => kept.has(line) || isWorthIt(line)).map(({ change }) => change);
     if (paying.length === lines.length) return { lines, next };
     if (paying.length > 0) return tryStep(host, paying);
     if (measured !== undefined) {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { tune as tuneWithQuestions } from '../../../src/features/tune/tune.ts';
@@ -101,6 +102,20 @@ describe('the price', () => {
       return idsOf((await world.plan({ skip: ['allowlist:*'] })).changes, 'tool-search');
     };
     expect([await offered(1), await offered(14)]).toEqual([['tool-search'], []]);
+  });
+
+  test('skills that are each too small are cut where they add up', async () => {
+    const cut = async (count) => {
+      const world = claudeUser();
+      const longAgo = new Date(Date.now() - 60 * DAY);
+      for (let i = 0; i < count; i++) {
+        const text = `---\nname: s${i}\ndescription: Jam.\n---\n`;
+        utimesSync(world.write(`~/.claude/skills/s${i}/SKILL.md`, text), longAgo, longAgo);
+      }
+      writeHistory(world, 'claude-code', [{ tool: 'Bash' }]);
+      return chosenOf(await world.plan()).filter(({ id }) => /^skill:s\d/.test(id)).length;
+    };
+    expect([await cut(3), await cut(120)]).toEqual([0, 120]);
   });
 
   test('no ability is given up for a few tokens', async () => {
