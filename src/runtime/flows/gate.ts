@@ -14,7 +14,7 @@ import {
   standingOf,
   stepRefusal,
 } from './runs.ts';
-import { runChange } from './stored-runs.ts';
+import { readRun, runChange } from './stored-runs.ts';
 import { endingAt, partsAt } from './wording.ts';
 
 export function audienceOf({ via }: Pick<Call, 'via'>, { startedBy }: Run): Audience {
@@ -106,14 +106,46 @@ function passageOf(
   } satisfies FlowPermit;
 }
 
+/** A listed tool has no parameter for a run, so a model may leave out the one that it has begun. */
+async function runLeftOut(context: RunContext, call: Call): Promise<Run | undefined> {
+  const id = call.via === 'mcp' ? context.lastRuns.get(call.caller.id) : undefined;
+  const run = id === undefined ? undefined : (await readRun(context.store, id))?.run;
+  return run?.status === 'active' ? run : undefined;
+}
+
+const howToNameRun = ({ id }: Run) => `through call_tool, with run: "${id}"`;
+
+async function checkWithoutRun(
+  context: RunContext,
+  call: Call,
+  target: CalledTool,
+  claim: Claim | undefined,
+): ReturnType<Flows['check']> {
+  const isAwaitedBy = (step: Step) => entriesFor(step.until ? [step.until] : step.tools, call.tool).length > 0;
+  if (!claim && ![...context.config.flows.values()].some(({ steps }) => steps.some(isAwaitedBy))) return undefined;
+  const open = await runLeftOut(context, call);
+  if (claim) {
+    const next =
+      open?.flow === claim.flow
+        ? `Run ${open.id} is open, at step "${open.step}". ${nextMove(open, endingAt(context, call.caller, open), 'gateway')} Make its calls ${howToNameRun(open)}. Only for another task, call start_flow again.`
+        : howToStart(call, claim);
+    return stepRefusal(`${belongsTo(call, claim)}, and this call names no run of it. ${next}`);
+  }
+  if (!open || !isAwaitedBy(currentStep(open))) return undefined;
+  const again =
+    target.effect === 'read' ? `make it again ${howToNameRun(open)}` : 'do not repeat it, but tell the user';
+  const notice = `This call named no run, so run ${open.id} is still at step "${open.step}". If it was for that run, ${again}.`;
+  return { ticket: { notice }, reminder: () => '', claim: async () => ({ changes: [] }) };
+}
+
 /** The step gate. */
 export async function checkCall(context: RunContext, call: Call, target: CalledTool): ReturnType<Flows['check']> {
   const standing = call.run === undefined ? undefined : await standingOf(context, call.caller, call.run);
   const [claim] = claimsOn(context, call, target, standing?.run);
   if (!standing) {
+    if (call.run === undefined) return checkWithoutRun(context, call, target, claim);
     const next = claim ? ` ${howToStart(call, claim)}` : '';
-    if (call.run !== undefined) return stepRefusal(`${call.tool} did not run. ${noSuchRun(call.run)}${next}`);
-    return claim && stepRefusal(`${belongsTo(call, claim)}, and this call names no run of it.${next}`);
+    return stepRefusal(`${call.tool} did not run. ${noSuchRun(call.run)}${next}`);
   }
   const { run, approval } = standing;
   const narrowedOut = !claim && run.steps.some(({ tools }) => entriesFor(tools, call.tool).length > 0);

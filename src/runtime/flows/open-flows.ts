@@ -22,13 +22,16 @@ import {
 import { updateRun } from './stored-runs.ts';
 import { endingAt } from './wording.ts';
 
+const MOST_CALLERS = 10_000;
+
 async function startFlow(context: RunContext, caller: Caller, args: JsonObject): ReturnType<Flows['start']> {
   const { name, run: id, done, choice } = args;
-  const answer = (run: Run, withSkeleton: boolean) =>
-    textResult(gatewayText(context, caller, run, { withSkeleton }), {
-      'tare/run': run.id,
-      'tare/step': stepData(context, run),
-    });
+  function answer(run: Run, withSkeleton: boolean): ToolResult {
+    if (context.lastRuns.size >= MOST_CALLERS) context.lastRuns.clear();
+    context.lastRuns.set(caller.id, run.id);
+    const meta = { 'tare/run': run.id, 'tare/step': stepData(context, run) };
+    return textResult(gatewayText(context, caller, run, { withSkeleton }), meta);
+  }
   if (!id) {
     if (done) return errorResult('`done` needs `run`, the id that start_flow gave.');
     try {
@@ -80,7 +83,8 @@ function isAwaited(context: RunContext, { caller, tool, args }: Call, run: Run):
 }
 
 async function settleCall(context: RunContext, call: Call, ticket: Json, outcome: Outcome, result?: ToolResult) {
-  const { run: id, moves, spends, reads }: JsonObject = isObject(ticket) ? ticket : {};
+  const { run: id, moves, spends, reads, notice }: JsonObject = isObject(ticket) ? ticket : {};
+  if (typeof notice === 'string') return outcome === 'ok' ? [notice] : [];
   const notices: string[] = [];
   if (spends && outcome === 'denied') {
     const release = (run: Run) => ({ ...run, spent: run.spent.filter((tool) => tool !== call.tool) });

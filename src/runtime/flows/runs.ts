@@ -15,10 +15,14 @@ import { readRun, runChange, type StoredRun, updateRun } from './stored-runs.ts'
 import { endingAt, folderOf, partsAt, readSkeleton, readWording } from './wording.ts';
 
 /** All that the runs of one config are moved with. */
-export interface RunContext extends FlowContext, Conditions {}
+export interface RunContext extends FlowContext, Conditions {
+  /** By caller, the run that `start_flow` last told it of in this process. It only words a call that names none. */
+  lastRuns: Map<string, string>;
+}
 
 export const openRuns = async (context: FlowContext): Promise<RunContext> => ({
   ...context,
+  lastRuns: new Map(),
   ...(await compileConditions(context.config)),
 });
 
