@@ -1,6 +1,14 @@
+import type { SearchKind } from '../catalog/search/finder.ts';
 import type { Caller, ToolId } from '../core/tools.ts';
 
 const MOST_CALLERS = 1000;
+
+export interface RecentSearch {
+  query: string;
+  found: readonly ToolId[];
+  kind: SearchKind;
+  at: number;
+}
 
 /** What one process has learnt of one caller, to word its answers. It holds no value of any result. */
 export interface CallerMemory {
@@ -10,13 +18,15 @@ export interface CallerMemory {
   told: Set<string>;
   /** For `call_tool` and `call_readonly_tool`, the tool whose failure was the last thing that each reported. */
   lastFailed: Map<string, string>;
+  /** Its last few searches that no call has followed yet. */
+  searches: RecentSearch[];
 }
 
 /** Past the limit, the caller that has been quiet the longest is forgotten. */
 export function callerMemories(): (caller: Caller) => CallerMemory {
   const memories = new Map<string, CallerMemory>();
   return ({ id }) => {
-    const memory = memories.get(id) ?? { shapes: new Map(), told: new Set(), lastFailed: new Map() };
+    const memory = memories.get(id) ?? { shapes: new Map(), told: new Set(), lastFailed: new Map(), searches: [] };
     // A map keeps the order of insertion, so this puts the caller last.
     memories.delete(id);
     memories.set(id, memory);

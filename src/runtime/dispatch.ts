@@ -20,20 +20,42 @@ export function limitsOf(config: Config, tool: Tool) {
   return found;
 }
 
+/** A store that fails costs the lesson, never the call's result. */
+async function learnFrom(
+  { parts, call: { caller } }: ToolRequest,
+  { id }: Tool,
+  delivery: Delivery,
+): Promise<Delivery> {
+  if (delivery.kind !== 'answered' || delivery.result.isError) return delivery;
+  const { learn, takeQueriesFor } = await import('./learned-words.ts');
+  await learn(parts.store, caller, id, takeQueriesFor(parts.memoryOf(caller).searches, id)).catch(() => {});
+  return delivery;
+}
+
 /** Sends an admitted call to its server or to the program's own tool, once. */
 export function send(
-  { parts: { config, source, inProcessCalls }, attempt }: ToolRequest,
+  request: ToolRequest,
   tool: Tool,
   call: Call,
   { args }: Admission,
   channel: Channel,
 ): Promise<Delivery> {
+  const sending = sendNow(request, tool, { ...call, args }, channel);
+  const wasFound = request.parts.memoryOf(call.caller).searches.some(({ found }) => found.includes(tool.id));
+  return wasFound ? sending.then((delivery) => learnFrom(request, tool, delivery)) : sending;
+}
+
+function sendNow(
+  { parts: { config, source, inProcessCalls }, attempt }: ToolRequest,
+  tool: Tool,
+  call: Call,
+  channel: Channel,
+): Promise<Delivery> {
   const { timeout: timeoutMs } = limitsOf(config, tool);
   if (tool.effect !== 'read') attempt.sentWrite = true;
-  if (tool.inProcess)
-    return inProcessCalls.send(tool.inProcess, { ...call, args }, { signal: channel.signal, timeoutMs });
+  if (tool.inProcess) return inProcessCalls.send(tool.inProcess, call, { signal: channel.signal, timeoutMs });
   const isModule = config.servers.get(tool.server)?.module !== undefined;
-  const sent = { server: tool.server, tool: tool.definition.name, args, timeoutMs };
+  const sent = { server: tool.server, tool: tool.definition.name, args: call.args, timeoutMs };
   return source.call(sent, isModule ? withCaller(channel, call) : channel);
 }
 

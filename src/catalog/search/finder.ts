@@ -4,7 +4,7 @@ import type { ServerCatalog, Tool, ToolId } from '../../core/tools.ts';
 import { clipped, looseName } from '../prose.ts';
 import { type AnswerContext, answerWriter } from './answers.ts';
 import { fused } from './meaning.ts';
-import { scorerOf } from './ranking.ts';
+import { type LearnedWords, scorerOf } from './ranking.ts';
 
 export interface SearchRequest {
   query?: string;
@@ -12,7 +12,11 @@ export interface SearchRequest {
   limit?: number;
   /** How close the query is in meaning to each tool, where a model says. */
   closeness?: Float32Array;
+  learned?: LearnedWords;
 }
+
+/** A search for names, or for words that matched well or badly. */
+export type SearchKind = 'name' | 'good' | 'weak';
 
 export interface Finder {
   /** The best tools for a query; those that it names exactly come first. */
@@ -20,7 +24,7 @@ export interface Finder {
   /** The same. `isClear` says that the best one fits, also where the query has many other words, as a prompt has. */
   match(query: string, options?: Omit<SearchRequest, 'query'>): { ranked: Tool[]; isClear: boolean };
   /** What `search_tools` says, and the ids of the tools that it shows. */
-  answer(request: SearchRequest, context?: AnswerContext): { text: string; found: ToolId[] };
+  answer(request: SearchRequest, context?: AnswerContext): { text: string; found: ToolId[]; kind: SearchKind };
 }
 
 const USUAL_LIMIT = 5;
@@ -76,10 +80,13 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
     };
   }
 
-  function search(query: string, { server, limit = USUAL_LIMIT, closeness }: Omit<SearchRequest, 'query'> = {}) {
+  function search(
+    query: string,
+    { server, limit = USUAL_LIMIT, closeness, learned }: Omit<SearchRequest, 'query'> = {},
+  ) {
     const text = query.slice(0, LONGEST_QUERY).trim();
     score ??= scorerOf(tools);
-    const { scores: byKeywords, coverage, nameShares } = score(text);
+    const { scores: byKeywords, coverage, nameShares } = score(text, learned);
     const isWanted = (i: number) => server === undefined || tools[i]?.server === server;
     const scores = closeness ? fused(byKeywords, closeness, isWanted) : byKeywords;
     const named = new Set(namedIn(text, server).named);
@@ -104,7 +111,11 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
 
   function answer(request: SearchRequest, context: AnswerContext = {}) {
     const write = answerWriter(tools, servers, context);
-    const say = (text: string, shown: readonly Tool[] = []) => ({ text, found: shown.map(({ id }) => id) });
+    const say = (text: string, shown: readonly Tool[] = [], kind: SearchKind = 'name') => ({
+      text,
+      kind,
+      found: shown.map(({ id }) => id),
+    });
     const query = (request.query ?? '').slice(0, LONGEST_QUERY).trim();
     const asked = request.server?.trim() || undefined;
     const known = [...write.toolsOf.keys()];
@@ -122,10 +133,10 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
     const wholeServer = named.length === 0 && serverNamed(query);
     if (wholeServer && !server && (write.toolsOf.get(wholeServer)?.length ?? 0) > limit)
       return say(write.names(wholeServer));
-    const { ranked, isWeak } = search(query, { server, limit, closeness: request.closeness });
-    if (ranked.length === 0) return say(write.noMatch(server));
+    const { ranked, isWeak } = search(query, { ...request, server, limit });
+    if (ranked.length === 0) return say(write.noMatch(server), [], 'weak');
     const exact = onlyNames ? ranked.slice(0, named.length) : [];
-    return say(write.hits(exact, ranked.slice(exact.length), isWeak), ranked);
+    return say(write.hits(exact, ranked.slice(exact.length), isWeak), ranked, isWeak ? 'weak' : 'good');
   }
 
   return { rank: (query, options) => search(query, options).ranked, match: search, answer };

@@ -1,6 +1,6 @@
-import type { Tool } from '../../core/tools.ts';
+import type { Tool, ToolId } from '../../core/tools.ts';
 import { queryReader, type Reading } from './readings.ts';
-import { indexTerms } from './term-index.ts';
+import { indexTerms, type TermIndex } from './term-index.ts';
 import { STOP_WORDS } from './vocabulary.ts';
 
 /** How slowly more of one word stops adding to a score (BM25's k1). */
@@ -9,6 +9,12 @@ const SATURATION = 3;
 const SECOND_MATCH = 0.3;
 /** The gain of a tool whose whole name the query spells, which sets `create_issue` above `create_issue_note`. */
 const WHOLE_NAME = 0.7;
+
+/** What one use of a word in a search that led to a tool is worth, against 1 for a word of its description. */
+const LEARNED = 1;
+
+/** For each tool, the stems of the searches that led to it, and how often each did. */
+export type LearnedWords = readonly (readonly [ToolId, readonly (readonly [term: string, count: number])[]])[];
 
 export interface KeywordScores {
   /** By BM25F, in the order of the tools; 0 where nothing matches. */
@@ -19,21 +25,43 @@ export interface KeywordScores {
   nameShares: Float64Array;
 }
 
-export function scorerOf(tools: readonly Tool[]): (query: string) => KeywordScores {
+type Postings = TermIndex['postings'];
+
+export function scorerOf(tools: readonly Tool[]): (query: string, learned?: LearnedWords) => KeywordScores {
   const index = indexTerms(tools);
   const read = queryReader(index);
 
-  function rarity(term: string): number {
-    const holders = (index.postings.get(term)?.length ?? 0) / 2;
+  let places: Map<ToolId, number> | undefined;
+
+  /** The postings of the terms that a query asks for, with what was learned added. The index is all callers', and stays. */
+  function postingsWith(learned: LearnedWords, readings: readonly Reading[]): Postings {
+    const asked = new Set(readings.flatMap(({ matches }) => [...matches.keys()]));
+    const postings = new Map([...asked].map((term) => [term, index.postings.get(term) ?? []]));
+    for (const [id, words] of learned) {
+      places ??= new Map(tools.map((tool, i) => [tool.id, i]));
+      const tool = places.get(id);
+      for (const [term, count] of words) {
+        const posting = postings.get(term);
+        if (tool === undefined || !posting) continue;
+        const at = posting.findIndex((value, i) => i % 2 === 0 && value === tool);
+        const gain = LEARNED * count;
+        postings.set(term, at < 0 ? [...posting, tool, gain] : posting.with(at + 1, (posting[at + 1] ?? 0) + gain));
+      }
+    }
+    return postings;
+  }
+
+  function rarity(postings: Postings, term: string): number {
+    const holders = (postings.get(term)?.length ?? 0) / 2;
     return Math.log(1 + (tools.length - holders + 0.5) / (holders + 0.5));
   }
 
-  function pointsFor({ term, weight, matches }: Reading): Map<number, number> {
+  function pointsFor(postings: Postings, { term, weight, matches }: Reading): Map<number, number> {
     const points = new Map<number, number>();
     for (const [other, share] of matches) {
-      const posting = index.postings.get(other) ?? [];
+      const posting = postings.get(other) ?? [];
       // A rare relative of a common word says no more than that word.
-      const worth = weight * share * Math.min(rarity(other), rarity(term));
+      const worth = weight * share * Math.min(rarity(postings, other), rarity(postings, term));
       for (let i = 0; i < posting.length; i += 2) {
         const tool = posting[i] ?? 0;
         const count = posting[i + 1] ?? 0;
@@ -45,18 +73,20 @@ export function scorerOf(tools: readonly Tool[]): (query: string) => KeywordScor
     return points;
   }
 
-  return (query) => {
+  return (query, learned = []) => {
+    const readings = read(query);
+    const postings = postingsWith(learned, readings);
     const scores = new Float64Array(tools.length);
     const coverage = new Float64Array(tools.length);
     let whole = 0;
     const spoken = new Map<string, number>();
     const isGrammar = ({ term }: Reading) => STOP_WORDS.has(term);
     // Grammar comes last, and only tells apart tools that match anyway.
-    for (const reading of read(query).sort((a, b) => Number(isGrammar(a)) - Number(isGrammar(b)))) {
+    for (const reading of readings.sort((a, b) => Number(isGrammar(a)) - Number(isGrammar(b)))) {
       for (const [term, share] of reading.matches) spoken.set(term, Math.max(share, spoken.get(term) ?? 0));
-      const worth = isGrammar(reading) ? 0 : reading.weight * rarity(reading.term);
+      const worth = isGrammar(reading) ? 0 : reading.weight * rarity(postings, reading.term);
       whole += worth;
-      for (const [tool, points] of pointsFor(reading)) {
+      for (const [tool, points] of pointsFor(postings, reading)) {
         coverage[tool] = (coverage[tool] ?? 0) + worth;
         const score = scores[tool] ?? 0;
         if (score > 0 || !isGrammar(reading)) scores[tool] = score + points;

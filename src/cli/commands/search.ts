@@ -2,13 +2,17 @@ import { buildCatalog } from '../../catalog/catalog.ts';
 import { firstSentence } from '../../catalog/prose.ts';
 import { readSavedTools } from '../../catalog/saved.ts';
 import { createFinder, type Finder, LONGEST_QUERY } from '../../catalog/search/finder.ts';
-import { defineConfig } from '../../config/load.ts';
+import type { LearnedWords } from '../../catalog/search/ranking.ts';
+import { type Config, defineConfig } from '../../config/load.ts';
 import { runsPrograms, surfaceSettings } from '../../config/lookup.ts';
+import { storeLocation } from '../../config/state.ts';
 import { TareError } from '../../core/errors.ts';
 import { nearestNames } from '../../core/nearest.ts';
-import type { Tool } from '../../core/tools.ts';
+import type { Caller, Tool } from '../../core/tools.ts';
 import { visibleTools } from '../../policy/access.ts';
 import { formatShare, plural, printable, table } from '../../render/terminal.ts';
+import { learnedWords } from '../../runtime/learned-words.ts';
+import { openStore } from '../../store/open.ts';
 import { localCaller, optionalConfig, trustedConfig } from '../config-access.ts';
 import { EMBEDDINGS_FLAG, meaningOf } from '../embeddings-flag.ts';
 import {
@@ -52,6 +56,11 @@ async function keptCatalogs(flags: Flags, idleMs: number): Promise<Found> {
     : { catalogs: [], failures: new Map() };
 }
 
+async function learnedBy(caller: Caller, config: Config): Promise<LearnedWords | undefined> {
+  const store = openStore(storeLocation(config, process.env));
+  return learnedWords(store, caller).finally(store.close);
+}
+
 function checkServer(server: string, tools: readonly Tool[], failures: Found['failures']): void {
   const known = [...new Set(tools.map((tool) => tool.server))];
   if (known.includes(server)) return;
@@ -77,11 +86,17 @@ async function printRankings(
   finder: Finder,
   closenessOf: Closeness,
   { server, limit, json }: Flags,
+  learned?: LearnedWords,
 ): Promise<void> {
   const closeness: (Float32Array | undefined)[] = [];
   for (const { query } of queries) closeness.push(await closenessOf(query));
   const results = queries.map(({ query, gold }, i) => {
-    const ranked = finder.rank(query, { server, closeness: closeness[i], limit: Math.max(limit, SCORED_DEPTH) });
+    const ranked = finder.rank(query, {
+      server,
+      learned,
+      closeness: closeness[i],
+      limit: Math.max(limit, SCORED_DEPTH),
+    });
     return { query, tools: ranked.slice(0, limit).map(toolJson), goldRank: gold && goldRank(gold, ranked) };
   });
   const rates = hitRates(results.map(({ goldRank }) => goldRank).filter((rank) => rank !== undefined));
@@ -138,8 +153,10 @@ export async function run(argv: string[]): Promise<number> {
 
   if (queries) warnOfStrayLabels(queries, tools);
   const meaning = query || queries ? await meaningOf(config, flags) : undefined;
+  const learned = flags.from ? undefined : await learnedBy(caller, config);
   const closenessOf: Closeness = (text) => meaning?.closeness(tools, text.slice(0, LONGEST_QUERY), true);
-  if (queries || (flags.json && query)) await printRankings(queries ?? [{ query }], finder, closenessOf, flags);
+  if (queries || (flags.json && query))
+    await printRankings(queries ?? [{ query }], finder, closenessOf, flags, learned);
   else if (flags.json) {
     const all = tools.filter((tool) => (server ?? tool.server) === tool.server);
     printJson({ results: [{ query, tools: all.map(toolJson) }] });
@@ -147,7 +164,7 @@ export async function run(argv: string[]): Promise<number> {
     const code = runsPrograms(surfaceSettings(config, caller.role));
     print(
       finder
-        .answer({ query, server, limit, closeness: await closenessOf(query) }, { code, failures })
+        .answer({ query, server, limit, learned, closeness: await closenessOf(query) }, { code, failures })
         .text.split('\n')
         .map(printable),
     );

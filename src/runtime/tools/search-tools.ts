@@ -4,8 +4,11 @@ import { textResult } from '../../core/tools.ts';
 import { mayUseServer } from '../../policy/access.ts';
 import { offeredSkills } from '../../skills/offered.ts';
 import type { Reply } from '../contract.ts';
+import { learnedWords } from '../learned-words.ts';
 import { answerOwn, firstPage, type ToolRequest } from '../request.ts';
 import { optionalText } from './arguments.ts';
+
+const SEARCHES_KEPT = 4;
 
 /** The skills for a query, where their summaries did not fit into the list. */
 async function unlistedSkills({ parts, call }: ToolRequest): Promise<string> {
@@ -28,15 +31,24 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
   const closeness = query?.trim()
     ? await (await parts.meaning?.())?.closeness(view.searched(), query.slice(0, LONGEST_QUERY))
     : undefined;
-  const { text: ofTools, found } = (await view.finder()).answer(
+  const learned = await learnedWords(parts.store, call.caller);
+  const memory = parts.memoryOf(call.caller);
+  const {
+    text: ofTools,
+    found,
+    kind,
+  } = (await view.finder()).answer(
     {
       query,
       closeness,
+      learned,
       server: optionalText(call.args.server),
       limit: limit >= 1 ? limit : undefined,
     },
-    { code: runsPrograms(view.settings), failures, ...parts.memoryOf(call.caller) },
+    { code: runsPrograms(view.settings), failures, ...memory },
   );
+  if (query) memory.searches.push({ query: query.slice(0, LONGEST_QUERY), found, kind, at: Date.now() });
+  memory.searches.splice(0, memory.searches.length - SEARCHES_KEPT);
   const text = ofTools + (await unlistedSkills(request));
   const result = await firstPage(request, text).catch(() => textResult(text));
   return answerOwn(request, result, { found, resultBytes: Buffer.byteLength(text) });
