@@ -173,7 +173,7 @@ export const dearestListing = ({ totals }: Usage, title: string, subjects: reado
 export const WHAT_IF_NOTE =
   "A simulation of your own history. It pays for each broken cache, summary and extra turn, and takes the model to do the same work, so a saving is an upper bound. The rows overlap. The first sum is against today's settings, and the second against history as it was.";
 
-export function cheaperModelNote({ totals, cheaperModels = [] }: Usage): string {
+export function cheaperModelNote({ tunable, totals, cheaperModels = [] }: Usage): string {
   const rows = cheaperModels
     .slice(0, 3)
     .map(
@@ -181,7 +181,8 @@ export function cheaperModelNote({ totals, cheaperModels = [] }: Usage): string 
         `${model} at the price of ${instead} would be ${formatDollars(saves)} less (${formatShare(saves / totals.cost, 1)} of the bill)`,
     );
   if (rows.length === 0) return '';
-  return `Apart from these, and in no total: the same tokens of ${rows.join('; those of ')}. Only a trial can say whether the work still gets done: \`tare tune --trial FILE\` writes one.`;
+  const how = tunable.length > 0 ? ': `tare tune --trial FILE` writes one' : '';
+  return `Apart from these, and in no total: the same tokens of ${rows.join('; those of ')}. Only a trial can say whether the work still gets done${how}.`;
 }
 
 const isCompaction = ({ id }: { id: string }) => id.startsWith('compact-');
