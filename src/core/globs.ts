@@ -1,8 +1,8 @@
 /** Whether a pattern matches all of a text. `*` stands for any run of characters, and nothing else is special. */
 export function matchesGlob(pattern: string, text: string): boolean {
+  if (!pattern.includes('*')) return pattern === text;
   const [head = '', ...rest] = pattern.split('*');
-  const tail = rest.pop();
-  if (tail === undefined) return pattern === text;
+  const tail = rest.pop() ?? '';
   if (!text.startsWith(head)) return false;
   let at = head.length;
   for (const part of rest) {

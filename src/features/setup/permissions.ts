@@ -52,9 +52,11 @@ export function selectTools(
   const fromRules = server.rules.flatMap((rule) => ownPattern(host, server, rule));
   const candidates = [...new Set(['*', ...fromRules])].filter((glob) => isChosen(glob.replaceAll('*', FUTURE_TOOL)));
   const named = [...tools, ...fromRules.filter((glob) => !glob.includes('*'))];
-  const exact = candidates.filter((glob) => named.every((tool) => isChosen(tool) || !matchesGlob(glob, tool)));
+  const others = named.filter((tool) => !isChosen(tool));
+  const exact = candidates.filter((glob) => !glob.includes('*') || !others.some((tool) => matchesGlob(glob, tool)));
   const globs = exact.includes('*') ? ['*'] : exact;
-  const names = tools.filter((tool) => isChosen(tool) && !matchesList(globs, tool));
+  const byName = new Set(globs);
+  const names = tools.filter((tool) => isChosen(tool) && !byName.has(tool) && !matchesList(globs, tool));
   return { patterns: [...globs, ...names], coversFuture: exact.length === candidates.length };
 }
 
