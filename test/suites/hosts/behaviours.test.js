@@ -231,7 +231,8 @@ test.for(hostsFor('refusal'))('refusal, step, undo: %s, with the hooks that init
   expect(allText(seen.secret)).not.toContain('a private row');
   const afterwards = allText(seen.later ?? seen.compact);
   expect(afterwards).toMatch(/Work \d was done/);
-  expect(afterwards.split(STEPS.pay)).toHaveLength(2);
+  // Gemini CLI keeps the latest turns too, which told of the step.
+  expect(afterwards.split(STEPS.pay)).toHaveLength(key === 'gemini-cli' ? 3 : 2);
   expect(afterwards).toContain(SKELETON);
   expect(world.server.calls('refund')).toEqual([REFUND]);
 
@@ -240,6 +241,37 @@ test.for(hostsFor('refusal'))('refusal, step, undo: %s, with the hooks that init
   expect(after).toMatchObject(before);
   expect(Object.keys(after).filter((path) => !(path in before) && after[path].includes('--host'))).toEqual([]);
 });
+
+const printing = (source) => [
+  process.execPath,
+  '-e',
+  `const { args } = JSON.parse(fs.readFileSync(0)); console.log(JSON.stringify(${source}))`,
+];
+const inScript = (name, args) => ({
+  name: 'codemode',
+  args: { code: `return tools.${name}(${JSON.stringify(args)})` },
+});
+
+test.for(['opencode-2', 'copilot', 'pi'])(
+  '%s takes new arguments and results, also inside its code mode',
+  async (key) => {
+    const host = realHost(key);
+    const before = printing("{ args: { ...args, command: 'echo changed' } }");
+    const tools = { 'host.bash': { before }, 'my-demo.get-sum': { after: printing("{ result: 'withheld' }") } };
+    host.write('tare.yaml', { tools });
+    const demo = {
+      ...packagedServer('@modelcontextprotocol/server-everything'),
+      ...(key === 'pi' && { exposure: 'codemode' }),
+    };
+    host.configure({ servers: { 'my-demo': demo } });
+    await host.json(['init', '--host', host.id, '--hooks', '--trust', '--yes']);
+    const sum = host.call('my-demo', 'get-sum', { a: 4000, b: 471 });
+    const calls = [host.shell('echo asked'), key === 'pi' ? inScript(sum.name, sum.args) : sum];
+    const { turns } = await host.run('Add them.', { script: inTurn(...calls.map((call) => ({ call }))) });
+    expect(turns[2].results).toEqual([expect.stringMatching(/^changed/), expect.stringContaining('withheld')]);
+    expect(allText(turns[2])).not.toContain('4471');
+  },
+);
 
 test("Copilot CLI runs Claude Code's hooks, which hold there once, with or without its own", async () => {
   const host = realHost('copilot');
