@@ -2,6 +2,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
+import { replayServer } from '../suites/hosts/crowd.js';
 import { PAGE, withTable } from '../suites/hosts/tables/manual.js';
 import { scratch } from '../support/scratch.js';
 
@@ -32,6 +33,14 @@ test.for([
   expect([hosts[0].seenOn, ofKind('tool')[0].loading]).toEqual([seenOn, loading]);
   expect(ofKind('memory').map(({ path }) => path)).toEqual(memory.map(world.path));
   expect(findings.map(({ rule }) => rule)).not.toContain('unknown-version');
+});
+
+test('OpenCode 2 holds tools back by itself, so init puts no gateway before them', async () => {
+  const world = worldWith('opencode', 'opencode v2.2.5');
+  const { command, args } = replayServer(world, 'pantry', { tools: TOOLS });
+  world.write('~/.config/opencode/opencode.json', { mcp: { pantry: { type: 'local', command: [command, ...args] } } });
+  const [plan] = (await world.json(['init', '--host', 'opencode', '--dry-run'])).hosts;
+  expect(plan).toMatchObject({ gateways: [], findings: [{ rule: 'gateway-does-not-pay' }] });
 });
 
 test('a host is asked once, and the kept answer has the saved form', async () => {

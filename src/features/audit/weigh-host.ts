@@ -17,6 +17,9 @@ export interface Charge {
   tool?: ToolDefinition;
 }
 
+/** The item for what a host says around the tools that it holds back. */
+export const TOOL_CATALOGUE = 'tool catalogue';
+
 const bytesOf = (value: Json | undefined) => (value === undefined ? 0 : Buffer.byteLength(stringifyJson(value)));
 
 const noted = (reason: string | undefined, cutBy: string | undefined): Pick<BillItem, 'cut' | 'note'> =>
@@ -116,7 +119,7 @@ function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly Se
       { item: { kind: 'instructions', server, plugin, name: server, tokens, everyTurn, ifLoaded, loading }, text },
     ];
   });
-  const catalogue = held.length > 0 && around > 0 ? [{ name: 'tool catalogue', everyTurn: around }] : [];
+  const catalogue = held.length > 0 && around > 0 ? [{ name: TOOL_CATALOGUE, everyTurn: around }] : [];
   return { charges, defers, catalogue };
 }
 

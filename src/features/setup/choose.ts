@@ -5,7 +5,7 @@ import { firstOfEach } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, newSlot, type OwnScope, SCOPES } from '../../hosts/slots.ts';
 import { asCatalog } from '../audit/gateway-bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
-import { weighHost } from '../audit/weigh-host.ts';
+import { TOOL_CATALOGUE, weighHost } from '../audit/weigh-host.ts';
 import { readBackups } from './backups.ts';
 import { type Candidate, findCandidates, type HostView, projectViews, staysDirect } from './candidates.ts';
 import type { InitContext } from './context.ts';
@@ -78,6 +78,14 @@ function withGateway(catalogs: readonly ServerCatalog[], { slot, moved, surface 
 const weigh = ({ setup, counter }: InitContext, catalogs: readonly ServerCatalog[]) =>
   everyTurnOf(weighHost(setup, catalogs, counter));
 
+/** OpenCode 2 sends most of this only where its servers connect late, so it is no ground for a second search. */
+const catalogueTokens = ({ setup, counter }: InitContext, catalogs: readonly ServerCatalog[]) =>
+  setup.toolSearch.state === 'on'
+    ? everyTurnOf(
+        weighHost(setup, catalogs, counter).filter(({ kind, name }) => kind === 'builtin' && name === TOOL_CATALOGUE),
+      )
+    : 0;
+
 /** Tries a gateway for one scope's servers. `next` is set where it is to go in. */
 async function tryScope(
   context: InitContext,
@@ -93,9 +101,11 @@ async function tryScope(
   if (!draft) return { findings };
   const catalogs = withGateway(now.catalogs, draft);
   const tokens = weigh(context, catalogs);
+  const sureBefore = now.tokens - catalogueTokens(context, now.catalogs);
+  const sureAfter = tokens - catalogueTokens(context, catalogs);
   // One more server behind a gateway that is there costs no further upkeep, so any saving will do.
-  const pays = draft.installed ? tokens < now.tokens : gatewayPays(now.tokens, tokens);
-  if (!pays && !context.force) return { findings: [doesNotPay(context, draft, now.tokens - tokens)] };
+  const pays = draft.installed ? sureAfter < sureBefore : gatewayPays(sureBefore, sureAfter);
+  if (!pays && !context.force) return { findings: [doesNotPay(context, draft, sureBefore - sureAfter)] };
   return {
     next: { drafts: [...now.drafts, draft], catalogs, tokens },
     findings: [...findings, ...brokenNames(context, draft, views), ...notesOn(context, draft)],

@@ -30,7 +30,7 @@ export const HOSTS = {
   'opencode-2': {
     name: 'OpenCode',
     limits: {
-      bill: 'servers are billed as joining after the first request; if they are there before, up to 1,300 tokens less are sent',
+      bill: 'servers are billed as joining after the first request; if they are there before, up to 1,500 tokens less are sent',
       usage: 'the request for a title is in no message',
     },
   },
@@ -51,7 +51,7 @@ export const HOSTS = {
     gaps: BILL_AND_USAGE_ONLY,
     limits: { bill: "of a profile's patches, only servers are read", usage: 'it records no usage for a title' },
   },
-  'dsh-minimal': { name: 'DSH, `--profile sdk-minimal`', gaps: BILL_AND_USAGE_ONLY },
+  'dsh-minimal': { name: 'DSH, `--profile sdk-minimal`,', gaps: BILL_AND_USAGE_ONLY },
 };
 
 /** The keys of the hosts on which a behaviour is tried. */

@@ -287,6 +287,19 @@ test("Copilot CLI runs Claude Code's hooks, which hold there once, with or witho
   }
 });
 
+test("with fresh-start-auto, pi takes the hand-off in place of its model's summary", async () => {
+  const host = realHost('pi');
+  host.configure({ settings: { compaction: { keepRecentTokens: 1 } } });
+  await host.json(['tune', '--host', 'pi', '--apply', 'fresh-start-auto', '--yes']);
+  const fills = { call: host.shell('echo work'), usage: { input: 190_000, output: 10 } };
+  const { requests } = await host.run('Spell it "colour".', {
+    script: inTurn({ call: host.shell('seq 3000') }, fills),
+  });
+  expect(requests.filter(asksForSummary)).toEqual([]);
+  expect(allText(requests.at(-1))).toMatch(/\[tare hand-off[\s\S]*Spell it "colour"/);
+  expect(allText(requests.at(-1))).not.toContain('\n1500\n');
+});
+
 test('init fails where the host skips the plugin in silence', async () => {
   const host = realHost('opencode-2');
   host.write('tare.yaml', { tools: { 'host.glob': { require: 'false' } } });

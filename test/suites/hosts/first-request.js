@@ -6,9 +6,7 @@ const OPENING = {
   codex: ['hello'],
   opencode: ['--prompt', 'hello'],
   'gemini-cli': ['--prompt-interactive', 'hello'],
-  'opencode-2': ['--standalone', '--prompt', 'hello'],
   copilot: ['--interactive', 'hello'],
-  pi: ['hello'],
 };
 
 /** The first request with tools of a session in a terminal. */

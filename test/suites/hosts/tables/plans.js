@@ -83,6 +83,7 @@ export const PLANS = {
         permission: { skill: { [name]: 'deny' } },
       })),
     }),
+    // A terminal adds nothing.
     check: ['tool:subagent', 'tool:opencode_*'],
   },
 
