@@ -17,6 +17,8 @@ function partBytes(text: string): Uint8Array {
 /** Makes a file whole or not at all, and never over another. `staging` keeps a half-written one out of its folder. */
 function createFile(path: string, bytes: Uint8Array, staging: string): void {
   try {
+    // A killed run with the same process id may have left it linked to a part, which a write would change too.
+    fs.rmSync(staging, { force: true });
     writeFileAtomic(staging, bytes);
     fs.mkdirSync(dirname(path), { recursive: true });
     try {
