@@ -23,6 +23,7 @@ export type { ApprovalRequest } from './api/approval-request.ts';
 export { approvalsOf, type WaitingApprovals } from './api/approvals.ts';
 export { type CatalogOptions, type CatalogTool, createCatalog, type ToolCatalog } from './api/catalog.ts';
 export { type ConfigGiven, configJsonSchema } from './api/config-given.ts';
+export { type SdkServer, withLeanTools } from './api/lean-server.ts';
 export {
   defineTool,
   type OwnTools,

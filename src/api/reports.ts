@@ -18,6 +18,8 @@ export interface AuditOptions {
   hosts?: readonly string[];
   /** Files of saved tools, which are weighed in place of all servers. */
   from?: readonly string[];
+  /** Weighs each host with what the gateway lists for this role. */
+  role?: string;
   /** A file with the body of a request to a model, which is weighed in place of any host. */
   request?: string;
   /** The path of a tare.yaml, which is then trusted. */
@@ -43,6 +45,7 @@ const checkAuditOptions = optionsCheck<AuditOptions>({
   dir: option.text,
   hosts: option.texts,
   from: option.texts,
+  role: option.text,
   request: option.text,
   config: option.text,
   trust: option.flag,

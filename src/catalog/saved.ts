@@ -61,8 +61,10 @@ function serverFacts({ instructions, capabilities, seenAsWrite }: JsonObject): O
 }
 
 /** Reads `{tools}`, a JSON-RPC answer, a bare array or a snapshot. Throws `bad-input` where the file is none of them. */
-export function readSavedTools(path: string): SavedTools {
-  const list = listIn(parseJsonFile(withoutEventFraming(readTextFile(path).text), path), path);
+export const readSavedTools = (path: string): SavedTools => parseSavedTools(readTextFile(path).text, path);
+
+export function parseSavedTools(text: string, path: string): SavedTools {
+  const list = listIn(parseJsonFile(withoutEventFraming(text), path), path);
   const entries = list.tools.flatMap(ungrouped);
   if (entries.length > LIMITS.tools) {
     throw new TareError('bad-input', `has ${entries.length} tools; the limit is ${LIMITS.tools}`, { path });
@@ -100,6 +102,36 @@ export function readSavedTools(path: string): SavedTools {
     ...serverFacts(facts.get(server) ?? ofTheFile),
   }));
   return { catalogs, findings };
+}
+
+/** Files that name the same server add to it, as the pages of one list do. */
+export function joinedCatalogs(catalogs: readonly ServerCatalog[]): ServerCatalog[] {
+  const servers = new Map<string, ServerCatalog>();
+  for (const catalog of catalogs) {
+    const earlier = servers.get(catalog.server);
+    const tools = new Map([...(earlier?.tools ?? []), ...catalog.tools].map((tool) => [tool.name, tool]));
+    servers.set(catalog.server, { ...earlier, ...catalog, tools: [...tools.values()] });
+  }
+  return [...servers.values()];
+}
+
+/** Whether two servers have most of the smaller one's tools in common. */
+export function shareTools(a: ServerCatalog, b: ServerCatalog): boolean {
+  const names = new Set(a.tools.map(({ name }) => name));
+  return b.tools.filter(({ name }) => names.has(name)).length > Math.min(a.tools.length, b.tools.length) / 2;
+}
+
+/** Earlier servers under their present names. One server on each side is the same server, and so is one that kept its tools. */
+export function underPresentNames(before: readonly ServerCatalog[], now: readonly ServerCatalog[]): ServerCatalog[] {
+  const lacks = (some: readonly ServerCatalog[], name: string) => !some.some(({ server }) => server === name);
+  const unmatched = new Set(now.filter(({ server }) => lacks(before, server)));
+  const isOnlyPair = before.length === 1 && now.length === 1;
+  return before.map((old) => {
+    const renamed = lacks(now, old.server) && [...unmatched].find((each) => isOnlyPair || shareTools(old, each));
+    if (!renamed) return old;
+    unmatched.delete(renamed);
+    return { ...old, server: renamed.server };
+  });
 }
 
 /** Throws where the file holds no tools, or is a snapshot of a later version. */

@@ -13,21 +13,30 @@ const COMMON_WORDS = new Set(
   ),
 );
 
-/** The words that most of these names hold. A plural counts with its singular. */
-function topicsOf(server: string, tools: readonly Tool[]): string[] {
+export interface Topic {
+  word: string;
+  /** Those whose names hold it. */
+  tools: Tool[];
+}
+
+/** The words of a server's tools' names, commonest first. A plural counts with its singular. */
+export function topicsOf(server: string, tools: readonly Tool[]): Topic[] {
   const serverName = looseName(server);
-  const words = tools
-    .flatMap(({ definition }) => definition.name.match(WORD) ?? [])
-    .map((word) => word.toLowerCase())
-    .filter((word) => !COMMON_WORDS.has(word) && !serverName.includes(word));
-  return [...groupBy(words, (word) => word.replace(/(?:ies|es|[esy])$/, ''))]
+  const uses = tools
+    .flatMap((tool) => (tool.definition.name.match(WORD) ?? []).map((word) => ({ tool, word: word.toLowerCase() })))
+    .filter(({ word }) => !COMMON_WORDS.has(word) && !serverName.includes(word));
+  return [...groupBy(uses, ({ word }) => word.replace(/(?:ies|es|[esy])$/, ''))]
     .sort(([a, usesOfA], [b, usesOfB]) => usesOfB.length - usesOfA.length || byCodeUnits(a, b))
-    .slice(0, MOST_TOPICS)
-    .map(([, [word = '']]) => word);
+    .map(([, own]) => ({ word: own[0]?.word ?? '', tools: [...new Set(own.map(({ tool }) => tool))] }));
 }
 
 /** A server's name with a few words on what it is for: the config's, else the commonest of its tools' names. */
 export function serverWithTopics(server: string, tools: readonly Tool[], description?: string): string {
-  const purpose = description ?? topicsOf(server, tools).join(', ');
+  const purpose =
+    description ??
+    topicsOf(server, tools)
+      .slice(0, MOST_TOPICS)
+      .map(({ word }) => word)
+      .join(', ');
   return purpose ? `${server} (${purpose})` : server;
 }

@@ -1,16 +1,23 @@
+import { InvalidArgumentError, Option } from 'commander';
 import { isSnapshot, snapshotJson } from '../../catalog/saved.ts';
+import { parseTokenAmount } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { type JsonObject, stringifyJson } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
+import type { GrowthLimit } from '../../features/audit/against/compare.ts';
+import { type SourceAdvice, sourceAdvice } from '../../features/audit/source-advice.ts';
 import { catalogsOf, type Survey } from '../../features/audit/survey.ts';
 import { billLines } from '../../features/audit/terminal/bill-lines.ts';
+import { sourceLines } from '../../features/audit/terminal/source-lines.ts';
 import { isOmission } from '../../features/audit/verdicts.ts';
-import { advisedBill } from '../../features/report/advised-bill.ts';
+import { type AdvisedOptions, advisedBill } from '../../features/report/advised-bill.ts';
 import { firstScreen } from '../../features/report/first-screen.ts';
 import type { Stopping } from '../../features/tune/plan.ts';
 import { HOST_IDS } from '../../hosts/registry.ts';
+import { paragraphs } from '../../render/layout.ts';
 import { plural } from '../../render/terminal.ts';
+import { loadTokenizer } from '../../tokens/counter.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
@@ -22,6 +29,10 @@ import { mayReplace } from '../own-files.ts';
 interface Flags extends ConfigFlags {
   host?: string[];
   from?: string[];
+  role?: string;
+  against?: string;
+  maxGrowth?: GrowthLimit;
+  markdown?: boolean;
   request?: string;
   tokenizer?: string;
   model?: string;
@@ -38,12 +49,32 @@ interface Flags extends ConfigFlags {
   json?: boolean;
 }
 
+function growthFlag(text: string): GrowthLimit {
+  const [, percent] = /^(\d+(?:\.\d+)?) ?%$/.exec(text) ?? [];
+  const tokens = text === '0' ? 0 : parseTokenAmount(text);
+  if (percent !== undefined) return { share: Number(percent) / 100 };
+  if (tokens !== undefined) return { tokens };
+  throw new InvalidArgumentError('Give a share such as 5%, or tokens such as 500.');
+}
+
 const parser = () =>
   withConfigFlags(
     commandNamed('audit')
       .argument('[dir]', "the project's folder (default: this one)")
       .option('--host <id>', `only this host; may be repeated: ${HOST_IDS.join(', ')}`, repeated)
       .option('--from <file>', 'weigh saved tools and start no server; may be repeated', repeated)
+      .option('--role <name>', 'weigh what the gateway lists for this role of tare.yaml')
+      .addOption(
+        new Option('--against <file|ref>', 'show what changed since saved tools, or since a git ref').conflicts([
+          'role',
+          'request',
+          'probe',
+          'save',
+          'html',
+        ]),
+      )
+      .option('--max-growth <limit>', 'with --against, exit with 1 past this growth: 5% or 500', growthFlag)
+      .addOption(new Option('--markdown', 'with --against, print Markdown').conflicts('json'))
       .option('--request <file>', "weigh the body of a request to Anthropic's, OpenAI's or Gemini's API")
       .option('--tokenizer <name>', "o200k_base (default), cl100k_base, or a local model's tokenizer.json")
       .option('--model <id>', 'the model that the host runs: adds its window, its prices and, for Claude, an estimate')
@@ -75,6 +106,16 @@ function saveSnapshot(path: string, survey: Survey): boolean {
   return true;
 }
 
+/** Saved tools with no host and no role are taken to be weighed by their author. */
+async function adviceForAuthor(
+  survey: Survey,
+  { from, host, role, tokenizer }: Flags,
+): Promise<SourceAdvice[] | undefined> {
+  if (!from || host || role !== undefined) return undefined;
+  const counter = await loadTokenizer(tokenizer);
+  return catalogsOf(survey).map((catalog) => sourceAdvice(catalog, counter));
+}
+
 /** The flags that the first screen can answer. Any other asks for the whole report. */
 const FIRST_SCREEN_FLAGS = ['host', 'config', 'trust', 'timeout', 'probe', 'window'];
 
@@ -84,10 +125,12 @@ async function auditAndPrint(
   isBare: boolean,
   stopping: Stopping,
 ): Promise<number> {
-  const { host, timeout, save, saveRequest, html, detail = false, json, ...options } = flags;
+  const { host, timeout, save, saveRequest, html, detail = false, json, against, ...options } = flags;
   const { env } = process;
   const requests: JsonObject = {};
-  const advised = await advisedBill({
+  const columns = terminalColumns(80);
+  const view = { paint, columns, detail, cwd: process.cwd(), home: homeFolder(env) };
+  const auditOptions: AdvisedOptions = {
     ...options,
     dir,
     env,
@@ -99,17 +142,19 @@ async function auditAndPrint(
     onProbe: (name) => warn(`running ${name} against a stand-in model`),
     onRequest: (id, request) => Object.assign(requests, { [id]: request }),
     warn,
-  });
+  };
+  if (against !== undefined)
+    return (await import('../audit/against.ts')).auditAgainst({ ...flags, against }, auditOptions, view);
+  const advised = await advisedBill(auditOptions);
   const { bill, surveyed } = advised;
   const unsaved = save !== undefined && !saveSnapshot(save, surveyed);
   if (saveRequest !== undefined) writeFileAtomic(saveRequest, `${stringifyJson({ version: 1, requests }, 2)}\n`, 0o600);
   const { usage, lines } = await usageForAudit(advised, { tokenizer: flags.tokenizer, detail, html });
-  const columns = terminalColumns(80);
-  const view = { paint, columns, detail, cwd: process.cwd(), home: homeFolder(env) };
-  if (json) printJson({ ...bill, usage });
+  const source = await adviceForAuthor(surveyed, flags);
+  if (json) printJson({ ...bill, usage, source });
   else if (isBare && Object.keys(flags).every((flag) => FIRST_SCREEN_FLAGS.includes(flag)))
     print(firstScreen(advised, view));
-  else print([...billLines(bill, view), ...lines]);
+  else print([...paragraphs(sourceLines(source ?? [], view), billLines(bill, view)), ...lines]);
   return unsaved || bill.findings.some(({ severity }) => severity === 'error') ? 1 : 0;
 }
 
@@ -129,6 +174,8 @@ export async function run(argv: string[], isBare = false): Promise<number> {
   const command = parser().parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
   if (flags.saveRequest !== undefined && !flags.probe) throw new TareError('usage', '--save-request needs --probe.');
+  if (flags.against === undefined && (flags.maxGrowth || flags.markdown))
+    throw new TareError('usage', '--max-growth and --markdown need --against.');
   checkTargets(flags);
   return interruptible((stopping) => auditAndPrint(command.args[0], flags, isBare, stopping));
 }

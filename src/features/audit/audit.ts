@@ -7,7 +7,7 @@ import { type Counters, gatewayBill } from './gateway-bill.ts';
 import { type WeighedHost, weighSurveyed } from './host-bill.ts';
 import { type Counted, estimatedCount, lookUpModel, type PricedModel, reportedCount, unknownsOf } from './model.ts';
 import type { ProbeOptions } from './probe/probe.ts';
-import { type Survey, survey } from './survey.ts';
+import { type Survey, survey, underRole } from './survey.ts';
 import { judge, judgeRoles, rankFindings } from './verdicts.ts';
 
 export interface AuditOptions extends ProbeOptions {
@@ -17,6 +17,8 @@ export interface AuditOptions extends ProbeOptions {
   window?: number;
   /** The most tokens that a host may send on each turn. */
   budget?: number;
+  /** Weighs each host with what the gateway lists for this role, in place of the config's servers. */
+  role?: string;
   /** Sends tools, listings and memory to Anthropic's counting endpoint, with the key in `ANTHROPIC_API_KEY`. */
   officialCount?: boolean;
   /** A file with the body of a request to a model, which is weighed in place of any host. */
@@ -43,7 +45,12 @@ export async function loadCounters(tokenizer?: string): Promise<Counters> {
   return { counter, budgets: counter.name === 'o200k_base' ? counter : remembering(await loadCounter()) };
 }
 
-function checkOptions({ model, env, officialCount, probe, from, request, hosts }: AuditOptions): void {
+function checkOptions({ model, env, officialCount, probe, from, request, hosts, role }: AuditOptions): void {
+  if (role !== undefined && (probe || request !== undefined))
+    throw new TareError(
+      'usage',
+      '--role weighs a set-up that may not be installed, so it does not go with --probe or --request.',
+    );
   if (request !== undefined && (probe || from?.length || hosts?.length))
     throw new TareError('usage', '--request weighs one file, so it does not go with --host, --from or --probe.');
   if (model?.trim() === '') throw new TareError('usage', '--model needs the id of a model.');
@@ -98,10 +105,14 @@ const NOTHING_WEIGHED: BillFinding = {
 export async function audit(options: AuditOptions): Promise<Bill> {
   checkOptions(options);
   const counters = await loadCounters(options.tokenizer);
-  const { request } = options;
+  const { request, role } = options;
   const ofRequest =
     request === undefined ? [] : [(await import('./request-bill.ts')).weighRequest(request, counters.counter)];
-  const surveyed: Survey = request === undefined ? await survey(options) : { hosts: [], gateways: [], findings: [] };
+  const found: Survey =
+    request === undefined
+      ? await survey({ ...options, listsConfig: role !== undefined })
+      : { hosts: [], gateways: [], findings: [] };
+  const surveyed = role === undefined ? found : underRole(found, role, Boolean(options.from?.length));
   options.onSurvey?.(surveyed);
   const modelId = options.model ?? ofRequest[0]?.bill.model;
   const model = modelId === undefined ? undefined : await lookUpModel(modelId, surveyed.config, Date.now());

@@ -1,8 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { readSavedTools } from '../../catalog/saved.ts';
+import { joinedCatalogs, readSavedTools } from '../../catalog/saved.ts';
 import { findConfig } from '../../config/access/find.ts';
 import { type Config, loadConfig } from '../../config/load.ts';
+import { roleNamed } from '../../config/lookup.ts';
 import { resolveLaunch, secretsOf } from '../../config/variables.ts';
 import { TareError } from '../../core/errors.ts';
 import { hashJson } from '../../core/json.ts';
@@ -36,6 +37,8 @@ export interface SurveyOptions extends ConsentOptions, ListingOptions {
   model?: string;
   /** The profile that a host is started with, where it has profiles. */
   profile?: string;
+  /** Lists the servers of the tare.yaml, even where none of the named hosts starts it. */
+  listsConfig?: boolean;
 }
 
 /** A tare.yaml, with what its servers offer. */
@@ -82,18 +85,10 @@ function reporting<Value>(findings: BillFinding[], read: () => Value): Value | u
   }
 }
 
-/** Files that name the same server add to it, as the pages of one list do. */
 function readSaved(paths: readonly string[], findings: BillFinding[]): ServerCatalog[] {
-  const servers = new Map<string, ServerCatalog>();
-  for (const saved of paths.map(readSavedTools)) {
-    findings.push(...saved.findings);
-    for (const catalog of saved.catalogs) {
-      const earlier = servers.get(catalog.server);
-      const tools = new Map([...(earlier?.tools ?? []), ...catalog.tools].map((tool) => [tool.name, tool]));
-      servers.set(catalog.server, { ...earlier, ...catalog, tools: [...tools.values()] });
-    }
-  }
-  return [...servers.values()];
+  const saved = paths.map(readSavedTools);
+  findings.push(...saved.flatMap((file) => file.findings));
+  return joinedCatalogs(saved.flatMap(({ catalogs }) => catalogs));
 }
 
 /** Adds a tare.yaml's servers to what will be listed, once however many hosts start it. */
@@ -189,7 +184,7 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
   // A tare.yaml that no host starts is billed to the generic host.
   const { config } = work;
   const unused = !work.gateways.some((gateway) => gateway.config.path === config?.path);
-  if (config && (options.config || named.length === 0 || named.includes(GENERIC_HOST))) {
+  if (config && (options.config || options.listsConfig || named.length === 0 || named.includes(GENERIC_HOST))) {
     const { catalogs } = await addGateway(work, config, { ...site.env, TARE_CWD: site.dir }, true);
     if (unused && named.length === 0 && !work.saved && config.servers.size > 0) await addHost(work, GENERIC_HOST);
     const generic = work.hosts.find(({ setup }) => setup.host === GENERIC_HOST);
@@ -203,6 +198,24 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
     work.findings.push(...findings);
   }
   return { hosts: work.hosts, gateways: work.gateways, config, findings: work.findings };
+}
+
+/** The survey as it would be if each host reached the config's servers through the gateway, in this role. */
+export function underRole(surveyed: Survey, role: string, isSaved: boolean): Survey {
+  const behind = surveyed.gateways.find(({ config }) => config.roles.has(role)) ?? surveyed.gateways.at(-1);
+  if (!behind) throw new TareError('usage', '--role needs a tare.yaml that has this role, and none could be read.');
+  roleNamed(behind.config, role);
+  // Saved tools stand in for the config's servers, whether or not it names them.
+  const gateway = isSaved ? { ...behind, catalogs: catalogsOf(surveyed) } : behind;
+  const hosts = surveyed.hosts.map((host) => {
+    const entry = host.gateways.find((each) => each.gateway === behind);
+    return {
+      ...host,
+      catalogs: host.catalogs.filter(({ server }) => !gateway.catalogs.some((catalog) => catalog.server === server)),
+      gateways: [...host.gateways.filter((each) => each !== entry), { name: 'tare', ...entry, gateway, role }],
+    };
+  });
+  return { ...surveyed, hosts, gateways: surveyed.gateways.map((each) => (each === behind ? gateway : each)) };
 }
 
 /** Each listed server once, for a snapshot. A second, different server of one name gets a number. */

@@ -37,7 +37,8 @@ export async function adviseHost(
   options: AdvisedOptions,
 ): Promise<HostAdvice> {
   const observed = await observeHost(host, surveyed, options);
-  if (options.from?.length || !hostNamed(host.setup.host).loadInstaller) return { observed };
+  const isSupposed = options.from?.length || options.role !== undefined;
+  if (isSupposed || !hostNamed(host.setup.host).loadInstaller) return { observed };
   try {
     const offers = await offersFor(host, { surveyed, counters, observed }, { ...options, consent: undefined });
     const plan = await choosePlan(offers, {});

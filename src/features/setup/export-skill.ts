@@ -1,15 +1,16 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
 import { buildCatalog } from '../../catalog/catalog.ts';
 import { definitionTokens } from '../../catalog/definitions.ts';
 import { findConfig } from '../../config/access/find.ts';
 import type { Config } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile, refuseReadOnly, writeFileAtomic } from '../../core/files.ts';
-import type { Env } from '../../core/locations.ts';
+import { type Env, foldersUpward, homeFolder } from '../../core/locations.ts';
 import { shellWord } from '../../core/text.ts';
 import type { Caller, ServerCatalog } from '../../core/tools.ts';
 import { gatedIds } from '../../flow/steps.ts';
+import { isInside } from '../../hosts/reading/places.ts';
 import { visibleTools } from '../../policy/access.ts';
 import { isSkillName } from '../../skills/front-matter.ts';
 import { loadCounter } from '../../tokens/counter.ts';
@@ -26,6 +27,8 @@ export interface ExportedSkill {
   dir: string;
   tools: number;
   files: string[];
+  /** False where its config lies outside the project, so that another clone lacks it. */
+  portable: boolean;
   /** In o200k_base: the definitions on every turn, the skill's summary on every turn, and its SKILL.md once loaded. */
   tokens: { definitions: number; summary: number; skeleton: number };
 }
@@ -41,6 +44,22 @@ function withExported(path: string, part: string, head: string): string {
     version ? 'was exported by a newer tare' : 'was not written by `tare export`, and is left as it is',
     { path },
   );
+}
+
+/** How the skill's commands name their config: in a way that holds in another clone, where there is one. */
+function configFlag(dir: string, config: Config, env: Env): { flag?: string; from?: 'root' | 'machine' } {
+  const root = foldersUpward(dir).find((folder) => existsSync(join(folder, '.git'))) ?? process.cwd();
+  const isInProject = isInside(root, dir) && isInside(root, config.path);
+  const found = findConfig(isInProject ? root : dir);
+  const way = (folder: string) =>
+    shellWord(relative(realpathSync(folder), realpathSync(config.path)).replaceAll('\\', '/'));
+  if (found !== undefined && realpathSync(found) === realpathSync(config.path)) return {};
+  if (isInProject) return { flag: `--config ${way(root)}`, from: 'root' };
+  const home = homeFolder(env);
+  return {
+    flag: `--config ${isInside(home, config.path) ? `~/${way(home)}` : shellWord(config.path)}`,
+    from: 'machine',
+  };
 }
 
 /** Writes a caller's tools as a skill whose commands pass the pipeline. Throws before it writes anything. */
@@ -62,16 +81,15 @@ export async function exportSkill(
   const tools = visible.filter(({ id }) => !gated.has(id));
   if (tools.length === 0) throw new TareError('usage', 'there is no tool to export');
   const { observed } = await observe({ env, config }, { wholeLog: true });
-  // A skill beside its config finds it by itself, and so holds no path of this machine.
-  const found = findConfig(dir);
-  const named = found !== undefined && resolve(found) === resolve(config.path) ? [] : ['--config', config.path];
+  const named = configFlag(dir, config, env);
   const subject = {
     tools,
     servers: catalogs.filter(({ server }) => tools.some((tool) => tool.server === server)),
     calls: new Map(observed.tools.map(({ id, calls }) => [id, calls])),
-    flags: [...named, ...(caller.role ? ['--role', caller.role] : []), '--keep-alive', '10m']
-      .map((word) => shellWord(word))
+    flags: [named.flag, caller.role && `--role ${shellWord(caller.role)}`, '--keep-alive 10m']
+      .filter(Boolean)
       .join(' '),
+    fromRoot: named.from === 'root',
     counter: await loadCounter(),
   };
   const frontMatter = `---\nname: ${name}\ndescription: ${JSON.stringify(describeSkill(subject))}\n---\n\n`;
@@ -100,5 +118,5 @@ export async function exportSkill(
   const skeleton = texts.get('SKILL.md') ?? '';
   const definitions = tools.reduce((sum, { definition }) => sum + definitionTokens(definition, subject.counter), 0);
   const tokens = { definitions, summary: count(skeleton.split(/^---$/m)[1] ?? ''), skeleton: count(skeleton) };
-  return { dir, tools: tools.length, files: [...texts.keys()], tokens };
+  return { dir, tools: tools.length, files: [...texts.keys()], portable: named.from !== 'machine', tokens };
 }

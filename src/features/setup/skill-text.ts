@@ -1,5 +1,6 @@
 // A role's tools as a skill: a short SKILL.md that routes, and the signatures in references.
-import { firstSentence } from '../../catalog/prose.ts';
+import { clipped, firstSentence } from '../../catalog/prose.ts';
+import { type Topic, topicsOf } from '../../catalog/server-topics.ts';
 import { signatureWithin } from '../../catalog/signature.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog, Tool } from '../../core/tools.ts';
@@ -10,8 +11,8 @@ const INSTRUCTION_TOKENS = 500;
 const REFERENCE_TOKENS = 3000;
 const MOST_USED = 5;
 const SIGNATURE_CHARACTERS = 4000;
-const VERBS =
-  /^(?:api|get|list|create|update|delete|remove|set|add|read|write|search|find|fetch|query|run|post|patch|retrieve|a|an|all|by|to|of|for|from|and)$/;
+/** A word that more of a server's names hold tells none of them apart. */
+const MOST_SHARED = 0.6;
 
 export interface SkillSubject {
   tools: readonly Tool[];
@@ -20,37 +21,25 @@ export interface SkillSubject {
   calls: ReadonlyMap<string, number>;
   /** The flags of each command. */
   flags: string;
+  /** Set where a path among them starts at the project's root. */
+  fromRoot: boolean;
   counter: Counter;
 }
 
-const wordsOf = ({ definition }: Tool) =>
-  definition.name
-    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
-    .toLowerCase()
-    .split(/[^\p{L}\p{N}]+/u)
-    .filter(Boolean)
-    .map((word) => word.replace(/(?<=\w{3}[^su])s$/, ''));
+const topicsIn = (tools: readonly Tool[]): Topic[] =>
+  [...groupBy(tools, ({ server }) => server)].flatMap(([server, own]) => topicsOf(server, own));
 
-/** Tools by what they act on: the commonest noun of each name, short of one that most of its server's names have. */
-function familiesOf(tools: readonly Tool[]): [topic: string, tools: Tool[]][] {
-  return [...groupBy(tools, ({ server }) => server)].flatMap(([server, own]) => {
-    const counts = groupBy(
-      own.flatMap((tool) => [...new Set(wordsOf(tool))]),
-      (word) => word,
-    );
-    const countOf = (word: string) => counts.get(word)?.length ?? 0;
-    const isTopic = (word: string) => !VERBS.test(word) && countOf(word) > 2 && countOf(word) <= own.length * 0.6;
-    const topicOf = (tool: Tool) =>
-      wordsOf(tool)
-        .filter(isTopic)
-        .sort((a, b) => countOf(b) - countOf(a))[0] ?? 'other';
-    const groups = groupBy(own, topicOf);
-    const merged = groupBy(own, (tool) => ((groups.get(topicOf(tool))?.length ?? 0) > 1 ? topicOf(tool) : 'other'));
-    return [...merged].map(([topic, some]): [string, Tool[]] => [
-      merged.size > 1 ? `${server} ${topic}` : server,
-      some,
-    ]);
-  });
+/** A server's tools by the commonest word of each name. Those that share none come last, together. */
+function familiesOf(server: string, tools: readonly Tool[]): Tool[][] {
+  const left = new Set(tools);
+  const families: Tool[][] = [];
+  for (const topic of topicsOf(server, tools)) {
+    const family = topic.tools.filter((tool) => left.has(tool));
+    if (family.length < 3 || topic.tools.length > tools.length * MOST_SHARED) continue;
+    families.push(family);
+    for (const tool of family) left.delete(tool);
+  }
+  return left.size > 0 ? [...families, [...left]] : families;
 }
 
 /** A server's words, in a fence that they cannot end, so that no host takes them for a link, a variable or a command. */
@@ -75,9 +64,10 @@ interface Reference {
 function referencesOf({ tools, calls, counter }: SkillSubject): Reference[] {
   const used = (some: readonly Tool[]) => some.reduce((sum, { id }) => sum + (calls.get(id) ?? 0), 0);
   const taken = new Set(['instructions', 'index']);
-  return familiesOf(tools)
-    .sort(([, a], [, b]) => used(b) - used(a))
-    .flatMap(([topic, own]) => {
+  return [...groupBy(tools, ({ server }) => server)]
+    .flatMap(([server, own]) => familiesOf(server, own))
+    .sort((a, b) => used(b) - used(a))
+    .flatMap((own) => {
       const pages: Tool[][] = [];
       let size = Number.POSITIVE_INFINITY;
       for (const tool of own.toSorted((a, b) => used([b]) - used([a]))) {
@@ -90,6 +80,8 @@ function referencesOf({ tools, calls, counter }: SkillSubject): Reference[] {
         pages.at(-1)?.push(tool);
       }
       return pages.map((page) => {
+        const words = topicsIn(page).map(({ word }) => word);
+        const topic = [page[0]?.server, ...words.slice(0, 2)].join(' ');
         const stem = topic.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '-');
         let name = stem;
         for (let n = 2; taken.has(name); n++) name = `${stem}-${n}`;
@@ -99,29 +91,47 @@ function referencesOf({ tools, calls, counter }: SkillSubject): Reference[] {
     });
 }
 
-function routingTable(references: readonly Reference[], namesShown: number, from = ''): string {
-  const rows = references.map(({ topic, path, tools }) => {
-    const names = tools.slice(0, namesShown).map(({ definition }) => plain(definition.name));
-    const rest = tools.length > names.length ? [`${tools.length - names.length} more`] : [];
-    return `| ${topic} | ${[...names, ...rest].join(', ')} | [${path}](${path.slice(from.length)}) |`;
+/** How much a row says: of how many of its tools it gives the purpose, and in how many characters. */
+interface RowDetail {
+  explained: number;
+  characters: number;
+}
+
+const WHOLE_ROWS: RowDetail = { explained: Number.POSITIVE_INFINITY, characters: 140 };
+const ROW_DETAILS = [
+  WHOLE_ROWS,
+  { ...WHOLE_ROWS, characters: 70 },
+  { explained: 3, characters: 60 },
+  { explained: 1, characters: 70 },
+];
+
+function routingTable(references: readonly Reference[], { explained, characters }: RowDetail): string {
+  const isOneServer = new Set(references.map(({ tools }) => tools[0]?.server)).size === 1;
+  const rows = references.map(({ path, tools }) => {
+    const entries = tools.map(({ id, definition, description }, i) => {
+      const name = plain(isOneServer ? definition.name : id);
+      const purpose = i < explained && clipped(plain(firstSentence(description)).replace(/\.$/, ''), characters);
+      return purpose ? `${name}: ${purpose}` : name;
+    });
+    return `| ${entries.join('; ')} | ${path} |`;
   });
-  return ['| For | Tools | Read |', '|-|-|-|', ...rows].join('\n');
+  return ["| Tools, and what they are for | Read, in this skill's folder |", '|-|-|', ...rows].join('\n');
 }
 
 export function describeSkill({ tools, servers }: SkillSubject): string {
-  const topics = familiesOf(tools)
-    .sort(([, a], [, b]) => b.length - a.length)
-    .map(([topic]) => topic.split(' ').at(-1) ?? '');
+  const topics = topicsIn(tools).sort((a, b) => b.tools.length - a.tools.length);
   const names = [...new Set(tools.map(({ server }) => server))];
-  const purpose = servers.length === 1 ? plain(firstSentence(servers[0]?.instructions ?? '')).slice(0, 200) : '';
-  const known = [...new Set(topics)].filter((topic) => topic !== 'other' && !names.includes(topic));
-  const concerns = known.length > 0 ? known : tools.map((tool) => wordsOf(tool).join(' '));
+  const opening = servers.length === 1 ? firstSentence(servers[0]?.instructions ?? '') : '';
+  // Instructions may open with a table or a list, of which a part says nothing.
+  const purpose = opening.length <= 200 && /[.。]$/.test(opening) ? plain(opening) : '';
+  const concerns =
+    topics.length > 0 ? [...new Set(topics.map(({ word }) => word))] : tools.map(({ definition }) => definition.name);
   return `Calls the tools of ${plain(names.join(', ')).slice(0, 200)} from the shell. ${purpose && `${purpose} `}Use when a task concerns: ${plain(concerns.slice(0, 12).join(', ')).slice(0, 400)}.`;
 }
 
 /** The text of each file, by its path in the skill. That of SKILL.md has no front matter. */
 export function skillFiles(subject: SkillSubject): Map<string, string> {
-  const { tools, servers, calls, flags, counter } = subject;
+  const { tools, servers, calls, flags, fromRoot, counter } = subject;
   const references = referencesOf(subject);
   const files = new Map(
     references.map(({ topic, path, tools: own }) => [
@@ -144,6 +154,7 @@ export function skillFiles(subject: SkillSubject): Map<string, string> {
     [
       `Read a tool's signature below, then call it. Arguments are checked, and a refusal says what to change.`,
       fenced(`tare call SERVER.TOOL '{"name": "value"}' ${flags}`, 'sh'),
+      fromRoot && "Run these commands in the project's root folder.",
       'To chain calls or filter a large result, send a program. Only what it returns is printed.',
       fenced(
         `tare run - ${flags} <<'END'\nconst found = await tools.SERVER.TOOL({ name: 'value' });\nreturn found;\nEND`,
@@ -159,12 +170,12 @@ export function skillFiles(subject: SkillSubject): Map<string, string> {
     ]
       .filter(Boolean)
       .join('\n\n');
-  const fitting = [Number.POSITIVE_INFINITY, 8, 3]
-    .map((shown) => skeleton(routingTable(references, shown)))
-    .find((text) => counter.count(text) <= SKELETON_TOKENS);
-  if (!fitting) files.set('references/index.md', routingTable(references, Number.POSITIVE_INFINITY, 'references/'));
+  const fitting = ROW_DETAILS.map((detail) => skeleton(routingTable(references, detail))).find(
+    (text) => counter.count(text) <= SKELETON_TOKENS,
+  );
+  if (!fitting) files.set('references/index.md', routingTable(references, WHOLE_ROWS));
   return files.set(
     'SKILL.md',
-    fitting ?? skeleton('[references/index.md](references/index.md) names each tool and its file.'),
+    fitting ?? skeleton('[references/index.md](references/index.md) says what each tool is for, and names its file.'),
   );
 }

@@ -1,4 +1,5 @@
 import { buildCatalog } from '../../../catalog/catalog.ts';
+import { underPresentNames } from '../../../catalog/saved.ts';
 import { type Config, defineConfig } from '../../../config/load.ts';
 import type { Finding } from '../../../core/findings.ts';
 import type { ServerCatalog, Tool } from '../../../core/tools.ts';
@@ -37,7 +38,7 @@ export async function lintTools({
     ...duplicateFindings(shown, counter, await vectorsOf?.(shown)),
     ...freeStringFindings(shown),
     ...(config ? await configFindings({ config, catalog, counter }) : []),
-    ...(baseline ? changeFindings(baseline, catalog.servers, counter) : []),
+    ...(baseline ? changeFindings(underPresentNames(baseline, catalog.servers), catalog.servers, counter) : []),
   ];
   const placeOf = (server: string) => {
     const path = pathOf?.(server);

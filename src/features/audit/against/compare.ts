@@ -1,0 +1,100 @@
+// Two versions of a project's tools, skills and memory files, in tokens.
+import { modelText } from '../../../catalog/definitions.ts';
+import { byCodeUnits } from '../../../catalog/prose.ts';
+import { underPresentNames } from '../../../catalog/saved.ts';
+import { canonicalJson } from '../../../core/json.ts';
+import type { ServerCatalog } from '../../../core/tools.ts';
+import type { Counter } from '../../../tokens/counter.ts';
+
+export type ComparedKind = 'tool' | 'instructions' | 'skill' | 'memory';
+
+export interface Compared {
+  kind: ComparedKind;
+  /** A tool's name, a skill's folder, a memory file's path, or for instructions their server. */
+  name: string;
+  server?: string;
+  text: string;
+  /** Equal where two texts say the same, as with keys in another order. The default is the text. */
+  meaning?: string;
+}
+
+export interface Version {
+  catalogs: readonly ServerCatalog[];
+  files: readonly Compared[];
+}
+
+/** Tokens before and after; 0 on the side where an item is absent. */
+interface Totals {
+  before: number;
+  after: number;
+}
+
+export type ChangedItem = Pick<Compared, 'kind' | 'name' | 'server'> & Totals;
+
+/** Tokens, or a share of the total before. */
+export type GrowthLimit = { tokens: number } | { share: number };
+
+export interface Against extends Totals {
+  /** The file or ref, as it was given. */
+  base: string;
+  kinds: ({ kind: ComparedKind } & Totals)[];
+  /** Those that changed, the largest difference first. */
+  items: ChangedItem[];
+  /** The growth that is allowed, in tokens. */
+  maxGrowth?: number;
+  exceeded: boolean;
+}
+
+const KINDS: readonly ComparedKind[] = ['tool', 'instructions', 'memory', 'skill'];
+
+const ofServer = ({ server, tools, instructions }: ServerCatalog): Compared[] => [
+  ...tools.map((tool): Compared => {
+    const { name, description = '', inputSchema } = tool;
+    return { kind: 'tool', server, name, text: modelText(tool), meaning: canonicalJson([description, inputSchema]) };
+  }),
+  ...(instructions ? [{ kind: 'instructions', server, name: server, text: instructions } as const] : []),
+];
+
+function itemsOf({ catalogs, files }: Version): Map<string, Compared> {
+  const items = [...catalogs.flatMap(ofServer), ...files];
+  return new Map(items.map((item) => [JSON.stringify([item.kind, item.server, item.name]), item]));
+}
+
+const totalsOf = (items: readonly Totals[]): Totals => ({
+  before: items.reduce((sum, { before }) => sum + before, 0),
+  after: items.reduce((sum, { after }) => sum + after, 0),
+});
+
+export function compareVersions(
+  earlier: Version,
+  present: Version,
+  { base, counter, limit }: { base: string; counter: Counter; limit?: GrowthLimit },
+): Against {
+  const had = itemsOf({ ...earlier, catalogs: underPresentNames(earlier.catalogs, present.catalogs) });
+  const has = itemsOf(present);
+  const all: ChangedItem[] = [];
+  const changed: ChangedItem[] = [];
+  for (const [key, { kind, name, server }] of new Map([...had, ...has])) {
+    const [old, now] = [had.get(key), has.get(key)];
+    const isSame = (old?.meaning ?? old?.text) === (now?.meaning ?? now?.text);
+    const after = counter.count(now?.text ?? '');
+    const item = { kind, name, server, before: isSame ? after : counter.count(old?.text ?? ''), after };
+    all.push(item);
+    if (!isSame) changed.push(item);
+  }
+  const { before, after } = totalsOf(all);
+  const maxGrowth = limit && ('tokens' in limit ? limit.tokens : Math.floor(before * limit.share));
+  const difference = (item: Totals) => Math.abs(item.after - item.before);
+  return {
+    base,
+    before,
+    after,
+    kinds: KINDS.flatMap((kind) => {
+      const own = all.filter((item) => item.kind === kind);
+      return own.length > 0 ? { kind, ...totalsOf(own) } : [];
+    }),
+    items: changed.sort((a, b) => difference(b) - difference(a) || byCodeUnits(a.name, b.name)),
+    maxGrowth,
+    exceeded: maxGrowth !== undefined && after - before > maxGrowth,
+  };
+}
