@@ -10,10 +10,10 @@ import { sectionsOf } from '../outline.ts';
 import { lineEndOf } from '../spans.ts';
 import { type SkillSource, textAt } from './folder.ts';
 import { POINTER_MARK } from './format.ts';
-import { slugOf } from './names.ts';
 import { type Piece, type SkillSurvey, sectionPiece } from './pieces.ts';
 import { describePiece, languageOf, skillPointerLine } from './pointer-words.ts';
 import { renderSplit } from './render.ts';
+import { slugOf } from './slug.ts';
 
 /** For the skill that a memory file's section becomes. Both default to words of its headings. */
 export interface SkillWording {

@@ -4,7 +4,7 @@ import { isRuleHeading } from '../hard-rules.ts';
 import { beforeOuterTag, blocksOf, type Section, spanOf } from '../outline.ts';
 import { holds, overlaps, type Span } from '../spans.ts';
 import { findSteps, type SkillStep } from '../steps.ts';
-import { slugOf } from './names.ts';
+import { slugOf } from './slug.ts';
 
 const numberOf = ({ label }: SkillStep) => Number.parseInt(label.replace(/^\D+-/, ''), 10);
 
