@@ -61,7 +61,9 @@ function serverFacts({ instructions, capabilities, seenAsWrite }: JsonObject): O
 }
 
 /** Reads `{tools}`, a JSON-RPC answer, a bare array or a snapshot. Throws `bad-input` where the file is none of them. */
-export const readSavedTools = (path: string): SavedTools => parseSavedTools(readTextFile(path).text, path);
+export function readSavedTools(path: string): SavedTools {
+  return parseSavedTools(readTextFile(path).text, path);
+}
 
 export function parseSavedTools(text: string, path: string): SavedTools {
   const list = listIn(parseJsonFile(withoutEventFraming(text), path), path);

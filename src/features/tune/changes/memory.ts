@@ -7,7 +7,7 @@ import { type SkillDocument, tryParseDocument } from '../../../skills/document.t
 import { findHardRules, isRuleHeading } from '../../../skills/hard-rules.ts';
 import { findImports } from '../../../skills/imports.ts';
 import { type Section, sectionsOf } from '../../../skills/outline.ts';
-import { slugOf } from '../../../skills/split/names.ts';
+import { slugOf } from '../../../skills/split/slug.ts';
 import type { Change, TuneFacts } from '../change.ts';
 
 const LEAST_SECTION_TOKENS = 500;
