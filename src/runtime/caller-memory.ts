@@ -16,8 +16,6 @@ export interface CallerMemory {
   shapes: Map<ToolId, string>;
   /** The servers whose instructions it has been given. */
   told: Set<string>;
-  /** For `call_tool` and `call_readonly_tool`, the tool whose failure was the last thing that each reported. */
-  lastFailed: Map<string, string>;
   /** Its last few searches that no call has followed yet. */
   searches: RecentSearch[];
 }
@@ -26,7 +24,7 @@ export interface CallerMemory {
 export function callerMemories(): (caller: Caller) => CallerMemory {
   const memories = new Map<string, CallerMemory>();
   return ({ id }) => {
-    const memory = memories.get(id) ?? { shapes: new Map(), told: new Set(), lastFailed: new Map(), searches: [] };
+    const memory = memories.get(id) ?? { shapes: new Map(), told: new Set(), searches: [] };
     // A map keeps the order of insertion, so this puts the caller last.
     memories.delete(id);
     memories.set(id, memory);
