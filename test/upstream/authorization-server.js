@@ -25,6 +25,7 @@ export async function guarded(serverUrl, { clients = [], registration = true, di
     findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     features: {
       registration: { enabled: registration },
+      revocation: { enabled: true },
       resourceIndicators: { getResourceServerInfo: (_context, audience) => ({ scope: 'read write', audience }) },
     },
   });

@@ -58,6 +58,24 @@ test('login registers, uses PKCE, stores tokens for the user alone, and a runnin
   expect(readdirSync(join(tareHome(place.env), 'oauth'))).toEqual([]);
 });
 
+test('a logout ends the tokens at their issuer, and deletes them even where it cannot', async () => {
+  const { place, config, login, file, provider } = await setUp();
+  const logout = () => place.tare(['login', 's', '--logout', ...config]);
+  await login();
+  const [path, stored] = [file(), JSON.parse(readFileSync(file(), 'utf8'))];
+  const alive = async () =>
+    [await provider.AccessToken.find(stored.accessToken), await provider.RefreshToken.find(stored.refreshToken)].map(
+      Boolean,
+    );
+  expect(await alive()).toEqual([true, true]);
+  expect(await logout()).toMatchObject({ code: 0, stderr: '' });
+  expect(await alive()).toEqual([false, false]);
+
+  writeFileSync(path, JSON.stringify({ ...stored, client: { client_id: 'unknown' } }));
+  expect((await logout()).stderr).toContain('did not end them: it answered 401');
+  expect(readdirSync(join(tareHome(place.env), 'oauth'))).toEqual([]);
+});
+
 test('processes that meet an expired token refresh it once between them, past a dead lock', async () => {
   const { place, servers, config, login, file, state, expireTokens, provider } = await setUp();
   await login();

@@ -26,14 +26,17 @@ export async function run(argv: string[]): Promise<number> {
     .option('--redirect-uri <url>', 'the loopback address that your client is registered with (default: a free port)')
     .option('--timeout <duration>', 'how long to wait for the sign-in (default: 5m)', durationFlag)
     .option('--no-browser', 'only print the address')
-    .option('--logout', "delete the server's stored tokens instead")
+    .option('--logout', "revoke and delete the server's stored tokens instead")
     .parse(argv, { from: 'user' });
   const flags = command.opts<LoginFlags>();
   const [name = ''] = command.args;
   const { env } = process;
   const { launch, startTimeout = LIST_WITHIN_MS } = await targetNamed(name, flags);
   if (flags.logout) {
-    print((await logout(name, launch, env)) ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
+    const ended = await logout(name, launch, env);
+    print(ended ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
+    if (ended?.unrevoked)
+      warn(printable(`the tokens are deleted, but ${ended.unrevoked}. Withdraw tare's access in your account there.`));
     return 0;
   }
   const { issuer } = await login(name, launch, {

@@ -40,7 +40,7 @@ async function challengeOf(launch: RemoteLaunch, env: Env): Promise<{ metadataUr
 }
 
 /** The browser is sent to one of these, and secrets to the others. */
-function requireSecure(endpoint: string): void {
+export function requireSecure(endpoint: string): void {
   const { protocol, hostname } = new URL(endpoint);
   if (protocol === 'https:' || (protocol === 'http:' && ['127.0.0.1', 'localhost', '[::1]'].includes(hostname))) return;
   throw new Error(`its authorization server uses ${endpoint}, which is not https`);

@@ -35,10 +35,31 @@ export async function login(
   return { issuer: credentials.issuer, scope: credentials.scope };
 }
 
-/** Deletes a server's stored tokens. Gives whether there were any. */
-export async function logout(name: string, launch: ServerLaunch, env: Env): Promise<boolean> {
-  const path = credentialsPath(remote(name, launch), env);
-  if (!existsSync(path)) return false;
-  await withFileLock(path, () => rmSync(path, { force: true }));
-  return true;
+/**
+ * Revokes a server's stored tokens, and deletes them whether or not that worked. Undefined where there were none.
+ * `unrevoked` says why they may still be good.
+ */
+export async function logout(
+  name: string,
+  launch: ServerLaunch,
+  env: Env,
+): Promise<{ unrevoked?: string } | undefined> {
+  const server = remote(name, launch);
+  const path = credentialsPath(server, env);
+  if (!existsSync(path)) return undefined;
+  const credentials = await withFileLock(path, () => {
+    const stored = readCredentials(path);
+    rmSync(path, { force: true });
+    return stored;
+  });
+  if (!credentials) return { unrevoked: 'their file was damaged' };
+  try {
+    const { revoke } = await import('./revoke.ts');
+    await revoke(credentials, env, server.oauth?.clientSecret);
+    return {};
+  } catch (error) {
+    return {
+      unrevoked: `${credentials.issuer} did not end them: ${safeLine(messageOf(error), secretsOfLaunch(server))}`,
+    };
+  }
 }
