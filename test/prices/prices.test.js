@@ -19,6 +19,13 @@ test('cache reads and both kinds of cache write have rates of their own', () => 
   expect(listed.window('claude-sonnet-4-5')).toBe(200_000);
 });
 
+test('a price of your own for an unlisted model keeps the usual discount on cache reads', async () => {
+  const book = await configured(
+    'prices: { acme: { input: 10, output: 20 }, flat: { input: 10, output: 20, cacheRead: 10 } }',
+  );
+  expect(['acme', 'flat'].map((model) => book.rates(model, NOW).cacheRead)).toEqual([1, 10]);
+});
+
 test.each([
   'claude-sonnet-4-5-20250929',
   'anthropic/claude-sonnet-4.5',

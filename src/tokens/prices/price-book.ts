@@ -1,5 +1,4 @@
 import { matchesGlob } from '../../core/globs.ts';
-import { isClaude } from '../estimates/claude.ts';
 import { findListed, type ListedModel } from './listed.ts';
 import { completeRates, type Rates, type StatedRates } from './rates.ts';
 import { usualRatios } from './usual-ratios.ts';
@@ -41,7 +40,7 @@ function overridesOf(
   const [glob = model] = [...overrides.keys()]
     .filter((key) => matchesGlob(key, model) || matchesGlob(key, bare))
     .sort((a, b) => b.length - a.length);
-  const like = listed?.rates(Date.now(), 0) ?? (isClaude(model) ? usualRatios(model) : undefined);
+  const like = listed?.rates(Date.now(), 0) ?? usualRatios(model);
   return (overrides.get(model) ?? overrides.get(bare) ?? overrides.get(glob) ?? [])
     .map(({ from, window, ...rates }) => ({
       from: from ? Date.parse(from) : 0,
