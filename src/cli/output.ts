@@ -1,5 +1,5 @@
 import { stringifyJson } from '../core/json.ts';
-import { maskedJsonText, maskForConsent, maskOutput, secretsOfProcess } from '../core/secrets.ts';
+import { maskedJsonText, maskForConsent, maskOutput } from '../core/secrets.ts';
 import { inert, inertJson } from '../core/text.ts';
 import { PAINT_CODE, type Paint, painter } from '../render/terminal.ts';
 
@@ -87,7 +87,7 @@ export function printDataJson(fields: object): void {
 
 /** What a person reads before a prompt, on stderr. No mask may hide a command there. */
 export function show(lines: string | readonly string[]): void {
-  process.stderr.write(`${inert(maskForConsent(joined(lines), secretsOfProcess()))}\n`);
+  process.stderr.write(`${inert(maskForConsent(joined(lines)))}\n`);
 }
 
 /** Progress or a warning, on stderr. */

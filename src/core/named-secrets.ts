@@ -1,7 +1,7 @@
 // Secrets that a text gives under a name: `DB_PASSWORD=…`, `--api-key …`, `"token": "…"`. Every scan is linear.
 
 const SECRET_WORD =
-  /(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookie|bearer|jwt|pat|otp|cvv|(?:api|access|account|private|secret|signing|license|encryption)_?keys?)(?:_|$)|(?:token|password|passwd|secret|apikey)$|(?:^|_)auth$/;
+  /(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookie|bearer|jwt|pat|otp|cvv|(?:api|access|account|private|secret|signing|license|encryption)_?keys?)(?:_|$)|(?:token|password|passwd|secret|apikey)$|(?:^|_)auth$|_pw$/;
 const PAGING_TOKEN = /(?:page|next|continuation|sync|progress|cursor|pagination)_?token$/;
 
 const snakeCase = (name: string) =>
@@ -18,7 +18,7 @@ export function isSecretName(name: string): boolean {
 
 /** A name from its telling word on, and what parts it from its value. Its start is read backwards, which is far quicker. */
 const NAME_AND_GAP =
-  /(?:pass|pwd|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?:\\{0,3}["'])?\]?[ \t]{0,16}(?::=|=>|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'], ?(?=\\?["'])|>|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
+  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'], ?(?=\\?["'])|>|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
 const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\.){1,4096})\3/y;
 /** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
 const BARE_VALUE =
@@ -53,19 +53,26 @@ function valueAt(text: string, at: number): Pick<NamedValue, 'value' | 'start' |
   return { value, start: bare.index + quote.length, isQuoted: false };
 }
 
+/** Where only a blank or a line's end follows the name, as in `ENV API_TOKEN …`, the value itself must tell. */
+const looksLikeKey = (word: string) =>
+  /^[\w+/=!@#%^&*~-]{8,}$/.test(word) &&
+  /\d[A-Za-z]/.test(word) &&
+  (word.length >= 20 ? !/^[a-z]+[-_/]/.test(word) : /[a-z]/.test(word) && /[A-Z]/.test(word));
+
 /** Whatever a text gives under a secret's name, in order: after a flag, in JSON, a program or a connection string. */
 export function namedValues(text: string): NamedValue[] {
   const found: NamedValue[] = [];
   NAME_AND_GAP.lastIndex = 0;
   for (let match = NAME_AND_GAP.exec(text); match; match = NAME_AND_GAP.exec(text)) {
     const { name = '', gap = '' } = match.groups ?? {};
-    const sign = gap.replace(/[\s"'\\\],]/g, '');
+    const sign = gap.replace(/[\s"'\\\],*`]/g, '');
     const before = text.slice(Math.max(0, match.index - 80), NAME_AND_GAP.lastIndex - gap.length - name.length);
-    if (sign === '' && !name.startsWith('-')) continue;
     if (sign === '>' && !before.endsWith('<')) continue;
     if (!isSecretName(name) && !(name === 'key' && /(?:api|access|secret|license) $/i.test(before))) continue;
     const given = valueAt(text, NAME_AND_GAP.lastIndex);
-    if (!given) continue;
+    const isLoose = !name.startsWith('-') && (sign === '' || gap.includes('\n'));
+    const isSqlPassword = name === 'PASSWORD' && gap === ' ' && given?.isQuoted;
+    if (!given || (isLoose && !isSqlPassword && !looksLikeKey(given.value))) continue;
     found.push({ name, sign, isSpaced: /\s/.test(gap), ...given });
     if (!given.isQuoted) NAME_AND_GAP.lastIndex = given.start + given.value.length;
   }
@@ -76,7 +83,7 @@ export function namedValues(text: string): NamedValue[] {
 const ABOUT_A_SECRET =
   /_(?:file|path|dir|name|id|ur[il]|endpoint|host|type|kind|len(?:gth)?|size|count|rate|ttl|timeout|env|var|header|field|label|prefix|pattern|regex|helper|store|mode|policy|stdin|error|message|prompt)s?$|(?:^|_)(?:no|is|has|use|public)_/;
 /** Under such a name even a plain word or a short number is a secret. */
-const PASSWORD_NAME = /(?:pass(?:word|wd|phrase|code)|._pass|._pwd|otp|cvv)$/;
+const PASSWORD_NAME = /(?:pass(?:word|wd|phrase|code)|._pass|._pwd?|otp|cvv)$/;
 /** Under these, only a value that looks like one is: `SORT_KEY`, a tokenizer's `token`, a test's `pass`. */
 const VAGUE_NAME =
   /^(?:pass|pat|token|auth|cookie|bearer|credentials?|secrets)$|(?<!api_?|access_|secret_|private_)key$/;

@@ -16,6 +16,7 @@ const CREDENTIAL_FORMS = new RegExp(
     /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
     /(?<=\bBearer )(?!(?:auth[a-z]*|credentials?|tokens?)\b(?![\w~+/=-]))[\w.~+/=-]{8,}/,
     /(?<=:\/\/[^\s:/@]{0,64}:)[^\s/"]{1,256}(?=@)/,
+    /(?<=:\/\/)(?=[\w-]{0,255}\d)[\w-]{20,256}(?=@)/,
     /(?<=[?&][\w-]{0,24}(?:[Tt]oken|[Kk]ey|[Ss]ecret|[Pp]assword|sig|[Ss]ignature)=)(?!\$?\{)[^\s&"']+/,
     /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
   ]
@@ -28,9 +29,20 @@ const CREDENTIAL_FORMS = new RegExp(
 const PRIVATE_KEY_BODY =
   /(?<=PRIVATE KEY-----(?:\s|\\[nr]){0,8})(?:[A-Za-z\d+/=]{32,}(?:\s|\\[nr]){0,8})+(?:[A-Za-z\d+/=]{1,31}(?:\s|\\[nr]){0,8}(?=-----END))?|(?<=PRIVATE KEY-----\s{0,8})[A-Za-z\d+/=]{1,31}(?=\s{0,8}-----END)/g;
 
-/** Programs that take a password after a flag whose name does not tell, and passwords in a Chinese sentence. */
-const PASSWORD_AFTER_LEAD =
-  /(\b(?:mysql\w{0,8}|mariadb)\b[^\n;|&]{0,200}? -p|\b(?:sshpass|docker login|mongosh)\b[^\n;|&]{0,200}? -p ?|\bredis-cli\b[^\n;|&]{0,200}? -a |\bcurl\b[^\n;|&]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,64}:|(?:密码|密钥|令牌) ?[是为:：=] ?(?=[!-~]{6}))(["']?)(?![$<{-])([!#-&(-:<-_a-{}~]{3,})/g;
+/** What stands before a secret that has no telling name: a program's flag, a statement, a Chinese sentence. */
+const LEADS = [
+  /\b(?:mysql\w{0,8}|mariadb)\b[^\n;|&]{0,200}? -p/,
+  /\b(?:sshpass|(?:docker|podman|az|oc|cf) login|mongosh)\b[^\n;|&]{0,200}? -p ?/,
+  /\bredis-cli\b[^\n;|&]{0,200}? -a /,
+  /\bcurl\b[^\n;|&]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,64}:/,
+  /\bgh secret set\b[^\n;|&]{0,200}? (?:-b ?|--body[ =])/,
+  /\becho (?:-n )?(?=[^\s|]{6,256} ?\|[^\n;|&]{1,200}--(?:password-stdin|with-token))/,
+  /\b(?:IDENTIFIED(?: WITH \w{1,32})? BY|identified by) (?=')/,
+  /\b[Cc]ookie: [^\n]{0,400}?; ?[\w.-]{0,32}(?:[Ss]ess|SESS|sid|SID)\w{0,8}=/,
+  /(?:密码|密钥|令牌) ?[是为:：=] ?(?=[!-~]{6})/,
+];
+const PASSWORD = /(["']?)(?![$<{-])([!#-&(-:<-_a-{}~]{3,})/;
+const PASSWORD_AFTER_LEAD = new RegExp(`(${LEADS.map((lead) => lead.source).join('|')})${PASSWORD.source}`, 'g');
 
 /** The secrets in a command's words or a table's values. A word after a flag is one value, whatever it holds. */
 export function secretsInWords(words: readonly string[]): string[] {
@@ -73,13 +85,13 @@ function maskNamed(text: string, mayHide: (found: string) => boolean): string {
 }
 
 /**
- * Hides each known value, and whatever passes `mayHide` and has the form of a credential or stands under a secret's
- * name. Code and prose that only speak of secrets stay. Mask a text before you cut it.
+ * Hides each known value, each secret among this process's variables, and whatever passes `mayHide` and has the form of
+ * a credential or stands under a secret's name. Code and prose that only speak of secrets stay. Mask a text before you cut it.
  */
 export function maskText(text: string, known: Iterable<string> = [], mayHide = (_found: string) => true): string {
   if (text.length < SHORTEST_SECRET) return text;
   let masked = text;
-  for (const secret of known) {
+  for (const secret of [...known, ...secretsOfProcess()]) {
     for (const spelling of secret.length < SHORTEST_SECRET ? [] : spellingsOf(secret))
       masked = masked.replaceAll(spelling, MASK);
   }
@@ -112,13 +124,13 @@ export const secretsInVariables = (env: Readonly<Record<string, string | undefin
 let ownSecrets: string[] | undefined;
 
 /** The secrets among this process's own variables. */
-export function secretsOfProcess(): string[] {
+function secretsOfProcess(): string[] {
   ownSecrets ??= secretsInVariables(process.env);
   return ownSecrets;
 }
 
 /** What each report passes on its way out: to a terminal, a page or a table. */
-export const maskOutput = (text: string): string => maskText(text, secretsOfProcess());
+export const maskOutput = (text: string): string => maskText(text);
 
 function mapStrings(value: Json, change: (text: string) => string, hides: (key: string, item: Json) => boolean): Json {
   if (typeof value === 'string') return change(value);

@@ -31,9 +31,11 @@ test.for(['claude-code', 'codex'])(
     // The last is where a label is cut.
     const world = withPrompts(host, [
       'deploy --api-key Plum7Jar97 now',
+      'try Plum7Jar96',
       `${'go '.repeat(12)}DB_PASSWORD="Plum7 ${'long '.repeat(60)}end"`,
     ]);
     world.env.TARE_HOME = world.path('state');
+    world.env.SHOP_TOKEN = 'Plum7Jar96';
     const commands = [
       ['usage', '--by', 'task', '--html', 'usage.html'],
       ['usage', '--by', 'task', '--csv'],
@@ -74,7 +76,6 @@ test('only these files write past the masks of cli/output.ts, and none of it is 
     'cli/commands/hook.ts',
     'cli/commands/join.ts',
     'cli/commands/statusline.ts',
-    'cli/commands/usage.ts',
     'cli/output.ts',
     'cli/top-level.ts',
   ]);

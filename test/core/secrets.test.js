@@ -94,9 +94,30 @@ test.for([
   '数据库密码是§，请迁移',
   '设置DB_PASSWORD=§然后运行',
   'run DB_PASSWORD="§',
+  'aws configure set aws_secret_access_key §',
+  'npm config set //registry.example/:_authToken §',
+  'ENV API_TOKEN §',
+  'setx OPENAI_API_KEY "§"',
+  'machine box login ann password §',
+  "ALTER USER ann WITH PASSWORD '§';",
+  "CREATE USER ann IDENTIFIED BY '§';",
+  'az login -u ann -p §',
+  'gh secret set NPM_TOKEN --body §',
+  'echo § | docker login --password-stdin',
+  'Cookie: theme=dark; session=§',
+  'DB_PW=§',
+  'password:\n  §',
+  '**API key:** `§`',
+  '`DB_PASSWORD`: §',
   'A=1\\nTOKEN=§\\nB=2',
 ])('only the secret is hidden in %j', (text) => {
   expect(maskText(text.replace('§', SECRET))).toBe(text.replace('§', '***'));
+});
+
+test('a key that stands as the user of an address is hidden', () => {
+  expect(maskText(`https://${'9f3a'.repeat(8)}@git.example/a ssh://git@git.example`)).toBe(
+    'https://***@git.example/a ssh://git@git.example',
+  );
 });
 
 test.for(['plumjar', '4711', 'p@ss&w(rd!', 'a,b.c', '"correct horse battery"', 'x1'.repeat(900)])(
