@@ -122,10 +122,57 @@ test('an edited skill, fixture or check keeps no old score, and one that was onl
   await world.trial('--yes');
   for (const path of Object.keys(files).slice(1)) {
     world.write(path, '// edited');
-    expect((await world.trial('--yes')).stderr).toContain('from before their files or variables changed');
+    expect((await world.trial('--yes')).stderr).toContain('from before their files, settings or variables changed');
     world.write(path, files[path]);
   }
   expect([(await world.trial('--yes')).code, world.runs().length]).toEqual([0, 1]);
+});
+
+test("an arm that inherits keeps no score from before the user's settings, servers or references changed", async () => {
+  const world = withHost(trialOf({ a: { host: 'claude-code', inherit: true } }), "answer('yes')");
+  const files = {
+    '~/.claude/settings.json': [{ env: { ANTHROPIC_API_KEY: 'Key9Jar77' } }, { outputStyle: 'Learning' }],
+    '~/.claude.json': [{ numStartups: 1 }, { mcpServers: { own: { command: 'own' } } }],
+    '~/.claude/skills/lean/notes.md': ['More.', 'Less.'],
+  };
+  world.write('~/.claude/skills/lean/SKILL.md', '---\nname: lean\ndescription: Be brief.\n---\nSee notes.md.\n');
+  for (const [path, [first]] of Object.entries(files)) world.write(path, first);
+  await world.trial('--yes');
+  for (const [path, [first, edited]] of Object.entries(files)) {
+    world.write(path, edited);
+    expect((await world.trial('--yes')).stderr, path).toContain('from before their files, settings');
+    world.write(path, first);
+  }
+  world.write('~/.claude.json', { numStartups: 2 });
+  world.write('~/.claude/settings.json', { env: { ANTHROPIC_API_KEY: 'New9Jar77' } });
+  expect([(await world.trial('--yes')).code, world.runs().length]).toEqual([0, 1]);
+});
+
+test("an arm that names no model keeps no score from before the user's own changed", async () => {
+  const world = withHost(trialOf({ a: { host: 'claude-code' } }), "answer('yes')");
+  await world.trial('--yes');
+  world.write('~/.claude/settings.json', { model: 'haiku' });
+  expect((await world.trial('--yes')).stderr).toContain('from before their files, settings');
+});
+
+test('what a run spent before a fault of the set-up counts for the budget', async () => {
+  const { trial, runs } = trialOf({ a: node(`${SPENDS}; console.error('Error code: 429'); process.exit(1)`) });
+  for (const expected of ['could not try', 'could not try', '$2.00 are spent'])
+    expect((await trial('--yes', '--budget', '2')).stderr).toContain(expected);
+  expect(runs()).toEqual([]);
+});
+
+test('a fault of the set-up that an earlier release scored 0 is set aside, and its run is made', async () => {
+  const world = trialOf({ a: node(SPENDS) }, { runs: 3 });
+  await world.trial('--yes');
+  const reasons = ['claude did not start: no such program', 'exited with 1: Invalid API key', 'exited with 3'];
+  const old = world
+    .runs()
+    .map(({ inputs_id, ...run }, i) => ({ ...run, score: 0, outcome: 'failed', reason: reasons[i] }));
+  world.write('runs.jsonl', old.map((run) => `${JSON.stringify(run)}\n`).join(''));
+  expect((await world.trial('--yes')).stderr).toContain('2 of 3 to make');
+  expect(world.runs().map(({ run, score }) => `${run}: ${score}`)).toEqual(['3: 0', '1: 1', '2: 1']);
+  expect(world.read('runs.jsonl.unscored').trim().split('\n').map(JSON.parse)).toEqual(old.slice(0, 2));
 });
 
 test('two trials on one file make each run once, and keep one budget', async () => {

@@ -1,12 +1,13 @@
 // The files and variables that a run depends on. A score is of these, and is not kept for others.
 import * as fs from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { sha256 } from '../../../core/crypto.ts';
 import { TareError } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
-import { hashJson } from '../../../core/json.ts';
+import { hashJson, type Json } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
-import { isSecretName } from '../../../core/secrets.ts';
+import { isSecretName, maskJson } from '../../../core/secrets.ts';
+import { userSettings } from '../../../hosts/headless.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
 import { isFile } from '../../../hosts/reading/reader.ts';
 import { discoverHost } from '../../../hosts/registry.ts';
@@ -37,11 +38,24 @@ function namedFiles({ arm, task }: PlannedRun, trial: Trial): string[] {
     .filter(isFile);
 }
 
-/** The memory files and skills that an arm takes from the user. */
-function inheritedFiles({ arm, task }: PlannedRun, trial: Trial, env: Env): string[] {
-  if (!arm.host || !arm.inherit) return [];
-  const { memory, listed } = discoverHost(arm.host, { dir: task.dir ?? trial.dir, env, platform: process.platform });
-  return [...memory, ...listed].flatMap(({ path, scope }) => (scope === 'user' ? path : []));
+/** What a host notes among its settings by being used. */
+const HOSTS_OWN_NOTES = new Set(['projects', 'notice', 'tui', 'feedbackSurveyState']);
+
+/** What an arm takes from the user: the model, and with `inherit` the memory files, skills, settings and servers. */
+function takenFromUser({ arm, task }: PlannedRun, trial: Trial, env: Env): { paths: string[]; settings: Json[] } {
+  if (!arm.host) return { paths: [], settings: [] };
+  const setup = discoverHost(arm.host, { dir: task.dir ?? trial.dir, env, platform: process.platform });
+  const model = arm.model ?? setup.model ?? null;
+  if (!arm.inherit) return { paths: [], settings: [model] };
+  const paths = [...setup.memory, ...setup.listed]
+    .filter(({ scope }) => scope === 'user')
+    .map(({ path }) => (basename(path) === 'SKILL.md' ? dirname(path) : path));
+  // Claude Code rewrites this file at each start. Its servers are among the others.
+  const files = setup.files.filter(({ path }) => basename(path) !== '.claude.json');
+  const settings = Object.entries(userSettings(files)).filter(([key]) => !HOSTS_OWN_NOTES.has(key));
+  const servers = setup.servers.filter(({ off }) => !off).map(({ name, entry }) => [name, entry]);
+  // A key that was renewed changes no score.
+  return { paths, settings: [model, maskJson([Object.fromEntries(settings), servers])] };
 }
 
 /** Gives the inputs of a run as they are now. A file is read again only once it was touched. `leftOut` has real paths. */
@@ -76,18 +90,16 @@ export function inputsReader(trial: Trial, env: Env, leftOut: readonly string[])
 
   return (run) => {
     const { name, arm, task } = run;
-    const roots = [
-      task.dir ?? [],
-      arm.skills ?? [],
-      arm.config ?? [],
-      namedFiles(run, trial),
-      inheritedFiles(run, trial, env),
-    ];
+    const taken = takenFromUser(run, trial, env);
+    const roots = [task.dir ?? [], arm.skills ?? [], arm.config ?? [], namedFiles(run, trial), taken.paths];
     const files = roots.flat().flatMap(filesOf);
     const variables = Object.entries(filledIn(name.arm, arm, trial, env).env).filter(
       ([variable]) => !isSecretName(variable) && !CONNECTION_VARIABLE.test(variable),
     );
     const contents = files.map(({ path, hash }) => [relative(trial.dir, path), hash]);
-    return { id: hashJson([contents, variables]).slice(0, 12), newest: files.toSorted((a, b) => b.at - a.at)[0] };
+    return {
+      id: hashJson([contents, variables, taken.settings]).slice(0, 12),
+      newest: files.toSorted((a, b) => b.at - a.at)[0],
+    };
   };
 }

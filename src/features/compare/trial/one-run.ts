@@ -28,6 +28,8 @@ export interface RunSetting {
   /** Set for an arm's first run, which proves that its servers start. */
   isFirst: boolean;
   signal: AbortSignal;
+  /** Is given a run that reached a model and then got no score, for what it cost. */
+  onUnscored(run: RunRecord): void;
 }
 
 type Spending = Pick<RunRecord, 'turns' | 'tokens' | 'cost'>;
@@ -91,7 +93,7 @@ function failureOf(ended: ProgramResult, said: string | undefined, secrets: read
  * `server-failed` for a fault of the set-up.
  */
 export function makeRun(run: PlannedRun, setting: RunSetting): Promise<RunRecord | undefined> {
-  const { trial, env, prices, leftOut, isFirst, signal } = setting;
+  const { trial, env, prices, leftOut, isFirst, signal, onUnscored } = setting;
   return withTemporaryFolder(async (folder) => {
     const work = join(folder, 'work');
     const home = join(folder, 'home');
@@ -103,28 +105,34 @@ export function makeRun(run: PlannedRun, setting: RunSetting): Promise<RunRecord
     if (isFirst) await refuseBrokenServers(agent, signal);
     const ts = new Date().toISOString();
     const ended = await runProgram({ ...agent, cwd: work, input: run.task.prompt }, trial.timeout, signal);
-    if (signal.aborted) return undefined;
     const { answer, billed, failure } = agent.readOutput(ended.stdout);
     const spending = await spendingOf(run, agent.env, billed, prices);
     const said = failureOf(ended, failure, agent.secrets);
     const reason = said && maskText(said, agent.secrets);
-    const attempt = { isHost: run.arm.host !== undefined, reachedModel: Boolean(spending.turns || spending.tokens) };
-    if (reason && isSetUpFault(ended, reason, attempt)) {
-      throw new TareError('server-failed', ended.timedOut ? 'no model answered before its time was up' : reason);
-    }
-    const score = reason ? 0 : await scoreOf(run, answer, place, signal);
-    if (signal.aborted) return undefined;
-    return {
+    const record: RunRecord = {
       version: 1,
       ...run.name,
       ts,
       wall_s: Number(ended.seconds.toFixed(2)),
       ...spending,
-      score,
+      score: 0,
       outcome: ended.timedOut ? 'timeout' : reason ? 'failed' : 'finished',
       reason,
       answer: maskText(answer, agent.secrets).slice(-ANSWER_LENGTH).toWellFormed(),
       setup_id: setupId(run),
     };
+    const attempt = { isHost: run.arm.host !== undefined, reachedModel: Boolean(spending.turns || spending.tokens) };
+    let scored: RunRecord | undefined;
+    try {
+      if (signal.aborted) return undefined;
+      if (reason && isSetUpFault(ended, reason, attempt)) {
+        throw new TareError('server-failed', ended.timedOut ? 'no model answered before its time was up' : reason);
+      }
+      const score = reason ? 0 : await scoreOf(run, answer, place, signal);
+      if (!signal.aborted) scored = { ...record, score };
+      return scored;
+    } finally {
+      if (!scored && attempt.reachedModel) onUnscored(record);
+    }
   });
 }

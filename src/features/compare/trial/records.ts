@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { TareError } from '../../../core/errors.ts';
-import { describeFileFault, readTextFile } from '../../../core/files.ts';
+import { describeFileFault, readTextFile, writeFileAtomic } from '../../../core/files.ts';
 import { tryParseJson } from '../../../core/json.ts';
 import { isRunning } from '../../../core/processes.ts';
 import { maskedJsonText } from '../../../core/secrets.ts';
@@ -56,6 +56,24 @@ export function openRecords(path: string): RecordFile {
       lineBreak = '';
     },
   };
+}
+
+/** Where the runs go that got no score. They have the same form, and count only for the budget. */
+export const unscoredOf = (realPath: string): string => `${realPath}.unscored`;
+
+/** Moves some runs of the file at `path` to its unscored ones. The other lines stay as they are. */
+export function setAside(path: string, isUnscored: (run: RunRecord) => boolean): void {
+  const lines = readTextFile(path).text.split('\n');
+  const moving = new Set(
+    lines.filter((line) => {
+      const run = record.safeParse(tryParseJson(line)).data;
+      return run && isUnscored(run);
+    }),
+  );
+  if (moving.size === 0) return;
+  const unscored = openRecords(unscoredOf(fs.realpathSync(path)));
+  for (const line of moving) unscored.add(JSON.parse(line));
+  writeFileAtomic(path, lines.filter((line) => !moving.has(line)).join('\n'));
 }
 
 /** With no text, it only proves that the file can be written, before any money is spent. */

@@ -3,6 +3,7 @@ import { messageOf, TareError } from '../../../core/errors.ts';
 import { listServer } from '../../../mcp/upstream/list-server.ts';
 import type { Agent } from './agent.ts';
 import type { ProgramResult } from './program.ts';
+import type { RunRecord } from './records.ts';
 
 const SERVER_START_MS = 60_000;
 
@@ -36,6 +37,13 @@ export function isSetUpFault(
   // A host always reports what it used, and a command need not.
   return isHost || NOT_SERVED.test(stderr) || NOT_INSTALLED.test(stderr);
 }
+
+/** Runs from before `inputs_id` were scored 0 for such a fault. Only their reason is left to tell by. */
+export const wasSetUpFault = ({ inputs_id, outcome, reason = '' }: RunRecord): boolean =>
+  inputs_id === undefined &&
+  outcome === 'failed' &&
+  !TOO_LARGE.test(reason) &&
+  [/did not start|exited with 12[67]\b/, NOT_SERVED, NOT_INSTALLED].some((pattern) => pattern.test(reason));
 
 /** A host goes on without a server that does not start, and the arm would be scored as if it had it. */
 export async function refuseBrokenServers({ servers, env }: Agent, signal: AbortSignal): Promise<void> {

@@ -11,8 +11,17 @@ import { sum } from '../statistics.ts';
 import { filledIn } from './agent.ts';
 import { inputsReader, type RunInputs } from './inputs.ts';
 import { makeRun } from './one-run.ts';
-import { lockOf, openRecords, type RecordFile, type RunRecord, withRecordsLocked } from './records.ts';
+import {
+  lockOf,
+  openRecords,
+  type RecordFile,
+  type RunRecord,
+  setAside,
+  unscoredOf,
+  withRecordsLocked,
+} from './records.ts';
 import { keyOf, type PlannedRun, scheduleOf, setupId } from './schedule.ts';
+import { wasSetUpFault } from './set-up-faults.ts';
 import type { Trial } from './trial-file.ts';
 
 /** Before an arm has a run of its own: a short task on a large model. */
@@ -22,6 +31,7 @@ export interface TrialPlan {
   trial: Trial;
   out: string;
   file: RecordFile;
+  unscored: RecordFile;
   total: number;
   todo: PlannedRun[];
   /** The real paths of the trial's own files. */
@@ -55,7 +65,9 @@ function refuseChanged(run: PlannedRun, inputs: RunInputs, records: readonly Run
   const stale = earlier.find((each) => (each.inputs_id ? each.inputs_id !== inputs.id : editedSince(each)));
   if (!stale) return;
   const edited = editedSince(stale);
-  throw refusal(`from before their files or variables changed${edited ? `; the last file edited is ${edited}` : ''}`);
+  throw refusal(
+    `from before their files, settings or variables changed${edited ? `; the last file edited is ${edited}` : ''}`,
+  );
 }
 
 /** Throws where a variable is not set, or where `out` holds runs of an arm or task that has changed since. */
@@ -63,21 +75,23 @@ export function planTrial(trial: Trial, out: string, env: Env): TrialPlan {
   for (const [name, arm] of trial.arms) filledIn(name, arm, trial, env);
   const file = openRecords(out);
   const realOut = linkTarget(resolve(out));
-  const ownFiles = [realOut, lockOf(realOut), realpathSync(trial.path)];
+  const ownFiles = [realOut, lockOf(realOut), unscoredOf(realOut), realpathSync(trial.path)];
   const inputsOf = inputsReader(trial, env, ownFiles);
-  const made = new Set(file.records.map(keyOf));
+  const scored = file.records.filter((run) => !wasSetUpFault(run));
+  const made = new Set(scored.map(keyOf));
   const all = scheduleOf(trial);
   for (const run of all) {
-    if (run.name.run === 1 && made.has(keyOf(run.name))) refuseChanged(run, inputsOf(run), file.records, out);
+    if (run.name.run === 1 && made.has(keyOf(run.name))) refuseChanged(run, inputsOf(run), scored, out);
   }
   const todo = all.filter(({ name }) => !made.has(keyOf(name)));
-  const byArm = new Map([...trial.arms.keys()].map((arm) => [arm, expectedCost(file.records, arm)]));
+  const byArm = new Map([...trial.arms.keys()].map((arm) => [arm, expectedCost(scored, arm)]));
   const costs = todo.map(({ name }) => byArm.get(name.arm));
   const estimate = sum(costs.map((cost) => cost ?? GUESSED_DOLLARS_A_RUN));
   return {
     trial,
     out,
     file,
+    unscored: openRecords(unscoredOf(realOut)),
     total: all.length,
     todo,
     ownFiles,
@@ -125,10 +139,11 @@ export interface TrialOptions {
 }
 
 /** US dollars. A run that reported no cost, as after a timeout, counts as its arm's dearest. */
-const spentOn = (records: readonly RunRecord[]): number =>
-  sum(records.map(({ arm, cost }) => cost ?? Math.max(0, ...costsOf(records, arm))));
+const spentOn = ({ file: { records }, unscored }: TrialPlan): number =>
+  sum([...records.map(({ arm, cost }) => cost ?? Math.max(0, ...costsOf(records, arm))), ...costsOf(unscored.records)]);
 
-function whyOverBudget(records: readonly RunRecord[], next: PlannedRun, budget: number): string | undefined {
+function whyOverBudget(plan: TrialPlan, next: PlannedRun, budget: number): string | undefined {
+  const { records } = plan.file;
   const unpriced = records.find(
     ({ arm, tokens, cost }) => cost === undefined && (tokens !== undefined || costsOf(records, arm).length === 0),
   );
@@ -137,7 +152,7 @@ function whyOverBudget(records: readonly RunRecord[], next: PlannedRun, budget: 
       ? `${unpriced.arm} reported no cost, so --budget cannot be kept. Have it write turn records to $TARE_TURNS and name another --out, or leave --budget out`
       : `the model of ${unpriced.arm} has no price, so --budget cannot be kept. Give it one under \`prices\`, and name another --out`;
   }
-  const spent = spentOn(records);
+  const spent = spentOn(plan);
   if (spent < budget && spent + (expectedCost(records, next.name.arm) ?? 0) <= budget) return undefined;
   return `$${spent.toFixed(2)} are spent, and the next run would pass the budget of $${budget}`;
 }
@@ -149,13 +164,22 @@ async function makeRuns(plan: TrialPlan, { env, budget, signal, onRun }: TrialOp
   const provedArms = new Set<string>();
   for (const [i, run] of todo.entries()) {
     const { arm, task } = run.name;
-    const overBudget = budget === undefined ? undefined : whyOverBudget(file.records, run, budget);
+    const overBudget = budget === undefined ? undefined : whyOverBudget(plan, run, budget);
     if (overBudget) return overBudget;
     const inputs = inputsOf(run);
     refuseChanged(run, inputs, file.records, out);
     let made: RunRecord | undefined;
     try {
-      made = await makeRun(run, { trial, env, prices, leftOut: ownFiles, isFirst: !provedArms.has(arm), signal });
+      const isFirst = !provedArms.has(arm);
+      made = await makeRun(run, {
+        trial,
+        env,
+        prices,
+        leftOut: ownFiles,
+        isFirst,
+        signal,
+        onUnscored: plan.unscored.add,
+      });
     } catch (error) {
       if (!(error instanceof TareError) || error.code !== 'server-failed') throw error;
       if (!signal.aborted)
@@ -165,7 +189,7 @@ async function makeRuns(plan: TrialPlan, { env, budget, signal, onRun }: TrialOp
     provedArms.add(arm);
     const record = { ...made, inputs_id: inputs.id };
     file.add(record);
-    onRun(record, total - todo.length + i + 1, spentOn(file.records));
+    onRun(record, total - todo.length + i + 1, spentOn(plan));
   }
   return undefined;
 }
@@ -176,6 +200,7 @@ export function runTrial(
   options: TrialOptions,
 ): Promise<{ records: RunRecord[]; stopped?: string }> {
   return withRecordsLocked(out, async () => {
+    setAside(out, wasSetUpFault);
     // Another trial may have added runs while a person read the plan.
     const plan = planTrial(trial, out, options.env);
     return { stopped: await makeRuns(plan, options), records: plan.file.records };
