@@ -90,7 +90,7 @@ function outcomeLines(hosts: readonly HostInit[], flags: Flags, planned: Readonl
   const names = new Intl.ListFormat('en-GB').format(applied.map(({ name }) => name));
   const unheld = hosts
     .flatMap(({ findings }) => findings)
-    .filter(({ rule, severity }) => rule === 'hooks-untrusted' || (rule === 'hooks-off' && severity === 'error'));
+    .filter(({ rule, severity }) => ['hooks-untrusted', 'hooks-off'].includes(rule) && severity === 'error');
   const isOpen = unheld.length > 0 || outcomes.some(({ severity }) => severity === 'error');
   const isUnproved = outcomes.some(({ severity }) => severity === 'warn');
   const doubt = isOpen

@@ -108,7 +108,7 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
         }),
       );
   const toDo = installer.hooks.note?.(setup, scope, planned !== undefined);
-  const findings = toDo ? [note('hooks-untrusted', toDo, path, 'warn')] : [];
+  const findings = toDo ? [note('hooks-untrusted', toDo, path, 'error')] : [];
   if (!planned) return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings };
 
   const settings =

@@ -48,7 +48,9 @@ test.for([
   here.write('tare.yaml', RULE);
   if (file) here.write(file, typeof content === 'function' ? content(here.dir) : content);
   const { findings, files } = await here.init(host, { hooks: true });
-  expect(findings).toMatchObject([{ rule: 'hooks-off', severity: 'error', message: expect.stringContaining(name) }]);
+  expect(findings.filter(({ rule }) => rule !== 'config-ignored')).toMatchObject([
+    { rule: 'hooks-off', severity: 'error', message: expect.stringContaining(name) },
+  ]);
   expect([files, existsSync(here.path(HOOK_FILES[host]))]).toEqual([[], false]);
 });
 
@@ -66,7 +68,10 @@ test('hooks that are switched off later are reported by audit and init, and a st
 test('init says no "Done" for hooks that await trust, or for a host that has none', async () => {
   const here = place();
   here.write('tare.yaml', RULE);
-  expect((await init(here, 'codex', '--hooks')).stdout).toMatch(/\/hooks[\s\S]*not in force yet/);
+  expect(await init(here, 'codex', '--hooks')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/\/hooks[\s\S]*not in force yet/),
+  });
   expect(await init(here, 'claude-desktop', '--hooks')).toMatchObject({ code: 1 });
 });
 

@@ -28,7 +28,10 @@ async function guarded(id) {
   const host = realHost(id);
   const { call, args } = HOSTS[id];
   host.write('tare.yaml', { tools: { 'host.*': { require: 'false' } } });
-  expect(await host.tare(['init', '--host', id, '--hooks', '--yes', '--trust'])).toMatchObject({ code: 0 });
+  const awaitsTrust = id === 'codex';
+  expect(await host.tare(['init', '--host', id, '--hooks', '--yes', '--trust'])).toMatchObject({
+    code: awaitsTrust ? 1 : 0,
+  });
   async function attempt(env) {
     const { turns } = await host.run('Go.', { script: inTurn({ call }), args, env });
     return { ran: existsSync(host.path('forbidden')), told: turns.at(-1).results.join() };

@@ -36,7 +36,8 @@ async function init(host, ...flags) {
     '--json',
     ...flags,
   ]);
-  expect(code, stdout + stderr).toBe(0);
+  const awaitsTrust = host.id === 'codex' && flags.includes('--hooks');
+  expect(code, stdout + stderr).toBe(awaitsTrust ? 1 : 0);
   return JSON.parse(stdout).hosts[0];
 }
 
