@@ -38,6 +38,8 @@ test('the exported names', () => {
     'readSavedTools',
     'splitSkill',
     'stringifyJson',
+    'tune',
+    'undo',
     'usage',
   ]);
 });
