@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/load.ts';
@@ -38,6 +38,15 @@ test('the README names every page', () => {
   expect(
     PAGES.filter(({ page }) => page !== 'README.md' && !readme.includes(`(${page})`)).map(({ page }) => page),
   ).toEqual([]);
+});
+
+test('the headline of the READMEs and the demo is the figure in docs/fresh-start.md', () => {
+  const read = (file) => readFileSync(join(ROOT, file), 'utf8');
+  const [, conversations, share] = /On ([\d,]+) public conversations.*?\*\*(\d+%) of the whole bill/s.exec(
+    read('docs/fresh-start.md'),
+  );
+  for (const file of ['README.md', 'README.zh-CN.md', 'examples/demo.js'])
+    expect(read(file), file).toMatch(new RegExp(` ${conversations} \\D+ ${share}`));
 });
 
 test('each command line in the manual uses a command and flags that exist', async () => {
