@@ -2,12 +2,14 @@
 
 export { type AiSdkAdapter, type AiSdkOptions, aiSdkAdapter } from './api/adapters/ai-sdk.ts';
 export { type AnthropicAdapter, type AnthropicOptions, anthropicAdapter } from './api/adapters/anthropic.ts';
+export { type ClaudeAgentAdapter, type ClaudeAgentOptions, claudeAgentAdapter } from './api/adapters/claude-agent.ts';
 export {
   type Conversation,
   type ConversationOptions,
   type OfferedTool,
   openConversation,
 } from './api/adapters/conversation.ts';
+export { type FetchAdapter, type FetchOptions, type FrameworkTool, fetchAdapter } from './api/adapters/fetch.ts';
 export type { FlowState } from './api/adapters/flow-in-loop.ts';
 export {
   type OpenAIChatAdapter,

@@ -129,7 +129,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
   /** By a call's id, whether its reply was finished. Some versions of the SDK run a call before the stream has ended. */
   const finished = new Map<string | undefined, boolean | Promise<boolean>>();
 
-  const { preselectable, toolsFor } = internalsOfConversation(conversation);
+  const { preselectable, callableTools, toolsFor } = internalsOfConversation(conversation);
 
   /** The SDK runs only the tools that it was given, so it has all that a prompt may add. The model gets the chosen ones. */
   async function withPreselected<Params extends CallOptions>(params: Params): Promise<Params> {
@@ -239,15 +239,8 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
     return params;
   }
 
-  const offered = conversation.tools({ deferLoading: options.deferLoading });
-  const names = new Set(offered.map(({ name }) => name));
-  for (const [name, { description, definition }] of preselectable) {
-    if (names.has(name)) continue;
-    offered.push({ name, description, inputSchema: { ...definition.inputSchema, type: 'object' }, deferred: false });
-  }
-
   return {
-    tools: Object.fromEntries(offered.map((tool) => [tool.name, toolOf(tool)])),
+    tools: Object.fromEntries(callableTools(options.deferLoading).map((tool) => [tool.name, toolOf(tool)])),
     middleware: {
       specificationVersion: 'v3',
       transformParams: async ({ params, model = { provider: '', modelId: '' } }) =>

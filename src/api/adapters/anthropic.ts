@@ -115,6 +115,15 @@ function withClearing({ context_management: given }: AnthropicRequest, trim: Tri
   return { context_management: { edits: [...[(isObject(given) && given.edits) || []].flat(), edit] } };
 }
 
+export function readAnthropicReply({ content, stop_reason, model, usage }: Parameters<AnthropicAdapter['answer']>[0]) {
+  const calls = content.flatMap(({ type, id, name = '', input: args }) =>
+    type === 'tool_use' ? { id, name, args } : [],
+  );
+  // The SDK parses arguments that break off as if they were whole, so only the stop reason tells.
+  const unfinished = stop_reason === 'tool_use' ? undefined : `its stop_reason is ${stop_reason}`;
+  return { model, usage, calls, unfinished, saysEnding: true };
+}
+
 const checkOptions = optionsCheck<AnthropicOptions>({
   deferLoading: option.flag,
   clearAt: option.flag,
@@ -155,14 +164,8 @@ export function anthropicAdapter(conversation: Conversation, options: AnthropicO
       await conversation.verify(prepared);
       return prepared;
     },
-    async answer({ content: blocks, stop_reason, model, usage }, signal) {
-      const calls = blocks.flatMap(({ type, id, name = '', input: args }) =>
-        type === 'tool_use' ? { id, name, args } : [],
-      );
-      // The SDK parses arguments that break off as if they were whole, so only the stop reason tells.
-      const unfinished = stop_reason === 'tool_use' ? undefined : `its stop_reason is ${stop_reason}`;
-      const reply = { model, usage, calls, unfinished, saysEnding: true };
-      const content = (await makeCalls(conversation, reply, signal)).map(({ id, result }) => ({
+    async answer(reply, signal) {
+      const content = (await makeCalls(conversation, readAnthropicReply(reply), signal)).map(({ id, result }) => ({
         type: 'tool_result' as const,
         tool_use_id: id ?? '',
         content: partsOf(result).map(blockOf),

@@ -82,6 +82,8 @@ export interface ConversationInternals {
   warn: Warn;
   /** The tools that a prompt may add, by name. */
   preselectable: ReadonlyMap<string, Tool>;
+  /** For a framework, which runs only the tools that it was given: those of `tools`, and all that a prompt may add. */
+  callableTools(deferLoading?: boolean): OfferedTool[];
   /**
    * The tools for a request with these messages, and apart from them those that its prompts add. An API with deferred
    * loading adds tools without voiding the cache, so there only the first prompt chooses.
@@ -127,7 +129,7 @@ async function callerWith({ gateway, caller, warn }: TareInternals, tools: OwnTo
 const checkConversationOptions = optionsCheck<ConversationOptions>({
   flow: option.text,
   run: option.text,
-  tools: option.object,
+  tools: z.union([option.object, z.array(z.unknown())], 'expected an object or a list'),
   turns: option.text,
   session: option.text,
   task: option.text,
@@ -194,6 +196,13 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     return { fixed: all.filter(({ name }) => !added.some((tool) => tool.name === name)), added };
   }
 
+  function callableTools(deferLoading?: boolean): OfferedTool[] {
+    const { fixed } = toolsNow(deferLoading);
+    const names = new Set(fixed.map(({ name }) => name));
+    const others = [...preselectable.values()].filter(({ wireName }) => !names.has(wireName));
+    return [...fixed, ...others.map((tool) => offered(tool.wireName, tool.description, tool.definition.inputSchema))];
+  }
+
   async function toolsFor(messages: string | readonly unknown[] | undefined, deferLoading?: boolean) {
     if (preselectable.size > 0) await preselection.take(promptsIn(messages), deferLoading);
     return toolsNow(deferLoading);
@@ -258,6 +267,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     warn,
     restorers,
     preselectable,
+    callableTools,
     toolsFor,
     skeleton: () => flow?.skeleton() ?? '',
   });

@@ -114,6 +114,19 @@ function unfinishedChat({ refusal }: ChatMessage, reason: string | null | undefi
     : `its finish_reason is ${reason}`;
 }
 
+export function readChatReply(reply: Parameters<OpenAIChatAdapter['answer']>[0]) {
+  const { choices, model, usage } =
+    'choices' in reply
+      ? reply
+      : { choices: [{ message: reply, finish_reason: undefined }], model: undefined, usage: undefined };
+  const { message = {}, finish_reason } = choices[0] ?? {};
+  const calls = (message.tool_calls ?? []).flatMap(({ id, function: called }) =>
+    called ? { id, name: called.name, args: called.arguments } : [],
+  );
+  const unfinished = unfinishedChat(message, finish_reason);
+  return { model, usage, calls, unfinished, saysEnding: finish_reason !== undefined };
+}
+
 const chatTool = ({ name, description, inputSchema: parameters }: OfferedTool) => ({
   type: 'function',
   function: { name, description, parameters },
@@ -145,17 +158,9 @@ export function openaiChatAdapter(conversation: Conversation, options: OpenAICha
       return prepared;
     },
     async answer(reply, signal) {
-      const { choices, model, usage } =
-        'choices' in reply
-          ? reply
-          : { choices: [{ message: reply, finish_reason: undefined }], model: undefined, usage: undefined };
-      const { message = {}, finish_reason } = choices[0] ?? {};
-      const asked = (message.tool_calls ?? []).flatMap(({ id, function: called }) =>
-        called ? { id, name: called.name, args: called.arguments } : [],
-      );
-      trim.answeredBy(model);
-      const ending = { unfinished: unfinishedChat(message, finish_reason), saysEnding: finish_reason !== undefined };
-      const calls = await makeCalls(conversation, { model, usage, calls: asked, ...ending }, signal);
+      const read = readChatReply(reply);
+      trim.answeredBy(read.model);
+      const calls = await makeCalls(conversation, read, signal);
       return calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: plainText(result) }));
     },
   };
@@ -241,6 +246,14 @@ function unfinishedResponse({ output, status, incomplete_details, error }: Model
   return parts.some((part) => isObject(part) && part.type === 'refusal') ? 'it is a refusal' : undefined;
 }
 
+export function readResponse(response: ModelResponse) {
+  const calls = response.output.flatMap(({ type, call_id: id, name = '', arguments: args }) =>
+    type === 'function_call' ? { id, name, args } : [],
+  );
+  const { model, usage, status } = response;
+  return { model, usage, calls, unfinished: unfinishedResponse(response), saysEnding: Boolean(status) };
+}
+
 const responsesTool = ({ name, description, inputSchema: parameters, deferred }: OfferedTool) => ({
   type: 'function',
   name,
@@ -291,13 +304,8 @@ export function openaiResponsesAdapter(
       return prepared;
     },
     async answer(response, signal) {
-      const asked = response.output.flatMap(({ type, call_id: id, name = '', arguments: args }) =>
-        type === 'function_call' ? { id, name, args } : [],
-      );
-      const { model, usage, status } = response;
-      trim.answeredBy(model);
-      const ending = { unfinished: unfinishedResponse(response), saysEnding: Boolean(status) };
-      const calls = await makeCalls(conversation, { model, usage, calls: asked, ...ending }, signal);
+      trim.answeredBy(response.model);
+      const calls = await makeCalls(conversation, readResponse(response), signal);
       return calls.map(({ id, result }) => ({
         type: 'function_call_output',
         call_id: id ?? '',

@@ -14,7 +14,7 @@ export interface Reply<Call> {
   saysEnding: boolean;
 }
 
-interface AskedCall {
+export interface AskedCall {
   name: string;
   args: unknown;
 }
@@ -24,7 +24,7 @@ export const notRun = (why: string): ToolResult =>
   errorResult(`No call of that reply was made, since ${why}. Write the calls again, with all their arguments.`);
 
 /** Some servers report a reply that ran out of tokens as finished. The arguments of its last call give it away. */
-function breaksOff({ calls, saysEnding }: Reply<AskedCall>): boolean {
+export function breaksOff({ calls, saysEnding }: Reply<AskedCall>): boolean {
   const args = calls.at(-1)?.args;
   if (typeof args !== 'string') return false;
   return args.trim() === '' ? !saysEnding : !isObject(tryParseJson(args));

@@ -4,6 +4,7 @@ import { messageOf, TareError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import type { Effect, InProcessCatalog, InProcessTool, ToolDefinition } from '../../core/tools.ts';
 import { option, optionsCheck, type Warn } from '../options.ts';
+import { inOwnForm } from './frameworks.ts';
 import { lastYielded, reportsError, resultOf, resultOfModelOutput } from './result.ts';
 import { readInputSchema } from './schema.ts';
 import type { OwnTools } from './types.ts';
@@ -50,7 +51,8 @@ const checkFields = optionsCheck<GivenTool & { contextSchema: never }>({
 
 const canExecute = (tool: unknown): tool is GivenTool => typeof Object(tool).execute === 'function';
 
-async function readTool(name: string, tool: unknown, warn: Warn) {
+async function readTool(name: string, given: unknown, warn: Warn) {
+  const tool = canExecute(given) ? given : await inOwnForm(given);
   if (!canExecute(tool)) throw new Error('`execute` must be a function');
   // The other fields of a class's instance are its state.
   const isInstance = ![Object.prototype, null].includes(Object.getPrototypeOf(tool));
@@ -94,13 +96,19 @@ async function readTool(name: string, tool: unknown, warn: Warn) {
   return { definition, behaviour };
 }
 
+function byName(server: string, given: unknown): [name: string, tool: unknown][] {
+  if (isObject(given) && !canExecute(given)) return Object.entries(given);
+  const named = Array.isArray(given) ? given.map((tool): [string, unknown] => [tool?.name, tool]) : undefined;
+  if (named?.every(([name]) => typeof name === 'string') && new Map(named).size === named.length) return named;
+  const reason = `the tools of "${server}" must be an object of tools, by name, or a list of tools with different names`;
+  throw new TareError('usage', reason);
+}
+
 /** A program's tools as one server's catalog. Rejects with `usage`, naming the tool that cannot be used. */
 export async function ownCatalog(server: string, given: OwnTools, warn: Warn): Promise<InProcessCatalog> {
-  if (!isObject(given) || canExecute(given))
-    throw new TareError('usage', `the tools of "${server}" must be an object of tools, by name`);
   const tools: ToolDefinition[] = [];
   const inProcess = new Map<string, InProcessTool>();
-  for (const [name, tool] of Object.entries(given)) {
+  for (const [name, tool] of byName(server, given)) {
     const { definition, behaviour } = await readTool(name, tool, warn).catch((cause) => {
       throw new TareError('usage', `in the tool ${server}.${name}, ${messageOf(cause)}`, { cause });
     });

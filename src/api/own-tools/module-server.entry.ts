@@ -2,13 +2,13 @@
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson, valueAt } from '../../core/json.ts';
 import { MODULE_META } from '../../core/module-server.ts';
 import { type Caller, errorResult, type InProcessCatalog, type ToolResult } from '../../core/tools.ts';
 import { lineReader } from '../../mcp/wire/lines.ts';
-import { errorMessage, isRequestId, type RequestId, RPC_ERROR, resultMessage } from '../../mcp/wire/messages.ts';
-import { LEGACY_VERSION } from '../../mcp/wire/protocol.ts';
+import { errorMessage, RPC_ERROR } from '../../mcp/wire/messages.ts';
 import { ownCatalog } from './catalog.ts';
+import { answerAsToolServer } from './tool-server.ts';
 
 const [server = '', path = ''] = process.argv.splice(2);
 
@@ -54,33 +54,18 @@ async function callTool({ name, arguments: given, _meta }: JsonObject, signal: A
   return tool.run(args, { caller, run, signal });
 }
 
+const toolServer = { name: server, tools, call: callTool };
 const underWay = new Map<Json | undefined, AbortController>();
 
-async function answerCall(id: RequestId, params: JsonObject): Promise<void> {
-  const controller = new AbortController();
-  underWay.set(id, controller);
-  const result = await callTool(params, controller.signal).catch((error) => errorResult(messageOf(error)));
-  underWay.delete(id);
-  if (!controller.signal.aborted) send(resultMessage(id, result));
-}
-
-const FIXED_ANSWERS = new Map<Json | undefined, JsonObject>([
-  ['initialize', { protocolVersion: LEGACY_VERSION, capabilities: { tools: {} }, serverInfo: { name: server } }],
-  ['tools/list', { tools }],
-  ['ping', {}],
-]);
-
-function receive(line: string): void {
+async function receive(line: string): Promise<void> {
   const message = tryParseJson(line);
   if (!isObject(message)) return;
-  const { id, method } = message;
-  const params = isObject(message.params) ? message.params : {};
-  if (method === 'notifications/cancelled') underWay.get(params.requestId)?.abort();
-  if (!isRequestId(id)) return;
-  const fixed = FIXED_ANSWERS.get(method);
-  if (fixed) send(resultMessage(id, fixed));
-  else if (method === 'tools/call') void answerCall(id, params);
-  else send(errorMessage(id, { code: RPC_ERROR.methodNotFound, message: `Method not found: ${method}` }));
+  if (message.method === 'notifications/cancelled') underWay.get(valueAt(message, ['params', 'requestId']))?.abort();
+  const controller = new AbortController();
+  underWay.set(message.id, controller);
+  const answer = await answerAsToolServer(toolServer, message, controller.signal);
+  underWay.delete(message.id);
+  if (answer && !controller.signal.aborted) send(answer);
 }
 
 const reader = lineReader({

@@ -43,8 +43,11 @@ export interface SchemaTool {
   execute?: CallableFunction;
 }
 
-/** Your own tools, by name. */
-export type OwnTools = Readonly<Record<string, TypedTool | SchemaTool>>;
+/** A tool of OpenAI's Agents SDK, LangChain or the Claude Agent SDK. */
+export type NamedTool = { name: string } & ({ invoke: CallableFunction } | { handler: CallableFunction });
+
+/** Your own tools: by name, or a list of tools that have one. */
+export type OwnTools = Readonly<Record<string, TypedTool | SchemaTool | NamedTool>> | readonly NamedTool[];
 
 /** Gives the tool back as it is. It is there so that TypeScript infers the arguments of `execute` from the schema. */
 export function defineTool<Schema extends JsonObject | StandardSchema>(tool: TypedTool<Schema>): TypedTool<Schema> {

@@ -1,0 +1,124 @@
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startStandIn } from '../../../src/features/audit/probe/stand-in.ts';
+import { finished, ROOT, scratch } from '../../support/scratch.js';
+
+const PINNED = join(process.env.TARE_FRAMEWORKS, 'node_modules');
+const OWN = join(ROOT, 'node_modules');
+// The frameworks need a newer Node than tare does, and it runs TypeScript as it is.
+const NODE = join(PINNED, `node-linux-${process.arch}/bin/node`);
+
+/** A user's project with the examples, tare, and the packages of one folder. */
+function projectOn(modules) {
+  const world = scratch();
+  for (const name of ['frameworks', 'python'])
+    cpSync(join(ROOT, 'examples', name), world.path(name), { recursive: true });
+  world.write('package.json', { type: 'module' });
+  mkdirSync(world.path('node_modules'));
+  for (const name of readdirSync(modules)) symlinkSync(join(modules, name), world.path(`node_modules/${name}`));
+  symlinkSync(ROOT, world.path('node_modules/tare'));
+  return world;
+}
+
+test.each([
+  ['the pinned frameworks', PINNED, ['ai-sdk', 'claude-agent', 'langchain', 'openai-agents']],
+  ['AI SDK 6', OWN, ['ai-sdk']],
+])('the examples compile strictly with %s', async (_, modules, names) => {
+  const world = projectOn(modules);
+  const types = { types: ['node'], typeRoots: [join(OWN, '@types')] };
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    module: 'nodenext',
+    target: 'es2023',
+    ...types,
+  };
+  world.write('tsconfig.json', { compilerOptions, files: names.map((name) => `frameworks/${name}.ts`) });
+  const { code, stdout } = await finished(world.launch(process.execPath, [join(OWN, 'typescript/bin/tsc')]));
+  expect([stdout, code]).toEqual(['', 0]);
+});
+
+const withoutMarks = (value) => JSON.stringify(value, (key, each) => (key === 'cache_control' ? undefined : each));
+
+test.each([
+  ['ai-sdk', 'AI SDK 7', PINNED],
+  ['ai-sdk', 'AI SDK 6', OWN],
+  ['openai-agents', "OpenAI's Agents SDK", PINNED],
+  ['langchain', 'LangChain', PINNED],
+  ['claude-agent', 'the Claude Agent SDK', PINNED],
+])('%s.ts follows its flow on %s', async (name, _, modules) => {
+  const world = projectOn(modules);
+  const requests = [];
+  const refund = ['call_tool', { name: 'shop.refund', arguments: { order: 'A17', amount: 40 } }];
+  const calls = [refund, ['shop__get_order', { order: 'A17' }], refund];
+  const model = await startStandIn((request) => {
+    if (request.tools.length === 0) return { text: 'A title.' };
+    requests.push(request);
+    const [wanted, args] = calls[request.results.length] ?? [];
+    const usage = { input: 100, output: 10 };
+    if (!wanted) return { text: 'Refunded.', usage };
+    return { call: { name: request.tools.find((tool) => tool.name.endsWith(wanted)).name, args }, usage };
+  });
+  onTestFinished(model.close);
+  const env = {
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    OPENAI_API_KEY: 'scripted',
+    ANTHROPIC_BASE_URL: name === 'ai-sdk' ? `${model.url}/v1` : model.url,
+    ANTHROPIC_API_KEY: 'scripted',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: '60000',
+  };
+  const { stdout, stderr } = await finished(world.launch(NODE, [`frameworks/${name}.ts`], { env }));
+  expect(stdout, stderr).toMatch(/Refunded\..*status: 'done'/s);
+
+  const [early, order, refunded] = requests.at(-1).results;
+  expect(early).toContain('belongs to step "pay"');
+  expect(order).toContain('A17 cost 40');
+  expect(refunded).toContain('refunded 40 for A17');
+  const sent = requests.map(({ texts, results }) => [...texts, ...results].join('\n'));
+  expect(sent.map((text) => text.includes('Look the order up, and check'))).toEqual([true, true, true, true]);
+  expect(sent.map((text) => text.includes('Never refund more than was paid'))).toEqual([false, false, true, true]);
+  for (const [i, later] of requests.slice(1).entries()) {
+    const earlier = requests[i];
+    expect(withoutMarks(later.body.tools)).toBe(withoutMarks(earlier.body.tools));
+    expect(later.texts.slice(0, earlier.texts.length)).toEqual(earlier.texts);
+  }
+  const turns = world.read('turns.jsonl').trim().split('\n').map(JSON.parse);
+  expect(turns.map((turn) => turn.calls[0]?.tool)).toEqual(['shop.refund', 'shop.get_order', 'shop.refund', undefined]);
+  expect((await world.json(['usage', '--turns', 'turns.jsonl'])).totals.turns).toBe(4);
+});
+
+test("a framework's own tool keeps its failure, its approval and its schema", async () => {
+  const world = projectOn(PINNED);
+  world.write(
+    'tools.js',
+    `import { tool as agents } from '@openai/agents';
+    import { tool as langchain } from 'langchain';
+    import * as z from 'zod';
+    const parameters = z.object({ n: z.number() });
+    export default [
+      agents({ name: 'fails', description: '', parameters, execute() { throw new Error('no'); } }),
+      agents({ name: 'asks', description: '', parameters, needsApproval: true, execute: () => 'ran' }),
+      agents({ name: 'off', description: '', parameters, isEnabled: false, execute: () => 'ran' }),
+      langchain(({ n }) => 'got ' + n, { name: 'doubles', schema: z.object({ n: z.number().transform((n) => 2 * n) }) }),
+    ];`,
+  );
+  world.write(
+    'main.js',
+    `import { openTare } from 'tare';
+    const tare = await openTare({ config: { servers: { shop: { module: 'tools.js', startTimeout: '2m' } } } });
+    const results = [];
+    for (const name of ['fails', 'asks', 'off', 'doubles']) results.push(await tare.call('shop.' + name, { n: 2 }));
+    console.log(JSON.stringify(results.map(({ isError, content }) => [isError === true, content[0].text])));
+    await tare.close();`,
+  );
+  const { stdout, stderr } = await finished(world.launch(NODE, ['main.js']));
+  expect(JSON.parse(stdout || JSON.stringify(stderr))).toEqual([
+    [true, expect.stringContaining('An error occurred')],
+    [true, expect.stringContaining('tare approve')],
+    [true, 'This tool is not enabled.'],
+    [false, 'got 4'],
+  ]);
+});
