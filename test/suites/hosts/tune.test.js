@@ -1,6 +1,7 @@
 // Each promise of `tare tune` is held against the request that the real host sends, before and after.
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { INTERACTIVE_LOAD } from '../../../src/hosts/own-load.ts';
 import { writeHistory } from '../../usage/transcripts.js';
 import { hostsFor } from './behaviours.js';
 import { packagedServer, replayServer, writeAgentsAndCommands, writeSkills } from './crowd.js';
@@ -28,6 +29,12 @@ const MEMORY = { 'claude-code': 'CLAUDE.md', codex: 'AGENTS.md', opencode: 'AGEN
 // With nobody to ask, Gemini CLI leaves out the tools that need approval.
 // OpenCode gets a database of its own, beside the one that holds the history.
 const RUN = { opencode: { env: { OPENCODE_DB: ':memory:' } }, 'gemini-cli': { args: ['--approval-mode=yolo'] } };
+
+/** What the bill holds for a terminal alone. The runs here are headless, and do not send it. */
+async function terminalExtras(host) {
+  const { stdout } = await host.tare(['audit', '--host', host.id, '--trust', '--timeout', '60s', '--json']);
+  return JSON.parse(stdout).hosts[0].items.find(({ name }) => name === INTERACTIVE_LOAD)?.everyTurn ?? 0;
+}
 
 async function tune(host, ...flags) {
   const { code, stdout, stderr } = await host.tare([
@@ -125,6 +132,7 @@ test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores 
   for (const change of ids) {
     const others = offered.filter((each) => each !== change);
     if (others.length === offered.length) continue;
+    const extras = change === 'tool-search' ? await terminalExtras(host) : undefined;
     const { changes } = await tune(
       host,
       '--yes',
@@ -137,7 +145,8 @@ test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores 
     if (promised === 0) continue;
     const before = sent;
     sent = await measure();
-    results[change] = [promised, before - sent];
+    const ofTerminal = extras === undefined ? 0 : extras - (await terminalExtras(host));
+    results[change] = [promised - ofTerminal, before - sent];
   }
   console.info(`${id} ${host.version}: [promised, real]`, JSON.stringify(results));
   const wanted = [
