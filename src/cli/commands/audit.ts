@@ -6,6 +6,7 @@ import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { type JsonObject, stringifyJson } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { GrowthLimit } from '../../features/audit/against/compare.ts';
+import { loadCounters } from '../../features/audit/audit.ts';
 import { type SourceAdvice, sourceAdvice } from '../../features/audit/source-advice.ts';
 import { catalogsOf, type Survey } from '../../features/audit/survey.ts';
 import { billLines } from '../../features/audit/terminal/bill-lines.ts';
@@ -17,7 +18,6 @@ import type { Stopping } from '../../features/tune/plan.ts';
 import { HOST_IDS } from '../../hosts/registry.ts';
 import { paragraphs } from '../../render/layout.ts';
 import { plural } from '../../render/terminal.ts';
-import { loadTokenizer } from '../../tokens/counter.ts';
 import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
@@ -112,7 +112,7 @@ async function adviceForAuthor(
   { from, host, role, tokenizer }: Flags,
 ): Promise<SourceAdvice[] | undefined> {
   if (!from || host || role !== undefined) return undefined;
-  const counter = await loadTokenizer(tokenizer);
+  const { counter } = await loadCounters(tokenizer);
   return catalogsOf(survey).map((catalog) => sourceAdvice(catalog, counter));
 }
 
