@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateText, jsonSchema, stepCountIs } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
@@ -158,4 +158,20 @@ test('version 1 of a stored history is recalled', async () => {
   await internalsOf(tare).gateway.store.putDocument({ ...document, expiresAt: Date.now() + 60_000 }, 10_000);
   const conversation = await openConversation(tare, { recall: true });
   expect(await conversation.recall('cellar', { session: document.id })).toContain('crate 4471');
+});
+
+test("a secret under an argument's name is not stored with a history", async () => {
+  const world = scratch();
+  const tare = await open({}, world);
+  const call = { type: 'tool_use', id: 'a', name: 'sign_in', input: { user: 'quince', password: 'plumjar' } };
+  const messages = [
+    { role: 'user', content: 'Sign in.' },
+    { role: 'assistant', content: [call] },
+  ];
+  const text = await (await openConversation(tare, { recall: true })).handoff(messages);
+  await tare.close();
+  const files = readdirSync(world.home, { recursive: true }).filter((name) => name.includes('state.db'));
+  const stored = files.map((name) => world.read(`~/${name}`)).join();
+  expect(stored).toContain('quince');
+  expect(stored + text).not.toContain('plumjar');
 });

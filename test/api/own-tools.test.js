@@ -1,6 +1,8 @@
 import { Readable } from 'node:stream';
+import { runInNewContext } from 'node:vm';
 import Ajv from 'ajv/dist/2020.js';
 import fc from 'fast-check';
+import { Response as OtherResponse } from 'undici';
 import { expect, test } from 'vitest';
 import { jsonValueOf } from '../../src/api/own-tools/json-value.ts';
 import { anthropicAdapter, openConversation } from '../../src/index.ts';
@@ -169,4 +171,14 @@ test('past 1,000 callers only the quietest is forgotten', () => {
   for (let i = 0; i < 1000; i++) memoryOf({ id: `c${i}` }).told.add('shop');
   for (const id of ['c0', 'new']) memoryOf({ id });
   expect(['c0', 'c2', 'c999', 'c1'].map((id) => memoryOf({ id }).told.size)).toEqual([1, 1, 1, 0]);
+});
+
+test.for([
+  ["another realm's error", runInNewContext('new Error("No jar.")'), 'No jar.'],
+  ["another library's response", new OtherResponse('No jar.', { status: 500 }), 'HTTP 500'],
+  ['an error that only holds others', new AggregateError([new Error('No jar.')]), 'No jar.'],
+])('%s is a failure with its cause', async ([, value, cause]) => {
+  const conversation = await openConversation(await open(), { tools: { get: ownTool(() => value) } });
+  const { isError, content } = await conversation.call('get', {});
+  expect([isError, content[0].text]).toEqual([true, expect.stringContaining(cause)]);
 });

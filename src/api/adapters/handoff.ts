@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { sha256 } from '../../core/crypto.ts';
 import { TareError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
-import { maskedJsonText } from '../../core/secrets.ts';
+import { maskedJsonText, maskJson } from '../../core/secrets.ts';
 import type { Caller } from '../../core/tools.ts';
 import { runningPrompt } from '../../features/handoff/activity.ts';
 import { handoffText } from '../../features/handoff/handoff.ts';
@@ -81,7 +81,8 @@ export async function handOff(
   const entries = entriesOf(messages, rendered);
   if (entries.length === 0)
     throw new TareError('usage', '`handoff` takes the messages of a request, and found none with a text or a call');
-  const stored = maskedJsonText({ version: VERSION, entries });
+  const masked = entries.map((entry) => (entry.kind === 'call' ? { ...entry, args: maskJson(entry.args) } : entry));
+  const stored = maskedJsonText({ version: VERSION, entries: masked });
   // The same messages give the same text, so that a loop which asks again keeps its prompt cache.
   const session = `h_${sha256(keeping.caller.id + stored).slice(0, 20)}`;
   const history = await joined(keeping, session, { entries }, true);

@@ -1,6 +1,7 @@
 // `JSON.stringify` writes `{}` or `null` for much of what a program returns. This reads such values for what they hold.
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { types } from 'node:util';
 import { ExactNumber, type Json } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 
@@ -18,13 +19,18 @@ const isAsyncIterable = (value: object): value is AsyncIterable<unknown> => Symb
 const isThenable = (value: object): value is PromiseLike<unknown> =>
   'then' in value && typeof value.then === 'function';
 
+/** `instanceof` misses an error of another realm, as under Jest, and the `Response` of undici or node-fetch. */
+export const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value);
+export const isResponse = (value: unknown): value is Response =>
+  Object.prototype.toString.call(value) === '[object Response]';
+
 /** The bytes of a buffer, a `Blob`, a `Response`'s body or a stream of bytes. Undefined for any other value. */
 export async function bytesOf(value: unknown): Promise<Bytes | undefined> {
   if (value instanceof ArrayBuffer) return { bytes: Buffer.from(value) };
   if (value instanceof Uint8Array || value instanceof DataView)
     return { bytes: Buffer.from(value.buffer, value.byteOffset, value.byteLength) };
   if (value instanceof Readable && !value.readableObjectMode) return { bytes: await buffer(value) };
-  if (!(value instanceof Blob || value instanceof Response)) return undefined;
+  if (!(value instanceof Blob || isResponse(value))) return undefined;
   const type = value instanceof Blob ? value.type : value.headers.get('content-type');
   return { bytes: Buffer.from(await value.arrayBuffer()), mediaType: type?.split(';')[0]?.trim() || undefined };
 }
@@ -47,7 +53,7 @@ async function itemsOf(values: Iterable<unknown> | AsyncIterable<unknown>): Prom
 /** The value in its place, where this one's own fields do not say what it holds. Else the value itself. */
 async function contentOf(value: object): Promise<unknown> {
   if (isThenable(value)) return await value;
-  if (value instanceof Error) {
+  if (isError(value)) {
     const { name, message, cause } = value;
     // Its other fields often hold the whole request, with its credentials.
     return { name, message, code: Reflect.get(value, 'code'), errors: Reflect.get(value, 'errors'), cause };
@@ -55,7 +61,7 @@ async function contentOf(value: object): Promise<unknown> {
   const held = await bytesOf(value);
   if (held) {
     const body = textIn(held) ?? { mediaType: held.mediaType, base64: held.bytes.toString('base64') };
-    return value instanceof Response ? { status: value.status, body } : body;
+    return isResponse(value) ? { status: value.status, body } : body;
   }
   if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();
   if (value instanceof RegExp) return String(value);

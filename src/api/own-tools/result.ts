@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { errorResult, type ToolResult, textResult } from '../../core/tools.ts';
-import { type Bytes, bytesOf, jsonValueOf, textIn } from './json-value.ts';
+import { type Bytes, bytesOf, isError, isResponse, jsonValueOf, textIn } from './json-value.ts';
 
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta', 'resultType']);
 const BLOCK_TYPES = new Set<Json | undefined>(['text', 'image', 'audio', 'resource', 'resource_link']);
@@ -28,7 +28,7 @@ export async function lastYielded(returned: unknown): Promise<unknown> {
 }
 
 export const reportsError = (value: unknown): boolean =>
-  value instanceof Error || (value instanceof Response && !value.ok) || (isObject(value) && value.isError === true);
+  isError(value) || (isResponse(value) && !value.ok) || (isObject(value) && value.isError === true);
 
 function mediaBlock(data: string, mimeType = 'application/octet-stream'): JsonObject {
   const type = ['image', 'audio'].find((kind) => mimeType.startsWith(`${kind}/`));
@@ -41,14 +41,14 @@ function blockOfBytes(held: Bytes): JsonObject {
 }
 
 async function shown(value: unknown): Promise<ToolResult> {
-  if (value instanceof Error) return errorResult(messageOf(value) || value.name);
+  if (isError(value)) return errorResult(value.message || textFor(await jsonValueOf(value)));
   const held = await bytesOf(value);
   if (!held) {
     const json = await jsonValueOf(value);
     return isMcpResult(json) ? json : textResult(textFor(json));
   }
   // A body that came well stands alone, so that a program can read it as JSON.
-  const needsStatus = value instanceof Response && (!value.ok || held.bytes.length === 0);
+  const needsStatus = isResponse(value) && (!value.ok || held.bytes.length === 0);
   const status = needsStatus ? [{ type: 'text', text: `HTTP ${value.status} ${value.statusText}`.trim() }] : [];
   return { content: needsStatus && held.bytes.length === 0 ? status : [...status, blockOfBytes(held)] };
 }
