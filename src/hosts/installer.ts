@@ -38,6 +38,8 @@ export interface ServerAllowance {
   others: readonly string[];
 }
 
+export type IsUnticked = (server: string, tool: string) => boolean;
+
 /** What `init` and `export` must know of one host. */
 export interface HostInstaller {
   /** The keys of an entry that start a program. */
@@ -50,6 +52,8 @@ export interface HostInstaller {
   hostOnlyKeys: Readonly<Record<string, string>>;
   /** Why else a server must stay as it is. */
   keepsDirect?(server: HostServer): string | undefined;
+  /** Reads which tools the person switched off in the host's window. In doubt, a tool counts as off. */
+  unticked?(setup: HostSetup): Promise<IsUnticked>;
   timeoutsOf?(server: HostServer, setup: HostSetup): Timeouts;
   /** The further keys of the gateway's entry, given the servers behind it and the time that it needs. */
   settings?(servers: readonly HostServer[], timeouts: Required<Timeouts>): JsonObject;
@@ -108,6 +112,6 @@ export const envTable =
 
 export const SIGNS_IN = 'the host signs in to it';
 
-/** For hosts that keep switched-off tools and approvals in their own state. */
+/** For hosts that keep switched-off tools where tare cannot read them, or in a form that may have changed. */
 export const UNSEEN_SWITCHES =
-  "Tools that you switched off in the host's window are in no file that tare reads. Exclude them in the role.";
+  "tare may not see tools that you switched off in the host's window. Exclude them in the role.";

@@ -121,12 +121,13 @@ function whyNotAlike(
 }
 
 /** Sorts the servers that are on into those that a gateway can serve as the host did, and notes on the others. */
-export function findCandidates(
+export async function findCandidates(
   setup: HostSetup,
   catalogs: readonly ServerCatalog[],
   views: readonly HostView[],
   installer: HostInstaller,
-): { candidates: Candidate[]; findings: Finding[] } {
+): Promise<{ candidates: Candidate[]; findings: Finding[] }> {
+  const isUnticked = catalogs.length > 0 ? await installer.unticked?.(setup) : undefined;
   const host = hostNamed(setup.host);
   const outside = withCallRules(
     discoverHost(setup.host, { ...setup.site, readings: readingsOf(setup), dir: parse(setup.site.dir).root }),
@@ -139,6 +140,8 @@ export function findCandidates(
     if (obstacle) return obstacle;
     if (!catalog) return 'its tools could not be listed from here';
     if (isApp(catalog)) return 'it is an MCP App, which needs the host itself';
+    const unticked = catalog.tools.find(({ name }) => isUnticked?.(here.name, name));
+    if (unticked) return `you switched off ${unticked.name} in the host's window, and a gateway would bring it back`;
     const mark = unknownMark(catalog, installer);
     if (mark) return `its tools carry \`${mark}\` for the host to act on, which tare does not know`;
     const shared = here.scope === 'user';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
+import { editorState } from '../editor-state.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, UNSEEN_SWITCHES } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { inHome, projectFolders } from '../reading/places.ts';
@@ -28,5 +29,11 @@ export const cursorInstaller: HostInstaller = {
   environment: envTable((name) => `\${env:${name}}`),
   hostOnlyKeys: { auth: SIGNS_IN, envFile: 'the host reads its envFile' },
   callRules: cliDenials,
+  // Each is `user-SERVER|TOOL`, or `project-N-FOLDER-SERVER|TOOL`.
+  async unticked({ site }) {
+    const values = await editorState(site, 'Cursor', '%persistentStorage%');
+    const ids = values.flatMap(({ mcpDisabledTools }) => asTexts(mcpDisabledTools));
+    return (server, tool) => ids.some((id) => `-${id}`.endsWith(`-${server}|${tool}`));
+  },
   notes: () => [UNSEEN_SWITCHES],
 };

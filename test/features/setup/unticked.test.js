@@ -1,0 +1,31 @@
+import Database from 'libsql';
+import { expect, test } from 'vitest';
+import { platformConfigFolder } from '../../../src/core/locations.ts';
+import { messages, place } from '../../adopt/places.js';
+
+const CURSOR = 'src.vs.platform.reactivestorage.browser.reactiveStorageServiceImpl.persistentStorage.applicationUser';
+const VS_CODE = 'chat/selectedTools';
+const entries = (on) => ({ version: 2, toolSetEntries: [], toolEntries: [['mcp_own_title_refund', on]] });
+
+test.for([
+  ['cursor', 'Cursor/User/globalStorage', CURSOR, { mcpDisabledTools: ['project-0-shop-pay|refund'] }, true],
+  ['cursor', 'Cursor/User/globalStorage', CURSOR, { mcpDisabledTools: ['user-mail|refund'] }, false],
+  ['vscode', 'Code/User/profiles/7a/globalStorage', VS_CODE, entries(false), true],
+  ['vscode', 'Code/User/globalStorage', VS_CODE, entries(true), false],
+  ['vscode', 'Code/User/workspaceStorage/9f', VS_CODE, { disabledToolSets: ['mcp.config.ws0.pay'] }, true],
+])(
+  '%s, by %s: a server stays direct only if a tool of it is unticked (%#)',
+  async ([host, folder, key, value, stays]) => {
+    const here = place();
+    const servers = { pay: here.heavy().entry };
+    here.write(`.${host}/mcp.json`, host === 'cursor' ? { mcpServers: servers } : { servers });
+    const file = here.write(`${platformConfigFolder(here.env)}/${folder}/state.vscdb`, '');
+    const database = new Database(file);
+    database.exec('CREATE TABLE ItemTable (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)');
+    database.prepare('INSERT INTO ItemTable VALUES (?, ?)').run([key, JSON.stringify(value)]);
+    database.close();
+    const plan = await here.plan(host, { force: true });
+    expect(messages(plan, 'stays-direct')).toEqual(stays ? [expect.stringContaining('you switched off')] : []);
+    expect(plan.gateways).toHaveLength(stays ? 0 : 1);
+  },
+);
