@@ -59,11 +59,23 @@ export function tasksOf(path) {
   return { lines, tasks, project };
 }
 
-/** By its path from the project's folder, alone or as one of `folder/{a,b}`. */
+/** The paths that a list such as `a, src/{b,lib/{c,d}}` stands for. */
+function expanded(list) {
+  const paths = [];
+  const folders = [''];
+  for (const [, name, sign] of list.matchAll(/([^{},]*)([{},]|$)/g)) {
+    if (sign === '{') folders.push(folders.at(-1) + name.trim());
+    else if (name) paths.push(folders.at(-1) + name.trim());
+    if (sign === '}') folders.pop();
+  }
+  return paths;
+}
+
+/** By its path from the project's folder, alone or in braces. */
 function isNamed(text, file, project) {
   const path = file.startsWith(`${project}/`) ? file.slice(project.length + 1) : file;
-  const grouped = text.split(`${posix.dirname(path)}/{`).slice(1);
-  return text.includes(path) || grouped.some((rest) => rest.split('}')[0].split(',').includes(basename(path)));
+  const lists = Array.from(text.matchAll(/^(?:Edited|Read or tried): (.*)/gm), ([, list]) => list);
+  return text.includes(path) || lists.flatMap(expanded).includes(path);
 }
 
 async function loadTare() {

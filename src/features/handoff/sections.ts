@@ -1,6 +1,5 @@
 // The sections of a hand-off. Each fits itself into the room that it is given.
 
-import { posix } from 'node:path';
 import { groupBy } from '../../core/group-by.ts';
 import { filesUsed, openTodos, runningJobs, skillOf, startsSubagent, subjectOf } from './activity.ts';
 import { commandLines, gitLines } from './commands.ts';
@@ -104,14 +103,17 @@ export function todos(history: History): Section {
   return listSection(`Open to-dos${age}`, items);
 }
 
-/** Each folder once, with its files' names. */
-function byFolder(paths: readonly string[]): string {
-  return Array.from(groupBy(paths, posix.dirname), ([folder, inside]) =>
-    inside.length === 1 || folder === '.'
-      ? inside.join(', ')
-      : `${folder}/{${inside.map((path) => posix.basename(path)).join(',')}}`,
-  ).join(', ');
+/** Each folder once, as a shell's braces have it: `src/{a.ts,lib/{b.ts,c.ts}}`. */
+function factored(paths: readonly string[]): string[] {
+  const firstFolder = (path: string) => /^\/?[^/]+\//.exec(path)?.[0] ?? path;
+  return Array.from(groupBy(paths, firstFolder)).flatMap(([folder, inside]) => {
+    if (inside.length === 1 || !folder.endsWith('/') || inside.includes(folder)) return inside;
+    const below = factored(inside.map((path) => path.slice(folder.length)));
+    return below.length === 1 ? `${folder}${below[0]}` : `${folder}{${below.join(',')}}`;
+  });
 }
+
+const byFolder = (paths: readonly string[]) => factored(paths).join(', ');
 
 /** It `needs` the room in which all are named by folder, and `wants` that for whole paths. */
 export function files(history: History): Section & { needs: number } {

@@ -3,6 +3,7 @@ import type { Words } from '../../hosts/transcripts/conversation.ts';
 import { clip, firstThatFit, greatest, oneLine, sizeOf } from './fitting.ts';
 import type { History, Message } from './history.ts';
 import { WORDS_HEADING, withoutMarkers } from './marker.ts';
+import type { Section } from './sections.ts';
 
 export interface Said {
   pointer: string;
@@ -12,6 +13,10 @@ export interface Said {
 
 /** No message is clipped to less. Where that is not enough, some are left out. */
 const SHORTEST_CLIP = 240;
+/** But an old one that states no rule was answered long ago, and only has to be found again. */
+const SHORTEST_OLD_CLIP = 110;
+/** What is longer than this was most likely pasted. */
+const TYPED_LENGTH = 1500;
 const LATEST_KEPT = 5;
 /** A hint of a standing rule. It only decides what is cut last. */
 const SOUNDS_LIKE_A_RULE =
@@ -91,43 +96,70 @@ const lineOf = (one: Said, length: number) => `[${one.pointer}${one.label}] ${cl
 const lengthOf = ({ pointer, label, text }: Said, length: number) =>
   pointer.length + label.length + Math.min(text.length, length) + 4;
 
-/** The room that they take when only what is longer than `length` is clipped. */
-export const roomFor = (said: readonly Said[], length: number): number =>
-  said.reduce((sum, one) => sum + lengthOf(one, length), 0);
-
-/** Keeps the first message and the latest, then rules, then the rest, the later before the earlier. */
-function choose(said: readonly Said[], room: number): Said[] {
-  const rankOf = ({ text }: Said, i: number) => {
-    if (i === 0 || i === said.length - 1) return 4;
-    if (i >= said.length - LATEST_KEPT) return 3;
-    return STATES_A_RULE.test(text) ? 2 : Number(SOUNDS_LIKE_A_RULE.test(text));
-  };
-  const ranked = said.map((one, i) => ({ one, i, rank: rankOf(one, i) })).sort((a, b) => b.rank - a.rank || b.i - a.i);
-  const kept = new Set<Said>();
-  let left = room;
-  for (const { one } of ranked) {
-    if (lengthOf(one, SHORTEST_CLIP) > left) continue;
-    left -= lengthOf(one, SHORTEST_CLIP);
-    kept.add(one);
-  }
-  return said.filter((one) => kept.has(one));
+/** How late a message gives way, the higher the later, and the least that it is clipped to. */
+interface Ranked {
+  one: Said;
+  rank: number;
+  least: number;
 }
 
+const RANK = { firstOrLast: 5, latest: 4, rule: 3, perhapsRule: 2, short: 1, long: 0 };
+
+function rankOf({ text }: Said, place: number, amount: number): number {
+  if (place === 0 || place === amount - 1) return RANK.firstOrLast;
+  if (place >= amount - LATEST_KEPT) return RANK.latest;
+  if (STATES_A_RULE.test(text)) return RANK.rule;
+  if (text.length > SHORTEST_CLIP) return RANK.long;
+  return SOUNDS_LIKE_A_RULE.test(text) ? RANK.perhapsRule : RANK.short;
+}
+
+/** The messages that fit at their shortest, by their rank, and the later before the earlier. */
+function choose(all: readonly Ranked[], room: number): Ranked[] {
+  const kept = new Set<Ranked>();
+  let left = room;
+  for (const ranked of all.toReversed().sort((a, b) => b.rank - a.rank)) {
+    const length = lengthOf(ranked.one, ranked.least);
+    if (length > left) continue;
+    left -= length;
+    kept.add(ranked);
+  }
+  return all.filter((ranked) => kept.has(ranked));
+}
+
+/** The length of a message where those up to `whole` stand whole, and longer ones are clipped to `clipped`. */
+const allowed = ({ one, least }: Ranked, whole: number, clipped: number) =>
+  one.text.length <= whole ? whole : Math.max(least, clipped);
+
+const sizeAt = (all: readonly Ranked[], whole: number, clipped = 0) =>
+  all.reduce((sum, ranked) => sum + lengthOf(ranked.one, allowed(ranked, whole, clipped)), 0);
+
 /** The longest are clipped first, so that pastes give way to what was typed. */
-export function wordLines(said: readonly Said[], room: number): string[] {
-  if (roomFor(said, SHORTEST_CLIP) <= room) {
-    const sizeAt = (whole: number, clipped: number) =>
-      said.reduce((sum, one) => sum + lengthOf(one, one.text.length <= whole ? whole : clipped), 0);
-    const whole = greatest(
-      SHORTEST_CLIP,
-      room,
-      (tried) => sizeAt(tried, Math.max(SHORTEST_CLIP, Math.floor(tried / 10))) <= room,
-    );
-    const clipped = greatest(SHORTEST_CLIP, room, (tried) => sizeAt(whole, tried) <= room);
-    return said.map((one) => lineOf(one, one.text.length <= whole ? whole : clipped));
+function wordLines(all: readonly Ranked[], room: number): string[] {
+  if (sizeAt(all, 0) <= room) {
+    const whole = greatest(0, room, (tried) => sizeAt(all, tried, Math.floor(tried / 10)) <= room);
+    const clipped = greatest(0, room, (tried) => sizeAt(all, whole, tried) <= room);
+    return all.map((ranked) => lineOf(ranked.one, allowed(ranked, whole, clipped)));
   }
   const leftOut = (amount: number) => `(${amount} more are left out here. Read them with: recall --person)`;
-  const kept = choose(said, room - sizeOf([leftOut(said.length)]));
-  const lines = [...kept.map((one) => lineOf(one, SHORTEST_CLIP)), leftOut(said.length - kept.length)];
+  const kept = choose(all, room - sizeOf([leftOut(all.length)]));
+  const lines = [...kept.map(({ one, least }) => lineOf(one, least)), leftOut(all.length - kept.length)];
   return sizeOf(lines) <= room ? lines : [];
+}
+
+/**
+ * It `needs` the room in which all that was typed stands whole. It `prefers` that which also shows a good part of each
+ * paste, and `wants` that for all of them.
+ */
+export function wordsSection(said: readonly Said[]): Section & { needs: number; prefers: number } {
+  const all = said.map((one, place): Ranked => {
+    const rank = rankOf(one, place, said.length);
+    return { one, rank, least: rank === RANK.long ? SHORTEST_OLD_CLIP : SHORTEST_CLIP };
+  });
+  return {
+    heading: WORDS_HEADING.slice(3, -3),
+    needs: sizeAt(all, TYPED_LENGTH),
+    prefers: sizeAt(all, TYPED_LENGTH, TYPED_LENGTH),
+    wants: sizeAt(all, Number.POSITIVE_INFINITY),
+    lines: (room) => wordLines(all, room),
+  };
 }
