@@ -83,6 +83,10 @@ export interface HostInstaller {
     plugin?(command: readonly string[], onlySaves?: boolean): string;
     /** Programs of tare's beside the entries, which name their command as a plugin does. */
     mods?(setup: HostSetup): string[];
+    /** The edits that let the model run commands which start so, with no question. None where it may already. */
+    allowRecall?(setup: HostSetup, scope: 'user' | 'project', recall: string): FileEdits[];
+    /** Where that permission is a file of tare's own. */
+    recallPolicy?(setup: HostSetup): string;
   };
   /** What the user should know once the gateway is in place. */
   notes?(slot: Slot): string[];

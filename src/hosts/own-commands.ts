@@ -4,6 +4,7 @@ import type { Edit, FileEdits } from '../config/edit/edit.ts';
 import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../core/json.ts';
 import { programLine, shellWord } from '../core/text.ts';
 import { inPowerShell } from './hooks/dialect.ts';
+import { recallCommand } from './hooks/fresh-start-setup.ts';
 import type { HostInstaller } from './installer.ts';
 import { openReader } from './reading/reader.ts';
 import { asObject, asText, asTexts, firstOfEach } from './reading/values.ts';
@@ -20,7 +21,7 @@ export interface OwnCommand {
 }
 
 const WORD = String.raw`(?:'[^']*'|"[^"]*"|\\'|[^\s'"\\]|\\(?!'))+`;
-const STARTS_TARE = new RegExp(`^(& )?(${WORD}) (${WORD})(?= hook --host | statusline$| recall:)`);
+const STARTS_TARE = new RegExp(`^(& )?(${WORD}) (${WORD})(?= hook --host | statusline$| recall(?::|$))`);
 
 /** A word of a POSIX shell or of PowerShell, which doubles a quote within quotes. */
 const unquoted = (word: string): string =>
@@ -106,6 +107,20 @@ function pluginsBeside(setup: HostSetup, hooks: HostInstaller['hooks'], scope: O
   });
 }
 
+/** The permission to recall, on a host that takes it as a file of tare's own. */
+function recallPolicyOf(setup: HostSetup, hooks: HostInstaller['hooks']): OwnCommand[] {
+  const path = hooks?.recallPolicy?.(setup);
+  const from = (path && openReader(setup.site, []).text(path)) || '';
+  const written = /^commandPrefix = (".*")/m.exec(from)?.[1];
+  const install = written && installOf({ command: asText(tryParseJson(written)) });
+  if (!path || !install) return [];
+  const repoint = (mended: readonly string[]): FileEdits => {
+    const to = from.replace(written, () => JSON.stringify(recallCommand(mended, setup)));
+    return { path, format: 'text', edits: [], replacements: [{ from, to }] };
+  };
+  return [{ kind: 'permission', path, scope: 'user', install, repoint }];
+}
+
 export function ownCommands(setup: HostSetup, { hooks }: Pick<HostInstaller, 'hooks'> = {}): OwnCommand[] {
   const scopes = firstOfEach(['user', 'project'] as const, (scope) => hooks?.file(setup, scope) ?? '');
   const locations = scopes.flatMap((scope) =>
@@ -115,5 +130,6 @@ export function ownCommands(setup: HostSetup, { hooks }: Pick<HostInstaller, 'ho
   return [
     ...files.filter(({ scope }) => scope !== 'managed').flatMap((file) => commandsIn(file, setup.site.platform)),
     ...scopes.flatMap((scope) => pluginsBeside(setup, hooks, scope)),
+    ...recallPolicyOf(setup, hooks),
   ];
 }

@@ -7,6 +7,7 @@ import type { Finding } from '../../core/findings.ts';
 import type { Json } from '../../core/json.ts';
 import { valueAt } from '../../core/json.ts';
 import { flowEntries, GUARDING_WORDS, type HookHost, isHookHost } from '../../hosts/hooks/dialects.ts';
+import { recallCommand } from '../../hosts/hooks/fresh-start-setup.ts';
 import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
 import { isAtLeast } from '../../hosts/versions.ts';
@@ -44,9 +45,11 @@ function soleCommand(group: Json): string {
 /** Undefined where they are there already. `mends` is set where an earlier init's are replaced. */
 type HookEdits = { file: FileEdits; mends: boolean } | undefined;
 
+const textOf = (path: string) => Buffer.from(readBytes(path) ?? []).toString();
+
 /** Whether a config caps results and guards nothing. */
 function onlySaves(path: string): boolean {
-  const text = Buffer.from(readBytes(path) ?? []).toString();
+  const text = textOf(path);
   return text.includes('resultBudget') && !new RegExp(`\\b(?:${GUARDING_WORDS})\\b`).test(text);
 }
 
@@ -109,7 +112,10 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
       );
   const toDo = installer.hooks.note?.(setup, scope, planned !== undefined);
   const findings = toDo ? [note('hooks-untrusted', toDo, path, 'error')] : [];
-  if (!planned) return off ? { state: 'off', files: [], findings: [off] } : { state: 'present', files: [], findings };
+  const startsAfresh = config !== undefined && /\bfreshStart\b/.test(textOf(config.path));
+  const recall = (startsAfresh && installer.hooks.allowRecall?.(setup, scope, recallCommand(tare, setup))) || [];
+  if (!planned && off) return { state: 'off', files: [], findings: [off] };
+  if (!planned) return { state: 'present', files: context.hooks ? recall : [], findings };
 
   const settings =
     drafts.find((draft) => draft.config === config?.path)?.settings ?? (config && loadConfig(config.path));
@@ -119,5 +125,5 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   if (off) return { state: 'off', files: [], findings: [off] };
   if (settings && !config?.isRun) await context.trust(settings);
   const limits = settings ? hookLimits(host, settings) : [];
-  return { state: 'added', files: [planned.file], findings: [...findings, ...limits] };
+  return { state: 'added', files: [planned.file, ...recall], findings: [...findings, ...limits] };
 }

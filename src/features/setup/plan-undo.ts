@@ -59,10 +59,15 @@ function chooseRuns(backups: readonly Backup[], { dir, last }: UndoChoices): Bac
 }
 
 /** The changes in force that some ids name. */
-function namedChanges(made: readonly MadeChange[], ids: readonly string[]): MadeChange[] {
-  const inForce = made.filter(({ isInForce }) => isInForce);
+function namedChanges(made: readonly MadeChange[], named: readonly string[]): MadeChange[] {
+  // The fresh start's `auto` is written over the offer, which would come back from beneath it.
+  const isBeneathAuto = ({ backup, change }: MadeChange) =>
+    change.id === 'fresh-start' &&
+    made.some((each) => each.isInForce && each.change.id === 'fresh-start-auto' && each.backup.host === backup.host);
+  const ids = named.map((id) => (id === 'fresh-start' ? 'fresh-start*' : id));
+  const inForce = made.filter((each) => each.isInForce || isBeneathAuto(each));
   const known = inForce.map(({ change }) => change.id);
-  const unknown = ids.find((pattern) => !known.some((id) => matchesGlob(pattern, id)));
+  const unknown = named[ids.findIndex((pattern) => !known.some((id) => matchesGlob(pattern, id)))];
   if (unknown !== undefined) {
     const [nearest] = nearestNames(unknown, known);
     const next = nearest ? `Did you mean ${nearest}?` : '`tare tune --dry-run` lists those that are.';

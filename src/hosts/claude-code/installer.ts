@@ -11,7 +11,7 @@ import {
 import { valuesOf } from '../reading/config-file.ts';
 import { asNumber, asObject, asTexts } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
-import { modFolder } from './fresh-start-setup.ts';
+import { allowRecall, modFolder } from './fresh-start-setup.ts';
 import { toolName } from './sends.ts';
 import { permissions, projectChoice, settingsAmong, userFolder, variableOf } from './settings.ts';
 
@@ -91,7 +91,11 @@ export const claudeCodeInstaller: HostInstaller = {
       })),
 
   knownProjects: ({ files }) => valuesOf(files, 'projects').flatMap(({ value }) => Object.keys(asObject(value))),
-  hooks: { mods: (setup) => [join(modFolder(setup), 'hooks', 'register.js')], file: settingsFile },
+  hooks: {
+    file: settingsFile,
+    mods: (setup) => [join(modFolder(setup), 'hooks', 'register.js')],
+    allowRecall: (setup, scope, recall) => allowRecall(setup, settingsFile(setup, scope), recall),
+  },
   notes: ({ name, scope }) =>
     scope === 'project' ? [`Claude Code may ask once whether to use the server ${name}.`] : [],
   allowlist: { file: '.claude/settings.json', asks: true, serialize: serializePermissions },

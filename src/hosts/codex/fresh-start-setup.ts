@@ -13,7 +13,7 @@ const file = ({ site }: HostSetup) => join(codexHome(site), 'hooks.json');
 /** Its sandbox lets the model read, so recall needs no rule. */
 export const codexFreshStartSetup: FreshStartSetup = {
   file,
-  auto: 'Start afresh unasked, by a compaction with the hand-off and no summary, which Codex marks as under development',
+  auto: 'Start afresh unasked, by a compaction with the hand-off and no summary, which Codex marks as under development. After a pause it still asks',
   note: 'Codex asks once whether to trust the hooks',
   edits(setup, { hook, isAuto, above }) {
     const isKnown = isAtLeast(setup, SEEN_ON);

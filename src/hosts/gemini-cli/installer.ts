@@ -6,6 +6,7 @@ import { valuesOf } from '../reading/config-file.ts';
 import { openReader } from '../reading/reader.ts';
 import { asNumber, asObject, asText, asTexts } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
+import { allowRecall, recallPolicy } from './fresh-start-setup.ts';
 import { isConditional, policyTiers } from './policies.ts';
 import { userFolder } from './settings.ts';
 
@@ -76,6 +77,8 @@ export const geminiCliInstaller: HostInstaller = {
 
   hooks: {
     file: ({ site }, scope) => join(scope === 'user' ? userFolder(site) : join(site.dir, '.gemini'), 'settings.json'),
+    allowRecall: (setup, _scope, recall) => allowRecall(setup, recall),
+    recallPolicy,
   },
   allowlist: {
     file: '.gemini/settings.json',

@@ -1,6 +1,7 @@
 // How `tune` installs the fresh start for all of a user's projects: by a hook entry or a plugin that does nothing else.
 import type { Edit, FileEdits } from '../../config/edit/edit.ts';
 import { type Json, type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
+import { shellWord } from '../../core/text.ts';
 import { openReader } from '../reading/reader.ts';
 import { asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
@@ -25,6 +26,10 @@ export interface FreshStartSetup {
   /** What the person must still do. */
   note?: string;
 }
+
+/** The start of the command line by which the model recalls, given the paths of Node and of tare's script. */
+export const recallCommand = (install: readonly string[], { site }: HostSetup): string =>
+  [...install, 'recall'].map((word) => shellWord(word, site.platform)).join(' ');
 
 const textOf = (setup: HostSetup, path: string) => openReader(setup.site, []).text(path) ?? '';
 

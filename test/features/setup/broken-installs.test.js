@@ -89,6 +89,7 @@ test.for(Object.entries(HOOK_FILES))('%s: audit finds a moved hook, and init men
 test.for([
   ['claude-code', 'statusline', '~/.claude/settings.json'],
   ['claude-code', 'fresh-start', '~/.claude/settings.json'],
+  ['gemini-cli', 'fresh-start', '~/.gemini/policies/tare-recall.toml'],
   ['opencode', 'read-budget', '~/.config/opencode/plugins/tare-read-budget.js'],
 ])("%s: audit finds tune's moved %s, and init mends it", async ([host, change, file]) => {
   const here = place();

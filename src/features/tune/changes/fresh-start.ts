@@ -1,6 +1,6 @@
 // The offer of a fresh start, at the thresholds that suit the user's history, and the same with no question.
 import { formatCount } from '../../../core/amounts.ts';
-import { shellWord } from '../../../core/text.ts';
+import { recallCommand } from '../../../hosts/hooks/fresh-start-setup.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import { installedFreshStart } from '../../handoff/installed.ts';
 import { DEFAULT_SETTINGS, settingsText } from '../../handoff/offer-settings.ts';
@@ -15,7 +15,7 @@ export function freshStartChanges({ setup, tuning, threads, history }: TuneFacts
   const suited = history.user.turns >= ENOUGH.turns ? bestFreshStart(threads) : undefined;
   const { coldAbove, above } = installed ?? suited ?? DEFAULT_SETTINGS;
   const tare = thisTare();
-  const recall = [...tare, 'recall'].map((word) => shellWord(word, setup.site.platform)).join(' ');
+  const recall = recallCommand(tare, setup);
 
   function change(mode: 'ask' | 'auto'): Omit<Change, 'id' | 'kind' | 'message'> {
     const hook = [...tare, 'hook', '--host', setup.host, '--fresh-start', settingsText({ mode, coldAbove, above })];
