@@ -47,6 +47,7 @@ export async function freshStartAnswer(
       settings,
       entry: fingerprint(JSON.stringify(flags)),
       isDedicated: flags.freshStart !== undefined,
+      skipsSummary: traits.keepsWords === true && flags.freshStart?.mode === 'auto',
       command: [process.execPath, builtEntry('tare')].map((word) => shellWord(word)).join(' '),
       fits,
       isAuto: async () =>

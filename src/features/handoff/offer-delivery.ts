@@ -7,7 +7,7 @@ import { hasWorkInFlight, runningPrompt } from './activity.ts';
 import { HANDOFF_LIMIT, handoffText, SMALLEST_LIMIT, wordsText } from './handoff.ts';
 import { type History, readHistory } from './history.ts';
 import type { FreshStartContext } from './offer-settings.ts';
-import { logOffer, takeOffer, type WaitingOffer } from './offer-state.ts';
+import { logOffer, readOfferFact, takeOffer, type WaitingOffer } from './offer-state.ts';
 
 const REPLACED_SUMMARY = 'replaced-summary.json';
 /** The event after a compaction follows the one before it within this time, where no summary is asked for. */
@@ -76,17 +76,16 @@ function isMyTurn(folder: string, { messages }: History, { traits, isDedicated, 
 export async function afterCompaction(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
   const { traits, command, fits } = context;
   const folder = sessions.sessionFolder(event.session, context.env);
-  const replacedAt = Number(sessions.readFact(folder, REPLACED_SUMMARY)?.at);
+  const replacedAt = Number(readOfferFact(folder, REPLACED_SUMMARY)?.at);
   if (event.fields.replaced ?? replacedAt > Date.now() - REPLACING_TAKES_MS) return {};
   const history = await historyOf(event, context);
-  // In `auto`, such a host is set to compact with no summary, and then keeps nothing.
-  const needsAll = traits.keepsWords && (await context.isAuto());
+  if (context.skipsSummary) {
+    const withPrompt = (running?: string) => fitted((limit) => handoffText(history, { limit, command, running }), fits);
+    // A running prompt that the host would not take whole stands among the person's words, clipped like any paste.
+    return { context: withPrompt(runningPrompt(history)) ?? withPrompt() };
+  }
   const followsAnother = history.messages.some(({ kind }) => kind === 'handoff');
-  if (traits.keepsWords && !needsAll && !followsAnother) return {};
-  const write = (limit: number) =>
-    needsAll
-      ? handoffText(history, { limit, command, running: runningPrompt(history) })
-      : wordsText(history, { limit, command });
-  const text = fitted(write, fits);
+  if (traits.keepsWords && !followsAnother) return {};
+  const text = fitted((limit) => wordsText(history, { limit, command }), fits);
   return text && isMyTurn(folder, history, context) ? { context: text } : {};
 }

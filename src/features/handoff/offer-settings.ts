@@ -16,6 +16,8 @@ export interface FreshStartContext {
   entry: string;
   /** Set for an entry that does nothing else. The other kind also holds rules and flows. */
   isDedicated: boolean;
+  /** Set where `tune`, along with this entry, set the host to compact with no summary. It then keeps nothing. */
+  skipsSummary: boolean;
   /** How the model runs tare in its shell. */
   command: string;
   fits: Fits;

@@ -34,8 +34,17 @@ const nameOf = ({ host, session }: Pick<WaitingOffer, 'host' | 'session'>) =>
   `${fingerprint(`${host}/${session}`)}.json`;
 const textOr = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
+/** A damaged file counts as none. These gate nothing, and one of them must not cost every conversation its hand-off. */
+export function readOfferFact(folder: string, name: string): JsonObject | undefined {
+  try {
+    return readFact(folder, name);
+  } catch {
+    return undefined;
+  }
+}
+
 function offerIn(folder: string, name: string): WaitingOffer | undefined {
-  const fact = readFact(folder, name);
+  const fact = readOfferFact(folder, name);
   if (!fact) return undefined;
   return {
     host: String(fact.host),

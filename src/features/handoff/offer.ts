@@ -3,10 +3,18 @@
 import type { FreshEvent } from '../../hosts/hooks/fresh-start.ts';
 import type { FreshStartSettings, HookAnswer } from '../../runtime/hooks/events.ts';
 import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
-import { readFact, sessionFolder, sweepSessions, takeFact, writeFact } from '../../runtime/hooks/sessions.ts';
+import { sessionFolder, sweepSessions, takeFact, writeFact } from '../../runtime/hooks/sessions.ts';
 import { cacheLifeOf, deservesOffer } from './offer-rule.ts';
 import type { FreshStartContext } from './offer-settings.ts';
-import { keepOffer, logOffer, offerOf, takeOffer, type WaitingOffer, waitingOffers } from './offer-state.ts';
+import {
+  keepOffer,
+  logOffer,
+  offerOf,
+  readOfferFact,
+  takeOffer,
+  type WaitingOffer,
+  waitingOffers,
+} from './offer-state.ts';
 
 type PromptEvent = Extract<FreshEvent, { kind: 'prompt' }>;
 
@@ -37,7 +45,7 @@ async function offer(
   if (!request) return {};
   const now = Date.now();
   const isCold = now - request.at > cacheLifeOf(request.model, request.longCache);
-  const last = readFact(folder, LAST_OFFER);
+  const last = readOfferFact(folder, LAST_OFFER);
   if (last?.requestAt === request.at) return {};
   const declinedAt = Number(last?.context) || undefined;
   const sized = { context: request.context, fixed: 0, isCold, declinedAt };
@@ -83,7 +91,7 @@ async function answerFirstPrompt(
   }
   const recent = isCleared ? here.filter(({ at }) => at > Date.now() - ASKS_FOR_MS) : [];
   const doubtful = samePrompt.length > 0 ? samePrompt : recent;
-  const askedBy = readFact(folder, AWAITS_PROMPT)?.askedBy;
+  const askedBy = readOfferFact(folder, AWAITS_PROMPT)?.askedBy;
   if (doubtful.length > 0 && askedBy === undefined) {
     writeFact(folder, AWAITS_PROMPT, { isCleared: false, askedBy: context.entry });
     return { deny: whichOneText(doubtful) };
@@ -118,11 +126,12 @@ async function answerStart(event: FreshEvent, context: FreshStartContext, isClea
 /** Rejects on any fault, which the caller takes as no answer. */
 export async function answerFreshStart(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
   const { host, settings, env } = context;
-  if (settings?.mode === 'off') return {};
+  // No project's config can waive the hand-off that stands in for a summary which the host no longer makes.
+  if (settings?.mode === 'off' && !(event.kind === 'compacted' && context.skipsSummary)) return {};
   const folder = sessionFolder(event.session, env);
   if (event.kind === 'compacted' || event.kind === 'compacting') {
     // A "no" was about a context that is gone now.
-    const last = context.traits.addsPerRequest ? undefined : readFact(folder, LAST_OFFER);
+    const last = context.traits.addsPerRequest ? undefined : readOfferFact(folder, LAST_OFFER);
     if (last?.context) writeFact(folder, LAST_OFFER, { requestAt: last.requestAt });
     const { afterCompaction, deliver, inPlaceOfSummary } = await loadDelivery();
     if (event.kind === 'compacted') return afterCompaction(event, context);
@@ -137,6 +146,6 @@ export async function answerFreshStart(event: FreshEvent, context: FreshStartCon
     if (waiting) keepOffer({ ...waiting, clearedAt: Date.now(), terminal: terminalOf(context) }, env);
     return {};
   }
-  const awaited = readFact(folder, AWAITS_PROMPT);
+  const awaited = readOfferFact(folder, AWAITS_PROMPT);
   return awaited ? answerFirstPrompt(event, context, awaited.isCleared === true) : offer(event, context, settings);
 }

@@ -109,8 +109,8 @@ function rankOf({ text }: Said, place: number, amount: number): number {
   if (place === 0 || place === amount - 1) return RANK.firstOrLast;
   if (place >= amount - LATEST_KEPT) return RANK.latest;
   if (STATES_A_RULE.test(text)) return RANK.rule;
-  if (text.length > SHORTEST_CLIP) return RANK.long;
-  return SOUNDS_LIKE_A_RULE.test(text) ? RANK.perhapsRule : RANK.short;
+  if (text.length <= TYPED_LENGTH && SOUNDS_LIKE_A_RULE.test(text)) return RANK.perhapsRule;
+  return text.length > SHORTEST_CLIP ? RANK.long : RANK.short;
 }
 
 /** The messages that fit at their shortest, by their rank, and the later before the earlier. */

@@ -43,9 +43,9 @@ export interface OtherPrice {
 export type NamedPolicy = Pick<WhatIf, 'id' | 'what'> & { policy: Policy };
 
 /** The thresholds that are tried on a history, from the most offers to the fewest. A cold cache's is two thirds of a warm one's. */
-const FRESH_START_LADDER = [80, 85, 90, 95, 100, 105, 110, 115, 120, 125, 130, 135, 140, 150, 160, 170, 180, 200, 225, 250, 300].map(
-  (above): Thresholds => ({ coldAbove: Math.round(above / 15) * 10_000, above: above * 1000 }),
-);
+const FRESH_START_LADDER = [
+  80, 85, 90, 95, 100, 105, 110, 115, 120, 125, 130, 135, 140, 150, 160, 170, 180, 200, 225, 250, 300,
+].map((above): Thresholds => ({ coldAbove: Math.round(above / 15) * 10_000, above: above * 1000 }));
 /** A person is interrupted at no more than this share of their prompts. */
 const MOST_OFFERS = 0.1;
 

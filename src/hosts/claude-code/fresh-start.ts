@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import { type FreshStartHost, type LastRequest, tokensIn } from '../hooks/fresh-start.ts';
 import { recordsAt } from '../hooks/transcript-ends.ts';
 
-const OF_CONVERSATION = /"(?:assistant|user|compact_boundary)"/;
+const OF_CONVERSATION = /"(?:assistant|user|compact_boundary|scheduled_task_fire|queue-operation)"/;
 /** What the host itself sends as a prompt, such as a task's notification or a teammate's message. */
 const HOST_PROMPT = /^\s*<[a-z]+[-_][a-z_-]+[\s>]/;
 /** Lines of the user's kind after which no request follows. */
@@ -44,15 +44,20 @@ function lastRequest(event: JsonObject): LastRequest | undefined {
   let request: LastRequest | undefined;
   let hasEnded = false;
   let answers = 0;
+  /** Above zero where the prompt was queued while the agent worked. Its sender may have left since. */
+  let dequeued = 0;
   for (const record of recordsAt('end', event, OF_CONVERSATION)) {
     if (record.isSidechain || record.isMeta) continue;
     if (record.subtype === 'compact_boundary') break;
+    if (record.subtype === 'scheduled_task_fire' && !hasEnded) break;
+    if (record.operation === 'dequeue' && !hasEnded) dequeued++;
+    if (record.operation === 'enqueue' && !hasEnded) dequeued--;
     if (record.type === 'user' && !hasEnded) {
       hasEnded = textOf(record).startsWith('[Request interrupted');
       if (!hasEnded && !STARTS_NO_TURN.test(textOf(record)) && textOf(record) !== event.prompt) break;
     }
     if (record.type !== 'assistant') continue;
-    if (!hasEnded && callsTool(record)) break;
+    if (dequeued > 0 || (!hasEnded && callsTool(record))) break;
     hasEnded = true;
     if (promptTokens(record) === 0) continue;
     request ??= requestOf(record);

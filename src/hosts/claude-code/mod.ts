@@ -94,8 +94,10 @@ function register(on: On): void {
       cwd: await $.session.cwd(),
       prompt: compaction.trigger === 'auto' ? running : undefined,
     });
-    const { stdout } = await $.process.run(COMMAND, { stdin });
-    const text = JSON.parse(stdout || '{}').hookSpecificOutput?.additionalContext;
+    const text = await $.process
+      .run(COMMAND, { stdin })
+      .then(({ stdout }) => JSON.parse(stdout).hookSpecificOutput?.additionalContext)
+      .catch(() => undefined);
     if (!text) return next(compaction);
     if (compaction.trigger === 'precompute') return { skip: 'A hand-off needs no summary ahead of time.' };
     return { messages: [{ role: 'user', text, toolUses: [] }] };

@@ -40,11 +40,15 @@ interface Text extends ConversationText, Jobs {
   promptAfter: Map<string, number>;
   /** Messages that wait while the agent works. Undefined for a version that records each one as it is delivered. */
   queue?: string[];
+  /** When the loop that paces itself is next woken. */
+  wakesAt?: number;
 }
 
 const STARTS_JOB =
   /^(?:Command (?:running in background with|was manually backgrounded by user with|did not complete[^\n]{0,80}background \()\s?ID: |Async agent launched[\s\S]{0,400}?agentId: |Monitor started \(task |Workflow launched in background\. Task ID: )([\w-]+)/;
 const HOOKS_AT_A_START = /^(?:SessionStart|UserPromptSubmit)/;
+
+const WAKEUP = 'wakeup';
 
 function noteStatus(text: Text, id: string | undefined, status: string | undefined): void {
   if (status && status !== 'running' && status !== 'pending') endJob(text, id, status !== 'completed');
@@ -65,6 +69,7 @@ function add(text: Text, entries: readonly Entry[]): void {
 
 function readAnswer(text: Text, { model, content }: JsonObject): void {
   if (model === '<synthetic>') return;
+  if (text.wakesAt !== undefined && text.at >= text.wakesAt) endJob(text, WAKEUP);
   for (const block of typeof content === 'string' ? [{ text: content }] : objectsOf(content)) {
     const { type, id, name, input, text: said }: JsonObject = block;
     if (stringOf(said)?.trim()) text.entries.push({ kind: 'answer', text: wordOf(said) });
@@ -86,6 +91,24 @@ function changeTasks({ tasks }: Text, call: Call): void {
   call.todos = [...tasks.values()];
 }
 
+/** A prompt on a schedule, as by /loop, is a job until it is deleted or has run for the last time. */
+function changeSchedule(text: Text, call: Call, details: JsonObject): void {
+  const { tool, args, result = '' } = call;
+  if (tool === 'CronCreate')
+    startJob(text, call, stringOf(details.id) ?? /\b(?:job|task) ([\da-f]{6,})/.exec(result)?.[1]);
+  if (tool === 'CronDelete') endJob(text, args.id);
+  if (tool !== 'ScheduleWakeup') return;
+  endJob(text, WAKEUP);
+  text.wakesAt = Number(details.scheduledFor) || text.at + 1000 * Number(args.delaySeconds);
+  if (!args.stop && text.wakesAt > text.at) startJob(text, call, WAKEUP);
+}
+
+function readFiring(text: Text, id: string): void {
+  const call = text.jobs.get(id);
+  if (call?.args.recurring === false) endJob(text, id);
+  else if (call?.job) call.job.startedAt = text.at;
+}
+
 function readResult(text: Text, block: JsonObject, record: JsonObject): void {
   const call = text.calls.get(wordOf(block.tool_use_id));
   if (!call) return;
@@ -100,6 +123,7 @@ function readResult(text: Text, block: JsonObject, record: JsonObject): void {
     ? (stringOf(details.backgroundTaskId) ?? STARTS_JOB.exec(result)?.[1])
     : undefined;
   startJob(text, call, id);
+  changeSchedule(text, call, details);
   const job = stringOf(args.task_id ?? args.shell_id ?? args.bash_id ?? args.agentId);
   if (/^(?:TaskStop|KillShell|KillBash)$/.test(tool)) noteStatus(text, job, 'stopped');
   if (/^(?:Task|Bash|Agent)Output/.test(tool)) noteStatus(text, job, tagged(result, 'status'));
@@ -163,6 +187,7 @@ function readLine(text: Text, record: JsonObject): void {
   if (type === 'assistant') readAnswer(text, objectOf(record.message));
   else if (type === 'user') readUser(text, record);
   else if (type === 'queue-operation') readQueue(text, record);
+  else if (record.subtype === 'scheduled_task_fire') readFiring(text, wordOf(record.taskId));
   else if (type === 'attachment') {
     text.queue = undefined;
     readAttachment(text, objectOf(attachment));

@@ -238,3 +238,16 @@ test('work is in flight until its end is recorded', async () => {
   }
   expect(hasWorkInFlight(await historyIn(world, threadId(0)), Date.now() + 86_400_000)).toBe(false);
 });
+
+test('where whole paths do not fit, each folder is named once', async () => {
+  const world = scratch();
+  const folder = `/srv/${'a-long-name/'.repeat(8)}`;
+  const reads = Array.from({ length: 120 }, (_, n) => ({
+    call: 'Read',
+    args: { file_path: `${folder}${n >> 1}/${n % 2}.md` },
+  }));
+  claude(world, 's', ['Read them.', ...reads]);
+  const listed = section(await handoffIn(world, 's'), 'Files');
+  expect(listed).toContain(`${folder}{59/{1.md,0.md},58/{1.md,0.md},`);
+  expect(listed).toMatch(/,0\/\{1\.md,0\.md\}\}$/);
+});

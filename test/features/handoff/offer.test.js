@@ -1,8 +1,9 @@
 // The offer of a fresh start, through `tare hook` as a host runs it.
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { tareHome } from '../../../src/core/locations.ts';
 import { deservesOffer } from '../../../src/features/handoff/offer-rule.ts';
 import { parseSettings, settingsText } from '../../../src/features/handoff/offer-settings.ts';
 import { loggedOffers } from '../../../src/features/handoff/offer-state.ts';
@@ -102,7 +103,12 @@ describe('the offer', () => {
     args: { command: 'make', run_in_background: true },
     result: 'Command running in background with ID: b1',
   };
+  const scheduling = (...calls) => [...work(150_000, { calls }), { id: 'e', usage: { read: 150_000 } }];
+  const cron = { id: 'd', tool: 'CronCreate', args: { cron: '0 * * * *' }, result: 'Scheduled recurring job 338e2e47' };
+  const wakeup = { id: 'w', tool: 'ScheduleWakeup', args: { delaySeconds: 600 } };
   test.each([
+    ['a loop on a schedule', { steps: scheduling(cron) }],
+    ['a loop that paces itself', { steps: scheduling(wakeup) }],
     ['a turn that is under way', { steps: calling({}) }],
     ['a background job', { steps: [...calling(inBackground), { id: 'e', usage: { read: 150_000 } }] }],
     ['a context that was just compacted', { steps: [...work(150_000), { compact: true }] }],
@@ -113,6 +119,31 @@ describe('the offer', () => {
     ['a state folder that cannot be written', { env: { TARE_HOME: '/dev/null/tare' } }],
   ])('does not stop %s', async (_what, options) => {
     expect(await conversation(scratch(), 'one', options).prompt()).toEqual(NOTHING);
+  });
+
+  test('comes again once a loop has ended, and past a last line that is torn', async () => {
+    const ends = [
+      { id: 'x', tool: 'CronDelete', args: { id: '338e2e47' } },
+      { id: 'y', tool: 'ScheduleWakeup', args: { stop: true } },
+    ];
+    const ended = conversation(scratch(), 'one', { steps: scheduling(cron, wakeup, ...ends) });
+    appendFileSync(ended.path, '{"type":"assistant","message":{"con');
+    expect((await ended.prompt()).stop).toMatch(/^tare offers/);
+  });
+
+  test('does not stop a prompt that a schedule sent, or that was queued while the agent worked', async () => {
+    const world = scratch();
+    const scheduled = conversation(world, 'scheduled');
+    scheduled.append({ type: 'system', subtype: 'scheduled_task_fire', taskId: 'from-a-file' });
+    expect(await scheduled.prompt()).toEqual(NOTHING);
+    const queue = (operation) => ({ type: 'queue-operation', operation });
+    const queued = conversation(world, 'queued');
+    queued.append(queue('dequeue'));
+    expect(await queued.prompt()).toEqual(NOTHING);
+    // An editor sends each prompt through the queue.
+    const atOnce = conversation(world, 'at-once');
+    atOnce.append(queue('enqueue'), queue('dequeue'));
+    expect((await atOnce.prompt()).stop).toMatch(/^tare offers/);
   });
 
   test("does not stop a subagent, a teammate's message, or `codex exec` on a terminal's conversation", async () => {
@@ -195,6 +226,20 @@ describe('the hand-off after it', () => {
     expect((await start(empty(world, 'a', inTerminal('1')))).context).toContain('conversation pantry');
     expect(await start(empty(world, 'again', inTerminal('1')))).toEqual(NOTHING);
     expect(loggedOffers(world.env).map(({ to }) => to)).toEqual(['a', 'b']);
+  });
+
+  test("comes in spite of another conversation's damaged files, whose own words come back too", async () => {
+    const world = scratch();
+    const damaged = conversation(world, 'cellar');
+    await damaged.prompt();
+    const state = join(tareHome(world.env), 'hooks');
+    for (const name of readdirSync(state, { recursive: true }).filter((each) => each.endsWith('.json')))
+      writeFileSync(join(state, name), '{"vers');
+    const old = conversation(world, 'pantry');
+    await old.prompt();
+    await clear(old);
+    expect((await start(empty(world, 'new'))).context).toContain('conversation pantry');
+    expect((await damaged.send('SessionStart', { source: 'compact' })).context).toContain(RULE);
   });
 
   test('does not come after a "no"', async () => {
@@ -294,6 +339,18 @@ describe('after a compaction', () => {
     const { context } = await compacted(scratch(), { host: 'codex', steps, flags: ['--fresh-start', 'mode=auto'] });
     expect(context).toMatch(/Never touch[\s\S]*carry on with:\nCount the jars\.$/);
     expect(Buffer.byteLength(context)).toBeLessThanOrEqual(10_000);
+  });
+
+  test.each([
+    ['a running prompt of 50,000 characters', {}, `Count these. ${'Jar. '.repeat(10_000)}`],
+    ['a project that turns it off', { mode: 'off' }, 'Count these.'],
+    ['a project that only asks', { mode: 'ask' }, 'Count these.'],
+  ])('in auto, Codex makes no summary, so it gets the hand-off even with %s', async (_what, freshStart, prompt) => {
+    const world = scratch();
+    world.write('tare.yaml', { freshStart });
+    const steps = [...work(150_000), { prompt }, { compact: true }];
+    const { context } = await compacted(world, { host: 'codex', steps, flags: ['--fresh-start', 'mode=auto'] });
+    expect(context).toMatch(/Never touch[\s\S]*Count these\./);
   });
 });
 

@@ -249,3 +249,17 @@ test('of a thousand prompts, the first, the rules and the latest stay, and recal
   }
   expect(recall(history, { query: '--person', page: 2 })).toContain(prompts[200]);
 });
+
+test('old pastes give way before any short message is left out', async () => {
+  const world = scratch();
+  const short = Array.from({ length: 60 }, (_, n) => `What became of shelf ${n}, the one by the window?`);
+  const paste = (n) => `Log ${n}:\n${'jar 12 weighed 400 g\n'.repeat(40)}`;
+  claude(
+    world,
+    's',
+    short.flatMap((asked, n) => (n % 2 ? asked : [asked, paste(n)])),
+  );
+  const words = wordsIn(await handoffIn(world, 's'));
+  expect(words.filter((said) => short.includes(said))).toHaveLength(60);
+  expect(words.filter((said) => /^Log \d+:.*recall \w{4}:\d+/s.test(said))).toHaveLength(30);
+});
