@@ -46,7 +46,7 @@ test('the headline of the READMEs and the demo is the figure in docs/fresh-start
     read('docs/fresh-start.md'),
   );
   for (const file of ['README.md', 'README.zh-CN.md', 'examples/demo.js'])
-    expect(read(file), file).toMatch(new RegExp(` ${conversations} \\D+ ${share}`));
+    expect(read(file), file).toMatch(new RegExp(` ${conversations} \\D+${share}`));
 });
 
 test('each command line in the manual uses a command and flags that exist', async () => {
