@@ -58,14 +58,14 @@ test('a warning fails only under --strict, and both encodings are counted on req
   expect((await world.tare(['lint', '--strict'])).code).toBe(1);
 });
 
-test('the manual lists each rule at its level, and its template has no finding', async () => {
+test('--rules lists each rule at its level', async () => {
+  const { stdout } = await scratch().tare(['lint', '--rules']);
+  for (const [rule, { severity }] of Object.entries(LINT_RULES))
+    expect(stdout).toMatch(new RegExp(`^${rule} +${severity} +\\S`, 'm'));
+});
+
+test("the manual's template has no finding", async () => {
   const manual = own('docs/skills.md');
-  const rules = Object.entries(LINT_RULES);
-  const ofSkills = rules.slice(
-    0,
-    rules.findIndex(([rule]) => rule === 'duplicate-tools'),
-  );
-  for (const [rule, { severity }] of ofSkills) expect(manual).toMatch(new RegExp(`\\| \`${rule}\` +\\| ${severity} `));
   const world = scratch();
   const [, template] = /^```text\n(---\nname: refund\n.*?)^```$/ms.exec(manual);
   world.write('refund/SKILL.md', template);

@@ -4,7 +4,7 @@ import { Option } from 'commander';
 import { findConfig } from '../../config/access/find.ts';
 import type { Config } from '../../config/load.ts';
 import { type LintReport, lint } from '../../features/lint/lint.ts';
-import { ruleSummaries } from '../../features/lint/rules.ts';
+import { LINT_RULES, ruleSummaries } from '../../features/lint/rules.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import { DEFAULT_HOST } from '../../hosts/registry.ts';
 import { githubAnnotations } from '../../render/findings/github.ts';
@@ -78,7 +78,7 @@ export async function run(argv: string[]): Promise<number> {
   const command = parser().parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
   if (flags.rules) {
-    print(table([...ruleSummaries()]));
+    print(table(Object.entries(LINT_RULES).map(([rule, { severity, summary }]) => [rule, severity, summary])));
     return 0;
   }
   const paths = command.args.length > 0 || flags.from ? command.args : ['.'];
