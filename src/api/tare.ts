@@ -5,15 +5,10 @@ import { TareError } from '../core/errors.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Env } from '../core/locations.ts';
 import type { Channel } from '../core/source.ts';
-import {
-  type Caller,
-  errorResult,
-  type InProcessCatalog,
-  type ToolDefinition,
-  type ToolResult,
-} from '../core/tools.ts';
+import type { Caller, InProcessCatalog, ToolDefinition, ToolResult } from '../core/tools.ts';
 import { type OpenGateway, openGateway } from '../gateway/open-gateway.ts';
 import type { Decision, Gateway, Invocation, PlannedCall } from '../runtime/contract.ts';
+import { finalResult } from '../runtime/contract.ts';
 import { type ApprovalRequest, approvalRequestOf } from './approval-request.ts';
 import { type ConfigGiven, configOf } from './config-given.ts';
 import { option, optionsCheck, type Warn, warnOnce } from './options.ts';
@@ -135,9 +130,7 @@ export async function callThrough(
   channel: Channel,
 ): Promise<ToolResult> {
   const reply = await gateway.invoke({ ...invocation, via: 'library' }, channel);
-  return reply.kind === 'input-required'
-    ? errorResult(`${invocation.name} needs input that cannot be given here.`)
-    : reply.result;
+  return finalResult(reply, invocation.name);
 }
 
 /** What all callers of one `openTare` share. */

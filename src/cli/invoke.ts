@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { isObject, type Json, stringifyJson } from '../core/json.ts';
 import type { Channel } from '../core/source.ts';
 import type { ToolResult } from '../core/tools.ts';
+import { finalResult } from '../runtime/contract.ts';
 import { type CallerFlags, type ConfigFlags, keepAliveFlag, withCallerFlags, withConfigFlags } from './flags.ts';
 import { printData, printDataJson, warn } from './output.ts';
 import { atTerminal } from './prompt.ts';
@@ -56,7 +57,7 @@ async function invokeHere(
   try {
     const { run, confirm } = flags;
     const reply = await gateway.invoke({ caller, name, args, via: 'cli', run, confirm, whole: true }, channel);
-    return use(reply.kind === 'input-required' ? { content: [], isError: true } : reply.result);
+    return use(finalResult(reply, name));
   } finally {
     await gateway.close();
   }

@@ -27,3 +27,11 @@ export function formatDuration(ms: number): string {
 
 /** A whole number with its thousands grouped. */
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export function sumBy<Item>(items: Iterable<Item>, amountOf: (item: Item) => number): number {
+  let total = 0;
+  for (const item of items) total += amountOf(item);
+  return total;
+}
+
+export const sum = (amounts: Iterable<number>): number => sumBy(amounts, (amount) => amount);

@@ -11,14 +11,8 @@ export interface TextFile {
   bom: boolean;
 }
 
-const UTF_16_BY_ZERO_BYTE: Encoding[] = ['utf-16be', 'utf-16le'];
-
-/**
- * The encoding of a file that begins with these bytes, for a reader that streams it through a `TextDecoder`.
- * Libraries that guess are left out: they misread UTF-8 with few accents, or take longer to load than a hook runs.
- */
-export const encodingOf = (start: Uint8Array): Encoding =>
-  getBOMEncoding(start) ?? UTF_16_BY_ZERO_BYTE[start.subarray(0, 2).indexOf(0)] ?? 'utf-8';
+/** The encoding that a file's BOM names, or else UTF-8. For a reader that streams the file through a `TextDecoder`. */
+export const encodingOf = (start: Uint8Array): Encoding => getBOMEncoding(start) ?? 'utf-8';
 
 /** `codePage` is for a spreadsheet's export, which is in that where it is not Unicode. */
 export function decodeText(bytes: Uint8Array, codePage?: Encoding): TextFile {

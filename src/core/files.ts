@@ -22,13 +22,19 @@ const FILE_FAULTS: Record<string, string> = {
 /** A file system error in words. */
 export const describeFileFault = (error: unknown): string => FILE_FAULTS[systemCode(error) ?? ''] ?? messageOf(error);
 
-/** Reads UTF-8 or UTF-16, with or without a BOM. Throws `bad-input`, with the system's error as its cause. */
+/** A parser would only stumble over the zero bytes, and name no cause. */
+const ZEROS_BETWEEN_LETTERS = /^\0?(?:[\s!-~]\0){2}/;
+
+/** Reads UTF-8, or UTF-16 with a BOM. Throws `bad-input`, with the system's error as its cause. */
 export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes, codePage?: Encoding): TextFile {
   try {
     const stats = fs.statSync(path);
     if (stats.isCharacterDevice() || stats.isBlockDevice()) throw new Error('is a device, not a file');
     if (stats.size > maxBytes) throw new Error(`has ${stats.size} bytes; the limit is ${maxBytes}`);
-    return decodeText(fs.readFileSync(path), codePage);
+    const file = decodeText(fs.readFileSync(path), codePage);
+    if (ZEROS_BETWEEN_LETTERS.test(file.text))
+      throw new Error('has zero bytes between its letters, like UTF-16 with no byte order mark. Save it as UTF-8');
+    return file;
   } catch (cause) {
     throw new TareError('bad-input', describeFileFault(cause), { path, cause });
   }

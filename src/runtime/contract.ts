@@ -3,7 +3,7 @@ import type { Config } from '../config/load.ts';
 import type { Via } from '../core/calls.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Channel, InputRequired, RpcError } from '../core/source.ts';
-import type { Caller, Tool, ToolDefinition, ToolResult } from '../core/tools.ts';
+import { type Caller, errorResult, type Tool, type ToolDefinition, type ToolResult } from '../core/tools.ts';
 import type { Store } from '../store/store.ts';
 import type { Pipeline } from './pipeline/pipeline.ts';
 
@@ -40,6 +40,10 @@ export type Reply =
   | { kind: 'input-required'; result: InputRequired }
   /** A protocol error: the server's own, or a `requestState` that is not this call's. `result` says it for a model. */
   | { kind: 'rejected'; error: RpcError; result: ToolResult };
+
+/** What a caller that cannot answer a server's question makes of a reply to its call of `name`. */
+export const finalResult = (reply: Reply, name: string): ToolResult =>
+  reply.kind === 'input-required' ? errorResult(`${name} needs input that cannot be given here.`) : reply.result;
 
 /** The tools of one config behind the call pipeline. It knows no transport. */
 export interface Gateway {

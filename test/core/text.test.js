@@ -10,11 +10,11 @@ import { scratch } from '../support/scratch.js';
 
 const holds = (property) => fc.assert(property, { seed: 1, numRuns: 500 });
 
-test('a text comes back from each encoding, with or without a BOM', () => {
+test('a text comes back from each encoding, and from UTF-8 with or without a BOM', () => {
   const encodings = fc.constantFrom('utf-8', 'utf-16le', 'utf-16be');
   holds(
     fc.property(fc.string({ unit: 'grapheme' }), encodings, fc.boolean(), (rest, encoding, bom) => {
-      const file = { text: `# ${rest}`, encoding, bom };
+      const file = { text: `# ${rest}`, encoding, bom: bom || encoding !== 'utf-8' };
       expect(decodeText(encodeText(file))).toEqual(file);
     }),
   );
@@ -24,6 +24,10 @@ test('a file that cannot be read is named with the cause', () => {
   const world = scratch();
   expect(() => readTextFile(world.dir)).toThrow(/is a folder/);
   expect(() => readTextFile(world.write('big', 'xx'), 1)).toThrow(/big: has 2 bytes; the limit is 1/);
+  for (const encoding of ['utf-16le', 'utf-16be']) {
+    const unmarked = world.write('wide.json', encodeText({ text: '{"a": "é"}', encoding, bom: false }));
+    expect(() => readTextFile(unmarked)).toThrow(/wide.json: .*UTF-16 with no byte order mark/);
+  }
 });
 
 test('an atomic write keeps a link and a mode', () => {

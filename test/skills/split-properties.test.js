@@ -93,9 +93,9 @@ const spellings = fc.record({
 });
 const budgets = fc.integer({ min: 150, max: 900 });
 
-function spell(body, { eol, trimmed, ...form }) {
+function spell(body, { eol, trimmed, encoding, bom }) {
   const text = skill('s', trimmed ? body.trimEnd() : body).replaceAll('\n', eol);
-  return Buffer.from(encodeText({ text, ...form }));
+  return Buffer.from(encodeText({ text, encoding, bom: bom || encoding !== 'utf-8' }));
 }
 
 /** Makes a new skill on each call, beside files whose names a split would like to use. */

@@ -364,7 +364,8 @@ test('lines come out whole across chunks, in UTF-8 and UTF-16', () => {
     fc.constantFrom('utf8', 'utf16le'),
     (lines, encoding) => {
       const found = [];
-      eachLine(world.write('lines', Buffer.from(lines.join('\n'), encoding)), (bytes) => found.push(bytes.toString()));
+      const text = `${encoding === 'utf8' ? '' : '\uFEFF'}${lines.join('\n')}`;
+      eachLine(world.write('lines', Buffer.from(text, encoding)), (bytes) => found.push(bytes.toString()));
       expect(found.join('\n') === lines.join('\n') && found.length).toBe(lines.length);
     },
   );

@@ -1,4 +1,3 @@
-import { Option } from 'commander';
 import { TareError } from '../../core/errors.ts';
 import { rememberConsent } from '../../features/setup/apply.ts';
 import { discoverHost, HOST_IDS } from '../../hosts/registry.ts';
@@ -10,7 +9,6 @@ import { print } from '../output.ts';
 export async function run(argv: string[]): Promise<number> {
   const command = commandNamed('trust')
     .argument('[file]', 'the config (default: the nearest tare.yaml upward)')
-    .addOption(new Option('-y, --yes').hideHelp())
     .parse(argv, { from: 'user' });
   const config = optionalConfig({ config: command.args[0] });
   if (!config) throw new TareError('usage', 'found no tare.yaml here or above.');

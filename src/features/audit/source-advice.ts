@@ -1,8 +1,10 @@
 // What the author of a server can change in its source, so that it is cheaper for all its users.
+
 import { definitionTokens } from '../../catalog/definitions.ts';
 import { oneLine } from '../../catalog/prose.ts';
 import { leanTool } from '../../catalog/schema/lean.ts';
 import { DEFINITION_TABLES, listOf, mapSubschemas } from '../../catalog/schema/walk.ts';
+import { sum } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../core/tools.ts';
@@ -43,8 +45,6 @@ export interface SourceAdvice {
   wording: ToolSaving[];
   repeats: RepeatedSentence[];
 }
-
-const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
 
 const largestFirst = <Item extends { saves: number }>(items: readonly Item[]): Item[] =>
   items.filter(({ saves }) => saves > 0).sort((a, b) => b.saves - a.saves);

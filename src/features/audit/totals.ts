@@ -1,10 +1,8 @@
+import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { BillItem, Family, Part, Subtotal } from './bill.ts';
 
-const sum = (items: readonly BillItem[], field: 'tokens' | 'everyTurn' | 'ifLoaded') =>
-  items.reduce((total, item) => total + item[field], 0);
-
-export const everyTurnOf = (items: readonly BillItem[]): number => sum(items, 'everyTurn');
+export const everyTurnOf = (items: readonly BillItem[]): number => sumBy(items, (item) => item.everyTurn);
 
 /** The tools that a model can reach. */
 export const toolsOf = (items: readonly BillItem[]): BillItem[] =>
@@ -14,9 +12,9 @@ export const toolsOf = (items: readonly BillItem[]): BillItem[] =>
 export const subtotal = (name: string, items: readonly BillItem[]): Subtotal => ({
   name,
   count: items.filter(({ kind }) => kind !== 'instructions').length,
-  tokens: sum(items, 'tokens'),
-  everyTurn: sum(items, 'everyTurn'),
-  ifLoaded: sum(items, 'ifLoaded'),
+  tokens: sumBy(items, (item) => item.tokens),
+  everyTurn: sumBy(items, (item) => item.everyTurn),
+  ifLoaded: sumBy(items, (item) => item.ifLoaded),
 });
 
 const PART_NAMES = { builtin: 'host', skill: 'skills', command: 'commands', agent: 'subagents', memory: 'memory' };

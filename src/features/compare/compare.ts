@@ -1,8 +1,9 @@
+import { sum } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { ArmAtTask, ArmTotal, BenchmarkRun, Comparison, Difference } from './comparison.ts';
 import { hiddenFailures, judgeArm } from './findings.ts';
 import { type ArmSamples, type Pair, pairsOf, type Samples, sampleRuns } from './samples.ts';
-import { intervalOf, rounded, sum } from './statistics.ts';
+import { intervalOf, rounded } from './statistics.ts';
 
 const MOST_ARMS = 200;
 const BARE_ARM = /^(?:none|bare|base(?:line)?|control|vanilla|plain|(?:no|without)[-_ ]?(?:skills?|tools?|mcp))$/i;

@@ -5,8 +5,6 @@ import type { Interval } from './comparison.ts';
 export const FEWEST_FOR_INTERVAL = 5;
 const RESAMPLES = 2000;
 
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-
 /** Drops what binary arithmetic adds, so that 0.1 + 0.2 ties with 0.3. */
 export const rounded = (value: number): number => Number(value.toPrecision(12));
 

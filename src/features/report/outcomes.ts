@@ -1,6 +1,8 @@
 // Holds each change that is in force against the conversations since: what was promised, and what came.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { isInside } from '../../hosts/reading/places.ts';
@@ -40,9 +42,6 @@ interface Sides {
   after: Conversation[];
 }
 
-const sum = <Item>(items: readonly Item[], pick: (item: Item) => number) =>
-  items.reduce((total, item) => total + pick(item), 0);
-
 const changesPrices = (id: string) => id === 'subagent-model' || id === 'standard-tier';
 
 /** Undefined for a change that promises no saving, such as the status line. */
@@ -73,22 +72,22 @@ function byFixedLoad(sides: Sides): Measured {
       ? { before, after, saved: medianFixed(before.slice(-NEAREST)) - medianFixed(after.slice(0, NEAREST)) }
       : [];
   });
-  const [before, after] = [sum(pairs, (pair) => pair.before.length), sum(pairs, (pair) => pair.after.length)];
+  const [before, after] = [sumBy(pairs, (pair) => pair.before.length), sumBy(pairs, (pair) => pair.after.length)];
   if (pairs.length === 0) return { before, after, isEnough: false };
   return {
     before,
     after,
-    tokens: Math.round(sum(pairs, (pair) => pair.saved * pair.after.length) / after),
-    dollars: sum(pairs, (pair) => pair.saved * sum(pair.after, ({ costOfFixedToken }) => costOfFixedToken)),
+    tokens: Math.round(sumBy(pairs, (pair) => pair.saved * pair.after.length) / after),
+    dollars: sumBy(pairs, (pair) => pair.saved * sumBy(pair.after, ({ costOfFixedToken }) => costOfFixedToken)),
     isEnough: Math.min(before, after) >= ENOUGH_FIXED_LOADS,
   };
 }
 
 /** The amount for one turn, and its variance with whole conversations as the sample. */
 function perTurn(conversations: readonly Conversation[], amountOf: (each: Conversation) => number) {
-  const turns = sum(conversations, (each) => each.turns);
-  const mean = sum(conversations, amountOf) / turns;
-  const squares = sum(conversations, (each) => (amountOf(each) - mean * each.turns) ** 2);
+  const turns = sumBy(conversations, (each) => each.turns);
+  const mean = sumBy(conversations, amountOf) / turns;
+  const squares = sumBy(conversations, (each) => (amountOf(each) - mean * each.turns) ** 2);
   return { mean, variance: (squares * conversations.length) / (conversations.length - 1) / turns ** 2 };
 }
 
@@ -103,13 +102,13 @@ function byCostPerTurn({ before, after }: Sides, inDollars: boolean): Measured {
   const sizes = { before: before.length, after: after.length };
   const hasEnough = (side: Conversation[]) =>
     side.filter(({ subagent }) => !subagent).length >= ENOUGH.conversations &&
-    sum(side, ({ turns }) => turns) >= ENOUGH.turns;
-  const cost = sum(after, (each) => each.cost);
+    sumBy(side, ({ turns }) => turns) >= ENOUGH.turns;
+  const cost = sumBy(after, (each) => each.cost);
   if (!hasEnough(before) || !hasEnough(after) || cost === 0) return { ...sizes, isEnough: false };
   const amountOf = ({ cost, weighted, fixedWeight }: Conversation) => (inDollars ? cost : weighted - fixedWeight);
   const [earlier, later] = [perTurn(before, amountOf), perTurn(after, amountOf)];
-  const unit = inDollars ? 1 : cost / sum(after, (each) => (each.cost > 0 ? each.weighted : 0));
-  const scale = unit * sum(after, ({ turns }) => turns);
+  const unit = inDollars ? 1 : cost / sumBy(after, (each) => (each.cost > 0 ? each.weighted : 0));
+  const scale = unit * sumBy(after, ({ turns }) => turns);
   const dollars = scale * (earlier.mean - later.mean);
   const margin = scale * tFor(Math.min(sizes.before, sizes.after) - 1) * Math.sqrt(earlier.variance + later.variance);
   return { ...sizes, dollars, low: dollars - margin, high: dollars + margin, isEnough: true };
@@ -117,7 +116,7 @@ function byCostPerTurn({ before, after }: Sides, inDollars: boolean): Measured {
 
 /** A cache's lifetime does not change what the model does, so the same requests can be priced under the other one. */
 function byReplay(id: string, threads: readonly RecordedThread[]): Measured {
-  const turns = sum(threads, ({ requests }) => requests.length);
+  const turns = sumBy(threads, ({ requests }) => requests.length);
   if (turns === 0) return { before: 0, after: 0, isEnough: false };
   const { saved } = simulate(threads, () => ({ cacheLifetime: id === 'cache-1h' ? '5m' : '1h' }));
   return { before: 0, after: threads.length, dollars: -saved.cost, isEnough: turns >= ENOUGH.turns };
@@ -189,9 +188,9 @@ function outcomeOf(
     const days = Math.max(1, (Math.min(now, to) - time) / DAY_MS);
     const promiseOf = (change: TunedChange) =>
       Math.max(0, method === 'fixed-load' ? change.saves : (change.dollars ?? 0));
-    const promised = sum(changes, promiseOf);
+    const promised = sumBy(changes, promiseOf);
     const verdict = verdictOf(measured, {
-      dollars: (sum(changes, ({ dollars = 0 }) => dollars) * days) / MONTH_DAYS,
+      dollars: (sumBy(changes, ({ dollars = 0 }) => dollars) * days) / MONTH_DAYS,
       tokens: promised,
     });
     if (method === 'fixed-load')

@@ -1,4 +1,5 @@
 import { defineConfig } from '../../config/load.ts';
+import { sum } from '../../core/amounts.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { discoverHost, GENERIC_HOST, HOSTS } from '../../hosts/registry.ts';
 import { withReleases } from '../../hosts/releases.ts';
@@ -64,7 +65,6 @@ async function savedEachTurn(
 /** Where no call went through a gateway: the host with the most calls to servers, else the one with the most turns. */
 function directHost({ callers, conversations }: Observed): string | undefined {
   if (callers.some(({ direct }) => !direct)) return undefined;
-  const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
   const hosts = TRANSCRIPT_HOSTS.map((host) => ({
     host,
     calls: sum(callers.flatMap(({ caller, calls }) => (caller === host ? sum(calls.values()) : []))),

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { sumBy } from '../../core/amounts.ts';
 import { homeFolder } from '../../core/locations.ts';
 import { isInside, pathIdentity, projectRoot, repositoryOf } from '../../hosts/reading/places.ts';
 import type { Site } from '../../hosts/setup.ts';
@@ -19,9 +20,6 @@ export interface HostHistory extends Record<Reach, Activity> {
   lastUsed?: number;
 }
 
-const sum = (conversations: readonly Conversation[], pick: (each: Conversation) => number) =>
-  conversations.reduce((total, each) => total + pick(each), 0);
-
 function daysOf(conversations: readonly Conversation[]): number {
   const first = conversations.reduce((earliest, each) => Math.min(earliest, each.first), Number.POSITIVE_INFINITY);
   const last = conversations.reduce((latest, each) => Math.max(latest, each.last), 0);
@@ -30,7 +28,7 @@ function daysOf(conversations: readonly Conversation[]): number {
 
 const sizeOf = (conversations: readonly Conversation[]): HistorySize => ({
   days: daysOf(conversations),
-  turns: sum(conversations, ({ turns }) => turns),
+  turns: sumBy(conversations, ({ turns }) => turns),
 });
 
 /** Whether a conversation's folder belongs to this project or to a worktree of it. Each folder is looked up once. */

@@ -1,4 +1,5 @@
 // A gateway that stays for later shell commands. Its arguments are its identity, as JSON, and its socket's name.
+
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
@@ -8,6 +9,7 @@ import { roleNamed } from '../../config/lookup.ts';
 import { messageOf, TareError } from '../../core/errors.ts';
 import { LONGEST_TIMER_MS } from '../../core/limits.ts';
 import type { Channel } from '../../core/source.ts';
+import { finalResult } from '../../runtime/contract.ts';
 import { withHeldVariables } from '../held-variables.ts';
 import { type OpenGateway, openGateway } from '../open-gateway.ts';
 import {
@@ -68,7 +70,7 @@ async function answerTo(request: KeptRequest, channel: Channel): Promise<KeptAns
   const { role, scopes } = identity;
   const caller = { id: 'local', role, scopes: scopes ? new Set(scopes) : ('all' as const) };
   const reply = await gateway.invoke({ ...request.call, caller, via: 'cli', whole: true }, channel);
-  return { result: reply.kind === 'input-required' ? { content: [], isError: true } : reply.result };
+  return { result: finalResult(reply, request.call.name) };
 }
 
 async function serve(socket: Socket): Promise<void> {

@@ -1,13 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { formatCount, formatDuration } from '../../../core/amounts.ts';
+import { formatCount, formatDuration, sum } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
 import { linkTarget } from '../../../core/files.ts';
 import type { Env } from '../../../core/locations.ts';
 import { maskForConsent, shownSecrets } from '../../../core/secrets.ts';
 import { plural } from '../../../render/terminal.ts';
 import { loadPrices } from '../../../tokens/prices/price-book.ts';
-import { sum } from '../statistics.ts';
 import { filledIn } from './agent.ts';
 import { inputsReader, type RunInputs } from './inputs.ts';
 import { makeRun } from './one-run.ts';

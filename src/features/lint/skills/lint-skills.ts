@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
 import { unreferencedFiles } from './references.ts';
 import { type FixableFinding, findingOf } from './rules.ts';
@@ -23,9 +23,6 @@ export interface SkillLint {
   totals: SkillTotals;
   findings: FixableFinding[];
 }
-
-const sum = <Item>(items: readonly Item[], of: (item: Item) => number) =>
-  items.reduce((total, item) => total + of(item), 0);
 
 /** It stands at the longest summary, where shortening does the most. */
 function listingFinding(checked: readonly CheckedSkill[], characters: number, host: SkillHost): FixableFinding[] {
@@ -60,20 +57,20 @@ export function lintSkills(targets: Targets, checks: Checks): SkillLint {
   const shared = new Set(checked.flatMap(({ pathsOut }) => pathsOut));
   const judged = checked.map(({ location, weight, findings, unreached }) => {
     const unreferenced = unreferencedFiles(location, unreached, shared, checks.counter);
-    const deadTokens = sum(unreferenced, ({ severity, saves = 0 }) => (severity === 'error' ? saves : 0));
+    const deadTokens = sumBy(unreferenced, ({ severity, saves = 0 }) => (severity === 'error' ? saves : 0));
     return { weight: { ...weight, deadTokens }, findings: [...findings, ...unreferenced] };
   });
   const skills = judged.map(({ weight }) => weight);
-  const summaryCharacters = sum(skills, (skill) => skill.summaryCharacters);
+  const summaryCharacters = sumBy(skills, (skill) => skill.summaryCharacters);
   return {
     skills,
     memory: memory.map(({ weight }) => weight),
     totals: {
-      tokens: sum(skills, ({ tokens }) => tokens),
-      summaryTokens: sum(skills, ({ summaryTokens }) => summaryTokens),
+      tokens: sumBy(skills, ({ tokens }) => tokens),
+      summaryTokens: sumBy(skills, ({ summaryTokens }) => summaryTokens),
       summaryCharacters,
       listingLimit: checks.host.listingLimit,
-      deadTokens: sum(skills, ({ deadTokens }) => deadTokens),
+      deadTokens: sumBy(skills, ({ deadTokens }) => deadTokens),
     },
     findings: [
       ...[...judged, ...memory].flatMap(({ findings }) => findings),

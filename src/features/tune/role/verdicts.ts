@@ -1,5 +1,6 @@
 import type { Config } from '../../../config/load.ts';
 import { toolFields } from '../../../config/lookup.ts';
+import { sum } from '../../../core/amounts.ts';
 import { matchesList } from '../../../core/globs.ts';
 import type { ToolId } from '../../../core/tools.ts';
 import { toolPatterns } from '../../../flow/steps.ts';
@@ -21,8 +22,6 @@ const SHOWN_IN_WORDS: Record<Shown, string> = {
   never: 'never shown to a model',
   unknown: 'not known whether it was shown',
 };
-
-const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
 
 /** The tools that make most calls. Those that tie with the last of them are hot too. */
 export function hotTools(calls: Map<ToolId, number>): Set<ToolId> {
