@@ -43,7 +43,7 @@ test('tokens are summed from their parts, and an empty cell is no zero', () => {
   const { runs } = parseRuns('arm,task,rep,in,cache_w,cache_r,out,cost\na,t,1,1,20,300,4000,n/a\na,t,2,1,,,2,3\n', 'f');
   expect(runs.map(({ metrics }) => [metrics.tokens, metrics.cost, metrics.rep])).toEqual([
     [4321, undefined, undefined],
-    [3, 3, undefined],
+    [undefined, 3, undefined],
   ]);
 });
 
