@@ -23,6 +23,24 @@ function modelOf(setup: HostSetup): MeasuredModel | undefined {
 
 export const windowOf = (setup: HostSetup): number => setup.window ?? modelOf(setup)?.window ?? DEFAULT_WINDOW;
 
+/** The table is measured with no descriptions of skills. These are the tokens of the bundled ones, on 0.177.3. */
+const BUNDLED_DESCRIPTIONS = new Map(
+  Object.entries({ imagegen: 110, 'openai-docs': 126, 'skill-creator': 17, 'skill-installer': 50 }),
+);
+
+export const describesSkills = (setup: HostSetup): boolean =>
+  setting(setup, 'features', 'omit_skill_descriptions')?.value === false;
+
+function withDescriptions(load: OwnLoad): OwnLoad {
+  let added = 0;
+  const parts = load.parts?.map((part) => {
+    const more = part.everyTurn > 0 ? (BUNDLED_DESCRIPTIONS.get(part.skill ?? '') ?? 0) : 0;
+    added += more;
+    return { ...part, tokens: part.tokens + more, everyTurn: part.everyTurn + more };
+  });
+  return { ...load, everyTurn: load.everyTurn + added, parts };
+}
+
 function loadUnder(setup: HostSetup, servers: boolean): OwnLoad[] {
   const hasBundled = setting(setup, 'skills', 'bundled', 'enabled')?.value !== false;
   const hasOwn = setup.listed.some(({ kind, hidden }) => kind === 'skill' && !hidden);
@@ -36,8 +54,13 @@ function loadUnder(setup: HostSetup, servers: boolean): OwnLoad[] {
       'base instructions': setting(setup, 'model_instructions_file') !== undefined,
     },
   });
-  return measuredLoad(tableOf(setup, MEASURED), modelOf(setup), isOn);
+  const loads = measuredLoad(tableOf(setup, MEASURED), modelOf(setup), isOn);
+  return describesSkills(setup) ? loads.map(withDescriptions) : loads;
 }
+
+/** Whether the first request has this tool of Codex's own. */
+export const sendsOwnTool = (setup: HostSetup, tool: string): boolean =>
+  loadUnder(setup, false).some(({ parts }) => parts?.some(({ name, everyTurn }) => name === tool && everyTurn > 0));
 
 /** Any MCP server brings the tools that read resources, unless the model has them anyway. */
 export function ownLoad(setup: HostSetup, { hasServers }: RequestFacts): OwnLoad[] {

@@ -3,9 +3,8 @@ import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
 import { withSlashes } from '../reading/places.ts';
 import type { HostSetup, ListedFile } from '../setup.ts';
-import { modelId, ownLoad, windowOf } from './own-load.ts';
+import { describesSkills, modelId, ownLoad, sendsOwnTool, windowOf } from './own-load.ts';
 import { sentSchema } from './schema.ts';
-import { setting } from './settings.ts';
 
 const LONGEST_SUMMARY = 250;
 
@@ -27,10 +26,12 @@ const listingTokens = (setup: HostSetup) => Math.floor(windowOf(setup) * LISTING
 
 /** A skill's path is given from one of a few numbered roots, each of which is named once. */
 function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary[] {
-  const described = setting(setup, 'features', 'omit_skill_descriptions')?.value === false;
+  const described = describesSkills(setup);
+  const sendsRoles = files.some(({ kind }) => kind === 'agent') && sendsOwnTool(setup, 'spawn_agent');
   const roots = new Set<string>();
   let left = listingTokens(setup);
   return files.map(({ kind, name, description, path }) => {
+    if (kind === 'agent' && !sendsRoles) return { text: '', note: 'it stands in spawn_agent, which is not listed' };
     if (kind === 'agent') return { text: `${name}: {\n${description}\n}\n` };
     const [, root = '', rest = ''] =
       /^(.*?\/\.?(?:codex|agents)\/skills|.*\/skills)\/(.*)$/.exec(withSlashes(path)) ?? [];

@@ -233,7 +233,7 @@ function codex(tools) {
     '~/.codex/config.toml',
     toml({ ...settings(host.path('~/.codex')), ...own, projects: Object.fromEntries(verdicts) }),
   );
-  return { model: 'a-local-model', about: JSON.stringify(verdicts) };
+  return { model: pick('a-local-model', 'gpt-5.5', 'gpt-6-sol'), about: JSON.stringify(verdicts) };
 }
 
 function opencode(tools) {
