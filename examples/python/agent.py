@@ -10,10 +10,10 @@ import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from mcp import Client, StdioServerParameters
-from mcp.types import CallToolResult, TextContent, Tool
+from mcp.types import CallToolResult, RequestParamsMeta, TextContent, Tool
 
 Json = dict[str, Any]
 
@@ -82,7 +82,8 @@ async def main(turns: Path, command: list[str]) -> None:
     )
     async with Client(gateway) as tare:
         prompt = "Refund order A17."
-        tools = (await tare.list_tools(meta={"tare/prompt": prompt}, cache_mode="bypass")).tools
+        meta = cast(RequestParamsMeta, {"tare/prompt": prompt})  # Its type names only MCP's keys.
+        tools = (await tare.list_tools(meta=meta, cache_mode="bypass")).tools
         print("Listed:", *(tool.name for tool in tools))
         run = (await current_step(tare, None))["run"]
         messages: list[Json] = [{"role": "user", "content": prompt}]

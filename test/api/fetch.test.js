@@ -1,6 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { readChatEvents } from '../../src/api/adapters/wire-replies.ts';
 import { startStandIn } from '../../src/features/audit/probe/stand-in.ts';
 import { claudeAgentAdapter, fetchAdapter, openConversation } from '../../src/index.ts';
 import { scratch } from '../support/scratch.js';
@@ -116,4 +117,36 @@ test("the Claude Agent SDK's relay answers only on its own path, and refuses a p
   expect(requests[0].tools.map(({ name }) => name)).toEqual(['mcp__tare__shop__count_jars']);
   expect((await fetch(new URL('/v1/messages', base), { method: 'POST' })).status).toBe(404);
   await expect(claudeAgentAdapter(conversation, { env: { CLAUDE_CODE_USE_BEDROCK: '1' } })).rejects.toThrow(/BEDROCK/);
+});
+
+test.each([
+  [
+    'in pieces',
+    [
+      { index: 0, id: 'a', name: 'x' },
+      { index: 1, id: 'b', name: 'y', arguments: '{}' },
+      { index: 0, arguments: '{}' },
+    ],
+  ],
+  [
+    'all under one index',
+    [
+      { index: 0, id: 'a', name: 'x', arguments: '{}' },
+      { index: 0, id: 'b', name: 'y', arguments: '{}' },
+    ],
+  ],
+  [
+    'with no index, and objects as arguments',
+    [
+      { id: 'a', name: 'x', arguments: {} },
+      { id: 'b', name: 'y', arguments: {} },
+    ],
+  ],
+])("a chat stream's calls are read %s", (_, pieces) => {
+  const events = pieces.map(({ index, id, ...called }) => ({
+    choices: [{ delta: { tool_calls: [{ index, id, function: called }] } }],
+  }));
+  const { calls, unfinished } = readChatEvents([...events, { choices: [{ finish_reason: 'tool_calls' }] }]);
+  expect([calls.map(({ name, args }) => name + args), unfinished]).toEqual([['x{}', 'y{}'], undefined]);
+  expect(readChatEvents(events).unfinished).toMatch(/missing/);
 });

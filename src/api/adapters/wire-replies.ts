@@ -1,6 +1,6 @@
 // Reads a reply as it came over the wire, whole or as the events of a stream, for each of the three APIs.
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { objectsIn } from '../../hosts/model-apis/model-api.ts';
 import { readAnthropicReply } from './anthropic.ts';
 import { readChatReply, readResponse } from './openai.ts';
@@ -9,7 +9,7 @@ import type { AskedCall, Reply } from './replies.ts';
 /** Takes a whole reply as one event. Throws where the events hold no reply. */
 export type ReplyReader = (events: readonly JsonObject[]) => Reply<AskedCall>;
 
-const text = z.string().optional();
+const text = z.string().optional().catch(undefined);
 const about = { model: text, usage: z.unknown().optional() };
 const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 const withoutNulls = (value: Json | undefined) =>
@@ -39,16 +39,17 @@ export const readAnthropicEvents: ReplyReader = (events) => {
 export const readChatEvents: ReplyReader = (events) => {
   const choices = events.flatMap(({ choices }) => objectsIn(choices)).filter(({ index }) => !index);
   const pieces = choices.map(({ delta, message }) => objectOr(delta ?? message));
-  const calls = new Map<Json | undefined, { id: string; function: { name: string; arguments: string } }>();
-  for (const [i, { index = i, id, function: called }] of pieces
-    .flatMap(({ tool_calls }) => objectsIn(tool_calls))
-    .entries()) {
-    const call = calls.get(index) ?? { id: String(id), function: { name: '', arguments: '' } };
-    call.function.name ||= String(objectOr(called).name ?? '');
-    call.function.arguments += String(objectOr(called).arguments ?? '');
-    calls.set(index, call);
+  const calls: { id: string; index: Json | undefined; function: { name: string; arguments: string } }[] = [];
+  for (const { index, id, function: called } of pieces.flatMap(({ tool_calls }) => objectsIn(tool_calls))) {
+    // Some servers give each call the index 0, or none. A new id begins a call too.
+    const begun = calls.findLast((call) => call.index === index && (!id || call.id === id));
+    const call = begun ?? { id: String(id), index, function: { name: '', arguments: '' } };
+    const { name, arguments: args = '' } = withoutNulls(called);
+    call.function.name ||= String(name ?? '');
+    call.function.arguments += typeof args === 'string' ? args : stringifyJson(args);
+    if (!begun) calls.push(call);
   }
-  const message = { refusal: pieces.map(({ refusal }) => refusal ?? '').join(''), tool_calls: [...calls.values()] };
+  const message = { refusal: pieces.map(({ refusal }) => refusal ?? '').join(''), tool_calls: calls };
   const finish_reason = String(choices.findLast((choice) => choice.finish_reason)?.finish_reason ?? 'missing');
   const usage = events.findLast((event) => event.usage)?.usage;
   const model = text.parse(events.findLast((event) => event.model)?.model);

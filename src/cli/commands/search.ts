@@ -153,7 +153,7 @@ export async function run(argv: string[]): Promise<number> {
 
   if (queries) warnOfStrayLabels(queries, tools);
   const meaning = query || queries ? await meaningOf(config, flags) : undefined;
-  const learned = flags.from ? undefined : await learnedBy(caller, config);
+  const learned = flags.from ? undefined : await learnedBy(caller, config).catch(() => undefined);
   const closenessOf: Closeness = (text) => meaning?.closeness(tools, text.slice(0, LONGEST_QUERY), true);
   if (queries || (flags.json && query))
     await printRankings(queries ?? [{ query }], finder, closenessOf, flags, learned);
