@@ -30,11 +30,8 @@ function printHitRates(tools, queries) {
   const lines = fs.readFileSync(queries, 'utf8').trim().split('\n');
   for (const [name, arm] of Object.entries(ARMS)) {
     const ranks = arm(tools, queries).map((ids, i) => ids.findIndex((id) => JSON.parse(lines[i]).gold.includes(id)));
-    const heldOut = ranks.filter((_, i) => i % 2 === 1);
     const rate = (some, depth) => (some.filter((rank) => rank >= 0 && rank < depth).length / some.length).toFixed(3);
-    console.log(
-      `  ${name}: hit@1 ${rate(ranks, 1)}, hit@5 ${rate(ranks, 5)}; of every second query ${rate(heldOut, 5)}`,
-    );
+    console.log(`  ${name}: hit@1 ${rate(ranks, 1)}, hit@5 ${rate(ranks, 5)}`);
   }
 }
 

@@ -88,7 +88,7 @@ export function createFinder(tools: readonly Tool[], servers: readonly ServerCat
     score ??= scorerOf(tools);
     const { scores: byKeywords, coverage, nameShares } = score(text, learned);
     const isWanted = (i: number) => server === undefined || tools[i]?.server === server;
-    const scores = closeness ? fused(byKeywords, closeness, isWanted) : byKeywords;
+    const scores = closeness ? fused(byKeywords, closeness) : byKeywords;
     const named = new Set(namedIn(text, server).named);
     const found = tools
       .flatMap((tool, i) => {
