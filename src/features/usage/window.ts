@@ -1,4 +1,5 @@
 // Rebuilds what each turn's context window held, so that the parts add up to the provider's count of the prompt.
+import { sum } from '../../core/amounts.ts';
 import {
   HOST_SERVER,
   type SeenCall,
@@ -68,8 +69,6 @@ export const noParts = (): Parts => ({
   summary: 0,
   other: 0,
 });
-
-const sum = (amounts: readonly number[]) => amounts.reduce((total, amount) => total + amount, 0);
 
 /** An answer's tokens are its text, its calls' arguments and its thinking. Hidden thinking is what the others leave. */
 function addAnswer(parts: Parts, { model, tokens: { output }, textBytes = 0, thinking, calls }: Turn): void {
