@@ -20,11 +20,13 @@ test('the exported names', () => {
     'anthropicAdapter',
     'approvalsOf',
     'audit',
+    'claudeAgentAdapter',
     'compareRuns',
     'configJsonSchema',
     'createCatalog',
     'defineTool',
     'definitionTokens',
+    'fetchAdapter',
     'joinSkill',
     'lint',
     'loadCounter',
@@ -41,6 +43,7 @@ test('the exported names', () => {
     'tune',
     'undo',
     'usage',
+    'withLeanTools',
   ]);
 });
 
