@@ -66,6 +66,27 @@ test('against a ref, it names what changed, follows a renamed file, and starts n
   expect(existsSync(world.path('~/ran'))).toBe(false);
 });
 
+test('what a memory file imports counts, and a skill that only moved is no change', async () => {
+  const world = repository();
+  world.write('GEMINI.md', '@docs/a.md\n@../outside.md\n');
+  world.write('docs/a.md', '@b.txt\n@../GEMINI.md\n');
+  world.write('docs/b.txt', filler(2));
+  world.git('add', '-A');
+  world.git('commit', '-m', 'Import');
+  world.write('docs/b.txt', filler(30));
+  world.write('docs/unused.md', filler(30));
+  world.git('mv', 'skills/same', 'skills/moved');
+  expect((await world.json(['audit', '--against', 'HEAD'])).against.items).toEqual([
+    { kind: 'memory', name: 'docs/b.txt', before: count(filler(2)), after: count(filler(30)) },
+  ]);
+});
+
+test('a ref that starts with a dash is no option of git', async () => {
+  const world = repository();
+  const { code, stderr } = await world.tare(['audit', '--against=--all']);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('names no file, and no commit')]);
+});
+
 test('a server that is not listed does not pass for a saving, and a wrong base is named', async () => {
   const world = repository();
   const untrusted = await world.tare(['audit', '--against', 'new.json']);

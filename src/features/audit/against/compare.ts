@@ -2,6 +2,7 @@
 import { modelText } from '../../../catalog/definitions.ts';
 import { byCodeUnits } from '../../../catalog/prose.ts';
 import { underPresentNames } from '../../../catalog/saved.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { canonicalJson } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
@@ -60,6 +61,16 @@ function itemsOf({ catalogs, files }: Version): Map<string, Compared> {
   return new Map(items.map((item) => [JSON.stringify([item.kind, item.server, item.name]), item]));
 }
 
+/** Earlier files, of which one that only moved has its new name, so that it is no change. */
+function withMovesFollowed(earlier: readonly Compared[], present: readonly Compared[]): Compared[] {
+  const [had, has] = [new Set(earlier.map(({ name }) => name)), new Set(present.map(({ name }) => name))];
+  const added = groupBy(
+    present.filter(({ name }) => !had.has(name)),
+    ({ kind, text }) => `${kind} ${text}`,
+  );
+  return earlier.map((file) => (has.has(file.name) ? file : (added.get(`${file.kind} ${file.text}`)?.pop() ?? file)));
+}
+
 const totalsOf = (items: readonly Totals[]): Totals => ({
   before: items.reduce((sum, { before }) => sum + before, 0),
   after: items.reduce((sum, { after }) => sum + after, 0),
@@ -70,7 +81,10 @@ export function compareVersions(
   present: Version,
   { base, counter, limit }: { base: string; counter: Counter; limit?: GrowthLimit },
 ): Against {
-  const had = itemsOf({ ...earlier, catalogs: underPresentNames(earlier.catalogs, present.catalogs) });
+  const had = itemsOf({
+    catalogs: underPresentNames(earlier.catalogs, present.catalogs),
+    files: withMovesFollowed(earlier.files, present.files),
+  });
   const has = itemsOf(present);
   const all: ChangedItem[] = [];
   const changed: ChangedItem[] = [];

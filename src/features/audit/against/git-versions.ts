@@ -9,6 +9,7 @@ import { readTextFile } from '../../../core/files.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
 import { hostsReading } from '../../../hosts/skill-conventions.ts';
 import { isSkillFile } from '../../../skills/find.ts';
+import { findImports } from '../../../skills/imports.ts';
 import { isMarkdown } from '../../../skills/references/file-index.ts';
 import type { Compared, Version } from './compare.ts';
 
@@ -68,6 +69,36 @@ function compared(path: string, written: string): Compared {
     : { kind: 'memory', name: path, text };
 }
 
+/**
+ * The skills and memory files among `paths`, with the files among them that a memory file imports by `@path`, which
+ * are paid on every turn too.
+ */
+function filesAmong(
+  paths: readonly string[],
+  read: (paths: readonly string[]) => string[],
+  { dir, isIgnored }: RefOptions,
+): Compared[] {
+  const readersOf = (path: string) => hostsReading(join(dir, path));
+  const unread = new Set(paths);
+  const files: Compared[] = [];
+  let next = paths.filter(
+    (path) => isMarkdown(path) && (isSkillFile(posix.basename(path)) || readersOf(path).length > 0),
+  );
+  while (next.length > 0) {
+    const own = next.filter((path) => unread.delete(path) && !isIgnored(join(dir, path)));
+    const found = read(own).flatMap((text, i) => (text === '' ? [] : compared(own[i] ?? '', text)));
+    files.push(...found);
+    next = found.flatMap(({ kind, name, text }) => {
+      const readers = readersOf(name);
+      const imports = readers.length === 0 || readers.some(({ skillRules }) => skillRules?.followsImports);
+      return kind === 'memory' && imports
+        ? findImports(text).map(({ path }) => posix.join(posix.dirname(name), path))
+        : [];
+    });
+  }
+  return files;
+}
+
 function catalogsIn(text: string, path: string): ServerCatalog[] {
   try {
     return parseSavedTools(text, path).catalogs;
@@ -107,24 +138,23 @@ export interface RefOptions {
 }
 
 /** The project at a ref, and as it is on disk, less what git ignores. */
-export function versionsAround(ref: string, { dir, from, catalogs, isIgnored }: RefOptions): [Version, Version] {
+export function versionsAround(ref: string, options: RefOptions): [Version, Version] {
+  const { dir, from, catalogs } = options;
   const commit = commitOf(dir, ref);
-  const counts = (path: string) =>
-    isMarkdown(path) &&
-    (isSkillFile(posix.basename(path)) || hostsReading(join(dir, path)).length > 0) &&
-    !isIgnored(join(dir, path));
-  const had = [...blobsAt(dir, commit)].filter(([path]) => counts(path));
-  const texts = textsOf(
-    dir,
-    had.map(([, id]) => id),
-  );
+  const blobs = blobsAt(dir, commit);
+  const atCommit = (paths: readonly string[]) =>
+    textsOf(
+      dir,
+      paths.map((path) => blobs.get(path) ?? ''),
+    );
   const listed = git(dir, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).toString().split('\0');
-  const has = listed.filter((path) => counts(path) && isPlainFile(join(dir, path)));
+  const onDisk = (paths: readonly string[]) =>
+    paths.map((path) => (isPlainFile(join(dir, path)) ? readTextFile(join(dir, path)).text : ''));
   return [
     {
       catalogs: joinedCatalogs(from.flatMap((file) => savedAt(dir, commit, file))),
-      files: had.map(([path], i) => compared(path, texts[i] ?? '')),
+      files: filesAmong([...blobs.keys()], atCommit, options),
     },
-    { catalogs, files: has.map((path) => compared(path, readTextFile(join(dir, path)).text)) },
+    { catalogs, files: filesAmong(listed, onDisk, options) },
   ];
 }
