@@ -8,7 +8,7 @@ export interface HardRule {
   kind: 'prohibition' | 'demand' | 'error-rule';
 }
 
-const SENTENCE_START = /(?:^[^\p{L}]{0,12}|[.!:;—–] [^\p{L}]{0,4})/u.source;
+const SENTENCE_START = /(?:^[^\p{L}]{0,12}|(?:[.!:;—–]| -) [^\p{L}]{0,4})/u.source;
 
 const PROHIBITIONS = [
   /\b(?:NEVER|MUST NOT|DO NOT|DON['’]T|FORBIDDEN|PROHIBITED)\b/,
@@ -30,7 +30,7 @@ const DEMANDS = [
   /\b(?:MUST|ALWAYS|MANDATORY|CRITICAL|IMPORTANT)\b/,
   /\b(?:you (?:must|always)|must always)\b|\*\*(?:always|must|critical|important|mandatory)\b/i,
   new RegExp(`${SENTENCE_START}Always\\b`, 'u'),
-  /必[须須]|[务務]必|一律|一定要/,
+  /必[须須]|[务務]必|一律|一定要|[强強]制[执執任要]|只有.{2,40}才(?:可以|能|允[许許]|算)/,
 ];
 
 const SENTENCE = /(?:[^.!?。！？]|[.!?](?=\S))+[.!?。！？]?/g;

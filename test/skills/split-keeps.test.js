@@ -90,3 +90,23 @@ test("lint names a branch that can never be taken, and what a host's hooks canno
     'hook-limit',
   ]);
 });
+
+test.for([
+  '报告输出之前，强制执行一次复核。',
+  '只有三项都满足，才可以说已经完成。',
+  '**Tasting is required** - do not skip it.',
+])('a section that says "%s" stays', async (rule) => {
+  expect((await skillOf(section('Cellar', 60, `${rule}\n`), ...TOPICS).split()).skeleton).toContain(rule);
+});
+
+test.for([
+  ['Ask if ready to move to sealing, or if they want to refine anything.', true],
+  ["Show both lids, and wait for the user's choice.", true],
+  ['把结论告诉用户，等用户回应后再继续。', true],
+  ["If the lid is unknown, wait for the user's answer.", false],
+  ["Wait for the server's response.", false],
+  ['Ask if they have a recipe.', false],
+])('a step that says "%s" waits for a person: %s', async ([sentence, waits]) => {
+  const world = skillOf(section('Step 1: Fill', 80, `${sentence}\n\n`), section('Step 2: Seal', 80));
+  expect((await world.split()).parts.map((part) => part.waits ?? false)).toEqual([waits, false]);
+});

@@ -196,6 +196,10 @@ test.each([
   ['Sample size', 'as soon as this applies'],
   ['Dependencies between services', 'as soon as this applies'],
   ['Security groups', 'as soon as this applies'],
+  ['Release notes', 'as soon as this applies'],
+  ['Notes', 'before you do the work'],
+  ['Definition of done', 'before you finish'],
+  ['完成标准', 'before you finish'],
   ['Code examples', 'when you need an example'],
   ['Error handling in workers', 'when something fails'],
 ])('the pointer to "%s" says to read it %s', (heading, when) => {

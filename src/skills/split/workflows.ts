@@ -57,6 +57,9 @@ const WAITS = new RegExp(
     `\\b(?:wait(?:s|ing)? for|ask for|get|obtain|await) (?:${PERSON}(?:['’]s)? |their )?(?:explicit |final )?(?:user )?${AGREEMENT}\\b(?! (?:email|message|from the (?:server|API)))`,
     `\\b(?:until|wait for|ask) ${PERSON} (?:has |to |explicitly )*(?:agree|approve|confirm)`,
     `\\b(?:proceed|continue|go on) without (?:${PERSON}(?:['’]s)? |explicit )+${AGREEMENT}`,
+    `\\bwait(?:s|ing)? for (?:(?:${PERSON}(?:['’]s)?|their) (?:response|reply|answer|choice|decision)|${PERSON} to (?:respond|reply|answer|choose|decide))\\b`,
+    '\\bask (?:the user |them )?(?:if|whether) .{0,100}\\b(?:ready|time) to (?:move|proceed|continue|go on)\\b',
+    '等待?用户的?(?:回应|回复|回答|选择)',
     '(?:等待?|请|给|征得|获得|得到)用户的?(?:明确)?(?:确认|同意|批准)',
     '用户(?:明确)?(?:确认|同意|批准)(?:后[，,]?\\s*[再才方]|.{0,15}→\\s*(?:进入|继续))',
     // A step's own heading.
@@ -71,7 +74,7 @@ const NOT_ALWAYS =
 /** A line such as "If the user agrees:", with the list under it. */
 const CASE_WITH_LIST = /^[ #-]*(?:if|when|如果|若).*[:：]\s*\n(?:[ \t]*(?:-|\d+\.) .*\n?)+/gim;
 
-/** Whether a step says, in English or Chinese, that the work stops until a person agrees. */
+/** Whether a step says, in English or Chinese, that the work stops until a person agrees or answers. */
 export const waitsForPerson = (prose: string): boolean =>
   prose
     .replace(/[*_\r]/g, '')
