@@ -110,3 +110,11 @@ test.for([
   const world = skillOf(section('Step 1: Fill', 80, `${sentence}\n\n`), section('Step 2: Seal', 80));
   expect((await world.split()).parts.map((part) => part.waits ?? false)).toEqual([waits, false]);
 });
+
+test.for(['Watch throughout', '全程留意的迹象'])(
+  'what stands under "%s" is among the last to move',
+  async (heading) => {
+    const signs = `## ${heading}\n\n#${section('Mould', 45)}`;
+    expect((await skillOf(signs, ...TOPICS).split()).skeleton).toContain(signs);
+  },
+);

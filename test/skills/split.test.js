@@ -198,6 +198,7 @@ test.each([
   ['Security groups', 'as soon as this applies'],
   ['Release notes', 'as soon as this applies'],
   ['Notes', 'before you do the work'],
+  ['语言', 'before you do the work'],
   ['Definition of done', 'before you finish'],
   ['完成标准', 'before you finish'],
   ['Code examples', 'when you need an example'],

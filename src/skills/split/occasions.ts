@@ -35,11 +35,11 @@ const BY_HEADING: [RegExp, Occasion][] = [
     { en: 'before you write the output', zh: '撰写输出前' },
   ],
   [
-    /\b(?:pitfalls?|gotchas?|mistakes|anti-?patterns?|best practices|guidelines|conventions?|style|tips|quick reference|security|essential|(?<=\w )requirements)\b|^[^\p{L}]*(?:notes|备注)$|陷阱|避坑|常见错误|误区|反模式|最佳实践|风格|规范|边界/iu,
+    /\b(?:pitfalls?|gotchas?|mistakes|anti-?patterns?|best practices|guidelines|conventions?|style|throughout|tips|quick reference|security|essential|(?<=\w )requirements)\b|^[^\p{L}]*(?:notes|language|tone|备注|语言|语气)$|陷阱|避坑|常见错误|误区|反模式|最佳实践|风格|规范|边界|全程/iu,
     BEFORE_WORK,
   ],
   [
-    /\bchecklist\b|\bbefore (?:finaliz|finish|deliver|submitt)ing\b|^\W*(?:final )?(?:verification|verifying|validation|review|quality \w+|(?:success|completion|exit) criteria|definition of done|next steps?)\W*$|清单|自[检查]|质检|验收|完成(?:标准|条件)|收尾$/i,
+    /\bchecklist\b|\bbefore (?:finaliz|finish|deliver|submitt)ing\b|^\W*(?:final )?(?:verification|verifying|validation|review|quality \w+|(?:success|completion|exit) criteria|definition of done|next steps?)\W*$|清单|自[检查]|质检|验收|完成(?:标准|条件)|^.{0,4}收尾$/i,
     { en: 'before you finish', zh: '交付前' },
   ],
   [/\b(?:install\w*|dependencies)\b|安装|依赖/i, { en: 'before first use', zh: '首次使用前' }],
