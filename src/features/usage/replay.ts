@@ -176,11 +176,12 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
       if (deservesOffer(freshStart, { context: size, fixed, isCold })) {
         if (request.counts) outcome.offers++;
         trimmable = nothingToTrim();
-        ofResults = 0;
         extraTurns += FRESH_START.extraTurns;
         size = Math.min(size, fixed + FRESH_START.handoff + FRESH_START.readAgain + prompt - carried);
         read = Math.min(cached, fixed);
         removed = prompt - size;
+        // A host drops its oldest results first, and those were left behind.
+        ofResults = removed;
       }
     }
     const afterCompaction = fixed + COMPACTION.kept + COMPACTION.readAgain;

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { realHost } from './harness.js';
 import { inTerminal } from './terminal.js';
 
@@ -34,6 +34,15 @@ async function clearAndSendAgain(terminal, prompt) {
   await terminal.send(prompt);
 }
 
+/** It outlives the terminal that started it. */
+function endCodexDaemon(host) {
+  const folder = host.path('~/.codex/app-server-daemon');
+  for (const name of existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.pid')) : []) {
+    const { pid } = JSON.parse(readFileSync(join(folder, name), 'utf8'));
+    if (existsSync(`/proc/${pid}`)) process.kill(pid, 'SIGKILL');
+  }
+}
+
 const opencode = {
   key: 'opencode',
   model: 'claude-sonnet-4-6',
@@ -61,8 +70,14 @@ const WAYS = {
           notice: { model_migrations: { 'gpt-5.4': 'gpt-6-sol' } },
         },
       }),
-    // Its flag for automation that has vetted its hooks. These are the test's own.
-    args: ['--dangerously-bypass-hook-trust'],
+    // With no flag it runs on its daemon, as for most people, and asks whether to trust the hooks.
+    start(host, link) {
+      const settings = link.args.filter((word) => word !== '-c');
+      host.write('~/.codex/config.toml', [...settings, host.read('~/.codex/config.toml')].join('\n'));
+      onTestFinished(() => endCodexDaemon(host));
+      return { ...link, args: [] };
+    },
+    greet: (terminal) => terminal.until(/Trust all/).then(() => terminal.press('Down', 'Enter')),
     ready: /Ask Codex[\s\S]*gpt/i,
     shell: (cmd) => ({ name: 'exec_command', args: { cmd, login: false } }),
     accept: clearAndSendAgain,
@@ -132,7 +147,9 @@ async function open(way, { change = 'fresh-start', bill } = {}) {
     return bill ? { ...said, usage: bill(request) } : said;
   }, way.model);
   const clock = clockOfHooks(host);
-  const terminal = await inTerminal(host, link, { args: way.args, env: { ...clock.env, ...way.env } });
+  const started = way.start?.(host, link) ?? link;
+  const terminal = await inTerminal(host, started, { args: way.args, env: { ...clock.env, ...way.env } });
+  await way.greet?.(terminal);
   await terminal.until(way.ready);
   await terminal.settle();
 
