@@ -28,6 +28,12 @@ const CREDENTIAL_FORMS = new RegExp(
 /** Only lines of base64 are a key's body, so the marker hides nothing else that follows it. */
 const PRIVATE_KEY_BODY =
   /(?<=PRIVATE KEY-----(?:\s|\\[nr]){0,8})(?:[A-Za-z\d+/=]{32,}(?:\s|\\[nr]){0,8})+(?:[A-Za-z\d+/=]{1,31}(?:\s|\\[nr]){0,8}(?=-----END))?|(?<=PRIVATE KEY-----\s{0,8})[A-Za-z\d+/=]{1,31}(?=\s{0,8}-----END)/g;
+/** A tool may show a key with something before each line, such as its number, and an encrypted key has headers. */
+const PRIVATE_KEY_BLOCK =
+  /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:(?!-----(?:BEGIN|END))[\s\S]){0,16000}(?:-----END)?/g;
+const KEY_LINE = /[A-Za-z\d+/=]{60,}|[A-Za-z\d+/=]{1,59}(?=\r?\n[^\n]{0,200}-----END)/g;
+
+const maskKeyLines = (block: string) => (/[A-Za-z\d+/=]{60}/.test(block) ? block.replace(KEY_LINE, MASK) : block);
 
 /** What stands before a secret that has no telling name: a program's flag, a statement, a Chinese sentence. */
 const LEADS = [
@@ -95,7 +101,8 @@ export function maskText(text: string, known: Iterable<string> = [], mayHide = (
     for (const spelling of secret.length < SHORTEST_SECRET ? [] : spellingsOf(secret))
       masked = masked.replaceAll(spelling, MASK);
   }
-  if (masked.includes('PRIVATE KEY-----')) masked = masked.replace(PRIVATE_KEY_BODY, MASK);
+  if (masked.includes('PRIVATE KEY-----'))
+    masked = masked.replace(PRIVATE_KEY_BODY, MASK).replace(PRIVATE_KEY_BLOCK, maskKeyLines);
   masked = masked
     .replace(CREDENTIAL_FORMS, (found) => (mayHide(found) ? MASK : found))
     .replace(PASSWORD_AFTER_LEAD, (whole, lead, quote, found) => (mayHide(found) ? lead + quote + MASK : whole));

@@ -166,3 +166,16 @@ test.for(['token=', 'token="', 'eyJ-', 'key', 'mysql ', 'password: a.', '--token
     expect(maskText(`${piece.repeat(1e6 / piece.length)}\n.\nDB_PASSWORD=${SECRET}`)).toMatch(/DB_PASSWORD=\*\*\*$/);
   },
 );
+
+test.each([
+  ['with line numbers', (line, n) => `${String(n + 1).padStart(6)}→${line}`],
+  ["as grep's matches", (line, n) => `keys/id_rsa:${n + 1}:${line}`],
+  ['in a diff', (line) => `-${line}\r`],
+  ['with the headers of an encrypted one', (line, n) => (n === 1 ? `Proc-Type: 4,ENCRYPTED\n\n${line}` : line)],
+])('a private key is masked %s', (_how, shown) => {
+  const body = ['Ab3/'.repeat(16), 'Cd4+'.repeat(16), 'Qk9='];
+  const key = ['-----BEGIN RSA PRIVATE KEY-----', ...body, '-----END RSA PRIVATE KEY-----', 'Done.'];
+  const masked = maskText(key.map(shown).join('\n'));
+  expect(masked).not.toMatch(/Ab3|Cd4|Qk9/);
+  expect(masked).toMatch(/END RSA PRIVATE KEY[\s\S]*Done\./);
+});
