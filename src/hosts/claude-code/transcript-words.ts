@@ -13,6 +13,10 @@ const APPROVED_PLAN = /^Implement the following plan:\n/;
 const HOUSEKEEPING = /^\/(?:\S+$|(?:model|effort|fast|config|resume|mcp|plugins?|rename|export|theme)\s)/;
 const REFUSAL =
   /^(?:The user doesn't want to proceed with this tool use|Permission for this tool use was denied)\.[^\n]*(?:the user said|The user said):\n([\s\S]+)/;
+/** The host words this refusal itself, where the person leaves its questions. Only the answers so far are theirs. */
+const ABOUT_QUESTIONS =
+  /^The user (?:wants to clarify these questions|has indicated they have provided enough answers)/;
+const ANSWER_SO_FAR = /^- "(.*)"\n +Answer: (.*)/gm;
 const ADDED_TO_A_RESULT = /\n+(?:<system-reminder>|Note: The user's next message may contain)[\s\S]*/;
 const LEADING_CONTEXT = /^(?:\s*<(system-reminder|ide_\w+)>[\s\S]*?<\/\1>)+\s*/;
 
@@ -75,6 +79,8 @@ export function entriesOfText(content: unknown, record: JsonObject, before: Befo
 export function refusalIn({ tool, result = '' }: Call, record: JsonObject): Words[] {
   const isServers = tool.includes('.') && record.toolDenialKind === undefined;
   const said = isServers ? undefined : REFUSAL.exec(result)?.[1]?.replace(ADDED_TO_A_RESULT, '');
+  if (said && ABOUT_QUESTIONS.test(said))
+    return Array.from(said.matchAll(ANSWER_SO_FAR), ([, asked, answer = '']) => answerTo(asked, answer)).flat();
   return said ? [{ kind: 'person', text: said, reply: { to: 'call', about: tool } }] : [];
 }
 

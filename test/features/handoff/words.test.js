@@ -263,3 +263,11 @@ test('old pastes give way before any short message is left out', async () => {
   expect(words.filter((said) => short.includes(said))).toHaveLength(60);
   expect(words.filter((said) => /^Log \d+:.*recall \w{4}:\d+/s.test(said))).toHaveLength(30);
 });
+
+test('Claude Code: of a refusal that the host worded, only the answers so far are the person’s', async () => {
+  const world = scratch();
+  const asked = '- "Size?"\n  Answer: Big\n- "Colour?"\n  (No answer provided)';
+  const result = `${REFUSED}The user wants to clarify these questions.\n    Start by asking them.\n\n    Questions asked:\n${asked}`;
+  claude(world, 's', ['Order jars.', { call: 'AskUserQuestion', result, failed: true }]);
+  expect(wordsIn(await handoffIn(world, 's'))).toEqual(['Order jars.', 'Big']);
+});
