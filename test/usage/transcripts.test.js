@@ -358,7 +358,7 @@ test('lines come out whole across chunks, in UTF-8 and UTF-16', () => {
   const world = scratch();
   const line = fc
     .tuple(fc.constantFrom('a', 'é', '😀'), fc.oneof(fc.nat(9), fc.nat(200_000)))
-    .map(([text, times]) => `{${text.repeat(times)}`);
+    .map(([text, times]) => `{"${text.repeat(times)}`);
   const property = fc.property(
     fc.array(line, { minLength: 1, maxLength: 6 }),
     fc.constantFrom('utf8', 'utf16le'),
@@ -369,6 +369,44 @@ test('lines come out whole across chunks, in UTF-8 and UTF-16', () => {
       expect(found.join('\n') === lines.join('\n') && found.length).toBe(lines.length);
     },
   );
+  fc.assert(property, { seed: 7, numRuns: 25 });
+});
+
+const compact = (records) => records.map((record) => JSON.stringify(record));
+const SPELLINGS = {
+  'carriage returns alone': (records) => compact(records).join('\r'),
+  'a comma after each line': (records) => `${compact(records).join(',\r\n')},`,
+  'an array on one line': (records) => JSON.stringify(records),
+  'an indented array': (records) => `\ufeff${JSON.stringify(records, null, 2)}`,
+  'indented records': (records) => records.map((record) => JSON.stringify(record, null, 2)).join('\n'),
+};
+
+test.for(Object.keys(WRITERS).filter((host) => host !== 'opencode'))(
+  'a transcript of %s reads the same however its records are set apart',
+  async (host) => {
+    const world = scratch();
+    const path = WRITERS[host](world, STORY);
+    const records = world.read(path).trim().split('\n').map(JSON.parse);
+    const { totals, tools } = await read(world);
+    expect(totals.turns).toBeGreaterThan(1);
+    for (const [name, spell] of Object.entries(SPELLINGS)) {
+      const other = scratch();
+      other.write(WRITERS[host](other, STORY), spell(records));
+      expect(await read(other), name).toMatchObject({ totals, tools, skipped: 0 });
+    }
+  },
+);
+
+test('records come out whole in each spelling, whatever their strings hold', () => {
+  const world = scratch();
+  const text = fc.string({ unit: fc.constantFrom(...'{}[],"\\\r\n é') });
+  const record = fc.record({ text, long: fc.nat(200_000).map((times) => '\\'.repeat(times)), deep: fc.jsonValue() });
+  const records = fc.array(record, { minLength: 1, maxLength: 4 });
+  const property = fc.property(records, fc.constantFrom(...Object.values(SPELLINGS)), (given, spell) => {
+    const found = [];
+    eachLine(world.write('lines', spell(given)), (bytes) => found.push(bytes.toString().trim()));
+    expect(compact(found.filter(Boolean).map((line) => JSON.parse(line)))).toEqual(compact(given));
+  });
   fc.assert(property, { seed: 7, numRuns: 25 });
 });
 

@@ -7,6 +7,17 @@ const CHUNK_BYTES = 256 * 1024;
 const PACKED_CHUNK_BYTES = 512;
 export const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
 const NEWLINE = 0x0a;
+const RETURN = 0x0d;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const OPENING_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSING_BRACKET = 0x5d;
+const OPENING_BRACE = 0x7b;
+const CLOSING_BRACE = 0x7d;
+/** How a file starts whose records are in one array, or indented as `jq` prints them. */
+const NOT_ONE_PER_LINE = /^\s*(?:\[\s*\{|\{[\r\n])/;
 
 function filePart(path: string, bytes: number, fromEnd: boolean): string {
   const file = openSync(path, 'r');
@@ -56,24 +67,73 @@ function* asUtf8(chunks: Iterable<Buffer>): Iterable<Buffer> {
   }
 }
 
+/** JSON has no raw carriage return within a string, so one that stands alone ends a line. */
+function withNewlines(chunk: Buffer): Buffer {
+  let mended = chunk;
+  for (let at = chunk.indexOf(RETURN); at !== -1; at = chunk.indexOf(RETURN, at + 1)) {
+    if (chunk[at + 1] === NEWLINE) continue;
+    if (mended === chunk) mended = Buffer.from(chunk);
+    mended[at] = NEWLINE;
+  }
+  return mended;
+}
+
+/** Gives a function that rewrites one chunk after another, so that each outermost object stands alone on a line. */
+function objectsToLines(): (chunk: Buffer) => Buffer {
+  let depth = 0;
+  let isInString = false;
+  let isEscaped = false;
+  function rewrite(byte: number): number {
+    const endsLine = byte === NEWLINE || byte === RETURN;
+    if (isInString) {
+      // A record that is torn within a string ends with its line.
+      if (endsLine) depth = 0;
+      isInString = !endsLine && (isEscaped || byte !== QUOTE);
+      isEscaped = isInString && !isEscaped && byte === BACKSLASH;
+      return endsLine ? NEWLINE : byte;
+    }
+    if (byte === QUOTE) isInString = true;
+    if (byte === OPENING_BRACE) depth++;
+    if (byte === CLOSING_BRACE && depth > 0) depth--;
+    if (depth > 0) return endsLine ? SPACE : byte;
+    return endsLine || byte === COMMA || byte === OPENING_BRACKET || byte === CLOSING_BRACKET ? NEWLINE : byte;
+  }
+  return (chunk) => Buffer.from(chunk.map(rewrite));
+}
+
+function* asJsonLines(chunks: Iterable<Buffer>): Iterable<Buffer> {
+  let rewrite: ((chunk: Buffer) => Buffer) | undefined;
+  for (const chunk of chunks) {
+    rewrite ??= NOT_ONE_PER_LINE.test(chunk.toString('utf8', 0, 100)) ? objectsToLines() : withNewlines;
+    yield rewrite(chunk);
+  }
+}
+
+function withoutLastComma(line: Buffer): Buffer {
+  let last = line.length - 1;
+  while (line[last] === RETURN || line[last] === SPACE) last--;
+  return line[last] === COMMA ? line.subarray(0, last) : line;
+}
+
 /**
- * Streams a file's lines as UTF-8, unpacking a `.zst`. A line's bytes are good only during the call, and a line past
- * the limit is given as undefined. Throws the system's error.
+ * Streams a file's JSON records as lines of UTF-8, however they are set apart, unpacking a `.zst`. A line's bytes are
+ * good only during the call, and a line past the limit is given as undefined. Throws the system's error.
  */
 export function eachLine(path: string, visit: (line: Buffer | undefined) => void): void {
   let head: Buffer[] = [];
   let headBytes = 0;
   const finish = (tail: Buffer) => {
     if (headBytes + tail.length > LONGEST_LINE_BYTES) visit(undefined);
-    else visit(Buffer.concat([...head, tail]));
+    else visit(withoutLastComma(Buffer.concat([...head, tail])));
     head = [];
     headBytes = 0;
   };
-  for (const chunk of asUtf8(/\.zstd?$/.test(path) ? unpacked(path) : fileChunks(path, CHUNK_BYTES))) {
+  const chunks = /\.zstd?$/.test(path) ? unpacked(path) : fileChunks(path, CHUNK_BYTES);
+  for (const chunk of asJsonLines(asUtf8(chunks))) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       if (headBytes > 0) finish(chunk.subarray(start, end));
-      else visit(chunk.subarray(start, end));
+      else visit(withoutLastComma(chunk.subarray(start, end)));
       start = end + 1;
     }
     headBytes += chunk.length - start;
