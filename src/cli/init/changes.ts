@@ -44,12 +44,14 @@ function diffLine(line: string): string {
   return style ? paint(style, text) : text;
 }
 
-/** A program that tare adds or removes whole. Its first two lines say what it is and what it runs. */
+/** Of a program that tare writes, renews or removes, only its command is shown. A file that it replaces is shown whole. */
 function withoutOwnCode({ change, diff }: FileDiff): string[] {
-  const head = diff.slice(0, 3);
-  const rest = diff.slice(3);
-  const isOwnProgram = change !== 'edited' && /^[+-]\/\/ Written by tare\b/.test(diff[1] ?? '');
-  return isOwnProgram && rest.length > 1 ? [...head, ` … ${rest.length} more lines`] : [...diff];
+  const [, first = ''] = diff;
+  const isOwnProgram =
+    /^.(?:\/\/ Written by tare\b|const COMMAND = )/.test(first) && (change !== 'edited' || first.startsWith(' '));
+  const shown = diff.slice(0, 4).findLastIndex((line) => line.startsWith('const COMMAND = ', 1)) + 1;
+  const rest = diff.length - shown;
+  return isOwnProgram && rest > 2 ? [...diff.slice(0, shown), ` … ${rest} more lines`] : [...diff];
 }
 
 export const diffLines = (files: readonly FileDiff[], detail = false): string[] =>

@@ -20,3 +20,11 @@ test("a program of tare's own is cut to its head, unless detail is asked for", (
   for (const lines of [diffLines([own], true), diffLines([created('// Mine', ...body)])])
     expect(lines.at(-1)).toBe('+three();');
 });
+
+test("the renewal of such a program is cut too, but not the loss of a user's own file", () => {
+  const head = '// Written by tare, and removed by `tare undo`.\nconst COMMAND = ["tare"];\n\n';
+  const after = Buffer.from(`${head}${'now();\n'.repeat(50)}`);
+  const shown = (before) => diffLines([diffOf({ path: '/a.js', format: 'text', before: Buffer.from(before), after })]);
+  expect(shown(`${head}${'then();\n'.repeat(50)}`).at(-1)).toMatch(/ 101 more lines/);
+  expect(shown('mine();\n')).toContain('-mine();');
+});
