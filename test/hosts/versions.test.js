@@ -66,6 +66,12 @@ test.for([
   expect(stdout).not.toContain('Done.');
 });
 
+test('init does not say "Done" of hooks that it could not try', async () => {
+  const world = worldWith('opencode', '1.19.5');
+  const { code, stdout } = await world.tare(['init', '--host', 'opencode', '--hooks', '--yes']);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/No refusal was tried[\s\S]*Written, but not proved/)]);
+});
+
 test("the manual's table of hosts is the suite's", () => {
   const page = readFileSync(PAGE, 'utf8');
   expect(page).toContain('`dsh`');

@@ -25,8 +25,9 @@ async function tryRefusal({ host: id, site }: HostSetup, { trust, consent, signa
   const setup = discoverHost(id, site);
   const probing = await host.loadProbing?.();
   const call = probing?.readCall?.(join(site.dir, PROOF.file), setup);
-  const notTried = (why: string, fix?: string) => unproved('info', `No refusal was tried on ${name}, ${why}.`, fix);
-  if (!probing || !call) return notTried('which tare cannot make run a new hook');
+  const notTried = (why: string, fix?: string) => unproved('warn', `No refusal was tried on ${name}, ${why}.`, fix);
+  // The user can do nothing about this one.
+  if (!probing || !call) return { ...notTried('which tare cannot make run a new hook'), severity: 'info' };
   if (!(await programOf(host, site))) return notTried('which is not on the PATH');
   const obstacle = probing.obstacle(setup);
   if (obstacle) return notTried(`since ${obstacle.keys.join('.')} could send it to a real model`);

@@ -56,6 +56,8 @@ export const codexHooks: HookDialect = {
   onWindows: inPowerShell,
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
   wide: { fields: { additionalContextLimit: 0 }, since: '0.177.3', fits: (text) => text.length <= WIDE_CHARACTERS },
+  // A hash ends a name that is too long, or that two tools would share.
+  stemOf: (name) => /^(.+)_[\da-f]{12}$/.exec(name)?.[1],
 
   describe(name, { command }, cwd, response) {
     const text = Array.isArray(command) ? command.join(' ') : typeof command === 'string' ? command : '';

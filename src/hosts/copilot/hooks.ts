@@ -13,6 +13,8 @@ import { copilotHome, hookFiles, sessionsFolder, toolName } from './folders.ts';
 import { copilotFreshStart, TERMINAL } from './fresh-start.ts';
 
 const LIMIT_BYTES = 10_000;
+/** It cuts `server-tool` at 64 characters, which the shared shape spells `mcp__server__tool`. */
+const LONGEST_NAME = 64 + 'mcp___'.length;
 const READS = new Set(['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'skill', 'read_bash', 'list_bash']);
 const SHELLS = new Set(['Bash', 'PowerShell']);
 /** Claude Code's names for the arguments of its file tools, so that one rule serves both hosts. */
@@ -124,9 +126,11 @@ export const copilotHooks: HookDialect = {
   freshStart: copilotFreshStart,
   hasCompacted,
   gateFields: {},
+  hidesFailure: true,
   onWindows: inPowerShell,
   projectVariable: 'COPILOT_PROJECT_DIR',
   fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
+  stemOf: (name) => (name.length === LONGEST_NAME ? name : undefined),
 
   standsInFor: {
     host: 'claude-code',

@@ -16,6 +16,8 @@ export interface HookDialect {
   gateFields: JsonObject;
   /** Set where a hook that cannot start stops the prompt too, unless it exits with 1. */
   failureStopsPrompt?: true;
+  /** Set where the model is not told what a hook printed before it failed. */
+  hidesFailure?: true;
   /** The keys of an entry that start a program on Windows, where its shell may be PowerShell. */
   onWindows(command: readonly string[]): JsonObject;
   /** The variable that names the project's folder, wherever the agent has gone since. */
@@ -27,6 +29,8 @@ export interface HookDialect {
   skeletonEntries?: number;
   /** The names that one tool of its own has in different versions. A config may use any one of them. */
   renamed?: readonly (readonly string[])[];
+  /** Where it may have shortened the name of a server's tool: what is left of the true name. */
+  stemOf?(name: string): string | undefined;
   /** What a call of one of its own tools does. `response` is there once the call has been made. */
   describe(
     name: string,

@@ -40,7 +40,10 @@ function failingClosed(line: string, host: HookHost, platform: string, savingCon
   const message = `The hook of tare did not run, so this call is refused. Tell the user to run: tare init --host ${host}`;
   if (platform === 'win32') return `${line}; if (-not $?) { [Console]::Error.WriteLine('${message}'); exit 2 }`;
   const isUnguarded = savingConfig && `grep -LEw '${GUARDING_WORDS}' ${shellWord(savingConfig, platform)} | grep -q .`;
-  return [line, isUnguarded, `{ echo '${message}' >&2; exit 2; }`].filter(Boolean).join(' || ');
+  const { own, hidesFailure } = HOOK_DIALECTS[host];
+  const answer = hidesFailure && own?.answer({ hook_event_name: 'PreToolUse' }, { deny: message });
+  const refusal = answer ? `echo '${JSON.stringify(answer)}'` : `{ echo '${message}' >&2; exit 2; }`;
+  return [line, isUnguarded, refusal].filter(Boolean).join(' || ');
 }
 
 /**

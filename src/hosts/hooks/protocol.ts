@@ -20,6 +20,7 @@ function callIn(
     name,
     names,
     otherNames: Array.isArray(others) ? others.map(String) : undefined,
+    stem: isMcp(name) ? dialect.stemOf?.(name) : undefined,
     args,
     useId: typeof id === 'string' ? id : undefined,
     ...does,

@@ -16,6 +16,8 @@ export const piHooks: HookDialect = {
   onWindows: inPowerShell,
   fits: () => true,
   freshStart: toldByPlugin({ start: 'answer yes', goOn: 'answer no' }),
+  // A hash ends a name that is too long, or that two tools would share.
+  stemOf: (name) => /^(.+)_[\da-f]{8}$/.exec(name)?.[1],
 
   describe(tool, { command, path }, cwd) {
     const shell = SHELLS.has(tool) && typeof command === 'string' ? command : undefined;

@@ -4,7 +4,7 @@ import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { isObject, type Json, tryParseJson } from '../../core/json.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import type { ToolId } from '../../core/tools.ts';
-import type { FreshStartSettings } from './events.ts';
+import type { FreshStartSettings, HostCall } from './events.ts';
 import { fingerprint } from './fingerprint.ts';
 
 const FORMAT = 1;
@@ -89,12 +89,29 @@ export const steppedTools = ({ flows }: Digest): string[] => flows.flatMap(({ to
 /** Hosts write `_` for whatever their model's API does not take in a name. */
 export const looseId = (name: string): string => name.replace(/[^A-Za-z\d*]+/g, '_');
 
+/** A server's name may hold dots, so each dot of an id may be the divide. */
+const serversOf = (id: string) => [...id.matchAll(/\./g)].map(({ index }) => id.slice(0, index));
+
+/** No host cuts a name to fewer characters. */
+const CUT_NAME = 64;
+
+/** The whole names of those `known` ids that a host's shortened name may stand for. */
+export function wholeNames({ name, stem }: HostCall, known: readonly string[]): string[] {
+  if (stem === undefined) return [];
+  const names = [...new Set(known)].map((id) => `mcp__${id.replace('.', '__')}`);
+  if (names.some((whole) => looseId(whole) === looseId(name))) return [];
+  const start = looseId(stem);
+  return names.filter((whole) =>
+    name.length >= CUT_NAME ? looseId(whole).startsWith(start) : looseId(whole) === start,
+  );
+}
+
 /** The id of a tool as a host names it. `known` are ids and globs to recover the true spelling from. */
 export function toolIdOf(hostName: string, known: readonly string[], servers: readonly string[]): ToolId {
   if (!hostName.startsWith('mcp__')) return `host.${hostName}`;
   const rest = hostName.slice('mcp__'.length);
   const spelled = (name: string) => name.replace(/[^A-Za-z\d]/g, '_');
-  const owners = [...servers, ...known.map((id) => id.slice(0, Math.max(id.indexOf('.'), 0)))];
+  const owners = [...servers, ...known.flatMap(serversOf)];
   const candidates = owners.filter((name) => name && spelled(rest).startsWith(`${spelled(name)}__`));
   const [server = rest.split('__')[0] ?? ''] = candidates.sort(
     (a, b) => b.length - a.length || Number(rest.startsWith(b)) - Number(rest.startsWith(a)),

@@ -12,6 +12,8 @@ export interface HostCall {
   names?: readonly string[];
   /** All that it may be called in a config, where the first one that the config uses holds. */
   otherNames?: readonly string[];
+  /** What is left of the true name, where the host may have shortened it. */
+  stem?: string;
   args: JsonObject;
   /** Whether it is one of the host's own tools that change nothing. */
   reads: boolean;

@@ -13,6 +13,7 @@ import {
   readDigest,
   steppedTools,
   toolIdOf,
+  wholeNames,
 } from './digest.ts';
 import type { Fits, HookAnswer, HookEvent, HostCall } from './events.ts';
 import { isFlowMove, type SaidDone, stepSaidDone } from './flow-moves.ts';
@@ -211,7 +212,10 @@ export async function answerEvent(event: HookEvent, options: HookOptions): Promi
     answer.deny = guardRefusal(call, { config: digest && config, searched: !options.config, state });
   }
   const [renamed, secondName] = digest ? namesInConfig(call?.names, digest) : [];
-  const name = renamed ?? (digest && namesInConfig(call?.otherNames, digest)[0]);
+  const [whole, secondWhole] = digest && call ? wholeNames(call, [...digest.ruled, ...steppedTools(digest)]) : [];
+  const name = renamed ?? whole ?? (digest && namesInConfig(call?.otherNames, digest)[0]);
+  if (event.kind === 'before' && secondWhole)
+    answer.deny ??= `${call?.name} may be ${whole} or ${secondWhole}, and ${config} names both. Tell the user to put the server behind the gateway, with \`tare init --force\`.`;
   if (event.kind === 'before' && secondName)
     answer.deny ??= `${config} names host.${renamed} and host.${secondName}, which are one tool. Tell the user to keep one name.`;
   if (config !== undefined && digest && !answer.deny) {

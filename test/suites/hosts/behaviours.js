@@ -45,7 +45,13 @@ export const HOSTS = {
       trial: "only an arm's servers run unasked, unless its `env` sets `COPILOT_ALLOW_ALL`",
     },
   },
-  pi: { name: 'pi', limits: { bill: 'what packages and extensions add is seen only by `--probe`' } },
+  pi: {
+    name: 'pi',
+    limits: {
+      bill: 'what packages and extensions add is seen only by `--probe`',
+      refusal: "a project's rules hold only where pi starts in the folder that `init` ran in",
+    },
+  },
   dsh: {
     name: 'DSH',
     gaps: BILL_AND_USAGE_ONLY,

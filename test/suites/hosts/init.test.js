@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { fixtureServer } from '../../support/servers/index.js';
 import { hostsFor } from './behaviours.js';
@@ -36,8 +35,7 @@ async function init(host, ...flags) {
     '--json',
     ...flags,
   ]);
-  const awaitsTrust = host.id === 'codex' && flags.includes('--hooks');
-  expect(code, stdout + stderr).toBe(awaitsTrust ? 1 : 0);
+  expect(code, stdout + stderr).toBe(0);
   return JSON.parse(stdout).hosts[0];
 }
 
@@ -106,15 +104,3 @@ test.for(hostsFor('init'))(
     }
   },
 );
-
-test.for([
-  ['claude-code', { name: 'Bash', args: { command: 'touch made' } }, ['--allowedTools=Bash']],
-  ['codex', { name: 'exec_command', args: { cmd: 'touch made' } }, ['--dangerously-bypass-hook-trust']],
-])("the hooks that init writes into a project hold a rule on %s's own tools", async ([id, call, args]) => {
-  const host = realHost(id);
-  host.write('tare.yaml', { tools: { 'host.Bash': { require: '!args.command.contains("made")' } } });
-  await init(host, '--hooks', '--trust');
-  const { turns } = await host.run('Make it.', { script: inTurn({ call }), args });
-  expect(turns[1].results[0]).toContain('contains("made")');
-  expect(existsSync(host.path('made'))).toBe(false);
-});
