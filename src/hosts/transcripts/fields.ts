@@ -55,7 +55,8 @@ const RESOURCE = /(?<!\S)@([^\s:@]{1,100}(?::[\w-]{1,100}){0,2}):[\w+.-]{1,30}:\
 
 export function promptEvent(at: number, texts: readonly string[]): Extract<ThreadEvent, { kind: 'prompt' }> {
   const servers = texts.flatMap((text) => (text.includes('://') ? namesIn(text, RESOURCE) : []));
-  const title = startOf(texts[0] ?? '', 300);
+  // Far more than a label shows, since a secret that is cut short may no longer be known as one.
+  const title = startOf(texts[0] ?? '', 4000);
   return { kind: 'prompt', at, title, bytes: bytesOf(texts), ...(servers.length > 0 && { resourcesOf: servers }) };
 }
 
@@ -73,8 +74,15 @@ export const namesInListing = (text: string): string[] => namesIn(text, /^- (\S{
 const NAMED =
   /"(?:name|namespace|tool|server|skill|subagent_type|agent_type|agent_name)\\?":\s*\\?"([\w.:-]{1,100})|<command-name>\/([\w.:-]{1,100})/g;
 
-/** The tools, skills and subagents that a torn line names. */
-export const namesInTorn = (text: string): string[] => [...namesIn(text, NAMED), ...(skillFoldersIn(text) ?? [])];
+/** From the start of a result to the next record, which a host may have written onto the torn one. */
+const RESULT =
+  /"(?:tool_?[rR]esult|toolUseResult|\w{1,30}_call_output|tool\.execution_complete)"[\s\S]*?(?=\{"(?:parentUuid|timestamp)"|\{"type":"(?:assistant|user|message)|$)/g;
+
+/** The tools, skills and subagents that a torn line names, outside its results. */
+export function namesInTorn(line: string): string[] {
+  const text = line.replace(RESULT, '');
+  return [...namesIn(text, NAMED), ...(skillFoldersIn(text) ?? [])];
+}
 
 export const hostTool = (tool: string): ToolName => ({ server: HOST_SERVER, tool });
 
@@ -102,9 +110,13 @@ export function sizeOfValue(value: unknown, depth = 8): number {
   return size;
 }
 
-/** What stands before a command's program: `cd DIR &&`, a variable's value, or a shell that is given the command. */
-const COMMAND_PREFIX = /^\s*(?:cd\s[^&;\n]*(?:&&|;|\n)\s*|\w+=\S*\s+|(?:\S*\/)?(?:ba|z)?sh\s+-l?c\s+['"]?)*/;
-const PROGRAM = /^(?:\S*[\\/])?([A-Za-z][\w.+-]{0,30})(?=\s|$)(?:[ \t]+([a-z][a-z-]{1,20})(?=\s|$))?/;
+/**
+ * What stands before a command's program: `cd DIR &&`, a variable's value, or a shell that is given the command. A value
+ * may be a secret of several words, so one whose end is not plain to see leaves the command without a name.
+ */
+const COMMAND_PREFIX =
+  /^\s*(?:cd\s[^&;\n]*(?:&&|;|\n)\s*|\w+=(?:[^\s"'`\\(]|\\.|"[^"\\`(]*"|'[^']*')*\s+|(?:\S*\/)?(?:ba|z)?sh\s+-l?c\s+['"]?)*/;
+const PROGRAM = /^(?:[^\s=]*[\\/])?([A-Za-z][\w.+-]{0,30})(?=\s|$)(?:[ \t]+([a-z][a-z-]{1,20})(?=\s|$))?/;
 /** For any other program, the second word may be a secret or a name of the user's. */
 const HAS_SUBCOMMANDS = /^(?:git|gh|go|npm|npx|pnpm|yarn|bun|cargo|docker|kubectl|uv|pip|make|mise|dotnet|terraform)$/;
 

@@ -130,6 +130,60 @@ test('whatever happens to the files between runs, the figures equal those of a f
   await fc.assert(fc.asyncProperty(runs, holds), { seed: 25, numRuns: Number(process.env.RUNS ?? 30) });
 });
 
+test('a Codex rollout that is archived and changes its counts between two runs counts once', async () => {
+  const world = scratch();
+  const path = WRITERS.codex(world, story('a'));
+  await report(world);
+  world.write(
+    '~/.codex/archived_sessions/a.jsonl',
+    world.read(path).replaceAll('"output_tokens":3', '"output_tokens":4'),
+  );
+  fs.rmSync(path);
+  const kept = await report(world);
+  expect([kept.totals.turns, figures(kept)]).toEqual([3, figures(await report(world, { ledger: false }))]);
+});
+
+test('a new file at the path of a deleted transcript adds to its history, and a restored one counts once', async () => {
+  const world = scratch();
+  const path = WRITERS['claude-code'](world, story('a'));
+  const whole = world.read(path);
+  const turnsAfter = async (text) => {
+    if (text) world.write(path, text);
+    else fs.rmSync(path);
+    const { totals, warnings } = await report(world);
+    return [totals.turns, ...warnings];
+  };
+  const later = jsonLines(claudeLines(story('later', 2), { start: START + 3_600_000 }));
+  const turns = [];
+  for (const text of [whole, undefined, whole, undefined, later, later]) turns.push(...(await turnsAfter(text)));
+  expect([turns, query(world, 'SELECT id FROM transcripts').length]).toEqual([[3, 3, 3, 3, 5, 5], 2]);
+});
+
+test('no secret of a command, a path or a long prompt is stored, and no text of a torn result', async () => {
+  const world = scratch();
+  const key = `ghp_${'hunter7Q'.repeat(4)}`;
+  const calls = [
+    ...[
+      'PASSPHRASE="correct hunter battery" psql',
+      "A=1 PASSPHRASE='correct hunter battery' git push",
+      'TOKEN=$(echo hunter2 | base64) curl x',
+      'PASS=correct\\ hunter psql',
+      'PASS="a/hunter `date`" make',
+    ].map((command) => ({ tool: 'Bash', args: { command } })),
+    { tool: 'Read', args: { file_path: `/tmp/page?token=${key}` } },
+    { tool: 'Skill', args: { skill: `deploy ${key}` } },
+    { tool: 'Task" >\n<parameter name="prompt">hunter' },
+  ].map((call, i) => ({ id: `call-${i}`, ...call }));
+  const token = `eyJhunterhunter.${'a1B2'.repeat(150)}.${'c3D4'.repeat(10)}`;
+  const lines = claudeLines([{ prompt: `Use ${token}` }, { id: 'm', usage: { input: 9000, output: 5 }, calls }]);
+  const result = { type: 'tool_result', content: JSON.stringify({ name: 'hunter.customer', rest: '' }) };
+  const torn = JSON.stringify({ type: 'user', message: { content: [result] } }).slice(0, -9);
+  world.write('~/.claude/projects/p/a.jsonl', `${jsonLines(lines)}${torn}{"parentUuid":null,"name":"WebFetch"\n`);
+  const { dearest } = await report(world);
+  expect(dearest.commands.map(({ name }) => name).sort()).toEqual(['git push', 'psql']);
+  expect([allStored(world).match(/.{0,20}hunter/g), allStored(world).includes('WebFetch')]).toEqual([null, true]);
+});
+
 test('an unchanged transcript is not read again, unless the reader is newer', async () => {
   const world = scratch();
   WRITERS['claude-code'](world, story('a'));

@@ -110,7 +110,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         for (const { entry, content } of recorded) {
           const { id, host, folder, path, stamp, summary } = entry;
           const texts = [summary, content.labels].map((value) => JSON.stringify(value));
-          if (upsert.run([id, host, folder, path, stamp, readAt, ...texts, Date.now()]).changes === 0) continue;
+          if (upsert.run([id, host, folder, path, stamp ?? null, readAt, ...texts, Date.now()]).changes === 0) continue;
           clear.run([id]);
           for (const { thread, events } of content.chunks) add.run([id, thread, events]);
         }

@@ -11,6 +11,7 @@ import type {
   TranscriptSource,
 } from '../../../hosts/transcripts/events.ts';
 import { type ThreadWriter, writeThread } from '../../../hosts/transcripts/thread-writer.ts';
+import { entryOf } from '../tally.ts';
 
 /** What is known of a transcript without its events. Times are milliseconds since 1970. */
 export interface Summary {
@@ -61,15 +62,36 @@ const LONGEST_QUERY = 200;
 const SLASH_COMMAND = /^\/[\w:.-]{1,100}(?=\s|$)/;
 
 export function labelOf(title: string): string {
-  const characters = [...maskText(title).replace(/\s+/g, ' ').trim()];
+  const characters = [
+    ...maskText(title)
+      .replace(/\s+/g, ' ')
+      .trim()
+      .slice(0, 4 * LONGEST_LABEL),
+  ];
   return characters.length > LONGEST_LABEL
     ? `${characters.slice(0, LONGEST_LABEL - 1).join('')}…`
     : characters.join('');
 }
 
+const maskedNames = new Map<string, string>();
+
+/** The same few names come again and again. */
+function maskedName(name: string): string {
+  if (maskedNames.size > 10_000) maskedNames.clear();
+  return entryOf(maskedNames, name, () => maskText(name));
+}
+
+/** A model may write any text where a name belongs. */
+const firstWord = (name: string) => maskText(/^[^\s"<>]{0,200}/.exec(name)?.[0] ?? '');
+
 /** Of a call's arguments only names stay, and the words of a search for tools. */
 function dropArguments(call: SeenCall): void {
-  if (!/call_(?:readonly_)?tool$/.test(call.tool)) call.target = undefined;
+  const isForwarded = call.target !== undefined && /call_(?:readonly_)?tool$/.test(call.tool);
+  call.target = isForwarded ? firstWord(call.target ?? '') : undefined;
+  if (/["<\n]/.test(call.tool)) call.tool = firstWord(call.tool);
+  if (call.subject) call.subject.name = maskedName(call.subject.name);
+  call.skill &&= maskedName(call.skill);
+  call.agent &&= maskedName(call.agent);
   if (call.search) call.search.query = maskText(call.search.query).slice(0, LONGEST_QUERY);
 }
 

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
+import { maskText } from '../../../core/secrets.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
 import { namesInTorn } from '../../../hosts/transcripts/fields.ts';
 import type { Reading, Transcript, TranscriptReader } from '../../../hosts/transcripts/reading.ts';
@@ -12,24 +13,29 @@ import { type Entry, eventsOf, startRecording } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Each release reads again what still exists. Raise this where a reader changes between two releases. */
-const READERS_REVISION = 3;
+const READERS_REVISION = 4;
 /** Matches no file, so that one which could not be read to its end is tried again. */
 const UNFINISHED = 'unfinished';
 const MOST_TORN_NAMES = 200;
 
-function keysOf(ledger: Ledger, { id }: Entry): Set<string> {
-  const events = ledger.content(id).chunks.flatMap(eventsOf);
-  return new Set(events.flatMap((event) => (event.kind === 'turn' ? event.key : [])));
+/** Codex's keys hold its counts, so in a thread that has an id of its own a turn is known by its time. */
+const threadIdOf = ({ summary }: Entry) => summary.threads[0]?.id;
+
+function turnsOf(ledger: Ledger, entry: Entry): Set<string | number> {
+  const events = ledger.content(entry.id).chunks.flatMap(eventsOf);
+  const isByTime = threadIdOf(entry) !== undefined;
+  return new Set(events.flatMap((event) => (event.kind !== 'turn' ? [] : isByTime ? event.at : event.key)));
 }
 
 /** The entries of transcripts that are gone, and all of whose turns stand in one that exists: a moved or archived file. */
 function movedEntries(ledger: Ledger, gone: readonly Entry[], present: readonly Entry[]): Entry[] {
-  const byIdentity = groupBy(present, ({ summary }) => summary.identity);
+  const identityOf = (entry: Entry) => threadIdOf(entry) ?? entry.summary.identity;
+  const byIdentity = groupBy(present, identityOf);
   return gone.filter((old) => {
-    const successors = byIdentity.get(old.summary.identity) ?? [];
+    const successors = byIdentity.get(identityOf(old)) ?? [];
     return successors.some((successor) => {
-      const keys = keysOf(ledger, successor);
-      return [...keysOf(ledger, old)].every((key) => keys.has(key));
+      const turns = turnsOf(ledger, successor);
+      return [...turnsOf(ledger, old)].every((turn) => turns.has(turn));
     });
   });
 }
@@ -61,7 +67,7 @@ export async function updateLedger(
     let torn = 0;
     const onTorn = (text: string) => {
       torn++;
-      for (const name of namesInTorn(text)) tornNames.add(name);
+      for (const name of namesInTorn(text)) tornNames.add(maskText(name));
     };
     Object.assign(source, newSource(host), { onTorn });
     recording = startRecording();
@@ -85,6 +91,12 @@ export async function updateLedger(
     }
     const { summary, content } = recording.finish(source);
     if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) return old;
+    if (old && old.stamp === undefined) {
+      // A host that still runs may write to the path of a transcript that it has deleted.
+      const kept = { ...old, id: JSON.stringify([host, path, part, old.summary.identity, old.summary.last]) };
+      known.set(kept.id, kept);
+      await ledger.add({ entry: kept, content: ledger.content(id) });
+    }
     // A linked file may lie in none of them.
     const folder = folders.find((each) => isInside(each, path)) ?? folders[0] ?? '';
     const entry = { id, host, folder, path, stamp, summary };
