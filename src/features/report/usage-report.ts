@@ -12,7 +12,7 @@ import { observe } from '../usage/observe.ts';
 import type { TurnDetail } from '../usage/observed.ts';
 import { entryOf } from '../usage/tally.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
-import { onCheaperModels, whatIfOf } from '../usage/what-if.ts';
+import { addSimulated, onCheaperModels, whatIfOf } from '../usage/what-if-rows.ts';
 import { needsRequests, tuneOutcomes, tunesInForce } from './outcomes.ts';
 import type { UsageOptions } from './usage-advice.ts';
 
@@ -56,10 +56,12 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
   const tellTurn = (turn: TurnDetail) => {
     for (const listener of listeners) listener(turn);
   };
+  const requestsFrom = Math.min(...tunes.filter((tune) => needsRequests([tune])).map(({ at }) => Date.parse(at)));
   const { observed, sources } = await observe(
     { ...options, whatIf },
-    { wholeLog, prices, onTurn: listeners.length > 0 ? tellTurn : undefined },
+    { wholeLog, prices, onTurn: listeners.length > 0 ? tellTurn : undefined, requestsFrom },
   );
+  if (options.whatIf) addSimulated(observed.simulated, observed.recorded, prices);
   const offered = freshStarts.report((offer) => isAskedAbout(offer, options));
   const { span, totals, tools, by, groups, concentration } = observed;
   const tunable = HOST_IDS.filter(
@@ -74,8 +76,8 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
     by,
     concentration,
     ...closeBreakdown(observed.breakdown),
-    whatIf: options.whatIf ? await withCommands(whatIfOf(observed.recorded), tunable) : undefined,
-    cheaperModels: options.whatIf ? onCheaperModels(observed.recorded, prices) : undefined,
+    whatIf: options.whatIf ? await withCommands(whatIfOf(observed.simulated), tunable) : undefined,
+    cheaperModels: options.whatIf ? onCheaperModels(observed.simulated) : undefined,
     tuned: tuneOutcomes(tunes, observed, freshStarts.report),
     freshStarts: offered.offers > 0 ? offered : undefined,
     limits: observed.limits,

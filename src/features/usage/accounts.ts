@@ -4,17 +4,18 @@ import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { EvidenceNotes, ThreadEvidence } from './evidence.ts';
 import type { GatewayTotals } from './gateway-saving.ts';
-import type { GroupRows } from './group-rows.ts';
+import type { GroupRows, GroupTable } from './group-rows.ts';
 import type { LimitWindows } from './limits.ts';
 import type { LogIndex } from './log-index.ts';
 import type { Conversation, TurnDetail } from './observed.ts';
 import type { Policy } from './replay.ts';
 import { addUse, entryOf, newTally, type Tally } from './tally.ts';
-import type { ToolExposure } from './tool-exposure.ts';
+import type { Exposed, ToolExposure } from './tool-exposure.ts';
 import { serverOf } from './tool-ids.ts';
 import type { Grouping } from './usage.ts';
 import type { Use } from './uses.ts';
 import type { RecordedThread } from './what-if.ts';
+import type { Simulated } from './what-if-rows.ts';
 
 export interface Task {
   at: number;
@@ -37,20 +38,16 @@ export interface AccountingOptions {
   onTurn?(turn: TurnDetail): void;
 }
 
-/** The running sums, which all threads write to. */
-export interface Accounts extends AccountingOptions {
+/** The running sums, which all threads write to. They are plain data, so that a checkpoint can hold them. */
+export interface Sums {
   breakdown: BreakdownSums;
   conversations: Conversation[];
-  evidence: ThreadEvidence[];
-  beginNotes(thread: Thread): EvidenceNotes;
-  /** Each thread's requests, where a what-if was asked for. */
-  recorded: RecordedThread[];
+  /** Of the threads that are no longer among `recorded`. */
+  simulated: Simulated;
   limits: LimitWindows[];
-  log: LogIndex;
   totals: Tally;
   tools: Map<ToolId, Tally>;
-  /** The rows of `by`, where that is not `tool`. */
-  groups: GroupRows;
+  groupTable: GroupTable;
   /** Each session's tasks. Only `by: task` and `onTurn` need more than the last. */
   sessions: Map<string, Task[]>;
   tasks: number;
@@ -58,8 +55,19 @@ export interface Accounts extends AccountingOptions {
   fixedLoads: Map<string, number>;
   first: number;
   last: number;
-  exposure: ToolExposure;
+  exposed: Exposed;
   gateway: GatewayTotals;
+}
+
+export interface Accounts extends AccountingOptions, Sums {
+  evidence: ThreadEvidence[];
+  beginNotes(thread: Thread): EvidenceNotes;
+  /** Each thread's requests, where a what-if was asked for. */
+  recorded: RecordedThread[];
+  log: LogIndex;
+  /** The rows of `by`, where that is not `tool`. */
+  groups: GroupRows;
+  exposure: ToolExposure;
 }
 
 export function noteTime(accounts: Accounts, at: number): void {

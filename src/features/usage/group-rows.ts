@@ -57,13 +57,24 @@ const COSTS = numberKeys(newTally().costs);
 const FIXED = numberKeys(newTally().fixed);
 const WIDTH = SUMS.length + COSTS.length + FIXED.length;
 
-export function startGroupRows(): GroupRows {
-  const places = new Map<string, number>();
-  const titles: (string | undefined)[] = [];
-  const unpriced = new Map<number, string[]>();
-  const blocks: Float64Array[] = [];
-  const opened = new Map<string, Tally>();
+/** What `GroupRows` hold, as plain data. */
+export interface GroupTable {
+  places: Map<string, number>;
+  titles: (string | undefined)[];
+  unpriced: Map<number, string[]>;
+  blocks: Float64Array[];
+  opened: Map<string, Tally>;
+}
 
+export const noGroups = (): GroupTable => ({
+  places: new Map(),
+  titles: [],
+  unpriced: new Map(),
+  blocks: [],
+  opened: new Map(),
+});
+
+export function startGroupRows({ places, titles, unpriced, blocks, opened }: GroupTable): GroupRows {
   function numbersAt(place: number): Float64Array {
     const block = blocks[Math.floor(place / ROWS_IN_BLOCK)] ?? new Float64Array(ROWS_IN_BLOCK * WIDTH);
     blocks[Math.floor(place / ROWS_IN_BLOCK)] = block;

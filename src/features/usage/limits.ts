@@ -42,6 +42,23 @@ export function addToLimits(limits: readonly LimitWindows[], host: string, at: n
   }
 }
 
+const eachFilled = (limits: readonly LimitWindows[]) =>
+  limits.flatMap(({ host, minutes, filled }) =>
+    filled.map((window) => ({ name: `${host} ${minutes} ${window.from}`, window })),
+  );
+
+/** The stretches of time up to `time` whose turns are added to a window. */
+export const windowsUntil = (limits: readonly LimitWindows[], time: number): string[] =>
+  eachFilled(limits).flatMap(({ name, window }) => (window.from <= time ? `${name} ${Math.min(window.to, time)}` : []));
+
+/** Gives the windows the causes that an earlier run has added up. */
+export function resumeLimits(limits: LimitWindows[], earlier: readonly LimitWindows[]): LimitWindows[] {
+  const known = groupBy(eachFilled(earlier), ({ name }) => name);
+  for (const { name, window } of eachFilled(limits))
+    window.causes = known.get(name)?.shift()?.window.causes ?? window.causes;
+  return limits;
+}
+
 export function closeLimit({ host, minutes, peaks, filled }: LimitWindows): Limit {
   const percents = peaks.map(({ percent }) => percent).sort((a, b) => a - b);
   const causes: CauseSums = new Map();

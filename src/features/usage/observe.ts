@@ -7,17 +7,19 @@ import { isInside } from '../../hosts/reading/places.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
-import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
+import type { LoggedCall, TranscriptSource } from '../../hosts/transcripts/events.ts';
 import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
 import { type HostTuning, RESULT_CAP } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { installedFreshStart } from '../handoff/installed.ts';
 import { startAccounting } from './accounting.ts';
-import type { AccountingOptions } from './accounts.ts';
+import { type AccountingOptions, periodOf } from './accounts.ts';
+import { addUp, type Resuming } from './ledger/checkpoint.ts';
 import { ledgerFile } from './ledger/database.ts';
-import { openLedger } from './ledger/ledger.ts';
-import { replay } from './ledger/replay.ts';
+import type { Entry } from './ledger/entry.ts';
+import { type Ledger, openLedger } from './ledger/ledger.ts';
+import { inOrder, planReplay, type Replaying } from './ledger/replay.ts';
 import { updateLedger } from './ledger/update.ts';
 import type { Observed } from './observed.ts';
 import type { Policy } from './replay.ts';
@@ -83,14 +85,44 @@ function policyToday(setup: HostSetup, tuning: HostTuning | undefined): Policy {
   return { ...hostNamed(setup.host).historyHabits?.(setup), cuts: tuning?.history['cap-2k']?.cuts, freshStart };
 }
 
-/** Brings the ledger up to date, and adds it up with the log. `wholeLog` counts logged calls that no transcript holds. */
+/** A host's clock may differ from the log's, and a call may take long. */
+const LOG_SLACK_MS = 86_400_000;
+
+/** Only the whole history is resumed, and only where no prompt's label would go into the stored sums. */
+function resumingOf(
+  { config, since, until, project, ledger }: ObserveOptions,
+  { by, servers, onTurn }: AccountingOptions,
+  { requestsFrom, calls, habits }: { requestsFrom?: number; calls: readonly LoggedCall[]; habits: unknown },
+): Resuming | undefined {
+  if (requestsFrom === undefined || ledger === false || since || until || project !== undefined) return undefined;
+  if (onTurn || by === 'task' || by === 'session') return undefined;
+  const prices = [...(config?.prices ?? [])];
+  // A rate that the config leaves out follows today's listed one.
+  const day = prices.length > 0 && new Date().toISOString().slice(0, 10);
+  const zone = periodOf(by, 0) && Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const turnsFrom = calls.reduce((first, { at }) => Math.min(first, at - LOG_SLACK_MS), requestsFrom);
+  return { settings: [by, zone, servers, prices, day, habits], turnsFrom };
+}
+
+interface UpdatedHost {
+  traits: Replaying['traits'];
+  isOurs(entry: Entry): boolean;
+}
+
+interface Observing {
+  /** Counts logged calls that no transcript holds. */
+  wholeLog: boolean;
+  /** Those of the options' config. */
+  prices?: PriceBook;
+  onTurn?: AccountingOptions['onTurn'];
+  /** The caller needs no evidence, and only the requests from this time on. So the sums may come from a checkpoint. */
+  requestsFrom?: number;
+}
+
+/** Brings the ledger up to date, and adds it up with the log. */
 export async function observe(
   options: ObserveOptions,
-  {
-    wholeLog,
-    prices = NO_PRICES,
-    onTurn,
-  }: { wholeLog: boolean; prices?: PriceBook; onTurn?: AccountingOptions['onTurn'] },
+  { wholeLog, prices = NO_PRICES, onTurn, requestsFrom }: Observing,
 ): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
   const { env, dir = process.cwd(), config, turns = [], by = 'tool', warn = () => {} } = options;
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
@@ -123,20 +155,35 @@ export async function observe(
   };
   const accounting = startAccounting(accountingOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
   const sources = log ? [log.source] : [];
+
+  function addUpHosts(ledger: Ledger, updated: readonly UpdatedHost[]): () => void {
+    const read = updated.map(({ traits, isOurs }) => ({ traits, entries: ledger.entries(traits.host).filter(isOurs) }));
+    const used = read.flatMap(({ traits, entries }) => (entries.length > 0 ? traits.host : []));
+    const habits = used.map((host) => [host, accountingOptions.habitsOf?.(host)]);
+    const resuming = resumingOf(options, accountingOptions, { requestsFrom, calls: log?.calls ?? [], habits });
+    const contentOf = resuming ? (id: string) => ({ ...ledger.content(id), labels: [] }) : ledger.content;
+    const steps = read.flatMap(({ traits, entries }) => {
+      const { host } = traits;
+      const noted = entries.flatMap(({ summary }) => summary.notes.filter((note) => note.kind === 'limit'));
+      if (options.project === undefined) accounting.addLimits(host, [...noted, ...toldLimits(env, host, warn)]);
+      const servers = () => setupOf(host).servers.map(({ name }) => name);
+      const planned = planReplay(entries, { traits, since, servers, contentOf, prices });
+      sources.push(planned.source);
+      return planned.steps;
+    });
+    return addUp(inOrder(steps), accounting, ledger, resuming);
+  }
+
   const ledger = await openLedger(options.ledger === false || hosts.length === 0 ? undefined : ledgerFile(env), warn);
   try {
+    const updated: UpdatedHost[] = [];
     for (const host of hosts) {
       const reader = await readerOf(host);
-      const isOurs = await updateLedger(ledger, host, reader, { env, warn });
       const traits = { host, cutsAt: reader.cutsAt, compactsUnmarked: reader.compactsUnmarked };
-      const servers = () => setupOf(host).servers.map(({ name }) => name);
-      ledger.inSnapshot(() => {
-        const entries = ledger.entries(host).filter(isOurs);
-        const noted = entries.flatMap(({ summary }) => summary.notes.filter((note) => note.kind === 'limit'));
-        if (options.project === undefined) accounting.addLimits(host, [...noted, ...toldLimits(env, host, warn)]);
-        sources.push(replay(entries, accounting.listener, { traits, since, servers, contentOf: ledger.content }));
-      });
+      updated.push({ traits, isOurs: await updateLedger(ledger, host, reader, { env, warn }) });
     }
+    const storeCheckpoint = ledger.inSnapshot(() => addUpHosts(ledger, updated));
+    storeCheckpoint();
   } finally {
     ledger.close();
   }

@@ -5,6 +5,7 @@ import type { Rows } from './group-rows.ts';
 import type { PricedTurn } from './pricing.ts';
 import type { GatewaySaving, Shown, Usage } from './usage.ts';
 import type { RecordedThread } from './what-if.ts';
+import type { Simulated } from './what-if-rows.ts';
 import type { TurnWindow } from './window.ts';
 
 /** A caller of the gateway in one role, or a host that calls servers directly. */
@@ -73,6 +74,8 @@ export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by'
   evidence: ThreadEvidence[];
   /** Each thread's requests, where a what-if was asked for. */
   recorded: RecordedThread[];
+  /** What the threads of a checkpoint come to, which are not among `recorded`. */
+  simulated: Simulated;
   /** Loads, by name. */
   skills: ReadonlyMap<string, number>;
   callers: CallerUse[];

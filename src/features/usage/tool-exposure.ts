@@ -17,14 +17,25 @@ export interface ToolExposure {
   result(): Pick<Observed, 'callers' | 'shown' | 'fruitless' | 'skills'>;
 }
 
-export function openToolExposure(): ToolExposure {
-  const callers = new Map<string, CallerUse>();
-  const shownIds = new Map<ToolId, Shown>();
-  const skills = new Map<string, number>();
-  const fruitless: Observed['fruitless'] = [];
+/** What a `ToolExposure` holds, as plain data. */
+export interface Exposed {
+  callers: Map<string, CallerUse>;
+  shownIds: Map<ToolId, Shown>;
+  skills: Map<string, number>;
+  fruitless: Observed['fruitless'];
   /** By caller: its searches since its last call. */
-  const open = new Map<string, Observed['fruitless']>();
+  open: Map<string, Observed['fruitless']>;
+}
 
+export const nothingExposed = (): Exposed => ({
+  callers: new Map(),
+  shownIds: new Map(),
+  skills: new Map(),
+  fruitless: [],
+  open: new Map(),
+});
+
+export function openToolExposure({ callers, shownIds, skills, fruitless, open }: Exposed): ToolExposure {
   function raise(table: Map<string, Shown>, key: string, how: Shown): void {
     if (STRENGTH.indexOf(how) > STRENGTH.indexOf(table.get(key) ?? 'never')) table.set(key, how);
   }

@@ -1,13 +1,10 @@
-// A recorded history under other settings and at other prices: the rows of `usage --what-if`, and what tune prices by.
+// A recorded history under other settings and at other prices: what `usage --what-if` and tune price by.
 
-import { groupBy } from '../../core/group-by.ts';
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
 import { estimateForClaude, isClaude } from '../../tokens/estimates/claude.ts';
-import { cheaperModel } from '../../tokens/prices/cheaper-models.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { splitSpeed } from '../../tokens/prices/speeds.ts';
 import type { Thresholds } from '../handoff/offer-rule.ts';
-import { rounded } from './breakdown.ts';
 import { type PricedTurn, priceTurn } from './pricing.ts';
 import {
   addMoney,
@@ -20,7 +17,7 @@ import {
   replay,
 } from './replay.ts';
 import { entryOf } from './tally.ts';
-import type { CheaperModel, WhatIf } from './usage.ts';
+import type { WhatIf } from './usage.ts';
 import type { TurnWindow } from './window.ts';
 
 export type { Policy };
@@ -43,11 +40,11 @@ export interface OtherPrice {
 export type NamedPolicy = Pick<WhatIf, 'id' | 'what'> & { policy: Policy };
 
 /** The thresholds that are tried on a history, from the most offers to the fewest. A cold cache's is two thirds of a warm one's. */
-const FRESH_START_LADDER = [
+export const FRESH_START_LADDER = [
   80, 85, 90, 95, 100, 105, 110, 115, 120, 125, 130, 135, 140, 150, 160, 170, 180, 200, 225, 250, 300,
 ].map((above): Thresholds => ({ coldAbove: Math.round(above / 15) * 10_000, above: above * 1000 }));
 /** A person is interrupted at no more than this share of their prompts. */
-const MOST_OFFERS = 0.1;
+export const MOST_OFFERS = 0.1;
 
 /** The sizes at which compaction is tried, in thousands of tokens. Below the first, a summary follows a summary. */
 const COMPACTION_POINTS = [400, 350, 300, 250, 225, 200, 180, 160, 150, 140, 130, 120, 110, 100];
@@ -113,7 +110,7 @@ const replayed = new WeakMap<
 >();
 
 /** Most threads never reach most thresholds, so many policies come to the same for them, and are replayed once. */
-function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOutcome; tokensPerToken: number } {
+export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOutcome; tokensPerToken: number } {
   const known = replayed.get(thread) ?? {
     peak: thread.requests.reduce((most, { prompt }) => Math.max(most, prompt), 0),
     tokensPerToken: thread.subagent ? 0 : providerTokensPerToken(thread.requests[0]?.model ?? ''),
@@ -159,13 +156,15 @@ export function simulate(
 export const simulateToday = (threads: readonly RecordedThread[], policy: Policy = {}): ReplayOutcome =>
   simulate(threads, ({ today }) => onTopOf(today, policy));
 
+export const promptsIn = ({ requests }: RecordedThread): number =>
+  requests.filter(({ prompted, counts }) => prompted && counts).length;
+
 /** The most offers of a fresh start that a history's prompts bear. */
 export const mostOffers = (threads: readonly RecordedThread[]): number =>
-  MOST_OFFERS *
-  threads.reduce((sum, { requests }) => sum + requests.filter(({ prompted, counts }) => prompted && counts).length, 0);
+  MOST_OFFERS * threads.reduce((sum, thread) => sum + promptsIn(thread), 0);
 
 /** What a request would have cost less on another model, in US dollars. Nothing where either has no price. */
-function savedOn(
+export function savedOn(
   { at, tokens, weighted, unit, priceFactor, counts }: RecordedRequest,
   model: string,
   prices: PriceBook,
@@ -193,27 +192,10 @@ export function savedAtPrice(threads: readonly RecordedThread[], other: OtherPri
   return saved;
 }
 
-/** Each model's tokens at the price of the next cheaper one, the largest saving first. */
-export function onCheaperModels(threads: readonly RecordedThread[], prices: PriceBook): CheaperModel[] {
-  return [
-    ...groupBy(
-      threads.flatMap(({ requests }) => requests),
-      ({ model }) => model,
-    ),
-  ]
-    .flatMap(([model, requests]) => {
-      const instead = cheaperModel(model);
-      if (instead === undefined) return [];
-      const cost = requests.reduce((sum, request) => sum + savedOn(request, instead, prices), 0);
-      return cost > 0 ? { model, instead, saves: rounded({ tokens: 0, weighted: 0, cost }).cost } : [];
-    })
-    .sort((a, b) => b.saves - a.saves);
-}
+export const sizeOf = ({ cost, weighted }: Money): number => cost || weighted;
 
-/** The lowest thresholds that do not interrupt too often, or higher ones for as long as they save no less. */
-export function bestFreshStart(threads: readonly RecordedThread[]): Thresholds | undefined {
-  const most = mostOffers(threads);
-  const outcomeAt = (rung: number) => simulateToday(threads, { freshStart: FRESH_START_LADDER[rung] });
+/** The lowest rung that does not make over `most` offers, or a higher one for as long as it saves no less. */
+export function bestRung(most: number, outcomeAt: (rung: number) => ReplayOutcome): number {
   const top = FRESH_START_LADDER.length - 1;
   let rung = 0;
   for (let bearable = top; rung < bearable; ) {
@@ -222,42 +204,10 @@ export function bestFreshStart(threads: readonly RecordedThread[]): Thresholds |
     else rung = middle + 1;
   }
   while (rung < top && sizeOf(outcomeAt(rung + 1).saved) >= sizeOf(outcomeAt(rung).saved)) rung++;
-  return FRESH_START_LADDER[rung];
+  return rung;
 }
 
-const sizeOf = ({ cost, weighted }: Money) => cost || weighted;
-
-/** Each policy, against history as it was and against today's settings. A fresh start has the thresholds that suit each host. */
-export function whatIfOf(threads: readonly RecordedThread[]): WhatIf[] {
-  const savedAlready = simulateToday(threads).saved;
-  const savedNow = ({ saved }: ReplayOutcome) => addMoney(saved, savedAlready, -1);
-  function rowOf({ id, what }: Omit<NamedPolicy, 'policy'>, policyOf: (thread: RecordedThread) => Policy) {
-    const today = simulate(threads, (thread) => onTopOf(thread.today, policyOf(thread)));
-    const asItWas = rounded({
-      tokens: 0,
-      ...simulate(threads, (thread) => ({ ...policyOf(thread), cuts: thread.today.cuts })).saved,
-    });
-    const now = rounded({ tokens: 0, ...savedNow(today) });
-    const row = {
-      id,
-      what,
-      saves: asItWas.cost,
-      savesNow: now.cost,
-      weighted: asItWas.weighted,
-      weightedNow: now.weighted,
-    };
-    return id === 'fresh-start' ? { ...row, offers: today.offers } : row;
-  }
-  const byHost = [...groupBy(threads, ({ host }) => host)].sort(([, a], [, b]) => mostOffers(b) - mostOffers(a));
-  const thresholds = new Map(byHost.map(([host, own]) => [host, bestFreshStart(own)]));
-  const freshStart = rowOf({ id: 'fresh-start', what: 'take each offer of a fresh start' }, ({ host }) => ({
-    freshStart: thresholds.get(host),
-  }));
-  const tried = COMPACTIONS.map((named) => ({ named, size: sizeOf(savedNow(simulateToday(threads, named.policy))) }));
-  const best = tried.filter(({ size }) => size > 0).sort((a, b) => b.size - a.size)[0]?.named;
-  const compactions = COMPACTIONS.filter((named) => named === best || /^compact-(?:150|200)k$/.test(named.id));
-  return [
-    { ...freshStart, thresholds: [...thresholds.values()][0] },
-    ...[...compactions, ...OTHER_POLICIES].map((named) => rowOf(named, () => named.policy)),
-  ];
+export function bestFreshStart(threads: readonly RecordedThread[]): Thresholds | undefined {
+  const outcomeAt = (rung: number) => simulateToday(threads, { freshStart: FRESH_START_LADDER[rung] });
+  return FRESH_START_LADDER[bestRung(mostOffers(threads), outcomeAt)];
 }

@@ -1,19 +1,25 @@
 // Hosts copy answers into resumed and forked conversations. This finds the copies, so that each answer counts once.
 import type { OpenedThread, Turn } from './events.ts';
-import { createSeen } from './seen.ts';
+import { createSeen, emptyTable } from './seen.ts';
 
 /** Who has had a fingerprint: the thread itself, or a fork that replayed it before that thread was seen. */
 const OWN = 0;
 const REPLAYED = 1;
 
+/** What one host's threads have shown so far, as plain data. */
+export const noCopiesSeen = () => ({ outputs: emptyTable(), fingerprints: emptyTable(), threads: new Set<string>() });
+export type CopiesSeen = ReturnType<typeof noCopiesSeen>;
+
 /**
  * Gives a function for each thread, in the order of replay, that sets `copy` on its turns. `reusedKeys` are ids that
  * some model gateway gave to several answers, which are then known by their time too.
  */
-export function copyFinder(reusedKeys: ReadonlySet<string>): (thread: OpenedThread) => (turn: Turn) => void {
-  const outputs = createSeen();
-  const fingerprints = createSeen();
-  const threadsSeen = new Set<string>();
+export function copyFinder(
+  reusedKeys: ReadonlySet<string>,
+  seen: CopiesSeen,
+): (thread: OpenedThread) => (turn: Turn) => void {
+  const outputs = createSeen(seen.outputs);
+  const fingerprints = createSeen(seen.fingerprints);
 
   /** Claude Code blanks the usage of a message that it keeps across a compaction, and that copy may come first. */
   function markByKey(turn: Turn): void {
@@ -27,8 +33,8 @@ export function copyFinder(reusedKeys: ReadonlySet<string>): (thread: OpenedThre
   }
 
   return ({ id = '', forkOf = '' }) => {
-    const isOrphan = !threadsSeen.has(forkOf);
-    if (id) threadsSeen.add(id);
+    const isOrphan = !seen.threads.has(forkOf);
+    if (id) seen.threads.add(id);
 
     function isCopy({ fingerprint, inherited }: Turn): boolean {
       const [own, parents] = [`${id} ${fingerprint}`, `${forkOf} ${fingerprint}`];

@@ -23,35 +23,44 @@ function slotOf(hashes: Float64Array, hash: number): number {
   return slot;
 }
 
-export function createSeen(): Seen {
-  let hashes = new Float64Array(1024);
-  let values = new Uint32Array(hashes.length);
-  let size = 0;
+/** What a `Seen` holds, as plain data. */
+export interface SeenTable {
+  hashes: Float64Array;
+  values: Uint32Array;
+  size: number;
+}
 
-  function grow(): void {
-    const [oldHashes, oldValues] = [hashes, values];
-    hashes = new Float64Array(2 * oldHashes.length);
-    values = new Uint32Array(hashes.length);
-    oldHashes.forEach((hash, oldSlot) => {
-      if (hash === 0) return;
-      const slot = slotOf(hashes, hash);
-      hashes[slot] = hash;
-      values[slot] = oldValues[oldSlot] ?? 0;
-    });
-  }
+export const emptyTable = (slots = 1024): SeenTable => ({
+  hashes: new Float64Array(slots),
+  values: new Uint32Array(slots),
+  size: 0,
+});
 
+function grow(table: SeenTable): void {
+  const { hashes, values } = emptyTable(2 * table.hashes.length);
+  table.hashes.forEach((hash, oldSlot) => {
+    if (hash === 0) return;
+    const slot = slotOf(hashes, hash);
+    hashes[slot] = hash;
+    values[slot] = table.values[oldSlot] ?? 0;
+  });
+  Object.assign(table, { hashes, values });
+}
+
+export function createSeen(table = emptyTable()): Seen {
   return {
     get(key) {
-      const slot = slotOf(hashes, hashOf(key));
-      return hashes[slot] === 0 ? undefined : values[slot];
+      const slot = slotOf(table.hashes, hashOf(key));
+      return table.hashes[slot] === 0 ? undefined : table.values[slot];
     },
     raise(key, value) {
+      const { hashes, values } = table;
       const hash = hashOf(key);
       const slot = slotOf(hashes, hash);
       const before = hashes[slot] === 0 ? undefined : values[slot];
       hashes[slot] = hash;
       values[slot] = Math.max(value, before ?? 0);
-      if (before === undefined && ++size > 0.7 * hashes.length) grow();
+      if (before === undefined && ++table.size > 0.7 * hashes.length) grow(table);
       return before;
     },
   };

@@ -17,6 +17,21 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS chunks_of_transcript ON chunks (transcript);
   PRAGMA user_version = ${VERSION}`;
 
+/** Only a cache, which a ledger may lack. */
+const CHECKPOINTS =
+  'CREATE TABLE IF NOT EXISTS checkpoints (key TEXT PRIMARY KEY, count INTEGER, fingerprint TEXT, state BLOB)';
+const CHECKPOINTS_KEPT = 6;
+
+/** The sums of the first `count` transcripts of a report. */
+export interface Checkpoint {
+  count: number;
+  fingerprint: string;
+  state: Uint8Array;
+}
+
+const bytesOf = (value: unknown) =>
+  value instanceof ArrayBuffer || value instanceof Uint8Array ? new Uint8Array(value) : new Uint8Array();
+
 /** Every method throws SQLite's own error. */
 export interface LedgerDatabase {
   entries(host?: string): Entry[];
@@ -26,9 +41,11 @@ export interface LedgerDatabase {
   /** Drops the labels of transcripts that are gone. */
   markGone(ids: readonly string[]): void;
   remove(ids: readonly string[]): void;
+  checkpoint(key: string): Checkpoint | undefined;
+  saveCheckpoint(key: string, checkpoint: Checkpoint): void;
   /** No other run writes while `read` runs. */
   inSnapshot<Result>(read: () => Result): Result;
-  /** Gives the space of what was removed back. */
+  /** Drops the checkpoints, which may hold names of what was removed, and gives the space back. */
   shrink(): void;
   close(): void;
 }
@@ -96,8 +113,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         .filter(isObject)
         .map(({ thread, events }) => ({
           thread: Number(thread),
-          events:
-            events instanceof ArrayBuffer || events instanceof Uint8Array ? new Uint8Array(events) : new Uint8Array(),
+          events: bytesOf(events),
         })),
     }),
     save: (recorded, readAt) =>
@@ -117,8 +133,21 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
       }),
     markGone: (ids) => forEachId(ids, 'UPDATE transcripts SET stamp = NULL, labels = NULL WHERE id = ?'),
     remove: (ids) => forEachId(ids, 'DELETE FROM chunks WHERE transcript = ?', 'DELETE FROM transcripts WHERE id = ?'),
+    checkpoint(key) {
+      if (rows("SELECT 1 FROM sqlite_master WHERE name = 'checkpoints'").length === 0) return undefined;
+      const [row] = rows('SELECT count, fingerprint, state FROM checkpoints WHERE key = ?', key);
+      return row && { count: Number(row.count), fingerprint: String(row.fingerprint), state: bytesOf(row.state) };
+    },
+    saveCheckpoint: (key, { count, fingerprint, state }) =>
+      inTransaction('IMMEDIATE', () => {
+        db.exec(CHECKPOINTS);
+        db.prepare('INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)').run([key, count, fingerprint, state]);
+        db.exec(
+          `DELETE FROM checkpoints WHERE rowid NOT IN (SELECT rowid FROM checkpoints ORDER BY rowid DESC LIMIT ${CHECKPOINTS_KEPT})`,
+        );
+      }),
     inSnapshot: (read) => inTransaction('DEFERRED', read),
-    shrink: () => void db.exec('VACUUM'),
+    shrink: () => void db.exec('DROP TABLE IF EXISTS checkpoints; VACUUM'),
     close: () => void db.close(),
   };
 }

@@ -9,6 +9,7 @@ import type {
   ThreadEvent,
   TranscriptNote,
   TranscriptSource,
+  Turn,
 } from '../../../hosts/transcripts/events.ts';
 import { type ThreadWriter, writeThread } from '../../../hosts/transcripts/thread-writer.ts';
 import { entryOf } from '../tally.ts';
@@ -25,6 +26,12 @@ export interface Summary {
   projects: string[];
   /** Stays the same when the file grows or moves. */
   identity: string;
+  /** Each pair that its turns have. */
+  requests?: Pick<Turn, 'session' | 'model'>[];
+  /** Some call is named in a way that only the host's list of servers can split. */
+  hasJoinedNames?: boolean;
+  /** Of its events. */
+  digest?: string;
 }
 
 export interface Entry {
@@ -108,6 +115,8 @@ export function startRecording(): {
   const span = { turns: 0, first: 0, last: 0 };
   let firstKey: string | undefined;
   let session = '';
+  const requests: NonNullable<Summary['requests']> = [];
+  let hasJoinedNames: true | undefined;
 
   function open(thread: OpenedThread): ThreadWriter {
     const index = threads.push(thread) - 1;
@@ -126,6 +135,10 @@ export function startRecording(): {
         span.last = Math.max(span.last, event.at);
         if (index === 0) firstKey ??= event.key;
         session = event.session;
+        const { model } = event;
+        if (!requests.findLast((pair) => pair.session === session && pair.model === model))
+          requests.push({ session, model });
+        if (event.calls.some(({ joinedName }) => joinedName)) hasJoinedNames = true;
       }
       if (event.kind !== 'end') waiting.push(event);
       const isDue = event.kind === 'end' ? waiting.length > 0 : waiting.length === EVENTS_IN_CHUNK;
@@ -140,7 +153,19 @@ export function startRecording(): {
     finish({ read, ignored, skipped }) {
       const identity = sha256(`${session} ${firstKey}`).slice(0, 16);
       const lines = { read, ignored, skipped };
-      return { summary: { threads, notes, lines, ...span, projects: [...projects], identity }, content };
+      const digest = sha256(content.chunks.map(({ thread, events }) => `${thread} ${sha256(events)}`).join());
+      const summary = {
+        threads,
+        notes,
+        lines,
+        ...span,
+        projects: [...projects],
+        identity,
+        requests,
+        hasJoinedNames,
+        digest,
+      };
+      return { summary, content };
     },
   };
 }

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
-import { type LedgerDatabase, openLedgerDatabase } from './database.ts';
+import { type Checkpoint, type LedgerDatabase, openLedgerDatabase } from './database.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
 /** A fault of the database is told once, and stops nothing. */
@@ -12,6 +12,8 @@ export interface Ledger {
   add(recorded: Recorded): Promise<void>;
   /** Stores what was added, drops the labels of the transcripts that are `gone`, and the entries that are `removed`. */
   settle(ids: { gone: readonly string[]; removed: readonly string[] }): void;
+  checkpoint(key: string): Checkpoint | undefined;
+  saveCheckpoint(key: string, checkpoint: Checkpoint): void;
   /** No other run changes the ledger while `read` runs. */
   inSnapshot<Result>(read: () => Result): Result;
   close(): void;
@@ -88,6 +90,14 @@ export async function openLedger(file: string | undefined, warn: (message: strin
         database.markGone(ids.gone);
         database.remove(ids.removed);
       });
+    },
+    checkpoint: (key) => db?.checkpoint(key),
+    saveCheckpoint(key, checkpoint) {
+      try {
+        if (isWritable) db?.saveCheckpoint(key, checkpoint);
+      } catch {
+        // Nothing is lost but time.
+      }
     },
     inSnapshot: (read) => (db ? db.inSnapshot(read) : read()),
     close: () => db?.close(),

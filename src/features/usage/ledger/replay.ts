@@ -1,7 +1,7 @@
-// Gives the ledger's threads to a listener, in an order that depends on what they hold and not on their files.
+// Makes steps that give the ledger's threads to a listener, in an order that depends on what they hold and not on their files.
 
 import { groupBy } from '../../../core/group-by.ts';
-import { copyFinder } from '../../../hosts/transcripts/copies.ts';
+import { type CopiesSeen, copyFinder } from '../../../hosts/transcripts/copies.ts';
 import type {
   Damage,
   OpenedThread,
@@ -12,6 +12,7 @@ import type {
 } from '../../../hosts/transcripts/events.ts';
 import { underscored } from '../../../hosts/transcripts/fields.ts';
 import { newSource } from '../../../hosts/transcripts/records.ts';
+import type { PriceBook } from '../../../tokens/prices/price-book.ts';
 import type { Rates } from '../../../tokens/prices/rates.ts';
 import { splitSpeed } from '../../../tokens/prices/speeds.ts';
 import { chargedRates } from '../../../tokens/prices/usual-ratios.ts';
@@ -25,25 +26,48 @@ export interface Replaying {
   /** The names of the servers that the host has today. */
   servers(): readonly string[];
   contentOf(id: string): Content;
+  prices: PriceBook;
 }
 
-/** A conversation comes before its subagents, and an original before its forks. */
-function inOrder(entries: readonly Entry[]): Entry[] {
-  const placed = entries.map((entry) => {
-    const { threads, first, last } = entry.summary;
-    const isSubagent = threads.every(({ subagent }) => subagent);
-    const place = [Number(isSubagent), threads[0]?.forkedAt ?? first, last, Number(entry.stamp === undefined)];
-    return { entry, place, name: `${entry.summary.identity} ${entry.id}` };
-  });
+/** The replay of one transcript. */
+export interface ReplayStep {
+  host: string;
+  place: number[];
+  name: string;
+  /** Its last turn's time, or 0. */
+  last: number;
+  /** All that its events depend on beside the steps before it, as JSON. */
+  inputs(): unknown;
+  run(listener: ThreadListener, seen: CopiesSeen): void;
+}
+
+export function inOrder(steps: readonly ReplayStep[]): ReplayStep[] {
   const difference = (a: number[], b: number[]) => a.map((value, i) => value - (b[i] ?? 0)).find(Boolean);
-  return placed.sort((a, b) => difference(a.place, b.place) ?? (a.name < b.name ? -1 : 1)).map(({ entry }) => entry);
+  return steps.toSorted((a, b) => difference(a.place, b.place) ?? (a.name < b.name ? -1 : 1));
+}
+
+const isSubagent = ({ summary }: Entry) => summary.threads.every(({ subagent }) => subagent);
+const startOf = ({ summary }: Entry) =>
+  summary.turns === 0 ? Number.POSITIVE_INFINITY : (summary.threads[0]?.forkedAt ?? summary.first);
+const sessionsOf = ({ summary }: Entry) => summary.requests?.map(({ session }) => session) ?? [];
+
+/** In the order of time. A conversation comes before its subagents, and an original before its forks. */
+function placesIn(entries: readonly Entry[], rootsOf: (entry: Entry) => string[]): (entry: Entry) => number[] {
+  const starts = new Map<string, number>();
+  for (const entry of entries.filter((each) => !isSubagent(each)))
+    for (const session of sessionsOf(entry)) starts.set(session, Math.max(starts.get(session) ?? 0, startOf(entry)));
+  return (entry) => {
+    const sessions = isSubagent(entry) ? [...sessionsOf(entry), ...rootsOf(entry)] : [];
+    const time = Math.max(startOf(entry), ...sessions.map((session) => starts.get(session) ?? 0));
+    return [time, Number(isSubagent(entry)), startOf(entry), entry.summary.last, Number(entry.stamp === undefined)];
+  };
 }
 
 /** The rates that the host charged for a model in a conversation, else in the latest that says so. */
-function hostRatesIn(entries: readonly Entry[]): (turn: Turn) => Rates | undefined {
+function hostRatesIn(entries: readonly Entry[]): (turn: Pick<Turn, 'model' | 'session'>) => Rates | undefined {
   const byModel = new Map<string, { latest: Rates; sessions: Map<string, Rates> }>();
   for (const note of entries
-    .toSorted((a, b) => a.summary.last - b.summary.last)
+    .toSorted((a, b) => a.summary.last - b.summary.last || a.summary.first - b.summary.first || (a.id < b.id ? -1 : 1))
     .flatMap(({ summary }) => summary.notes)) {
     const rates = note.kind === 'charge' && chargedRates(note);
     if (!rates) continue;
@@ -78,24 +102,37 @@ function sourceOf(host: string, entries: readonly Entry[]): TranscriptSource {
   return source;
 }
 
-/** Replays all that the ledger has of one host, and says how many lines stand behind it. */
-export function replay(all: readonly Entry[], listener: ThreadListener, replaying: Replaying): TranscriptSource {
-  const { traits, since, servers, contentOf } = replaying;
-  const entries = inOrder(all);
+/** The steps for all that the ledger has of one host, and how many lines stand behind them. */
+export function planReplay(
+  entries: readonly Entry[],
+  replaying: Replaying,
+): { steps: ReplayStep[]; source: TranscriptSource } {
+  const { traits, since, servers, contentOf, prices } = replaying;
   const threads = entries.flatMap(({ summary }) => summary.threads);
   const parents = new Map(threads.map(({ id, parent }) => [id, parent]));
   const forked = new Set(threads.flatMap(({ forkOf }) => forkOf ?? []));
   const notes = entries.flatMap(({ summary }) => summary.notes);
-  const findCopies = copyFinder(new Set(notes.flatMap((note) => (note.kind === 'reused-key' ? note.key : []))));
+  const reusedKeys = new Set(notes.flatMap((note) => (note.kind === 'reused-key' ? note.key : [])));
   const hostRatesOf = hostRatesIn(entries);
+  const rootsOf = ({ summary }: Entry) =>
+    summary.threads.flatMap(({ parent }) => (parent === undefined ? [] : rootOf(parent, parents)));
+  const placeOf = placesIn(entries, rootsOf);
+
+  function inputsOf(entry: Entry): unknown {
+    const { digest = entry.id, threads, requests = [], hasJoinedNames, first } = entry.summary;
+    const unlisted = requests.filter(({ model }) => !prices.rates(model, first));
+    const outside = [rootsOf(entry), [...reusedKeys], unlisted.map(hostRatesOf), hasJoinedNames && servers()];
+    return [traits.host, digest, threads, outside];
+  }
 
   function replayThread(
+    [listener, seen]: Parameters<ReplayStep['run']>,
     thread: OpenedThread & { damage?: Damage },
     chunks: Content['chunks'],
     labels: readonly string[] = [],
   ): void {
     const write = listener({ ...thread, ...traits });
-    const markCopy = findCopies(thread);
+    const markCopy = copyFinder(reusedKeys, seen)(thread);
     const session = thread.parent === undefined ? undefined : rootOf(thread.parent, parents);
     let prompts = 0;
     for (const chunk of chunks) {
@@ -114,18 +151,29 @@ export function replay(all: readonly Entry[], listener: ThreadListener, replayin
     write({ kind: 'end' });
   }
 
-  // An older thread is still needed to tell which turns of its forks are copies.
-  const isWanted = ({ summary }: Entry) =>
-    summary.last >= since || summary.threads.some(({ id }) => id !== undefined && forked.has(id));
-  const wanted = entries.filter(isWanted);
-  for (const { id, summary } of wanted) {
+  function replayEntry({ id, summary }: Entry, into: Parameters<ReplayStep['run']>): void {
     const { chunks, labels } = contentOf(id);
     const ofThread = groupBy(chunks, ({ thread }) => String(thread));
     const mainFirst = [...summary.threads.entries()].sort(([, a], [, b]) => Number(a.subagent) - Number(b.subagent));
     const damage = summary.notes.find((note) => note.kind === 'damage');
     for (const [index, thread] of mainFirst)
-      replayThread({ ...thread, damage }, ofThread.get(String(index)) ?? [], labels[index]);
-    if (damage && mainFirst.length === 0) replayThread({ subagent: false, damage }, []);
+      replayThread(into, { ...thread, damage }, ofThread.get(String(index)) ?? [], labels[index]);
+    if (damage && mainFirst.length === 0) replayThread(into, { subagent: false, damage }, []);
   }
-  return sourceOf(traits.host, wanted);
+
+  // An older thread is still needed to tell which turns of its forks are copies.
+  const isWanted = ({ summary }: Entry) =>
+    summary.last >= since || summary.threads.some(({ id }) => id !== undefined && forked.has(id));
+  const wanted = entries.filter(isWanted);
+  const steps = wanted.map(
+    (entry): ReplayStep => ({
+      host: traits.host,
+      place: placeOf(entry),
+      name: `${entry.summary.identity} ${entry.id}`,
+      last: entry.summary.last,
+      inputs: () => inputsOf(entry),
+      run: (...into) => replayEntry(entry, into),
+    }),
+  );
+  return { steps, source: sourceOf(traits.host, wanted) };
 }

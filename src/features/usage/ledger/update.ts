@@ -13,7 +13,7 @@ import { type Entry, eventsOf, startRecording } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Each release reads again what still exists. Raise this where a reader changes between two releases. */
-const READERS_REVISION = 4;
+const READERS_REVISION = 5;
 /** Matches no file, so that one which could not be read to its end is tried again. */
 const UNFINISHED = 'unfinished';
 const MOST_TORN_NAMES = 200;

@@ -1,0 +1,134 @@
+import * as fs from 'node:fs';
+import fc from 'fast-check';
+import Database from 'libsql';
+import { expect, test } from 'vitest';
+import { defineConfig } from '../../../src/config/load.ts';
+import { usage } from '../../../src/features/report/usage-report.ts';
+import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
+import { scratch } from '../../support/scratch.js';
+import { claudeLines, codexLines, jsonLines, START } from '../../usage/transcripts.js';
+
+const day = (days) => START + days * 86_400_000;
+
+const story = (name, turns = 4) =>
+  Array.from({ length: turns }, (_, i) => [
+    { prompt: `Count the plums of ${name}` },
+    {
+      id: `${name}-${i}`,
+      usage: { input: 9000 + name.length, read: 60_000 * i, write: 900, output: 30 + i },
+      calls: [
+        { id: `a-${name}-${i}`, server: 'jars', tool: 'count', result: 'x'.repeat(9000) },
+        { id: `b-${name}-${i}`, tool: 'Read', args: { file_path: `/notes/${name}.md` }, result: 'text' },
+      ],
+    },
+  ]).flat();
+
+const unlisted = (lines) => JSON.parse(JSON.stringify(lines).replace(/"model":"[^"]*"/g, '"model":"claude-opus-9"'));
+const charge = (costUSD) => ({
+  type: 'cost-state',
+  modelUsage: { 'claude-opus-9': { inputTokens: 1000, outputTokens: 100, costUSD } },
+});
+const limit = (at, used_percent) => ({
+  timestamp: new Date(at).toISOString(),
+  type: 'event_msg',
+  payload: {
+    type: 'token_count',
+    rate_limits: { primary: { used_percent, window_minutes: 10_080, resets_at: day(7) / 1000 } },
+  },
+});
+const spawned = { source: { subagent: { thread_spawn: { parent_thread_id: 'p' } } } };
+
+/** Later files copy earlier ones, work for them, give their model a price, or fill a window that they ran in. */
+const FILES = [
+  ['.claude/projects', claudeLines(story('a'), { session: 'a', start: day(0) })],
+  ['.codex/sessions', [...codexLines(story('p'), { session: 'p', start: day(1) }), limit(day(1.1), 30)]],
+  ['.claude/projects', unlisted(claudeLines(story('new'), { session: 'new', start: day(2) }))],
+  ['.claude/projects', claudeLines(story('helper'), { session: 'a', isSidechain: true, agentId: 'x', start: day(3) })],
+  [
+    '.codex/sessions',
+    [...codexLines(story('child'), { session: 'c', start: day(4), meta: spawned }), limit(day(4.1), 100)],
+  ],
+  ['.claude/projects', claudeLines([...story('a', 2), ...story('resumed')], { session: 'b', start: day(6) })],
+  [
+    '.codex/sessions',
+    codexLines([...story('p', 2), ...story('fork')], { session: 'f', start: day(8), meta: { forked_from_id: 'p' } }),
+  ],
+  ['.claude/projects', [...unlisted(claudeLines(story('paid'), { session: 'paid', start: day(10) })), charge(2)]],
+].map(([folder, lines], i) => ({ path: `~/${folder}/p/${i}.jsonl`, text: jsonLines(lines) }));
+
+const report = ({ env, dir }, options) => usage({ env, dir, whatIf: true, warn: expect.fail, ...options });
+
+function inLedger({ env }, sql) {
+  const db = new Database(ledgerFile(env));
+  db.exec(sql);
+  db.close();
+}
+
+function wholeHistory() {
+  const world = scratch();
+  for (const { path, text } of FILES) world.write(path, text);
+  return world;
+}
+
+test('whatever changes between runs, a report from a checkpoint equals one that adds up everything', async () => {
+  const file = fc.nat(FILES.length - 1);
+  const change = fc.record({ file, share: fc.oneof({ weight: 3, arbitrary: fc.constant(100) }, fc.nat(100)) });
+  const run = fc.record({
+    changes: fc.array(change, { maxLength: 3 }),
+    price: fc.constantFrom(undefined, undefined, undefined, 7),
+    compactsAt: fc.constantFrom(undefined, undefined, undefined, 120_000),
+  });
+  const holds = async (by, present, runs) => {
+    const world = scratch();
+    for (const { path, text } of present) world.write(path, text);
+    for (const { changes, price, compactsAt } of runs) {
+      for (const { file: i, share } of changes)
+        world.write(FILES[i].path, FILES[i].text.slice(0, (FILES[i].text.length * share) / 100));
+      world.write('~/.claude/settings.json', { autoCompactWindow: compactsAt });
+      const config = price && defineConfig({ prices: { 'claude-*': { input: price, output: price } } });
+      const options = { hosts: ['claude-code', 'codex'], by, config, log: false };
+      expect(await report(world, options)).toEqual(await report(world, { ...options, ledger: false }));
+    }
+  };
+  const inputs = [
+    fc.constantFrom('tool', 'day', 'server'),
+    fc.subarray(FILES, { minLength: 4 }),
+    fc.array(run, { minLength: 3, maxLength: 5 }),
+  ];
+  await fc.assert(fc.asyncProperty(...inputs, holds), { seed: 25, numRuns: Number(process.env.RUNS ?? 15) });
+});
+
+test('settled transcripts are not added up again, also once the host has deleted them', async () => {
+  const world = wholeHistory();
+  const { sources, ...before } = await report(world);
+  expect([before.limits[0].ranOut, before.totals.unpriced]).toEqual([1, []]);
+  inLedger(world, "DELETE FROM chunks WHERE transcript NOT LIKE '%7.jsonl%'");
+  fs.rmSync(world.path(FILES[0].path));
+  expect(await report(world)).toMatchObject(before);
+  inLedger(world, 'DELETE FROM transcripts; VACUUM');
+  expect(['plums', '/notes/'].map((text) => fs.readFileSync(ledgerFile(world.env)).includes(text))).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test('a damaged checkpoint is passed over, and forget leaves no name in one', async () => {
+  const world = wholeHistory();
+  const before = await report(world);
+  inLedger(world, 'UPDATE checkpoints SET state = substr(state, 1, 500)');
+  expect(await report(world)).toEqual(before);
+  const holdsName = () => fs.readFileSync(ledgerFile(world.env)).includes('/notes/');
+  expect(holdsName()).toBe(true);
+  await world.tare(['forget', '--all']);
+  expect(holdsName()).toBe(false);
+});
+
+test('a call that the log holds too counts once, in a settled transcript as in a new one', async () => {
+  const world = wholeHistory();
+  const line = { ts: new Date(day(2)).toISOString(), tool: 'jars.count', outcome: 'denied', toolUseId: 'a-new-0' };
+  world.write('log.jsonl', jsonLines([line]));
+  await report(world);
+  const options = { log: world.path('log.jsonl') };
+  const whole = await report(world, { ...options, ledger: false });
+  expect([whole.totals.denied, await report(world, options), await report(world, options)]).toEqual([1, whole, whole]);
+});
