@@ -1,5 +1,5 @@
 // What `tune` and `init` install for a fresh start, and how `undo` takes it back.
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { place } from '../../adopt/places.js';
 
@@ -44,4 +44,10 @@ test.for([
   expect(await here.init(host, { hooks: true })).toMatchObject({ hooks: 'present', files: [] });
   await here.tare(['undo', '--yes']);
   expect(existsSync(here.path(file))).toBe(false);
+
+  await here.init(host, { hooks: true });
+  const written = here.read(file);
+  writeFileSync(here.path(file), written.replaceAll(process.execPath, '/gone/node'));
+  await here.init(host, { hooks: true });
+  expect(here.read(file)).toBe(written);
 });
