@@ -13,6 +13,7 @@ async function afterCompaction(host, rules, step, edit = (hooks) => hooks) {
   world.write('~/.codex/config.toml', `[projects.${JSON.stringify(world.dir)}]\ntrust_level = "trusted"\n`);
   await world.tare(['init', '--host', host, '--hooks', '--yes', '--trust']);
   const hooks = edit(JSON.parse(world.read(FILES[host])).hooks);
+  for (const { matcher } of hooks.SessionStart.slice(1)) expect(matcher.split('|')).toContain('clear');
   const send = (name, fields) =>
     Promise.all(
       hooks[name].map(async ({ hooks: [{ command }] }) => {

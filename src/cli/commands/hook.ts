@@ -2,6 +2,7 @@ import { fstatSync } from 'node:fs';
 import { decodeText } from '../../core/encoding.ts';
 import { messageOf, TareError } from '../../core/errors.ts';
 import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { justCleared } from '../../features/handoff/offer.ts';
 import { parseSettings } from '../../features/handoff/offer-settings.ts';
 import { HOOK_DIALECTS, isHookHost, senderOf } from '../../hosts/hooks/dialects.ts';
 import { parseFreshEvent } from '../../hosts/hooks/fresh-start.ts';
@@ -56,17 +57,31 @@ function answerTo(input: JsonObject, flags: HookFlags, fits: Fits): Promise<Hook
       ? freshStartAnswer(freshEvent, dialect.freshStart, flags, { ...options, fits })
       : {};
   // After a compaction a flow's rules have first claim on the room. A prompt that is stopped must begin no flow.
-  const [first, second] = freshEvent?.kind === 'compacted' ? [askRules, askFreshStart] : [askFreshStart, askRules];
+  // At a fresh start they are not asked after the hand-off, whose room is spent: they come with the first prompt.
+  const rulesLead = freshEvent?.kind === 'compacted' || freshEvent?.kind === 'start';
+  const [first, second] = rulesLead ? [askRules, askFreshStart] : [askFreshStart, askRules];
   return inTurn(first, second, fits);
+}
+
+/** The conversation whose flows go on after this event. */
+function continuedSession(input: JsonObject, { host }: HookFlags): string | undefined {
+  const dialect = HOOK_DIALECTS[host];
+  const event = parseEvent(input, dialect, process.cwd());
+  if (event?.kind !== 'session') return undefined;
+  if (event.restored) return event.session;
+  const traits = dialect.freshStart;
+  // The hand-off is given side by side with this. It carries the runs over before it takes the offer away.
+  return traits && (justCleared({ host, traits, env: process.env })?.session ?? event.session);
 }
 
 async function skeletonPart(part: number, input: JsonObject, flags: HookFlags, fits: Fits): Promise<HookAnswer> {
   const dialect = HOOK_DIALECTS[flags.host];
+  const session = continuedSession(input, flags);
+  if (session === undefined) return {};
   const { skeletonsLeftOut } = await import('../hook/flow-text.ts');
-  const event = parseEvent(input, dialect, process.cwd());
   const room = { entries: dialect.skeletonEntries ?? 0, fits };
   // The main entry meets the same fault, and reports it.
-  const pages = await skeletonsLeftOut(event, flags, process.env, room).catch(() => []);
+  const pages = await skeletonsLeftOut(session, flags, process.env, room).catch(() => []);
   return { context: pages[part - 1] };
 }
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Env } from '../../core/locations.ts';
-import type { Fits, HookEvent } from '../../runtime/hooks/events.ts';
+import type { Fits } from '../../runtime/hooks/events.ts';
 import { realPath } from '../../runtime/hooks/guard.ts';
 import { lastStepFile, readLinks, sessionFolder } from '../../runtime/hooks/sessions.ts';
 import { pagesWithin, stepFileText } from '../../runtime/hooks/split-skills.ts';
@@ -23,17 +23,16 @@ export async function flowTextOf(
 }
 
 /**
- * The skeletons for which the main entry has no room at this event, as a text for each further entry. The entries run
+ * A conversation's skeletons for which the main entry has no room, as a text for each further entry. The entries run
  * side by side, and agree because each works out the same replay.
  */
 export async function skeletonsLeftOut(
-  event: HookEvent | undefined,
+  session: string,
   flags: ConfigFlags & CallerFlags,
   env: Env,
   { entries, fits }: { entries: number; fits: Fits },
 ): Promise<string[]> {
-  if (event?.kind !== 'session' || !event.restored) return [];
-  const all = readLinks(sessionFolder(event.session, env));
+  const all = readLinks(sessionFolder(session, env));
   const config = flags.config === undefined ? all[0]?.config : realPath(resolve(flags.config));
   const links = all.filter((link) => link.config === config);
   if (links.length === 0) return [];

@@ -17,6 +17,7 @@ import {
 } from './offer-state.ts';
 
 type PromptEvent = Extract<FreshEvent, { kind: 'prompt' }>;
+type Terminal = Pick<FreshStartContext, 'host' | 'traits' | 'env'>;
 
 /** A host reports the end of one conversation and the start of the next within this time. */
 const CLEAR_TAKES_MS = 30_000;
@@ -27,7 +28,7 @@ const AWAITS_PROMPT = 'awaits-prompt.json';
 
 const loadDelivery = () => import('./offer-delivery.ts');
 const promptPrint = (prompt: string) => fingerprint(prompt.trim().replace(/\s+/g, ' '));
-const terminalOf = ({ traits, env }: FreshStartContext) => traits.terminalVariable && env[traits.terminalVariable];
+const terminalOf = ({ traits, env }: Terminal) => traits.terminalVariable && env[traits.terminalVariable];
 
 async function offer(
   event: PromptEvent,
@@ -100,7 +101,8 @@ async function answerFirstPrompt(
   return {};
 }
 
-function justCleared(context: FreshStartContext): WaitingOffer | undefined {
+/** The waiting offer of the conversation that was just cleared in this terminal. */
+export function justCleared(context: Terminal): WaitingOffer | undefined {
   const since = Date.now() - (context.traits.startsWithPrompt ? ASKS_FOR_MS : CLEAR_TAKES_MS);
   const cleared = waitingOffers(context.host, context.env).filter(
     ({ clearedAt = 0, terminal, to }) => !to && clearedAt > since && terminal === terminalOf(context),

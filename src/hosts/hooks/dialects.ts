@@ -89,7 +89,7 @@ export function flowEntries(
     return { hooks: entries.map((entry) => ({ ...entry, ...wide.fields })) };
   };
   const further = Array.from({ length: skeletonEntries }, (_, i) => ({
-    matcher: 'compact|resume',
+    matcher: 'compact|resume|clear',
     ...groupOf('SessionStart', '--skeleton', String(i + 1)),
   }));
   return Object.fromEntries(

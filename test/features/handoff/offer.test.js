@@ -9,6 +9,7 @@ import { parseSettings, settingsText } from '../../../src/features/handoff/offer
 import { loggedOffers } from '../../../src/features/handoff/offer-state.ts';
 import { recordsAt } from '../../../src/hosts/hooks/transcript-ends.ts';
 import { REFUND, refundWorld, SKELETON, wordingOf } from '../../flows/refund-world.js';
+import { filler, skill } from '../../skills/samples.js';
 import { ROOT, scratch } from '../../support/scratch.js';
 import { claudeLines, codexLines, geminiLines, jsonLines } from '../../usage/transcripts.js';
 
@@ -320,6 +321,29 @@ describe('the hand-off after it', () => {
     const refund = await fresh.send('PreToolUse', { tool_name: 'mcp__pay__refund', tool_input: REFUND }, rules);
     expect(refund.stop).toMatch(/is at step "verify"/);
   });
+
+  test.for(['before', 'after'])(
+    'a long skeleton and step come whole, where the further entries run %s the hand-off',
+    async (order) => {
+      const world = scratch();
+      world.env.TARE_TRUST = '1';
+      const [rules, step] = [`Never stack jars.\n${filler(250)}`, `Weigh each plum.\n${filler(150)}`];
+      world.write('jam/SKILL.md', skill('jam', rules));
+      world.write('jam/steps/weigh.md', step);
+      const flows = { jam: { skill: 'jam', steps: [{ id: 'weigh' }] } };
+      world.write('tare.yaml', { flows, freshStart: { mode: 'ask' } });
+      const old = conversation(world, 'pantry', { flags: [] });
+      await old.send('PostToolUse', { tool_name: 'Skill', tool_input: { skill: 'jam' }, tool_response: 'ok' });
+      await old.prompt();
+      await clear(old);
+      const fresh = empty(world, 'new', { flags: [] });
+      if (order === 'after') await start(fresh);
+      const pages = await Promise.all(['1', '2'].map((part) => start(fresh, { flags: ['--skeleton', part] })));
+      if (order === 'before') await start(fresh);
+      expect(pages.map(({ context }) => context?.replace(/^.*\n\n/, '')).join('')).toBe(rules);
+      expect((await fresh.prompt()).context).toContain(step);
+    },
+  );
 });
 
 describe('after a compaction', () => {
