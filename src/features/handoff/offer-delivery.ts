@@ -9,6 +9,7 @@ import { type History, readHistory } from './history.ts';
 import type { FreshStartContext } from './offer-settings.ts';
 import { logOffer, readOfferFact, takeOffer, type WaitingOffer } from './offer-state.ts';
 
+const FLOWS_CARRIED = 'flows-carried.json';
 const REPLACED_SUMMARY = 'replaced-summary.json';
 /** The event after a compaction follows the one before it within this time, where no summary is asked for. */
 const REPLACING_TAKES_MS = 60_000;
@@ -32,6 +33,15 @@ function fitted(write: (limit: number) => string | undefined, fits: Fits): strin
 export const canHandOff = async (event: FreshEvent, context: FreshStartContext): Promise<boolean> =>
   !hasWorkInFlight(await historyOf(event, context));
 
+/** Takes over the flows of an offer's conversation, so that their text comes in this event's answer. */
+export function carryFlowsAhead(offer: WaitingOffer, event: FreshEvent, { env }: FreshStartContext): void {
+  const [from, folder] = [sessions.sessionFolder(offer.session, env), sessions.sessionFolder(event.session, env)];
+  if (sessions.readLinks(from).length === 0) return;
+  sessions.writeFact(folder, FLOWS_CARRIED, { from: offer.session });
+  sessions.carryRuns(from, folder);
+  sessions.owe(folder, 'all');
+}
+
 /** Gives an offer's hand-off to the conversation of `event`, which takes over the old one's flows too. */
 export async function deliver(offer: WaitingOffer, event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
   const { env, command, fits } = context;
@@ -43,7 +53,8 @@ export async function deliver(offer: WaitingOffer, event: FreshEvent, context: F
     const text = fitted((limit) => handoffText(history, { limit, command, flow }), fits);
     // What is missing of a flow's text comes with the next event, from the entry that holds the flows.
     const hasFlowWhole = flow !== undefined && text?.includes(flow.trim());
-    if (!hasFlowWhole && sessions.readLinks(folder).length > 0) sessions.owe(folder, 'all');
+    const isCarried = readOfferFact(folder, FLOWS_CARRIED)?.from === offer.session;
+    if (!hasFlowWhole && !isCarried && sessions.readLinks(folder).length > 0) sessions.owe(folder, 'all');
     logOffer(offer, event.session, env);
     if (!takeOffer(offer, env)) return {};
     const origin = offer.session === event.session ? '' : ` of conversation ${offer.session}`;

@@ -71,20 +71,34 @@ async function offer(
 const offersHere = ({ cwd, session }: FreshEvent, { host, env }: FreshStartContext) =>
   waitingOffers(host, env).filter((waiting) => waiting.cwd === cwd && waiting.session !== session);
 
-async function answerFirstPrompt(
-  event: PromptEvent,
-  context: FreshStartContext,
-  isCleared: boolean,
-): Promise<HookAnswer> {
+/** The offer that a conversation's first prompt takes up, and those that it might. */
+async function offersFor(event: PromptEvent, context: FreshStartContext, isCleared: boolean) {
   const { host, traits, env } = context;
-  const folder = sessionFolder(event.session, env);
-  const { passwordOf, whichOneText } = await import('./offer-text.ts');
+  const { passwordOf } = await import('./offer-text.ts');
   const here = traits.follows === 'prompt' && traits.isTyped(event.fields, env) ? offersHere(event, context) : [];
   const samePrompt = here.filter(({ prompt }) => prompt === promptPrint(event.prompt));
   const due =
     waitingOffers(host, env).find(({ to }) => to === event.session) ??
     here.find((waiting) => event.prompt.includes(passwordOf(waiting))) ??
     (isCleared && samePrompt.length === 1 ? samePrompt[0] : undefined);
+  return { due, here, samePrompt };
+}
+
+/** The entry that holds the flows runs side by side with the one that gives the hand-off, so it cannot wait for that. */
+async function takeOverFlows(event: PromptEvent, context: FreshStartContext): Promise<void> {
+  const awaited = readOfferFact(sessionFolder(event.session, context.env), AWAITS_PROMPT);
+  const due = awaited && (await offersFor(event, context, awaited.isCleared === true)).due;
+  if (due) (await loadDelivery()).carryFlowsAhead(due, event, context);
+}
+
+async function answerFirstPrompt(
+  event: PromptEvent,
+  context: FreshStartContext,
+  isCleared: boolean,
+): Promise<HookAnswer> {
+  const folder = sessionFolder(event.session, context.env);
+  const { whichOneText } = await import('./offer-text.ts');
+  const { due, here, samePrompt } = await offersFor(event, context, isCleared);
   if (due) {
     const answer = await (await loadDelivery()).deliver(due, event, context);
     takeFact(folder, AWAITS_PROMPT);
@@ -141,6 +155,7 @@ export async function answerFreshStart(event: FreshEvent, context: FreshStartCon
     const waiting = offerOf(host, event.session, env);
     return waiting ? deliver(waiting, event, context) : {};
   }
+  if (!settings && event.kind === 'prompt') await takeOverFlows(event, context);
   if (!settings) return {};
   if (event.kind === 'start') return answerStart(event, context, event.isCleared);
   if (event.kind === 'cleared') {

@@ -322,6 +322,20 @@ describe('the hand-off after it', () => {
     expect(refund.stop).toMatch(/is at step "verify"/);
   });
 
+  test("on Codex a flow comes once, with the first prompt, though its entry runs before the hand-off's", async () => {
+    const world = refundWorld({ servers: {} });
+    const rules = { flags: ['--config', world.config, '--wide'] };
+    const old = conversation(world, 'pantry', { host: 'codex' });
+    await old.prompt('$refund', rules);
+    await old.prompt();
+    const fresh = empty(world, 'new', { host: 'codex' });
+    await start(fresh);
+    const { context } = await fresh.prompt('Go on.', rules);
+    for (const part of [SKELETON, wordingOf('verify')]) expect(context).toContain(part);
+    expect((await fresh.prompt()).context).toContain(RULE);
+    expect(await fresh.prompt('And then?', rules)).toEqual(NOTHING);
+  });
+
   test.for(['before', 'after'])(
     'a long skeleton and step come whole, where the further entries run %s the hand-off',
     async (order) => {

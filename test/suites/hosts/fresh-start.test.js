@@ -132,7 +132,7 @@ async function open(way, { change = 'fresh-start', bill } = {}) {
   way.prepare?.(host);
   const { changes } = (await host.json(['tune', '--host', host.id, '--apply', change, '--yes'])).hosts[0];
   expect(changes.find(({ id }) => id === change)).toMatchObject({ applied: true });
-  way.afterTune?.(host);
+  await way.afterTune?.(host);
 
   const model = { replies: [], turns: [], summaries: 0, isCompacting: false };
   const link = await host.connect((request) => {
@@ -360,4 +360,32 @@ test('with a model that bills a prefix cache, the simulated saving and the repor
   expect(simulated.offers).toBe(1);
   expect(Math.abs(simulated.saves / billed - 1)).toBeLessThan(0.15);
   expect(Math.abs(startedAfresh.freshStarts.saved / billed - 1)).toBeLessThan(0.15);
+});
+
+test.for([
+  ['Claude Code, by hooks', '.claude/skills'],
+  ['Codex', '.agents/skills'],
+])('%s has a long skeleton and step whole after a fresh start', async ([name, skills]) => {
+  const lines = (count, what) => Array.from({ length: count }, (_, i) => `${what} ${i} of the jam holds at all times.`);
+  const [rules, moves] = [lines(300, 'Rule'), lines(210, 'Move')];
+  const way = {
+    ...WAYS[name],
+    async afterTune(host) {
+      WAYS[name].afterTune?.(host);
+      host.write(`${skills}/jam/SKILL.md`, `---\nname: jam\ndescription: Make jam.\n---\n${rules.join('\n')}\n`);
+      host.write(`${skills}/jam/steps/weigh.md`, moves.join('\n'));
+      host.write('tare.yaml', { flows: { jam: { skill: `${skills}/jam`, steps: [{ id: 'weigh' }] } } });
+      await host.json(['init', '--host', host.id, '--hooks', '--yes', '--trust']);
+    },
+  };
+  const { terminal, clock, ask, answer } = await open(way);
+  await ask(`${name === 'Codex' ? '$' : '/'}jam of plums`, { text: 'Begun.' });
+  await ask('Fetch the jars.', { text: 'Fetched.', usage: { input: 130_000, output: 10 } });
+  clock.pause(2 * HOUR_MS);
+  const [first] = await answer([{ text: 'Weighed.' }], async () => {
+    await terminal.send('Weigh them.');
+    await terminal.until(/Starting afresh: about/);
+    await way.accept(terminal, 'Weigh them.');
+  });
+  expect([...rules, ...moves].filter((line) => !sent(first).includes(line)).length).toBe(0);
 });
