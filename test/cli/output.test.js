@@ -83,7 +83,7 @@ test('only these files write past the masks of cli/output.ts, and none of it is 
 
 /** Settings, backups, credentials, caches and figures: they need every byte, or hold no text of a person's. */
 const WRITE_EXACTLY = `
-  cli/commands/audit.ts cli/own-files.ts config/access/trust.ts config/moved-state.ts core/files.ts embeddings/vector-cache.ts
+  cli/commands/audit.ts cli/commands/export.ts cli/own-files.ts config/access/trust.ts config/moved-state.ts core/files.ts embeddings/vector-cache.ts
   features/audit/probe/kept-tables.ts features/audit/probe/measure-table.ts features/compare/trial/agent.ts
   features/handoff/offer-state.ts features/setup/backups.ts features/setup/change-status.ts
   features/setup/changes.ts features/setup/export-skill.ts features/setup/git-exclude.ts features/tune/trial-arms.ts

@@ -77,8 +77,9 @@ test('a mistake names its line, and an arm that changed is not mixed with its ea
 
 /** A stand-in for Claude Code on the PATH, which runs `code` and may call `answer(text)`. */
 function withHost(world, code) {
+  const version = "if (process.argv.includes('--version')) { console.log('2.1.358 (Claude Code)'); process.exit(); }";
   const prelude = `const fs = require('fs'); const answer = (result, more) => console.log(JSON.stringify({ type: 'result', result, modelUsage: { m: { inputTokens: 9 } }, ...more }));`;
-  chmodSync(world.write('~/bin/claude', `#!${process.execPath}\n${prelude}\n${code}`), 0o755);
+  chmodSync(world.write('~/bin/claude', `#!${process.execPath}\n${version}\n${prelude}\n${code}`), 0o755);
   world.env.PATH = `${world.path('~/bin')}:${world.env.PATH}`;
   return world;
 }
