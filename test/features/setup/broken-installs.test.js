@@ -57,7 +57,7 @@ test.for([
 test('hooks that are switched off later are reported by audit and init, and a stronger file switches them on', async () => {
   const here = place();
   here.write('tare.yaml', RULE);
-  expect((await init(here, 'claude-code', '--hooks')).stdout).toContain('Done.');
+  expect((await init(here, 'claude-code', '--hooks')).stdout).toContain('Written, but not proved');
   here.write('~/.claude/settings.json', { disableAllHooks: true });
   expect(await found(here, 'claude-code', 'hooks-off')).toHaveLength(1);
   expect(await init(here, 'claude-code', '--hooks')).toMatchObject({ code: 1 });
