@@ -191,11 +191,11 @@ export function writeOpenCode(file, steps, options = {}) {
   mkdirSync(dirname(file), { recursive: true });
   const db = new Database(file);
   db.exec(`PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS session (id text PRIMARY KEY, parent_id text, time_created integer);
+    CREATE TABLE IF NOT EXISTS session (id text PRIMARY KEY, parent_id text, time_created integer, directory text);
     CREATE TABLE IF NOT EXISTS message (id text PRIMARY KEY, session_id text, time_created integer, data text);
     CREATE TABLE IF NOT EXISTS part (id text PRIMARY KEY, message_id text, session_id text, data text)`);
   const insert = (table, ...values) => db.prepare(`INSERT INTO ${table} VALUES (${values.map(() => '?')})`).run(values);
-  insert('session', session, parent, createdAt);
+  insert('session', session, parent, createdAt, options.cwd ?? null);
   for (const { id, sessionID, parts, ...data } of openCodeMessages(steps, options)) {
     insert('message', id, sessionID, data.time.created, JSON.stringify(data));
     for (const [i, part] of parts.entries()) insert('part', `${id}_${i}`, id, sessionID, JSON.stringify(part));

@@ -114,7 +114,7 @@ export async function run(argv: string[]): Promise<number> {
       signal: stopping.signal,
       consent: consentAtTerminal,
       onProgress: showProgress,
-      review: reviewByPlan({ env: process.env, trust: flags.trust, ...stopping }),
+      review: reviewByPlan({ env: process.env, trust: flags.trust, force: flags.force, ...stopping }),
       wantsHooks: async (name) => asks && (await confirm(`Add tare's hooks to ${name}? They ${HOOKS_DO}.`)) === true,
       wantsShared: async (path) =>
         asks &&

@@ -31,6 +31,8 @@ export interface FileEdits extends FileRef {
   heading?: string;
   /** A new file is for its owner's eyes only. */
   private?: boolean;
+  /** A new file holds one person's choices or paths, so it stays out of git. */
+  personal?: boolean;
 }
 
 export interface ConfigText {

@@ -6,9 +6,8 @@ import { plural } from '../../render/terminal.ts';
 import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
-import { DAY_MS } from '../tune/history.ts';
 import { activeLines, billHeadline, figuresOf, savingText } from '../tune/terminal.ts';
-import { RECENT_DAYS } from '../usage/enough-history.ts';
+import { DAY_MS, RECENT_DAYS } from '../usage/enough-history.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;

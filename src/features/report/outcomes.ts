@@ -7,13 +7,12 @@ import { groupBy } from '../../core/group-by.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import type { Backup, TunedChange } from '../setup/backups.ts';
+import { DAY_MS, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { FreshStartsReport } from '../usage/fresh-starts.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import type { ChangeOutcome, ProofMethod, TuneOutcome } from '../usage/usage.ts';
 import { type RecordedThread, simulate } from '../usage/what-if.ts';
 
-const DAY_MS = 86_400_000;
-const MONTH_DAYS = 30;
 /** The conversations on each side whose fixed load is compared. Further away, other things have changed too. */
 const NEAREST = 5;
 /** With less on either side, a difference in the cost of a turn is the work's as likely as the change's. */

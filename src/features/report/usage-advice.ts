@@ -9,6 +9,7 @@ import { OWN_LOOP } from '../../hosts/transcripts/turn-records.ts';
 import { loadCounter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import type { Survey } from '../audit/survey.ts';
+import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import {
   type CatalogContext,
@@ -57,7 +58,7 @@ async function savedEachTurn(
 ): Promise<number> {
   const { definitions: tools, instructions } = await catalogContext.surfaceFor(catalogContext.config, { role });
   const [direct = 0, behind = 0] = [catalogContext.catalogs, [{ server: GATEWAY, tools, instructions }]].map(
-    (catalogs) => weighServers(host, site, catalogs, catalogContext).reduce((sum, { everyTurn }) => sum + everyTurn, 0),
+    (catalogs) => everyTurnOf(weighServers(host, site, catalogs, catalogContext)),
   );
   return direct - behind;
 }

@@ -125,7 +125,7 @@ export async function chooseGateways(context: InitContext) {
     chosen = now.drafts.length;
     for (const scope of SCOPES) {
       const group = candidates.filter(({ server }) => server.scope === scope);
-      if (group.length === 0 || now.drafts.some(({ slot }) => slot.scope === scope)) continue;
+      if (context.noGateway || group.length === 0 || now.drafts.some(({ slot }) => slot.scope === scope)) continue;
       const verdict = await tryScope(context, now, scope, group, views);
       verdicts.set(scope, verdict.findings);
       now = verdict.next ?? now;

@@ -29,6 +29,8 @@ export interface InitRequest extends InitChoices {
   catalogs: readonly ServerCatalog[];
   counter: Counter;
   smallWindow?: SmallWindow;
+  /** Set where the plan has decided against a gateway. What is there is still mended. */
+  noGateway?: boolean;
   /** The command line that starts this install. */
   tare: readonly [node: string, script: string];
   /** Rejects unless a tare.yaml that is there already may be run: the host will start it without asking. */

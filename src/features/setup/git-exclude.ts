@@ -1,6 +1,7 @@
 // A personal file that tare creates in a project stays out of git, through the list that git itself never commits.
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { FileEdits } from '../../config/edit/edit.ts';
 import { writeFileAtomic } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import { withSlashes } from '../../hosts/reading/places.ts';
@@ -27,8 +28,8 @@ function gitFolder(root: string): string | undefined {
 }
 
 /** What keeps a new file out of its repository. Undefined for a file that is to be shared, or that is in none. */
-export function exclusionOf(file: { path: string; private?: boolean }): Exclusion | undefined {
-  if (!file.private && !basename(file.path).includes('.local.')) return undefined;
+export function exclusionOf(file: Pick<FileEdits, 'path' | 'private' | 'personal'>): Exclusion | undefined {
+  if (!file.private && !file.personal && !basename(file.path).includes('.local.')) return undefined;
   const root = foldersUpward(dirname(file.path)).find((folder) => existsSync(join(folder, '.git')));
   const folder = root && gitFolder(root);
   if (!root || !folder) return undefined;

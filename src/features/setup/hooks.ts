@@ -125,5 +125,6 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   if (off) return { state: 'off', files: [], findings: [off] };
   if (settings && !config?.isRun) await context.trust(settings);
   const limits = settings ? hookLimits(host, settings) : [];
-  return { state: 'added', files: [planned.file, ...recall], findings: [...findings, ...limits] };
+  const file = { ...planned.file, personal: scope === 'project' && !isShared };
+  return { state: 'added', files: [file, ...recall], findings: [...findings, ...limits] };
 }

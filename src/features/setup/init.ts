@@ -43,11 +43,11 @@ export interface HostInit {
 export interface InitOptions extends InitChoices, Omit<SurveyOptions, 'from' | 'model'> {
   /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */
   agree?(plan: HostInit): boolean | Promise<boolean>;
-  /** Prices a gateway that is to go in, and holds it against the host's other changes. */
+  /** Prices a gateway that is to go in. `declined` is set where `tune` would not put it in. */
   review?(
     facts: { host: SurveyedHost; surveyed: Survey; counters: Counters },
     plan: InitPlan,
-  ): Promise<Pick<HostInit, 'dollars' | 'share' | 'findings'>>;
+  ): Promise<Pick<HostInit, 'dollars' | 'share' | 'findings'> & { declined?: boolean }>;
   /** Asked where the hooks are on offer and `hooks` is not given. */
   wantsHooks?(hostName: string): Promise<boolean>;
   /** Asked where paths of this machine would go into a file that git tracks, and `shared` is not given. */
@@ -71,12 +71,13 @@ export async function planInit(
   host: SurveyedHost,
   surveyed: Survey,
   counters: Counters,
-  options: InitOptions & { window?: number; observed?: Observed },
+  options: InitOptions & { window?: number; observed?: Observed; noGateway?: boolean },
 ) {
   const gateways = await gatewayCatalogs(host, counters);
   return planHost({
     role: options.role,
     force: options.force,
+    noGateway: options.noGateway,
     hooks: options.hooks,
     shared: options.shared,
     embeddings: options.embeddings,
@@ -102,8 +103,14 @@ async function initHost(
   given: InitOptions,
 ): Promise<HostInit> {
   const { id, name } = hostNamed(host.setup.host);
-  let options = given;
+  let options: InitOptions & { noGateway?: boolean } = given;
   let plan = await planInit(host, surveyed, counters, options);
+  const reviewed = plan.gateways.length > 0 ? await options.review?.({ host, surveyed, counters }, plan) : undefined;
+  const { declined, ...review } = reviewed ?? { findings: [] };
+  if (declined) {
+    options = { ...options, noGateway: true };
+    plan = await planInit(host, surveyed, counters, options);
+  }
   const mayShare = !options.shared && !options.config && plan.gateways.some(({ scope }) => scope === 'project');
   const tracked =
     mayShare && options.wantsShared && plan.changes.find(({ path, before }) => before && isTracked(path, plan.site));
@@ -115,11 +122,10 @@ async function initHost(
     plan = await planInit(host, surveyed, counters, { ...options, hooks: true });
   }
   const { before, after, gateways, hooks, changes } = plan;
-  const review = gateways.length > 0 ? await options.review?.({ host, surveyed, counters }, plan) : undefined;
   const findings = [
     ...surveyed.findings.filter((finding) => finding.host === id),
     ...plan.findings,
-    ...(review?.findings ?? []),
+    ...review.findings,
   ];
   if (options.hooks && hooks === 'none') {
     const message = `tare has no hooks for ${name}, so no rule or flow holds on its own tools.`;

@@ -7,7 +7,7 @@ import { matchesGlob } from '../../core/globs.ts';
 import { type Env, foldersUpward } from '../../core/locations.ts';
 import { nearestNames } from '../../core/nearest.ts';
 import { type BackupParts, partByChanges, partOutsideProject } from './backup-parts.ts';
-import { type Backup, hashBytes, readBackups, saveBackup } from './backups.ts';
+import { type Backup, hashBytes, readBackups, type SavedFile, saveBackup } from './backups.ts';
 import { type MadeChange, madeChanges, rememberTakenBack } from './change-status.ts';
 import { type FileChange, readBytes, removeEmptyFolders, sameBytes, writeChanges } from './changes.ts';
 import { note } from './context.ts';
@@ -191,10 +191,38 @@ function afterChanges(rest: Backup, changes: readonly FileChange[]): Backup {
   return { ...rest, files };
 }
 
+/** A later run saved a file with these edits in it. Its undo must not keep the file, or the tables, that they made. */
+function withoutEarlier(later: SavedFile, earlier: SavedFile): SavedFile {
+  if (later.path !== earlier.path || later.before === null || !['json', 'toml'].includes(later.format)) return later;
+  try {
+    const before = takeBack(earlier, Buffer.from(later.before, 'base64'), []);
+    if (before) return { ...later, before: Buffer.from(before).toString('base64') };
+    return { ...later, before: null, folders: earlier.folders, exclusion: earlier.exclusion };
+  } catch (error) {
+    if (error instanceof TareError) return later;
+    throw error;
+  }
+}
+
+function updateLaterBackups({ path, files: taken }: Backup, env: Env): void {
+  const all = readBackups(env);
+  for (const later of all.slice(
+    0,
+    Math.max(
+      0,
+      all.findIndex((each) => each.path === path),
+    ),
+  )) {
+    const files = later.files.map((file) => taken.reduce(withoutEarlier, file));
+    if (files.some((file, i) => file !== later.files[i])) saveBackup({ ...later, files });
+  }
+}
+
 export function applyUndo({ parts, unwanted, changes }: Omit<UndoPlan, 'findings'>, env: Env): void {
   writeChanges(changes);
   rememberTakenBack(unwanted, env);
   for (const { taken, rest } of parts) {
+    updateLaterBackups(taken, env);
     if (rest) saveBackup(afterChanges(rest, changes));
     else rmSync(taken.path, { force: true });
     for (const { path } of [taken, ...taken.files]) clearTemporaryFiles(linkTarget(path));

@@ -4,7 +4,7 @@ import type { HostSetup } from '../../hosts/setup.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
-import { looseName } from '../usage/tool-ids.ts';
+import { callsByLooseName, looseName } from '../usage/tool-ids.ts';
 
 /** The largest context window that counts as small. One read can fill it. */
 export const SMALL_WINDOW = 66_000;
@@ -27,9 +27,7 @@ export async function smallWindowOf(
   const hosts = TRANSCRIPT_HOSTS.filter((id) => id === setup.host);
   const { callers } =
     observed ?? (await observe({ ...setup.site, setup, log: false, hosts }, { wholeLog: false })).observed;
-  const calls = new Map<string, number>();
-  for (const [id, count] of callers.flatMap((caller) => [...caller.calls]))
-    calls.set(looseName(id), (calls.get(looseName(id)) ?? 0) + count);
+  const calls = callsByLooseName(callers);
   const callsOf = (id: ToolId) => calls.get(looseName(id)) ?? 0;
   return {
     budget: Math.max(1000, Math.round(window * LISTED_SHARE)),

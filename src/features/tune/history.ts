@@ -4,12 +4,10 @@ import { homeFolder } from '../../core/locations.ts';
 import { isInside, pathIdentity, projectRoot, repositoryOf } from '../../hosts/reading/places.ts';
 import type { Site } from '../../hosts/setup.ts';
 import type { Reach } from '../../hosts/tuning.ts';
-import type { HistorySize } from '../usage/enough-history.ts';
+import { DAY_MS, type HistorySize } from '../usage/enough-history.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import { entryOf } from '../usage/tally.ts';
 import { type Witnesses, witnessesOf } from './witnesses.ts';
-
-export const DAY_MS = 86_400_000;
 
 /** What the conversations in some projects show. `days` is their span. */
 export type Activity = HistorySize & Witnesses;
@@ -43,7 +41,7 @@ export function projectTest(site: Site): (folder: string | undefined) => boolean
 }
 
 /** `observed` holds one host's transcripts. */
-export function historyOf({ conversations, evidence }: Observed, site: Site, now = Date.now()): HostHistory {
+export function historyOf({ conversations, evidence, unread }: Observed, site: Site, now = Date.now()): HostHistory {
   const isHere = projectTest(site);
   const exists = new Map<string, boolean>();
   // With no folder recorded it may have been here, and a folder that is gone may have been a worktree.
@@ -51,8 +49,11 @@ export function historyOf({ conversations, evidence }: Observed, site: Site, now
   const here = evidence.filter(({ project }) => isHere(project));
   const latest = conversations.toSorted((a, b) => a.last - b.last).at(-1);
   return {
-    user: { ...sizeOf(conversations), ...witnessesOf(evidence, [], now) },
-    project: { ...sizeOf(conversations.filter(({ project }) => isHere(project))), ...witnessesOf(here, unplaced, now) },
+    user: { ...sizeOf(conversations), ...witnessesOf(evidence, [], now, unread) },
+    project: {
+      ...sizeOf(conversations.filter(({ project }) => isHere(project))),
+      ...witnessesOf(here, unplaced, now, unread),
+    },
     version: latest?.version,
     lastUsed: latest?.last,
   };

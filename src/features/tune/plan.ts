@@ -90,10 +90,10 @@ export async function observeHost(
 }
 
 function historyNotes(id: string, { user }: HostHistory): Finding[] {
-  const [path] = user.unreadable;
-  if (path !== undefined) {
-    const message = 'This transcript cannot be read. Anything may have been used there, so nothing is called unused.';
-    return [{ rule: 'unreadable-history', severity: 'info', path, message, fix: 'Mend or delete it.' }];
+  const [why] = user.unreadable;
+  if (why !== undefined) {
+    const message = `Nothing is called unused, since anything may have been used in ${why}`;
+    return [{ rule: 'unreadable-history', severity: 'info', message, fix: 'Mend or delete it.' }];
   }
   if (!hostNamed(id).loadTranscripts || isEnough(user.recent)) return [];
   return [{ rule: 'too-little-history', severity: 'info', message: tooLittleHistory(user.recent) }];

@@ -1,8 +1,9 @@
 // The one pricing: what some changes together take off a host's whole bill, by one replay of its history.
+import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
-import { ENOUGH, type HistorySize } from '../usage/enough-history.ts';
+import { ENOUGH, type HistorySize, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { type Money, onTopOf, type Policy, type ReplayOutcome } from '../usage/replay.ts';
 import { mostOffers, type OtherPrice, savedAtPrice, simulateToday } from '../usage/what-if.ts';
@@ -26,8 +27,6 @@ export interface Pricing {
   interruptsTooOften(effects: readonly Effect[]): boolean;
   priceOf(share: number): Price;
 }
-
-const MONTH_DAYS = 30;
 
 const rounded = (amount: number, digits: number) => Number(amount.toFixed(digits)) + 0;
 
@@ -53,18 +52,13 @@ export function openPricing(
     });
   }
 
-  const unpriced = recorded.reduce(
-    (sum, { requests }) =>
-      requests.reduce((all, { unit, weighted, counts }) => (counts && !unit ? all + weighted : all), sum),
-    0,
+  const unpriced = sumBy(recorded, ({ requests }) =>
+    sumBy(requests, ({ unit, weighted, counts }) => (counts && !unit ? weighted : 0)),
   );
   const hasDollars = totals.cost > 0 && unpriced < totals.weighted / 2;
   const amountOf = ({ cost, weighted }: Money) => (hasDollars ? cost : weighted);
   const savedBy = (effects: readonly Effect[]) =>
-    replayed(effects).reduce(
-      (sum, { saved, fixedToken, cut }) => sum + amountOf(saved) + cut * amountOf(fixedToken),
-      0,
-    );
+    sumBy(replayed(effects), ({ saved, fixedToken, cut }) => amountOf(saved) + cut * amountOf(fixedToken));
   const savedAlready = savedBy([]);
   const bill = amountOf(totals) - savedAlready;
   // A few busy days are not taken for a month's pace.

@@ -132,8 +132,11 @@ async function tuneHost(
   const tuned = plan.lines.flatMap(({ shown: { chosen, id, message, saves, scope, dollars }, edits }) =>
     chosen ? { id, message, saves, scope, dollars, files: id === 'gateway' ? undefined : edits } : [],
   );
+  // A project's new settings rest on one person's history. A skill that holds a section of memory is for all.
+  const ofProject = tuned.flatMap((change) => (change.scope === 'project' ? (change.files ?? []) : []));
+  const personal = new Set(ofProject.flatMap(({ path, format }) => (format === 'text' ? [] : path)));
   const written = {
-    changes: files,
+    changes: files.map((file) => ({ ...file, personal: personal.has(file.path) })),
     gateways: init?.gateways ?? [],
     mended: init?.mended ?? [],
     tuned,

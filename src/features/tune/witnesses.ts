@@ -22,7 +22,7 @@ export interface Witnesses {
   recent: HistorySize;
   /** Those of them on which a thing was offered. */
   offered(thing: Offered): HistorySize;
-  /** The paths of recent transcripts that cannot be read, in which anything may have been used. */
+  /** Says, for each part of the recent history that cannot be read, which it is. Anything may have been used there. */
   unreadable: readonly string[];
 }
 
@@ -45,14 +45,15 @@ export function witnessesOf(
   threads: readonly ThreadEvidence[],
   maybe: readonly ThreadEvidence[],
   now: number,
+  unread: readonly string[] = [],
 ): Witnesses {
   const firstDay = dayOf(now) - RECENT_DAYS;
   const used = new Map<string, number>();
-  const unreadable = new Set<string>();
+  const unreadable = new Set(unread);
   for (const { used: keys, turns, damage } of [...threads, ...maybe]) {
     const [day = dayOf(now)] = turns.keys();
     for (const key of keys) used.set(key, Math.min(day, used.get(key) ?? day));
-    if (damage?.isUnreadable && dayOf(damage.at) >= firstDay) unreadable.add(damage.path);
+    if (damage?.isUnreadable && dayOf(damage.at) >= firstDay) unreadable.add(`${damage.path}: cannot be read`);
   }
 
   const recent: Days = new Map();

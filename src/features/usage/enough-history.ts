@@ -7,6 +7,10 @@ export const ENOUGH = { days: 14, turns: 200 };
 /** Days further back than this say nothing of what is needed today. */
 export const RECENT_DAYS = 60;
 
+export const DAY_MS = 86_400_000;
+/** Dollars are given for a month of this many days. */
+export const MONTH_DAYS = 30;
+
 export interface HistorySize {
   days: number;
   turns: number;

@@ -174,13 +174,15 @@ export async function observe(
     return addUp(inOrder(steps), accounting, ledger, resuming);
   }
 
+  const unread: string[] = [];
+  const onUnread = (why: string) => unread.push(why);
   const ledger = await openLedger(options.ledger === false || hosts.length === 0 ? undefined : ledgerFile(env), warn);
   try {
     const updated: UpdatedHost[] = [];
     for (const host of hosts) {
       const reader = await readerOf(host);
       const traits = { host, cutsAt: reader.cutsAt, compactsUnmarked: reader.compactsUnmarked };
-      updated.push({ traits, isOurs: await updateLedger(ledger, host, reader, { env, warn }) });
+      updated.push({ traits, isOurs: await updateLedger(ledger, host, reader, { env, warn, onUnread }) });
     }
     const storeCheckpoint = ledger.inSnapshot(() => addUpHosts(ledger, updated));
     storeCheckpoint();
@@ -190,5 +192,5 @@ export async function observe(
   for (const path of turns) sources.push(readTurnRecords(path, accounting.listener, warn));
   // The log does not say which project a call came from.
   if (wholeLog && options.project === undefined) accounting.postRestOfLog(await smallestCut());
-  return { observed: accounting.close(), sources };
+  return { observed: { ...accounting.close(), unread }, sources };
 }

@@ -72,6 +72,8 @@ export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by'
   conversations: Conversation[];
   /** One for each thread, also for one that had no turn. */
   evidence: ThreadEvidence[];
+  /** Why some of the history could not be read at all, such as a folder or a database. Anything may have been used there. */
+  unread?: string[];
   /** Each thread's requests, where a what-if was asked for. */
   recorded: RecordedThread[];
   /** What the threads of a checkpoint come to, which are not among `recorded`. */

@@ -55,3 +55,11 @@ export function withToolIds<Call extends { tool: string }>(calls: Call[], catalo
     return only && !other ? { ...call, tool: only.id } : call;
   });
 }
+
+/** The calls of some callers together. */
+export function callsByLooseName(callers: readonly { calls: ReadonlyMap<string, number> }[]): Map<string, number> {
+  const calls = new Map<string, number>();
+  for (const [id, count] of callers.flatMap((caller) => [...caller.calls]))
+    calls.set(looseName(id), (calls.get(looseName(id)) ?? 0) + count);
+  return calls;
+}

@@ -7,6 +7,7 @@ import { tune as tuneWithQuestions } from '../../../src/features/tune/tune.ts';
 import { tune, undo } from '../../../src/index.ts';
 import { manyTools, project } from '../../audit/setups.js';
 import { replayServer } from '../../suites/hosts/crowd.js';
+import { DRIVERS } from '../../suites/hosts/drivers.js';
 import { TARE } from '../../support/scratch.js';
 import { jsonLines, WRITERS, writeHistory } from '../../usage/transcripts.js';
 
@@ -167,15 +168,52 @@ describe('what a person took back', () => {
 });
 
 describe('every screen shows the one plan', () => {
-  test("init gives the gateway's price, and says where the host's own switch does better", async () => {
+  /** Whether init and tune would each put the gateway in, and what init says. */
+  async function gatewayIn(world, host, ...flags) {
+    const [init] = (await world.json(['init', '--host', host, '--dry-run', ...flags])).hosts;
+    const { changes } = await world.plan({ hosts: [host] });
+    return {
+      byInit: init.files.length > 0,
+      byTune: changes.some(({ id, chosen }) => id === 'gateway' && chosen),
+      rules: init.findings.map(({ rule }) => rule),
+      share: init.share,
+    };
+  }
+
+  test("init leaves the gateway out where the host's own switch does better, unless it is forced", async () => {
     const world = claudeUser({ env: { ENABLE_TOOL_SEARCH: 'false' } });
     world.write('~/.claude.json', { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(40, 300) }) } });
     writeHistory(world, 'claude-code', [{ server: 'big', tool: 'list_thing1' }], { fixed: 40_000 });
-    const [{ share, findings }] = (await world.json(['init', '--host', 'claude-code', '--dry-run'])).hosts;
-    expect([share > 0.1, findings.map(({ rule }) => rule)]).toEqual([
-      true,
-      expect.arrayContaining(['own-switch-first']),
-    ]);
+    expect(await gatewayIn(world, 'claude-code')).toEqual({
+      byInit: false,
+      byTune: false,
+      rules: ['own-switch-first'],
+    });
+    const forced = await gatewayIn(world, 'claude-code', '--force');
+    expect([forced.byInit, forced.share > 0.1]).toEqual([true, true]);
+  });
+
+  test.for([
+    { fixed: 12_000, words: 600, pays: true },
+    { fixed: 150_000, words: 300, pays: false },
+  ])('init and tune agree on a gateway that pays: $pays', async ({ fixed, words, pays }) => {
+    const world = claudeUser();
+    const tools = manyTools(14, words);
+    const files = DRIVERS.opencode.files({ big: replayServer(world, 'big', { tools }) }, {}, world.dir);
+    for (const [file, content] of Object.entries(files)) world.write(file, content);
+    const calls = tools.slice(0, pays ? 1 : 14).map(({ name }) => ({ server: 'big', tool: name }));
+    writeHistory(world, 'opencode', calls, { fixed, days: 5 });
+    const { byInit, byTune, rules } = await gatewayIn(world, 'opencode');
+    expect([byInit, byTune, rules.includes('change-loses')]).toEqual([pays, pays, !pays]);
+  });
+
+  test('the role that usage --suggest writes keeps a tool that tune leaves on', async () => {
+    const world = claudeUser({ env: { ENABLE_TOOL_SEARCH: 'false' } });
+    world.write('~/.claude.json', { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(6, 300) }) } });
+    world.write('~/.claude/CLAUDE.md', 'Before a release, call mcp__big__put_thing2.\n');
+    writeHistory(world, 'claude-code', [{ server: 'big', tool: 'list_thing1' }]);
+    const { suggestion } = await world.json(['usage', '--suggest', '--trust']);
+    expect(suggestion.changes.find(({ kind }) => kind === 'role').sets[0].value.onDemand).toContain('big.put_thing2');
   });
 
   test("tune makes the edits to a gateway's config that usage --suggest shows", async () => {

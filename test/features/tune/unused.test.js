@@ -1,4 +1,5 @@
-import { appendFileSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { tune } from '../../../src/features/tune/tune.ts';
 import { manyTools, project } from '../../audit/setups.js';
@@ -189,4 +190,45 @@ test('a torn transcript proves nothing, what its torn line names is kept, and an
   expect(await world.kinds('tool:Workflow')).toEqual(['unused']);
   for (const day of [2, 3, 4, 5]) tear(day, '{"type":');
   expect(await world.kinds('tool:Workflow')).toEqual(['tradeoff']);
+});
+
+test.skipIf(process.platform === 'win32').for([
+  { host: 'claude-code', damage: (world) => symlinkSync('loop', world.path('~/.claude/projects/loop')) },
+  {
+    host: 'opencode',
+    damage: (world) => world.write('~/.local/share/opencode/opencode-beta.db', 'no database '.repeat(50)),
+  },
+])('on $host, a folder or database that cannot be read stops all', async ({ host, damage }) => {
+  const world = user(host);
+  world.skill('idle');
+  world.month();
+  expect(await world.kinds('skill:idle')).toEqual(['unused']);
+  damage(world);
+  const { changes, findings } = await world.plan();
+  expect(changes.filter(({ kind }) => kind === 'unused')).toEqual([]);
+  expect(findings.map(({ rule }) => rule)).toContain('unreadable-history');
+});
+
+describe.skipIf(process.platform === 'win32').for([
+  { host: 'claude-code', skills: '.claude/skills' },
+  { host: 'opencode', skills: '.opencode/skills' },
+])('git, on $host', ({ host, skills }) => {
+  test("a project's new settings stay out of it, and what it tracks is not changed unasked", async () => {
+    const world = user(host);
+    const git = (...args) => execFileSync('git', args, { cwd: world.dir, env: world.env, encoding: 'utf8' });
+    git('init', '-q');
+    for (const name of ['idle', 'other']) world.write(`${skills}/${name}/SKILL.md`, listedText(name));
+    git('add', '.');
+    world.month();
+    const before = git('status', '--porcelain', '-uall');
+    const options = { dir: world.dir, env: world.env, hosts: [host], trust: true, agree: () => true };
+    const [{ files }] = (await tune({ ...options, apply: ['skill:idle'], skip: ['skill:other'] })).hosts;
+    const made = files.map(({ path }) => path).filter((path) => path.startsWith(world.dir));
+    expect([made.length, git('status', '--porcelain', '-uall')]).toEqual([1, before]);
+    git('add', '-f', ...made);
+    expect((await world.plan()).changes.find(({ id }) => id === 'skill:other')).toMatchObject({
+      kind: 'tradeoff',
+      givesUp: expect.stringContaining('your team'),
+    });
+  });
 });

@@ -1,6 +1,15 @@
+import type { HostSetup } from '../../../hosts/setup.ts';
 import type { SurveyedHost } from '../../audit/survey.ts';
 import type { InitPlan } from '../../setup/plan-init.ts';
 import type { Change } from '../change.ts';
+
+export const reachAndSearch = (
+  { gateways }: InitPlan,
+  { toolSearch }: HostSetup,
+): Pick<Change, 'scope' | 'addsSearch'> => ({
+  scope: gateways.every(({ scope }) => scope === 'user') ? 'user' : 'project',
+  addsSearch: toolSearch.state !== 'on',
+});
 
 /** What `init` would do to the servers that the changes before it leave on. */
 export function gatewayChange(surveyed: SurveyedHost, planInit: (host: SurveyedHost) => Promise<InitPlan>): Change {
@@ -17,11 +26,10 @@ export function gatewayChange(surveyed: SurveyedHost, planInit: (host: SurveyedH
       const init = catalogs.length > 0 ? await planInit({ ...surveyed, setup, catalogs }) : undefined;
       if (!init?.gateways.length) return undefined;
       const message = `Put ${init.gateways.flatMap(({ servers }) => servers).join(', ')} behind tare's gateway`;
-      const scope = init.gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
       return {
         edits: init.changes,
         host: { init, catalogs: init.catalogs },
-        described: { message, scope, addsSearch: setup.toolSearch.state !== 'on' },
+        described: { message, ...reachAndSearch(init, setup) },
       };
     },
   };

@@ -10,10 +10,11 @@ import { HOST_SERVER } from '../../../hosts/transcripts/events.ts';
 import { type OwnFeature, type Reach, reachOf, type SwitchFor } from '../../../hosts/tuning.ts';
 import { plural } from '../../../render/terminal.ts';
 import type { BillItem } from '../../audit/bill.ts';
-import { isEnough, sizeInWords } from '../../usage/enough-history.ts';
+import { isTracked } from '../../setup/shared.ts';
+import { DAY_MS, isEnough, sizeInWords } from '../../usage/enough-history.ts';
+import { entryOf } from '../../usage/tally.ts';
 import { usedKey } from '../../usage/tool-ids.ts';
 import { type Change, LEAST_SAVING, LEAST_SAVING_FOR_A_FEATURE, type TuneFacts } from '../change.ts';
-import { DAY_MS } from '../history.ts';
 import { type IsMentioned, mentionsIn, ownToolMention } from '../mentions.ts';
 import { whyKept } from '../role/verdicts.ts';
 import type { Offered } from '../witnesses.ts';
@@ -29,6 +30,7 @@ interface Facts extends TuneFacts {
   tools: ReadonlyMap<string, readonly BillItem[]>;
   /** Since when a file has been there. `asItIs` asks since when it has had its present content. */
   presentSince(path: string, asItIs?: boolean): number;
+  isInGit(path: string): boolean;
 }
 
 type Offer = Pick<Change, 'id' | 'message' | 'givesUp' | 'server' | 'batch' | 'partOf' | 'leastSaving'>;
@@ -49,7 +51,13 @@ interface Loss {
  * No change where the thing was used. It is `unused` with proof, and a trade-off where the person loses something too.
  * Without proof it is a trade-off where `doubt` says why, and otherwise not offered.
  */
-function ifUnused({ setup, history }: Facts, offer: Offer, loss: Loss, off: SwitchFor, doubt?: string): Change[] {
+function ifUnused(
+  { setup, history, isInGit }: Facts,
+  offer: Offer,
+  loss: Loss,
+  off: SwitchFor,
+  doubt?: string,
+): Change[] {
   const { keys, things, where = 'user' } = loss;
   const setting = off(setup);
   if (!setting) return [];
@@ -61,7 +69,11 @@ function ifUnused({ setup, history }: Facts, offer: Offer, loss: Loss, off: Swit
     .sort((a, b) => Number(isEnough(a)) - Number(isEnough(b)) || a.days - b.days);
   const isProved = least !== undefined && isEnough(least) && unreadable.length === 0;
   if (!isProved && doubt === undefined) return [];
-  const personLoses = setting.givesUp ?? loss.personLoses;
+  // One person's history says nothing of what the others use.
+  const isTeams = setting.reach === 'project' && isInGit(setting.path);
+  const personLoses = isTeams
+    ? `the same for your team, since git tracks ${basename(setting.path)}`
+    : (setting.givesUp ?? loss.personLoses);
   return [
     {
       leastSaving: LEAST_SAVING,
@@ -247,11 +259,13 @@ function listedChange(facts: Facts, file: Listed): Change[] {
 export function unusedChanges(given: TuneFacts): Change[] {
   const { setup, items, config, now } = given;
   const sent = items.filter(({ kind, loading }) => kind === 'tool' && loading !== 'off');
+  const tracked = new Map<string, boolean>();
   const facts: Facts = {
     ...given,
     isMentioned: mentionsIn(setup, config),
     tools: groupBy(sent, ({ server = '' }) => server),
     presentSince: fileAges(setup, now),
+    isInGit: (path) => entryOf(tracked, path, () => isTracked(path, setup.site)),
   };
   const called = calledByHost(setup);
   const servers = setup.servers.filter(

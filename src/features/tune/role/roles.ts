@@ -32,7 +32,8 @@ export function listsFor(
   const hot = [...hotTools(used)].sort((a, b) => (used.get(b) ?? 0) - (used.get(a) ?? 0)).slice(0, MOST_LISTED);
   const isProved = hasEnoughDays([use]);
   const needed = reachable.filter(
-    ({ id, missedBy = [] }) => !isProved || used.has(id) || missedBy.length > 0 || whyKept(config, id),
+    ({ id, calls, verdict, missedBy = [] }) =>
+      !isProved || used.has(id) || missedBy.length > 0 || (calls === 0 && verdict === 'keep') || whyKept(config, id),
   );
   const listed = new Set(hot);
   const cold = needed.map(({ id }) => id).filter((id) => !listed.has(id));

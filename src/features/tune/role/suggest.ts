@@ -4,6 +4,7 @@ import { firstSentence } from '../../../catalog/prose.ts';
 import type { Config } from '../../../config/load.ts';
 import { toolFields } from '../../../config/lookup.ts';
 import type { ToolSettings } from '../../../config/sections/tools.ts';
+import { sumBy } from '../../../core/amounts.ts';
 import { canonicalJson } from '../../../core/json.ts';
 import type { Tool } from '../../../core/tools.ts';
 import { roleHas } from '../../../policy/access.ts';
@@ -17,8 +18,6 @@ import { listsFor, type RoleLists, roleNameFor } from './roles.ts';
 interface ToolChange extends Omit<SuggestedChange, 'sets'> {
   settings: Pick<ToolSettings, 'manual' | 'detail'>;
 }
-
-const total = (verdicts: readonly Verdict[]) => verdicts.reduce((sum, { everyTurn = 0 }) => sum + everyTurn, 0);
 
 /** `manual` hides a tool from every model, and leaves it to `tare call`. */
 const dropOf = ({ id, reason, everyTurn }: Verdict): ToolChange => ({
@@ -57,10 +56,8 @@ function withToolChanges(config: Config, changes: readonly ToolChange[]): Config
 
 async function listedTokens(catalogContext: CatalogContext, caller: CallerRef): Promise<number> {
   const { definitions, instructions = '' } = await catalogContext.surfaceFor(catalogContext.config, caller);
-  return definitions.reduce(
-    (sum, tool) => sum + definitionTokens(tool, catalogContext.counter),
-    catalogContext.counter.count(instructions),
-  );
+  const { counter } = catalogContext;
+  return counter.count(instructions) + sumBy(definitions, (tool) => definitionTokens(tool, counter));
 }
 
 function describeRole(
@@ -101,16 +98,11 @@ async function roleChange(
   if (config.callers.has(use.caller)) sets.push({ keys: ['callers', use.caller, 'role'], value: name });
 
   const after = { ...catalogContext, config: { ...config, roles: new Map(config.roles).set(name, role) } };
+  const isLeftOut = ({ id, verdict }: Verdict) => verdict !== 'drop' && !roleHas(role, id);
   const saves = use.direct
-    ? total(
-        ofItsServers(use, verdicts, catalogContext).filter(
-          ({ id, verdict }) => verdict !== 'drop' && !roleHas(role, id),
-        ),
-      )
+    ? sumBy(ofItsServers(use, verdicts, catalogContext).filter(isLeftOut), ({ everyTurn = 0 }) => everyTurn)
     : (await listedTokens(catalogContext, use)) - (await listedTokens(after, { caller: use.caller, role: name }));
-  const lost = verdicts.filter(
-    ({ id, verdict }) => verdict !== 'drop' && (!old || roleHas(old, id)) && !roleHas(role, id),
-  );
+  const lost = verdicts.filter((each) => isLeftOut(each) && (!old || roleHas(old, each.id)));
   const losing =
     lost.length > 0
       ? `; it loses ${plural(lost.length, 'tool')} that it did not call in ${plural(use.days.size, 'day')} of use`

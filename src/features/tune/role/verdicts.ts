@@ -4,10 +4,11 @@ import { sum } from '../../../core/amounts.ts';
 import { matchesList } from '../../../core/globs.ts';
 import type { ToolId } from '../../../core/tools.ts';
 import { toolPatterns } from '../../../flow/steps.ts';
+import { plural } from '../../../render/terminal.ts';
 import { concentrationOf } from '../../usage/concentration.ts';
-import { ENOUGH, RECENT_DAYS } from '../../usage/enough-history.ts';
+import { DAY_MS, ENOUGH, RECENT_DAYS, sizeInWords } from '../../usage/enough-history.ts';
 import type { CallerUse, Observed } from '../../usage/observed.ts';
-import { looseName } from '../../usage/tool-ids.ts';
+import { callsByLooseName, looseName } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';
 import type { OfferedItem } from './offers.ts';
 import { missedSearches } from './searches.ts';
@@ -40,12 +41,8 @@ export function whyKept(config: Config | undefined, id: ToolId): string | undefi
   return flow && `the flow ${flow} needs it`;
 }
 
-function spanInWords({ span, totals }: Observed): string {
-  const days = span?.days === 1 ? '1 day' : `${span?.days ?? 0} days`;
-  return totals.turns > 0 ? `${days} and ${totals.turns} turn${totals.turns === 1 ? '' : 's'}` : days;
-}
-
-const DAY_MS = 86_400_000;
+const spanInWords = ({ span, totals: { turns } }: Observed): string =>
+  turns > 0 ? sizeInWords({ days: span?.days ?? 0, turns }) : plural(span?.days ?? 0, 'day');
 
 /** Whether a caller was at work on enough recent days for the lack of a call to mean something. */
 export function hasEnoughDays(callers: readonly Pick<CallerUse, 'days'>[]): boolean {
@@ -83,17 +80,14 @@ function judgeUncalled(
 
 /** Keep, defer or drop for each offer: the dearest first, within each verdict. Called tools need not be on offer. */
 export function verdictsFor(offers: readonly OfferedItem[], observed: Observed, config?: Config): Verdict[] {
-  const calls = new Map<string, number>();
-  for (const [id, count] of observed.callers.flatMap((caller) => [...caller.calls])) {
-    calls.set(looseName(id), (calls.get(looseName(id)) ?? 0) + count);
-  }
+  const calls = callsByLooseName(observed.callers);
   const hot = hotTools(calls);
   const total = sum(calls.values());
   const missedBy = missedSearches(observed.fruitless);
   const loads = new Map<string, number>();
   for (const [name, count] of observed.skills) loads.set(bareSkill(name), (loads.get(bareSkill(name)) ?? 0) + count);
   const conversationDays = new Set(observed.conversations.map(({ first }) => Math.floor(first / DAY_MS)));
-  const hasHistory = hasEnoughDays([...observed.callers, { days: conversationDays }]);
+  const hasHistory = !observed.unread?.length && hasEnoughDays([...observed.callers, { days: conversationDays }]);
 
   const verdicts = offers.flatMap((offer): Verdict | [] => {
     const isTool = offer.kind === 'tool';

@@ -45,7 +45,7 @@ export async function updateLedger(
   ledger: Ledger,
   host: string,
   reader: TranscriptReader,
-  { env, warn }: { env: Env; warn(message: string): void },
+  { env, warn, onUnread }: { env: Env; warn(message: string): void; onUnread?(message: string): void },
 ): Promise<(entry: Entry) => boolean> {
   const folders = reader.folders(env).map((folder) => resolve(folder));
   const version = `${tareVersion()}/${READERS_REVISION}`;
@@ -90,7 +90,10 @@ export async function updateLedger(
       });
     }
     const { summary, content } = recording.finish(source);
-    if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) return old;
+    if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) {
+      if (old.stamp !== UNFINISHED) onUnread?.(`${path}: cannot be read to its end`);
+      return old;
+    }
     if (old && old.stamp === undefined) {
       // A host that still runs may write to the path of a transcript that it has deleted.
       const kept = { ...old, id: JSON.stringify([host, path, part, old.summary.identity, old.summary.last]) };
@@ -107,7 +110,11 @@ export async function updateLedger(
   const reading: Reading = {
     env,
     folders,
-    warn,
+    // What a reader warns of has no entry that could note its damage.
+    warn(message) {
+      onUnread?.(message);
+      warn(message);
+    },
     source,
     open: (thread) => recording.open(thread),
     note: (note) => recording.note(note),

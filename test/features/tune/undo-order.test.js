@@ -1,0 +1,59 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { tune, undo } from '../../../src/index.ts';
+import { manyTools, project } from '../../audit/setups.js';
+import { replayServer } from '../../suites/hosts/crowd.js';
+import { DRIVERS } from '../../suites/hosts/drivers.js';
+import { writeHistory } from '../../usage/transcripts.js';
+
+const HOSTS = [
+  { host: 'claude-code', folder: '~/.claude', settings: { env: { ENABLE_TOOL_SEARCH: 'false' } } },
+  { host: 'codex', folder: '~/.codex', settings: { model: 'local-27b' } },
+  { host: 'opencode', folder: '~/.config/opencode' },
+];
+const ORDERS = {
+  'by name': (ids) => ids.toSorted(),
+  'backwards by name': (ids) => ids.toSorted().reverse(),
+};
+
+/** The hosts' files, without what tare keeps for itself. */
+function filesOf(world) {
+  const files = [world.dir, world.path('~/')]
+    .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name))
+    .filter((path) => !/[\\/]\.?tare[\\/]|\.jsonl$|\.db/.test(path.slice(world.root.length)));
+  return Object.fromEntries(files.map((path) => [path, readFileSync(path, 'utf8')]));
+}
+
+test.for(HOSTS.flatMap((each) => Object.keys(ORDERS).map((order) => ({ ...each, order }))))(
+  '$host: the changes of two tunes are taken back one at a time, $order, and stay back',
+  { timeout: 120_000 },
+  async ({ host, folder, settings = {}, order }) => {
+    const world = project();
+    const servers = Object.fromEntries(
+      ['idle', 'busy'].map((name) => [name, replayServer(world, name, { tools: manyTools(6, 300) })]),
+    );
+    for (const [file, content] of Object.entries(DRIVERS[host].files(servers, settings, world.dir)))
+      world.write(file, content);
+    for (const name of ['jam', 'tea'])
+      world.write(
+        `${folder}/skills/${name}/SKILL.md`,
+        `---\nname: ${name}\ndescription: ${'Use it for the jars on the shelves. '.repeat(9)}\n---\n`,
+      );
+    writeHistory(world, host, [{ server: 'busy', tool: 'list_thing1' }]);
+    const before = filesOf(world);
+    const where = { dir: world.dir, env: world.env, agree: () => true };
+    const run = async (more) => (await tune({ ...where, hosts: [host], trust: true, ...more })).hosts[0];
+    const appliedBy = async (more) => (await run(more)).changes.flatMap(({ id, applied }) => (applied ? id : []));
+
+    const made = [...(await appliedBy({ skip: ['skill:tea'] })), ...(await appliedBy({ apply: ['*'] }))];
+    expect(made.length).toBeGreaterThan(3);
+    // Each undo throws where an earlier one has taken its change along.
+    for (const id of ORDERS[order](made)) await undo({ ...where, ids: [id] });
+    expect(filesOf(world)).toEqual(before);
+    const { active, changes } = await run({ agree: undefined });
+    expect([active, changes.filter(({ id, chosen }) => chosen && made.includes(id))]).toEqual([[], []]);
+  },
+);
