@@ -117,6 +117,17 @@ function copiedHome(megabytes) {
   return world.home;
 }
 
+function byLastTime(dir) {
+  const files = fs.readdirSync(dir).flatMap((name) => {
+    const path = join(dir, name);
+    const bytes = fs.readFileSync(path);
+    const at = bytes.lastIndexOf('"timestamp":"') + '"timestamp":"'.length;
+    const last = Date.parse(bytes.toString('latin1', at, at + 24));
+    return last ? { path, last, bytes: bytes.length } : [];
+  });
+  return files.sort((a, b) => a.last - b.last);
+}
+
 const peakMb = ({ stderr }) => ((Number.parseInt(stderr, 10) * 1024) / 1e6).toFixed(0);
 
 function timeStatusLine(home) {
@@ -208,17 +219,22 @@ try {
   }
 
   const timed = folder ? copiedHome(Number(flags['timed-mb'])) : claudeHome('timed', Number(flags['timed-mb']), false);
-  const rounds = Array.from({ length: Number(flags.runs) }, (_, round) => {
+  const files = byLastTime(join(timed, '.claude/projects/p'));
+  const rounds = Array.from({ length: Number(flags.runs) }, () => {
     fs.rmSync(join(timed, '.local'), { recursive: true, force: true });
     const first = tare('claude-code', timed);
     const peer = ccusage('claude-code', timed);
-    // As on any later day, one conversation has grown.
-    const added = claudeLines(conversation(`more-${round}`, 20), { session: 'more' });
-    fs.appendFileSync(join(timed, '.claude/projects/p/s0.jsonl'), `\n${jsonLines(added)}`);
-    return { first, peer, later: tare('claude-code', timed) };
+    // On a later day the latest conversation has grown. More seldom an old one has, which undoes the checkpoint.
+    const [later, resumed] = [files.at(-1), files[0]].map(({ path }, i) => {
+      const added = claudeLines(conversation(`more-${i}`, 20), { session: `more-${i}`, start: files.at(-1).last });
+      fs.appendFileSync(path, `\n${jsonLines(added)}`);
+      return tare('claude-code', timed);
+    });
+    for (const { path, bytes } of [files.at(-1), files[0]]) fs.truncateSync(path, bytes);
+    return { first, peer, later, resumed };
   });
   compareTotals(`${flags['timed-mb']} MB`, rounds[0].first, rounds[0].peer);
-  for (const name of ['first', 'later']) {
+  for (const name of ['first', 'later', 'resumed']) {
     const ratios = ['cpu', 'ms'].map((measure) => {
       const [ours, theirs] = [name, 'peer'].map((which) =>
         median(

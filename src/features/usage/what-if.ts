@@ -106,19 +106,21 @@ const providerTokensPerToken = (model: string) =>
 /** What is known of a thread whose requests are all recorded: its largest prompt, and its outcome under each policy so far. */
 const replayed = new WeakMap<
   RecordedThread,
-  { peak: number; tokensPerToken: number; outcomes: Map<string, ReplayOutcome> }
+  { peak: number; peakAtPrompt: number; tokensPerToken: number; outcomes: Map<string, ReplayOutcome> }
 >();
 
 /** Most threads never reach most thresholds, so many policies come to the same for them, and are replayed once. */
 export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOutcome; tokensPerToken: number } {
   const known = replayed.get(thread) ?? {
     peak: thread.requests.reduce((most, { prompt }) => Math.max(most, prompt), 0),
+    peakAtPrompt: thread.requests.reduce((most, { prompt, prompted }) => (prompted ? Math.max(most, prompt) : most), 0),
     tokensPerToken: thread.subagent ? 0 : providerTokensPerToken(thread.requests[0]?.model ?? ''),
     outcomes: new Map<string, ReplayOutcome>(),
   };
   replayed.set(thread, known);
   const { compactsAt = known.peak, freshStart, resultCap } = policy;
-  const mayOffer = freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peak;
+  const mayOffer =
+    freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peakAtPrompt;
   const inEffect: Record<keyof Policy, unknown> = {
     compactsAt: Math.min(compactsAt, known.peak),
     freshStart: mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : undefined,
