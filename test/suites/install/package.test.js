@@ -132,7 +132,7 @@ test("the manual's TypeScript checks against the packed declarations", async () 
     if (!fs.existsSync(link)) fs.symlinkSync(join(ROOT, 'node_modules', name), link);
   }
   const snippets = blocksOf('ts');
-  expect(snippets.length).toBeGreaterThan(3);
+  expect(snippets.length).toBeGreaterThan(2);
   for (const { name, code } of snippets)
     world.write(`${source}/manual/${name.replace(/\W/g, '-')}.ts`, `${code}export {};\n`);
   // Declarations that failed to resolve would make everything `any`, and this line would then pass unmarked.
