@@ -58,7 +58,9 @@ export async function rejectedChanges(
       const { dir, env } = stageHost(setup, measuring, { settings, env: check.env }, folder);
       const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS);
       const { code, stdout, stderr } = await runHost(probing.command, check.args, { cwd: dir, env, signal });
-      const said = stripVTControlCharacters(`${stderr}\n${stdout}`).replaceAll(`${env.HOME}`, '~');
+      const output = stripVTControlCharacters(`${stderr}\n${stdout}`).replaceAll(`${env.HOME}`, '~');
+      // Codex first warns of the temporary home, which is not its reason.
+      const said = output.replace(/^WARNING: proceeding.*$/gm, '');
       const from = check.complaint ? said.search(check.complaint) : -1;
       const isRejected = check.complaint ? from >= 0 : code !== 0 && !signal.aborted;
       return isRejected ? said.slice(Math.max(0, from)).trim().replace(/\s+/g, ' ').slice(0, 200) : undefined;
