@@ -20,6 +20,9 @@ export const BUNDLED = [
   'fast-string',
   'gpt-tokenizer',
   '@exodus',
+  // Their packages are twenty times the code that is used.
+  'tough-cookie',
+  'tldts',
 ];
 
 /** Node scans every byte of a module before it runs any. Our own code stays as it is, for the sake of stack traces. */
