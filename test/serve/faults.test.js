@@ -30,7 +30,11 @@ test('10,000 calls while servers are killed: each is answered once and logged on
   const results = new Map();
   function killOne() {
     const live = world.recorded('pid').filter(isAlive);
-    if (live.length > 0) process.kill(live[random(live.length)], 'SIGKILL');
+    if (live.length === 0) return;
+    const pid = live[random(live.length)];
+    // It is halted first, so that the kill meets calls in flight.
+    process.kill(pid, 'SIGSTOP');
+    setTimeout(() => isAlive(pid) && process.kill(pid, 'SIGKILL'), 100);
   }
 
   async function callAll(name, i) {
