@@ -52,7 +52,7 @@ test.for([
   { id: 'opencode', memory: 'AGENTS.md', most: 0.75, terminalOnly: 322 },
   { id: 'opencode-2', memory: 'AGENTS.md', most: 0.5 },
   // Its prompt shrinks too, which the promise leaves out.
-  { id: 'copilot', memory: 'AGENTS.md', most: 0.55, isFloor: true },
+  { id: 'copilot', memory: 'AGENTS.md', most: 0.55, isFloor: true, terminalOnly: 1259 },
   {
     id: 'gemini-cli',
     model: 'gemini-3.1-pro-preview',
