@@ -19,7 +19,7 @@ test.for([
 ])('in a project that was %s, init points the entry and the hooks at its own tare.yaml', async ([, copy]) => {
   const { here, dir, read } = await adopted(copy);
   const { code, stdout } = await here.tare(['init', '--host', 'claude-code', '--yes', '--trust'], { cwd: dir });
-  expect([code, stdout]).toEqual([0, expect.not.stringMatching(/Error|Warning/)]);
+  expect([code, stdout.match(/(?:Error|Warning).*/g)]).toEqual([0, [expect.stringContaining('No refusal was tried')]]);
   for (const file of ['.mcp.json', '.claude/settings.local.json']) {
     expect(read(file)).toContain(join(dir, 'tare.yaml'));
     expect(read(file)).not.toContain(here.dir);

@@ -23,7 +23,8 @@ async function gatewayAfter(command, { window, calls }) {
 
 test('init lists the tools that a small window has used', async () => {
   const calls = [{ server: 'shop', tool: 'list_thing40' }];
-  expect((await gatewayAfter(['init'], { window: 32_000, calls })).listed).toEqual(['shop__list_thing40']);
+  // With this history, the plan would take the host's own list of tools in place of a gateway.
+  expect((await gatewayAfter(['init', '--force'], { window: 32_000, calls })).listed).toEqual(['shop__list_thing40']);
 });
 
 test('with no history it lists what fits an eighth of the window, and a large window gets search alone', async () => {
