@@ -24,7 +24,7 @@ import {
 import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
 import { offSwitch } from './servers.ts';
-import { isVersion2, locations, userFolder } from './settings.ts';
+import { isRemoved, isVersion2, locations, permissions, userFolder } from './settings.ts';
 
 /** A project's `.opencode/opencode.json` wins over the `opencode.json` that its team commits. */
 function ownFile({ site, files }: HostSetup, reach: Reach): SettingsFile {
@@ -171,8 +171,12 @@ export const opencodeTuning: HostTuning = {
     return deny(setup, reachOf(server), ['permission'], names);
   },
 
-  listedOff: (setup, file) =>
-    deny(setup, reachOf(file), ['permission', file.kind === 'agent' ? 'task' : 'skill'], [file.name]),
+  listedOff(setup, file) {
+    const tool = file.kind === 'agent' ? 'task' : 'skill';
+    // A rule for one name, after the rule that denies all, would bring the whole tool back.
+    if (isRemoved(permissions(setup.files), tool)) return undefined;
+    return deny(setup, reachOf(file), ['permission', tool], [file.name]);
+  },
 
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
