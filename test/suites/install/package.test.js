@@ -126,7 +126,15 @@ describe.for(Object.keys(SOURCES))('installed from %s', (source) => {
 
 test("the manual's TypeScript checks against the packed declarations", async () => {
   const [source] = Object.keys(SOURCES);
-  for (const name of ['ai', 'openai', '@ai-sdk/anthropic', '@ai-sdk/openai', '@anthropic-ai/sdk', '@types/node']) {
+  for (const name of [
+    'ai',
+    'openai',
+    '@ai-sdk/anthropic',
+    '@ai-sdk/openai',
+    '@anthropic-ai/sdk',
+    '@types/node',
+    'zod',
+  ]) {
     const link = world.path(`${source}/node_modules/${name}`);
     fs.mkdirSync(dirname(link), { recursive: true });
     if (!fs.existsSync(link)) fs.symlinkSync(join(ROOT, 'node_modules', name), link);
