@@ -1,11 +1,9 @@
 // Seen on Claude Code 2.1.358.
 import { isObject, type JsonObject } from '../../core/json.ts';
-import { type FreshStartHost, type LastRequest, tokensIn } from '../hooks/fresh-start.ts';
+import { type FreshStartHost, HOST_PROMPT, type LastRequest, tokensIn } from '../hooks/fresh-start.ts';
 import { recordsAt } from '../hooks/transcript-ends.ts';
 
 const OF_CONVERSATION = /"(?:assistant|user|compact_boundary|scheduled_task_fire|queue-operation)"/;
-/** What the host itself sends as a prompt, such as a task's notification or a teammate's message. */
-const HOST_PROMPT = /^\s*<[a-z]+[-_][a-z_-]+[\s>]/;
 /** Lines of the user's kind after which no request follows. */
 const STARTS_NO_TURN = /^\s*<(?:command-|local-command-|bash-)/;
 /** A request that writes nothing does not show which cache it read. */

@@ -72,6 +72,9 @@ export function parseFreshEvent(fields: JsonObject, workingFolder: string): Fres
   };
 }
 
+/** What a host itself sends as a prompt, such as a task's notification or a teammate's message. */
+export const HOST_PROMPT = /^\s*<[a-z]+[-_][a-z_-]+[\s>]/;
+
 export const tokensIn = (table: unknown, ...keys: string[]): number =>
   keys.reduce((total, key) => total + ((isObject(table) && Number(table[key])) || 0), 0);
 
