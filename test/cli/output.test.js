@@ -17,7 +17,8 @@ function withPrompts(host, prompts) {
     };
     WRITERS[host](world, [{ prompt }, turn], {
       session: `s${i}`,
-      start: Date.now() - 3_600_000,
+      // Codex turns with the same time and counts are copies of one another, as in a fork.
+      start: Date.now() - 3_600_000 + i * 1000,
       cwd: world.dir,
       meta: { cwd: world.dir },
     });
