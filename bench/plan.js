@@ -5,7 +5,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { writeHistory } from '../test/usage/transcripts.js';
+import { writeHistory } from '../test/features/usage/transcripts.js';
 
 const TARE = fileURLToPath(new URL('../dist/tare.js', import.meta.url));
 const REPLAY = fileURLToPath(new URL('../test/suites/hosts/replay-server.js', import.meta.url));

@@ -9,7 +9,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { gunzipSync } from 'node:zlib';
-import { claudeLines, jsonLines, START, WRITERS } from '../test/usage/transcripts.js';
+import { claudeLines, jsonLines, START, WRITERS } from '../test/features/usage/transcripts.js';
 
 const CCUSAGE = 'ccusage@20.0.24';
 const CCUSAGE_NAMES = { 'claude-code': 'claude', codex: 'codex', opencode: 'opencode', 'gemini-cli': 'gemini' };

@@ -23,7 +23,7 @@ const config = ExtractorConfig.prepare({
     },
     apiReport: {
       enabled: true,
-      reportFolder: 'test/library',
+      reportFolder: 'test/api',
       reportTempFolder: LOOSE,
       reportFileName: 'tare',
       includeForgottenExports: true,

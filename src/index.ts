@@ -1,4 +1,4 @@
-// The library. Each name here is a promise to users, which test/library/tare.api.md pins with its type.
+// The library. Each name here is a promise to users, which test/api/tare.api.md pins with its type.
 
 export { type AiSdkAdapter, type AiSdkOptions, aiSdkAdapter } from './api/adapters/ai-sdk.ts';
 export { type AnthropicAdapter, type AnthropicOptions, anthropicAdapter } from './api/adapters/anthropic.ts';

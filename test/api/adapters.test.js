@@ -12,7 +12,7 @@ import { internalsOf } from '../../src/api/tare.ts';
 import { startStandIn } from '../../src/features/audit/probe/stand-in.ts';
 import { openTare } from '../../src/index.ts';
 import { listRuns } from '../../src/runtime/flows/stored-runs.ts';
-import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from '../flows/refund-world.js';
+import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from '../runtime/flows/refund-world.js';
 import { textOf } from '../support/client.js';
 import { eventually, PNG } from '../support/servers/index.js';
 

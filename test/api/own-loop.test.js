@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import * as z3 from 'zod/v3';
 import { approvalsOf, audit, usage } from '../../src/index.ts';
-import { skillText } from '../audit/setups.js';
+import { skillText } from '../features/audit/setups.js';
 import { textOf } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
 import { open } from './open.js';

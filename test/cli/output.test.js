@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { WRITERS } from '../features/usage/transcripts.js';
 import { ROOT, scratch } from '../support/scratch.js';
-import { WRITERS } from '../usage/transcripts.js';
 
 const filesIn = (folder) =>
   readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());

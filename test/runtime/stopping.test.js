@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isAlive } from '../serve/set-up.js';
+import { isAlive } from '../mcp/serve/set-up.js';
 import { eventually } from '../support/servers/index.js';
 import { command, project } from './setup.js';
 

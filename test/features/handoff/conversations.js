@@ -1,7 +1,7 @@
 // Writes conversations as Claude Code 2.1.358 and Codex 0.177.3 do, and reads the parts of a hand-off.
 import { handoffText } from '../../../src/features/handoff/handoff.ts';
 import { readHistory } from '../../../src/features/handoff/history.ts';
-import { jsonLines } from '../../usage/transcripts.js';
+import { jsonLines } from '../usage/transcripts.js';
 
 /** A step is a prompt as a string, {say}, {call, args, result}, {user} with any content, or {line}. `with` adds fields to its last line. */
 export function claudeLines(session, steps, cwd) {

@@ -1,7 +1,7 @@
 // What `tune` and `init` install for a fresh start, and how `undo` takes it back.
 import { existsSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { place } from '../../adopt/places.js';
+import { place } from '../setup/places.js';
 
 const FILES = {
   'claude-code': ['~/.claude/settings.json', '{\r\n\t"model": "opus"\r\n}', '~/.claude/skills'],

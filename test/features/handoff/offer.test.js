@@ -8,10 +8,10 @@ import { deservesOffer } from '../../../src/features/handoff/offer-rule.ts';
 import { parseSettings, settingsText } from '../../../src/features/handoff/offer-settings.ts';
 import { loggedOffers } from '../../../src/features/handoff/offer-state.ts';
 import { recordsAt } from '../../../src/hosts/hooks/transcript-ends.ts';
-import { REFUND, refundWorld, SKELETON, wordingOf } from '../../flows/refund-world.js';
+import { REFUND, refundWorld, SKELETON, wordingOf } from '../../runtime/flows/refund-world.js';
 import { filler, skill } from '../../skills/samples.js';
 import { ROOT, scratch } from '../../support/scratch.js';
-import { claudeLines, codexLines, geminiLines, jsonLines } from '../../usage/transcripts.js';
+import { claudeLines, codexLines, geminiLines, jsonLines } from '../usage/transcripts.js';
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 const RULE = 'Never touch 标签.csv.';

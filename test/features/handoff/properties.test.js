@@ -6,7 +6,7 @@ import { historyOf, readHistory } from '../../../src/features/handoff/history.ts
 import { splitHandoffs } from '../../../src/features/handoff/marker.ts';
 import { recall } from '../../../src/features/handoff/recall.ts';
 import { scratch } from '../../support/scratch.js';
-import { jsonLines } from '../../usage/transcripts.js';
+import { jsonLines } from '../usage/transcripts.js';
 import { claudeLines } from './conversations.js';
 
 const SEEDED = { seed: 24, numRuns: 120 };

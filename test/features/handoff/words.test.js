@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { handoffText, wordsText } from '../../../src/features/handoff/handoff.ts';
 import { recall } from '../../../src/features/handoff/recall.ts';
 import { scratch } from '../../support/scratch.js';
-import { jsonLines } from '../../usage/transcripts.js';
+import { jsonLines } from '../usage/transcripts.js';
 import { attachment, claude, codex, handoffIn, historyIn, section, threadId, wordsIn } from './conversations.js';
 
 const REFUSED =

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { project } from '../../audit/setups.js';
-import { WRITERS } from '../../usage/transcripts.js';
+import { project } from '../audit/setups.js';
+import { WRITERS } from '../usage/transcripts.js';
 
 const DAY = 86_400_000;
 const BACKUPS = '~/.local/state/tare/backups';

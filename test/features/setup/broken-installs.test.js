@@ -5,8 +5,8 @@ import { programLine } from '../../../src/core/text.ts';
 import { hookEntries } from '../../../src/hosts/hooks/dialects.ts';
 import { ownCommands } from '../../../src/hosts/own-commands.ts';
 import { discoverHost } from '../../../src/hosts/registry.ts';
-import { place } from '../../adopt/places.js';
 import { finished } from '../../support/scratch.js';
+import { place } from './places.js';
 
 const RULE = { tools: { 'host.Bash': { require: 'false' } } };
 const CAP = { tools: { 'host.Read': { resultBudget: 2000 } } };

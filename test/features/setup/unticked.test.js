@@ -1,7 +1,7 @@
 import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { platformConfigFolder } from '../../../src/core/locations.ts';
-import { messages, place } from '../../adopt/places.js';
+import { messages, place } from './places.js';
 
 const CURSOR = 'src.vs.platform.reactivestorage.browser.reactiveStorageServiceImpl.persistentStorage.applicationUser';
 const VS_CODE = 'chat/selectedTools';

@@ -14,7 +14,7 @@ import { compareVersions } from '../../../src/hosts/versions.ts';
 import { cheaperModel } from '../../../src/tokens/prices/cheaper-models.ts';
 import { loadPrices } from '../../../src/tokens/prices/price-book.ts';
 import { ROOT, scratch } from '../../support/scratch.js';
-import { writeHistory } from '../../usage/transcripts.js';
+import { writeHistory } from '../usage/transcripts.js';
 
 const CLAUDE = '~/.claude/settings.json';
 const CODEX = '~/.codex/config.toml';

@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { undo } from '../../../src/features/setup/undo.ts';
-import { project } from '../../audit/setups.js';
-import { writeHistory } from '../../usage/transcripts.js';
+import { project } from '../audit/setups.js';
+import { writeHistory } from '../usage/transcripts.js';
 
 const MEMORY = `# Notes\n\n## Releasing\n\n${'Tag the build, then upload it.\n'.repeat(90)}`;
 const SKILL = '.claude/skills/releasing/SKILL.md';

@@ -5,11 +5,11 @@ import { describe, expect, test } from 'vitest';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { tune as tuneWithQuestions } from '../../../src/features/tune/tune.ts';
 import { tune, undo } from '../../../src/index.ts';
-import { manyTools, project } from '../../audit/setups.js';
 import { replayServer } from '../../suites/hosts/crowd.js';
 import { DRIVERS } from '../../suites/hosts/drivers.js';
 import { TARE } from '../../support/scratch.js';
-import { jsonLines, WRITERS, writeHistory } from '../../usage/transcripts.js';
+import { manyTools, project } from '../audit/setups.js';
+import { jsonLines, WRITERS, writeHistory } from '../usage/transcripts.js';
 
 const SETTINGS = '~/.claude/settings.json';
 const DAY = 86_400_000;

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { manyTools, project } from '../../audit/setups.js';
 import { replayServer } from '../../suites/hosts/crowd.js';
 import { DRIVERS } from '../../suites/hosts/drivers.js';
 import { serveStdio } from '../../support/client.js';
-import { writeHistory } from '../../usage/transcripts.js';
+import { manyTools, project } from '../audit/setups.js';
+import { writeHistory } from '../usage/transcripts.js';
 
 async function gatewayAfter(command, { window, calls }) {
   const world = project();

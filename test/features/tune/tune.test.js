@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { undo } from '../../../src/features/setup/undo.ts';
 import { tune } from '../../../src/features/tune/tune.ts';
-import { manyTools, project, skillText } from '../../audit/setups.js';
 import { replayServer } from '../../suites/hosts/crowd.js';
 import { TARE } from '../../support/scratch.js';
-import { WRITERS, writeHistory } from '../../usage/transcripts.js';
+import { manyTools, project, skillText } from '../audit/setups.js';
+import { WRITERS, writeHistory } from '../usage/transcripts.js';
 
 const SETTINGS = '~/.claude/settings.json';
 const BASH = [{ tool: 'Bash' }];

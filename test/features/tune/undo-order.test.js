@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tune, undo } from '../../../src/index.ts';
-import { manyTools, project } from '../../audit/setups.js';
 import { replayServer } from '../../suites/hosts/crowd.js';
 import { DRIVERS } from '../../suites/hosts/drivers.js';
-import { writeHistory } from '../../usage/transcripts.js';
+import { manyTools, project } from '../audit/setups.js';
+import { writeHistory } from '../usage/transcripts.js';
 
 const HOSTS = [
   { host: 'claude-code', folder: '~/.claude', settings: { env: { ENABLE_TOOL_SEARCH: 'false' } } },

@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { tune } from '../../../src/features/tune/tune.ts';
-import { manyTools, project } from '../../audit/setups.js';
 import { replayServer } from '../../suites/hosts/crowd.js';
 import { DRIVERS } from '../../suites/hosts/drivers.js';
-import { claudeLines, jsonLines, WRITERS, writeHistory } from '../../usage/transcripts.js';
+import { manyTools, project } from '../audit/setups.js';
+import { claudeLines, jsonLines, WRITERS, writeHistory } from '../usage/transcripts.js';
 
 const DAY = 86_400_000;
 const HOSTS = {

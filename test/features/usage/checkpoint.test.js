@@ -6,7 +6,7 @@ import { defineConfig } from '../../../src/config/load.ts';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
 import { scratch } from '../../support/scratch.js';
-import { claudeLines, codexLines, jsonLines, START } from '../../usage/transcripts.js';
+import { claudeLines, codexLines, jsonLines, START } from './transcripts.js';
 
 const day = (days) => START + days * 86_400_000;
 

@@ -9,7 +9,7 @@ import { usage } from '../../../src/features/report/usage-report.ts';
 import { explain } from '../../../src/features/usage/explain.ts';
 import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
 import { finished, scratch, TARE } from '../../support/scratch.js';
-import { claudeLines, codexLines, jsonLines, START, WRITERS, writeHistory } from '../../usage/transcripts.js';
+import { claudeLines, codexLines, jsonLines, START, WRITERS, writeHistory } from './transcripts.js';
 
 const story = (name, turns = 3, from = 0) => [
   { prompt: `Count the plums of ${name}` },

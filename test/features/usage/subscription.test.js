@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
 import { scratch } from '../../support/scratch.js';
-import { codexLines, jsonLines, START, WRITERS } from '../../usage/transcripts.js';
+import { codexLines, jsonLines, START, WRITERS } from './transcripts.js';
 
 const HOUR = 3_600_000;
 

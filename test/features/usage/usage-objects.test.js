@@ -4,7 +4,7 @@ import { usage } from '../../../src/features/report/usage-report.ts';
 import { countsOfUsage } from '../../../src/hosts/transcripts/usage-objects.ts';
 import { usualRatios } from '../../../src/tokens/prices/usual-ratios.ts';
 import { scratch } from '../../support/scratch.js';
-import { claudeLines, codexLines, geminiLines, jsonLines, START } from '../../usage/transcripts.js';
+import { claudeLines, codexLines, geminiLines, jsonLines, START } from './transcripts.js';
 
 /** Each gives one request's usage as a provider or a framework writes it. `all` is the whole prompt. */
 const WITH_WRITES = {

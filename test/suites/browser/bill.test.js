@@ -1,8 +1,8 @@
 // A large bill: a server whose name is the start of other words, and a window that only the model's count overflows.
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { writeHistory } from '../../features/usage/transcripts.js';
 import { ROOT, scratch } from '../../support/scratch.js';
-import { writeHistory } from '../../usage/transcripts.js';
 import { withBrowser } from './browser.js';
 
 const world = scratch(afterAll);

@@ -1,7 +1,7 @@
 // A history with idle days, in which one model has no price.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { WRITERS } from '../../features/usage/transcripts.js';
 import { scratch } from '../../support/scratch.js';
-import { WRITERS } from '../../usage/transcripts.js';
 import { withBrowser } from './browser.js';
 
 const PATH = '/home/someone/work/a_long_project_name/packages/frontend/src/components/OrderSummary.tsx';

@@ -1,8 +1,8 @@
 // SCREENSHOTS names a folder to keep pictures in.
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { WRITERS } from '../../features/usage/transcripts.js';
 import { ROOT, scratch } from '../../support/scratch.js';
-import { WRITERS } from '../../usage/transcripts.js';
 import { withBrowser } from './browser.js';
 
 const MARKUP = `</script><img src=x onerror="window.ran=1">'"&amp;<!--`;

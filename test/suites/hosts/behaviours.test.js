@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from '../../flows/refund-world.js';
+import { ORDER, REFUND, refundWorld, SKELETON, STEPS } from '../../runtime/flows/refund-world.js';
 import { TARE } from '../../support/scratch.js';
 import { hostsFor } from './behaviours.js';
 import { crowdedServers, packagedServer, writeAgentsAndCommands, writeMemory, writeSkills } from './crowd.js';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { flowEntries } from '../../../src/hosts/hooks/dialects.ts';
-import { manyTools } from '../../audit/setups.js';
-import { REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../flows/refund-world.js';
+import { manyTools } from '../../features/audit/setups.js';
+import { REFUND, refundWorld, SKELETON, STEPS, wordingOf } from '../../runtime/flows/refund-world.js';
 import { TARE } from '../../support/scratch.js';
 import { replayServer } from './crowd.js';
 import { inTurn, realHost } from './harness.js';

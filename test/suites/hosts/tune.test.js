@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { INTERACTIVE_LOAD } from '../../../src/hosts/own-load.ts';
-import { writeHistory } from '../../usage/transcripts.js';
+import { writeHistory } from '../../features/usage/transcripts.js';
 import { hostsFor } from './behaviours.js';
 import { packagedServer, replayServer, writeAgentsAndCommands, writeSkills } from './crowd.js';
 import { HOST_IDS, realHost } from './harness.js';
