@@ -10,9 +10,11 @@ export type ErrorCode =
   /** A file that is missing, malformed or past a limit. */
   | 'bad-input'
   | 'bad-config'
+  /** Something that needs consent. */
   | 'untrusted'
   /** A file changed under us, or an edit would lose something. */
   | 'conflict'
+  /** This and the next two: that part cannot be reached or written. */
   | 'server-failed'
   | 'store-failed'
   | 'log-failed'
@@ -20,6 +22,7 @@ export type ErrorCode =
   | 'step-lost'
   /** A model's reply with calls was cut off, refused or filtered. */
   | 'reply-unfinished'
+  /** Something that is not this caller's to do. */
   | 'refused';
 
 /** The one class of fault. Its message names the place, the cause and, where there is one, the next move. */
