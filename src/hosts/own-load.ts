@@ -1,3 +1,4 @@
+import { sumBy } from '../core/amounts.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Json } from '../core/json.ts';
 import type { OwnLoad, OwnPart } from './host.ts';
@@ -40,7 +41,7 @@ export const measuredModel = (host: MeasuredHost, model: string | undefined): Me
   host.models[measuredId(host, model) ?? 'other'];
 
 const isApplied = ({ by }: TextChange, isOn: IsOn) => by.some(isOn);
-const sumOf = (changes: readonly TextChange[]) => changes.reduce((sum, { tokens }) => sum + tokens, 0);
+const sumOf = (changes: readonly TextChange[]) => sumBy(changes, ({ tokens }) => tokens);
 
 const sizeUnder = ({ tokens, changes = [] }: MeasuredText, isOn: IsOn) =>
   tokens + sumOf(changes.filter((change) => isApplied(change, isOn)));
@@ -62,15 +63,12 @@ function promptParts(prompt: MeasuredText, extra: number, isOn: IsOn): OwnPart[]
     tokens: Math.abs(sumOf(own)),
     everyTurn: Math.abs(sumOf(own.filter((cut) => !isApplied(cut, isOn)))),
   }));
-  const rest = Math.max(
-    0,
-    parts.reduce((left, part) => left - part.everyTurn, sizeUnder(prompt, isOn) + extra),
-  );
+  const rest = Math.max(0, sizeUnder(prompt, isOn) + extra - sumBy(parts, (part) => part.everyTurn));
   return [{ name: 'the rest of the prompt', tokens: rest, everyTurn: rest }, ...parts];
 }
 
 function loadOf(name: string, parts: readonly OwnPart[]): OwnLoad {
-  const everyTurn = parts.reduce((sum, part) => sum + part.everyTurn, 0);
+  const everyTurn = sumBy(parts, (part) => part.everyTurn);
   return { name, everyTurn, parts: parts.toSorted((a, b) => b.everyTurn - a.everyTurn) };
 }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { formatDuration } from '../core/amounts.ts';
+import { formatDuration, sumBy } from '../core/amounts.ts';
 import { messageOf } from '../core/errors.ts';
 import { hashJson } from '../core/json.ts';
 import { LONGEST_TIMER_MS } from '../core/limits.ts';
@@ -130,7 +130,7 @@ export class Execution {
   }
 
   #keepLine(line: string): void {
-    const room = CONSOLE_LIMITS.characters - this.#console.reduce((sum, { length }) => sum + length, 0);
+    const room = CONSOLE_LIMITS.characters - sumBy(this.#console, ({ length }) => length);
     if (room < 0) return;
     const isLast = line.length > room || this.#console.length === CONSOLE_LIMITS.lines;
     this.#console.push(isLast ? `${line.slice(0, room).toWellFormed()} … (no more console output is kept)` : line);

@@ -1,5 +1,7 @@
 // Cuts old results out of a history, rarely and in bulk. Each leaves a handle for `read_result`.
+
 import * as z from 'zod';
+import { sumBy } from '../../core/amounts.ts';
 import { sha256 } from '../../core/crypto.ts';
 import { TareError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
@@ -156,7 +158,7 @@ export async function trimmed<Message>(
     const restore = edit && cut(result, edit.text);
     if (edit?.isRenewed) await restore?.();
   }
-  if (due.reduce((sum, { content }) => sum + bytesOf(content), 0) >= atLeast * BYTES_PER_TOKEN) {
+  if (sumBy(due, ({ content }) => bytesOf(content)) >= atLeast * BYTES_PER_TOKEN) {
     for (const result of due) {
       const stub = `[Trimmed. To read it again, call read_result with handle ${await store.put(caller, result.content)}.]`;
       await edits.remember(result.name, stub);

@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { refersOnlyToDefinitions } from './references.ts';
 import { mapSubschemas, someSchema } from './walk.ts';
@@ -35,7 +36,7 @@ function shapesOf(root: JsonObject): { shapes: Shape[]; top: Shape } {
     const { description, ...body } = schema;
     const split = schema !== root && isDescribed(schema);
     const key = stringifyJson(split ? [description, idOf(body)] : mapSubschemas(schema, (c, at) => idOf(c, at.name)));
-    const size = parts.reduce((sum, part) => sum + part.size - stringifyJson({ part: part.id }).length, key.length);
+    const size = key.length + sumBy(parts, (part) => part.size - stringifyJson({ part: part.id }).length);
     const shape = known.get(key) ?? { id: known.size, schema, parts, size, uses: 0, hint };
     known.set(key, shape);
     return shape;

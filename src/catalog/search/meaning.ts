@@ -1,4 +1,5 @@
 // What search by meaning needs beside a model: a tool's text, and one score from two.
+import { sum, sumBy } from '../../core/amounts.ts';
 import type { Tool } from '../../core/tools.ts';
 import { clipped, oneLine } from '../prose.ts';
 
@@ -12,8 +13,8 @@ export const textOfTool = ({ server, definition, description }: Tool): string =>
   `${spaced(server)} ${spaced(definition.name)}: ${clipped(oneLine(description), TEXT_LENGTH)}`;
 
 function standardDeviation(values: Float32Array): number {
-  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-  return Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / values.length);
+  const mean = sum(values) / values.length;
+  return Math.sqrt(sumBy(values, (value) => (value - mean) ** 2) / values.length);
 }
 
 /**

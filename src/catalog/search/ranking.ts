@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import type { Tool, ToolId } from '../../core/tools.ts';
 import { queryReader, type Reading } from './readings.ts';
 import { indexTerms, type TermIndex } from './term-index.ts';
@@ -96,7 +97,7 @@ export function scorerOf(tools: readonly Tool[]): (query: string, learned?: Lear
     const withNames = scores.map((score, tool) => {
       const name = index.names[tool] ?? [];
       if (score === 0 || name.length === 0) return score;
-      const covered = name.reduce((sum, term) => sum + (spoken.get(term) ?? 0), 0) / name.length;
+      const covered = sumBy(name, (term) => spoken.get(term) ?? 0) / name.length;
       nameShares[tool] = covered;
       return score * (1 + WHOLE_NAME * covered);
     });

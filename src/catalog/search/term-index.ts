@@ -1,3 +1,4 @@
+import { sum } from '../../core/amounts.ts';
 import type { Tool } from '../../core/tools.ts';
 import { firstSentence } from '../prose.ts';
 import { pruneDefinitions } from '../schema/references.ts';
@@ -62,7 +63,7 @@ export function indexTerms(tools: readonly Tool[]): TermIndex {
   const lengthOf = (text: string) => Math.min(Buffer.byteLength(text), LONGEST_FIELD);
   const usualLengths = FIELDS.map(([field]) => {
     const lengths = texts.map((text) => lengthOf(text[field])).filter(Boolean);
-    return lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
+    return sum(lengths) / lengths.length;
   });
 
   const postings = new Map<string, number[]>();

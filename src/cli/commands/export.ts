@@ -1,7 +1,7 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
 import { readSavedTools } from '../../catalog/saved.ts';
 import { leanTool } from '../../catalog/schema/lean.ts';
-import { formatCount } from '../../core/amounts.ts';
+import { formatCount, sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { stringifyJson } from '../../core/json.ts';
@@ -90,8 +90,7 @@ async function writeTools(path: string, flags: Flags): Promise<number> {
   const lean = tools.map(leanTool);
   writeFileAtomic(path, `${stringifyJson({ tools: lean }, 2)}\n`);
   const counter = await loadCounter();
-  const tokensOf = (some: readonly ToolDefinition[]) =>
-    some.reduce((sum, tool) => sum + definitionTokens(tool, counter), 0);
+  const tokensOf = (some: readonly ToolDefinition[]) => sumBy(some, (tool) => definitionTokens(tool, counter));
   const [before, after] = [tokensOf(tools), tokensOf(lean)];
   if (flags.json) printJson({ path, tools: lean.length, tokenizer: counter.name, tokens: { before, after } });
   else

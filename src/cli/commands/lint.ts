@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, relative } from 'node:path';
 import { Option } from 'commander';
 import { findConfig } from '../../config/access/find.ts';
 import type { Config } from '../../config/load.ts';
+import { sumBy } from '../../core/amounts.ts';
 import { type LintReport, lint } from '../../features/lint/lint.ts';
 import { LINT_RULES, ruleSummaries } from '../../features/lint/rules.ts';
 import { isInside } from '../../hosts/reading/places.ts';
@@ -98,7 +99,7 @@ export async function run(argv: string[]): Promise<number> {
   const { findings, skills, memory } = report;
   if (!tools && skills.length + memory.length + findings.length === 0)
     warn('found no skill, memory file or tare.yaml to check.');
-  const toolCount = tools?.catalogs.reduce((sum, catalog) => sum + catalog.tools.length, 0) ?? 0;
+  const toolCount = sumBy(tools?.catalogs ?? [], (catalog) => catalog.tools.length);
   if (flags.json) printJson(report);
   else if (flags.sarif) printDocument(sarifLog(findings, ruleSummaries()));
   else if (flags.github) printVerbatim([...githubAnnotations(findings), tally(findings)]);

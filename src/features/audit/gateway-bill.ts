@@ -3,6 +3,7 @@ import { definitionTokens } from '../../catalog/definitions.ts';
 import { planSurface, type Surface } from '../../catalog/surface.ts';
 import { type Config, defineConfig } from '../../config/load.ts';
 import { surfaceSettings } from '../../config/lookup.ts';
+import { sumBy } from '../../core/amounts.ts';
 import type { Expose, ServerCatalog, Tool } from '../../core/tools.ts';
 import { gatedIds } from '../../flow/steps.ts';
 import { discoverHost, GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
@@ -106,7 +107,7 @@ function reachable({ setup, catalogs, gateways }: SurveyedHost): ServerCatalog[]
 /** The ids of the tools that are nearest to the average in size. */
 function typicalRole(tools: readonly Tool[], counter: Counter): string[] {
   const sized = tools.map(({ id, definition }) => ({ id, tokens: definitionTokens(definition, counter) }));
-  const mean = sized.reduce((sum, { tokens }) => sum + tokens, 0) / sized.length;
+  const mean = sumBy(sized, ({ tokens }) => tokens) / sized.length;
   sized.sort((a, b) => Math.abs(a.tokens - mean) - Math.abs(b.tokens - mean));
   return sized.slice(0, TYPICAL_ROLE).map(({ id }) => id);
 }

@@ -1,5 +1,6 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
 import type { Config } from '../../config/load.ts';
+import { sumBy } from '../../core/amounts.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { hostNamed, isInstalled } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
@@ -122,7 +123,7 @@ export async function weighSurveyed(
     model: probed?.model ?? assumed.model ?? setup.model,
     window: assumed.window,
     everyTurn,
-    ifAllLoaded: onDemand.reduce((sum, { definition }) => sum + definitionTokens(definition, counter), ifLoaded),
+    ifAllLoaded: ifLoaded + sumBy(onDemand, ({ definition }) => definitionTokens(definition, counter)),
     parts: partsOf(items),
     plugins: pluginsOf(items),
     families: familiesOf(items),

@@ -1,4 +1,5 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
+import { sumBy } from '../../core/amounts.ts';
 import { type Json, stringifyJson } from '../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../core/tools.ts';
 import type { OwnLoad, Wording } from '../../hosts/host.ts';
@@ -81,7 +82,7 @@ function serverCharges(setup: HostSetup, wording: Wording, catalogs: readonly Se
     tools.filter(({ denial }) => !denial).map((tool) => ({ server, ...tool })),
   );
   const deferrable = offered.filter(({ pinned }) => !pinned);
-  const weight = deferrable.reduce((sum, { whole }) => sum + whole, 0);
+  const weight = sumBy(deferrable, ({ whole }) => whole);
   const defers = state === 'on' && offered.length > aboveCount && weight >= aboveShare * (wording.window ?? 0);
   const held = defers ? deferrable : [];
   const { texts = [], around = 0 } =

@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { plural } from '../../render/terminal.ts';
 import type { ArmAtTask, ArmTotal, Comparison } from './comparison.ts';
 import { leadText } from './findings.ts';
@@ -7,7 +8,7 @@ import { FEWEST_FOR_INTERVAL } from './statistics.ts';
 export const ABSENT = '-';
 
 export function headline({ arms, tasks, baseline }: Comparison): string {
-  const records = arms.reduce((sum, { n }) => sum + n, 0);
+  const records = sumBy(arms, ({ n }) => n);
   return `${plural(arms.length, 'arm')}, ${plural(tasks.length, 'task')}, ${plural(records, 'record')}. The baseline is ${baseline}.`;
 }
 

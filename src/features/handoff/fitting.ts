@@ -1,4 +1,5 @@
 // Fits texts into a number of characters.
+import { sumBy } from '../../core/amounts.ts';
 import { beforePair } from '../../core/text.ts';
 
 export const sliceOf = (text: string, start: number, end = text.length): string =>
@@ -22,7 +23,7 @@ export function clip(text: string, length: number, pointer: string, quotes: read
   return sliceOf(text, 0, head) + gap + sliceOf(text, text.length - (kept - head));
 }
 
-export const sizeOf = (lines: readonly string[]): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
+export const sizeOf = (lines: readonly string[]): number => sumBy(lines, (line) => line.length + 1);
 
 /** The first lines that fit. */
 export function firstThatFit(lines: readonly string[], room: number): string[] {

@@ -1,5 +1,7 @@
 // A conversation with all that came before it: earlier ones are joined on wherever it holds their hand-off.
+
 import { dirname, join } from 'node:path';
+import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Env } from '../../core/locations.ts';
 import { maskText, secretsInVariables } from '../../core/secrets.ts';
@@ -86,7 +88,7 @@ export async function historyOf(
   }
 
   await take({ host, session });
-  const skipped = [...opened.values()].reduce((sum, one) => sum + (one.text?.skipped ?? 0), 0);
+  const skipped = sumBy(opened.values(), (one) => one.text?.skipped ?? 0);
   const secrets = secretsInVariables(env);
   const mask = (shown: string) => maskText(shown, secrets);
   return { host, session, length: text.entries.length, project: text.project, messages, skipped, mask };

@@ -1,4 +1,5 @@
 // Finds words in texts of any length. A word matches within others too, since identifiers and paths are run together.
+import { sumBy } from '../../core/amounts.ts';
 
 export interface Terms {
   phrase: string;
@@ -62,7 +63,7 @@ export function rank<Item>(
       Math.log(1 + items.length / (1 + matches.filter(({ found }) => found.includes(word)).length)),
     ]),
   );
-  const weightOf = (found: readonly string[]) => found.reduce((sum, word) => sum + (rarity.get(word) ?? 0), 0);
+  const weightOf = (found: readonly string[]) => sumBy(found, (word) => rarity.get(word) ?? 0);
   const least = 0.5 * Math.max(0, ...new Set(matches.map(({ found }) => weightOf(found))));
   return matches
     .filter(({ found }) => weightOf(found) >= least)

@@ -1,4 +1,5 @@
 // The person's own words, as many of them whole as there is room for.
+import { sumBy } from '../../core/amounts.ts';
 import type { Words } from '../../hosts/transcripts/conversation.ts';
 import { clip, firstThatFit, greatest, oneLine, sizeOf } from './fitting.ts';
 import type { History, Message } from './history.ts';
@@ -131,7 +132,7 @@ const allowed = ({ one, least }: Ranked, whole: number, clipped: number) =>
   one.text.length <= whole ? whole : Math.max(least, clipped);
 
 const sizeAt = (all: readonly Ranked[], whole: number, clipped = 0) =>
-  all.reduce((sum, ranked) => sum + lengthOf(ranked.one, allowed(ranked, whole, clipped)), 0);
+  sumBy(all, (ranked) => lengthOf(ranked.one, allowed(ranked, whole, clipped)));
 
 /** The longest are clipped first, so that pastes give way to what was typed. */
 function wordLines(all: readonly Ranked[], room: number): string[] {

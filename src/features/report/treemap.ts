@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import type { Tile, Treemap } from '../../render/html/chart-spec.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { idOfListed } from '../usage/tool-ids.ts';
@@ -27,7 +28,7 @@ export function shownItems(items: readonly BillItem[]): ShownItem[] {
     const part = `own ${name}`;
     if (parts.length === 0) return { ...item, part };
     // What is not sent may be held back or switched off, and only the item's own sum tells how much is which.
-    const unsent = parts.reduce((sum, { tokens, everyTurn }) => sum + (everyTurn > 0 ? 0 : tokens), 0);
+    const unsent = sumBy(parts, ({ tokens, everyTurn }) => (everyTurn > 0 ? 0 : tokens));
     const loadable = (item.ifLoaded - item.everyTurn) / (unsent || 1);
     return parts.map(({ name, tokens, everyTurn }) => ({
       kind,

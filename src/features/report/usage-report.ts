@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { sumBy } from '../../core/amounts.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import { discoverHost, HOST_IDS, hostNamed } from '../../hosts/registry.ts';
 import { PRICE_LIST } from '../../tokens/prices/listed.ts';
@@ -87,7 +88,7 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
     suggestion: advice?.suggestion,
     priceList: PRICE_LIST,
     sources,
-    skipped: sources.reduce((sum, { skipped }) => sum + skipped, 0),
+    skipped: sumBy(sources, ({ skipped }) => skipped),
   };
   return { found, groups };
 }

@@ -1,4 +1,5 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
+import { sumBy } from '../../core/amounts.ts';
 import type { ToolDefinition } from '../../core/tools.ts';
 import type { CatalogContext } from '../tune/role/offers.ts';
 import type { CallerUse } from '../usage/observed.ts';
@@ -25,7 +26,7 @@ export function questionWrappers(
     const seen = [...new Set(users.map(({ caller }) => caller))].join(', ') || 'none';
     return {
       server,
-      tokens: tools.reduce((sum, tool) => sum + definitionTokens(tool, counter), 0),
+      tokens: sumBy(tools, (tool) => definitionTokens(tool, counter)),
       questions: [
         'Deterministic calls: must each call have checked, typed arguments?',
         'Least privilege: must the agent do this without having a shell?',

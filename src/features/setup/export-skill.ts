@@ -4,6 +4,7 @@ import { buildCatalog } from '../../catalog/catalog.ts';
 import { definitionTokens } from '../../catalog/definitions.ts';
 import { findConfig } from '../../config/access/find.ts';
 import type { Config } from '../../config/load.ts';
+import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile, refuseReadOnly, writeFileAtomic } from '../../core/files.ts';
 import { type Env, foldersUpward, homeFolder } from '../../core/locations.ts';
@@ -116,7 +117,7 @@ export async function exportSkill(
   }
   const { count } = subject.counter;
   const skeleton = texts.get('SKILL.md') ?? '';
-  const definitions = tools.reduce((sum, { definition }) => sum + definitionTokens(definition, subject.counter), 0);
+  const definitions = sumBy(tools, ({ definition }) => definitionTokens(definition, subject.counter));
   const tokens = { definitions, summary: count(skeleton.split(/^---$/m)[1] ?? ''), skeleton: count(skeleton) };
   return { dir, tools: tools.length, files: [...texts.keys()], portable: named.from !== 'machine', tokens };
 }

@@ -1,7 +1,9 @@
 // A role's tools as a skill: a short SKILL.md that routes, and the signatures in references.
+
 import { clipped, firstSentence } from '../../catalog/prose.ts';
 import { type Topic, topicsOf } from '../../catalog/server-topics.ts';
 import { signatureWithin } from '../../catalog/signature.ts';
+import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog, Tool } from '../../core/tools.ts';
 import type { Counter } from '../../tokens/counter.ts';
@@ -62,7 +64,7 @@ interface Reference {
 }
 
 function referencesOf({ tools, calls, counter }: SkillSubject): Reference[] {
-  const used = (some: readonly Tool[]) => some.reduce((sum, { id }) => sum + (calls.get(id) ?? 0), 0);
+  const used = (some: readonly Tool[]) => sumBy(some, ({ id }) => calls.get(id) ?? 0);
   const taken = new Set(['instructions', 'index']);
   return [...groupBy(tools, ({ server }) => server)]
     .flatMap(([server, own]) => familiesOf(server, own))

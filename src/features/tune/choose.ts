@@ -1,6 +1,8 @@
 // Chooses among a host's changes, and prices each on top of those chosen before it, so that the lines add up to the total.
+
 import { setImmediate } from 'node:timers/promises';
 import type { FileEdits } from '../../config/edit/edit.ts';
+import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import { matchesGlob } from '../../core/globs.ts';
@@ -227,7 +229,7 @@ export async function choosePlan(
     const small = lines.filter(
       (line) => !isWorthIt(line) && line.saves > 0 && line.change.leastSaving === LEAST_SAVING,
     );
-    const addsUp = small.reduce((sum, { saves }) => sum + saves, 0) >= LEAST_SAVING_OF_MANY;
+    const addsUp = sumBy(small, ({ saves }) => saves) >= LEAST_SAVING_OF_MANY;
     const kept = new Set(step.length > 1 && addsUp ? small : []);
     const paying = lines.filter((line) => kept.has(line) || isWorthIt(line)).map(({ change }) => change);
     if (paying.length === lines.length) return { lines, next };

@@ -1,5 +1,7 @@
 // Weighs a change as `audit` would weigh the host afterwards: by reading it again with the edited files.
+
 import type { FileEdits } from '../../config/edit/edit.ts';
+import { sum } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { discoverHost } from '../../hosts/registry.ts';
@@ -83,7 +85,7 @@ export function divided(total: number, owners: readonly string[], before: Planne
   const had = tokensByOwner(before);
   const has = tokensByOwner(after);
   const losses = owners.map((owner) => Math.max(0, (had.get(owner) ?? 0) - (has.get(owner) ?? 0)));
-  const whole = losses.reduce((sum, loss) => sum + loss, 0) || 1;
+  const whole = sum(losses) || 1;
   let counted = 0;
   let given = 0;
   return losses.map((loss) => {

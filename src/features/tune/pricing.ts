@@ -48,7 +48,7 @@ export function openPricing(
       const key = JSON.stringify([where, policy]);
       const outcome = replays.get(key) ?? simulateToday(own, policy);
       replays.set(key, outcome);
-      return { ...outcome, cut: holding.reduce((sum, { saves }) => sum + saves, 0) };
+      return { ...outcome, cut: sumBy(holding, ({ saves }) => saves) };
     });
   }
 
@@ -68,7 +68,7 @@ export function openPricing(
     monthly: monthly && rounded(monthly, 4),
     shareOf: (effects) => (bill > 0 ? (savedBy(effects) - savedAlready) / bill : 0),
     shareAtPrice: (other) => (hasDollars ? savedAtPrice(recorded, other, prices) / totals.cost : 0),
-    interruptsTooOften: (effects) => replayed(effects).reduce((sum, { offers }) => sum + offers, 0) > most,
+    interruptsTooOften: (effects) => sumBy(replayed(effects), ({ offers }) => offers) > most,
     priceOf: (share) => (bill > 0 ? { dollars: monthly && rounded(share * monthly, 4), share: rounded(share, 6) } : {}),
   };
 }

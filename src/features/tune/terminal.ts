@@ -1,5 +1,5 @@
 // The plan as lines of a terminal.
-import { formatCount } from '../../core/amounts.ts';
+import { formatCount, sumBy } from '../../core/amounts.ts';
 import { note, type TerminalView, wrap } from '../../render/layout.ts';
 import { dollarsText, priceText, savingColumns } from '../../render/savings.ts';
 import { sizeInWords } from '../usage/enough-history.ts';
@@ -67,7 +67,7 @@ export function checklistLines({ changes }: HostTune, view: TerminalView): strin
     });
   const foldedLines = [true, false].flatMap((isChosen) => {
     const some = [...folded].filter(({ chosen }) => chosen === isChosen);
-    const saved = formatCount(some.reduce((sum, { saves }) => sum + saves, 0));
+    const saved = formatCount(sumBy(some, ({ saves }) => saves));
     const text = `[${isChosen ? 'x' : ' '}] ${some.length} smaller, with ${saved} tokens a turn. --detail lists them.`;
     return some.length > 0 ? note(text, view) : [];
   });

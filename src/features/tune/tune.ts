@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import { nearestNames } from '../../core/nearest.ts';
@@ -163,7 +164,7 @@ async function tuneHost(
       plan,
       made.map((change) => change.id),
     ),
-    after: made.reduce((left, { saves }) => left - saves, before),
+    after: before - sumBy(made, ({ saves }) => saves),
     changes,
     findings: [...shown.findings, ...failures, ...rejections],
     applied: made.length > 0,

@@ -1,4 +1,5 @@
 // On how many recent days a thing was offered to the model, and whether it was ever used.
+import { sum } from '../../core/amounts.ts';
 import { compareVersions } from '../../hosts/versions.ts';
 import { type HistorySize, RECENT_DAYS } from '../usage/enough-history.ts';
 import { dayOf, type Listing, type ThreadEvidence } from '../usage/evidence.ts';
@@ -35,7 +36,7 @@ function addDays(sum: Days, days: Days, from = 0): void {
 
 const sizeOf = (days: Days): HistorySize => ({
   days: days.size,
-  turns: [...days.values()].reduce((sum, turns) => sum + turns, 0),
+  turns: sum(days.values()),
 });
 
 const KINDS = ['own-tool', 'server', 'skill', 'agent'] as const;

@@ -1,4 +1,5 @@
 // The sums that say where the money went: parts of the window, cache misses and subagents.
+import { sumBy } from '../../core/amounts.ts';
 import type { ResultAccount } from './carried.ts';
 import { missWeight, type PricedTurn } from './pricing.ts';
 import { entryOf, spend } from './tally.ts';
@@ -67,7 +68,7 @@ export function subjectAccount(sums: BreakdownSums, kind: Subject['kind'], name:
 }
 
 function total(shares: readonly CountedShare[]): CountedShare {
-  const sum = (field: keyof CountedShare) => shares.reduce((all, share) => all + share[field], 0);
+  const sum = (field: keyof CountedShare) => sumBy(shares, (share) => share[field]);
   return { count: sum('count'), ...rounded({ tokens: sum('tokens'), cost: sum('cost'), weighted: sum('weighted') }) };
 }
 

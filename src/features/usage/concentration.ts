@@ -1,3 +1,4 @@
+import { sum } from '../../core/amounts.ts';
 import type { ToolId } from '../../core/tools.ts';
 import type { CallerUse } from './observed.ts';
 import type { Concentration } from './usage.ts';
@@ -7,7 +8,7 @@ const MOST_CALLS = 0.8;
 export function concentrationOf(callers: readonly Pick<CallerUse, 'calls'>[]): Concentration | undefined {
   const calls = new Map<ToolId, number>();
   for (const caller of callers) for (const [id, count] of caller.calls) calls.set(id, (calls.get(id) ?? 0) + count);
-  const total = [...calls.values()].reduce((sum, count) => sum + count, 0);
+  const total = sum(calls.values());
   const tools: ToolId[] = [];
   let made = 0;
   for (const [id, count] of [...calls].sort(([a, first], [b, second]) => second - first || (a < b ? -1 : 1))) {

@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
@@ -73,12 +74,12 @@ export function explanationOf(details: readonly TurnDetail[], task?: number): Ex
     calls.map(({ id, subject, tokens }) => ({ turn: i + 1, tool: id, subject, tokens: Math.round(tokens) })),
   );
   const turns = ordered.map(explainTurn);
-  const weightOf = (some: TurnDetail[]) => Math.round(some.reduce((sum, { priced }) => sum + priced.weighted, 0));
+  const weightOf = (some: TurnDetail[]) => Math.round(sumBy(some, ({ priced }) => priced.weighted));
   return {
     session: ordered[0]?.session ?? '',
     task,
     label: labelOf(ordered.find(({ title }) => title)?.title ?? ''),
-    cost: dollars(ordered.reduce((sum, { priced }) => sum + priced.cost, 0)),
+    cost: dollars(sumBy(ordered, ({ priced }) => priced.cost)),
     unpriced: [...new Set(ordered.flatMap(({ priced }) => priced.unpriced ?? []))].sort(),
     weighted: weightOf(ordered),
     unpricedWeight: weightOf(ordered.filter(({ priced }) => priced.unpriced !== undefined)),

@@ -1,4 +1,5 @@
 // What the fresh starts that were taken have saved: each real request after one, against that request with the old history in it.
+import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { LoggedOffer } from '../handoff/offer-state.ts';
 import type { TurnDetail } from './observed.ts';
@@ -44,7 +45,7 @@ function addStretch(
         ? left.files.delete(subject) && /read|view/i.test(id)
         : isFirstTask && PRINTS_FILE.test(subject ?? ''));
     const again = turn.calls.filter(readsAgain);
-    const tokensAgain = again.reduce((total, call) => total + call.tokens, 0);
+    const tokensAgain = sumBy(again, (call) => call.tokens);
     // A turn that only read again would not have been made.
     const ownTurn =
       again.length > 0 && again.length === turn.calls.length

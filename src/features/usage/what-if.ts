@@ -1,5 +1,6 @@
 // A recorded history under other settings and at other prices: what `usage --what-if` and tune price by.
 
+import { sumBy } from '../../core/amounts.ts';
 import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
 import { estimateForClaude, isClaude } from '../../tokens/estimates/claude.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
@@ -163,7 +164,7 @@ export const promptsIn = ({ requests }: RecordedThread): number =>
 
 /** The most offers of a fresh start that a history's prompts bear. */
 export const mostOffers = (threads: readonly RecordedThread[]): number =>
-  MOST_OFFERS * threads.reduce((sum, thread) => sum + promptsIn(thread), 0);
+  MOST_OFFERS * sumBy(threads, (thread) => promptsIn(thread));
 
 /** What a request would have cost less on another model, in US dollars. Nothing where either has no price. */
 export function savedOn(

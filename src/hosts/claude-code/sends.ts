@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { hasEarlierTokenizer } from '../../tokens/estimates/claude.ts';
 import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
@@ -25,7 +26,7 @@ function agentLine({ name, description, frontMatter }: ListedFile): string {
 /** A bundled skill that is switched off leaves its room to the others. */
 function bundledCharacters(setup: HostSetup): number {
   const skills = ownLoad(setup).flatMap(({ parts = [] }) => parts.filter(({ skill }) => skill));
-  const sum = (field: 'tokens' | 'everyTurn') => skills.reduce((total, part) => total + part[field], 0);
+  const sum = (field: 'tokens' | 'everyTurn') => sumBy(skills, (part) => part[field]);
   return (BUNDLED_SKILLS * sum('everyTurn')) / (sum('tokens') || 1);
 }
 
@@ -41,7 +42,7 @@ function listingLimit(setup: HostSetup): number {
 function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary[] {
   const longest = asNumber(settingOf(setup, 'skillListingMaxDescChars')) ?? LONGEST_LISTING;
   const skills = files.filter(({ kind }) => kind !== 'agent');
-  let left = listingLimit(setup) - skills.reduce((sum, { name }) => sum + `- ${name}\n`.length, 0);
+  let left = listingLimit(setup) - sumBy(skills, ({ name }) => `- ${name}\n`.length);
   return files.map((file) => {
     if (file.kind === 'agent') return { text: agentLine(file) };
     const bare = `- ${file.name}\n`;

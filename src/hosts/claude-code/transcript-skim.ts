@@ -1,6 +1,8 @@
 // Decoding UTF-8 takes longer than parsing JSON, and nearly all of a transcript's text is only measured. So a line is
 // parsed with one character for each byte, and the few strings that are kept are decoded afterwards.
+
 import { isUtf8 } from 'node:buffer';
+import { sumBy } from '../../core/amounts.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { stringOf } from '../transcripts/fields.ts';
 import { parseRecord } from '../transcripts/records.ts';
@@ -33,4 +35,4 @@ export function decodedOf(value: unknown): string | undefined {
   return text && decoded(text);
 }
 
-export const skimmedBytes = (texts: readonly string[]): number => texts.reduce((sum, text) => sum + text.length, 0);
+export const skimmedBytes = (texts: readonly string[]): number => sumBy(texts, (text) => text.length);

@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
 import type { MeasuredModel } from '../measured-host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
@@ -67,7 +68,7 @@ export function ownLoad(setup: HostSetup, { hasServers }: RequestFacts): OwnLoad
   const own = loadUnder(setup, false);
   if (!hasServers) return own;
   const withServers = loadUnder(setup, true);
-  const total = (loads: OwnLoad[]) => loads.reduce((sum, { everyTurn }) => sum + everyTurn, 0);
+  const total = (loads: OwnLoad[]) => sumBy(loads, ({ everyTurn }) => everyTurn);
   return [...own, { name: 'resource tools', everyTurn: Math.max(0, total(withServers) - total(own)) }];
 }
 

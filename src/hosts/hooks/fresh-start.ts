@@ -1,4 +1,5 @@
 // What a fresh start must know of a host, and the events that concern it.
+import { sumBy } from '../../core/amounts.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 
@@ -76,7 +77,7 @@ export function parseFreshEvent(fields: JsonObject, workingFolder: string): Fres
 export const HOST_PROMPT = /^\s*<[a-z]+[-_][a-z_-]+[\s>]/;
 
 export const tokensIn = (table: unknown, ...keys: string[]): number =>
-  keys.reduce((total, key) => total + ((isObject(table) && Number(table[key])) || 0), 0);
+  sumBy(keys, (key) => (isObject(table) && Number(table[key])) || 0);
 
 /**
  * For a host whose plugin sends, with a prompt, `typed: true` and `last_request: {context, at, model, first}`. It leaves

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { type Env, homeFolder } from '../../core/locations.ts';
 import type { SqliteReader } from '../../store/sqlite.ts';
@@ -137,7 +138,7 @@ function readStorage(storage: string, reading: Reading): Promise<void> {
     path,
     files,
     modifiedAt: files.reduce((latest, { modifiedAt }) => Math.max(latest, modifiedAt), 0),
-    bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
+    bytes: sumBy(files, ({ bytes }) => bytes),
   }));
   return reading.readApart(transcripts, async ({ path: folder, files }) => {
     const messages: Message[] = [];

@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import type { SeenCall, ThreadEvent, ToolName } from './events.ts';
 import { HOST_SERVER } from './events.ts';
@@ -40,8 +41,7 @@ export function epochTimeOf(value: unknown): number | undefined {
 export const textsOf = (content: unknown): string[] =>
   typeof content === 'string' ? [content] : objectsOf(content).flatMap(({ text }) => stringOf(text) ?? []);
 
-export const bytesOf = (texts: readonly string[]): number =>
-  texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+export const bytesOf = (texts: readonly string[]): number => sumBy(texts, (text) => Buffer.byteLength(text));
 
 /** A slice that does not keep the whole text alive, as V8's own would. */
 export const startOf = (text: string, length: number): string => Buffer.from(text.slice(0, length)).toString();

@@ -1,4 +1,5 @@
 // The `usage` objects that providers and agent frameworks return, as tare's kinds of token.
+import { sumBy } from '../../core/amounts.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import { amountOf, areCounts, objectOf, objectsOf, stringOf } from './fields.ts';
@@ -130,7 +131,7 @@ function collectFields(object: JsonObject, fields: Field[], above?: Field, depth
 /** A list of details has one entry for each request, so fields of one path add up. */
 function countNamed(fields: readonly Field[], names: readonly string[]): number {
   const first = fields.find(({ name, value }) => names.includes(name) && amountOf(value) > 0);
-  return first ? fields.reduce((sum, { path, value }) => sum + (path === first.path ? amountOf(value) : 0), 0) : 0;
+  return first ? sumBy(fields, ({ path, value }) => (path === first.path ? amountOf(value) : 0)) : 0;
 }
 
 /** The tokens of one request, or why they cannot be told. A count is never guessed, and a cache never passed over. */

@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { countUpTo } from '../../core/lines.ts';
 import { holds, overlaps } from '../spans.ts';
 import { candidatesOf, isPlain, numberedSeries } from './candidates.ts';
@@ -51,7 +52,7 @@ function roundsOf(survey: SkillSurvey, { budget, costOf }: Goal): Round[] {
   const inBody = (piece: Piece) => isPlain(piece) && !piece.isPreamble;
   const spare = (piece: Piece) => inBody(piece) && !isReadFirst(piece);
   const ruleFree = (piece: Piece) => piece.rules === 0 && !piece.underRuleHeading && piece.place !== 'on-the-way';
-  const pointersCrowd = survey.steps.reduce((sum, step) => sum + costOf(step), 0) > budget / 2;
+  const pointersCrowd = sumBy(survey.steps, (step) => costOf(step)) > budget / 2;
   const { blocks, outline } = survey.document;
   const forced = (pieces: Piece[], leastSaving = 10): Round => ({ pieces, until: budget, leastSaving });
   return [
@@ -101,8 +102,7 @@ function restOfSeries(survey: SkillSurvey, chosen: readonly Piece[]): Piece[] {
  * A chosen piece may hold chosen steps, but no other piece.
  */
 export function choosePieces(survey: SkillSurvey, goal: Goal): Piece[] {
-  const savingOf = (pieces: readonly Piece[]) =>
-    outermost(pieces).reduce((sum, piece) => sum + piece.tokens - goal.costOf(piece), 0);
+  const savingOf = (pieces: readonly Piece[]) => sumBy(outermost(pieces), (piece) => piece.tokens - goal.costOf(piece));
   let chosen = movableSteps(survey);
   const reasons = new Map<Piece, Round>();
 

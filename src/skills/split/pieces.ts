@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/amounts.ts';
 import { countUpTo } from '../../core/lines.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { Block } from '../block.ts';
@@ -125,7 +126,7 @@ export function survey(
     return {
       start: span.start,
       end: span.end,
-      tokens: within.counted(span).reduce((sum, { tokens }) => sum + tokens, 0),
+      tokens: sumBy(within.counted(span), ({ tokens }) => tokens),
       rules: within.rules(span).length,
       substitutions: [...new Set(within.substitutions(span).map(({ written }) => written))],
     };

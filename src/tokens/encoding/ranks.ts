@@ -1,4 +1,5 @@
 import { endianness } from 'node:os';
+import { sumBy } from '../../core/amounts.ts';
 
 /** The rank of the token that some bytes spell, or -1 where they spell none. */
 export type RankOf = (bytes: Uint8Array, start: number, end: number) => number;
@@ -37,7 +38,7 @@ const pairAt = (bytes: Uint8Array, at: number): number => ((bytes[at] ?? 0) << 8
 
 /** Makes the table from tokens in the order of their ranks. */
 export function packRanks(vocabulary: readonly Uint8Array[]): Buffer {
-  const table = Buffer.alloc(vocabulary.reduce((sum, { length }) => sum + length, NUMBER_BYTES));
+  const table = Buffer.alloc(NUMBER_BYTES + sumBy(vocabulary, ({ length }) => length));
   const { slots, starts, pairs, tokens } = viewsOf(table);
   slots.fill(-1);
   pairs.fill(-1);

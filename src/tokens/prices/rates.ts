@@ -1,3 +1,5 @@
+import { sumBy } from '../../core/amounts.ts';
+
 /** The kinds of token that are priced apart. `input` leaves out the cached ones; `cacheWrite` is the five-minute kind. */
 export const TOKEN_KINDS = ['input', 'output', 'cacheRead', 'cacheWrite', 'cacheWrite1h'] as const;
 export type TokenKind = (typeof TOKEN_KINDS)[number];
@@ -27,7 +29,7 @@ export function completeRates(
 
 /** In US dollars. */
 export const costOf = (tokens: Partial<TokenCounts>, rates: Rates): number =>
-  TOKEN_KINDS.reduce((sum, kind) => sum + (tokens[kind] ?? 0) * rates[kind], 0) / 1e6;
+  sumBy(TOKEN_KINDS, (kind) => (tokens[kind] ?? 0) * rates[kind]) / 1e6;
 
 /** What a host charged for some tokens of a model, as one sum of US dollars. */
 export interface Charge {

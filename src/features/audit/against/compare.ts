@@ -1,7 +1,9 @@
 // Two versions of a project's tools, skills and memory files, in tokens.
+
 import { modelText } from '../../../catalog/definitions.ts';
 import { byCodeUnits } from '../../../catalog/prose.ts';
 import { underPresentNames } from '../../../catalog/saved.ts';
+import { sumBy } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { canonicalJson } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
@@ -72,8 +74,8 @@ function withMovesFollowed(earlier: readonly Compared[], present: readonly Compa
 }
 
 const totalsOf = (items: readonly Totals[]): Totals => ({
-  before: items.reduce((sum, { before }) => sum + before, 0),
-  after: items.reduce((sum, { after }) => sum + after, 0),
+  before: sumBy(items, ({ before }) => before),
+  after: sumBy(items, ({ after }) => after),
 });
 
 export function compareVersions(

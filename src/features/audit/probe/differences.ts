@@ -1,4 +1,5 @@
 // Turns requests with one switch each into a profile of a host's table.
+import { sumBy } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { stringifyJson } from '../../../core/json.ts';
 import type { MeasuredProfile, MeasuredTool, TextChange } from '../../../hosts/measured-host.ts';
@@ -72,7 +73,7 @@ const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
 /** `plain` is the request with no switch on, and `switched` one for each switch by its name. */
 export function profileOf(plain: OwnedTexts, switched: ReadonlyMap<string, OwnedTexts>, count: Count): MeasuredProfile {
   const runs = [...switched];
-  const tokensOf = (texts: readonly string[] = []) => texts.reduce((sum, text) => sum + count(text), 0);
+  const tokensOf = (texts: readonly string[] = []) => sumBy(texts, (text) => count(text));
   function measure(owner: string): MeasuredTool {
     const having = new Map(runs.filter(([, run]) => run.has(owner)).map(([name, run]) => [name, run.get(owner) ?? []]));
     const own = plain.get(owner);

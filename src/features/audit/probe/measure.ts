@@ -1,3 +1,4 @@
+import { sumBy } from '../../../core/amounts.ts';
 import { stringifyJson } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
 import type { OwnPart } from '../../../hosts/host.ts';
@@ -51,7 +52,7 @@ function toolParts(own: readonly SentTool[], total: number, counter: Counter): O
   const parts = own
     .map(({ name, definition }) => ({ name, tokens: counter.count(stringifyJson(definition)) }))
     .sort((a, b) => b.tokens - a.tokens);
-  const claimed = parts.reduce((sum, { tokens }) => sum + tokens, 0) - total;
+  const claimed = sumBy(parts, ({ tokens }) => tokens) - total;
   return parts.map((part, i) => ({ ...part, everyTurn: part.tokens - (i === 0 ? claimed : 0), tool: true }));
 }
 
@@ -67,7 +68,7 @@ export function measureRequest(
 ): BillItem[] {
   const host = hostNamed(setup.host);
   const charges = chargesOf(setup, catalogs, counter);
-  const sum = (texts: readonly string[]) => texts.reduce((total, text) => total + counter.count(text), 0);
+  const sum = (texts: readonly string[]) => sumBy(texts, (text) => counter.count(text));
   const prefixes = setup.servers
     .map(({ name }) => ({ server: name, prefix: host.toolName(name, '') }))
     .sort((a, b) => b.prefix.length - a.prefix.length);

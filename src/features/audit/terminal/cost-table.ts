@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { clip, note, paragraphs, shortPath, type TerminalView, titled } from '../../../render/layout.ts';
 import { type Cell, formatShare, plural } from '../../../render/terminal.ts';
 import type { BillItem } from '../bill.ts';
@@ -20,8 +20,7 @@ function size(bytes: number): string {
 }
 
 function wireNote(tools: readonly BillItem[], view: TerminalView): string[] {
-  const total = (key: keyof NonNullable<BillItem['bytes']>) =>
-    size(tools.reduce((sum, { bytes }) => sum + (bytes?.[key] ?? 0), 0));
+  const total = (key: keyof NonNullable<BillItem['bytes']>) => size(sumBy(tools, ({ bytes }) => bytes?.[key] ?? 0));
   const parts = `descriptions ${total('description')}, input schemas ${total('inputSchema')}, output schemas ${total('outputSchema')}`;
   return note(`Wire bytes: ${parts}`, view);
 }

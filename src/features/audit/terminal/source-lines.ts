@@ -1,5 +1,5 @@
 import { clipped } from '../../../catalog/prose.ts';
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { clip, note, paragraphs, type TerminalView, titled, wrap } from '../../../render/layout.ts';
 import { type Cell, formatShare, plural } from '../../../render/terminal.ts';
 import type { SourceAdvice, ToolSaving } from '../source-advice.ts';
@@ -8,7 +8,7 @@ const ROWS_SHOWN = 3;
 const PARTS_SHOWN = 2;
 const NAME_COLUMNS = 44;
 
-const savedBy = (items: readonly { saves: number }[]) => items.reduce((sum, { saves }) => sum + saves, 0);
+const savedBy = (items: readonly { saves: number }[]) => sumBy(items, ({ saves }) => saves);
 
 function toolRows(tools: readonly ToolSaving[], { detail }: TerminalView): Cell[][] {
   return tools

@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { GENERIC_HOST } from '../../../hosts/registry.ts';
 import { bar, clip, note, shortPath, shortPlace, type TerminalView, wrap } from '../../../render/layout.ts';
 import { formatShare, plural, table } from '../../../render/terminal.ts';
@@ -79,7 +79,7 @@ function partLines(host: HostBill, view: TerminalView, most = PARTS_SHOWN): stri
   const rows = rowsOf(host, view);
   if (!view.detail && rows.length > most + 1) {
     const rest = rows.splice(most);
-    const tokens = rest.reduce((sum, row) => sum + row.tokens, 0);
+    const tokens = sumBy(rest, (row) => row.tokens);
     rows.push({ label: `${rest.length} more`, holds: '', mark: '', tokens });
   }
   const lines = table(

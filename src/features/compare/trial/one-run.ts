@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { sumBy } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
 import type { Env } from '../../../core/locations.ts';
 import { maskText } from '../../../core/secrets.ts';
@@ -34,7 +35,7 @@ export interface RunSetting {
 
 type Spending = Pick<RunRecord, 'turns' | 'tokens' | 'cost'>;
 
-const allTokens = (tokens: Billed['tokens']) => TOKEN_KINDS.reduce((sum, kind) => sum + tokens[kind], 0);
+const allTokens = (tokens: Billed['tokens']) => sumBy(TOKEN_KINDS, (kind) => tokens[kind]);
 
 /** From the host's transcripts or the command's turn records. The host's own totals win, since they hold every request. */
 async function spendingOf(
@@ -56,7 +57,7 @@ async function spendingOf(
       return (prices.isConfigured(model) ? undefined : statedCost) ?? (rates && costOf(tokens, rates));
     });
     const cost = costs.includes(undefined) ? undefined : costs.reduce((sum = 0, each = 0) => sum + each, 0);
-    return { turns, tokens: billed.reduce((sum, { tokens }) => sum + allTokens(tokens), 0), cost };
+    return { turns, tokens: sumBy(billed, ({ tokens }) => allTokens(tokens)), cost };
   }
   if (!totals || !turns) return {};
   const tokens = totals.input + totals.output + totals.cacheRead + totals.cacheWrite;

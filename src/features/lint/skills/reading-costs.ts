@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import type { ReferenceGraph } from '../../../skills/references/graph.ts';
 import { firstReadsOf } from '../../../skills/split/occasions.ts';
 import type { Counter } from '../../../tokens/counter.ts';
@@ -25,7 +25,7 @@ export function readingCosts(
     });
   });
   const first = firstReadsOf(text);
-  const total = first.reduce((sum, file) => sum + counter.count(reached.get(file) ?? ''), tokens);
+  const total = tokens + sumBy(first, (file) => counter.count(reached.get(file) ?? ''));
   if (tokens > maxTokens || total <= maxTokens) return ofSteps;
   const message = `With ${first.join(', ')}, which every task reads first, it has ${formatCount(total)} tokens, ${over}.`;
   return [

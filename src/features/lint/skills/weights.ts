@@ -1,3 +1,4 @@
+import { sumBy } from '../../../core/amounts.ts';
 import { lineAt } from '../../../core/files.ts';
 import type { SkillDocument } from '../../../skills/document.ts';
 import { plainTitle } from '../../../skills/markdown.ts';
@@ -80,7 +81,7 @@ export function weighDocument(
     line: lineOf(start),
     tokens: counter.count(text.slice(i === 0 ? 0 : start, starts[i + 1]?.start)),
   }));
-  const sum = sections.reduce((total, section) => total + section.tokens, 0);
+  const sum = sumBy(sections, (section) => section.tokens);
   // In the two encodings no token runs from a line end into a word or a `#`, so the text need not be counted twice.
   const addsUp =
     isEncoding(counter.name) && starts.every(({ start }) => /[\p{L}#]|^$/u.test(start === 0 ? '' : text.charAt(start)));
@@ -120,6 +121,6 @@ export function weighStep({ text, ...step }: StepText, { sections }: DocumentWei
   const nextLine = step.line + lineAt(text, text.length) - 1;
   const [first = -1, next = -1] = [step.line, nextLine].map((at) => sections.findIndex(({ line }) => line === at));
   const whole = step.path === undefined && first !== -1 && next > first ? sections.slice(first, next) : undefined;
-  const tokens = whole?.reduce((sum, section) => sum + section.tokens, 0) ?? counter.count(text);
+  const tokens = whole ? sumBy(whole, (section) => section.tokens) : counter.count(text);
   return { ...step, characters: codePoints(text), tokens };
 }

@@ -1,6 +1,6 @@
 import { definitionTokens } from '../../../catalog/definitions.ts';
 import { listOf } from '../../../catalog/schema/walk.ts';
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
@@ -54,7 +54,7 @@ const growth = (before: number, now: number) =>
 const ACCEPT = 'If this is meant, save the snapshot again with `tare audit --save`.';
 
 const serverTokens = ({ tools, instructions = '' }: ServerCatalog, counter: Counter) =>
-  tools.reduce((sum, tool) => sum + definitionTokens(tool, counter), counter.count(instructions));
+  counter.count(instructions) + sumBy(tools, (tool) => definitionTokens(tool, counter));
 
 function serverChanges(before: ServerCatalog, now: ServerCatalog, counter: Counter): ToolFinding[] {
   const { server } = now;

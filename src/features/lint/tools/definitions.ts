@@ -3,7 +3,7 @@ import { listedSchema } from '../../../catalog/schema/listed.ts';
 import { pruneDefinitions } from '../../../catalog/schema/references.ts';
 import { schemaFaults } from '../../../catalog/schema/repair.ts';
 import { eachSchema } from '../../../catalog/schema/walk.ts';
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sum } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { isObject, type JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog, Tool } from '../../../core/tools.ts';
@@ -76,7 +76,7 @@ function unreachableFindings(server: string, tools: readonly Tool[], counter: Co
         4,
       )}.`,
       fix: 'Give each tool only the definitions that it uses. The gateway leaves the others out.',
-      saves: pruned.map(saving).reduce((sum, tokens) => sum + tokens, 0),
+      saves: sum(pruned.map(saving)),
     }),
   ];
 }

@@ -2,6 +2,7 @@ import { definitionTokens } from '../../../catalog/definitions.ts';
 import { firstSentence } from '../../../catalog/prose.ts';
 import { listOf } from '../../../catalog/schema/walk.ts';
 import { conceptsOf } from '../../../catalog/search/terms.ts';
+import { sum } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { isObject } from '../../../core/json.ts';
 import type { Tool } from '../../../core/tools.ts';
@@ -142,10 +143,7 @@ function withinServers(tools: readonly Tool[], counter: Counter, vectors: Vector
           20,
         )} seem to do the same, so a model must guess between them.`,
         fix: 'Keep one, or say in each description when to choose it.',
-        saves: costs
-          .sort((a, b) => b - a)
-          .slice(1)
-          .reduce((sum, cost) => sum + cost, 0),
+        saves: sum(costs.sort((a, b) => b - a).slice(1)),
       });
     }),
   );

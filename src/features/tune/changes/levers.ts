@@ -1,4 +1,5 @@
 // The large levers. Each changes how well the agent may work, so only a person picks it, and a trial is its proof.
+import { sumBy } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import { MINIMAL, type SwitchFor } from '../../../hosts/tuning.ts';
@@ -38,7 +39,7 @@ function minimalChange({ setup, tuning, items }: TuneFacts): Change[] {
       givesUp: `${profile.givesUp}, in those conversations`,
       scope: 'user',
       apart: profile.drops
-        ? { saves: dropped.reduce((sum, { everyTurn }) => sum + everyTurn, 0) }
+        ? { saves: sumBy(dropped, ({ everyTurn }) => everyTurn) }
         : { asSettings: (now) => [tuning.levers?.minimal(now, ownTools)?.asSettings ?? []].flat() },
       edits: () => profile.files,
     },

@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { page } from '../../../render/html/document.ts';
 import { type Content, html } from '../../../render/html/markup.ts';
@@ -110,7 +110,7 @@ function seriesOf({ totals }: Usage): { unit: string; parts: Record<string, (row
 function groupBars(usage: Usage): Content {
   const { by, groups } = usage;
   const { unit, parts } = seriesOf(usage);
-  const size = (row: UsageRow) => Object.values(parts).reduce((sum, part) => sum + part(row), 0);
+  const size = (row: UsageRow) => sumBy(Object.values(parts), (part) => part(row));
   const largest = groups.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_BARS);
   const bars = isByTime(by) ? calendarOf(usage) : largest.map((row) => ({ label: row.label ?? rowName(row), row }));
   const which = isByTime(by)
@@ -134,8 +134,7 @@ function groupBars(usage: Usage): Content {
 /** The dearest tasks, or under `--by session` conversations, by the ids of their rows. */
 function explained({ by, totals }: Usage, details: readonly TurnDetail[]): Map<string, Explanation> {
   const average = averagePrice(totals);
-  const weight = (turns: TurnDetail[]) =>
-    turns.reduce((sum, { priced }) => sum + priced.weighted * (priced.unit || average), 0);
+  const weight = (turns: TurnDetail[]) => sumBy(turns, ({ priced }) => priced.weighted * (priced.unit || average));
   const groups = groupBy(details, ({ session, task }) => (by === 'session' ? session : `${session}#${task}`));
   return new Map(
     [...groups]
@@ -153,7 +152,7 @@ function tasksListing({ totals }: Usage, explanations: ReadonlyMap<string, Expla
     count(each.peak),
     dollarsOf(each, each.cost),
   ]);
-  const rest = [...explanations.values()].reduce((left, { cost }) => left - cost, totals.cost);
+  const rest = totals.cost - sumBy(explanations.values(), ({ cost }) => cost);
   const last = ['the rest', count(undefined), count(undefined), { value: rest, text: formatDollars(rest) }];
   return { head: ['task', 'turns', 'peak tokens', 'cost'], rows: rest >= 0.000_05 ? [...shown, last] : shown };
 }

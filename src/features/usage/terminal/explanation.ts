@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { paragraphs, wrap } from '../../../render/layout.ts';
 import type { TableData } from '../../../render/table-data.ts';
 import { formatDollars, plural } from '../../../render/terminal.ts';
@@ -31,7 +31,7 @@ function pauseText(ms: number): string {
 }
 
 const missesOf = (turns: readonly ExplainedTurn[]) => turns.flatMap(({ miss }) => miss ?? []);
-const costOf = (misses: readonly { cost: number }[]) => misses.reduce((sum, { cost }) => sum + cost, 0);
+const costOf = (misses: readonly { cost: number }[]) => sumBy(misses, ({ cost }) => cost);
 
 /** The figures of its row in `tare usage`, which hold its subagents, and then how much of them is the subagents'. */
 function wholeSentences(explanation: Explanation): string[] {

@@ -1,5 +1,5 @@
 // What each change promised and what came, and how full a subscription ran: one wording for the terminal and the page.
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { shellWord } from '../../../core/text.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
@@ -36,8 +36,7 @@ export const proofListing = ({ host, at }: TuneOutcome, changes: readonly Change
 });
 
 function methodSentence(method: ProofMethod, changes: readonly ChangeOutcome[], { saved = 0 }: TuneOutcome): string {
-  const total = (pick: (change: ChangeOutcome) => number | undefined) =>
-    changes.reduce((sum, change) => sum + (pick(change) ?? 0), 0);
+  const total = (pick: (change: ChangeOutcome) => number | undefined) => sumBy(changes, (change) => pick(change) ?? 0);
   const { conversations: { before, after } = { before: 0, after: 0 }, id = '', dollars, interval } = changes[0] ?? {};
   const subject =
     changes.length === 1
@@ -102,7 +101,7 @@ export const limitsListing = (limits: readonly Limit[]): TableData => ({
 
 export const limitSentences = (limits: readonly Limit[]): string[] =>
   limits.flatMap(({ host, minutes, ranOut, causes }) => {
-    const whole = causes.reduce((sum, { weighted }) => sum + weighted, 0);
+    const whole = sumBy(causes, ({ weighted }) => weighted);
     const named = causes
       .toSorted((a, b) => b.weighted - a.weighted)
       .filter(({ id }, i) => i < CAUSES_NAMED || id === 'polling')

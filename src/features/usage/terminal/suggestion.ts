@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { shellWord } from '../../../core/text.ts';
 import { plural, printable } from '../../../render/terminal.ts';
@@ -11,7 +11,7 @@ const LINE_WIDTH = 116;
 
 function effectOf(changes: readonly SuggestedChange[]): string {
   if (changes.every(({ saves }) => saves === undefined)) return 'saving not known';
-  const saved = changes.reduce((sum, { saves = 0 }) => sum + saves, 0);
+  const saved = sumBy(changes, ({ saves = 0 }) => saves);
   return `${saved < 0 ? 'adds' : 'saves'} ${plural(Math.abs(saved), 'token')} a turn`;
 }
 

@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
 import { dayOf } from '../accounts.ts';
@@ -112,7 +112,7 @@ export function groupsListing(
         ['cost', (row) => costOf(row, row.cost)],
       ];
   const rows = shown.map((row) => [rowName(row), ...columns.map(([, cell]) => cell(row))]);
-  const rest = shown.reduce((left, { cost }) => left - cost, totals.cost);
+  const rest = totals.cost - sumBy(shown, ({ cost }) => cost);
   const hidden = groups.length + groupsLeftOut - shown.length;
   const others = [
     hidden > 0 && `${formatCount(hidden)} more`,
@@ -190,12 +190,12 @@ export const verdictsListing = (verdicts: readonly Verdict[]): TableData => ({
 
 /** What the tools and skills with no calls take on every turn, whatever their verdicts. */
 export const uncalledTokens = (verdicts: readonly Verdict[]): number =>
-  verdicts.reduce((sum, { calls, everyTurn = 0 }) => sum + (calls === 0 ? everyTurn : 0), 0);
+  sumBy(verdicts, ({ calls, everyTurn = 0 }) => (calls === 0 ? everyTurn : 0));
 
 export function verdictsText(verdicts: readonly Verdict[]): string {
   const parts = (['keep', 'defer', 'drop'] as const).map((word) => {
     const some = verdicts.filter(({ verdict }) => verdict === word);
-    const tokens = some.reduce((sum, { everyTurn = 0 }) => sum + everyTurn, 0);
+    const tokens = sumBy(some, ({ everyTurn = 0 }) => everyTurn);
     return `${word} ${formatCount(some.length)}${tokens > 0 ? ` (${formatCount(tokens)} tokens a turn)` : ''}`;
   });
   const unused = uncalledTokens(verdicts);
