@@ -89,7 +89,7 @@ export default defineConfig({
         },
         chunkOf('command', 0.8, 'src/cli/invoke.ts'),
         chunkOf('config', 0.6, 'src/cli/config-access.ts'),
-        chunkOf('catalog', 0.4, 'src/catalog/surface.ts'),
+        chunkOf('catalog', 0.4, 'src/catalog/shown-tools.ts'),
         chunkOf('gateway', 0.2, 'src/gateway/open-gateway.ts'),
         chunkOf('serve', 0.1, 'src/cli/commands/serve.ts'),
       ],

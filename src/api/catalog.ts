@@ -78,11 +78,11 @@ export function createCatalog(given: readonly ServerCatalog[], options: CatalogO
       return signature(tool, form);
     },
     async list() {
-      const { surfaceOf } = await import('../features/audit/gateway-bill.ts');
+      const { shownToolsOf } = await import('../features/audit/gateway-bill.ts');
       const counter = await loadCounter();
       const caller = { role, scopes: scopes && [...scopes] };
-      const surface = await surfaceOf({ config, catalogs }, caller, { counter, budgets: counter });
-      return { tools: surface.definitions, instructions: surface.instructions };
+      const shownTools = await shownToolsOf({ config, catalogs }, caller, { counter, budgets: counter });
+      return { tools: shownTools.definitions, instructions: shownTools.instructions };
     },
   };
 }

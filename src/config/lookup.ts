@@ -30,13 +30,13 @@ export function roleNamed(config: Config, name: string): Role {
   );
 }
 
-export type SurfaceSettings = Pick<Config, 'expose' | 'budget' | 'preselect' | 'resultBudget' | 'code' | 'refs'>;
+export type ListingSettings = Pick<Config, 'expose' | 'budget' | 'preselect' | 'resultBudget' | 'code' | 'refs'>;
 
 /** Whether `run_code` is listed under these settings. */
-export const runsPrograms = ({ code, expose }: SurfaceSettings): boolean => code || expose === 'code';
+export const runsPrograms = ({ code, expose }: ListingSettings): boolean => code || expose === 'code';
 
 /** The top-level settings, with a role's own over them. */
-export function surfaceSettings(config: Config, roleName: string | undefined): SurfaceSettings {
+export function listingSettings(config: Config, roleName: string | undefined): ListingSettings {
   const role = roleName === undefined ? undefined : config.roles.get(roleName);
   return {
     expose: role?.expose ?? config.expose,

@@ -3,7 +3,7 @@ import { flow } from './sections/flows.ts';
 import { httpKeys } from './sections/http.ts';
 import { lint } from './sections/lint.ts';
 import { prices } from './sections/prices.ts';
-import { role, surfaceKeys } from './sections/roles.ts';
+import { listingKeys, role } from './sections/roles.ts';
 import { server } from './sections/servers.ts';
 import { tools } from './sections/tools.ts';
 import { duration, name, named, size, tokenAmount } from './sections/values.ts';
@@ -23,12 +23,12 @@ const freshStart = z.strictObject({
 
 export const settingsSchema = z.strictObject({
   servers: named(server),
-  expose: surfaceKeys.expose.default('auto'),
-  budget: surfaceKeys.budget.prefault('10k'),
-  preselect: surfaceKeys.preselect.default(0),
-  resultBudget: surfaceKeys.resultBudget.prefault('4k'),
-  code: surfaceKeys.code.default(false),
-  refs: surfaceKeys.refs.default(true),
+  expose: listingKeys.expose.default('auto'),
+  budget: listingKeys.budget.prefault('10k'),
+  preselect: listingKeys.preselect.default(0),
+  resultBudget: listingKeys.resultBudget.prefault('4k'),
+  code: listingKeys.code.default(false),
+  refs: listingKeys.refs.default(true),
   log: name
     .refine((path) => !/^(?:off|no|none|false)$/i.test(path), { error: 'names a file; the log cannot be turned off' })
     .optional()

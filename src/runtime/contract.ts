@@ -1,4 +1,4 @@
-import type { Surface } from '../catalog/surface.ts';
+import type { ShownTools } from '../catalog/shown-tools.ts';
 import type { Config } from '../config/load.ts';
 import type { Via } from '../core/calls.ts';
 import type { Json, JsonObject } from '../core/json.ts';
@@ -54,7 +54,7 @@ export interface Gateway {
   /** Waits for the source to be ready, the first time. The same object until the catalog or the config changes. */
   list(caller: Caller): Promise<ToolListing>;
   /** The same, with the tools that are listed and those that are found on demand. */
-  surface(caller: Caller): Promise<Surface>;
+  shownTools(caller: Caller): Promise<ShownTools>;
   /** `earlier` are the names that the conversation's earlier prompts gave. They come first, in their order. */
   preselect(caller: Caller, prompt: string, earlier: readonly string[]): Promise<Preselection>;
   /** The tools that `preselect` chooses among, by wire name. */

@@ -121,7 +121,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const view = views.of(caller);
     const planned = await view.plan();
     // After the answer, which is not to wait for a model.
-    if (meaning && planned.surface.own.has('search_tools'))
+    if (meaning && planned.shownTools.own.has('search_tools'))
       setImmediate(async () => isClosed || (await meaning()).vectorsOf(view.searched()));
     return planned;
   }
@@ -135,7 +135,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     },
     store: options.store,
     list: async (caller) => (await plan(caller)).listing,
-    surface: async (caller) => (await plan(caller)).surface,
+    shownTools: async (caller) => (await plan(caller)).shownTools,
     preselect: async (...given) => (await import('./preselect.ts')).preselect(parts, ...given),
     async preselectable(caller) {
       await parts.settled();

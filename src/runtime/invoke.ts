@@ -16,8 +16,10 @@ type Handler = (request: ToolRequest) => Promise<Reply>;
 /** The name is not reserved: a server's tool or a program's own may have it. */
 async function readSkillWhereListed(request: ToolRequest): Promise<Reply> {
   await request.parts.settled();
-  const { surface } = await request.parts.views.of(request.call.caller).plan();
-  return (surface.own.has('read_skill') ? (await import('./tools/read-skill.ts')).readSkill : callServerTool)(request);
+  const { shownTools } = await request.parts.views.of(request.call.caller).plan();
+  return (shownTools.own.has('read_skill') ? (await import('./tools/read-skill.ts')).readSkill : callServerTool)(
+    request,
+  );
 }
 
 const OWN_HANDLERS = new Map<string, Handler>(

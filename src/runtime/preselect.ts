@@ -1,7 +1,7 @@
 // Lists the on-demand tools that best match a person's prompt, so that the model needs no search turn to find them.
 import { modelText } from '../catalog/definitions.ts';
 import { LONGEST_QUERY } from '../catalog/search/finder.ts';
-import { instructionsFor, listedDefinition } from '../catalog/surface.ts';
+import { instructionsFor, listedDefinition } from '../catalog/shown-tools.ts';
 import type { Caller, Tool } from '../core/tools.ts';
 import type { Preselection } from './contract.ts';
 import type { GatewayDeps } from './request.ts';
@@ -54,7 +54,7 @@ export async function preselect(
     chosen.add(tool);
     definitions.push(definition);
   }
-  const { surface } = await view.plan();
-  const instructions = instructionsFor([...surface.listed, ...chosen], parts.views.catalog(caller).servers);
+  const { shownTools } = await view.plan();
+  const instructions = instructionsFor([...shownTools.listed, ...chosen], parts.views.catalog(caller).servers);
   return { definitions, instructions: instructions || undefined };
 }

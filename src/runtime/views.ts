@@ -1,8 +1,8 @@
 import { buildCatalog, type Catalog } from '../catalog/catalog.ts';
 import type { Finder } from '../catalog/search/finder.ts';
-import { planSurface, type Surface } from '../catalog/surface.ts';
+import { planShownTools, type ShownTools } from '../catalog/shown-tools.ts';
 import type { Config } from '../config/load.ts';
-import { type SurfaceSettings, surfaceSettings } from '../config/lookup.ts';
+import { type ListingSettings, listingSettings } from '../config/lookup.ts';
 import type { ToolSource } from '../core/source.ts';
 import { type Caller, type InProcessCatalog, isForAppOnly, type Tool, type ToolId } from '../core/tools.ts';
 import { gatedIds } from '../flow/steps.ts';
@@ -18,14 +18,14 @@ const MOST_VIEWS = 200;
 
 /** The catalog as callers of one role and one set of scopes have it. Each part is made on first use. */
 export interface CallerView {
-  settings: SurfaceSettings;
+  settings: ListingSettings;
   tools(): readonly Tool[];
   /** Those that a search covers. */
   searched(): readonly Tool[];
   /** By wire name, those that a prompt may have listed: none unless `preselect` is set and there is a search. */
   preselectable(): Promise<ReadonlyMap<string, Tool>>;
   finder(): Promise<Finder>;
-  plan(): Promise<{ surface: Surface; listing: ToolListing }>;
+  plan(): Promise<{ shownTools: ShownTools; listing: ToolListing }>;
 }
 
 /** The catalog and its views for one config, made anew whenever the source's catalogs have changed. */
@@ -97,7 +97,7 @@ export function openViews(
     let preselectable: Map<string, Tool> | undefined;
     async function plan(): ReturnType<CallerView['plan']> {
       const skills = hasScope(caller, 'read') ? offeredSkills(config) : [];
-      const surface = await planSurface({
+      const shownTools = await planShownTools({
         config,
         role: caller.role,
         tools: tools(),
@@ -107,16 +107,16 @@ export function openViews(
         tokenCounter,
       });
       return {
-        surface,
-        listing: { hash: surface.hash, tools: surface.definitions, instructions: surface.instructions },
+        shownTools,
+        listing: { hash: shownTools.hash, tools: shownTools.definitions, instructions: shownTools.instructions },
       };
     }
     const view: CallerView = {
-      settings: surfaceSettings(config, caller.role),
+      settings: listingSettings(config, caller.role),
       tools,
       searched,
       async preselectable() {
-        const { own, onDemand } = (await view.plan()).surface;
+        const { own, onDemand } = (await view.plan()).shownTools;
         const open = view.settings.preselect > 0 && own.has('search_tools') ? onDemand : [];
         preselectable ??= new Map(
           open.flatMap((tool) =>

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { listedSchema } from '../../catalog/schema/listed.ts';
 import { withPlainRoot } from '../../catalog/schema/plain-root.ts';
-import { surfaceSettings } from '../../config/lookup.ts';
+import { listingSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
 import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import type { Channel } from '../../core/source.ts';
@@ -150,8 +150,8 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
   const { flow: flowName, run } = options;
   if (run !== undefined && flowName === undefined) throw new TareError('usage', '`run` needs `flow`');
   const caller = await callerWith(internals, options.tools);
-  const surface = await gateway.surface(caller);
-  const served = [...surface.listed, ...surface.onDemand];
+  const shownTools = await gateway.shownTools(caller);
+  const served = [...shownTools.listed, ...shownTools.onDemand];
   const flow = flowName === undefined ? undefined : await followFlow(gateway, caller, served, flowName, run);
 
   if (options.recall && served.some(({ wireName }) => wireName === RECALL_TOOL.name))
@@ -165,20 +165,20 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
   const fixedLists = new Map<boolean, OfferedTool[]>();
 
   function fixedTools(deferLoading: boolean): OfferedTool[] {
-    const { refs } = surfaceSettings(gateway.config, caller.role);
+    const { refs } = listingSettings(gateway.config, caller.role);
     // A gated tool that is called by its own name cannot name a run, unless the conversation does it.
     const deferred = deferLoading
-      ? surface.onDemand.filter(
+      ? shownTools.onDemand.filter(
           (tool) => flow || isHostTool(gateway.config, tool.id) || !gateway.pipeline.flows?.gates(tool),
         )
       : [];
     const spared = [
       ...(flow && !flow.needsWord ? ['start_flow'] : []),
-      ...(deferLoading && !surface.own.has('run_code') ? ['search_tools', 'call_readonly_tool'] : []),
+      ...(deferLoading && !shownTools.own.has('run_code') ? ['search_tools', 'call_readonly_tool'] : []),
       ...(deferLoading && gateway.config.flows.size === 0 ? ['call_tool'] : []),
     ];
-    const listed = surface.definitions.filter(({ name }) => !(surface.own.has(name) && spared.includes(name)));
-    const isSpared = (name: string) => flow && surface.own.has(name) && name !== 'start_flow';
+    const listed = shownTools.definitions.filter(({ name }) => !(shownTools.own.has(name) && spared.includes(name)));
+    const isSpared = (name: string) => flow && shownTools.own.has(name) && name !== 'start_flow';
     return [
       ...(options.recall ? [RECALL_TOOL] : []),
       ...listed.map(({ name, description, inputSchema }) =>
@@ -213,8 +213,9 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     if (!isObject(read)) return errorResult(`The arguments of ${name} are not a JSON object. Call it again.`);
     if (options.recall && name === RECALL_TOOL.name) return recalling.asTool(read);
     // The model may not leave its run for another.
-    const args = flow && surface.own.has(name) ? { ...read, run: name === 'start_flow' ? flow.run : undefined } : read;
-    const spelt = restorers.size > 0 && surface.own.has(name) ? stringifyJson(args) : '';
+    const args =
+      flow && shownTools.own.has(name) ? { ...read, run: name === 'start_flow' ? flow.run : undefined } : read;
+    const spelt = restorers.size > 0 && shownTools.own.has(name) ? stringifyJson(args) : '';
     for (const [handle, restore] of restorers) if (spelt.includes(handle)) await restore();
     const invocation = { caller, name, args, run: flow?.run };
     const send = (channel: Channel) => callThrough(gateway, invocation, { ...channel, signal });
@@ -231,7 +232,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     },
     run: flow?.run,
     get instructions() {
-      return preselection.current()?.instructions ?? surface.instructions;
+      return preselection.current()?.instructions ?? shownTools.instructions;
     },
     tools(listing = {}) {
       checkListingOptions(listing);

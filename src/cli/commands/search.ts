@@ -4,7 +4,7 @@ import { readSavedTools } from '../../catalog/saved.ts';
 import { createFinder, type Finder, LONGEST_QUERY } from '../../catalog/search/finder.ts';
 import type { LearnedWords } from '../../catalog/search/ranking.ts';
 import { type Config, defineConfig } from '../../config/load.ts';
-import { runsPrograms, surfaceSettings } from '../../config/lookup.ts';
+import { listingSettings, runsPrograms } from '../../config/lookup.ts';
 import { storeLocation } from '../../config/state.ts';
 import { TareError } from '../../core/errors.ts';
 import { nearestNames } from '../../core/nearest.ts';
@@ -161,7 +161,7 @@ export async function run(argv: string[]): Promise<number> {
     const all = tools.filter((tool) => (server ?? tool.server) === tool.server);
     printJson({ results: [{ query, tools: all.map(toolJson) }] });
   } else {
-    const code = runsPrograms(surfaceSettings(config, caller.role));
+    const code = runsPrograms(listingSettings(config, caller.role));
     print(
       finder
         .answer({ query, server, limit, learned, closeness: await closenessOf(query) }, { code, failures })

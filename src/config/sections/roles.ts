@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { name, tokenAmount } from './values.ts';
 
 /** What a role may set for itself, over the top level. */
-export const surfaceKeys = {
+export const listingKeys = {
   expose: z.enum(['auto', 'static', 'native', 'search', 'code']).describe('How tools are listed.'),
   budget: tokenAmount.describe('The most tokens of listed definitions under `auto`, and of preselected ones.'),
   preselect: z.int().min(0).max(40).describe("How many on-demand tools are listed for the person's prompt."),
@@ -17,7 +17,7 @@ export const surfaceKeys = {
 
 const ids = z.array(name);
 const fullRole = z
-  .strictObject(surfaceKeys)
+  .strictObject(listingKeys)
   .partial()
   .extend({
     tools: ids.default([]).describe('Ids or globs that are listed.'),

@@ -1,8 +1,8 @@
 import { buildCatalog } from '../../catalog/catalog.ts';
 import { definitionTokens } from '../../catalog/definitions.ts';
-import { planSurface, type Surface } from '../../catalog/surface.ts';
+import { planShownTools, type ShownTools } from '../../catalog/shown-tools.ts';
 import { type Config, defineConfig } from '../../config/load.ts';
-import { surfaceSettings } from '../../config/lookup.ts';
+import { listingSettings } from '../../config/lookup.ts';
 import { sumBy } from '../../core/amounts.ts';
 import type { Expose, ServerCatalog, Tool } from '../../core/tools.ts';
 import { gatedIds } from '../../flow/steps.ts';
@@ -29,15 +29,15 @@ export interface Counters {
 }
 
 /** What `tare serve` lists for a caller on stdio. */
-export function surfaceOf(
+export function shownToolsOf(
   { config, catalogs }: SurveyedGateway,
   { role, scopes }: { role?: string; scopes?: string[] },
   { budgets }: Counters,
-): Promise<Surface> {
+): Promise<ShownTools> {
   const caller = { id: 'local', role, scopes: scopes ? new Set(scopes) : ('all' as const) };
   const tools = visibleTools(config, caller, buildCatalog(catalogs, config).tools);
   const gated = gatedIds(config.flows, tools);
-  return planSurface({
+  return planShownTools({
     config,
     role,
     tools,
@@ -49,10 +49,10 @@ export function surfaceOf(
 }
 
 /** The gateway as a host sees it. It offers resources where a server `behind` it does. */
-export const asCatalog = (server: string, surface: Surface, behind: readonly ServerCatalog[]): ServerCatalog => ({
+export const asCatalog = (server: string, shownTools: ShownTools, behind: readonly ServerCatalog[]): ServerCatalog => ({
   server,
-  tools: surface.definitions,
-  instructions: surface.instructions,
+  tools: shownTools.definitions,
+  instructions: shownTools.instructions,
   capabilities: behind.some(({ capabilities }) => capabilities?.resources) ? { resources: {} } : undefined,
 });
 
@@ -60,7 +60,7 @@ export const asCatalog = (server: string, surface: Surface, behind: readonly Ser
 export const gatewayCatalogs = ({ gateways }: SurveyedHost, counters: Counters): Promise<ServerCatalog[]> =>
   Promise.all(
     gateways.map(async (entry) =>
-      asCatalog(entry.name, await surfaceOf(entry.gateway, entry, counters), entry.gateway.catalogs),
+      asCatalog(entry.name, await shownToolsOf(entry.gateway, entry, counters), entry.gateway.catalogs),
     ),
   );
 
@@ -73,14 +73,14 @@ export async function gatewayBill(
   const generic = discoverHost(GENERIC_HOST, { dir: config.dir, env: {}, platform: process.platform });
   const roles: RoleBill[] = [];
   for (const role of catalogs.length > 0 ? [undefined, ...config.roles.keys()] : []) {
-    const surface = await surfaceOf(gateway, { role }, counters);
+    const shownTools = await shownToolsOf(gateway, { role }, counters);
     roles.push({
       role,
-      expose: surface.expose,
-      listed: surface.listed.length,
-      onDemand: surface.onDemand.length,
-      tokens: everyTurnOf(weighHost(generic, [asCatalog('tare', surface, catalogs)], counters.counter)),
-      budget: surfaceSettings(config, role).budget,
+      expose: shownTools.expose,
+      listed: shownTools.listed.length,
+      onDemand: shownTools.onDemand.length,
+      tokens: everyTurnOf(weighHost(generic, [asCatalog('tare', shownTools, catalogs)], counters.counter)),
+      budget: listingSettings(config, role).budget,
     });
   }
   const users = hosts.filter(({ gateways }) => gateways.some((entry) => entry.gateway === gateway));
@@ -126,9 +126,9 @@ export async function gatewayChoices(
 
   async function choice(name: Choice['name'], expose: Expose, ids?: readonly string[]): Promise<Choice> {
     const config = { ...base, expose, roles: new Map(ids ? [['chosen', { tools: [...ids], onDemand: [] }]] : []) };
-    const surface = await surfaceOf({ config, catalogs }, { role: ids && 'chosen' }, counters);
-    const everyTurn = everyTurnOf(weighHost(setup, [asCatalog('tare', surface, catalogs)], counters.counter));
-    return { name, everyTurn, listed: surface.listed.length, extraRoundTrips: name === 'static' ? 0 : 1 };
+    const shownTools = await shownToolsOf({ config, catalogs }, { role: ids && 'chosen' }, counters);
+    const everyTurn = everyTurnOf(weighHost(setup, [asCatalog('tare', shownTools, catalogs)], counters.counter));
+    return { name, everyTurn, listed: shownTools.listed.length, extraRoundTrips: name === 'static' ? 0 : 1 };
   }
 
   // `native` lists a role whole, and keeps a host's own search from hiding it.

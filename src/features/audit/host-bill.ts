@@ -8,7 +8,7 @@ import { seenVersion } from '../../hosts/versions.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
 import { brokenInstalls } from './broken-installs.ts';
-import { type Counters, gatewayCatalogs, gatewayChoices, surfaceOf } from './gateway-bill.ts';
+import { type Counters, gatewayCatalogs, gatewayChoices, shownToolsOf } from './gateway-bill.ts';
 import { type ProbeOptions, probe } from './probe/probe.ts';
 import type { SurveyedHost } from './survey.ts';
 import { everyTurnOf, familiesOf, partsOf, pluginsOf, subtotal, toolsOf } from './totals.ts';
@@ -100,7 +100,7 @@ export async function weighSurveyed(
 ): Promise<WeighedHost> {
   const { setup, gateways } = host;
   const { counter } = counters;
-  const surfaces = await Promise.all(gateways.map((entry) => surfaceOf(entry.gateway, entry, counters)));
+  const shownToEach = await Promise.all(gateways.map((entry) => shownToolsOf(entry.gateway, entry, counters)));
   const catalogs = [...host.catalogs, ...(await gatewayCatalogs(host, counters))];
   const estimate = weighHost(setup, catalogs, counter);
   const { probed, findings: ofProbe = [] } = options.probe
@@ -108,7 +108,7 @@ export async function weighSurveyed(
     : {};
   const items = probed?.items ?? estimate;
   const { everyTurn, ifLoaded } = subtotal(setup.host, items);
-  const onDemand = surfaces.flatMap((surface) => surface.onDemand);
+  const onDemand = shownToEach.flatMap((shownTools) => shownTools.onDemand);
   const others = await gatewayChoices(host, config, counters);
 
   const { id, name, wording } = hostNamed(setup.host);

@@ -56,7 +56,7 @@ async function savedEachTurn(
   site: Site,
   catalogContext: CatalogContext,
 ): Promise<number> {
-  const { definitions: tools, instructions } = await catalogContext.surfaceFor(catalogContext.config, { role });
+  const { definitions: tools, instructions } = await catalogContext.shownToolsFor(catalogContext.config, { role });
   const [direct = 0, behind = 0] = [catalogContext.catalogs, [{ server: GATEWAY, tools, instructions }]].map(
     (catalogs) => everyTurnOf(weighServers(host, site, catalogs, catalogContext)),
   );

@@ -68,10 +68,10 @@ function targetOf(
 }
 
 /** What the host would list once a gateway stands in for some of its servers. */
-function withGateway(catalogs: readonly ServerCatalog[], { slot, moved, surface }: GatewayDraft): ServerCatalog[] {
+function withGateway(catalogs: readonly ServerCatalog[], { slot, moved, shownTools }: GatewayDraft): ServerCatalog[] {
   const replaced = [slot.name, ...moved.map(({ server }) => server.name)];
   const behind = catalogs.filter(({ server }) => replaced.includes(server));
-  const gateway = asCatalog(slot.name, surface, behind);
+  const gateway = asCatalog(slot.name, shownTools, behind);
   return [...catalogs.filter(({ server }) => !replaced.includes(server)), gateway];
 }
 

@@ -1,4 +1,4 @@
-import type { Surface } from '../../catalog/surface.ts';
+import type { ShownTools } from '../../catalog/shown-tools.ts';
 import type { Config } from '../../config/load.ts';
 import type { Finding, Severity } from '../../core/findings.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
@@ -38,7 +38,7 @@ export interface InitRequest extends InitChoices {
   /** What the servers of a trusted config offer. */
   list(config: Config): Promise<readonly ServerCatalog[]>;
   /** What a gateway with this config and these servers would list for a role. */
-  surface(config: Config, catalogs: ServerCatalog[], role: string): Promise<Surface>;
+  shownTools(config: Config, catalogs: ServerCatalog[], role: string): Promise<ShownTools>;
 }
 
 export interface InitContext extends InitRequest {

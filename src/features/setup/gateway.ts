@@ -1,4 +1,4 @@
-import type { Surface } from '../../catalog/surface.ts';
+import type { ShownTools } from '../../catalog/shown-tools.ts';
 import type { FileEdits } from '../../config/edit/edit.ts';
 import { type Edit, parseSource } from '../../config/edit/edit.ts';
 import { type Config, loadConfig, parseConfig } from '../../config/load.ts';
@@ -32,7 +32,7 @@ export interface GatewayDraft extends GatewayTarget {
   moved: readonly Moved[];
   /** tare.yaml as it would be. */
   settings: Config;
-  surface: Surface;
+  shownTools: ShownTools;
   /** tare.yaml first, so that a host never starts a gateway that has no config. */
   files: FileEdits[];
 }
@@ -77,7 +77,7 @@ function withinRole(
   return { kept: candidates, findings: outside.map(lost) };
 }
 
-async function surfaceOf(
+async function shownToolsOf(
   context: InitContext,
   role: string,
   was: Config | undefined,
@@ -86,7 +86,7 @@ async function surfaceOf(
 ) {
   const earlier = was?.roles.has(role) ? await context.list(was) : [];
   const catalogs = [...earlier, ...moved.map(({ id, catalog }) => ({ ...catalog, server: id }))];
-  return context.surface(is, [...new Map(catalogs.map((each) => [each.server, each])).values()], role);
+  return context.shownTools(is, [...new Map(catalogs.map((each) => [each.server, each])).values()], role);
 }
 
 /** The edits to the host's files: the gateway's entry, what lets it run, and the end of the servers' own entries. */
@@ -98,16 +98,16 @@ function hostEdits(
   carried: Carried,
 ): FileEdits[] {
   const { setup, installer, tare } = context;
-  const { slot, installed, role, moved, surface } = draft;
+  const { slot, installed, role, moved, shownTools } = draft;
   const servers = moved.map(({ server }) => server);
   const reached = [
     ...moved.map(({ id }) => id),
-    ...[...surface.listed, ...surface.onDemand].map(({ server }) => server),
+    ...[...shownTools.listed, ...shownTools.onDemand].map(({ server }) => server),
   ];
   const given = [...Object.keys(held), ...variablesOf(installed?.server)];
   const passed = neededVariables(context, config, reached).filter((name) => !given.includes(name));
   const isShared = context.shared && slot.scope === 'project';
-  const allowed = surface.listed.flatMap(({ id, wireName }) => (carried.allowed.includes(id) ? wireName : []));
+  const allowed = shownTools.listed.flatMap(({ id, wireName }) => (carried.allowed.includes(id) ? wireName : []));
   const approval = allowed.length > 0 ? installer.allowTools?.(slot, setup, allowed) : carried.approval;
   const entry = {
     ...(!installed && installer.command(isShared ? sharedCommand(role) : [...tare, ...serveArgs(draft.config, role)])),
@@ -153,7 +153,7 @@ export async function draftGateway(
     ...target,
     moved,
     settings,
-    surface: await surfaceOf(context, role, config.settings, settings, moved),
+    shownTools: await shownToolsOf(context, role, config.settings, settings, moved),
   };
   const files = [file, ...hostEdits(context, draft, parseSource(edited), move, carried)];
   return { draft: { ...draft, files }, findings: [...findings, ...carried.findings] };

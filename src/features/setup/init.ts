@@ -8,7 +8,7 @@ import { builtEntry } from '../../core/locations.ts';
 import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import { movedConfigs } from '../../hosts/slots.ts';
 import { loadCounter } from '../../tokens/counter.ts';
-import { type Counters, gatewayCatalogs, surfaceOf } from '../audit/gateway-bill.ts';
+import { type Counters, gatewayCatalogs, shownToolsOf } from '../audit/gateway-bill.ts';
 import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../audit/survey.ts';
 import type { Observed } from '../usage/observed.ts';
 import { applyPlan } from './apply.ts';
@@ -92,7 +92,7 @@ export async function planInit(
       const within = (found: Survey) => found.gateways.find(({ config }) => config.path === path)?.catalogs;
       return within(surveyed) ?? within(await survey({ ...options, hosts: [GENERIC_HOST], config: path })) ?? [];
     },
-    surface: (config, catalogs, role) => surfaceOf({ config, catalogs }, { role }, counters),
+    shownTools: (config, catalogs, role) => shownToolsOf({ config, catalogs }, { role }, counters),
   });
 }
 

@@ -6,10 +6,10 @@ import type { GatewayDraft } from './gateway.ts';
 /** The hook matchers and lists of tools that name a moved tool, and would miss it under its new name. */
 export function brokenNames(
   { host }: InitContext,
-  { slot, moved, surface }: GatewayDraft,
+  { slot, moved, shownTools }: GatewayDraft,
   views: readonly HostView[],
 ): Finding[] {
-  const listed = new Map(surface.listed.map(({ id, wireName }) => [id, wireName]));
+  const listed = new Map(shownTools.listed.map(({ id, wireName }) => [id, wireName]));
   const renamed = moved.flatMap(({ id, server, catalog }) =>
     catalog.tools.map(({ name }) => ({
       was: host.toolName(server.name, name),
@@ -30,7 +30,7 @@ export function brokenNames(
 /** What the user should know of a gateway, and could not see in the diff. */
 export function notesOn(
   { installer, host, setup, tare, shared }: InitContext,
-  { slot, installed, moved, config, settings, surface }: GatewayDraft,
+  { slot, installed, moved, config, settings, shownTools }: GatewayDraft,
 ): Finding[] {
   const { state, setBy } = setup.toolSearch;
   const onArrival = [
@@ -38,7 +38,7 @@ export function notesOn(
       (shared
         ? `The entry ${slot.name} takes \`tare\` from the PATH. In a new clone, \`tare trust\` lets it run.`
         : `The entry ${slot.name} names paths of this machine. --shared writes one that a team can commit.`),
-    surface.own.has('search_tools') &&
+    shownTools.own.has('search_tools') &&
       settings.embeddings === undefined &&
       'Its search goes by keywords. --embeddings default adds search by meaning, with a download of 23 MB and the package onnxruntime-web.',
     state === 'off' && `${host.name} has a tool search of its own, which is off: ${setBy?.reason}.`,

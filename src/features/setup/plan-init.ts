@@ -101,12 +101,12 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
     before,
     after,
     catalogs,
-    gateways: drafts.map(({ slot: { name, scope }, config, role, surface, moved }) => ({
+    gateways: drafts.map(({ slot: { name, scope }, config, role, shownTools, moved }) => ({
       name,
       scope,
       config,
       role,
-      expose: surface.expose,
+      expose: shownTools.expose,
       servers: moved.map(({ server }) => server.name),
     })),
     mended,

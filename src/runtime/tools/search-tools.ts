@@ -14,7 +14,7 @@ const SEARCHES_KEPT = 4;
 async function unlistedSkills({ parts, call }: ToolRequest): Promise<string> {
   const query = optionalText(call.args.query);
   const skills = offeredSkills(parts.config);
-  if (!query || skills.length === 0 || !(await parts.views.of(call.caller).plan()).surface.hidesSkills) return '';
+  if (!query || skills.length === 0 || !(await parts.views.of(call.caller).plan()).shownTools.hidesSkills) return '';
   const lines = (await import('./read-skill.ts')).skillsMatching(skills, query, 3);
   return lines.length > 0 ? `\n\nSkills, for read_skill:\n${lines.join('\n')}` : '';
 }

@@ -1,8 +1,8 @@
 import { type Catalog, nearestTools } from '../../../catalog/catalog.ts';
-import { planSurface, surfaceText } from '../../../catalog/surface.ts';
+import { listingText, planShownTools } from '../../../catalog/shown-tools.ts';
 import type { KeyPath } from '../../../config/issues.ts';
 import type { Config } from '../../../config/load.ts';
-import { surfaceSettings } from '../../../config/lookup.ts';
+import { listingSettings } from '../../../config/lookup.ts';
 import type { Role } from '../../../config/sections/roles.ts';
 import { matchesGlob, matchesList } from '../../../core/globs.ts';
 import { groupBy } from '../../../core/group-by.ts';
@@ -64,11 +64,11 @@ function entryFindings(subject: Subject, name: string, role: Role): ToolFinding[
 }
 
 async function budgetFindings({ config, catalog, counter }: Subject, name: string, role: Role): Promise<ToolFinding[]> {
-  const { expose, budget } = surfaceSettings(config, name);
+  const { expose, budget } = listingSettings(config, name);
   const tools = visibleTools(config, { id: 'lint', role: name, scopes: 'all' }, catalog.tools);
   const gated = gatedIds(config.flows, tools);
   const plan = (mode: typeof expose) =>
-    planSurface({
+    planShownTools({
       config: { ...config, roles: new Map([[name, { ...role, expose: mode }]]) },
       role: name,
       tools,
@@ -77,10 +77,10 @@ async function budgetFindings({ config, catalog, counter }: Subject, name: strin
       skills: offeredSkills(config),
       tokenCounter: tokenCounterOf(counter),
     });
-  const surface = await plan(expose);
-  const pushedOut = surface.onDemand.filter(({ id }) => matchesList(role.tools, id) && !gated.has(id));
+  const shownTools = await plan(expose);
+  const pushedOut = shownTools.onDemand.filter(({ id }) => matchesList(role.tools, id) && !gated.has(id));
   const overflows = expose === 'auto' && pushedOut.length > 0;
-  const tokens = counter.count(surfaceText(overflows ? await plan('search') : surface));
+  const tokens = counter.count(listingText(overflows ? await plan('search') : shownTools));
   // Under `native` the host defers what is not marked.
   if (tokens <= budget || expose === 'native') return [];
   const effect = overflows

@@ -3,7 +3,7 @@ import { parseConfig } from '../../../config/load.ts';
 import { isSharedGateway } from '../../../hosts/slots.ts';
 import { reachOf } from '../../../hosts/tuning.ts';
 import { plural } from '../../../render/terminal.ts';
-import { asCatalog, type Counters, surfaceOf } from '../../audit/gateway-bill.ts';
+import { asCatalog, type Counters, shownToolsOf } from '../../audit/gateway-bill.ts';
 import type { SurveyedHost } from '../../audit/survey.ts';
 import { editBytes, readBytes, sourceOf } from '../../setup/changes.ts';
 import type { Observed } from '../../usage/observed.ts';
@@ -38,7 +38,7 @@ export function roleChanges({ setup, gateways }: SurveyedHost, observed: Observe
         const sets = own.flatMap((change) => change.sets).map((set) => ({ op: 'set' as const, ...set }));
         const file = { path: config.path, format: 'yaml' as const, edits: sets };
         const changed = parseConfig(sourceOf(file, editBytes(file, readBytes(config.path))).text, config.path);
-        const listed = asCatalog(name, await surfaceOf({ config: changed, catalogs }, entry, counters), catalogs);
+        const listed = asCatalog(name, await shownToolsOf({ config: changed, catalogs }, entry, counters), catalogs);
         const dropped = own.filter(({ kind }) => kind === 'drop').length;
         const message = `Narrow the gateway ${name} to the tools that you use, and drop ${plural(dropped, 'tool')}`;
         return {

@@ -1,11 +1,11 @@
 import { buildCatalog } from '../../../catalog/catalog.ts';
 import { definitionTokens } from '../../../catalog/definitions.ts';
-import type { Surface } from '../../../catalog/surface.ts';
+import type { ShownTools } from '../../../catalog/shown-tools.ts';
 import type { Config } from '../../../config/load.ts';
 import type { ServerCatalog, ToolId } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import type { BillItem } from '../../audit/bill.ts';
-import { surfaceOf } from '../../audit/gateway-bill.ts';
+import { shownToolsOf } from '../../audit/gateway-bill.ts';
 import type { CallerUse } from '../../usage/observed.ts';
 import { idOfListed, isServerTool } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';
@@ -26,7 +26,7 @@ export interface CatalogContext {
   catalogs: readonly ServerCatalog[];
   counter: Counter;
   /** What the gateway lists of them for a caller, under this config or a changed one. */
-  surfaceFor(config: Config, caller: CallerRef): Promise<Surface>;
+  shownToolsFor(config: Config, caller: CallerRef): Promise<ShownTools>;
 }
 
 export const catalogContextOf = (
@@ -37,10 +37,10 @@ export const catalogContextOf = (
   config,
   catalogs,
   counter: counters.counter,
-  surfaceFor(under, { caller = '', role }) {
+  shownToolsFor(under, { caller = '', role }) {
     // A role that the log names may be gone from the config by now.
     const access = { role: under.roles.has(role ?? '') ? role : undefined, scopes: under.callers.get(caller)?.scopes };
-    return surfaceOf({ config: under, catalogs: [...catalogs] }, access, counters);
+    return shownToolsOf({ config: under, catalogs: [...catalogs] }, access, counters);
   },
 });
 
@@ -75,11 +75,11 @@ export async function offersOfCatalog(
   callers: readonly CallerRef[],
 ): Promise<OfferedItem[]> {
   const { config, catalogs, counter } = catalogContext;
-  const surfaces = await Promise.all(callers.map((caller) => catalogContext.surfaceFor(config, caller)));
-  const listed = new Map(surfaces.flatMap(({ definitions }) => definitions.map((sent) => [sent.name, sent])));
+  const shownToEach = await Promise.all(callers.map((caller) => catalogContext.shownToolsFor(config, caller)));
+  const listed = new Map(shownToEach.flatMap(({ definitions }) => definitions.map((sent) => [sent.name, sent])));
   const defined = buildCatalog(catalogs, config).tools.map(({ id, wireName, definition, description }): OfferedItem => {
     const tokens = definitionTokens({ ...definition, description: description || undefined }, counter);
-    if (surfaces.length === 0) return { kind: 'tool', id, tokens, everyTurn: tokens };
+    if (shownToEach.length === 0) return { kind: 'tool', id, tokens, everyTurn: tokens };
     const sent = listed.get(wireName);
     return {
       kind: 'tool',

@@ -55,7 +55,7 @@ function withToolChanges(config: Config, changes: readonly ToolChange[]): Config
 }
 
 async function listedTokens(catalogContext: CatalogContext, caller: CallerRef): Promise<number> {
-  const { definitions, instructions = '' } = await catalogContext.surfaceFor(catalogContext.config, caller);
+  const { definitions, instructions = '' } = await catalogContext.shownToolsFor(catalogContext.config, caller);
   const { counter } = catalogContext;
   return counter.count(instructions) + sumBy(definitions, (tool) => definitionTokens(tool, counter));
 }

@@ -1,5 +1,5 @@
 import type { Config } from '../config/load.ts';
-import { type SurfaceSettings, surfaceSettings, toolEntries } from '../config/lookup.ts';
+import { type ListingSettings, listingSettings, toolEntries } from '../config/lookup.ts';
 import type { Role } from '../config/sections/roles.ts';
 import { sha256 } from '../core/crypto.ts';
 import { matchesList } from '../core/globs.ts';
@@ -14,7 +14,7 @@ import { listedSchema } from './schema/listed.ts';
 import { minify } from './schema/minify.ts';
 import { serverWithTopics } from './server-topics.ts';
 
-export interface SurfaceRequest {
+export interface ShownToolsRequest {
   config: Config;
   role?: string;
   /** The caller's tools: in its role, within its scopes, and none manual. */
@@ -27,7 +27,7 @@ export interface SurfaceRequest {
 }
 
 /** What one caller is shown. */
-export interface Surface {
+export interface ShownTools {
   /** Equal hashes mean equal bytes. */
   hash: string;
   /** The mode in force, so never `auto`. */
@@ -45,10 +45,10 @@ export interface Surface {
   hidesSkills?: boolean;
 }
 
-type Layout = Pick<Surface, 'expose' | 'definitions' | 'instructions' | 'listed' | 'own'>;
+type Layout = Pick<ShownTools, 'expose' | 'definitions' | 'instructions' | 'listed' | 'own'>;
 
-interface Plan extends SurfaceRequest {
-  settings: SurfaceSettings;
+interface Plan extends ShownToolsRequest {
+  settings: ListingSettings;
   /** What read_skill says of the skills. Absent where it is not listed. */
   skillsText?: string;
   /** The tools that the role lists under `tools`. */
@@ -69,7 +69,7 @@ function annotationsOf({ definition: { annotations }, effect }: Tool): JsonObjec
   return readOnlyHint === (annotations?.readOnlyHint === true) ? annotations : { ...annotations, readOnlyHint };
 }
 
-export function listedDefinition(tool: Tool, config: Config, settings: SurfaceSettings): ToolDefinition {
+export function listedDefinition(tool: Tool, config: Config, settings: ListingSettings): ToolDefinition {
   // `execution` offers tasks, which the gateway does not relay.
   const { outputSchema, execution: _, description: _given, ...rest } = tool.definition;
   const passesWhole = settings.resultBudget === 'off' && !toolEntries(config, tool.id).some(([, { after }]) => after);
@@ -84,7 +84,7 @@ export function listedDefinition(tool: Tool, config: Config, settings: SurfaceSe
   };
 }
 
-function ownToolsOf({ config, settings, skillsText }: Plan, expose: Surface['expose']): Set<GatewayToolName> {
+function ownToolsOf({ config, settings, skillsText }: Plan, expose: ShownTools['expose']): Set<GatewayToolName> {
   const own = new Set<GatewayToolName>();
   if (expose === 'search') own.add('search_tools').add('call_tool').add('call_readonly_tool');
   if (expose === 'code') own.add('search_tools');
@@ -115,7 +115,7 @@ function describedServers({ tools, config }: Plan): string[] {
   );
 }
 
-function layOut(plan: Plan, expose: Surface['expose'], listed: Tool[]): Layout {
+function layOut(plan: Plan, expose: ShownTools['expose'], listed: Tool[]): Layout {
   const own = ownToolsOf(plan, expose);
   const hasChoices = [...plan.config.flows.values()].some(({ steps }) =>
     steps.some(({ next }) => next?.some(({ choice }) => choice)),
@@ -144,10 +144,10 @@ const fits = ({ tokenCounter, settings }: Plan, text: string) =>
   tokenCounter.fits(text, settings.budget, { remember: true });
 
 /** What a budget counts: the definitions as hosts send them to a model, and the instructions. */
-export const surfaceText = ({ definitions, instructions = '' }: Layout): string =>
+export const listingText = ({ definitions, instructions = '' }: Layout): string =>
   `[${definitions.map(modelText).join(',')}]${instructions}`;
 
-const layoutFits = (plan: Plan, layout: Layout) => fits(plan, surfaceText(layout));
+const layoutFits = (plan: Plan, layout: Layout) => fits(plan, listingText(layout));
 
 /** Looks at no more tools than it takes to pass the budget, so that a large catalog starts as fast as a small one. */
 async function overflows(plan: Plan, tools: readonly Tool[], textOf: (tool: Tool) => string): Promise<boolean> {
@@ -215,7 +215,7 @@ async function chooseLayout(plan: Plan, role: Role | undefined): Promise<Layout>
   return beside && (await layoutFits(plan, beside)) ? beside : searchWithinBudget(plan, wanted, role);
 }
 
-async function describeSkills({ skills = [], tools, tokenCounter }: SurfaceRequest, budget: number) {
+async function describeSkills({ skills = [], tools, tokenCounter }: ShownToolsRequest, budget: number) {
   if (skills.length === 0 || tools.some(({ wireName }) => wireName === 'read_skill')) return {};
   const summaries = ['Skills:', ...skills.map(({ name, summary }) => `- ${name}: ${summary}`)].join('\n');
   if (await tokenCounter.fits(summaries, Math.floor(budget / 2), { remember: true })) return { skillsText: summaries };
@@ -224,9 +224,9 @@ async function describeSkills({ skills = [], tools, tokenCounter }: SurfaceReque
 }
 
 /** The tool list of one caller: a pure function of the catalog, the config, the role and the scopes. */
-export async function planSurface(request: SurfaceRequest): Promise<Surface> {
+export async function planShownTools(request: ShownToolsRequest): Promise<ShownTools> {
   const { config } = request;
-  const settings = surfaceSettings(config, request.role);
+  const settings = listingSettings(config, request.role);
   const role = request.role === undefined ? undefined : config.roles.get(request.role);
   const tools = request.tools.toSorted((a, b) => byCodeUnits(a.id, b.id) || byCodeUnits(a.wireName, b.wireName));
   const isChosen = ({ id }: Tool) => role !== undefined && matchesList(role.tools, id);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { buildCatalog } from '../../src/catalog/catalog.ts';
-import { planSurface, surfaceText } from '../../src/catalog/surface.ts';
+import { listingText, planShownTools } from '../../src/catalog/shown-tools.ts';
 import { defineConfig } from '../../src/config/load.ts';
 import { visibleTools } from '../../src/policy/access.ts';
 import { tokenCounterOf } from '../../src/tokens/budget/budget-counter.ts';
@@ -24,13 +24,13 @@ function plan(table, settings, { role, ...rest } = {}) {
   const config = defineConfig(settings);
   const { tools: all, servers } = buildCatalog(serversOf(table), config);
   const tools = visibleTools(config, { id: 'test', role, scopes: 'all' }, all);
-  return planSurface({ config, role, tools, servers, tokenCounter: tokenCounterOf(counter), ...rest });
+  return planShownTools({ config, role, tools, servers, tokenCounter: tokenCounterOf(counter), ...rest });
 }
 
 const names = ({ definitions }) => definitions.map(({ name }) => name);
 const named = ({ definitions }, name) => definitions.find((each) => each.name === name);
 const staysLoaded = ({ _meta }) => _meta?.['anthropic/alwaysLoad'] === true;
-const cost = (surface) => counter.count(surfaceText(surface));
+const cost = (shownTools) => counter.count(listingText(shownTools));
 
 test.each([
   ['auto', ['read_result', 'pay__lookup', 'wiki__find'], ['read_result']],
@@ -39,10 +39,13 @@ test.each([
   ['search', [...SEARCH, 'read_result', 'pay__lookup'], [...SEARCH, 'read_result', 'pay__lookup']],
   ['code', ['search_tools', 'run_code', 'read_result'], ['search_tools', 'run_code', 'read_result']],
 ])('expose: %s', async (expose, listed, loaded) => {
-  const surface = await plan(small, { expose, roles }, { role: 'clerk' });
-  expect(names(surface)).toEqual(listed);
-  expect(surface.definitions.filter(staysLoaded).map(({ name }) => name)).toEqual(loaded);
-  expect([...surface.listed, ...surface.onDemand].map(({ id }) => id).sort()).toEqual(['pay.lookup', 'wiki.find']);
+  const shownTools = await plan(small, { expose, roles }, { role: 'clerk' });
+  expect(names(shownTools)).toEqual(listed);
+  expect(shownTools.definitions.filter(staysLoaded).map(({ name }) => name)).toEqual(loaded);
+  expect([...shownTools.listed, ...shownTools.onDemand].map(({ id }) => id).sort()).toEqual([
+    'pay.lookup',
+    'wiki.find',
+  ]);
 });
 
 test('auto turns to search at the very token that passes the budget', async () => {
@@ -54,22 +57,22 @@ test('auto turns to search at the very token that passes the budget', async () =
 
 test("what overflows a role's budget goes on demand, and one huge tool does not take the others with it", async () => {
   const table = { s: [...many(200), definition('huge', 'Many words. '.repeat(2000))] };
-  const surface = await plan(
+  const shownTools = await plan(
     table,
     { roles: { r: { tools: ['s.*', 's.huge', 's.t199'], budget: 1000 } } },
     { role: 'r' },
   );
-  expect(cost(surface)).toBeLessThanOrEqual(1000);
-  expect(cost(surface)).toBeGreaterThan(950);
-  expect(names(surface)).toContain('s__t199');
-  expect(surface.onDemand.map(({ id }) => id)).toContain('s.huge');
+  expect(cost(shownTools)).toBeLessThanOrEqual(1000);
+  expect(cost(shownTools)).toBeGreaterThan(950);
+  expect(names(shownTools)).toContain('s__t199');
+  expect(shownTools.onDemand.map(({ id }) => id)).toContain('s.huge');
 });
 
 test('10,000 tools are listed in the same bytes as 700, under 600 tokens, with every server named', async () => {
   const [some, all] = await Promise.all(
     [700, 10_000].map((count) => plan({ ...small, big: many(count) }, { code: true })),
   );
-  expect(surfaceText(all)).toBe(surfaceText(some));
+  expect(listingText(all)).toBe(listingText(some));
   expect(cost(all)).toBeLessThan(600);
   expect(named(all, 'search_tools').description).toContain('big, pay (lookup, refund), wiki');
 });
@@ -101,8 +104,8 @@ test('an output schema is listed only where the result is sure to keep to it', a
 
 test('hints follow the effect in force, and brief cuts the wording of parameters too', async () => {
   const tool = definition('a', 'One. Two.', object({ id: { ...string, description: 'An id. Any.' } }), READ_ONLY);
-  const surface = await plan({ s: [tool] }, { tools: { 's.a': { effect: 'irreversible', detail: 'brief' } } });
-  expect(named(surface, 's__a')).toEqual({
+  const shownTools = await plan({ s: [tool] }, { tools: { 's.a': { effect: 'irreversible', detail: 'brief' } } });
+  expect(named(shownTools, 's__a')).toEqual({
     name: 's__a',
     description: 'One.',
     inputSchema: object({ id: { ...string, description: 'An id.' } }),
@@ -112,19 +115,19 @@ test('hints follow the effect in force, and brief cuts the wording of parameters
 
 test('flows bring start_flow, run and confirm, and hide gated tools', async () => {
   const flows = { refund: { skill: 'x', steps: [{ id: 'pay', tools: ['pay.refund'] }] } };
-  const surface = await plan(small, { flows, resultBudget: 'off' }, { gated: new Set(['pay.refund']) });
-  expect(names(surface)).toEqual(['call_tool', 'start_flow', 'pay__lookup', 'wiki__find']);
+  const shownTools = await plan(small, { flows, resultBudget: 'off' }, { gated: new Set(['pay.refund']) });
+  expect(names(shownTools)).toEqual(['call_tool', 'start_flow', 'pay__lookup', 'wiki__find']);
   const parameters = (of) => Object.keys(named(of, 'call_tool').inputSchema.properties);
-  expect(parameters(surface)).toEqual(['name', 'arguments', 'run', 'confirm']);
+  expect(parameters(shownTools)).toEqual(['name', 'arguments', 'run', 'confirm']);
   expect(parameters(await plan(small, { expose: 'search' }))).toEqual(['name', 'arguments']);
 });
 
 test('an own tool speaks only of tools that are listed beside it', async () => {
   for (const settings of [{ code: true, resultBudget: 'off' }, { expose: 'code' }, { expose: 'search' }]) {
-    const surface = await plan(small, settings);
-    const mentioned = surfaceText(surface)
+    const shownTools = await plan(small, settings);
+    const mentioned = listingText(shownTools)
       .replaceAll('readResult', 'read_result')
       .match(/search_tools|call_tool|run_code|read_result|start_flow/g);
-    expect(names(surface)).toEqual(expect.arrayContaining(mentioned));
+    expect(names(shownTools)).toEqual(expect.arrayContaining(mentioned));
   }
 });
