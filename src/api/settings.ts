@@ -52,6 +52,7 @@ export interface ToolSettings {
 
 export interface StepSettings {
   id: string;
+  section?: string;
   tools?: (string | { tool: string; when?: string })[];
   until?: string | { tool: string; when?: string };
   next?: { when?: string; choice?: string; to: string }[];

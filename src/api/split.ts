@@ -48,7 +48,7 @@ export async function splitSkill(path: string, given: SplitOptions = {}): Promis
   ]);
   const plan = planSplit(path, { ...options, conventions, counter: await loadTokenizer(tokenizer) });
   if (write) writeSplit(plan);
-  const { original: _original, ...split } = plan;
+  const { original: _original, flows: _flows, ...split } = plan;
   return split;
 }
 

@@ -56,6 +56,14 @@ function labelOf(title: string): string | undefined {
   return `${name}-${arabic(number.toLowerCase())}`;
 }
 
+const MENTION = /\b(?:step|phase|stage)|第|步[骤驟]|[阶階]段|ステップ/gi;
+
+/** The label of the first step that is named in the first `within` characters of some words. */
+export const firstLabelIn = (words: string, within: number): string | undefined =>
+  [...words.slice(0, within).matchAll(MENTION)]
+    .map(({ index }) => labelOf(words.slice(index, index + 20)))
+    .find(Boolean);
+
 function numberedLabelOf(title: string): string | undefined {
   const groups = BARE_NUMBER.exec(bare(title))?.groups;
   const number = groups?.number ?? groups?.han;

@@ -99,18 +99,6 @@ test.for([
   expect((await skillOf(section('Cellar', 60, `${rule}\n`), ...TOPICS).split()).skeleton).toContain(rule);
 });
 
-test.for([
-  ['Ask if ready to move to sealing, or if they want to refine anything.', true],
-  ["Show both lids, and wait for the user's choice.", true],
-  ['把结论告诉用户，等用户回应后再继续。', true],
-  ["If the lid is unknown, wait for the user's answer.", false],
-  ["Wait for the server's response.", false],
-  ['Ask if they have a recipe.', false],
-])('a step that says "%s" waits for a person: %s', async ([sentence, waits]) => {
-  const world = skillOf(section('Step 1: Fill', 80, `${sentence}\n\n`), section('Step 2: Seal', 80));
-  expect((await world.split()).parts.map((part) => part.waits ?? false)).toEqual([waits, false]);
-});
-
 test.for(['Watch throughout', '全程留意的迹象'])(
   'what stands under "%s" is among the last to move',
   async (heading) => {

@@ -182,7 +182,7 @@ test('a gate between two steps is a step that waits for a person, and error case
     s: {
       skill: 's',
       steps: [
-        { id: 'phase-1' },
+        { id: 'phase-1', until: 'approval' },
         { id: 'phase-2' },
         { id: 'gate-1-present', until: 'approval' },
         { id: 'phase-3', until: 'approval' },

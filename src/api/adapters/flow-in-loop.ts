@@ -1,6 +1,6 @@
 import { TareError } from '../../core/errors.ts';
 import type { Caller, Tool } from '../../core/tools.ts';
-import type { Run } from '../../flow/run.ts';
+import { currentStep, type Run } from '../../flow/run.ts';
 import { endText, stepText } from '../../flow/step-text.ts';
 import { waitsForPerson } from '../../flow/steps.ts';
 import { holdsWording } from '../../flow/verify.ts';
@@ -56,7 +56,7 @@ export async function followFlow(
   function expectedAt(run: Run) {
     if (rendered?.moves === run.moves) return rendered;
     const folder = folderOf(context, run);
-    return { skeleton: readSkeleton(folder), wording: readWording(folder, run.step) };
+    return { skeleton: readSkeleton(folder), wording: readWording(folder, currentStep(run)) };
   }
 
   return {

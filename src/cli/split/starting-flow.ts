@@ -1,29 +1,32 @@
 import { basename, dirname, relative, resolve } from 'node:path';
-import { stringify } from 'yaml';
-import { groupBy } from '../../core/group-by.ts';
+import { Document } from 'yaml';
+import { quote } from '../../skills/split/notes.ts';
 import type { SplitPlan } from '../../skills/split/plan.ts';
+import type { PlannedStep } from '../../skills/split/starting-flows.ts';
 
-/** YAML for a tare.yaml in `configDir` that runs the steps of a split in order, with a flow for each workflow. Undefined with no two in a row. */
-export function startingFlow({ path, parts, findings }: SplitPlan, configDir: string): string | undefined {
-  const workflows = [
-    ...groupBy(
-      parts.filter(({ kind }) => kind === 'step'),
-      ({ workflow = '' }) => workflow,
-    ).values(),
-  ].filter(({ length }) => length > 1);
-  if (workflows.length === 0) return undefined;
+/** A step as tare.yaml has it. The sentence that made it wait stands beside `approval`, for its author to judge. */
+function stepSettings(yaml: Document, { id, section, wait, next }: PlannedStep, following = 'end') {
+  const until = wait && Object.assign(yaml.createNode('approval'), { comment: ` ${quote(wait)}` });
+  const branches = next.map((to) => yaml.createNode(next.length > 1 ? { choice: to, to } : { to }, { flow: true }));
+  return { id, section, until, next: next.join() === following ? undefined : branches };
+}
+
+/** YAML for a tare.yaml in `configDir` that runs the steps of a split. Undefined with no two in a row. */
+export function startingFlow({ path, flows }: SplitPlan, configDir: string): string | undefined {
+  if (flows.length === 0) return undefined;
   const dir = resolve(dirname(path));
   const skill = relative(configDir, dir).replaceAll('\\', '/') || '.';
-  const flows = workflows.map((steps, i) => [
-    workflows.length > 1 ? `${basename(dir)}-${i + 1}` : basename(dir),
-    { skill, steps: steps.map((part) => ({ id: basename(part.path, '.md'), until: part.waits && 'approval' })) },
+  const yaml = new Document();
+  const named = flows.map((steps, i) => [
+    flows.length > 1 ? `${basename(dir)}-${i + 1}` : basename(dir),
+    { skill, steps: steps.map((step, j) => stepSettings(yaml, step, steps[j + 1]?.id)) },
   ]);
-  const caution =
-    workflows.length > 1
-      ? '# These workflows number their steps apart. Under hooks, loading the skill begins them all: join them by a step with a `choice`.\n'
-      : '';
-  const kept = findings.some(({ rule }) => rule === 'step-kept')
-    ? '# A step stayed in SKILL.md, and is missing here. Give it a file under steps/, and its place in this order.\n'
-    : '';
-  return caution + kept + stringify({ flows: Object.fromEntries(flows) }, { lineWidth: 0 });
+  yaml.contents = yaml.createNode({ flows: Object.fromEntries(named) });
+  const cautions = [
+    flows.length > 1 &&
+      '# These workflows number their steps apart. Under hooks, loading the skill begins them all: join them by a step with a `choice`.\n',
+    flows.flat().some(({ wait }) => wait) &&
+      '# Each step that may wait for a person ends on an approval. Delete it where the step needs none.\n',
+  ];
+  return cautions.filter(Boolean).join('') + yaml.toString({ lineWidth: 0 });
 }

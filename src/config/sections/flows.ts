@@ -11,7 +11,7 @@ const branch = z.strictObject({
   choice: name
     .regex(/^[\p{L}\p{N}_.-]+$/u, { error: 'is one word, which the model gives as it is' })
     .optional()
-    .describe('At a step that ends on its word, the model takes this branch by giving this name.'),
+    .describe('At a step that ends on its word or an approval, the model takes this branch by giving this name.'),
   to: name.describe('The id of a step, or `end`.'),
 });
 
@@ -19,6 +19,7 @@ const step = z.strictObject({
   id: name
     .regex(/^[^\s/\\"'`$]+$/, { error: 'names the file steps/<id>.md, so it takes no space, slash, quote or $' })
     .describe('Its wording is steps/<id>.md in the skill.'),
+  section: name.optional().describe('For a step with no file: the heading in SKILL.md under which its wording stands.'),
   tools: z.array(toolMatch).default([]).describe('Ids or globs that are refused outside this step, unless they read.'),
   until: toolMatch.optional().describe('The tool whose success ends the step, or `approval`.'),
   next: z.array(branch).optional().describe('Where to go instead of the following step. The first that holds wins.'),
@@ -36,8 +37,8 @@ const steps = z
       if (until?.tool === 'approval' && until.when)
         refuse('`approval` takes no `when`; branch with `next`', i, 'until');
       for (const [j, { to, choice }] of next.entries()) {
-        if (choice && until)
-          refuse('a step with `until` ends on evidence, so it offers no choice', i, 'next', j, 'choice');
+        if (choice && until && until.tool !== 'approval')
+          refuse('a step that ends on a call offers no choice', i, 'next', j, 'choice');
         if (to !== 'end' && !ids.includes(to)) refuse(`expected one of ${ids.join(', ')}, end`, i, 'next', j, 'to');
       }
     }

@@ -58,7 +58,7 @@ export async function beginRun(
   // A run that would stop halfway for want of a file is better not begun.
   const folder = folderOf(context, settings);
   readSkeleton(folder);
-  for (const step of steps) readWording(folder, step.id);
+  for (const step of steps) readWording(folder, step);
   const startedAt = Date.now();
   const run: Run = {
     id,
@@ -90,9 +90,11 @@ const requestApproval = ({ approvals }: RunContext, run: Run) =>
     why: 'until: approval',
   });
 
+const offersChoices = (run: Run) => choicesOf(currentStep(run)).length > 0;
+
 /**
  * Reads a caller's run. At a step that waits for a person it files the request, and moves on where that has been
- * approved, since `tare approve` itself knows nothing of flows.
+ * approved, since `tare approve` itself knows nothing of flows. Where the step offers choices, the model's word must follow.
  */
 export async function standingOf(context: RunContext, caller: Caller, id: string): Promise<RunPosition | undefined> {
   const stored = await readRun(context.store, id);
@@ -101,7 +103,7 @@ export async function standingOf(context: RunContext, caller: Caller, id: string
   await context.prepare(run.steps);
   if (run.status !== 'active' || !waitsForPerson(currentStep(run))) return stored;
   const approval = await requestApproval(context, run);
-  const moved = approval.state === 'approved' && advance(run, {}, context.holds);
+  const moved = approval.state === 'approved' && !offersChoices(run) && advance(run, {}, context.holds);
   if (!moved || 'stuck' in moved) return { ...stored, approval };
   await context.store.commit([runChange(moved.run, version), approval.use]);
   return standingOf(context, caller, id);
@@ -111,6 +113,8 @@ export async function standingOf(context: RunContext, caller: Caller, id: string
 export async function heldBack(context: RunContext, run: Run, approval: Approval) {
   if (approval.state === 'waiting') return { waiting: approval };
   const step = `step "${run.step}" of run ${run.id}`;
+  if (approval.state === 'approved' && offersChoices(run))
+    return stepRefusal(`A person approved ${step}. ${nextMove(run, { by: 'word' }, run.startedBy)}`);
   if (approval.state === 'approved') return stepRefusal(`No way on holds from ${step}. Tell the user.`);
   // The run stays where it is, since ending it would open the gates on a host's own tools.
   await context.store.commit([approval.use]);
@@ -121,17 +125,18 @@ export async function heldBack(context: RunContext, run: Run, approval: Approval
 export async function endByWord(
   context: RunContext,
   caller: Caller,
-  { run, approval }: RunPosition,
+  { run, version, approval }: RunPosition,
   stepId: string,
   audience: Audience,
   choice?: string,
 ): Promise<{ refusal: Refusal } | Waiting | undefined> {
   if (run.status !== 'active' || (stepId !== run.step && Object.hasOwn(run.seen, stepId))) return undefined;
   const ending = endingAt(context, caller, run);
-  const move = nextMove(run, ending, audience);
+  const granted = approval?.state === 'approved' && offersChoices(run) ? approval : undefined;
+  const move = nextMove(run, granted ? { by: 'word' } : ending, audience);
   if (stepId !== run.step) return stepRefusal(`Run ${run.id} is at step "${run.step}", not "${stepId}". ${move}`);
-  if (approval) return heldBack(context, run, approval);
-  if (ending.by !== 'word') return stepRefusal(`Step "${run.step}" cannot be ended by saying so. ${move}`);
+  if (approval && !granted) return heldBack(context, run, approval);
+  if (ending.by === 'call') return stepRefusal(`Step "${run.step}" cannot be ended by saying so. ${move}`);
   const choices = choicesOf(currentStep(run));
   if (choice && choices.length > 0 && !choices.includes(choice))
     return stepRefusal(`Step "${run.step}" offers no choice "${choice}". ${move}`);
@@ -139,6 +144,11 @@ export async function endByWord(
   if ('stuck' in moved && !choice && choices.length > 0)
     return stepRefusal(`Step "${run.step}" needs a choice. ${move}`);
   if ('stuck' in moved) return stepRefusal(`Step "${run.step}" does not end: ${moved.stuck}. Tell the user.`);
+  if (granted) {
+    // One approval ends one visit, so that a branch back to this step asks again.
+    await context.store.commit([runChange(moved.run, version), granted.use]);
+    return undefined;
+  }
   await updateRun(context.store, run.id, (now) =>
     now.status === 'active' && now.moves === run.moves ? { ...moved.run, spent: now.spent } : undefined,
   );
@@ -160,7 +170,7 @@ export function stepData(context: RunContext, run: Run): JsonObject {
   const { id, flow, status, step } = run;
   try {
     const folder = folderOf(context, run);
-    const text = status === 'active' ? readWording(folder, step) : undefined;
+    const text = status === 'active' ? readWording(folder, currentStep(run)) : undefined;
     return { run: id, flow, status, step, skeleton: readSkeleton(folder), text };
   } catch (error) {
     return { run: id, flow, status, step, error: messageOf(error) };

@@ -16,6 +16,7 @@ const storedRun = z.object({
   steps: z.array(
     z.object({
       id: z.string(),
+      section: z.string().optional(),
       tools: z.array(match),
       until: match.optional(),
       next: z

@@ -10,7 +10,15 @@ import { homeFolder } from '../../core/locations.ts';
 import type { Caller } from '../../core/tools.ts';
 import { currentStep, type Run } from '../../flow/run.ts';
 import { describeMatch, type StepParts } from '../../flow/step-text.ts';
-import { endingOf, entriesFor, isExclusion, namedBy, type StepEnding, type ToolMatch } from '../../flow/steps.ts';
+import {
+  endingOf,
+  entriesFor,
+  isExclusion,
+  namedBy,
+  type Step,
+  type StepEnding,
+  type ToolMatch,
+} from '../../flow/steps.ts';
 import { isHostTool } from '../../policy/access.ts';
 import { skillFileAmong } from '../../skills/find.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
@@ -24,7 +32,8 @@ export const folderOf = ({ config }: FlowContext, { skill }: Pick<Run, 'skill'>)
   skillFolder(skill, config.dir, homeFolder({}));
 
 /** Read anew each time, so that an edit to the wording needs no restart. Throws `bad-input`. */
-export const readWording = (folder: string, stepId: string): string => readTextFile(stepFile(folder, stepId)).text;
+export const readWording = (folder: string, { id, section }: Step): string =>
+  section ? `Do what the skill's SKILL.md says under "${section}".` : readTextFile(stepFile(folder, id)).text;
 
 export function skillFileIn(folder: string): string {
   const name = existsSync(folder) ? skillFileAmong(readdirSync(folder)) : undefined;
@@ -65,7 +74,7 @@ function toolsAt({ config, toolsOf }: FlowContext, caller: Caller, run: Run) {
 
 /** What the model is to know at a run's step, but for the skeleton. Throws `bad-input`. */
 export const partsAt = (context: FlowContext, caller: Caller, run: Run): StepParts => ({
-  wording: readWording(folderOf(context, run), run.step),
+  wording: readWording(folderOf(context, run), currentStep(run)),
   ...toolsAt(context, caller, run),
   ending: endingAt(context, caller, run),
 });

@@ -25,7 +25,7 @@ import { type Piece, type SkillSurvey, survey } from './pieces.ts';
 import { languageOf, pointerLine } from './pointer-words.ts';
 import { renderSplit, type Setting } from './render.ts';
 import { asSkill, pieceUnder, type SkillWording } from './section.ts';
-import { waitsForPerson } from './workflows.ts';
+import { type PlannedStep, startingFlows } from './starting-flows.ts';
 
 /** Gate 1: the most tokens that a SKILL.md may hold. */
 export const SKILL_BUDGET = 3000;
@@ -51,8 +51,6 @@ export interface SplitPart {
   readFirst: boolean;
   /** For a step of a skill that numbers its steps anew in each of several workflows: the heading of its own. */
   workflow?: string;
-  /** Set for a step that waits until a person agrees. */
-  waits?: true;
   text: string;
 }
 
@@ -68,6 +66,8 @@ export interface SplitPlan {
   /** The tokens of the file before and after, and after with the largest step or with all that is read first. */
   tokens: { before: number; after: number; withLargestStep: number; withFirstReads: number };
   findings: Finding[];
+  /** The steps of each flow that would run the split skill. */
+  flows: PlannedStep[][];
 }
 
 type Rendering = ReturnType<typeof renderSplit>;
@@ -191,7 +191,6 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
       tokens: counter.count(text),
       readFirst: readFirst.includes(part),
       workflow: workflowNames.get(piece.workflow),
-      waits: (piece.step !== undefined && waitsForPerson(document.prose.slice(piece.start, piece.end))) || undefined,
       text,
     }),
   );
@@ -215,5 +214,6 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
       parts.length > 0
         ? [...(isWhole ? noteOnCost(source, cost, budget) : []), ...notesOn(source, surveyed, parts)]
         : [],
+    flows: isWhole && parts.length > 0 ? startingFlows(surveyed, parts) : [],
   };
 }

@@ -1,4 +1,4 @@
-// The way through a skill: which steps follow each other, what lies between them, and where a person must agree.
+// The way through a skill: which steps follow each other, and what lies between and after them.
 import type { SkillDocument } from '../document.ts';
 import { isRuleHeading } from '../hard-rules.ts';
 import { beforeOuterTag, blocksOf, type Section, spanOf } from '../outline.ts';
@@ -22,9 +22,17 @@ const sectionsIn = (span: Span, section: Section): Section[] =>
     holds(span, child) ? child : overlaps(span, child) ? sectionsIn(span, child) : [],
   );
 
-/** A flow gives only steps and the skeleton, so a section between two steps is a step. One of rules stays in the skeleton. */
-function stepsBetween({ text, outline }: SkillDocument, before: SkillStep, after: SkillStep): SkillStep[] {
-  return sectionsIn({ start: before.end, end: after.start }, outline)
+/** A heading such as "Mode B", "Path 2" or "模式一": one of several ways to go on. */
+export const isBranch = (title: string): boolean =>
+  /^[^\p{L}\p{N}]*(?:(?:mode|path|route|branch|track|option|case) (?:[a-z]|\d+)\b|(?:模式|路径|路徑|分支|方案|情况) ?[a-z\d一二三四五六七八九十])/iu.test(
+    title,
+  );
+const isGate = (title: string) =>
+  /^[^\p{L}\p{N}]*(?:final )?(?:gate|checkpoint|approval)\b|检查点|檢查點/iu.test(title);
+
+/** The sections of a span as steps. One of rules stays in the skeleton. */
+function stepsIn({ text, outline }: SkillDocument, span: Span): SkillStep[] {
+  return sectionsIn(span, outline)
     .filter(({ title }) => !isRuleHeading(title))
     .map((section) => ({
       ...spanOf(beforeOuterTag(text, blocksOf(section))),
@@ -35,6 +43,12 @@ function stepsBetween({ text, outline }: SkillDocument, before: SkillStep, after
     .filter(({ start, end }) => end > start);
 }
 
+/** What still belongs to a workflow after its last step: a gate, or two or more branches. */
+function closingSteps(sections: readonly SkillStep[]): SkillStep[] {
+  const hasBranches = sections.filter(({ title }) => isBranch(title)).length > 1;
+  return sections.filter(({ title }) => isGate(title) || (hasBranches && isBranch(title)));
+}
+
 /** The steps of each workflow, in order. A new workflow begins where the numbers do. */
 export function findWorkflows(document: SkillDocument): SkillStep[][] {
   const workflows: SkillStep[][] = [];
@@ -42,46 +56,13 @@ export function findWorkflows(document: SkillDocument): SkillStep[][] {
     if (beginsAnew(step, workflows.at(-1) ?? [])) workflows.push([]);
     workflows.at(-1)?.push(step);
   }
-  return workflows.map((steps) =>
+  // A flow gives only steps and the skeleton, so a section between two steps is a step.
+  return workflows.map((steps, w) =>
     steps.flatMap((step, i) => {
       const next = steps[i + 1];
-      return next ? [step, ...stepsBetween(document, step, next)] : step;
+      const end = (next ?? workflows[w + 1]?.[0])?.start ?? document.text.length;
+      const sections = stepsIn(document, { start: step.end, end });
+      return [step, ...(next ? sections : steps.length > 1 ? closingSteps(sections) : [])];
     }),
   );
 }
-
-const PERSON = '(?:the |a |an )?(?:user|human|person|operator|owner|reviewer|maintainer|they)';
-const AGREEMENT = '(?:approval|confirmation|sign-?off|go-?ahead|consent)';
-const WAITS = new RegExp(
-  [
-    `\\b(?:wait(?:s|ing)? for|ask for|get|obtain|await) (?:${PERSON}(?:['’]s)? |their )?(?:explicit |final )?(?:user )?${AGREEMENT}\\b(?! (?:email|message|from the (?:server|API)))`,
-    `\\b(?:until|wait for|ask) ${PERSON} (?:has |to |explicitly )*(?:agree|approve|confirm)`,
-    `\\b(?:proceed|continue|go on) without (?:${PERSON}(?:['’]s)? |explicit )+${AGREEMENT}`,
-    `\\bwait(?:s|ing)? for (?:(?:${PERSON}(?:['’]s)?|their) (?:response|reply|answer|choice|decision)|${PERSON} to (?:respond|reply|answer|choose|decide))\\b`,
-    '\\bask (?:the user |them )?(?:if|whether) .{0,100}\\b(?:ready|time) to (?:move|proceed|continue|go on)\\b',
-    '等待?用户的?(?:回应|回复|回答|选择)',
-    '(?:等待?|请|给|征得|获得|得到)用户的?(?:明确)?(?:确认|同意|批准)',
-    '用户(?:明确)?(?:确认|同意|批准)(?:后[，,]?\\s*[再才方]|.{0,15}→\\s*(?:进入|继续))',
-    // A step's own heading.
-    `^#+ [^:]{1,12}: (?:user |human )?(?:${AGREEMENT}(?! [a-z]*(?:mail|page|message))|confirm with)`,
-  ].join('|'),
-  'i',
-);
-/** Words before it in its sentence that make the wait a matter of the case, or deny it. */
-const NOT_ALWAYS =
-  /\b(?:if|when|unless|optionally|no need to|without)\b|\b(?:not|never|don['’]t) $|如果|若|时[，,]|无需|不必|不用|不需要|不要?$/i;
-
-/** A line such as "If the user agrees:", with the list under it. */
-const CASE_WITH_LIST = /^[ #-]*(?:if|when|如果|若).*[:：]\s*\n(?:[ \t]*(?:-|\d+\.) .*\n?)+/gim;
-
-/** Whether a step says, in English or Chinese, that the work stops until a person agrees or answers. */
-export const waitsForPerson = (prose: string): boolean =>
-  prose
-    .replace(/[*_\r]/g, '')
-    .replace(CASE_WITH_LIST, '\n')
-    .split(/[.!?](?=\s)|[。！？]|\n(?=\s*(?:\n|[-#|]|\d+\.))/)
-    .some((sentence) => {
-      const words = sentence.replace(/\s+/g, ' ');
-      const found = WAITS.exec(words);
-      return found !== null && !NOT_ALWAYS.test(words.slice(0, found.index));
-    });

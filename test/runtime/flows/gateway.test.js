@@ -169,6 +169,26 @@ test('a step waits for a person, whose no holds the run and whose yes moves it',
   expect(world.server.calls('refund')).toEqual([REFUND]);
 });
 
+test('a step that waits and branches needs a yes for each visit, and its wording may stay in SKILL.md', async () => {
+  const next = [
+    { choice: 'again', to: 'review' },
+    { choice: 'go', to: 'pay' },
+  ];
+  const world = refundWorld({ steps: [{ id: 'review', section: 'Review', until: 'approval', next }, ORDER[1]] });
+  rmSync(world.path('skills/refund/steps/review.md'));
+  const tare = await open(world);
+  const run = await tare.start();
+  const choose = async (choice, caller = tare) =>
+    textOf(await caller.call('start_flow', { name: 'refund', run, done: 'review', choice }));
+  const agreeing = tare.as({ approve: () => true });
+  expect(await choose('go')).toContain('tare approve');
+  expect(await choose(undefined, agreeing)).toContain('needs a choice');
+  expect(textOf(await tare.call('pay.refund', REFUND, { run }))).toContain('CHOICE is again or go');
+  expect(await choose('again')).toContain('SKILL.md says under "Review"');
+  expect(await choose('go')).toContain('tare approve');
+  expect(await choose('go', agreeing)).toContain(STEPS.pay);
+});
+
 test.for([OLD, NEW])('over MCP %s, a step is approved by elicitation and its run outlives a kill', async (version) => {
   const world = refundWorld({ steps: REVIEWED });
   const answer = () => ({ action: 'accept', content: { approve: true } });

@@ -5,6 +5,7 @@ import type { Config } from '../../../config/load.ts';
 import { toolFields } from '../../../config/lookup.ts';
 import type { FlowSettings } from '../../../config/sections/flows.ts';
 import { skillFolder, stepFile } from '../../../config/skill-paths.ts';
+import { readTextFile } from '../../../core/files.ts';
 import type { Finding } from '../../../core/findings.ts';
 import { matchesGlob } from '../../../core/globs.ts';
 import { homeFolder } from '../../../core/locations.ts';
@@ -12,6 +13,7 @@ import { nearestNames } from '../../../core/nearest.ts';
 import type { Tool, ToolId } from '../../../core/tools.ts';
 import { endingOf, entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
 import { skillFileAmong } from '../../../skills/find.ts';
+import { plainTitle } from '../../../skills/markdown.ts';
 import { severityOf } from '../rules.ts';
 import type { FlowNote } from './note.ts';
 import { referenceNotes } from './references.ts';
@@ -20,13 +22,23 @@ const namesIn = (folder: string): string[] =>
   statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 
 function* wordingNotes(name: string, { skill, steps }: FlowSettings, folder: string): Iterable<FlowNote> {
-  if (!skillFileAmong(namesIn(folder))) {
+  const skillFile = skillFileAmong(namesIn(folder));
+  if (!skillFile) {
     const message = `flow "${name}" takes its wording from ${skill}, which has no SKILL.md`;
     yield { rule: 'flow-missing-skill', keys: ['skill'], message, fix: "Name the skill's folder." };
   }
   const written = namesIn(join(folder, 'steps')).flatMap((file) => /^(.+)\.md$/.exec(file)?.[1] ?? []);
   const unused = written.filter((id) => !steps.some((step) => step.id === id));
-  for (const [i, { id }] of steps.entries()) {
+  const needsSkeleton = skillFile && steps.some(({ section }) => section);
+  const lines = needsSkeleton ? readTextFile(join(folder, skillFile)).text.split('\n').map(plainTitle) : [];
+  for (const [i, { id, section }] of steps.entries()) {
+    if (section) {
+      const message = `step "${id}" of flow "${name}" names the section "${section}", which SKILL.md does not have`;
+      const fix = 'Give the heading as it stands there.';
+      if (!lines.some((line) => line.includes(section)))
+        yield { rule: 'flow-missing-step', keys: ['steps', i, 'section'], message, fix };
+      continue;
+    }
     if (written.includes(id) && existsSync(stepFile(folder, id))) continue;
     const [nearest] = nearestNames(id, unused);
     yield {
