@@ -27,6 +27,8 @@ export const codexMeasuring: Measuring = {
     'permission instructions': oneSetting('include_permissions_instructions', false),
     'environment context': oneSetting('include_environment_context', false),
     'full access': oneSetting('sandbox_mode', 'danger-full-access'),
+    'read only': oneSetting('sandbox_mode', 'read-only'),
+    'no escalation': oneSetting('approval_policy', 'never'),
     'skill instructions': oneSetting('skills.include_instructions', false),
     'base instructions': {
       settings: { model_instructions_file: 'instructions.md' },

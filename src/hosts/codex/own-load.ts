@@ -6,7 +6,7 @@ import { asNumber } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { disabledSkills } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };
-import { setting } from './settings.ts';
+import { setting, trustLevel } from './settings.ts';
 
 const DEFAULT_WINDOW = 272_000;
 const COMPACTION_SHARE = 0.9;
@@ -51,6 +51,8 @@ function loadUnder(setup: HostSetup, servers: boolean): OwnLoad[] {
     isOff: (kind, name) => kind === 'skill' && (!hasBundled || disabled.includes(name)),
     on: {
       servers,
+      // In a distrusted project it asks before each command, so it does not explain how to ask for more rights.
+      'no escalation': trustLevel(setup)?.value === 'untrusted' && !setting(setup, 'approval_policy'),
       'skill instructions': !hasBundled && !hasOwn,
       'base instructions': setting(setup, 'model_instructions_file') !== undefined,
     },
