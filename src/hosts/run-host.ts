@@ -3,6 +3,7 @@ import { delimiter, join, resolve } from 'node:path';
 import spawn from 'cross-spawn';
 import { messageOf, systemCode, TareError } from '../core/errors.ts';
 import { type Env, foldersUpward } from '../core/locations.ts';
+import { guardGroup, prepareReaper, releaseGroup } from '../core/reaper.ts';
 import { withTemporaryFolder } from '../core/temporary-folder.ts';
 import type { Host } from './host.ts';
 import type { Site } from './setup.ts';
@@ -26,9 +27,12 @@ export interface HostOutput {
   stderr: string;
 }
 
-/** Runs a host's program with no input, until it ends or is stopped. */
+/** Runs a host's program with no input, until it ends, is stopped, or tare is killed. */
 export async function runHost(command: string, args: readonly string[], { cwd, env, signal }: HostRun) {
-  const child = spawn(command, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const grouped = process.platform !== 'win32';
+  prepareReaper();
+  const child = spawn(command, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], detached: grouped });
+  if (grouped && child.pid) guardGroup(child.pid);
   const output: HostOutput = { code: null, stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name]?.setEncoding('utf8').on('data', (text: string) => {
@@ -54,6 +58,7 @@ export async function runHost(command: string, args: readonly string[], { cwd, e
   } finally {
     signal.removeEventListener('abort', stop);
     clearTimeout(timer);
+    if (child.pid) releaseGroup(child.pid);
   }
 }
 
