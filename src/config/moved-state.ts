@@ -6,6 +6,7 @@ import { sha256 } from '../core/crypto.ts';
 import { writeFileAtomic } from '../core/files.ts';
 import { tryParseJson } from '../core/json.ts';
 import { type Env, stateFolder, tareHome } from '../core/locations.ts';
+import type { Config } from './load.ts';
 
 const lastSeen = z.object({ version: z.literal(1), path: z.string() });
 /** The database goes last, so that nobody opens it without its journal. */
@@ -19,6 +20,12 @@ function identitiesOf(configPath: string): string[] {
     // A deleted file's number is given out again, and only the time of birth tells the two apart.
     return stats?.birthtimeNs ? sha256(`${stats.ino} ${stats.birthtimeNs} ${name}`).slice(0, 16) : [];
   });
+}
+
+/** What a move to another disk keeps: the text, and the time of its last edit. */
+function contentIdentity({ path, hash }: Pick<Config, 'path' | 'hash'>): string[] {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats ? [sha256(`${hash} ${stats.mtimeMs}`).slice(0, 16)] : [];
 }
 
 function moveState(from: string, to: string): void {
@@ -35,8 +42,9 @@ function moveState(from: string, to: string): void {
 }
 
 /** Brings the state from where this config was last seen, and notes where it is now. */
-export function followMove(configPath: string, env: Env): void {
-  for (const identity of identitiesOf(configPath)) {
+export function followMove(config: Pick<Config, 'path' | 'hash'>, env: Env): void {
+  const configPath = config.path;
+  for (const identity of [...identitiesOf(configPath), ...contentIdentity(config)]) {
     const marker = join(tareHome(env), 'places', `${identity}.json`);
     const seen = existsSync(marker) ? lastSeen.safeParse(tryParseJson(readFileSync(marker, 'utf8'))).data : undefined;
     if (seen?.path === configPath) continue;

@@ -9,7 +9,7 @@ import { expandVariables, resolveConfigPath } from './variables.ts';
 export function storeLocation(config: Config, env: Env): { file: string } | { url: string } {
   if (config.store === undefined) {
     const hasKeys = [...config.tools.values()].some(({ once }) => once !== undefined);
-    if (hasKeys || config.flows.size > 0) followMove(config.path, env);
+    if (hasKeys || config.flows.size > 0) followMove(config, env);
     return { file: join(stateFolder(config.path, env), 'state.db') };
   }
   const place = () => config.placeOf(['store']);

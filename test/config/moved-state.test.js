@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -32,6 +33,15 @@ test('a `once` key holds after its project or its config is moved, and a copy st
   expect(await refunds('pay.yaml')).toBe(false);
   cpSync(path('pay.yaml'), path('copy.yaml'));
   expect([await refunds('copy.yaml'), await refunds('pay.yaml')]).toEqual([true, false]);
+});
+
+test('a `once` key holds after a move to another disk, which is a copy and a removal', async () => {
+  const { refunds, path, write } = shop();
+  await refunds('shop/tare.yaml');
+  execFileSync('cp', ['-Rp', path('shop'), path('other disk')]);
+  rmSync(path('shop'), { recursive: true });
+  write('unrelated/tare.yaml', SETTINGS);
+  expect([await refunds('unrelated/tare.yaml'), await refunds('other disk/tare.yaml')]).toEqual([true, false]);
 });
 
 test("version 1 of a config's place is followed", async () => {
