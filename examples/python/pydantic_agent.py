@@ -25,8 +25,8 @@ def scripted(messages: list[ModelMessage], _info: AgentInfo) -> ModelResponse:
     run = re.findall(r"\br[0-9a-f]{16}\b", results[0])[0]
     lookup = {"name": "shop.get_order", "arguments": {"order": "A17"}}
     refund = {"name": "shop.refund", "arguments": {"order": "A17", "amount": 40}}
-    # The first call forgets its run, and is told so.
-    calls = [lookup, {**lookup, "run": run}, {**refund, "run": run}]
+    # The first call forgets its run, and is told so. The next two are early, and are refused.
+    calls = [lookup, refund, *({**call, "run": run} for call in (refund, lookup, refund))]
     if len(results) > len(calls):
         return ModelResponse([TextPart("Refunded.")])
     return ModelResponse([ToolCallPart("call_tool", calls[len(results) - 1])])
@@ -36,7 +36,9 @@ async def main(command: list[str]) -> None:
     config = str(Path(__file__).with_name("tare.yaml"))
     arguments = [*command[1:], "serve", "--config", config, "--role", "clerk"]
     env = {**os.environ, "PYTHON": sys.executable}
-    tare = MCPToolset(StdioTransport(command[0], arguments, env, keep_alive=False))
+    transport = StdioTransport(command[0], arguments, env, keep_alive=False)
+    # The model reads each refusal. With "retry", the second in a row would end the run.
+    tare = MCPToolset(transport, tool_error_behavior="failed")
     agent = Agent(FunctionModel(scripted), toolsets=[tare])
     print((await agent.run("Refund order A17.")).output)
 

@@ -18,6 +18,6 @@ said+=$(alone node dist/tare.js usage --turns "$scratch/turns.jsonl" --by tool)
 said+=$(alone python examples/python/pydantic_agent.py node "$PWD/dist/tare.js")
 echo "$said"
 for expected in 'Listed: .* shop__get_order' 'Look up an order' 'verify\] .*belongs to step "pay"' 'pay\] refunded 40 for A17' 'The run is done' '5 turns' \
-  'Pydantic AI: .*named no run' 'Pydantic AI: .*refunded 40 for A17'; do
+  'Pydantic AI: .*named no run' 'Pydantic AI: .*error.*belongs to step' 'Pydantic AI: .*refunded 40 for A17'; do
   grep -q "$expected" <<<"$said" || { echo "Missing: $expected"; exit 1; }
 done
