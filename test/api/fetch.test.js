@@ -85,6 +85,25 @@ describe.each(Object.keys(APIS).flatMap((name) => [false, true].map((stream) => 
       await ask(api, names, stream);
       expect(await count()).toMatch(/^Error: No call of that reply was made/);
     });
+
+    test("nor does it run after a subagent's whole reply has overtaken that one, and the next turn's call runs", async () => {
+      let letSecondIn;
+      const firstIsIn = new Promise((resolve) => {
+        letSecondIn = resolve;
+      });
+      let sent = 0;
+      async function cuttingFirst(...given) {
+        const isFirst = sent++ === 0;
+        const response = await fetch(...given);
+        if (isFirst) return new Response((await response.text()).replaceAll(...api.cut), response);
+        return firstIsIn.then(() => response);
+      }
+      const { ask, count, names } = await setUp({ fetch: cuttingFirst });
+      await Promise.all([1, 2].map(() => ask(api, names, stream).then(letSecondIn)));
+      expect(await count()).toMatch(/^Error: No call of that reply was made/);
+      await ask(api, names, stream);
+      expect(await count()).toBe('seven');
+    });
   },
 );
 

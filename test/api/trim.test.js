@@ -105,6 +105,7 @@ test.for([
   ['gateway', 'anthropic/claude-opus-5-5', true],
   ['vertex.anthropic.messages', 'claude-opus-5-5', true],
   ['amazon-bedrock', 'us.anthropic.claude-opus-5-5-v1:0', false],
+  ['amazon-bedrock', 'arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/k2x9', false],
   ['openrouter.chat', 'anthropic/claude-sonnet-4.6', false],
 ])("Claude's history is not edited behind %s", async ([provider, modelId, isCleared]) => {
   const warnings = [];

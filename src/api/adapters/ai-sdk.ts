@@ -13,7 +13,7 @@ import { type Conversation, internalsOfConversation, type OfferedTool } from './
 import { historyEdits, withAdded, withJoined } from './history-edits.ts';
 import { notRun } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
-import { CLAUDE_NOT_TRIMMED, isClaude, TRIM_OPTION, type TrimOptions, trimmed, trimSettings } from './trim.ts';
+import { CLAUDE_NOT_TRIMMED, mayBeClaude, TRIM_OPTION, type TrimOptions, trimmed, trimSettings } from './trim.ts';
 
 interface Model {
   provider: string;
@@ -151,7 +151,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
 
   async function withTrim<Params extends CallOptions>(params: Params, { provider, modelId }: Model): Promise<Params> {
     if (!trim) return params;
-    if (!isClaude(provider) && !isClaude(modelId))
+    if (!mayBeClaude(provider) && !mayBeClaude(modelId))
       return { ...params, prompt: await trimmed(conversation, edits, params.prompt, mapResults, trim) };
     // Vercel's gateway passes Anthropic's options on.
     if (provider.includes('anthropic') || provider === 'gateway') return withClearing(params, trim);

@@ -54,7 +54,9 @@ export async function claudeAgentAdapter(
   if (provider) throw new TareError('usage', `with ${provider}, the SDK's requests would not pass through tare`);
   const send: FetchOptions['fetch'] = options.fetch ?? ((url, init) => fetchThrough(env, String(url), init));
   const adapter = wrapFetch(conversation, { trim: options.trim, fetch: send }, 'mcp__tare__');
-  const noProxy = [env.no_proxy ?? env.NO_PROXY ?? [], '127.0.0.1'].flat().join(',');
+  const direct = env.no_proxy || env.NO_PROXY;
+  // A star stands for all hosts only where it stands alone.
+  const noProxy = direct === '*' ? direct : [direct || [], '127.0.0.1'].flat().join(',');
   const byName = new Map(adapter.tools.map((tool) => [tool.name, tool]));
   const toolServer: ToolServer = {
     name: 'tare',

@@ -83,8 +83,12 @@ export function wrapFetch(conversation: Conversation, options: FetchOptions, pre
   const apis = apisOf(conversation, options);
   const offered = internalsOfConversation(conversation).callableTools();
   const ours = new Set(offered.map(({ name }) => prefix + name));
-  /** Whether the latest reply was finished. A framework may run a call before the stream has ended. */
-  let isFinished: Promise<boolean> = Promise.resolve(true);
+  /**
+   * The replies that a call may come from: the latest, and those that ran beside it, as subagents' do. A framework may
+   * run a call before the stream has ended.
+   */
+  const replies = new Set<{ isWhole: Promise<boolean>; hasEnded: boolean }>();
+  const allWhole = async () => (await Promise.all([...replies].map(({ isWhole }) => isWhole))).every(Boolean);
 
   /** The framework's copies of our tools give way to the list of the adapter, less those that the framework left out. */
   async function prepared(api: WireApi, body: JsonObject): Promise<JsonObject> {
@@ -132,23 +136,27 @@ export function wrapFetch(conversation: Conversation, options: FetchOptions, pre
     // A request without our tools is beside the conversation, such as one for a summary or a title.
     if (!isObject(given) || !objectsIn(given.tools).some((tool) => ours.has(nameOf(tool)))) return post(text);
 
+    const earlier = [...replies].filter(({ hasEnded }) => hasEnded);
     const { betas, ...body } = await prepared(api, given);
     if (Array.isArray(betas)) headers.append('anthropic-beta', betas.join(','));
     headers.delete('content-length');
     const response = await post(stringifyJson(body));
     if (!response.ok || !response.body) return response;
-    const noted = noteReply(api, response.clone()).catch(() => false);
-    isFinished = noted;
+    const reply = { isWhole: noteReply(api, response.clone()).catch(() => false), hasEnded: false };
+    const noted = reply.isWhole.then(() => {
+      reply.hasEnded = true;
+    });
+    for (const each of earlier) replies.delete(each);
+    replies.add(reply);
     if (!isStream(response)) return noted.then(() => response);
-    return new Response(
-      response.body.pipeThrough(new TransformStream({ flush: async () => void (await noted) })),
-      response,
-    );
+    return new Response(response.body.pipeThrough(new TransformStream({ flush: () => noted })), response);
   };
 
   const tools = offered.map(({ name, description, inputSchema }): FrameworkTool => {
     const call: FrameworkTool['call'] = async (args, signal) =>
-      (await isFinished) ? conversation.call(name, args, signal) : notRun('it was cut off, refused or filtered');
+      (await allWhole())
+        ? conversation.call(name, args, signal)
+        : notRun('it, or one beside it, was cut off, refused or filtered');
     return {
       name,
       description,

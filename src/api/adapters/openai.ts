@@ -8,7 +8,7 @@ import { makeCalls } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
 import {
   CLAUDE_NOT_TRIMMED,
-  isClaude,
+  mayBeClaude,
   type ResultMapper,
   readParts,
   TRIM_OPTION,
@@ -83,11 +83,11 @@ function trimmer(conversation: Conversation, edits: HistoryEdits, map: ResultMap
   let hasWarned = false;
   return {
     answeredBy(model: string | undefined) {
-      if (model !== undefined) answeredByClaude = isClaude(model);
+      if (model !== undefined) answeredByClaude = mayBeClaude(model);
     },
     async apply(messages: readonly unknown[], model: string | undefined): Promise<readonly unknown[]> {
       if (!settings) return messages;
-      if (!answeredByClaude && !isClaude(model)) return trimmed(conversation, edits, messages, map, settings);
+      if (!answeredByClaude && !mayBeClaude(model)) return trimmed(conversation, edits, messages, map, settings);
       if (!hasWarned) internalsOfConversation(conversation).warn(CLAUDE_NOT_TRIMMED);
       hasWarned = true;
       return messages;

@@ -34,9 +34,13 @@ export function trimSettings(trim: boolean | TrimOptions | undefined): TrimSetti
   return { keep, atLeast, trigger };
 }
 
+/** Bedrock's names for a customer's own profile or capacity, which do not say what model is behind them. */
+const UNNAMED_ON_BEDROCK = /\barn:aws[\w-]*:bedrock:.*:(?:application-inference-profile|provisioned-model)\//;
+
 /** The newest Claude models refuse an edited history, whichever provider or API they are reached through. */
-export const isClaude = (model: unknown): boolean =>
-  typeof model === 'string' && /claude|anthropic|\b(?:opus|sonnet|haiku|fable)\b/i.test(model);
+export const mayBeClaude = (model: unknown): boolean =>
+  typeof model === 'string' &&
+  (/claude|anthropic|\b(?:opus|sonnet|haiku|fable)\b/i.test(model) || UNNAMED_ON_BEDROCK.test(model));
 
 export const CLAUDE_NOT_TRIMMED =
   "`trim` cuts nothing here: Claude refuses an edited history, and only Anthropic's own API clears old results itself";
