@@ -34,7 +34,7 @@ export interface OpenGateway extends Gateway {
 export async function openGateway(options: OpenGatewayOptions): Promise<OpenGateway> {
   const { config, env, refresh, lasting, warn = () => {} } = options;
   const { store, journal, close: closeState } = await openState(config, env, warn);
-  const tokenCounter = openTokenCounter({ cacheFile: join(stateFolder(config.path, env), 'counts.json') });
+  const tokenCounter = openTokenCounter(join(stateFolder(config.path, env), 'counts.json'));
   const servers = openServers({ config, env, refresh, lasting, warn });
   const gateway = await createGateway({ config, env, source: servers, store, journal, tokenCounter, warn }).catch(
     async (error) => {
@@ -55,7 +55,6 @@ export async function openGateway(options: OpenGatewayOptions): Promise<OpenGate
     for (const timer of timers) clearTimeout(timer);
     await servers.close();
     await close();
-    tokenCounter.close();
     // A command that is soon done must also log what a killed process left.
     await (tidying ?? journal.tidy(gateway.config.retention.log));
     await closeState();

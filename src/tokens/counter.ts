@@ -14,7 +14,7 @@ export interface Counter {
   count(text: string): number;
 }
 
-/** Loading a vocabulary takes tens of milliseconds and of megabytes, so keep it off a call's path. */
+/** Loading a vocabulary takes some milliseconds and 5 MB, so a gateway does it only when it must count. */
 export async function loadCounter(name: EncodingName = 'o200k_base'): Promise<Counter> {
   if (!isEncoding(name)) throw new TareError('usage', `the encoding must be ${ENCODINGS.join(' or ')}`);
   return { name, count: await loadEncoding(name) };

@@ -18,6 +18,20 @@ const encoder = new TextEncoder();
 
 export const tableFile = (name: keyof typeof PATTERNS): string => builtFile(`${name}.ranks`);
 
+/**
+ * An unbroken run of millions of letters overflows the pattern's stack. Such a text is cut in halves, so its count
+ * may be out by a token or two where they meet.
+ */
+function piecesOf(text: string, pattern: RegExp): string[] {
+  try {
+    return text.match(pattern) ?? [];
+  } catch (error) {
+    if (!(error instanceof RangeError) || text.length < 2) throw error;
+    const half = Math.floor(text.length / 2);
+    return piecesOf(text.slice(0, half), pattern).concat(piecesOf(text.slice(half), pattern));
+  }
+}
+
 /** Gives the function that counts a text. A special token such as `<|endoftext|>` counts as ordinary text. */
 export async function loadEncoding(name: keyof typeof PATTERNS): Promise<(text: string) => number> {
   const pattern = (await import('gpt-tokenizer/encodingParams/constants'))[PATTERNS[name]];
@@ -49,7 +63,7 @@ export async function loadEncoding(name: keyof typeof PATTERNS): Promise<(text: 
 
   return (text) => {
     let count = 0;
-    for (const piece of text.match(pattern) ?? []) {
+    for (const piece of piecesOf(text, pattern)) {
       const length = encode(piece);
       count += rankOf(bytes, 0, length) === -1 ? merged(piece, length) : 1;
     }

@@ -2,22 +2,22 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { get_encoding } from 'tiktoken';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { LONGEST_TOKEN_BYTES, lengthPastBudget } from '../../src/tokens/budget/bounds.ts';
 import { openTokenCounter } from '../../src/tokens/budget/budget-counter.ts';
 import { prefixLength } from '../../src/tokens/budget/prefix.ts';
 import { loadCounter } from '../../src/tokens/counter.ts';
 import { scratch } from '../support/scratch.js';
 
+vi.mock('../../src/tokens/counter.ts', { spy: true });
+
 const oracle = get_encoding('o200k_base');
 const tokens = (text) => oracle.encode_ordinary(text).length;
 const counter = await loadCounter();
 const tokenCounter = openTokenCounter();
-afterAll(() => tokenCounter.close());
 
 const PARTS = [...`aB1 \n\r\t'".,/_-{:🦉账é٢́\u0085`, 's', "'s", "'ll", 'the', '  ', '://', '123', '<|endoftext|>'];
 const texts = fc.array(fc.constantFrom(...PARTS), { maxLength: 60, size: 'max' }).map((parts) => parts.join(''));
-const children = () => process.getActiveResourcesInfo().filter((resource) => resource === 'ProcessWrap').length;
 
 test('no token is longer than the bound assumes', () => {
   expect(oracle.token_byte_values().reduce((most, { length }) => Math.max(most, length), 0)).toBe(LONGEST_TOKEN_BYTES);
@@ -37,15 +37,14 @@ test('the lower bound never rules out a prefix that fits', () => {
   expect(ruledOut).toBeGreaterThan(500);
 });
 
-test("counts, verdicts and prefixes agree with tiktoken's", async () => {
+test("verdicts and prefixes agree with tiktoken's", async () => {
   await fc.assert(
     fc.asyncProperty(texts, fc.nat(40), async (text, budget) => {
-      const [count, fits, length] = await Promise.all([
-        tokenCounter.count(text),
+      const [fits, length] = await Promise.all([
         tokenCounter.fits(text, budget),
         tokenCounter.prefixWithin(text, budget),
       ]);
-      expect([count, fits]).toEqual([tokens(text), tokens(text) <= budget]);
+      expect(fits).toBe(tokens(text) <= budget);
       const prefix = text.slice(0, length);
       expect(prefix.isWellFormed() && tokens(prefix) <= budget).toBe(true);
       if (fits) expect(length).toBe(text.length);
@@ -55,22 +54,22 @@ test("counts, verdicts and prefixes agree with tiktoken's", async () => {
   );
 });
 
-test('bounds settle small and large texts with no process', async () => {
+test('bounds settle small and large texts with no vocabulary', async () => {
   const fresh = openTokenCounter();
-  const before = children();
+  loadCounter.mockClear();
   const verdicts = [
     fresh.fits('small', 200),
     fresh.fits('many words '.repeat(2e6), 4000),
     fresh.fits('账'.repeat(2e7), 4000),
   ];
-  expect(children()).toBe(before);
   expect(await Promise.all(verdicts)).toEqual([true, false, false]);
+  expect(loadCounter).not.toHaveBeenCalled();
 });
 
 test.each(['a', ' ', '🦉', '=', '账单'])('a page is cut from 20 MB of %j', async (unit) => {
   const text = unit.repeat(2e7 / Buffer.byteLength(unit));
   const length = await tokenCounter.prefixWithin(text, 200);
-  expect(await tokenCounter.count(text.slice(0, length))).toBeGreaterThan(190);
+  expect(counter.count(text.slice(0, length))).toBeGreaterThan(190);
   expect(await tokenCounter.fits(text.slice(0, length), 200)).toBe(true);
 });
 
@@ -88,39 +87,21 @@ test.each([
   expect(counts).toBeLessThan(most);
 });
 
-test('it answers again after its process has ended for idleness, and a question under way at close', async () => {
-  const brief = openTokenCounter({ idleMs: 1 });
-  expect(await brief.count('one two')).toBe(2);
-  await new Promise((later) => setTimeout(later, 30));
-  const asked = brief.count('one two three');
-  brief.close();
-  expect(await asked).toBe(3);
-});
-
-test('its process holds nothing open once it has answered', async () => {
-  const fresh = openTokenCounter();
-  onTestFinished(() => fresh.close());
-  const before = children();
-  const asked = fresh.count('one two');
-  expect(children()).toBe(before + 1);
-  await asked;
-  expect(children()).toBe(before);
-});
-
-test('only counts marked to be remembered are written, and a later scale needs no process for them', async () => {
+test('only counts marked to be remembered are written, and a later counter needs no vocabulary for them', async () => {
   const cacheFile = join(scratch().dir, 'state', 'counts.json');
   const text = 'internationalization '.repeat(20);
-  const first = openTokenCounter({ cacheFile });
-  onTestFinished(() => first.close());
+  const first = openTokenCounter(cacheFile);
   expect(await first.fits(text, 100)).toBe(true);
   expect(existsSync(cacheFile)).toBe(false);
   await first.fits(text, 100, { remember: true });
-  const [second, before] = [openTokenCounter({ cacheFile }), children()];
+  expect(loadCounter).toHaveBeenCalled();
+  loadCounter.mockClear();
+  const second = openTokenCounter(cacheFile);
   const verdicts = [100, 25].map((budget) => second.fits(text, budget, { remember: true }));
-  expect(children()).toBe(before);
   expect(await Promise.all(verdicts)).toEqual([true, false]);
+  expect(loadCounter).not.toHaveBeenCalled();
 });
 
-test('20 MB without a break between words is counted', async () => {
-  expect(await tokenCounter.count('账'.repeat(7e6))).toBe(7e6);
+test('20 MB without a break between words is counted', () => {
+  expect(counter.count('账'.repeat(7e6))).toBe(7e6);
 });
