@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
 import { TareError } from '../core/errors.ts';
-import { readTextFile } from '../core/files.ts';
+import { readTextFile, wholeText } from '../core/files.ts';
 import type { Finding } from '../core/findings.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../core/json.ts';
 import { parseJsonFile } from '../core/json-file.ts';
@@ -62,7 +62,7 @@ function serverFacts({ instructions, capabilities, seenAsWrite }: JsonObject): O
 
 /** Reads `{tools}`, a JSON-RPC answer, a bare array or a snapshot. Throws `bad-input` where the file is none of them. */
 export function readSavedTools(path: string): SavedTools {
-  return parseSavedTools(readTextFile(path).text, path);
+  return parseSavedTools(wholeText(readTextFile(path), path), path);
 }
 
 export function parseSavedTools(text: string, path: string): SavedTools {

@@ -1,7 +1,8 @@
 import { buffer } from 'node:stream/consumers';
-import { decodeText } from '../core/encoding.ts';
-import { readTextFile } from '../core/files.ts';
+import { readTextFile, textOfBytes, wholeText } from '../core/files.ts';
 
 /** The text of a file, or of stdin for `-`. */
-export const readInput = async (path: string): Promise<string> =>
-  (path === '-' ? decodeText(await buffer(process.stdin)) : readTextFile(path)).text;
+export async function readInput(path: string): Promise<string> {
+  if (path !== '-') return wholeText(readTextFile(path), path);
+  return wholeText(textOfBytes(await buffer(process.stdin), 'stdin'), 'stdin');
+}

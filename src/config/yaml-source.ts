@@ -14,6 +14,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { messageOf, TareError } from '../core/errors.ts';
+import { NOT_UNICODE } from '../core/files.ts';
 import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import { lineFinder } from '../core/lines.ts';
@@ -48,6 +49,17 @@ function repeatedKeyAt(document: Document): number | undefined {
         if (seen.has(key.value)) at ??= key.range?.[0];
         seen.add(key.value);
       }
+    },
+  });
+  return at;
+}
+
+/** A key or value that lost a character in decoding would silently match nothing. In a comment it does no harm. */
+function lostCharacterAt(document: Document, text: string): number | undefined {
+  let at: number | undefined;
+  visit(document, {
+    Scalar(_, { range }) {
+      if (range && text.slice(range[0], range[1]).includes('\uFFFD')) at ??= range[0];
     },
   });
   return at;
@@ -145,6 +157,8 @@ export function parseYaml(given: string, path: string): YamlSource {
   const document = parseDocument(text, { ...PLAIN_VALUES, uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
   const [error] = document.errors;
   if (error) throw fault(wordError(error), error.pos[0]);
+  const lostAt = text.includes('\uFFFD') ? lostCharacterAt(document, text) : undefined;
+  if (lostAt !== undefined) throw fault(NOT_UNICODE, lostAt);
   const repeatedAt = repeatedKeyAt(document);
   if (repeatedAt !== undefined) throw fault('not valid YAML: Map keys must be unique', repeatedAt);
   const tag = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { randomHex } from './crypto.ts';
-import { decodeText, type Encoding, type TextFile } from './encoding.ts';
+import { decodeText, type TextFile } from './encoding.ts';
 import { messageOf, systemCode, TareError } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import { isRunning } from './processes.ts';
@@ -25,19 +25,32 @@ export const describeFileFault = (error: unknown): string => FILE_FAULTS[systemC
 /** A parser would only stumble over the zero bytes, and name no cause. */
 const ZEROS_BETWEEN_LETTERS = /^\0?(?:[\s!-~]\0){2}/;
 
+export function textOfBytes(bytes: Uint8Array, path: string): TextFile {
+  const file = decodeText(bytes);
+  if (!ZEROS_BETWEEN_LETTERS.test(file.text)) return file;
+  const reason = 'has zero bytes between its letters, like UTF-16 with no byte order mark. Save it as UTF-8';
+  throw new TareError('bad-input', reason, { path });
+}
+
 /** Reads UTF-8, or UTF-16 with a BOM. Throws `bad-input`, with the system's error as its cause. */
-export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes, codePage?: Encoding): TextFile {
+export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes): TextFile {
   try {
     const stats = fs.statSync(path);
     if (stats.isCharacterDevice() || stats.isBlockDevice()) throw new Error('is a device, not a file');
     if (stats.size > maxBytes) throw new Error(`has ${stats.size} bytes; the limit is ${maxBytes}`);
-    const file = decodeText(fs.readFileSync(path), codePage);
-    if (ZEROS_BETWEEN_LETTERS.test(file.text))
-      throw new Error('has zero bytes between its letters, like UTF-16 with no byte order mark. Save it as UTF-8');
-    return file;
+    return textOfBytes(fs.readFileSync(path), path);
   } catch (cause) {
+    if (cause instanceof TareError) throw cause;
     throw new TareError('bad-input', describeFileFault(cause), { path, cause });
   }
+}
+
+export const NOT_UNICODE = 'holds bytes that are neither UTF-8 nor UTF-16. Save it as UTF-8.';
+
+/** For a file of which every character counts. Throws `bad-input` where some were lost in decoding. */
+export function wholeText({ text, undecodableAt }: TextFile, path: string): string {
+  if (undecodableAt === undefined) return text;
+  throw new TareError('bad-input', NOT_UNICODE, { path, line: lineAt(text, undecodableAt) });
 }
 
 /** `.NAME.tare-PID-RANDOM.tmp` */

@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
-import { encodeText, type TextFile } from '../core/encoding.ts';
+import { statSync } from 'node:fs';
+import type { TextFile } from '../core/encoding.ts';
 import { TareError } from '../core/errors.ts';
-import { readTextFile } from '../core/files.ts';
+import { readTextFile, wholeText } from '../core/files.ts';
 import { lineFinder } from '../core/lines.ts';
 import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
 import { type Markdown, parseMarkdown } from './markdown.ts';
@@ -34,17 +34,9 @@ export function tryParseDocument(text: string): SkillDocument | undefined {
 /** A text with its code and comments blank; the text as it is where it is too large to parse. */
 export const proseOf = (text: string): string => tryParseDocument(text)?.prose ?? text;
 
-/** The line of a file's first bytes that are no valid text, which writing it again would change. */
-export function undecodableLine(path: string, file: TextFile): number | undefined {
-  const first = file.text.indexOf('\uFFFD');
-  return first === -1 || readFileSync(path).equals(encodeText(file)) ? undefined : lineFinder(file.text)(first);
-}
-
 /** Reads a file that will be written or printed again, so that its bytes must survive. */
 export function readExactly(path: string): TextFile {
   if (statSync(path, { throwIfNoEntry: false })?.isFIFO()) throw new TareError('bad-input', 'is a pipe', { path });
   const file = readTextFile(path);
-  const line = undecodableLine(path, file);
-  if (line === undefined) return file;
-  throw new TareError('bad-input', 'holds bytes that are neither UTF-8 nor UTF-16. Save it as UTF-8.', { path, line });
+  return { ...file, text: wholeText(file, path) };
 }

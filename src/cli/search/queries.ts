@@ -1,5 +1,5 @@
 import { TareError } from '../../core/errors.ts';
-import { readTextFile } from '../../core/files.ts';
+import { readTextFile, wholeText } from '../../core/files.ts';
 import { isObject, tryParseJson } from '../../core/json.ts';
 import type { Tool } from '../../core/tools.ts';
 
@@ -11,8 +11,8 @@ export interface Query {
 
 /** Reads JSON Lines of `{query, gold?}`. Answers go by position, so a bad line is an error and is never skipped. */
 export function readQueries(path: string): Query[] {
-  const queries = readTextFile(path)
-    .text.split(/\r\n?|\n/)
+  const queries = wholeText(readTextFile(path), path)
+    .split(/\r\n?|\n/)
     .flatMap((text, index): Query[] => {
       if (text.trim() === '') return [];
       const refuse = (reason: string) => new TareError('bad-input', reason, { path, line: index + 1 });

@@ -1,7 +1,6 @@
 import { TareError } from '../../core/errors.ts';
-import { readTextFile } from '../../core/files.ts';
+import { readTextFile, wholeText } from '../../core/files.ts';
 import { ExactNumber, type Json } from '../../core/json.ts';
-import { LIMITS } from '../../core/limits.ts';
 import type { RunFile } from './comparison.ts';
 import { isLabel, moreIsBetter, withTokens } from './metrics.ts';
 import { type DecimalMark, isMissing, provenMark, readNumber } from './numbers.ts';
@@ -120,8 +119,9 @@ export function parseRuns(text: string, path: string): RunFile {
   return { runs, skippedLines: rows.filter((row) => !figures.has(row)).map(({ line }) => line), textColumns };
 }
 
-/** Reads run records from a file in UTF-8, UTF-16, or the Western code page that Excel writes. */
 export function readRuns(path: string): RunFile {
-  const codePage = /\.(?:jsonl?|ndjson)$/i.test(path) ? undefined : 'windows-1252';
-  return parseRuns(readTextFile(path, LIMITS.fileBytes, codePage).text, path);
+  const file = readTextFile(path);
+  // A write that was cut short can end within a character. Its line is skipped like any torn one.
+  const isOnlyTorn = /^\s*\{/.test(file.text) && !/\uFFFD./.test(file.text);
+  return parseRuns(isOnlyTorn ? file.text : wholeText(file, path), path);
 }

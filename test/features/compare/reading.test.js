@@ -25,10 +25,24 @@ test.each(
     'tabs and a repeated header': CSV.replace('\nskill', `\n${HEADER}\nskill`).replaceAll(',', '\t'),
     'one unit in every cell': CSV.replace('52.8', '52.8 s').replace('1035.3', '1035.3s'),
     'UTF-16 from a spreadsheet': Buffer.from(`\uFEFFsep=,\r\n${CSV}`, 'utf16le'),
-    'the Western code page': Buffer.from(CSV, 'latin1'),
   }),
 )('%s reads like a clean file', (_, content) => {
   expect(readRuns(scratch().write('runs', content))).toEqual({ runs: CLEAN, skippedLines: [], textColumns: [] });
+});
+
+test.for([
+  [CSV, 2],
+  [JSONL.join('\n'), 1],
+])('a file in a code page is refused with its line (%#)', ([text, line]) => {
+  const path = scratch().write('runs', Buffer.from(text, 'latin1'));
+  expect(() => readRuns(path)).toThrow(
+    `runs:${line}: holds bytes that are neither UTF-8 nor UTF-16. Save it as UTF-8.`,
+  );
+});
+
+test('a line that is torn within a character is skipped', () => {
+  const torn = Buffer.from(`${JSONL.join('\n')}\n{"arm":"é`).subarray(0, -1);
+  expect(readRuns(scratch().write('runs', torn))).toMatchObject({ runs: CLEAN, skippedLines: [3] });
 });
 
 test('torn lines and lines without an arm are counted and skipped', () => {

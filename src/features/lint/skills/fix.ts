@@ -1,5 +1,4 @@
 import { readTextFile } from '../../../core/files.ts';
-import { undecodableLine } from '../../../skills/document.ts';
 import { applyEdits } from '../../../skills/spans.ts';
 import { replaceText } from '../../../skills/split/write.ts';
 import type { FixableFinding } from './rules.ts';
@@ -11,7 +10,7 @@ export function applyFixes(findings: readonly FixableFinding[]): FixableFinding[
   return [...paths].flatMap((path) => {
     const own = fixable.filter((finding) => finding.path === path);
     const file = readTextFile(path);
-    if (undecodableLine(path, file)) return [];
+    if (file.undecodableAt !== undefined) return [];
     replaceText(
       path,
       file,

@@ -1,13 +1,13 @@
 import { basename, join, resolve } from 'node:path';
 import { formatCount } from '../../../core/amounts.ts';
 import type { TextFile } from '../../../core/encoding.ts';
-import { readTextFile } from '../../../core/files.ts';
+import { lineAt, readTextFile } from '../../../core/files.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { lineFinder } from '../../../core/lines.ts';
 import { shellWord } from '../../../core/text.ts';
 import { HOST_CONVENTIONS } from '../../../hosts/skill-conventions.ts';
 import type { Skeleton } from '../../../runtime/hooks/split-skills.ts';
-import { parseDocument, proseOf, undecodableLine } from '../../../skills/document.ts';
+import { parseDocument, proseOf } from '../../../skills/document.ts';
 import type { SkillLocation } from '../../../skills/find.ts';
 import { plainTitle } from '../../../skills/markdown.ts';
 import { type ReferenceGraph, traceReferences } from '../../../skills/references/graph.ts';
@@ -76,8 +76,8 @@ export const unreadableFinding = ({ path, reason }: Unreadable, doubtful = false
     fix: 'Mend or remove it, or list it under `lint.ignore` in tare.yaml.',
   });
 
-function* encodingNotes(path: string, file: TextFile): Iterable<SkillNote> {
-  const line = undecodableLine(path, file);
+function* encodingNotes(file: TextFile): Iterable<SkillNote> {
+  const line = file.undecodableAt !== undefined && lineAt(file.text, file.undecodableAt);
   const note = { rule: 'file-encoding', fix: 'Save it as UTF-8.' } as const;
   if (line) yield { ...note, line, message: 'It holds bytes that are not valid text, which a model will get as �.' };
   else if (file.encoding !== 'utf-8') yield { ...note, line: 1, message: 'It is UTF-16, and hosts read it as UTF-8.' };
@@ -167,7 +167,7 @@ export function checkSkill(location: SkillLocation, checks: Checks): CheckedSkil
   const graph = traceReferences(location, file.text, HOST_CONVENTIONS);
   const steps = [...inlineSteps(document), ...stepFiles(location, graph)];
   const notes = [
-    ...encodingNotes(path, file),
+    ...encodingNotes(file),
     ...sizeNotes(location, weight, checks),
     ...frontMatterNotes(document, folder),
     ...proseHints(document),
@@ -206,7 +206,7 @@ export function checkMemory(path: string, checks: Checks): { weight: DocumentWei
   const document = parseDocument(file.text);
   const weight = weighDocument(path, document, checks.counter, checks.otherCounters);
   const prohibitions = prohibitionHints(document);
-  const notes = [...encodingNotes(path, file), ...prohibitions, ...proseHints(document)];
+  const notes = [...encodingNotes(file), ...prohibitions, ...proseHints(document)];
   const excess = weight.tokens - checks.maxMemoryTokens;
   if (excess > 0) {
     const heading = largestOf(weight)?.heading ?? 'HEADING';
