@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { findConfig } from '../../config/access/find.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
+import type { UsageOptions } from '../../features/report/usage-advice.ts';
 import { usageAndRows } from '../../features/report/usage-report.ts';
 import { usageRecords } from '../../features/usage/csv-records.ts';
 import { MOST_ROWS, withFirstRows } from '../../features/usage/group-rows.ts';
@@ -31,8 +32,10 @@ export async function run(argv: string[]): Promise<number> {
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.
   const hasSetting = flags.config !== undefined || flags.from || flags.suggest || isCostTable(flags) || nearest;
   const details: TurnDetail[] = [];
-  const { found, groups } = await usageAndRows({
-    onTurn: flags.html === undefined ? undefined : (turn) => details.push(turn),
+  // Turn records may come through a pipe, which can be read only once.
+  const keepsTurns = flags.html !== undefined && flags.turns !== undefined;
+  const options: UsageOptions = {
+    onTurn: keepsTurns ? (turn) => details.push(turn) : undefined,
     env: process.env,
     log: flags.log,
     hosts: flags.transcripts ? flags.host : [],
@@ -45,11 +48,18 @@ export async function run(argv: string[]): Promise<number> {
     suggest: flags.suggest,
     warn: (message) => warn(printable(message)),
     ...(hasSetting && (await (await import('../usage/setting.ts')).settingOf(flags))),
-  });
+  };
+  const { found, groups } = await usageAndRows(options);
 
   const shown = () => withFirstRows(found, groups, flags.all ? groups.length : MOST_ROWS);
   if (flags.html !== undefined) {
-    writeReport(flags.html, (await import('../../features/usage/page/usage-page.ts')).usagePage(shown(), details));
+    const { mostExplained, usagePage } = await import('../../features/usage/page/usage-page.ts');
+    const { dearestTurns } = await import('../../features/usage/explain.ts');
+    const by = found.by === 'session' ? 'session' : 'task';
+    writeReport(
+      flags.html,
+      usagePage(shown(), keepsTurns ? details : await dearestTurns(options, by, mostExplained(found.by))),
+    );
   }
   if (flags.csv) {
     await printInParts(usageRecords(found, groups), (await import('../../render/csv.ts')).toCsv);

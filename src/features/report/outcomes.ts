@@ -11,7 +11,6 @@ import { DAY_MS, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { FreshStartsReport } from '../usage/fresh-starts.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import type { ChangeOutcome, ProofMethod, TuneOutcome } from '../usage/usage.ts';
-import { type RecordedThread, simulate } from '../usage/what-if.ts';
 
 /** The conversations on each side whose fixed load is compared. Further away, other things have changed too. */
 const NEAREST = 5;
@@ -114,11 +113,11 @@ function byCostPerTurn({ before, after }: Sides, inDollars: boolean): Measured {
 }
 
 /** A cache's lifetime does not change what the model does, so the same requests can be priced under the other one. */
-function byReplay(id: string, threads: readonly RecordedThread[]): Measured {
-  const turns = sumBy(threads, ({ requests }) => requests.length);
+function byReplay(id: string, after: readonly Conversation[]): Measured {
+  const turns = sumBy(after, (each) => each.turns);
   if (turns === 0) return { before: 0, after: 0, isEnough: false };
-  const { saved } = simulate(threads, () => ({ cacheLifetime: id === 'cache-1h' ? '5m' : '1h' }));
-  return { before: 0, after: threads.length, dollars: -saved.cost, isEnough: turns >= ENOUGH.turns };
+  const saved = sumBy(after, ({ savedByLifetime }) => savedByLifetime?.[id === 'cache-1h' ? '5m' : '1h'] ?? 0);
+  return { before: 0, after: after.length, dollars: -saved, isEnough: turns >= ENOUGH.turns };
 }
 
 function verdictOf(
@@ -136,7 +135,7 @@ function verdictOf(
 function outcomeOf(
   backup: Backup,
   others: readonly Backup[],
-  { conversations, recorded }: Observed,
+  { conversations }: Observed,
   freshStarts: FreshStartsReport,
   now: number,
 ): TuneOutcome {
@@ -177,11 +176,7 @@ function outcomeOf(
         const { offers, saved } = freshStarts((offer) => offer.host === host && isAfter(offer.at));
         return { before: 0, after: sides.after.length, dollars: saved, isEnough: offers >= ENOUGH_OFFERS };
       },
-      replay: () =>
-        byReplay(
-          first.id,
-          recorded.filter((thread) => isCovered(thread) && isAfter(thread.requests[0]?.at)),
-        ),
+      replay: () => byReplay(first.id, sides.after),
     };
     const measured = measures[method]();
     const days = Math.max(1, (Math.min(now, to) - time) / DAY_MS);
@@ -233,8 +228,8 @@ export async function tunesInForce(env: Env): Promise<Backup[]> {
     .filter(({ tuned }) => tuned?.length);
 }
 
-/** Whether the proof of these needs each request, and not just each conversation's sums. */
-export const needsRequests = (tunes: readonly Backup[]): boolean =>
+/** Whether the proof of these needs the history replayed under other settings. */
+export const needsReplay = (tunes: readonly Backup[]): boolean =>
   tunes.some(({ tuned = [] }) => tuned.some((change) => methodOf(change) === 'replay'));
 
 /** What each of these tunes really saved. Undefined where none is of a host that was read. */

@@ -1,20 +1,18 @@
 import { resolve } from 'node:path';
 import { sumBy } from '../../core/amounts.ts';
 import { isInside } from '../../hosts/reading/places.ts';
-import { discoverHost, HOST_IDS, hostNamed } from '../../hosts/registry.ts';
+import { HOST_IDS, hostNamed } from '../../hosts/registry.ts';
 import { PRICE_LIST } from '../../tokens/prices/listed.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { type LoggedOffer, loggedOffers } from '../handoff/offer-state.ts';
 import { closeBreakdown } from '../usage/breakdown.ts';
-import { followFreshStarts } from '../usage/fresh-starts.ts';
+import { type FreshStartsReport, freshStartsOf } from '../usage/fresh-starts.ts';
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import type { Rows } from '../usage/group-rows.ts';
 import { observe } from '../usage/observe.ts';
-import type { TurnDetail } from '../usage/observed.ts';
-import { entryOf } from '../usage/tally.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
-import { addSimulated, onCheaperModels, whatIfOf } from '../usage/what-if-rows.ts';
-import { needsRequests, tuneOutcomes, tunesInForce } from './outcomes.ts';
+import { onCheaperModels, whatIfOf } from '../usage/what-if-rows.ts';
+import { needsReplay, tuneOutcomes, tunesInForce } from './outcomes.ts';
 import type { UsageOptions } from './usage-advice.ts';
 
 /** Gives each row the command that brings it about in one of these hosts. */
@@ -27,14 +25,6 @@ async function withCommands(rows: readonly WhatIf[], hosts: readonly string[]): 
     );
     return canBeSet ? { ...row, command: `tare tune --apply ${id}` } : row;
   });
-}
-
-/** Where each host compacts today, looked up once. */
-function compactionPoints({ env, dir = process.cwd() }: UsageOptions): (host: string) => number | undefined {
-  const points = new Map<string, number | undefined>();
-  const pointOf = (host: string) =>
-    hostNamed(host).historyHabits?.(discoverHost(host, { dir, env, platform: process.platform })).compactsAt;
-  return (host) => entryOf(points, host, () => pointOf(host));
 }
 
 function isAskedAbout({ host, at, cwd }: LoggedOffer, options: UsageOptions): boolean {
@@ -51,19 +41,14 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
   // A part of the history has no before and after.
   const isWhole = !options.since && !options.until && options.project === undefined;
   const tunes = isWhole ? await tunesInForce(options.env) : [];
-  const whatIf = options.whatIf || needsRequests(tunes);
-  const freshStarts = followFreshStarts(loggedOffers(options.env), compactionPoints(options));
-  const listeners = [onTurn, freshStarts.onTurn].filter((listener) => listener !== undefined);
-  const tellTurn = (turn: TurnDetail) => {
-    for (const listener of listeners) listener(turn);
-  };
-  const requestsFrom = Math.min(...tunes.filter((tune) => needsRequests([tune])).map(({ at }) => Date.parse(at)));
+  const whatIf = options.whatIf || needsReplay(tunes);
+  const offers = loggedOffers(options.env);
   const { observed, sources } = await observe(
     { ...options, whatIf },
-    { wholeLog, prices, onTurn: listeners.length > 0 ? tellTurn : undefined, requestsFrom },
+    { wholeLog, prices, onTurn, onlySums: true, offers },
   );
-  if (options.whatIf) addSimulated(observed.simulated, observed.recorded, prices);
-  const offered = freshStarts.report((offer) => isAskedAbout(offer, options));
+  const freshStarts: FreshStartsReport = (counts) => freshStartsOf(offers.filter(counts), observed.freshStarts);
+  const offered = freshStarts((offer) => isAskedAbout(offer, options));
   const { span, totals, tools, by, groups, concentration } = observed;
   const tunable = HOST_IDS.filter(
     (id) => hostNamed(id).loadTuning && observed.conversations.some(({ host }) => host === id),
@@ -79,7 +64,7 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
     ...closeBreakdown(observed.breakdown),
     whatIf: options.whatIf ? await withCommands(whatIfOf(observed.simulated), tunable) : undefined,
     cheaperModels: options.whatIf ? onCheaperModels(observed.simulated) : undefined,
-    tuned: tuneOutcomes(tunes, observed, freshStarts.report),
+    tuned: tuneOutcomes(tunes, observed, freshStarts),
     freshStarts: offered.offers > 0 ? offered : undefined,
     limits: observed.limits,
     tunable,

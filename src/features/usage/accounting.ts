@@ -1,31 +1,53 @@
 import type { LimitReading, LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
-import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse, type Sums } from './accounts.ts';
-import { newBreakdown } from './breakdown.ts';
+import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse } from './accounts.ts';
 import { concentrationOf } from './concentration.ts';
 import { evidenceKeeper } from './evidence.ts';
-import { addGatewayUse, closeGatewayTotals, newGatewayTotals } from './gateway-saving.ts';
-import { noGroups, startGroupRows, toolRows } from './group-rows.ts';
-import { closeLimit, limitWindows, resumeLimits, windowsUntil } from './limits.ts';
+import { savingsOf, sessionsOfOffer } from './fresh-starts.ts';
+import { addGatewayUse, closeGatewayTotals } from './gateway-saving.ts';
+import { type GroupRow, startGroupRows, toolRows } from './group-rows.ts';
+import { closeLimit, limitWindows, windowsBetween } from './limits.ts';
 import { indexLog } from './log-index.ts';
-import type { Observed } from './observed.ts';
-import { amountsOf, newTally } from './tally.ts';
+import type { Observed, TurnDetail } from './observed.ts';
+import { addInto, noSums, type Sums } from './sums.ts';
+import { amountsOf } from './tally.ts';
 import { followThread } from './thread-accounting.ts';
-import { nothingExposed, openToolExposure } from './tool-exposure.ts';
+import { openToolExposure } from './tool-exposure.ts';
 import { usesOfLine } from './uses.ts';
-import { addSimulated } from './what-if-rows.ts';
 import { weighThread } from './window.ts';
+
+/** What is known of a batch of whole conversations before its turns are read. */
+export interface BatchScope {
+  first: number;
+  last: number;
+  /** As `host/session`. */
+  sessions: ReadonlySet<string>;
+  projects: readonly string[];
+}
+
+export interface BatchSums {
+  sums: Sums;
+  rows: GroupRow[];
+  /** As they stand after it. */
+  fixedLoads: Map<string, number>;
+  /** The places of the calls that are taken after it, among those that were logged near its time. */
+  taken: number[];
+  /** It took a call that was logged at a far time, as by a wrong clock, and so cannot be stored. */
+  tookOthers: boolean;
+}
 
 /** Adds up threads as they stream past. It keeps sums, and no event. */
 export interface Accounting {
   /** Takes what is known of a host's subscription, before the first thread. */
   addLimits(host: string, readings: readonly LimitReading[]): void;
+  /** Sessions that must lie in one batch. */
+  linkedSessions: string[][];
+  /** What a batch's sums take from the options, the limits, the log and the batches before it, as JSON. */
+  inputsOf(batch: BatchScope): unknown;
+  /** Adds up a batch by itself. */
+  openBatch(batch: BatchScope): { listener: ThreadListener; close(): BatchSums };
+  addBatch(batch: BatchScope, sums: BatchSums): void;
+  /** For threads that belong to no batch. */
   listener: ThreadListener;
-  /** What the sums of the turns up to a time take from the limits. */
-  limitsUntil(time: number): unknown;
-  /** The sums so far, between two threads. The requests that were recorded go into them. */
-  settle(): Sums;
-  /** Goes on from what `settle` gave, in place of those threads. They then have no evidence. */
-  resume(sums: Sums): void;
   /** Counts the logged calls that no transcript held, as if their host cut results at `cutsAt` bytes. */
   postRestOfLog(cutsAt: number): void;
   close(): Observed;
@@ -33,6 +55,8 @@ export interface Accounting {
 
 const LOG_ONLY = '(log only)';
 const DAY_MS = 86_400_000;
+/** A host's clock may differ from the log's, and a call may take long. */
+const LOG_SLACK_MS = DAY_MS;
 
 function postRestOfLog(accounts: Accounts, cutsAt: number): void {
   const { by, until } = accounts;
@@ -49,13 +73,14 @@ function postRestOfLog(accounts: Accounts, cutsAt: number): void {
 }
 
 function close(accounts: Accounts): Observed {
-  const { by, first, last } = accounts;
+  const { by } = accounts;
+  const { first, last } = accounts.span;
   const tools = toolRows(accounts.tools);
   const exposure = accounts.exposure.result();
   const days = Math.max(1, Math.ceil((last - first) / DAY_MS));
   return {
     span: first > last ? undefined : { from: new Date(first).toISOString(), to: new Date(last).toISOString(), days },
-    totals: { ...amountsOf(accounts.totals), sessions: accounts.sessions.size, tasks: accounts.tasks },
+    totals: { ...amountsOf(accounts.totals), ...accounts.counts },
     tools,
     by,
     groups: by === 'tool' ? tools : accounts.groups.close(by),
@@ -65,61 +90,92 @@ function close(accounts: Accounts): Observed {
     evidence: accounts.evidence,
     recorded: accounts.recorded,
     simulated: accounts.simulated,
-    limits: accounts.limits.map(closeLimit),
+    freshStarts: accounts.freshStarts,
+    limits: accounts.limits.map((windows) => closeLimit(windows, accounts.limitCauses)),
     ...exposure,
     ...closeGatewayTotals(accounts.gateway),
   };
 }
 
-const noSums = (): Sums => ({
-  totals: newTally(),
-  breakdown: newBreakdown(),
-  conversations: [],
-  simulated: new Map(),
-  limits: [],
-  tools: new Map(),
-  groupTable: noGroups(),
-  sessions: new Map(),
-  tasks: 0,
-  fixedLoads: new Map(),
-  first: Number.POSITIVE_INFINITY,
-  last: Number.NEGATIVE_INFINITY,
-  exposed: nothingExposed(),
-  gateway: newGatewayTotals(),
-});
+const listenerOf =
+  (accounts: Accounts): ThreadListener =>
+  (thread) =>
+    weighThread(thread, accounts.fixedLoads, followThread(accounts, thread));
 
 const opened = (sums: Sums) => ({
   ...sums,
-  groups: startGroupRows(sums.groupTable),
+  sessions: new Map(),
+  groups: startGroupRows(),
   exposure: openToolExposure(sums.exposed),
 });
 
-function settle(accounts: Accounts): Sums {
-  addSimulated(accounts.simulated, accounts.recorded.splice(0), accounts.prices);
-  const { totals, breakdown, conversations, simulated, limits, tools, groupTable } = accounts;
-  const { sessions, tasks, fixedLoads, first, last, exposed, gateway } = accounts;
-  return {
-    totals,
-    breakdown,
-    conversations,
-    simulated,
-    limits,
-    tools,
-    groupTable,
-    sessions,
-    tasks,
-    fixedLoads,
-    first,
-    last,
-    exposed,
-    gateway,
+const offersIn = ({ offers }: Accounts, { sessions }: BatchScope) =>
+  offers.filter((offer) => sessionsOfOffer(offer).some((session) => sessions.has(session)));
+
+const loggedNear = ({ log }: Accounts, { first, last }: BatchScope) =>
+  log.between(first - LOG_SLACK_MS, last + LOG_SLACK_MS);
+
+function inputsOf(accounts: Accounts, batch: BatchScope): unknown {
+  const { since, until, inProject, fixedLoads, limits, log } = accounts;
+  const { first, last, projects } = batch;
+  return [
+    since > first && since,
+    until <= last && until,
+    [undefined, ...projects].map(inProject),
+    [...fixedLoads],
+    windowsBetween(limits, first, last),
+    offersIn(accounts, batch),
+    loggedNear(accounts, batch).map((line) => !log.taken.has(line) && [line, log.madeBy(line)]),
+  ];
+}
+
+function openBatch(whole: Accounts, batch: BatchScope): ReturnType<Accounting['openBatch']> {
+  const offers = offersIn(whole, batch);
+  const details: TurnDetail[] = [];
+  function keepTurn(turn: TurnDetail): void {
+    details.push(turn);
+    whole.onTurn?.(turn);
+  }
+  const sums = noSums();
+  const accounts = {
+    ...whole,
+    ...opened(sums),
+    fixedLoads: new Map(whole.fixedLoads),
+    onTurn: offers.length > 0 ? keepTurn : whole.onTurn,
   };
+  const lines = loggedNear(whole, batch);
+  const { taken } = whole.log;
+  const countOthers = () => taken.size - lines.filter((line) => taken.has(line)).length;
+  const othersBefore = countOthers();
+  return {
+    listener: listenerOf(accounts),
+    close: () => ({
+      sums: { ...sums, freshStarts: savingsOf(offers, details) },
+      rows: accounts.groups.list(),
+      fixedLoads: accounts.fixedLoads,
+      taken: lines.flatMap((line, place) => (taken.has(line) ? place : [])),
+      tookOthers: countOthers() > othersBefore,
+    }),
+  };
+}
+
+function addBatch(whole: Accounts, batch: BatchScope, { sums, rows, fixedLoads, taken }: BatchSums): void {
+  const lines = loggedNear(whole, batch);
+  for (const line of taken.flatMap((place) => lines[place] ?? [])) whole.log.taken.add(line);
+  addInto<Sums>(whole, sums);
+  whole.fixedLoads = fixedLoads;
+  for (const { id, title, tally } of rows) {
+    addInto(whole.groups.open(id, title), tally);
+    whole.groups.putAway(id);
+  }
 }
 
 export function startAccounting(options: AccountingOptions, log: readonly LoggedCall[]): Accounting {
   const accounts: Accounts = {
     ...options,
     ...opened(noSums()),
+    fixedLoads: new Map(),
+    limits: [],
     log: indexLog(log),
     evidence: [],
     beginNotes: evidenceKeeper(options.servers),
@@ -130,11 +186,11 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
       const counted = readings.filter(({ at }) => at >= options.since && at < options.until);
       accounts.limits.push(...limitWindows(host, counted));
     },
-    listener: (thread) => weighThread(thread, accounts.fixedLoads, followThread(accounts, thread)),
-    limitsUntil: (time) => windowsUntil(accounts.limits, time),
-    settle: () => settle(accounts),
-    resume: (sums) =>
-      void Object.assign(accounts, opened(sums), { limits: resumeLimits(accounts.limits, sums.limits) }),
+    linkedSessions: options.offers.map(sessionsOfOffer),
+    inputsOf: (batch) => inputsOf(accounts, batch),
+    openBatch: (batch) => openBatch(accounts, batch),
+    addBatch: (batch, sums) => addBatch(accounts, batch, sums),
+    listener: listenerOf(accounts),
     postRestOfLog: (cutsAt) => postRestOfLog(accounts, cutsAt),
     close: () => close(accounts),
   };

@@ -1,21 +1,19 @@
-import type { ToolId } from '../../core/tools.ts';
 import type { Thread } from '../../hosts/transcripts/events.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
-import type { BreakdownSums } from './breakdown.ts';
 import type { EvidenceNotes, ThreadEvidence } from './evidence.ts';
-import type { GatewayTotals } from './gateway-saving.ts';
-import type { GroupRows, GroupTable } from './group-rows.ts';
+import type { TakenOffer } from './fresh-starts.ts';
+import type { GroupRows } from './group-rows.ts';
 import type { LimitWindows } from './limits.ts';
 import type { LogIndex } from './log-index.ts';
-import type { Conversation, TurnDetail } from './observed.ts';
+import type { TurnDetail } from './observed.ts';
 import type { Policy } from './replay.ts';
+import type { Sums } from './sums.ts';
 import { addUse, entryOf, newTally, type Tally } from './tally.ts';
-import type { Exposed, ToolExposure } from './tool-exposure.ts';
+import type { ToolExposure } from './tool-exposure.ts';
 import { serverOf } from './tool-ids.ts';
 import type { Grouping } from './usage.ts';
 import type { Use } from './uses.ts';
 import type { RecordedThread } from './what-if.ts';
-import type { Simulated } from './what-if-rows.ts';
 
 export interface Task {
   at: number;
@@ -35,34 +33,23 @@ export interface AccountingOptions {
   servers: readonly string[];
   /** Each host's settings of today. With it, history is replayed under other settings. */
   habitsOf?(host: string): Policy;
+  /** Each thread is replayed under the policies of a what-if as it is read, and its requests are not kept. */
+  onlySums: boolean;
+  /** The fresh starts whose saving is wanted, oldest first. */
+  offers: readonly TakenOffer[];
   onTurn?(turn: TurnDetail): void;
 }
 
-/** The running sums, which all threads write to. They are plain data, so that a checkpoint can hold them. */
-export interface Sums {
-  breakdown: BreakdownSums;
-  conversations: Conversation[];
-  /** Of the threads that are no longer among `recorded`. */
-  simulated: Simulated;
-  limits: LimitWindows[];
-  totals: Tally;
-  tools: Map<ToolId, Tally>;
-  groupTable: GroupTable;
+/** The running sums, which all threads of a batch write to, and what they work with. */
+export interface Accounts extends AccountingOptions, Sums {
   /** Each session's tasks. Only `by: task` and `onTurn` need more than the last. */
   sessions: Map<string, Task[]>;
-  tasks: number;
   /** By host: the fixed load of its latest conversation. */
   fixedLoads: Map<string, number>;
-  first: number;
-  last: number;
-  exposed: Exposed;
-  gateway: GatewayTotals;
-}
-
-export interface Accounts extends AccountingOptions, Sums {
+  limits: LimitWindows[];
   evidence: ThreadEvidence[];
   beginNotes(thread: Thread): EvidenceNotes;
-  /** Each thread's requests, where a what-if was asked for. */
+  /** Each thread's requests, where `habitsOf` is given without `onlySums`. */
   recorded: RecordedThread[];
   log: LogIndex;
   /** The rows of `by`, where that is not `tool`. */
@@ -70,9 +57,9 @@ export interface Accounts extends AccountingOptions, Sums {
   exposure: ToolExposure;
 }
 
-export function noteTime(accounts: Accounts, at: number): void {
-  accounts.first = Math.min(accounts.first, at);
-  accounts.last = Math.max(accounts.last, at);
+export function noteTime({ span }: Accounts, at: number): void {
+  span.first = Math.min(span.first, at);
+  span.last = Math.max(span.last, at);
 }
 
 /** In the local time zone. */

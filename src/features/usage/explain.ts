@@ -5,8 +5,8 @@ import { loadPrices } from '../../tokens/prices/price-book.ts';
 import { tableOf } from './breakdown.ts';
 import { addCauses, type CauseSums, closeCauses } from './causes.ts';
 import { labelOf } from './ledger/entry.ts';
-import { type ObserveOptions, observe } from './observe.ts';
-import type { TurnDetail } from './observed.ts';
+import { type ObserveOptions, type Observing, observe } from './observe.ts';
+import type { Observed, TurnDetail } from './observed.ts';
 import { missWeight, promptTokens } from './pricing.ts';
 import { averagePrice, spend } from './tally.ts';
 import { type Cause, type MissCause, PARTS, type PartName, type Spend } from './usage.ts';
@@ -95,15 +95,43 @@ export interface ExplainOptions extends Pick<ObserveOptions, 'env' | 'dir' | 'co
   id?: string;
 }
 
-/** An unpriced conversation counts at the average price of the others. */
+/** The ids of the rows with turns, dearest first. An unpriced turn counts at the average price of the others. */
+function dearestRows({ groups, totals }: Observed): string[] {
+  const unit = averagePrice(totals);
+  const rows = Array.from(groups, ({ id, turns, cost, unpricedWeight }) => ({
+    id,
+    turns,
+    cost: cost + unpricedWeight * unit,
+  }));
+  return rows
+    .filter(({ turns }) => turns > 0)
+    .sort((a, b) => b.cost - a.cost)
+    .map(({ id }) => id);
+}
+
+/** The turns of the `most` dearest tasks or sessions. Only the batches that hold one of them are replayed. */
+export async function dearestTurns(
+  options: ObserveOptions,
+  by: 'task' | 'session',
+  most: number,
+): Promise<TurnDetail[]> {
+  const prices = await loadPrices(options.config?.prices);
+  const asked = { ...options, by, whatIf: false, warn: undefined };
+  const observing = { wholeLog: false, prices, onlySums: true };
+  const ids = new Set(dearestRows((await observe(asked, observing)).observed).slice(0, most));
+  const sessions = new Set([...ids].map((id) => (by === 'task' ? id.replace(/#\d+$/, '') : id)));
+  const details: TurnDetail[] = [];
+  function onTurn(turn: TurnDetail): void {
+    if (ids.has(by === 'task' ? `${turn.session}#${turn.task}` : turn.session)) details.push(turn);
+  }
+  await observe(asked, { ...observing, onTurn, needsTurnsOf: (session) => sessions.has(session) });
+  return details;
+}
+
 async function dearestSession(read: (more: Partial<ObserveOptions>) => ReturnType<typeof observe>): Promise<string> {
   for (const since of [new Date(Date.now() - WEEK_MS), undefined]) {
-    const { groups, totals } = (await read({ by: 'session', since })).observed;
-    const unit = averagePrice(totals);
-    const [dearest] = [...groups]
-      .filter(({ turns }) => turns > 0)
-      .sort((a, b) => b.cost + b.unpricedWeight * unit - (a.cost + a.unpricedWeight * unit));
-    if (dearest) return dearest.id;
+    const [dearest] = dearestRows((await read({ by: 'session', since })).observed);
+    if (dearest) return dearest;
   }
   throw new TareError('bad-input', 'found no conversation in any transcript, so there is nothing to explain.');
 }
@@ -111,14 +139,13 @@ async function dearestSession(read: (more: Partial<ObserveOptions>) => ReturnTyp
 /** Accounts for one conversation or task. Without an id it takes the dearest of the last week, else of all time. */
 export async function explain({ id, ...options }: ExplainOptions): Promise<Explanation> {
   const prices = await loadPrices(options.config?.prices);
-  const read = (more: Partial<ObserveOptions>, onTurn?: (turn: TurnDetail) => void) =>
-    observe({ ...options, log: false, ...more }, { wholeLog: false, prices, onTurn });
+  const read = (more: Partial<ObserveOptions>, turns?: Pick<Observing, 'onTurn' | 'needsTurnsOf'>) =>
+    observe({ ...options, log: false, ...more }, { wholeLog: false, prices, onlySums: true, ...turns });
   const [, start = '', number] = /^(.*?)(?:#(\d+))?$/s.exec(id ?? (await dearestSession(read))) ?? [];
   const namesOf = (session: string) => [session, session.slice(session.indexOf('/') + 1)];
   const details: TurnDetail[] = [];
-  await read({}, (turn) => {
-    if (namesOf(turn.session).some((name) => name.startsWith(start))) details.push(turn);
-  });
+  const needsTurnsOf = (session: string) => namesOf(session).some((name) => name.startsWith(start));
+  await read({}, { needsTurnsOf, onTurn: (turn) => needsTurnsOf(turn.session) && details.push(turn) });
 
   const sessions = groupBy(details, ({ session }) => session);
   const exact = [...sessions.keys()].filter((session) => namesOf(session).includes(start));

@@ -15,13 +15,15 @@ interface LeftBehind {
   files: Set<string>;
 }
 
+type Saving = Pick<FreshStarts, 'saved' | 'readAgain'>;
+
 const isFile = (subject: string | undefined): subject is string => subject !== undefined && /[\\/.]/.test(subject);
 const promptCost = ({ priced }: TurnDetail) =>
   (priced.weighted - priced.tokens.output * priced.ratios.output) * priced.unit;
 
 /** Adds one fresh start's requests to the sums. Gives the tokens that going on would carry beyond them at their end. */
 function addStretch(
-  sums: FreshStarts,
+  sums: Saving,
   offer: LoggedOffer,
   turns: readonly TurnDetail[],
   left: LeftBehind,
@@ -59,41 +61,46 @@ function addStretch(
   return extra;
 }
 
-/** Give `onTurn` each turn of the history, and then ask for the `report`. `offers` are the oldest first. */
-export function followFreshStarts(offers: readonly LoggedOffer[], compactsAt: (host: string) => number | undefined) {
-  const isTaken = ({ to }: LoggedOffer) => to !== undefined;
-  const sessions = new Set(
-    offers.filter(isTaken).flatMap(({ host, session, to }) => [`${host}/${session}`, `${host}/${to}`]),
-  );
-  const kept: TurnDetail[] = [];
+/** An offer that was taken, with the size at which its host compacts today. */
+export type TakenOffer = LoggedOffer & { compactsAt: number | undefined };
 
-  function onTurn(turn: TurnDetail): void {
-    if (sessions.has(turn.session) && !turn.subagent && turn.window) kept.push(turn);
+/** By `idOf` an offer. */
+export type FreshStartSavings = Map<string, Saving>;
+
+const idOf = ({ host, session, at }: LoggedOffer) => `${host}/${session} ${at}`;
+
+export const sessionsOfOffer = ({ host, session, to }: LoggedOffer): string[] => [
+  `${host}/${session}`,
+  `${host}/${to}`,
+];
+
+/** `taken` are the oldest first, and `details` hold the turns of all their sessions. */
+export function savingsOf(taken: readonly TakenOffer[], details: readonly TurnDetail[]): FreshStartSavings {
+  const savings: FreshStartSavings = new Map();
+  const own = details.filter(({ subagent, window }) => !subagent && window);
+  const turnsOf = groupBy(own, ({ session }) => session);
+  const carried = new Map<string, LeftBehind>();
+  for (const [index, offer] of taken.entries()) {
+    const { host, session, to, at, compactsAt = Number.POSITIVE_INFINITY } = offer;
+    const before = (turnsOf.get(`${host}/${session}`) ?? []).filter((turn) => turn.at < at);
+    const earlier = carried.get(`${host}/${session}`);
+    const held = before.flatMap(({ calls }) => calls.map(({ subject }) => subject).filter(isFile));
+    const left = { tokens: earlier?.tokens ?? 0, files: new Set([...(earlier?.files ?? []), ...held]) };
+    const next = taken.slice(index + 1).find((later) => later.host === host && later.session === to);
+    const turns = (turnsOf.get(`${host}/${to}`) ?? []).filter((turn) => turn.at >= at && (!next || turn.at < next.at));
+    const saving = { saved: 0, readAgain: 0 };
+    const tokens = addStretch(saving, offer, turns, left, compactsAt);
+    savings.set(idOf(offer), saving);
+    carried.set(`${host}/${to}`, { tokens, files: left.files });
   }
-
-  function report(counts: (offer: LoggedOffer) => boolean): FreshStarts {
-    const counted = offers.filter(counts);
-    const taken = counted.filter(isTaken);
-    const sums: FreshStarts = { offers: counted.length, taken: taken.length, saved: 0, readAgain: 0 };
-    const turnsOf = groupBy(kept, ({ session }) => session);
-    const carried = new Map<string, LeftBehind>();
-    for (const [index, offer] of taken.entries()) {
-      const { host, session, to, at } = offer;
-      const before = (turnsOf.get(`${host}/${session}`) ?? []).filter((turn) => turn.at < at);
-      const earlier = carried.get(`${host}/${session}`);
-      const held = before.flatMap(({ calls }) => calls.map(({ subject }) => subject).filter(isFile));
-      const left = { tokens: earlier?.tokens ?? 0, files: new Set([...(earlier?.files ?? []), ...held]) };
-      const next = taken.slice(index + 1).find((later) => later.host === host && later.session === to);
-      const turns = (turnsOf.get(`${host}/${to}`) ?? []).filter(
-        (turn) => turn.at >= at && (!next || turn.at < next.at),
-      );
-      const tokens = addStretch(sums, offer, turns, left, compactsAt(host) ?? Number.POSITIVE_INFINITY);
-      carried.set(`${host}/${to}`, { tokens, files: left.files });
-    }
-    return sums;
-  }
-
-  return { onTurn: sessions.size > 0 ? onTurn : undefined, report };
+  return savings;
 }
 
-export type FreshStartsReport = ReturnType<typeof followFreshStarts>['report'];
+export function freshStartsOf(offers: readonly LoggedOffer[], savings: FreshStartSavings): FreshStarts {
+  const taken = offers.filter(({ to }) => to !== undefined);
+  const total = (field: keyof Saving) => sumBy(taken, (offer) => savings.get(idOf(offer))?.[field] ?? 0);
+  return { offers: offers.length, taken: taken.length, saved: total('saved'), readAgain: total('readAgain') };
+}
+
+/** Reports on the offers that `counts` picks. */
+export type FreshStartsReport = (counts: (offer: LoggedOffer) => boolean) => FreshStarts;

@@ -14,11 +14,19 @@ export type ShownUsage = Usage & { groupsLeftOut?: number };
 /** The most that a page or a terminal shows unasked. */
 export const MOST_ROWS = 5000;
 
+export interface GroupRow {
+  id: string;
+  title: string | undefined;
+  tally: Tally;
+}
+
 export interface GroupRows {
   /** The row of an id, to add to. The first title that it is given is its label. */
   open(id: string, title?: string): Tally;
   /** Nothing more may be added to the row until it is opened again. */
   putAway(id: string): void;
+  /** All rows as plain data. */
+  list(): GroupRow[];
   close(by: Grouping): Rows;
 }
 
@@ -41,9 +49,9 @@ const ORDERS = {
 };
 
 export const toolRows = (tools: ReadonlyMap<string, Tally>): UsageRow[] =>
-  [...tools].map(([id, tally]) => ({ id, ...amountsOf(tally) })).sort(byCalls);
+  [...tools].flatMap(([id, tally]) => (tally.calls > 0 ? { id, ...amountsOf(tally) } : [])).sort(byCalls);
 
-const ROWS_IN_BLOCK = 1024;
+const ROWS_IN_BLOCK = 256;
 
 function numberKeys<Key extends string>(record: Record<Key, unknown>): Key[] {
   const keys: Key[] = [];
@@ -57,24 +65,13 @@ const COSTS = numberKeys(newTally().costs);
 const FIXED = numberKeys(newTally().fixed);
 const WIDTH = SUMS.length + COSTS.length + FIXED.length;
 
-/** What `GroupRows` hold, as plain data. */
-export interface GroupTable {
-  places: Map<string, number>;
-  titles: (string | undefined)[];
-  unpriced: Map<number, string[]>;
-  blocks: Float64Array[];
-  opened: Map<string, Tally>;
-}
+export function startGroupRows(): GroupRows {
+  const places = new Map<string, number>();
+  const titles: (string | undefined)[] = [];
+  const unpriced = new Map<number, string[]>();
+  const blocks: Float64Array[] = [];
+  const opened = new Map<string, Tally>();
 
-export const noGroups = (): GroupTable => ({
-  places: new Map(),
-  titles: [],
-  unpriced: new Map(),
-  blocks: [],
-  opened: new Map(),
-});
-
-export function startGroupRows({ places, titles, unpriced, blocks, opened }: GroupTable): GroupRows {
   function numbersAt(place: number): Float64Array {
     const block = blocks[Math.floor(place / ROWS_IN_BLOCK)] ?? new Float64Array(ROWS_IN_BLOCK * WIDTH);
     blocks[Math.floor(place / ROWS_IN_BLOCK)] = block;
@@ -116,6 +113,8 @@ export function startGroupRows({ places, titles, unpriced, blocks, opened }: Gro
       return tally;
     },
     putAway,
+    list: () =>
+      Array.from(places, ([id, place]) => ({ id, title: titles[place], tally: opened.get(id) ?? tallyAt(place) })),
     close(by) {
       for (const id of opened.keys()) putAway(id);
       const ids = [...places.keys()];

@@ -3,6 +3,7 @@ import { groupBy } from '../../core/group-by.ts';
 import type { LimitReading } from '../../hosts/transcripts/events.ts';
 import { keepPeak } from '../../hosts/transcripts/limits.ts';
 import { addCause, addCauses, type CausedTurn, type CauseSums, closeCauses } from './causes.ts';
+import { entryOf } from './tally.ts';
 import type { Limit } from './usage.ts';
 
 const FULL = 100;
@@ -14,8 +15,11 @@ export interface LimitWindows {
   /** The highest reading of each. */
   peaks: LimitReading[];
   /** Those that ran out, or else the fullest: from their start to their highest reading. */
-  filled: { from: number; to: number; causes: CauseSums }[];
+  filled: { name: string; from: number; to: number }[];
 }
+
+/** By the name of a filled window. */
+export type LimitCauses = Map<string, CauseSums>;
 
 /** Shortest first. */
 export function limitWindows(host: string, readings: readonly LimitReading[]): LimitWindows[] {
@@ -26,43 +30,43 @@ export function limitWindows(host: string, readings: readonly LimitReading[]): L
       const ranOut = peaks.filter(({ percent }) => percent >= FULL);
       const fullest = peaks.toSorted((a, b) => b.percent - a.percent).slice(0, 1);
       const filled = (ranOut.length > 0 ? ranOut : fullest).map(({ at, resetsAt }) => ({
+        name: `${host} ${minutes} ${resetsAt}`,
         from: resetsAt - Number(minutes) * 60_000,
         to: at,
-        causes: new Map(),
       }));
       return { host, minutes: Number(minutes), peaks, filled };
     })
     .sort((a, b) => a.minutes - b.minutes);
 }
 
-export function addToLimits(limits: readonly LimitWindows[], host: string, at: number, turn: CausedTurn): void {
+export function addToLimits(
+  limits: readonly LimitWindows[],
+  causes: LimitCauses,
+  host: string,
+  at: number,
+  turn: CausedTurn,
+): void {
   for (const windows of limits) {
     const window = windows.host === host ? windows.filled.find(({ from, to }) => from <= at && at <= to) : undefined;
-    if (window) addCauses(window.causes, turn);
+    if (window)
+      addCauses(
+        entryOf(causes, window.name, () => new Map()),
+        turn,
+      );
   }
 }
 
-const eachFilled = (limits: readonly LimitWindows[]) =>
-  limits.flatMap(({ host, minutes, filled }) =>
-    filled.map((window) => ({ name: `${host} ${minutes} ${window.from}`, window })),
-  );
+/** The stretches between two times whose turns are added to a window. */
+export const windowsBetween = (limits: readonly LimitWindows[], first: number, last: number): string[] =>
+  limits
+    .flatMap(({ filled }) => filled)
+    .flatMap(({ name, from, to }) => (from <= last && to >= first ? `${name} ${Math.min(to, last)}` : []));
 
-/** The stretches of time up to `time` whose turns are added to a window. */
-export const windowsUntil = (limits: readonly LimitWindows[], time: number): string[] =>
-  eachFilled(limits).flatMap(({ name, window }) => (window.from <= time ? `${name} ${Math.min(window.to, time)}` : []));
-
-/** Gives the windows the causes that an earlier run has added up. */
-export function resumeLimits(limits: LimitWindows[], earlier: readonly LimitWindows[]): LimitWindows[] {
-  const known = groupBy(eachFilled(earlier), ({ name }) => name);
-  for (const { name, window } of eachFilled(limits))
-    window.causes = known.get(name)?.shift()?.window.causes ?? window.causes;
-  return limits;
-}
-
-export function closeLimit({ host, minutes, peaks, filled }: LimitWindows): Limit {
+export function closeLimit({ host, minutes, peaks, filled }: LimitWindows, byWindow: LimitCauses): Limit {
   const percents = peaks.map(({ percent }) => percent).sort((a, b) => a - b);
   const causes: CauseSums = new Map();
-  for (const window of filled) for (const cause of window.causes.values()) addCause(causes, cause);
+  for (const name of new Set(filled.map((window) => window.name)))
+    for (const cause of byWindow.get(name)?.values() ?? []) addCause(causes, cause);
   return {
     host,
     minutes,

@@ -11,6 +11,10 @@ export interface LogIndex {
   madeBy(call: LoggedCall): readonly LoggedCall[];
   /** The calls that were not taken, oldest first, without those of programs. */
   rest(): LoggedCall[];
+  /** Likewise, taken or not. */
+  between(from: number, to: number): LoggedCall[];
+  /** A line that is added here is not given out. */
+  taken: Set<LoggedCall>;
 }
 
 /** For the clocks of two machines. */
@@ -74,8 +78,9 @@ export function indexLog(lines: readonly LoggedCall[]): LogIndex {
     const latest = (call.endedAt ?? at + LONGEST_CALL_MS) + SLACK_MS;
     for (const id of ids) {
       const candidates = waiting.get(id) ?? [];
-      const index = firstFrom(candidates, Math.min(at, call.startedAt ?? at) - SLACK_MS);
-      if ((candidates[index]?.at ?? Number.POSITIVE_INFINITY) <= latest) return candidates.splice(index, 1)[0];
+      let index = firstFrom(candidates, Math.min(at, call.startedAt ?? at) - SLACK_MS);
+      for (let line = candidates[index]; line && line.at <= latest; line = candidates[++index])
+        if (!taken.has(line)) return line;
     }
     return undefined;
   }
@@ -89,5 +94,7 @@ export function indexLog(lines: readonly LoggedCall[]): LogIndex {
     },
     madeBy: ({ id }) => (id === undefined ? [] : (children.get(id) ?? [])),
     rest: () => calls.filter((call) => !taken.has(call)),
+    between: (from, to) => calls.slice(firstFrom(calls, from), firstFrom(calls, to)),
+    taken,
   };
 }

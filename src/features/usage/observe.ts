@@ -7,16 +7,17 @@ import { isInside } from '../../hosts/reading/places.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
-import type { LoggedCall, TranscriptSource } from '../../hosts/transcripts/events.ts';
+import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
 import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
 import { type HostTuning, RESULT_CAP } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { installedFreshStart } from '../handoff/installed.ts';
+import type { LoggedOffer } from '../handoff/offer-state.ts';
 import { startAccounting } from './accounting.ts';
 import { type AccountingOptions, periodOf } from './accounts.ts';
-import { addUp, type Resuming } from './ledger/checkpoint.ts';
-import { ledgerFile } from './ledger/database.ts';
+import { addUp } from './ledger/batches.ts';
+import { ledgerFile, type StoredSums } from './ledger/database.ts';
 import type { Entry } from './ledger/entry.ts';
 import { type Ledger, openLedger } from './ledger/ledger.ts';
 import { inOrder, planReplay, type Replaying } from './ledger/replay.ts';
@@ -85,23 +86,17 @@ function policyToday(setup: HostSetup, tuning: HostTuning | undefined): Policy {
   return { ...hostNamed(setup.host).historyHabits?.(setup), cuts: tuning?.history['cap-2k']?.cuts, freshStart };
 }
 
-/** A host's clock may differ from the log's, and a call may take long. */
-const LOG_SLACK_MS = 86_400_000;
-
-/** Only the whole history is resumed, and only where no prompt's label would go into the stored sums. */
-function resumingOf(
-  { config, since, until, project, ledger }: ObserveOptions,
-  { by, servers, onTurn }: AccountingOptions,
-  { requestsFrom, calls, habits }: { requestsFrom?: number; calls: readonly LoggedCall[]; habits: unknown },
-): Resuming | undefined {
-  if (requestsFrom === undefined || ledger === false || since || until || project !== undefined) return undefined;
-  if (onTurn || by === 'task' || by === 'session') return undefined;
-  const prices = [...(config?.prices ?? [])];
+/** What the sums of every batch depend on, as JSON. */
+function settingsOf(
+  { config }: ObserveOptions,
+  { by, servers, prices: book }: AccountingOptions,
+  habits: unknown,
+): unknown {
+  const prices = book === NO_PRICES ? undefined : [...(config?.prices ?? [])];
   // A rate that the config leaves out follows today's listed one.
-  const day = prices.length > 0 && new Date().toISOString().slice(0, 10);
+  const day = prices?.length && new Date().toISOString().slice(0, 10);
   const zone = periodOf(by, 0) && Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const turnsFrom = calls.reduce((first, { at }) => Math.min(first, at - LOG_SLACK_MS), requestsFrom);
-  return { settings: [by, zone, servers, prices, day, habits], turnsFrom };
+  return [by, zone, servers, prices, day, habits];
 }
 
 interface UpdatedHost {
@@ -109,20 +104,31 @@ interface UpdatedHost {
   isOurs(entry: Entry): boolean;
 }
 
-interface Observing {
+export interface Observing {
   /** Counts logged calls that no transcript holds. */
   wholeLog: boolean;
   /** Those of the options' config. */
   prices?: PriceBook;
   onTurn?: AccountingOptions['onTurn'];
-  /** The caller needs no evidence, and only the requests from this time on. So the sums may come from a checkpoint. */
-  requestsFrom?: number;
+  /** The sessions whose turns `onTurn` must get. The default is all. */
+  needsTurnsOf?(session: string): boolean;
+  /** The caller needs no evidence and no requests, so the sums that the ledger has stored will do. */
+  onlySums?: boolean;
+  /** Of a fresh start, oldest first. */
+  offers?: readonly LoggedOffer[];
 }
 
 /** Brings the ledger up to date, and adds it up with the log. */
 export async function observe(
   options: ObserveOptions,
-  { wholeLog, prices = NO_PRICES, onTurn, requestsFrom }: Observing,
+  {
+    wholeLog,
+    prices = NO_PRICES,
+    onTurn,
+    needsTurnsOf = () => onTurn !== undefined,
+    onlySums = false,
+    offers = [],
+  }: Observing,
 ): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
   const { env, dir = process.cwd(), config, turns = [], by = 'tool', warn = () => {} } = options;
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
@@ -136,6 +142,9 @@ export async function observe(
     entryOf(habits, host, () =>
       host === OWN_LOOP ? { cuts: { keeps: RESULT_CAP.tokens } } : policyToday(setupOf(host), tunings.get(host)),
     );
+  const points = new Map<string, { compactsAt?: number }>();
+  const compactionPointOf = (host: string) =>
+    entryOf(points, host, () => hostNamed(host).historyHabits?.(setupOf(host)) ?? {}).compactsAt;
   const since = options.since?.getTime() ?? 0;
   const log = await readLog(options, since);
   if (log && log.source.read === 0 && log.source.skipped > 0) {
@@ -151,27 +160,33 @@ export async function observe(
     prices,
     servers: [...(config?.servers.keys() ?? [])],
     habitsOf: options.whatIf ? habitsOf : undefined,
+    onlySums,
+    offers: offers.flatMap((offer) =>
+      offer.to !== undefined && hosts.includes(offer.host)
+        ? { ...offer, compactsAt: compactionPointOf(offer.host) }
+        : [],
+    ),
     onTurn,
   };
   const accounting = startAccounting(accountingOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
   const sources = log ? [log.source] : [];
 
-  function addUpHosts(ledger: Ledger, updated: readonly UpdatedHost[]): () => void {
+  function addUpHosts(ledger: Ledger, updated: readonly UpdatedHost[]): StoredSums[] {
     const read = updated.map(({ traits, isOurs }) => ({ traits, entries: ledger.entries(traits.host).filter(isOurs) }));
     const used = read.flatMap(({ traits, entries }) => (entries.length > 0 ? traits.host : []));
     const habits = used.map((host) => [host, accountingOptions.habitsOf?.(host)]);
-    const resuming = resumingOf(options, accountingOptions, { requestsFrom, calls: log?.calls ?? [], habits });
-    const contentOf = resuming ? (id: string) => ({ ...ledger.content(id), labels: [] }) : ledger.content;
+    const settings = settingsOf(options, accountingOptions, habits);
+    const storing = onlySums && options.ledger !== false ? { settings, needsTurnsOf } : undefined;
     const steps = read.flatMap(({ traits, entries }) => {
       const { host } = traits;
       const noted = entries.flatMap(({ summary }) => summary.notes.filter((note) => note.kind === 'limit'));
       if (options.project === undefined) accounting.addLimits(host, [...noted, ...toldLimits(env, host, warn)]);
       const servers = () => setupOf(host).servers.map(({ name }) => name);
-      const planned = planReplay(entries, { traits, since, servers, contentOf, prices });
+      const planned = planReplay(entries, { traits, since, servers, contentOf: ledger.content, prices });
       sources.push(planned.source);
       return planned.steps;
     });
-    return addUp(inOrder(steps), accounting, ledger, resuming);
+    return addUp(inOrder(steps), accounting, ledger, storing);
   }
 
   const unread: string[] = [];
@@ -184,8 +199,7 @@ export async function observe(
       const traits = { host, cutsAt: reader.cutsAt, compactsUnmarked: reader.compactsUnmarked };
       updated.push({ traits, isOurs: await updateLedger(ledger, host, reader, { env, warn, onUnread }) });
     }
-    const storeCheckpoint = ledger.inSnapshot(() => addUpHosts(ledger, updated));
-    storeCheckpoint();
+    ledger.saveSums(ledger.inSnapshot(() => addUpHosts(ledger, updated)));
   } finally {
     ledger.close();
   }

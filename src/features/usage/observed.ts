@@ -1,6 +1,7 @@
 import type { ToolId } from '../../core/tools.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { ThreadEvidence } from './evidence.ts';
+import type { FreshStartSavings } from './fresh-starts.ts';
 import type { Rows } from './group-rows.ts';
 import type { PricedTurn } from './pricing.ts';
 import type { GatewaySaving, Shown, Usage } from './usage.ts';
@@ -47,6 +48,8 @@ export interface Conversation {
   fixed?: number;
   /** What one more token of fixed load would have cost over all its turns, in US dollars. */
   costOfFixedToken: number;
+  /** What each lifetime of the cache would have saved, in US dollars. It comes with `simulated`. */
+  savedByLifetime?: Record<'5m' | '1h', number>;
 }
 
 /** One request, for `tare explain`. */
@@ -70,14 +73,15 @@ export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by'
   groups: Rows;
   breakdown: BreakdownSums;
   conversations: Conversation[];
-  /** One for each thread, also for one that had no turn. */
+  /** One for each thread, also for one that had no turn. Not with `onlySums`. */
   evidence: ThreadEvidence[];
   /** Why some of the history could not be read at all, such as a folder or a database. Anything may have been used there. */
   unread?: string[];
-  /** Each thread's requests, where a what-if was asked for. */
+  /** Each thread's requests, where a what-if was asked for without `onlySums`. */
   recorded: RecordedThread[];
-  /** What the threads of a checkpoint come to, which are not among `recorded`. */
+  /** What they come to under each policy, where a what-if was asked for with `onlySums`. */
   simulated: Simulated;
+  freshStarts: FreshStartSavings;
   /** Loads, by name. */
   skills: ReadonlyMap<string, number>;
   callers: CallerUse[];

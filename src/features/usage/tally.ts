@@ -94,7 +94,7 @@ export function amountsOf(tally: Tally): Amounts {
     costs,
     fixed: spend(tally.fixed.tokens, tally.fixed.cost),
     own: spend(tokensSpent(tally) - tally.fixed.tokens, tally.cost - tally.fixed.cost),
-    unpriced: tally.unpriced.toSorted(),
+    unpriced: [...new Set(tally.unpriced)].sort(),
   };
   const counts = [
     'resultTokens',

@@ -8,10 +8,11 @@ import { addGatewayUse, isDetour } from './gateway-saving.ts';
 import { addToLimits } from './limits.ts';
 import type { Conversation } from './observed.ts';
 import { missWeight, type PricedTurn, priceTurn, promptTokens } from './pricing.ts';
-import { addSpending, addUse, entryOf, type Tally } from './tally.ts';
+import { addSpending, addUse, entryOf, newTally, type Tally } from './tally.ts';
 import { GATEWAY, idOfListed } from './tool-ids.ts';
 import { type Use, usesOfCall } from './uses.ts';
 import { type RecordedThread, recordRequest } from './what-if.ts';
+import { addSimulated, savedByLifetime } from './what-if-rows.ts';
 import { bytesPerToken, type TurnWindow, type WeighedEvent, type WeighedTurn } from './window.ts';
 
 const NO_PROJECT = '(no project recorded)';
@@ -59,7 +60,8 @@ function taskOf(accounts: Accounts, { thread, prompt }: ThreadState, { session, 
   const needsEarlier = thread.host !== OWN_LOOP && (accounts.by === 'task' || accounts.onTurn);
   if (!needsEarlier) tasks.pop();
   tasks.push(task);
-  accounts.tasks++;
+  accounts.counts.tasks++;
+  if (!last) accounts.counts.sessions++;
   return task;
 }
 
@@ -214,7 +216,7 @@ function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
     conversation.cost += priced.cost;
     conversation.weighted += priced.weighted;
     conversation.fixedWeight += priced.fixed.weighted;
-    addToLimits(accounts.limits, host, at, { priced, window, subagent, polls });
+    addToLimits(accounts.limits, accounts.limitCauses, host, at, { priced, window, subagent, polls });
     if (polls) addShare(accounts.breakdown.polling, tokens, priced.weighted, priced.unit);
     if (subagent) addShare(accounts.breakdown.subagents, tokens, priced.weighted, priced.unit);
   }
@@ -246,13 +248,22 @@ function passTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
     state.isFresh = false;
   }
   for (const [i, call] of calls.entries()) {
-    const row = accounts.tools.get(idOfListed(call));
-    state.carried.add(row ? [row] : [], resultTokens[i] ?? 0);
+    state.carried.add([entryOf(accounts.tools, idOfListed(call), newTally)], resultTokens[i] ?? 0);
     state.fresh += resultTokens[i] ?? 0;
   }
 }
 
+/** No replay carries anything from one window into the next, so a long thread's requests need not all be held. */
+function simulateWindow({ onlySums, simulated, prices }: Accounts, state: ThreadState): void {
+  const { recorded, conversation } = state;
+  if (!onlySums || !recorded?.requests.length) return;
+  addSimulated(simulated, recorded, prices);
+  if (conversation) conversation.savedByLifetime = savedByLifetime(recorded, conversation.savedByLifetime);
+  state.recorded = { ...recorded, requests: [] };
+}
+
 function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
+  if (turn.window?.carried === 0) simulateWindow(accounts, state);
   if (turn.window?.compacted) forgetResults(state);
   if (turn.window) state.compacting = false;
   const counts = turn.at >= accounts.since && turn.at < accounts.until && accounts.inProject(turn.project);
@@ -264,7 +275,9 @@ function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   state.loaded = [];
 }
 
-function close({ gateway, groups }: Accounts, state: ThreadState): void {
+function close(accounts: Accounts, state: ThreadState): void {
+  const { gateway, groups } = accounts;
+  simulateWindow(accounts, state);
   state.carried.settle();
   for (const row of state.compacting ? state.lastRows : []) row.compactions++;
   if (state.rowId !== undefined) groups.putAway(state.rowId);
@@ -289,7 +302,7 @@ export function followThread(accounts: Accounts, thread: Thread): (event: Weighe
     compacting: false,
     recorded: today && { host: thread.host, subagent: thread.subagent, today, requests: [] },
   };
-  if (state.recorded) accounts.recorded.push(state.recorded);
+  if (state.recorded && !accounts.onlySums) accounts.recorded.push(state.recorded);
   // The evidence is for tune, which changes hosts alone.
   if (thread.host !== OWN_LOOP) accounts.evidence.push(state.notes.evidence);
   return (event) => {

@@ -7,6 +7,7 @@ import type { Use } from './uses.ts';
 
 const DAY_MS = 86_400_000;
 const SEARCHES_KEPT = 2000;
+/** Weakest first. */
 const STRENGTH: readonly Shown[] = ['named', 'found', 'listed'];
 
 /** Who called what, what models were shown, and what they looked for in vain. */
@@ -20,7 +21,7 @@ export interface ToolExposure {
 /** What a `ToolExposure` holds, as plain data. */
 export interface Exposed {
   callers: Map<string, CallerUse>;
-  shownIds: Map<ToolId, Shown>;
+  shownIds: Map<Shown, Set<ToolId>>;
   skills: Map<string, number>;
   fruitless: Observed['fruitless'];
   /** By caller: its searches since its last call. */
@@ -36,12 +37,9 @@ export const nothingExposed = (): Exposed => ({
 });
 
 export function openToolExposure({ callers, shownIds, skills, fruitless, open }: Exposed): ToolExposure {
-  function raise(table: Map<string, Shown>, key: string, how: Shown): void {
-    if (STRENGTH.indexOf(how) > STRENGTH.indexOf(table.get(key) ?? 'never')) table.set(key, how);
-  }
-
   function show(ids: readonly ToolId[], how: Shown): void {
-    for (const id of ids) raise(shownIds, id, how);
+    const known = entryOf(shownIds, how, () => new Set());
+    for (const id of ids) known.add(id);
   }
 
   function note({ id, at, caller, role, outcome, fault, search, source, viaGateway }: Use): void {
@@ -72,7 +70,7 @@ export function openToolExposure({ callers, shownIds, skills, fruitless, open }:
     loadSkill: (name) => void skills.set(name, (skills.get(name) ?? 0) + 1),
     result() {
       const shown = new Map<string, Shown>();
-      for (const [id, how] of shownIds) raise(shown, looseName(id), how);
+      for (const how of STRENGTH) for (const id of shownIds.get(how) ?? []) shown.set(looseName(id), how);
       const searches = [...fruitless, ...[...open.values()].flat()].slice(-SEARCHES_KEPT);
       return { callers: [...callers.values()], shown, skills, fruitless: searches };
     },

@@ -54,22 +54,27 @@ function addPolicySums(sums: PolicySums, today: ReplayOutcome, asItWas: Money): 
   sums.asItWas = addMoney(sums.asItWas, asItWas);
 }
 
-export function addSimulated(simulated: Simulated, threads: readonly RecordedThread[], prices: PriceBook): void {
+export function addSimulated(simulated: Simulated, thread: RecordedThread, prices: PriceBook): void {
   const cheaper = new Map<string, string>();
-  for (const thread of threads) {
-    const sums = entryOf(simulated, thread.host, () => ({ prompts: 0, policies: new Map(), onCheaper: new Map() }));
-    sums.prompts += promptsIn(thread);
-    const bare = { cuts: thread.today.cuts };
-    for (const { id, policy } of TRIED) {
-      const today = replayOnce(thread, onTopOf(thread.today, policy)).outcome;
-      addPolicySums(sumsOf(sums, id), today, replayOnce(thread, onTopOf(bare, policy)).outcome.saved);
-    }
-    for (const request of thread.requests) {
-      const { model } = request;
-      const instead = entryOf(cheaper, model, () => cheaperModel(model) ?? '');
-      if (instead) sums.onCheaper.set(model, (sums.onCheaper.get(model) ?? 0) + savedOn(request, instead, prices));
-    }
+  const sums = entryOf(simulated, thread.host, () => ({ prompts: 0, policies: new Map(), onCheaper: new Map() }));
+  sums.prompts += promptsIn(thread);
+  const bare = { cuts: thread.today.cuts };
+  for (const { id, policy } of TRIED) {
+    const today = replayOnce(thread, onTopOf(thread.today, policy)).outcome;
+    addPolicySums(sumsOf(sums, id), today, replayOnce(thread, onTopOf(bare, policy)).outcome.saved);
   }
+  for (const request of thread.requests) {
+    const { model } = request;
+    const instead = entryOf(cheaper, model, () => cheaperModel(model) ?? '');
+    if (instead) sums.onCheaper.set(model, (sums.onCheaper.get(model) ?? 0) + savedOn(request, instead, prices));
+  }
+}
+
+/** Adds the US dollars that each lifetime of the cache would have saved on a thread's requests. */
+export function savedByLifetime(thread: RecordedThread, before = { '5m': 0, '1h': 0 }): typeof before {
+  const savedBy = (cacheLifetime: '5m' | '1h') =>
+    before[cacheLifetime] + replayOnce(thread, { cacheLifetime }).outcome.saved.cost;
+  return { '5m': savedBy('5m'), '1h': savedBy('1h') };
 }
 
 /** Each model's tokens at the price of the next cheaper one, the largest saving first. */

@@ -3,6 +3,10 @@ export interface Seen {
   get(key: string): number | undefined;
   /** Keeps the greater value, and gives the one that it held before. */
   raise(key: string, value: number): number | undefined;
+  /** Runs `work`, and gives each look-up that it made: the key's hash, and its value before and after. */
+  trace(work: () => void): Float64Array;
+  /** Makes a trace's changes, if each of its look-ups has the same answer now. Otherwise it changes nothing. */
+  redo(trace: Float64Array): boolean;
 }
 
 /** Never zero, which marks a free slot. */
@@ -23,45 +27,63 @@ function slotOf(hashes: Float64Array, hash: number): number {
   return slot;
 }
 
-/** What a `Seen` holds, as plain data. */
-export interface SeenTable {
-  hashes: Float64Array;
-  values: Uint32Array;
-  size: number;
-}
+const FIRST_SLOTS = 65_536;
 
-export const emptyTable = (slots = 1024): SeenTable => ({
-  hashes: new Float64Array(slots),
-  values: new Uint32Array(slots),
-  size: 0,
-});
+export function createSeen(): Seen {
+  let hashes = new Float64Array(FIRST_SLOTS);
+  /** Each is held with one added, so that zero stands for none. */
+  let values = new Uint32Array(FIRST_SLOTS);
+  let size = 0;
+  let traced: number[] | undefined;
 
-function grow(table: SeenTable): void {
-  const { hashes, values } = emptyTable(2 * table.hashes.length);
-  table.hashes.forEach((hash, oldSlot) => {
-    if (hash === 0) return;
+  function grow(): void {
+    const old = { hashes, values };
+    hashes = new Float64Array(2 * hashes.length);
+    values = new Uint32Array(hashes.length);
+    size = 0;
+    for (let slot = 0; slot < old.hashes.length; slot++) swap(old.hashes[slot] ?? 0, old.values[slot] ?? 0);
+  }
+
+  /** Gives the value that it held before. */
+  function swap(hash: number, value: number): number {
     const slot = slotOf(hashes, hash);
-    hashes[slot] = hash;
-    values[slot] = table.values[oldSlot] ?? 0;
-  });
-  Object.assign(table, { hashes, values });
-}
-
-export function createSeen(table = emptyTable()): Seen {
-  return {
-    get(key) {
-      const slot = slotOf(table.hashes, hashOf(key));
-      return table.hashes[slot] === 0 ? undefined : table.values[slot];
-    },
-    raise(key, value) {
-      const { hashes, values } = table;
-      const hash = hashOf(key);
-      const slot = slotOf(hashes, hash);
-      const before = hashes[slot] === 0 ? undefined : values[slot];
+    const before = values[slot] ?? 0;
+    values[slot] = value;
+    if (value > 0 && hashes[slot] === 0) {
       hashes[slot] = hash;
-      values[slot] = Math.max(value, before ?? 0);
-      if (before === undefined && ++table.size > 0.7 * hashes.length) grow(table);
-      return before;
+      if (++size > 0.7 * hashes.length) grow();
+    }
+    return before;
+  }
+
+  function raise(key: string, value: number): number | undefined {
+    const hash = hashOf(key);
+    const before = values[slotOf(hashes, hash)] ?? 0;
+    const after = Math.max(before, (value + 1) >>> 0);
+    swap(hash, after);
+    traced?.push(hash, before, after);
+    return before === 0 ? undefined : before - 1;
+  }
+
+  return {
+    get: (key) => raise(key, -1),
+    raise,
+    trace(work) {
+      traced = [];
+      work();
+      const trace = Float64Array.from(traced);
+      traced = undefined;
+      return trace;
+    },
+    redo(trace) {
+      for (let i = 0; i < trace.length; i += 3) {
+        const before = swap(trace[i] ?? 0, trace[i + 2] ?? 0);
+        if (before === trace[i + 1]) continue;
+        swap(trace[i] ?? 0, before);
+        for (let done = i - 3; done >= 0; done -= 3) swap(trace[done] ?? 0, trace[done + 1] ?? 0);
+        return false;
+      }
+      return true;
     },
   };
 }

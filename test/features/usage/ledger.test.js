@@ -188,6 +188,7 @@ test('an unchanged transcript is not read again, unless the reader is newer', as
   const world = scratch();
   WRITERS['claude-code'](world, story('a'));
   await report(world);
+  query(world, 'DELETE FROM sums RETURNING key');
   query(world, 'UPDATE transcripts SET labels = \'[["as stored"]]\' RETURNING id');
   expect((await report(world)).groups[0].label).toBe('as stored');
   query(world, "UPDATE transcripts SET stamp = '0.0.1' || stamp RETURNING id");

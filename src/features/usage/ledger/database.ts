@@ -15,17 +15,21 @@ const SCHEMA = `
   );
   CREATE TABLE IF NOT EXISTS chunks (transcript TEXT NOT NULL, thread INTEGER NOT NULL, events BLOB NOT NULL);
   CREATE INDEX IF NOT EXISTS chunks_of_transcript ON chunks (transcript);
+  CREATE TABLE IF NOT EXISTS sums (
+    key TEXT PRIMARY KEY, batch TEXT NOT NULL, transcripts TEXT NOT NULL, checksum INTEGER NOT NULL, state BLOB NOT NULL
+  );
+  CREATE INDEX IF NOT EXISTS sums_of_batch ON sums (batch);
   PRAGMA user_version = ${VERSION}`;
 
-/** Only a cache, which a ledger may lack. */
-const CHECKPOINTS =
-  'CREATE TABLE IF NOT EXISTS checkpoints (key TEXT PRIMARY KEY, count INTEGER, fingerprint TEXT, state BLOB)';
-const CHECKPOINTS_KEPT = 6;
+/** A batch has other sums under each grouping and setting. */
+const SUMS_OF_A_BATCH = 8;
 
-/** The sums of the first `count` transcripts of a report. */
-export interface Checkpoint {
-  count: number;
-  fingerprint: string;
+/** What a batch of transcripts adds up to. It is only a cache, and goes when one of them changes or is gone. */
+export interface StoredSums {
+  key: string;
+  batch: string;
+  transcripts: string[];
+  checksum: number;
   state: Uint8Array;
 }
 
@@ -41,11 +45,12 @@ export interface LedgerDatabase {
   /** Drops the labels of transcripts that are gone. */
   markGone(ids: readonly string[]): void;
   remove(ids: readonly string[]): void;
-  checkpoint(key: string): Checkpoint | undefined;
-  saveCheckpoint(key: string, checkpoint: Checkpoint): void;
+  sums(key: string): Pick<StoredSums, 'checksum' | 'state'> | undefined;
+  /** Stores none if another run has written since the last snapshot, since they may hold a label that it has dropped. */
+  saveSums(sums: readonly StoredSums[]): void;
   /** No other run writes while `read` runs. */
   inSnapshot<Result>(read: () => Result): Result;
-  /** Drops the checkpoints, which may hold names of what was removed, and gives the space back. */
+  /** Gives the space of what was removed back. */
   shrink(): void;
   close(): void;
 }
@@ -71,10 +76,17 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     }
   }
 
+  function dropSumsOf(ids: readonly string[]): void {
+    const ofTranscripts =
+      'SELECT sums.key FROM sums, json_each(transcripts) WHERE value IN (SELECT value FROM json_each(?))';
+    db.prepare(`DELETE FROM sums WHERE key IN (${ofTranscripts})`).run([JSON.stringify(ids)]);
+  }
+
   function forEachId(ids: readonly string[], ...statements: string[]): void {
     if (ids.length === 0) return;
     inTransaction('IMMEDIATE', () => {
       for (const statement of statements.map((sql) => db.prepare(sql))) for (const id of ids) statement.run([id]);
+      dropSumsOf(ids);
     });
   }
 
@@ -92,6 +104,9 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
   }
   const labelsOf = db.prepare('SELECT labels FROM transcripts WHERE id = ?');
   const chunksOf = db.prepare('SELECT thread, events FROM chunks WHERE transcript = ? ORDER BY rowid');
+  const sumsOf = db.prepare('SELECT checksum, state FROM sums WHERE key = ?');
+  const othersWrites = () => rows('PRAGMA data_version')[0]?.data_version;
+  let writesAtSnapshot: unknown;
 
   return {
     entries: (host) =>
@@ -130,24 +145,31 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
           clear.run([id]);
           for (const { thread, events } of content.chunks) add.run([id, thread, events]);
         }
+        dropSumsOf(recorded.map(({ entry }) => entry.id));
       }),
     markGone: (ids) => forEachId(ids, 'UPDATE transcripts SET stamp = NULL, labels = NULL WHERE id = ?'),
     remove: (ids) => forEachId(ids, 'DELETE FROM chunks WHERE transcript = ?', 'DELETE FROM transcripts WHERE id = ?'),
-    checkpoint(key) {
-      if (rows("SELECT 1 FROM sqlite_master WHERE name = 'checkpoints'").length === 0) return undefined;
-      const [row] = rows('SELECT count, fingerprint, state FROM checkpoints WHERE key = ?', key);
-      return row && { count: Number(row.count), fingerprint: String(row.fingerprint), state: bytesOf(row.state) };
+    sums(key) {
+      const [row] = sumsOf.all([key]).filter(isObject);
+      return row && { checksum: Number(row.checksum), state: bytesOf(row.state) };
     },
-    saveCheckpoint: (key, { count, fingerprint, state }) =>
+    saveSums: (sums) =>
       inTransaction('IMMEDIATE', () => {
-        db.exec(CHECKPOINTS);
-        db.prepare('INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)').run([key, count, fingerprint, state]);
-        db.exec(
-          `DELETE FROM checkpoints WHERE rowid NOT IN (SELECT rowid FROM checkpoints ORDER BY rowid DESC LIMIT ${CHECKPOINTS_KEPT})`,
-        );
+        if (othersWrites() !== writesAtSnapshot) return;
+        const add = db.prepare('INSERT OR REPLACE INTO sums VALUES (?, ?, ?, ?, ?)');
+        const dropOldest = db.prepare(`DELETE FROM sums WHERE rowid IN
+          (SELECT rowid FROM sums WHERE batch = ? ORDER BY rowid DESC LIMIT -1 OFFSET ${SUMS_OF_A_BATCH})`);
+        for (const { key, batch, transcripts, checksum, state } of sums) {
+          add.run([key, batch, JSON.stringify(transcripts), checksum, state]);
+          dropOldest.run([batch]);
+        }
       }),
-    inSnapshot: (read) => inTransaction('DEFERRED', read),
-    shrink: () => void db.exec('DROP TABLE IF EXISTS checkpoints; VACUUM'),
+    inSnapshot: (read) =>
+      inTransaction('DEFERRED', () => {
+        writesAtSnapshot = othersWrites();
+        return read();
+      }),
+    shrink: () => void db.exec('VACUUM'),
     close: () => void db.close(),
   };
 }

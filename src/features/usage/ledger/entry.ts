@@ -30,8 +30,6 @@ export interface Summary {
   requests?: Pick<Turn, 'session' | 'model'>[];
   /** Some call is named in a way that only the host's list of servers can split. */
   hasJoinedNames?: boolean;
-  /** Of its events. */
-  digest?: string;
 }
 
 export interface Entry {
@@ -153,7 +151,6 @@ export function startRecording(): {
     finish({ read, ignored, skipped }) {
       const identity = sha256(`${session} ${firstKey}`).slice(0, 16);
       const lines = { read, ignored, skipped };
-      const digest = sha256(content.chunks.map(({ thread, events }) => `${thread} ${sha256(events)}`).join());
       const summary = {
         threads,
         notes,
@@ -163,7 +160,6 @@ export function startRecording(): {
         identity,
         requests,
         hasJoinedNames,
-        digest,
       };
       return { summary, content };
     },

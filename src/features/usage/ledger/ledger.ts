@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
-import { type Checkpoint, type LedgerDatabase, openLedgerDatabase } from './database.ts';
+import { type LedgerDatabase, openLedgerDatabase, type StoredSums } from './database.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
 /** A fault of the database is told once, and stops nothing. */
@@ -12,8 +12,8 @@ export interface Ledger {
   add(recorded: Recorded): Promise<void>;
   /** Stores what was added, drops the labels of the transcripts that are `gone`, and the entries that are `removed`. */
   settle(ids: { gone: readonly string[]; removed: readonly string[] }): void;
-  checkpoint(key: string): Checkpoint | undefined;
-  saveCheckpoint(key: string, checkpoint: Checkpoint): void;
+  sums: LedgerDatabase['sums'];
+  saveSums(sums: readonly StoredSums[]): void;
   /** No other run changes the ledger while `read` runs. */
   inSnapshot<Result>(read: () => Result): Result;
   close(): void;
@@ -91,10 +91,10 @@ export async function openLedger(file: string | undefined, warn: (message: strin
         database.remove(ids.removed);
       });
     },
-    checkpoint: (key) => db?.checkpoint(key),
-    saveCheckpoint(key, checkpoint) {
+    sums: (key) => db?.sums(key),
+    saveSums(sums) {
       try {
-        if (isWritable) db?.saveCheckpoint(key, checkpoint);
+        if (isWritable && sums.length > 0) db?.saveSums(sums);
       } catch {
         // Nothing is lost but time.
       }

@@ -1,7 +1,7 @@
 // Makes steps that give the ledger's threads to a listener, in an order that depends on what they hold and not on their files.
 
 import { groupBy } from '../../../core/group-by.ts';
-import { type CopiesSeen, copyFinder } from '../../../hosts/transcripts/copies.ts';
+import { copyFinder } from '../../../hosts/transcripts/copies.ts';
 import type {
   Damage,
   OpenedThread,
@@ -12,11 +12,12 @@ import type {
 } from '../../../hosts/transcripts/events.ts';
 import { underscored } from '../../../hosts/transcripts/fields.ts';
 import { newSource } from '../../../hosts/transcripts/records.ts';
+import type { Seen } from '../../../hosts/transcripts/seen.ts';
 import type { PriceBook } from '../../../tokens/prices/price-book.ts';
 import type { Rates } from '../../../tokens/prices/rates.ts';
 import { splitSpeed } from '../../../tokens/prices/speeds.ts';
 import { chargedRates } from '../../../tokens/prices/usual-ratios.ts';
-import { type Content, type Entry, eventsOf } from './entry.ts';
+import { type Content, type Entry, eventsOf, type Summary } from './entry.ts';
 
 export interface Replaying {
   /** What holds for all of the host's threads. */
@@ -30,15 +31,16 @@ export interface Replaying {
 }
 
 /** The replay of one transcript. */
-export interface ReplayStep {
-  host: string;
+export interface ReplayStep extends Pick<Summary, 'first' | 'last' | 'projects'> {
+  /** Its entry's. */
+  id: string;
   place: number[];
   name: string;
-  /** Its last turn's time, or 0. */
-  last: number;
+  /** Those that its turns count for, as `host/session`. */
+  sessions: string[];
   /** All that its events depend on beside the steps before it, as JSON. */
   inputs(): unknown;
-  run(listener: ThreadListener, seen: CopiesSeen): void;
+  run(listener: ThreadListener, seen: Seen): void;
 }
 
 export function inOrder(steps: readonly ReplayStep[]): ReplayStep[] {
@@ -119,10 +121,10 @@ export function planReplay(
   const placeOf = placesIn(entries, rootsOf);
 
   function inputsOf(entry: Entry): unknown {
-    const { digest = entry.id, threads, requests = [], hasJoinedNames, first } = entry.summary;
+    const { turns, lines, requests = [], hasJoinedNames, first, last } = entry.summary;
     const unlisted = requests.filter(({ model }) => !prices.rates(model, first));
     const outside = [rootsOf(entry), [...reusedKeys], unlisted.map(hostRatesOf), hasJoinedNames && servers()];
-    return [traits.host, digest, threads, outside];
+    return [entry.id, entry.stamp, turns, lines, last, outside];
   }
 
   function replayThread(
@@ -132,7 +134,7 @@ export function planReplay(
     labels: readonly string[] = [],
   ): void {
     const write = listener({ ...thread, ...traits });
-    const markCopy = copyFinder(reusedKeys, seen)(thread);
+    const markCopy = copyFinder(traits.host, reusedKeys, seen)(thread);
     const session = thread.parent === undefined ? undefined : rootOf(thread.parent, parents);
     let prompts = 0;
     for (const chunk of chunks) {
@@ -167,10 +169,13 @@ export function planReplay(
   const wanted = entries.filter(isWanted);
   const steps = wanted.map(
     (entry): ReplayStep => ({
-      host: traits.host,
+      id: entry.id,
       place: placeOf(entry),
       name: `${entry.summary.identity} ${entry.id}`,
+      first: entry.summary.first,
       last: entry.summary.last,
+      projects: entry.summary.projects,
+      sessions: [...rootsOf(entry), ...sessionsOf(entry)].map((session) => `${traits.host}/${session}`),
       inputs: () => inputsOf(entry),
       run: (...into) => replayEntry(entry, into),
     }),

@@ -131,6 +131,10 @@ function groupBars(usage: Usage): Content {
   });
 }
 
+/** How many of the dearest tasks or conversations a page explains. */
+export const mostExplained = (by: Usage['by']): number =>
+  by === 'task' || by === 'session' ? MOST_EXPLAINED : MOST_BARS;
+
 /** The dearest tasks, or under `--by session` conversations, by the ids of their rows. */
 function explained({ by, totals }: Usage, details: readonly TurnDetail[]): Map<string, Explanation> {
   const average = averagePrice(totals);
@@ -140,7 +144,7 @@ function explained({ by, totals }: Usage, details: readonly TurnDetail[]): Map<s
     [...groups]
       .map(([id, turns]) => ({ id, turns, weight: weight(turns) }))
       .sort((a, b) => b.weight - a.weight)
-      .slice(0, by === 'task' || by === 'session' ? MOST_EXPLAINED : MOST_BARS)
+      .slice(0, mostExplained(by))
       .map(({ id, turns }) => [id, explanationOf(turns, by === 'session' ? undefined : turns[0]?.task)]),
   );
 }
@@ -176,7 +180,7 @@ function diffLine(line: string): Content {
   return line.startsWith('-') ? html`<del>${line}</del>\n` : html`${line}\n`;
 }
 
-/** Usage as one HTML file that works offline. `details` are its turns, from which the dearest tasks are explained. */
+/** Usage as one HTML file that works offline. `details` hold the turns of its dearest tasks, which it explains. */
 export function usagePage(usage: ShownUsage, details: readonly TurnDetail[] = []): string {
   const { by, groups, gateway, verdicts, suggestion, totals } = usage;
   const rows = groups.length + (usage.groupsLeftOut ?? 0);

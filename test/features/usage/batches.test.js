@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { defineConfig } from '../../../src/config/load.ts';
+import { logOffer } from '../../../src/features/handoff/offer-state.ts';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
 import { scratch } from '../../support/scratch.js';
@@ -56,6 +57,16 @@ const FILES = [
   ['.claude/projects', [...unlisted(claudeLines(story('paid'), { session: 'paid', start: day(10) })), charge(2)]],
 ].map(([folder, lines], i) => ({ path: `~/${folder}/p/${i}.jsonl`, text: jsonLines(lines) }));
 
+const logLine = (at, more) => ({ ts: new Date(at).toISOString(), tool: 'jars.count', outcome: 'denied', ...more });
+/** Known by its id, by its id in spite of a wrong clock, by its time, and to no transcript. */
+const LOGGED = [
+  logLine(day(2), { toolUseId: 'a-new-0' }),
+  logLine(day(20), { toolUseId: 'a-paid-1' }),
+  logLine(day(1) + 3000),
+  logLine(day(7)),
+];
+const OFFER = { host: 'claude-code', session: 'a', cwd: '/work', context: 190_000, isCold: false };
+
 const report = ({ env, dir }, options) => usage({ env, dir, whatIf: true, warn: expect.fail, ...options });
 
 function inLedger({ env }, sql) {
@@ -70,52 +81,72 @@ function wholeHistory() {
   return world;
 }
 
-test('whatever changes between runs, a report from a checkpoint equals one that adds up everything', async () => {
+test('whatever changes between runs, a report from stored sums equals one that adds up everything', async () => {
   const file = fc.nat(FILES.length - 1);
   const change = fc.record({ file, share: fc.oneof({ weight: 3, arbitrary: fc.constant(100) }, fc.nat(100)) });
   const run = fc.record({
     changes: fc.array(change, { maxLength: 3 }),
     price: fc.constantFrom(undefined, undefined, undefined, 7),
+    part: fc.constantFrom(
+      {},
+      {},
+      { since: new Date(day(2) + 5000) },
+      { until: new Date(day(6) + 5000) },
+      { project: '/elsewhere' },
+    ),
+    logged: fc.subarray(LOGGED),
+    offered: fc.boolean(),
     compactsAt: fc.constantFrom(undefined, undefined, undefined, 120_000),
   });
   const holds = async (by, present, runs) => {
     const world = scratch();
     for (const { path, text } of present) world.write(path, text);
-    for (const { changes, price, compactsAt } of runs) {
+    for (const { changes, price, compactsAt, part, logged, offered } of runs) {
       for (const { file: i, share } of changes)
         world.write(FILES[i].path, FILES[i].text.slice(0, (FILES[i].text.length * share) / 100));
       world.write('~/.claude/settings.json', { autoCompactWindow: compactsAt });
       const config = price && defineConfig({ prices: { 'claude-*': { input: price, output: price } } });
-      const options = { hosts: ['claude-code', 'codex'], by, config, log: false };
+      if (offered) logOffer({ ...OFFER, at: day(5.9) }, 'b', world.env);
+      world.write('log.jsonl', jsonLines(logged));
+      const options = { hosts: ['claude-code', 'codex'], by, config, log: world.path('log.jsonl'), ...part };
       expect(await report(world, options)).toEqual(await report(world, { ...options, ledger: false }));
     }
   };
   const inputs = [
-    fc.constantFrom('tool', 'day', 'server'),
+    fc.constantFrom('tool', 'day', 'server', 'task', 'session', 'skill'),
     fc.subarray(FILES, { minLength: 4 }),
     fc.array(run, { minLength: 3, maxLength: 5 }),
   ];
   await fc.assert(fc.asyncProperty(...inputs, holds), { seed: 25, numRuns: Number(process.env.RUNS ?? 15) });
 });
 
-test('settled transcripts are not added up again, also once the host has deleted them', async () => {
+test.each([{}, { by: 'task' }, { by: 'session' }, { since: new Date(day(1.5)) }])(
+  'with %o and a fresh start taken, a later report replays only the conversation that grew, however old',
+  async (options) => {
+    const world = wholeHistory();
+    logOffer({ ...OFFER, at: day(5.9) }, 'b', world.env);
+    expect((await report(world, options)).freshStarts).toMatchObject({ taken: 1, saved: expect.toSatisfy(Boolean) });
+    inLedger(world, "DELETE FROM chunks WHERE transcript NOT LIKE '%2.jsonl%'");
+    const more = claudeLines(story('more'), { session: 'new', start: day(11) });
+    fs.appendFileSync(world.path(FILES[2].path), jsonLines(more));
+    expect(await report(world, options)).toEqual(await report(world, { ...options, ledger: false }));
+  },
+);
+
+test('stored sums by task hold no label of a transcript that is gone', async () => {
   const world = wholeHistory();
-  const { sources, ...before } = await report(world);
-  expect([before.limits[0].ranOut, before.totals.unpriced]).toEqual([1, []]);
-  inLedger(world, "DELETE FROM chunks WHERE transcript NOT LIKE '%7.jsonl%'");
-  fs.rmSync(world.path(FILES[0].path));
-  expect(await report(world)).toMatchObject(before);
-  inLedger(world, 'DELETE FROM transcripts; VACUUM');
-  expect(['plums', '/notes/'].map((text) => fs.readFileSync(ledgerFile(world.env)).includes(text))).toEqual([
-    false,
-    true,
-  ]);
+  const holdsLabel = () => fs.readFileSync(ledgerFile(world.env)).includes('plums of paid');
+  await report(world, { by: 'task' });
+  expect(holdsLabel()).toBe(true);
+  fs.rmSync(world.path(FILES[7].path));
+  await report(world);
+  expect(holdsLabel()).toBe(false);
 });
 
-test('a damaged checkpoint is passed over, and forget leaves no name in one', async () => {
+test('damaged sums are passed over, and forget leaves no name in any', async () => {
   const world = wholeHistory();
   const before = await report(world);
-  inLedger(world, 'UPDATE checkpoints SET state = substr(state, 1, 500)');
+  inLedger(world, 'UPDATE sums SET state = substr(state, 1, 500)');
   expect(await report(world)).toEqual(before);
   const holdsName = () => fs.readFileSync(ledgerFile(world.env)).includes('/notes/');
   expect(holdsName()).toBe(true);
@@ -123,7 +154,7 @@ test('a damaged checkpoint is passed over, and forget leaves no name in one', as
   expect(holdsName()).toBe(false);
 });
 
-test('a call that the log holds too counts once, in a settled transcript as in a new one', async () => {
+test('a call that the log holds too counts once, from stored sums too', async () => {
   const world = wholeHistory();
   const line = { ts: new Date(day(2)).toISOString(), tool: 'jars.count', outcome: 'denied', toolUseId: 'a-new-0' };
   world.write('log.jsonl', jsonLines([line]));
