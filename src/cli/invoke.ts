@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { isObject, type Json, stringifyJson } from '../core/json.ts';
+import { asObject, type Json, stringifyJson } from '../core/json.ts';
 import type { Channel } from '../core/source.ts';
 import type { ToolResult } from '../core/tools.ts';
 import { finalResult } from '../runtime/contract.ts';
@@ -28,7 +28,7 @@ function show({ content, structuredContent }: ToolResult): string {
   if (content.length === 0 && structuredContent !== undefined) return stringifyJson(structuredContent);
   return content
     .map(({ type, text, resource, mimeType, uri }) => {
-      const inner = isObject(resource) ? resource : {};
+      const inner = asObject(resource);
       const shown = text ?? inner.text;
       return typeof shown === 'string'
         ? shown

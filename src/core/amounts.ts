@@ -1,6 +1,7 @@
 const SECOND = 1000;
+export const DAY_MS = 86_400 * SECOND;
 const TOKEN_UNITS: Record<string, number> = { '': 1, k: 1e3, m: 1e6 };
-const TIME_UNITS: Record<string, number> = { d: 86_400 * SECOND, h: 3600 * SECOND, m: 60 * SECOND, s: SECOND, ms: 1 };
+const TIME_UNITS: Record<string, number> = { d: DAY_MS, h: 3600 * SECOND, m: 60 * SECOND, s: SECOND, ms: 1 };
 const SIZE_UNITS: Record<string, number> = { '': 1, b: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30 };
 
 const parserOf =

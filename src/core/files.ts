@@ -53,6 +53,17 @@ export function wholeText({ text, undecodableAt }: TextFile, path: string): stri
   throw new TareError('bad-input', NOT_UNICODE, { path, line: lineAt(text, undecodableAt) });
 }
 
+export const isFile = (path: string): boolean => fs.existsSync(path) && fs.statSync(path).isFile();
+
+/** The names in a folder; none where it is no folder or cannot be read. */
+export function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 /** `.NAME.tare-PID-RANDOM.tmp` */
 const TEMPORARY = /^\..+\.tare-(\d+)-[\da-f]{12}\.tmp$/;
 

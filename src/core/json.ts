@@ -36,6 +36,14 @@ export class ExactNumber {
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 
+// For other programs' JSON, in which a field of the wrong type reads as absent.
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const asObjects = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
+export const asText = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+export const asNumber = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+/** The texts of a list, or one text as a list. */
+export const asTexts = (value: unknown): string[] => [value].flat().filter((item) => typeof item === 'string');
+
 const MAY_BE_INEXACT = /\d(?:[\d.]{15}|[eE][+-]?\d{3})/;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 

@@ -1,10 +1,9 @@
 // What a person chose in the window of VS Code or of a fork of it. The editor keeps that in SQLite, in no documented form.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type JsonObject, tryParseJson } from '../core/json.ts';
+import { asObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { platformConfigFolder } from '../core/locations.ts';
 import { readSqlite } from '../store/sqlite.ts';
-import { asObject } from './reading/values.ts';
 import type { Site } from './setup.ts';
 
 /** The values under the keys that are like `keyPattern`, of every profile and workspace. Throws for a damaged file. */

@@ -1,16 +1,14 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { writeFileAtomic } from '../core/files.ts';
-import { hashJson, tryParseJson } from '../core/json.ts';
+import { DAY_MS } from '../core/amounts.ts';
+import { isFile, writeFileAtomic } from '../core/files.ts';
+import { asObject, asText, hashJson, tryParseJson } from '../core/json.ts';
 import { tareHome } from '../core/locations.ts';
 import type { Host } from './host.ts';
-import { isFile } from './reading/reader.ts';
-import { asObject, asText } from './reading/values.ts';
 import { bareEnvironment, installedVersion } from './run-host.ts';
 import type { Site } from './setup.ts';
 
 const FORMAT = 1;
-const DAY_MS = 86_400_000;
 
 /** The file that a host's command starts. Undefined where it is not on the PATH. */
 export async function programOf(host: Host, site: Site): Promise<string | undefined> {

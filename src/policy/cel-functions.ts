@@ -1,8 +1,8 @@
 // Where plain CEL, or its library, would refuse or misjudge an ordinary rule about JSON.
-import type { CelFunc, CelValue } from '@bufbuild/cel';
-import type { Library } from './cel-tree.ts';
 
-const DAY_MS = 86_400_000;
+import type { CelFunc, CelValue } from '@bufbuild/cel';
+import { DAY_MS } from '../core/amounts.ts';
+import type { Library } from './cel-tree.ts';
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   '_+_': (a, b) => a + b,

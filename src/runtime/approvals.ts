@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { hashJson, isObject, type Json, type JsonObject, stringifyJson } from '../core/json.ts';
+import { asObject, hashJson, type Json, type JsonObject, stringifyJson } from '../core/json.ts';
 import { maskForApproval } from '../core/secrets.ts';
 import type { Change, Store, StoreEntry } from '../store/store.ts';
 
@@ -45,12 +45,12 @@ const keyOf = ({ caller, subject, args, run }: ApprovalQuestion) =>
   hashJson([caller, subject, args, run ?? null]).slice(0, 32);
 
 function parse({ key, value, version, expiresAt = 0 }: StoreEntry): Approval {
-  const { id, caller, subject, args, run, why, state, askedAt }: JsonObject = isObject(value) ? value : {};
+  const { id, caller, subject, args, run, why, state, askedAt }: JsonObject = asObject(value);
   return {
     id: String(id),
     caller: String(caller),
     subject: String(subject),
-    args: isObject(args) ? args : {},
+    args: asObject(args),
     run: typeof run === 'string' ? run : undefined,
     why: String(why),
     state: state === 'approved' || state === 'denied' ? state : 'waiting',

@@ -60,5 +60,5 @@ export interface FlowContext {
   toolsOf(caller: Caller): readonly Tool[];
 }
 
-/** `openFlows` in flows/index.ts. It rejects with `bad-config` and the line of an expression that does not parse. */
+/** `openFlows` in flows/open-flows.ts. It rejects with `bad-config` and the line of an expression that does not parse. */
 export type OpenFlows = (context: FlowContext) => Promise<Flows>;

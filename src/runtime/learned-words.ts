@@ -1,8 +1,10 @@
 // The words of a search that led to a successful call count for that tool in the same caller's later searches.
+
 import * as z from 'zod';
 import type { LearnedWords } from '../catalog/search/ranking.ts';
 import { stem, wordsOf } from '../catalog/search/terms.ts';
 import { STOP_WORDS } from '../catalog/search/vocabulary.ts';
+import { DAY_MS } from '../core/amounts.ts';
 import { sha256 } from '../core/crypto.ts';
 import { maskText } from '../core/secrets.ts';
 import type { Caller, ToolId } from '../core/tools.ts';
@@ -11,7 +13,7 @@ import type { RecentSearch } from './caller-memory.ts';
 
 const SPACE = 'learned-words';
 const VERSION = 1;
-const KEPT_MS = 90 * 86_400_000;
+const KEPT_MS = 90 * DAY_MS;
 /** Past each limit, what was learned longest ago goes. */
 const MOST = { tools: 300, wordsOfATool: 60, wordsOfAQuery: 20, count: 3 };
 /** An older search belongs to another task. */

@@ -67,12 +67,3 @@ export function walkFolders(
   }
   return { folders, unreadable };
 }
-
-/** The names in a folder; none where it is no folder or cannot be read. */
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}

@@ -4,7 +4,7 @@ import { listedSchema } from '../../catalog/schema/listed.ts';
 import { withPlainRoot } from '../../catalog/schema/plain-root.ts';
 import { listingSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import type { Channel } from '../../core/source.ts';
 import { type Caller, errorResult, type Tool, type ToolResult } from '../../core/tools.ts';
 import { isHostTool, roleHas } from '../../policy/access.ts';
@@ -112,7 +112,7 @@ function offered(name: string, description: string | undefined, schema: JsonObje
 
 /** In a flow, the conversation names the run itself and needs no confirmation, so the model is spared both. */
 function withoutRunFields(schema: JsonObject): JsonObject {
-  const { run: _run, confirm: _confirm, ...properties } = isObject(schema.properties) ? schema.properties : {};
+  const { run: _run, confirm: _confirm, ...properties } = asObject(schema.properties);
   return { ...schema, properties };
 }
 

@@ -1,6 +1,6 @@
 // Reads a reply as it came over the wire, whole or as the events of a stream, for each of the three APIs.
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { objectsIn } from '../../hosts/model-apis/model-api.ts';
 import { readAnthropicReply } from './anthropic.ts';
 import { readChatReply, readResponse } from './openai.ts';
@@ -11,9 +11,8 @@ export type ReplyReader = (events: readonly JsonObject[]) => Reply<AskedCall>;
 
 const text = z.string().optional().catch(undefined);
 const about = { model: text, usage: z.unknown().optional() };
-const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 const withoutNulls = (value: Json | undefined) =>
-  Object.fromEntries(Object.entries(objectOr(value)).filter(([, each]) => each !== null));
+  Object.fromEntries(Object.entries(asObject(value)).filter(([, each]) => each !== null));
 
 const anthropicReply = z.object({
   content: z.array(z.object({ type: z.string(), name: text, input: z.unknown().optional() })),
@@ -24,21 +23,21 @@ const anthropicReply = z.object({
 export const readAnthropicEvents: ReplyReader = (events) => {
   const start = events.find(({ type }) => type === 'message_start');
   if (!start) return readAnthropicReply(anthropicReply.parse(events[0]));
-  const message = objectOr(start.message);
+  const message = asObject(start.message);
   const end = events.findLast(({ type }) => type === 'message_delta');
   const inputAt = (index: Json | undefined) =>
-    events.flatMap((event) => (event.index === index && objectOr(event.delta).partial_json) || []).join('');
+    events.flatMap((event) => (event.index === index && asObject(event.delta).partial_json) || []).join('');
   const content = events.flatMap(({ index, content_block: block }) =>
     isObject(block) ? { ...block, input: inputAt(index) || block.input } : [],
   );
-  const usage = { ...objectOr(message.usage), ...withoutNulls(end?.usage) };
-  const stop_reason = objectOr(end?.delta).stop_reason ?? null;
+  const usage = { ...asObject(message.usage), ...withoutNulls(end?.usage) };
+  const stop_reason = asObject(end?.delta).stop_reason ?? null;
   return readAnthropicReply(anthropicReply.parse({ model: message.model, content, usage, stop_reason }));
 };
 
 export const readChatEvents: ReplyReader = (events) => {
   const choices = events.flatMap(({ choices }) => objectsIn(choices)).filter(({ index }) => !index);
-  const pieces = choices.map(({ delta, message }) => objectOr(delta ?? message));
+  const pieces = choices.map(({ delta, message }) => asObject(delta ?? message));
   const calls: { id: string; index: Json | undefined; function: { name: string; arguments: string } }[] = [];
   for (const { index, id, function: called } of pieces.flatMap(({ tool_calls }) => objectsIn(tool_calls))) {
     // Some servers give each call the index 0, or none. A new id begins a call too.

@@ -2,7 +2,15 @@
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson, valueAt } from '../../core/json.ts';
+import {
+  asObject,
+  isObject,
+  type Json,
+  type JsonObject,
+  stringifyJson,
+  tryParseJson,
+  valueAt,
+} from '../../core/json.ts';
 import { MODULE_META } from '../../core/module-server.ts';
 import { type Caller, errorResult, type InProcessCatalog, type ToolResult } from '../../core/tools.ts';
 import { lineReader } from '../../mcp/wire/lines.ts';
@@ -45,7 +53,7 @@ const moduleRequest = z.object({
 async function callTool({ name, arguments: given, _meta }: JsonObject, signal: AbortSignal): Promise<ToolResult> {
   const tool = catalog.inProcess.get(String(name));
   if (!tool) return errorResult(`the module has no tool ${name}`);
-  const args = isObject(given) ? given : {};
+  const args = asObject(given);
   const { judge, caller: named, run } = moduleRequest.parse((isObject(_meta) && _meta[MODULE_META]) || {});
   if (judge === 'faults') return { content: [], structuredContent: { faults: await tool.faultsOf(args) } };
   if (judge === 'approval')

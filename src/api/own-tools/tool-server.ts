@@ -1,6 +1,6 @@
 // The least of an MCP server: a fixed list of tools, for one client that tare itself has set up.
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, type Json, type JsonObject } from '../../core/json.ts';
 import { tareVersion } from '../../core/locations.ts';
 import { errorResult, type ToolResult } from '../../core/tools.ts';
 import { errorMessage, isRequestId, RPC_ERROR, resultMessage } from '../../mcp/wire/messages.ts';
@@ -29,7 +29,7 @@ export async function answerAsToolServer(
     case 'tools/list':
       return resultMessage(id, { tools });
     case 'tools/call': {
-      const calling = call(isObject(params) ? params : {}, signal);
+      const calling = call(asObject(params), signal);
       return resultMessage(id, await calling.catch((error) => errorResult(messageOf(error))));
     }
     default:

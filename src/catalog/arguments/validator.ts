@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
 import { type OutputUnit, validate } from '@cfworker/json-schema';
-import { ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, ExactNumber, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { withNumericBounds } from '../schema/newest-draft.ts';
 import { hasInnerBases, reachableReferences, resolve } from '../schema/references.ts';
 import { wellFormed } from '../schema/repair.ts';
@@ -53,7 +53,7 @@ function evaluable(root: JsonObject, ignored: readonly string[]) {
   const followsReferences = !hasInnerBases(root);
   const unchecked = (schema: JsonObject): string[] => {
     const { pattern, patternProperties, $ref } = schema;
-    const patterns = Object.keys(isObject(patternProperties) ? patternProperties : {});
+    const patterns = Object.keys(asObject(patternProperties));
     return [
       ...['format', '$dynamicRef', '$recursiveRef', ...ignored].filter((keyword) => keyword in schema),
       ...(typeof pattern === 'string' && !compiles(pattern) ? ['pattern'] : []),

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, type JsonObject } from '../../core/json.ts';
 import type { Tool } from '../../core/tools.ts';
 import { firstSentence } from '../prose.ts';
 import { hoistRepeats } from './hoist.ts';
@@ -18,7 +18,7 @@ function withFirstSentences(schema: JsonObject): JsonObject {
 /** Hosts refuse a list in which one root is not an object or one property is `true`; some APIs want `properties`. */
 function withObjectRoot(schema: JsonObject): JsonObject {
   const { type: _, properties, ...rest } = schema;
-  const asObjects = mapValues(isObject(properties) ? properties : {}, (property) =>
+  const asObjects = mapValues(asObject(properties), (property) =>
     typeof property === 'boolean' ? (property ? {} : { not: {} }) : property,
   );
   return { type: 'object', properties: asObjects, ...rest };

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { resolve } from './references.ts';
 import { listOf } from './walk.ts';
 
@@ -22,7 +22,7 @@ function shapeOf(schema: Json | undefined, root: JsonObject, depth: number): Sha
     ([first, ...others]) =>
       first?.required.filter((name) => others.every((each) => each.required.includes(name))) ?? [],
   );
-  const own = Object.entries(isObject(schema.properties) ? schema.properties : {});
+  const own = Object.entries(asObject(schema.properties));
   return {
     properties: [...own, ...[...parts, ...unions.flat()].flatMap((part) => part.properties)].map(
       ([name, each = {}]) => [name, each],

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { clipped, firstSentence } from '../prose.ts';
 import { pointerOf, resolve } from './references.ts';
 import { isSchema, listOf } from './walk.ts';
@@ -121,7 +121,7 @@ export function typeWriter(style: Style) {
 
   function writeObject(schema: JsonObject, place: Place): string {
     const required = new Set(listOf(schema.required).map(String));
-    const properties = new Map(Object.entries(isObject(schema.properties) ? schema.properties : {}));
+    const properties = new Map(Object.entries(asObject(schema.properties)));
     for (const name of required) if (!properties.has(name)) properties.set(name, true);
     const others = isObject(schema.additionalProperties) ? schema.additionalProperties : undefined;
     if (properties.size === 0 && !others) return schema.additionalProperties === false ? '{}' : 'object';

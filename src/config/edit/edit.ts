@@ -1,5 +1,5 @@
 import { TareError } from '../../core/errors.ts';
-import { canonicalJson, isObject, type Json, valueAt } from '../../core/json.ts';
+import { asObject, canonicalJson, isObject, type Json, valueAt } from '../../core/json.ts';
 import { jsonc } from './jsonc.ts';
 import type { Key, Syntax } from './syntax.ts';
 import { toml } from './toml.ts';
@@ -60,7 +60,7 @@ function withValue(
   value: Json | undefined,
 ): Json | undefined {
   if (key === undefined) return value;
-  const table = isObject(root) ? root : {};
+  const table = asObject(root);
 
   return { ...table, [key]: withValue(valueAt(table, [key]), rest, value) };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseDuration, parseSize, parseTokenAmount } from '../../core/amounts.ts';
+import { DAY_MS, parseDuration, parseSize, parseTokenAmount } from '../../core/amounts.ts';
 
 const amount = (parse: (value: string | number) => number | undefined, expected: string) =>
   z.union([z.string(), z.number()], { error: `expected ${expected}` }).transform((value, context) => {
@@ -13,7 +13,7 @@ export const tokenAmount = amount(parseTokenAmount, 'a number of tokens such as 
 /** In milliseconds. */
 export const duration = amount(parseDuration, 'a duration such as 500ms, 30s, 24h or 7d');
 /** A duration that a timer waits for. A longer one would overflow it, and fire at once. */
-export const timeout = duration.transform((ms) => Math.min(ms, 24 * 86_400_000));
+export const timeout = duration.transform((ms) => Math.min(ms, 24 * DAY_MS));
 /** In bytes. */
 export const size = amount(parseSize, 'a size such as 512KB or 20MB');
 

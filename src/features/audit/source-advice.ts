@@ -6,7 +6,7 @@ import { leanTool } from '../../catalog/schema/lean.ts';
 import { DEFINITION_TABLES, listOf, mapSubschemas } from '../../catalog/schema/walk.ts';
 import { sum } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../core/tools.ts';
 import type { Counter } from '../../tokens/counter.ts';
 
@@ -58,7 +58,7 @@ function withoutWording({ description, ...schema }: JsonObject, found: string[])
 /** A root that is a choice of shapes has its parameters in them, and may have one in several. */
 function parametersOf({ properties, anyOf, oneOf, allOf }: JsonObject): [string, Json | undefined][] {
   const branches = [anyOf, oneOf, allOf].flatMap(listOf).filter(isObject);
-  return [...Object.entries(isObject(properties) ? properties : {}), ...branches.flatMap(parametersOf)];
+  return [...Object.entries(asObject(properties)), ...branches.flatMap(parametersOf)];
 }
 
 function tokensByPart({ description, inputSchema }: ToolDefinition, counter: Counter): Map<string, number> {

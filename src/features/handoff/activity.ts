@@ -1,7 +1,9 @@
 // What the agent did, told from the shape of its calls. Hosts name their tools differently, and shape them alike.
+
 import { posix } from 'node:path';
+import { asObject, asObjects } from '../../core/json.ts';
 import type { Call, Todo, ToolUse } from '../../hosts/transcripts/conversation.ts';
-import { objectOf, objectsOf, stringOf, stringsOf } from '../../hosts/transcripts/fields.ts';
+import { stringOf, stringsOf } from '../../hosts/transcripts/fields.ts';
 import type { History, Message } from './history.ts';
 import { tagOf } from './marker.ts';
 import { filesInCommand } from './shell-files.ts';
@@ -96,7 +98,7 @@ export function filesUsed({ messages, project }: History): { edited: string[]; r
 function todosOf({ tool, args, todos, outcome }: Call): Todo[] | undefined {
   const list = /todo|plan/i.test(tool) && outcome === 'ok' ? (args.todos ?? args.plan) : undefined;
   if (!Array.isArray(list)) return todos;
-  return objectsOf(list).map(({ content, step, description, title, status }) => ({
+  return asObjects(list).map(({ content, step, description, title, status }) => ({
     text: stringOf(content ?? step ?? description ?? title) ?? '',
     status: stringOf(status) ?? 'pending',
   }));
@@ -132,7 +134,7 @@ export function subjectOf(call: Call): string {
       url ??
       prompt ??
       message ??
-      objectOf(objectsOf(questions)[0]).question,
+      asObject(asObjects(questions)[0]).question,
   );
   return command ?? filesOf(call)[0]?.path ?? said ?? '';
 }

@@ -1,14 +1,16 @@
 // Offers that wait for an answer, a small file each, and the log of those that were made and taken.
+
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { DAY_MS } from '../../core/amounts.ts';
 import { writeFileAtomic } from '../../core/files.ts';
-import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { asText, isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
 import { readFact, takeFact, writeFact } from '../../runtime/hooks/sessions.ts';
 
 const LOG_FORMAT = 1;
-const WAITS_MS = 24 * 3600 * 1000;
+const WAITS_MS = DAY_MS;
 
 export interface WaitingOffer {
   host: string;
@@ -32,7 +34,6 @@ export interface WaitingOffer {
 const folderOf = (env: Env) => join(tareHome(env), 'hooks', 'offers');
 const nameOf = ({ host, session }: Pick<WaitingOffer, 'host' | 'session'>) =>
   `${fingerprint(`${host}/${session}`)}.json`;
-const textOr = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
 /** A damaged file counts as none. These gate nothing, and one of them must not cost every conversation its hand-off. */
 export function readOfferFact(folder: string, name: string): JsonObject | undefined {
@@ -49,7 +50,7 @@ function offerIn(folder: string, name: string): WaitingOffer | undefined {
   return {
     host: String(fact.host),
     session: String(fact.session),
-    transcript: textOr(fact.transcript),
+    transcript: asText(fact.transcript),
     cwd: String(fact.cwd),
     at: Number(fact.at),
     context: Number(fact.context),
@@ -57,8 +58,8 @@ function offerIn(folder: string, name: string): WaitingOffer | undefined {
     prompt: String(fact.prompt),
     entry: String(fact.entry),
     clearedAt: Number(fact.clearedAt) || undefined,
-    terminal: textOr(fact.terminal),
-    to: textOr(fact.to),
+    terminal: asText(fact.terminal),
+    to: asText(fact.to),
   };
 }
 
@@ -119,7 +120,7 @@ export function loggedOffers(env: Env): LoggedOffer[] {
       at: Number(line.at),
       context: Number(line.context),
       isCold: line.isCold === true,
-      to: textOr(line.to) ?? offers.get(key)?.to,
+      to: asText(line.to) ?? offers.get(key)?.to,
     });
   }
   return [...offers.values()];

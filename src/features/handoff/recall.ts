@@ -1,8 +1,8 @@
 // Gives back what a conversation held: one message by its pointer, or the places that match some words.
 
 import { TareError } from '../../core/errors.ts';
+import { asObject } from '../../core/json.ts';
 import { maskJson } from '../../core/secrets.ts';
-import { objectOf } from '../../hosts/transcripts/fields.ts';
 import { type CallMessage, filesUsed, recalls, subjectOf } from './activity.ts';
 import { endOf } from './commands.ts';
 import { clip, oneLine, sliceOf } from './fitting.ts';
@@ -56,7 +56,7 @@ const rawText = (message: Message) => (message.kind === 'call' ? callText(messag
 
 function shownText(message: Message, { mask }: History): string {
   const text = mask(
-    message.kind === 'call' ? callText({ ...message, args: objectOf(maskJson(message.args)) }) : message.text,
+    message.kind === 'call' ? callText({ ...message, args: asObject(maskJson(message.args)) }) : message.text,
   );
   return message.kind === 'person' ? withoutMarkers(text) : asQuoted(text);
 }

@@ -2,12 +2,12 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { sumBy } from '../../core/amounts.ts';
+import { DAY_MS, sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import type { Backup, TunedChange } from '../setup/backups.ts';
-import { DAY_MS, MONTH_DAYS } from '../usage/enough-history.ts';
+import { MONTH_DAYS } from '../usage/enough-history.ts';
 import type { FreshStartsReport } from '../usage/fresh-starts.ts';
 import type { Conversation, Observed } from '../usage/observed.ts';
 import type { ChangeOutcome, ProofMethod, TuneOutcome } from '../usage/usage.ts';

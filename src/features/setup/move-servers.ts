@@ -1,10 +1,9 @@
 import { dirname } from 'node:path';
 import type { Finding } from '../../core/findings.ts';
-import { isObject, type Json, type JsonObject, valueAt } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject, valueAt } from '../../core/json.ts';
 import { isSecretName } from '../../core/secrets.ts';
 import type { Slot } from '../../hosts/installer.ts';
 import { isInside } from '../../hosts/reading/places.ts';
-import { asObject } from '../../hosts/reading/values.ts';
 import { type Candidate, staysDirect } from './candidates.ts';
 import type { InitContext } from './context.ts';
 import { plainName, translateServer, variablesIn } from './server-entry.ts';

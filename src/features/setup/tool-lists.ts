@@ -1,8 +1,7 @@
 import { parseSource } from '../../config/edit/edit.ts';
 import { matchesGlob } from '../../core/globs.ts';
-import { isObject, type Json } from '../../core/json.ts';
+import { asObject, asText, asTexts, isObject, type Json } from '../../core/json.ts';
 import type { HostInstaller, ToolList } from '../../hosts/installer.ts';
-import { asObject, asText, asTexts } from '../../hosts/reading/values.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup, ListedFile } from '../../hosts/setup.ts';
 import { readBytes, sourceOf } from './changes.ts';

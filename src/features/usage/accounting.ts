@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../core/amounts.ts';
 import type { LimitReading, LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
 import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse } from './accounts.ts';
 import { concentrationOf } from './concentration.ts';
@@ -54,7 +55,6 @@ export interface Accounting {
 }
 
 const LOG_ONLY = '(log only)';
-const DAY_MS = 86_400_000;
 /** A host's clock may differ from the log's, and a call may take long. */
 const LOG_SLACK_MS = DAY_MS;
 

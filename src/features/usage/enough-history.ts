@@ -7,7 +7,6 @@ export const ENOUGH = { days: 14, turns: 200 };
 /** Days further back than this say nothing of what is needed today. */
 export const RECENT_DAYS = 60;
 
-export const DAY_MS = 86_400_000;
 /** Dollars are given for a month of this many days. */
 export const MONTH_DAYS = 30;
 
@@ -24,3 +23,5 @@ export const sizeInWords = ({ days, turns }: HistorySize): string =>
 export const tooLittleHistory = (size: HistorySize): string =>
   `${size.turns === 0 ? 'There is no recent history' : `The recent history is too little, at ${sizeInWords(size)}`}. ` +
   `Nothing is called unused before ${ENOUGH.days} days of use and ${formatCount(ENOUGH.turns)} turns within the last ${RECENT_DAYS} days.`;
+
+export { DAY_MS } from '../../core/amounts.ts';

@@ -1,4 +1,5 @@
 // What each thread shows of what the model was offered, and of what was used in any way.
+import { DAY_MS } from '../../core/amounts.ts';
 import {
   type Damage,
   HOST_SERVER,
@@ -11,7 +12,7 @@ import { doubleUnderscored } from '../../hosts/transcripts/fields.ts';
 import { entryOf } from './tally.ts';
 import { idOfListed, serverOf, usedKey } from './tool-ids.ts';
 
-export const dayOf = (time: number): number => Math.floor(time / 86_400_000);
+export const dayOf = (time: number): number => Math.floor(time / DAY_MS);
 
 /** Names that the model was given at once. Most threads have the same few, and share them. */
 export interface Listing {

@@ -1,4 +1,4 @@
-import { sumBy } from '../../core/amounts.ts';
+import { DAY_MS, sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { loadPrices } from '../../tokens/prices/price-book.ts';
@@ -11,7 +11,7 @@ import { missWeight, promptTokens } from './pricing.ts';
 import { averagePrice, spend } from './tally.ts';
 import { type Cause, type MissCause, PARTS, type PartName, type Spend } from './usage.ts';
 
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 const RESULTS_NAMED = 5;
 
 export interface ExplainedTurn {

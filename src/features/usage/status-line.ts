@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../core/amounts.ts';
 import type { LimitReading, SessionStatus } from '../../hosts/transcripts/events.ts';
 import type { Rates } from '../../tokens/prices/rates.ts';
 import { usualRatios } from '../../tokens/prices/usual-ratios.ts';
@@ -14,7 +15,7 @@ export const windowName = (minutes: number): string =>
 
 function limitText({ minutes, percent, resetsAt }: LimitReading, now: number): string {
   const end = new Date(resetsAt);
-  const day = resetsAt - now > 86_400_000 ? `${end.toDateString().slice(0, 3)} ` : '';
+  const day = resetsAt - now > DAY_MS ? `${end.toDateString().slice(0, 3)} ` : '';
   const until = percent >= NEARLY_FULL ? ` until ${day}${end.toTimeString().slice(0, 5)}` : '';
   return `${windowName(minutes)} ${Math.floor(percent)}%${until}`;
 }

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../core/amounts.ts';
 import type { ToolId } from '../../core/tools.ts';
 import type { CallerUse, Observed } from './observed.ts';
 import { entryOf } from './tally.ts';
@@ -5,7 +6,6 @@ import { isServerTool, looseName } from './tool-ids.ts';
 import type { Shown } from './usage.ts';
 import type { Use } from './uses.ts';
 
-const DAY_MS = 86_400_000;
 const SEARCHES_KEPT = 2000;
 /** Weakest first. */
 const STRENGTH: readonly Shown[] = ['named', 'found', 'listed'];

@@ -1,5 +1,5 @@
 // Seen on Claude Code 2.1.358.
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { type FreshStartHost, HOST_PROMPT, type LastRequest, tokensIn } from '../hooks/fresh-start.ts';
 import { recordsAt } from '../hooks/transcript-ends.ts';
 
@@ -9,7 +9,7 @@ const STARTS_NO_TURN = /^\s*<(?:command-|local-command-|bash-)/;
 /** A request that writes nothing does not show which cache it read. */
 const ANSWERS_READ = 6;
 
-const messageOf = ({ message }: JsonObject): JsonObject => (isObject(message) ? message : {});
+const messageOf = ({ message }: JsonObject): JsonObject => asObject(message);
 const blocksOf = (record: JsonObject) => [messageOf(record).content].flat();
 
 const promptTokens = (record: JsonObject) =>

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
+import { asObject, asText, asTexts, type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
 import {
   type Headless,
   type HeadlessRun,
@@ -10,7 +10,7 @@ import {
   userSettings,
 } from '../headless.ts';
 import { withSlashes } from '../reading/places.ts';
-import { asObject, asText, asTexts, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { amountOf } from '../transcripts/fields.ts';
 import { toolName } from './sends.ts';
 import { permissions, projectState, settingsAmong, userFolder } from './settings.ts';

@@ -1,5 +1,5 @@
 // Seen on Claude Code 2.1.358.
-import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { type ToolResult, textOf } from '../../core/tools.ts';
 import type { HookDialect } from '../hooks/dialect.ts';
 import { resultOfResponse } from '../hooks/results.ts';
@@ -55,7 +55,7 @@ export const claudeCodeHooks: HookDialect = {
   skillsInPrompt: (prompt) => /^\s*\/(\S+)/.exec(prompt)?.slice(1).map(bareName) ?? [],
 
   async ending({ tool_response: response }) {
-    const fields: JsonObject = isObject(response) ? response : {};
+    const fields: JsonObject = asObject(response);
     const { interrupted, backgroundTaskId, success, returnCodeInterpretation } = fields;
     // It takes exit code 1 of grep, diff or test for an answer, and reports a success with that code's meaning.
     const failed = success === false || Boolean(returnCodeInterpretation);

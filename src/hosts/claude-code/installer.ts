@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { stringifyJson } from '../../core/json.ts';
+import { asNumber, asObject, asTexts, stringifyJson } from '../../core/json.ts';
 import {
   commandAndArgs,
   envTable,
@@ -9,7 +9,6 @@ import {
   type Slot,
 } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
-import { asNumber, asObject, asTexts } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { allowRecall, modFolder } from './fresh-start-setup.ts';
 import { toolName } from './sends.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { asText } from '../../core/json.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { measuredModel, tableOf } from '../own-load.ts';
 import { valuesOf } from '../reading/config-file.ts';
-import { asText } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { type Levers, MINIMAL } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { isFile } from '../../core/files.ts';
+import { asTexts } from '../../core/json.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 
 import {
@@ -15,8 +17,8 @@ import {
   skillsIn,
 } from '../reading/listed.ts';
 import { foldersDown, isInside, mainCheckout, projectRoot } from '../reading/places.ts';
-import { isFile, type Reader } from '../reading/reader.ts';
-import { asTexts, firstOfEach } from '../reading/values.ts';
+import type { Reader } from '../reading/reader.ts';
+import { firstOfEach } from '../reading/values.ts';
 import type { ListedFile } from '../setup.ts';
 import { isPluginFolder, type Plugin } from './plugins.ts';
 import { managedFolder, permissions, skillOverride, userFolder, waitsForPaths } from './settings.ts';

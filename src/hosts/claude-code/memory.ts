@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
-import type { JsonObject } from '../../core/json.ts';
+import { asText, asTexts, type JsonObject } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { asRules, memoryAt, withImports, withoutComments } from '../reading/memory.ts';
 import { foldersDown, isInside, mainCheckout, projectRoot, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asText, asTexts, isOn } from '../reading/values.ts';
+import { isOn } from '../reading/values.ts';
 import type { MemoryFile, Scope, Site } from '../setup.ts';
 import { managedFolder, projectChoice, settingsAmong, userFolder, variableOf, waitsForPaths } from './settings.ts';
 

@@ -1,9 +1,10 @@
 import { basename, join } from 'node:path';
+import { asText } from '../../core/json.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 import { memoryAt } from '../reading/memory.ts';
 import { foldersDown, projectRoot } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asText, isOn } from '../reading/values.ts';
+import { isOn } from '../reading/values.ts';
 import type { HostSetup, MemoryFile, Scope } from '../setup.ts';
 import type { Plugin } from './plugins.ts';
 import { settingOf, userFolder } from './settings.ts';

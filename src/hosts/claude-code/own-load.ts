@@ -1,9 +1,9 @@
-import { type Json, valueAt } from '../../core/json.ts';
+import { asNumber, asText, type Json, valueAt } from '../../core/json.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
 import type { MeasuredModel } from '../measured-host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { projectRoot } from '../reading/places.ts';
-import { asNumber, asText, isOn } from '../reading/values.ts';
+import { isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { styleSwitches } from './output-style.ts';

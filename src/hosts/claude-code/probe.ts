@@ -1,6 +1,7 @@
+import { asObject } from '../../core/json.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { settingAt } from '../reading/config-file.ts';
-import { asObject, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { claudeCodeMeasuring } from './measuring.ts';
 
 /** Variables that choose a provider, an address or a credential. */

@@ -1,8 +1,7 @@
 import { schemaFaults } from '../../catalog/schema/repair.ts';
 import { eachSchema } from '../../catalog/schema/walk.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asTexts, isObject, type JsonObject } from '../../core/json.ts';
 import type { ToolDefinition } from '../../core/tools.ts';
-import { asObject, asTexts } from '../reading/values.ts';
 
 /** The API takes no union at the top of a schema. The branches' properties are merged, and the choice is put in words. */
 export function sentTool({ description = '', inputSchema }: ToolDefinition): {

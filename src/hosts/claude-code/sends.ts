@@ -1,9 +1,9 @@
 import { sumBy } from '../../core/amounts.ts';
+import { asNumber, asText, asTexts } from '../../core/json.ts';
 import { hasEarlierTokenizer } from '../../tokens/estimates/claude.ts';
 import type { ListedSummary, Wording } from '../host.ts';
 import { forAppsOnly } from '../plain-wording.ts';
 import { isForUserOnly } from '../reading/listed.ts';
-import { asNumber, asText, asTexts } from '../reading/values.ts';
 import type { HostSetup, ListedFile, Scope } from '../setup.ts';
 import { OUTPUT_STYLE } from './output-style.ts';
 import { modelId, ownLoad, windowOf } from './own-load.ts';

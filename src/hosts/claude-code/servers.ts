@@ -1,12 +1,11 @@
 import { resolve } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, asText, asTexts, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { type SetValue, valuesOf } from '../reading/config-file.ts';
 import type { Reader } from '../reading/reader.ts';
 import { type NamedSource, resolveServers, serverSources, standardSpec } from '../reading/servers.ts';
 import { type Syntax, shellSyntax, syntaxOf } from '../reading/templates.ts';
-import { asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, HostServer, Scope, ToolRule } from '../setup.ts';
 import { dataFolder, type Plugin, pluginFile } from './plugins.ts';
 import { permissions, projectChoice, projectState, settingOf, settingsAmong, variableOf } from './settings.ts';

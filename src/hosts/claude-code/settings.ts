@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { isFile } from '../../core/files.ts';
 import { groupBy } from '../../core/group-by.ts';
-import type { Json, JsonObject } from '../../core/json.ts';
+import { asObject, asTexts, type Json, type JsonObject } from '../../core/json.ts';
 import { hooksOffBy, type SetValue, strongest, valuesOf } from '../reading/config-file.ts';
 import { foldersDown, inHome, mainCheckout, pathIdentity, systemFolder } from '../reading/places.ts';
-import { isFile } from '../reading/reader.ts';
-import { asObject, asTexts, isOff, isOn } from '../reading/values.ts';
+import { isOff, isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site, ToolSearch } from '../setup.ts';
 
 type Settings = Pick<HostSetup, 'site' | 'files'>;

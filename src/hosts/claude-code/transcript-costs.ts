@@ -1,8 +1,8 @@
 import { systemCode } from '../../core/errors.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, type JsonObject } from '../../core/json.ts';
 import type { Charge, Rates } from '../../tokens/prices/rates.ts';
 import { chargedRates } from '../../tokens/prices/usual-ratios.ts';
-import { amountOf, objectOf } from '../transcripts/fields.ts';
+import { amountOf } from '../transcripts/fields.ts';
 import { fileTail } from '../transcripts/lines.ts';
 import { parseRecord } from '../transcripts/records.ts';
 
@@ -30,8 +30,8 @@ const WEB_SEARCH = 0.01;
 export function chargesIn({ modelUsage, hasUnknownModelCost }: JsonObject, longShare = 0): Charge[] {
   // The host then guessed a price itself.
   if (hasUnknownModelCost === true) return [];
-  return Object.entries(objectOf(modelUsage)).map(([name, written]) => {
-    const used = objectOf(written);
+  return Object.entries(asObject(modelUsage)).map(([name, written]) => {
+    const used = asObject(written);
     const writes = amountOf(used.cacheCreationInputTokens);
     const cacheWrite1h = amountOf(used.cacheCreationEphemeral1hInputTokens ?? writes * longShare);
     const tokens = {

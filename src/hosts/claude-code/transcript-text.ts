@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import {
   type Call,
   type ConversationReader,
@@ -16,16 +16,7 @@ import {
   toolLabel,
   undoFrom,
 } from '../transcripts/conversation.ts';
-import {
-  doubleUnderscored,
-  objectOf,
-  objectsOf,
-  stringOf,
-  stringsOf,
-  textsOf,
-  timeOf,
-  wordOf,
-} from '../transcripts/fields.ts';
+import { doubleUnderscored, stringOf, stringsOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { answersIn, entriesOfText, refusalIn, tagged } from './transcript-words.ts';
 import { claudeCodeTranscripts } from './transcripts.ts';
@@ -70,12 +61,12 @@ function add(text: Text, entries: readonly Entry[]): void {
 function readAnswer(text: Text, { model, content }: JsonObject): void {
   if (model === '<synthetic>') return;
   if (text.wakesAt !== undefined && text.at >= text.wakesAt) endJob(text, WAKEUP);
-  for (const block of typeof content === 'string' ? [{ text: content }] : objectsOf(content)) {
+  for (const block of typeof content === 'string' ? [{ text: content }] : asObjects(content)) {
     const { type, id, name, input, text: said }: JsonObject = block;
     if (stringOf(said)?.trim()) text.entries.push({ kind: 'answer', text: wordOf(said) });
     if (type !== 'tool_use') continue;
     const tool = toolLabel(doubleUnderscored(wordOf(name)));
-    const call: Call = { kind: 'call', tool, args: objectOf(input), outcome: 'unknown', folder: text.folder };
+    const call: Call = { kind: 'call', tool, args: asObject(input), outcome: 'unknown', folder: text.folder };
     text.calls.set(wordOf(id), call);
     text.entries.push(call);
   }
@@ -118,7 +109,7 @@ function readResult(text: Text, block: JsonObject, record: JsonObject): void {
     add(text, refusalIn(call, record));
     return;
   }
-  const details = objectOf(record.toolUseResult);
+  const details = asObject(record.toolUseResult);
   const id = /^(?:Bash|PowerShell|Agent|Task|Monitor|Workflow)$/.test(tool)
     ? (stringOf(details.backgroundTaskId) ?? STARTS_JOB.exec(result)?.[1])
     : undefined;
@@ -142,8 +133,8 @@ function noteRewind(text: Text, parent: string | undefined): void {
 }
 
 function readUser(text: Text, record: JsonObject): void {
-  const { content } = objectOf(record.message);
-  const results = objectsOf(content).filter(({ type }) => type === 'tool_result');
+  const { content } = asObject(record.message);
+  const results = asObjects(content).filter(({ type }) => type === 'tool_result');
   for (const result of results) readResult(text, result, record);
   const loader = text.calls.get(stringOf(record.sourceToolUseID) ?? '');
   const entries = entriesOfText(content, record, { previous: text.entries.at(-1), loader });
@@ -184,13 +175,13 @@ function readLine(text: Text, record: JsonObject): void {
   text.at = timeOf(timestamp) ?? text.at;
   text.folder = stringOf(cwd) ?? text.folder;
   text.project ??= text.folder;
-  if (type === 'assistant') readAnswer(text, objectOf(record.message));
+  if (type === 'assistant') readAnswer(text, asObject(record.message));
   else if (type === 'user') readUser(text, record);
   else if (type === 'queue-operation') readQueue(text, record);
   else if (record.subtype === 'scheduled_task_fire') readFiring(text, wordOf(record.taskId));
   else if (type === 'attachment') {
     text.queue = undefined;
-    readAttachment(text, objectOf(attachment));
+    readAttachment(text, asObject(attachment));
   }
 }
 

@@ -1,7 +1,7 @@
 // What Claude Code's lines say, beside its calls, of what the model was offered and of what was used.
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, type JsonObject } from '../../core/json.ts';
 import type { ThreadEvent } from '../transcripts/events.ts';
-import { namesInListing, objectOf, skillFoldersIn, stringOf, stringsOf } from '../transcripts/fields.ts';
+import { namesInListing, skillFoldersIn, stringOf, stringsOf } from '../transcripts/fields.ts';
 import { decoded } from './transcript-skim.ts';
 import { typedCommand } from './transcript-words.ts';
 
@@ -40,5 +40,5 @@ export function usesAndOffersIn(record: JsonObject): ThreadEvent[] {
   if (record.type === 'agent-setting') return used('agent', record.agentSetting);
   if (record.type === 'tools-used') return used('tool', record.tools);
   if (record.subtype === 'local_command') return used('skill', commandIn(record.content));
-  return eventsOfAttachment(objectOf(record.attachment));
+  return eventsOfAttachment(asObject(record.attachment));
 }

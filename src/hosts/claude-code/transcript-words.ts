@@ -1,7 +1,7 @@
 // Claude Code sends much in the user's role that no person typed, and some of what a person typed as a tool's result.
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import { answerTo, type Call, type Entry, type Note, type Words } from '../transcripts/conversation.ts';
-import { objectOf, objectsOf, stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
+import { stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
 
 export const SKILL_TEXT = /^Base directory for this skill: (.*)/;
 export const NOT_A_PROMPT =
@@ -31,7 +31,7 @@ export function typedCommand(text: string): string {
 
 /** Newer versions say who wrote a line. tare's mod sends nothing in the person's name but the prompt that it held back. */
 export function isTyped({ origin, promptSource, rowSource }: JsonObject): boolean {
-  const { kind = 'human', name, asUser } = objectOf(origin);
+  const { kind = 'human', name, asUser } = asObject(origin);
   if (kind === 'plugin') return asUser === true && /^tare\b/.test(wordOf(name));
   return kind === 'human' && promptSource !== 'system' && rowSource !== 'hook' && rowSource !== 'harness';
 }
@@ -52,7 +52,7 @@ function noteOf(text: string, record: JsonObject, { previous, loader }: Before):
   if (record.planContent || APPROVED_PLAN.test(text)) return note('plan');
   if (NOT_A_PROMPT.test(text)) return note('other');
   if (!record.isMeta && isTyped(record)) return undefined;
-  if (record.rowSource === 'hook' || objectOf(record.origin).kind === 'plugin') return note('injected');
+  if (record.rowSource === 'hook' || asObject(record.origin).kind === 'plugin') return note('injected');
   const command = previous?.kind === 'person' ? /^\/\S+/.exec(previous.text)?.[0] : undefined;
   return command ? note('command', command) : note('other');
 }
@@ -70,7 +70,7 @@ export function entriesOfText(content: unknown, record: JsonObject, before: Befo
       else if (!isHousekeeping) typed.push(typedCommand(text));
     }
   }
-  const attachments = objectsOf(content).filter(({ type }) => type === 'image' || type === 'document').length;
+  const attachments = asObjects(content).filter(({ type }) => type === 'image' || type === 'document').length;
   const isPersons = typed.length > 0 || (attachments > 0 && entries.length === 0 && !record.isMeta);
   return isPersons ? [...entries, { kind: 'person', text: typed.join('\n'), attachments }] : entries;
 }
@@ -88,8 +88,8 @@ export function refusalIn({ tool, result = '' }: Call, record: JsonObject): Word
 export function answersIn(result: string, { answers, annotations }: JsonObject): Words[] {
   const inProse = () =>
     Array.from(result.slice(0, 20_000).matchAll(/"([^"]+)"="(.*?)"(?=, "|\. )/gs), ([, asked, said]) => [asked, said]);
-  return (answers ? Object.entries(objectOf(answers)) : inProse()).flatMap(([asked = '', said]) => {
-    const notes = stringOf(objectOf(objectOf(annotations)[asked]).notes);
+  return (answers ? Object.entries(asObject(answers)) : inProse()).flatMap(([asked = '', said]) => {
+    const notes = stringOf(asObject(asObject(annotations)[asked]).notes);
     return answerTo(asked, [said, notes].filter(Boolean).join('\n'));
   });
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import { atSpeed } from '../../tokens/prices/speeds.ts';
@@ -11,8 +11,6 @@ import {
   doubleUnderscored,
   endCall,
   newCall,
-  objectOf,
-  objectsOf,
   promptEvent,
   stringOf,
   stringsOf,
@@ -62,7 +60,7 @@ function turnOf(line: Line, key: string, model: string, tokens: TokenCounts): Tu
 }
 
 function callOf({ id, name, input }: JsonObject): SeenCall {
-  const args = objectOf(input);
+  const args = asObject(input);
   const call = newCall(wordOf(id), doubleUnderscored(decoded(wordOf(name))), args);
   call.target = decodedOf(call.target);
   call.agent = decodedOf(call.agent);
@@ -75,10 +73,10 @@ function callOf({ id, name, input }: JsonObject): SeenCall {
 }
 
 function readAnswer(line: Line): LineOutcome {
-  const { id, model, usage: written, content } = objectOf(line.record.message);
+  const { id, model, usage: written, content } = asObject(line.record.message);
   if (model === '<synthetic>') return 'ignored';
   if (!isObject(written) && !Array.isArray(content)) return 'skipped';
-  const usage = objectOf(written);
+  const usage = asObject(written);
   // The calls of an answer count even where its tokens cannot be told.
   const isCounted = hasAnthropicCounts(usage);
   const iterations = isCounted ? anthropicIterations(usage) : undefined;
@@ -101,7 +99,7 @@ function readAnswer(line: Line): LineOutcome {
   if (usage.speed === 'fast') turn.model = atSpeed(name, 'fast');
   turn.statedCost = Math.max(turn.statedCost ?? 0, amountOf(line.record.costUSD)) || undefined;
   if (usage.inference_geo === 'us') turn.priceFactor = US_ONLY;
-  for (const block of objectsOf(content)) {
+  for (const block of asObjects(content)) {
     if (block.type === 'text') turn.textBytes = (turn.textBytes ?? 0) + (stringOf(block.text)?.length ?? 0);
     if (block.type === 'thinking' || block.type === 'redacted_thinking') turn.thinking = true;
     if (block.type === 'tool_use' && !turn.calls.some((call) => call.id === block.id)) turn.calls.push(callOf(block));
@@ -114,9 +112,9 @@ function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: Js
   if (!call) return;
   const texts = textsOf(content);
   endCall(call, texts, is_error === true, at, skimmedBytes(texts));
-  call.opaque = objectsOf(content).some(({ type }) => type !== 'text');
+  call.opaque = asObjects(content).some(({ type }) => type !== 'text');
   if (call.search && call.tool === 'ToolSearch')
-    call.search.found = objectsOf(content).flatMap(({ tool_name }) =>
+    call.search.found = asObjects(content).flatMap(({ tool_name }) =>
       typeof tool_name === 'string' ? doubleUnderscored(tool_name) : [],
     );
 }
@@ -124,8 +122,8 @@ function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: Js
 function readUser(line: Line): LineOutcome {
   const { record, thread } = line;
   line.answers.noteUserLine();
-  const { content } = objectOf(record.message);
-  const results = objectsOf(content).filter(({ type }) => type === 'tool_result');
+  const { content } = asObject(record.message);
+  const results = asObjects(content).filter(({ type }) => type === 'tool_result');
   for (const result of results) readResult(line, result);
   if (results.length > 0 || record.isCompactSummary) return 'read';
 
@@ -149,19 +147,19 @@ function readShown({ thread }: Line, how: 'listed' | 'named', names: readonly st
 
 function readLine(line: Line): LineOutcome {
   const { type, subtype, attachment, shape, message } = line.record;
-  if (type === 'assistant' || (type === undefined && objectOf(message).usage)) return readAnswer(line);
+  if (type === 'assistant' || (type === undefined && asObject(message).usage)) return readAnswer(line);
   if (type === 'user') return readUser(line);
   if (subtype === 'compact_boundary') {
     line.thread.add({ kind: 'compaction' });
     return 'read';
   }
-  if (objectOf(attachment).type === 'deferred_tools_delta')
-    return readShown(line, 'named', stringsOf(objectOf(attachment).addedNames));
+  if (asObject(attachment).type === 'deferred_tools_delta')
+    return readShown(line, 'named', stringsOf(asObject(attachment).addedNames));
   if (type === 'api-request-shape')
     return readShown(
       line,
       'listed',
-      objectsOf(objectOf(shape).tools).map(({ name }) => wordOf(name)),
+      asObjects(asObject(shape).tools).map(({ name }) => wordOf(name)),
     );
   const events = usesAndOffersIn(line.record);
   for (const event of events) line.thread.add(event);
@@ -171,7 +169,7 @@ function readLine(line: Line): LineOutcome {
 /** Some versions repeat a subagent's lines as reports of its progress, and may have no other copy of them. */
 function reportedLine({ type, data }: JsonObject): JsonObject | undefined {
   if (type !== 'progress') return undefined;
-  const { message, agentId } = objectOf(data);
+  const { message, agentId } = asObject(data);
   return isObject(message) ? { ...message, isSidechain: true, agentId } : undefined;
 }
 
@@ -205,9 +203,9 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
       return 'read';
     }
     if (record.type === 'assistant') {
-      const usage = objectOf(objectOf(record.message).usage);
+      const usage = asObject(asObject(record.message).usage);
       writes.all += amountOf(usage.cache_creation_input_tokens);
-      writes.long += amountOf(objectOf(usage.cache_creation).ephemeral_1h_input_tokens);
+      writes.long += amountOf(asObject(usage.cache_creation).ephemeral_1h_input_tokens);
     }
     const { traits, thread, answers } = threadOf(
       record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '',

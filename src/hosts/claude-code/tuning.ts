@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { valueAt } from '../../core/json.ts';
+import { asObject, valueAt } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
-import { asObject, isOn } from '../reading/values.ts';
+import { isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,

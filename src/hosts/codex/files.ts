@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asNumber, asObject, asText, asTexts, isObject, type JsonObject } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -16,7 +16,7 @@ import {
 import { memoryAt } from '../reading/memory.ts';
 import { pathIdentity, projectFolders, resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asNumber, asObject, asText, asTexts, firstOfEach } from '../reading/values.ts';
+import { firstOfEach } from '../reading/values.ts';
 import type { HostSetup, ListedFile, MemoryFile, Scope } from '../setup.ts';
 import type { Plugin } from './plugins.ts';
 import { activeFiles, codexHome, isTrusted, managedFolder, setting, trustLevel } from './settings.ts';

@@ -1,12 +1,12 @@
 // Seen on Codex 0.177.3. All its terminals share one daemon, which runs the hooks, so no event tells them apart.
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { type FreshStartHost, HOST_PROMPT, type LastRequest, tokensIn } from '../hooks/fresh-start.ts';
 import { recordsAt } from '../hooks/transcript-ends.ts';
 
 const OF_TURN =
   /"(?:token_count|task_complete|turn_aborted|compacted|turn_context|assistant|reasoning|\w+_call(?:_output)?)"/;
 
-const payloadOf = ({ payload }: JsonObject): JsonObject => (isObject(payload) ? payload : {});
+const payloadOf = ({ payload }: JsonObject): JsonObject => asObject(payload);
 
 function usageOf(record: JsonObject): unknown {
   const { type, info } = payloadOf(record);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify as toToml } from 'smol-toml';
 import { TareError } from '../../core/errors.ts';
-import { type JsonObject, valueAt } from '../../core/json.ts';
+import { asObject, asText, type JsonObject, valueAt } from '../../core/json.ts';
 import {
   type Headless,
   type HeadlessRun,
@@ -12,7 +12,7 @@ import {
   serverTable,
   userSettings,
 } from '../headless.ts';
-import { asObject, asText, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { codexHome } from './settings.ts';
 
 const KEPT_SETTINGS = [

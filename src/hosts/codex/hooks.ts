@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import { declaredName } from '../../runtime/hooks/digest.ts';
 import type { HostEnding } from '../../runtime/hooks/events.ts';
@@ -32,7 +32,7 @@ function skillsPrinted(shell: string, cwd: string, output: Json | undefined): st
 
 function exitCodeOf(event: JsonObject, callId: string): number | undefined {
   for (const { payload } of recordsAt('end', event, /"exit_code"/)) {
-    const fields = isObject(payload) ? payload : {};
+    const fields = asObject(payload);
     const { id, call_id, exit_code } = isObject(fields.item) ? fields.item : fields;
     if ((id ?? call_id) === callId && typeof exit_code === 'number') return exit_code;
   }
@@ -80,7 +80,7 @@ export const codexHooks: HookDialect = {
       : resultOfResponse(response);
     if (name === 'Bash' && typeof transcript === 'string' && existsSync(transcript))
       return { outcome: await shellOutcome(event, String(id)), result };
-    const { exit_code: code }: JsonObject = isObject(response) ? response : {};
+    const { exit_code: code }: JsonObject = asObject(response);
     const stated = code ?? /^Exit code: (-?\d+)/.exec(textOf(result))?.[1];
     // Under --ephemeral there is no transcript, and a failure must not pass for a success.
     if (stated === undefined) return { outcome: isOutput && transcript === null ? 'unknown' : 'ok', result };

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
+import { asNumber } from '../../core/json.ts';
 import type { Host } from '../host.ts';
 import { hooksOf } from '../reading/config-file.ts';
-import { asNumber } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { historyHabits } from './own-load.ts';

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { serializeTable } from '../../config/edit/toml.ts';
-import type { Json } from '../../core/json.ts';
+import { asObject, type Json } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, type ServerAllowance, SIGNS_IN } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { openReader } from '../reading/reader.ts';
 import { keyOf } from '../reading/servers.ts';
-import { asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { codexHome, managedFolder } from './settings.ts';
 

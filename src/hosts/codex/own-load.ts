@@ -1,8 +1,8 @@
 import { sumBy } from '../../core/amounts.ts';
+import { asNumber } from '../../core/json.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts } from '../host.ts';
 import type { MeasuredModel } from '../measured-host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
-import { asNumber } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { disabledSkills } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };

@@ -1,6 +1,5 @@
 import { pruneDefinitions } from '../../catalog/schema/references.ts';
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
-import { asObject, asTexts } from '../reading/values.ts';
+import { asObject, asTexts, isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 
 const UNIONS = ['anyOf', 'oneOf', 'allOf'];
 const DEFINITIONS = ['$defs', 'definitions'];

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asNumber, asObject, asText, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import type { Reader } from '../reading/reader.ts';
 import {
@@ -12,7 +12,7 @@ import {
   switchedOff,
 } from '../reading/servers.ts';
 import { plainText } from '../reading/templates.ts';
-import { asNumber, asObject, asText, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import type { HostServer, Placeholder, ServerSource, ServerSpec, ToolRule } from '../setup.ts';
 import type { Plugin } from './plugins.ts';
 import { activeFiles } from './settings.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isObject } from '../../core/json.ts';
+import { asObject, asText, asTexts, isObject } from '../../core/json.ts';
 import type { Found } from '../host.ts';
 import { hooksOffBy, type SetValue, strongest } from '../reading/config-file.ts';
 import {
@@ -13,7 +13,6 @@ import {
   systemFolder,
 } from '../reading/places.ts';
 import { openReader, type Reader } from '../reading/reader.ts';
-import { asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site } from '../setup.ts';
 
 type Settings = Pick<HostSetup, 'site' | 'files'>;

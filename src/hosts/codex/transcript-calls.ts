@@ -1,12 +1,10 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { HOST_SERVER, type SeenCall, type ToolName } from '../transcripts/events.ts';
 import {
   doubleUnderscored,
   endCall,
   hostTool,
   newCall,
-  objectOf,
-  objectsOf,
   skillFoldersIn,
   startOf,
   stringOf,
@@ -44,7 +42,7 @@ function isPoll({ tool, inner = [] }: SeenCall, args: JsonObject, script = ''): 
 
 export function argumentsOf(item: JsonObject): JsonObject {
   const written = stringOf(item.arguments);
-  return (written && parseRecord(written)) || objectOf(item.arguments ?? item.action);
+  return (written && parseRecord(written)) || asObject(item.arguments ?? item.action);
 }
 
 export const outputTexts = ({ output, tools }: JsonObject): string[] =>
@@ -77,14 +75,14 @@ export function startCall(item: JsonObject): SeenCall {
 
 export function readOutput(call: SeenCall, { output, tools }: JsonObject, at: number): void {
   if (call.search && Array.isArray(tools)) {
-    call.search.found = objectsOf(tools).flatMap((entry) =>
+    call.search.found = asObjects(tools).flatMap((entry) =>
       Array.isArray(entry.tools)
-        ? objectsOf(entry.tools).map(({ name }) => nameOf({ name, namespace: entry.name }))
+        ? asObjects(entry.tools).map(({ name }) => nameOf({ name, namespace: entry.name }))
         : nameOf(entry),
     );
   }
   const texts = outputTexts({ output, tools });
-  call.opaque = objectsOf(output).some(({ type }) => type === 'input_image');
+  call.opaque = asObjects(output).some(({ type }) => type === 'input_image');
   endCall(call, texts, call.outcome === 'error' || (call.outcome === 'unknown' && hasFailed(texts)), at);
 }
 
@@ -92,14 +90,14 @@ export function readOutput(call: SeenCall, { output, tools }: JsonObject, at: nu
 export function mcpEnd(
   payload: JsonObject,
 ): { id: string; name: ToolName; args: JsonObject; failed: boolean } | undefined {
-  const item = objectOf(payload.item);
+  const item = asObject(payload.item);
   if (item.type !== 'McpToolCall' && payload.type !== 'mcp_tool_call_end') return undefined;
-  const { server, tool, arguments: args } = objectOf(payload.invocation ?? item);
-  const { Ok, Err } = objectOf(payload.result);
+  const { server, tool, arguments: args } = asObject(payload.invocation ?? item);
+  const { Ok, Err } = asObject(payload.result);
   return {
     id: wordOf(item.id ?? payload.call_id),
     name: { server: wordOf(server), tool: wordOf(tool) },
-    args: objectOf(args),
-    failed: item.status === 'failed' || Err !== undefined || objectOf(Ok).isError === true,
+    args: asObject(args),
+    failed: item.status === 'failed' || Err !== undefined || asObject(Ok).isError === true,
   };
 }

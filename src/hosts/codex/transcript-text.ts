@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, type JsonObject } from '../../core/json.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import {
   type Call,
@@ -18,7 +18,7 @@ import {
   toolLabel,
   undoFrom,
 } from '../transcripts/conversation.ts';
-import { amountOf, objectOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
+import { amountOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { parseRecord } from '../transcripts/records.ts';
 import { argumentsOf, hasFailed, mcpEnd, nameOf, outputTexts, statusIn } from './transcript-calls.ts';
@@ -81,7 +81,7 @@ function planInScript(script: string): Call['todos'] {
 function commandResults(texts: readonly string[]): JsonObject[] {
   return texts.flatMap((text): JsonObject[] => {
     const result = /^\{"(?:chunk_id|output)":/.test(text) ? parseRecord(text) : undefined;
-    return result ? [{ ...objectOf(result.metadata), ...result }] : [];
+    return result ? [{ ...asObject(result.metadata), ...result }] : [];
   });
 }
 
@@ -99,7 +99,7 @@ function followJobs(text: Text, call: Call, running: string | undefined): void {
   if (polled !== undefined && !running) endJob(text, polled, call.outcome === 'error');
   if (tool === 'close_agent' || tool === 'interrupt_agent') endJob(text, args.target ?? args.id);
   if (tool === 'wait_agent' || tool === 'wait')
-    for (const agent of Object.keys(objectOf(parseRecord(result)?.status))) endJob(text, agent);
+    for (const agent of Object.keys(asObject(parseRecord(result)?.status))) endJob(text, agent);
 }
 
 function readOutput(text: Text, item: JsonObject): void {
@@ -156,7 +156,7 @@ function dropUnwatched({ jobs, watched }: Text): void {
 }
 
 function readEvent(text: Text, payload: JsonObject): void {
-  const { process_id, exit_code } = objectOf(payload.item ?? payload);
+  const { process_id, exit_code } = asObject(payload.item ?? payload);
   const ended = mcpEnd(payload);
   const failed = ended?.failed ? text.calls.get(ended.id) : undefined;
   if (failed) failed.outcome = 'error';
@@ -173,7 +173,7 @@ function readCompaction({ entries }: Text, summary: string): void {
   entries.push(note('summary', summary));
 }
 
-const isSubagents = ({ source }: JsonObject): boolean => 'subagent' in objectOf(source);
+const isSubagents = ({ source }: JsonObject): boolean => 'subagent' in asObject(source);
 
 const threadOf = (path: string): string => THREAD_ID.exec(basename(path))?.[0] ?? basename(path).replace(ROLLOUT, '');
 
@@ -196,7 +196,7 @@ function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, k
   const skipped = eachRecord(path, ({ type, timestamp, ordinal, payload: written }) => {
     if (amountOf(ordinal) >= end) cutAt ??= text.entries.length;
     if (cutAt !== undefined && !keepsRest) return;
-    const payload = objectOf(written);
+    const payload = asObject(written);
     text.at = timeOf(timestamp) ?? text.at;
     if (type === 'response_item') readItem(text, payload);
     else if (type === 'event_msg') readEvent(text, payload);
@@ -204,7 +204,7 @@ function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, k
     else if (type === 'session_meta' || type === 'turn_context') text.folder = stringOf(payload.cwd) ?? text.folder;
     text.project ??= text.folder;
     if (type !== 'session_meta') return;
-    readBase(text, path, objectOf(payload.history_base));
+    readBase(text, path, asObject(payload.history_base));
     text.isSubagent ||= isSubagents(payload);
   });
   text.skipped = (text.skipped ?? 0) + skipped;
@@ -212,7 +212,7 @@ function readRollout(text: Text, path: string, end = Number.POSITIVE_INFINITY, k
 }
 
 const metaOf = (file: TranscriptFile) =>
-  firstInHead(file, ({ type, payload }) => (type === 'session_meta' ? objectOf(payload) : undefined)) ?? {};
+  firstInHead(file, ({ type, payload }) => (type === 'session_meta' ? asObject(payload) : undefined)) ?? {};
 
 const inFile = (file: TranscriptFile): StoredConversation => ({
   session: threadOf(file.path),

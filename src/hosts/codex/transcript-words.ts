@@ -1,7 +1,7 @@
 // Codex sends much in the user's role that no person typed. Newer versions say what each block of a message is.
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import { answerTo, type Call, type Entry, type Note, note } from '../transcripts/conversation.ts';
-import { objectOf, objectsOf, stringOf, stringsOf, wordOf } from '../transcripts/fields.ts';
+import { stringOf, stringsOf, wordOf } from '../transcripts/fields.ts';
 import { parseRecord } from '../transcripts/records.ts';
 
 export const SKILL_TEXT = /^<skill>\s*<name>([^<]+)/;
@@ -17,8 +17,8 @@ function blocksOf({
   content,
   internal_chat_message_metadata_passthrough: about,
 }: JsonObject): { text: string; kind?: string }[] {
-  const kinds = stringsOf(objectOf(about).content_item_kinds).map((kind) => (kind === 'unknown' ? undefined : kind));
-  const blocks = typeof content === 'string' ? [{ text: content }] : objectsOf(content);
+  const kinds = stringsOf(asObject(about).content_item_kinds).map((kind) => (kind === 'unknown' ? undefined : kind));
+  const blocks = typeof content === 'string' ? [{ text: content }] : asObjects(content);
   return blocks.flatMap(({ text }, i) => (stringOf(text) ? { text: wordOf(text), kind: kinds[i] } : []));
 }
 
@@ -43,7 +43,7 @@ export function entriesOfUser(message: JsonObject): Entry[] {
     if (hosts) notes.push(hosts);
     else typed.push(text.slice(heading ? heading.index + heading[0].length : 0).trimEnd());
   }
-  const attachments = objectsOf(message.content).filter(({ type }) => type === 'input_image').length;
+  const attachments = asObjects(message.content).filter(({ type }) => type === 'input_image').length;
   return typed.length > 0 || attachments > 0
     ? [...notes, { kind: 'person', text: typed.join('\n'), attachments }]
     : notes;
@@ -56,9 +56,9 @@ export const entriesOfDeveloper = (message: JsonObject): Entry[] =>
   );
 
 export function answersTo({ args, result = '' }: Call): Entry[] {
-  const answers = objectOf(parseRecord(result)?.answers);
-  return objectsOf(args.questions).flatMap(({ id, question }) => {
-    const said = stringsOf(objectOf(answers[wordOf(id)]).answers).map((one) => one.replace(/^user_note: /, ''));
+  const answers = asObject(parseRecord(result)?.answers);
+  return asObjects(args.questions).flatMap(({ id, question }) => {
+    const said = stringsOf(asObject(answers[wordOf(id)]).answers).map((one) => one.replace(/^user_note: /, ''));
     return answerTo(question, said.join('\n'));
   });
 }

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import { atSpeed, type Speed } from '../../tokens/prices/speeds.ts';
@@ -11,7 +11,6 @@ import {
   epochTimeOf,
   namesInListing,
   newCall,
-  objectOf,
   promptEvent,
   stringOf,
   textsOf,
@@ -99,7 +98,7 @@ function readTokenCount(rollout: Rollout, { total_token_usage, last_token_usage,
   if (String(total) === String(before) || !used.some(Boolean)) return 'read';
 
   const turn = addTurn(rollout, `${rollout.at} ${total}`, used);
-  turn.thinking = amountOf(objectOf(last_token_usage).reasoning_output_tokens);
+  turn.thinking = amountOf(asObject(last_token_usage).reasoning_output_tokens);
   turn.fingerprint = String(total);
   turn.inherited = rollout.inherited;
   return 'read';
@@ -162,10 +161,10 @@ function readEvent(rollout: Rollout, payload: JsonObject): LineOutcome {
     if (!known) rollout.calls.push(call);
     Object.assign(call, ended.name, { outcome: ended.failed ? 'error' : 'ok', endedAt: rollout.at });
   } else if (payload.type === 'token_count') {
-    readLimits(rollout, objectOf(payload.rate_limits));
-    return readTokenCount(rollout, objectOf(payload.info));
+    readLimits(rollout, asObject(payload.rate_limits));
+    return readTokenCount(rollout, asObject(payload.info));
   } else if (payload.type === 'thread_settings_applied')
-    rollout.speed = SPEEDS.get(objectOf(payload.thread_settings).service_tier);
+    rollout.speed = SPEEDS.get(asObject(payload.thread_settings).service_tier);
   else if (payload.type === 'user_message') readPrompt(rollout, textsOf(payload.message));
   else return 'ignored';
   return 'read';
@@ -181,7 +180,7 @@ function readLine(rollout: Rollout, type: unknown, payload: JsonObject): LineOut
     // A compaction by the provider is paid for, but moves no running total.
     const { response_id, usage } = rollout.uncovered ?? {};
     if (response_id && response_id === payload.compaction_response_id)
-      addTurn(rollout, wordOf(response_id), countersOf(objectOf(usage)));
+      addTurn(rollout, wordOf(response_id), countersOf(asObject(usage)));
     rollout.thread.add({ kind: 'compaction' });
   } else return type === 'session_meta' ? 'read' : 'ignored';
   return 'read';
@@ -190,7 +189,7 @@ function readLine(rollout: Rollout, type: unknown, payload: JsonObject): LineOut
 function openRollout({ path, modifiedAt }: TranscriptFile, meta: JsonObject, reading: Reading): Rollout {
   const id = stringOf(meta.id) ?? basename(path).replace(/\.jsonl(?:\.zst)?$/, '');
   // An approval review, and any other helper of Codex's own, names its parent at the top.
-  const spawn = objectOf(objectOf(objectOf(meta.source).subagent).thread_spawn);
+  const spawn = asObject(asObject(asObject(meta.source).subagent).thread_spawn);
   const parent = stringOf(spawn.parent_thread_id ?? meta.parent_thread_id);
   const forkOf = stringOf(meta.forked_from_id) ?? parent;
   const traits = {
@@ -220,9 +219,9 @@ function readFile(file: TranscriptFile, reading: Reading): void {
     visitLines(file.path, reading.source, ({ type, timestamp, payload }) => {
       const at = timeOf(timestamp);
       if (rollout?.inherited && at !== undefined && at - rollout.at > REPLAY_GAP_MS) rollout.inherited = 'maybe';
-      rollout ??= openRollout(file, type === 'session_meta' ? objectOf(payload) : {}, reading);
+      rollout ??= openRollout(file, type === 'session_meta' ? asObject(payload) : {}, reading);
       rollout.at = at ?? rollout.at;
-      return readLine(rollout, type, objectOf(payload));
+      return readLine(rollout, type, asObject(payload));
     });
   } finally {
     if (rollout?.calls.length) addTurn(rollout, `${rollout.at} ${rollout.calls[0]?.id}`, []);

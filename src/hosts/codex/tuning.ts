@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Json } from '../../core/json.ts';
+import { asText, type Json } from '../../core/json.ts';
 import { measuredModel, tableOf } from '../own-load.ts';
-import { asText } from '../reading/values.ts';
 import type { HostServer, HostSetup } from '../setup.ts';
 import {
   appendIn,

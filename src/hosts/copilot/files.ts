@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { asTexts } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -16,7 +17,7 @@ import { inHome, isInside, projectFolders, resolveFrom } from '../reading/places
 import type { Reader } from '../reading/reader.ts';
 import { listRules, resolveServers, serverSources, standardSpec, switchedOff } from '../reading/servers.ts';
 import { shellSyntax } from '../reading/templates.ts';
-import { asTexts, firstOfEach } from '../reading/values.ts';
+import { firstOfEach } from '../reading/values.ts';
 import type { HostServer, ListedFile, MemoryFile } from '../setup.ts';
 import { rootOf, userFolder } from './settings.ts';
 

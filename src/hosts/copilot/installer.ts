@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
-import { stringifyJson } from '../../core/json.ts';
+import { asNumber, stringifyJson } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN } from '../installer.ts';
-import { asNumber } from '../reading/values.ts';
 import { hookFiles } from './folders.ts';
 import { isTrusted, rootOf } from './settings.ts';
 

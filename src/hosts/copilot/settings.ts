@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { asText, asTexts } from '../../core/json.ts';
 import { hooksOffBy, strongest } from '../reading/config-file.ts';
 import { isInside, projectRoot } from '../reading/places.ts';
 import { openReader } from '../reading/reader.ts';
-import { asText, asTexts } from '../reading/values.ts';
 import type { ConfigLocation, HooksOff, HostSetup, Scope, Site, ToolSearch } from '../setup.ts';
 import { copilotHome } from './folders.ts';
 

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import {
   answerTo,
   type Call,
@@ -15,7 +15,7 @@ import {
   startJob,
   toolLabel,
 } from '../transcripts/conversation.ts';
-import { amountOf, objectOf, objectsOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
+import { amountOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { sessionsFolder } from './folders.ts';
 import { nameOf } from './transcripts.ts';
@@ -30,9 +30,9 @@ interface Text extends Jobs {
 }
 
 function readAnswer({ calls }: Text, { content, toolRequests }: JsonObject): Entry[] {
-  const made = objectsOf(toolRequests).map((request) => {
+  const made = asObjects(toolRequests).map((request) => {
     const input = stringOf(request.arguments);
-    const args = input ? { input } : objectOf(request.arguments);
+    const args = input ? { input } : asObject(request.arguments);
     const call: Call = { kind: 'call', tool: toolLabel(nameOf(request)), args, outcome: 'unknown' };
     calls.set(wordOf(request.toolCallId), call);
     return call;
@@ -44,10 +44,10 @@ function readAnswer({ calls }: Text, { content, toolRequests }: JsonObject): Ent
 function readResult(text: Text, { toolCallId, result: given, error, success, shellExecution }: JsonObject): Entry[] {
   const call = text.calls.get(wordOf(toolCallId));
   if (!call) return [];
-  const failed = success === false || amountOf(objectOf(shellExecution).exitCode) > 0;
-  setResult(call, textsOf(objectOf(given).content ?? objectOf(error).message), failed);
+  const failed = success === false || amountOf(asObject(shellExecution).exitCode) > 0;
+  setResult(call, textsOf(asObject(given).content ?? asObject(error).message), failed);
   const { tool, args, result = '' } = call;
-  if (/^(?:denied|rejected)$/.test(wordOf(objectOf(error).code))) {
+  if (/^(?:denied|rejected)$/.test(wordOf(asObject(error).code))) {
     const said = REFUSAL.exec(result)?.[1];
     call.outcome = 'denied';
     return said ? [{ kind: 'person', text: said, reply: { to: 'call', about: tool } }] : [];
@@ -70,7 +70,7 @@ function readEvent(text: Text, type: unknown, data: JsonObject): Entry[] {
       const isTyped = (data.source ?? 'user') === 'user' && !data.isAutopilotContinuation && content !== '';
       return [
         isTyped
-          ? { kind: 'person', text: content, attachments: objectsOf(data.attachments).length }
+          ? { kind: 'person', text: content, attachments: asObjects(data.attachments).length }
           : note('other', content),
       ];
     }
@@ -79,13 +79,13 @@ function readEvent(text: Text, type: unknown, data: JsonObject): Entry[] {
     case 'tool.execution_complete':
       return readResult(text, data);
     case 'hook.end': {
-      const added = /^(?:sessionStart|userPromptSubmit)/i.test(wordOf(data.hookType)) ? objectOf(data.output) : {};
+      const added = /^(?:sessionStart|userPromptSubmit)/i.test(wordOf(data.hookType)) ? asObject(data.output) : {};
       return textsOf(added.additionalContext).map((context) => note('injected', context));
     }
     case 'skill.invoked':
       return [note('skill', content, stringOf(data.name))];
     case 'system.notification': {
-      const { shellId, agentId, exitCode, status, description } = objectOf(data.kind);
+      const { shellId, agentId, exitCode, status, description } = asObject(data.kind);
       endJob(text, shellId ?? agentId, amountOf(exitCode) > 0 || status === 'failed');
       return [note('report', content, stringOf(description))];
     }
@@ -100,7 +100,7 @@ function readEvent(text: Text, type: unknown, data: JsonObject): Entry[] {
 }
 
 function inFile(file: TranscriptFile): StoredConversation {
-  const project = () => firstInHead(file, ({ data }) => stringOf(objectOf(objectOf(data).context).cwd));
+  const project = () => firstInHead(file, ({ data }) => stringOf(asObject(asObject(data).context).cwd));
   return {
     session: basename(dirname(file.path)),
     modifiedAt: file.modifiedAt,
@@ -110,7 +110,7 @@ function inFile(file: TranscriptFile): StoredConversation {
       const entries: Entry[] = [];
       const skipped = eachRecord(file.path, ({ type, data, timestamp, agentId }) => {
         text.at = timeOf(timestamp) ?? text.at;
-        if (!agentId) entries.push(...readEvent(text, type, objectOf(data)));
+        if (!agentId) entries.push(...readEvent(text, type, asObject(data)));
       });
       return { entries, skipped, project: project() };
     },

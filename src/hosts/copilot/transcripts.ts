@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import type { SeenCall, ToolName, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
@@ -8,8 +8,6 @@ import {
   endCall,
   hostTool,
   newCall,
-  objectOf,
-  objectsOf,
   promptEvent,
   stringOf,
   textsOf,
@@ -42,7 +40,7 @@ export function nameOf({ name, mcpServerName, mcpToolName }: JsonObject): ToolNa
 }
 
 function callOf(request: JsonObject): SeenCall {
-  const args = objectOf(request.arguments);
+  const args = asObject(request.arguments);
   const call = newCall(wordOf(request.toolCallId), nameOf(request), args);
   const path = ['view', 'create', 'edit'].includes(wordOf(request.name)) ? stringOf(args.path) : undefined;
   if (path) call.subject = { kind: 'file', name: path };
@@ -77,12 +75,12 @@ function addTurn(session: Session, agent: Agent, key: string, usage: JsonObject,
 }
 
 function readEvent(session: Session, agent: Agent, { type, id, data: given }: JsonObject): LineOutcome {
-  const data = objectOf(given);
+  const data = asObject(given);
   const { thread, latest } = agent;
   const key = stringOf(id) ?? `${session.id} ${session.at}`;
   switch (type) {
     case 'session.start':
-      session.project = stringOf(objectOf(data.context).cwd);
+      session.project = stringOf(asObject(data.context).cwd);
       session.version = stringOf(data.copilotVersion);
       return 'read';
     case 'user.message':
@@ -96,18 +94,18 @@ function readEvent(session: Session, agent: Agent, { type, id, data: given }: Js
       thread.add({ kind: 'used', what: 'agent', name: wordOf(data.agentName) });
       return 'read';
     case 'session.usage_record':
-      return addTurn(session, agent, key, objectOf(data.usage), false);
+      return addTurn(session, agent, key, asObject(data.usage), false);
     case 'assistant.message':
       // A version that records no usage for each request has none that tare could count.
       if (!latest) return 'skipped';
       latest.textBytes = (latest.textBytes ?? 0) + bytesOf(textsOf(data.content));
-      latest.calls.push(...objectsOf(data.toolRequests).map(callOf));
+      latest.calls.push(...asObjects(data.toolRequests).map(callOf));
       return 'read';
     case 'tool.execution_complete': {
       const call = thread.call(stringOf(data.toolCallId));
-      const texts = textsOf(objectOf(data.result).content ?? objectOf(data.error).message);
+      const texts = textsOf(asObject(data.result).content ?? asObject(data.error).message);
       if (call) endCall(call, texts, data.success === false, session.at);
-      if (call && /^(?:denied|rejected)$/.test(wordOf(objectOf(data.error).code))) call.outcome = 'denied';
+      if (call && /^(?:denied|rejected)$/.test(wordOf(asObject(data.error).code))) call.outcome = 'denied';
       return 'read';
     }
     case 'session.compaction_complete': {

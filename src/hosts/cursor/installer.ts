@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
+import { asTexts } from '../../core/json.ts';
 import { editorState } from '../editor-state.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, UNSEEN_SWITCHES } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { inHome, projectFolders } from '../reading/places.ts';
 import { openReader } from '../reading/reader.ts';
-import { asTexts } from '../reading/values.ts';
 import type { HostServer, HostSetup, ToolRule } from '../setup.ts';
 
 /** Its command line shares the editor's servers, and denies a tool as `Mcp(server:tool)`. */

@@ -2,12 +2,11 @@ import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { tooDeepAt } from '../../config/yaml-depth.ts';
 import { lineAt } from '../../core/files.ts';
-import { type Json, type JsonObject, valueAt } from '../../core/json.ts';
+import { asObject, asText, asTexts, type Json, type JsonObject, valueAt } from '../../core/json.ts';
 import { inHome, resolveFrom } from '../reading/places.ts';
 import { openReader, type Reader } from '../reading/reader.ts';
 import { type NamedSource, resolveServers, standardSpec, switchedOff } from '../reading/servers.ts';
 import { plainText } from '../reading/templates.ts';
-import { asObject, asText, asTexts } from '../reading/values.ts';
 import type { HostServer, Site } from '../setup.ts';
 
 const MINIMAL = 'sdk-minimal';

@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { asObject } from '../../core/json.ts';
 import { messageReader } from '../transcripts/api-messages.ts';
 import {
   type ConversationReader,
@@ -9,7 +10,7 @@ import {
   note,
   type StoredConversation,
 } from '../transcripts/conversation.ts';
-import { amountOf, objectOf, stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
+import { amountOf, stringOf, textsOf, wordOf } from '../transcripts/fields.ts';
 import type { TranscriptFile } from '../transcripts/files.ts';
 import { dshTranscripts, sessionFiles } from './transcripts.ts';
 
@@ -20,9 +21,9 @@ function readText(path: string): ConversationText {
   const readMessage = messageReader();
   const entries: Entry[] = [];
   const skipped = eachRecord(path, ({ type, data: given }) => {
-    const data = objectOf(given);
-    const source = wordOf(objectOf(data.source).kind);
-    if (type === 'assistant/message' || type === 'tool/result') entries.push(...readMessage(objectOf(data.message)));
+    const data = asObject(given);
+    const source = wordOf(asObject(data.source).kind);
+    if (type === 'assistant/message' || type === 'tool/result') entries.push(...readMessage(asObject(data.message)));
     else if (type === 'user/message' && source === 'user') entries.push(...readMessage(data));
     else if (type === 'user/message') entries.push(note('other', textsOf(data.content).join('\n')));
   });

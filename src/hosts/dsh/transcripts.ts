@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { groupBy } from '../../core/group-by.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { OpenedThread, SeenCall } from '../transcripts/events.ts';
 import {
@@ -10,8 +10,6 @@ import {
   doubleUnderscored,
   endCall,
   newCall,
-  objectOf,
-  objectsOf,
   promptEvent,
   stringOf,
   textsOf,
@@ -42,10 +40,10 @@ function callOf({ id, name, arguments: text }: JsonObject): SeenCall {
 
 /** `origin` names the model. A request that is `aside` is for a summary. */
 function addTurn(session: Session, data: JsonObject, origin: JsonObject, aside: boolean): LineOutcome {
-  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens } = objectOf(data.usage);
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens } = asObject(data.usage);
   if (!areCounts(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens)) return 'skipped';
-  const { id, content } = objectOf(data.message);
-  const blocks = objectsOf(content);
+  const { id, content } = asObject(data.message);
+  const blocks = asObjects(content);
   session.thread.add({
     kind: 'turn',
     // A fork copies messages with their ids.
@@ -70,8 +68,8 @@ function addTurn(session: Session, data: JsonObject, origin: JsonObject, aside: 
 }
 
 function readRecord(session: Session, record: JsonObject): LineOutcome {
-  const data = objectOf(record.data);
-  const message = objectOf(data.message);
+  const data = asObject(record.data);
+  const message = asObject(data.message);
   session.at = timeOf(record.time ?? record.createdAt) ?? session.at;
   switch (record.type) {
     case 'session':
@@ -80,11 +78,11 @@ function readRecord(session: Session, record: JsonObject): LineOutcome {
       session.project = stringOf(record.cwd);
       return 'read';
     case 'user/message':
-      if (objectOf(data.source).kind !== 'user') return 'ignored';
+      if (asObject(data.source).kind !== 'user') return 'ignored';
       session.thread.add(promptEvent(session.at, textsOf(data.content)));
       return 'read';
     case 'assistant/message':
-      return addTurn(session, data, objectOf(message.source), false);
+      return addTurn(session, data, asObject(message.source), false);
     case 'tool/result': {
       const call = session.thread.call(stringOf(message.toolCallId));
       if (call) endCall(call, textsOf(message.content), message.isError === true, session.at);

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { valueAt } from '../../core/json.ts';
+import { asTexts, valueAt } from '../../core/json.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -15,7 +15,6 @@ import {
 import { memoryAt, withImports } from '../reading/memory.ts';
 import { isInside, projectFolders, resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asTexts } from '../reading/values.ts';
 import type { ConfigFile, ListedFile, MemoryFile } from '../setup.ts';
 import { extensionName, geminiHome, systemFile, userFolder } from './settings.ts';
 

@@ -1,7 +1,7 @@
-import { stringifyJson } from '../../core/json.ts';
+import { asObject, asText, asTexts, stringifyJson } from '../../core/json.ts';
 import { type Headless, onlyKeys, sameNames, serverTable, userSettings } from '../headless.ts';
 import { valuesOf } from '../reading/config-file.ts';
-import { asObject, asText, asTexts, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { amountOf } from '../transcripts/fields.ts';
 import { geminiHome, userFolder } from './settings.ts';
 

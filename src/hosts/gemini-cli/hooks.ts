@@ -1,5 +1,5 @@
 // Seen on Gemini CLI 0.72.0.
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import type { HookAnswer } from '../../runtime/hooks/events.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
@@ -37,7 +37,7 @@ function sharedEvent(event: JsonObject): JsonObject {
     const isCompressed = messagesOf(event).some(({ content }) => textIn(content).includes('<state_snapshot>'));
     return isCompressed ? { ...event, hook_event_name: 'SessionStart', source: 'compact' } : event;
   }
-  const { llmContent, error } = isObject(response) ? response : {};
+  const { llmContent, error } = asObject(response);
   return {
     ...event,
     hook_event_name: SHARED_NAMES[String(name)] ?? name,
@@ -80,8 +80,8 @@ export const geminiCliHooks: HookDialect = {
   skillsInPrompt: () => [],
 
   async ending({ tool_name: tool, tool_input: input, tool_response: response }) {
-    const args = isObject(input) ? input : {};
-    const { content, isError } = isObject(response) ? response : {};
+    const args = asObject(input);
+    const { content, isError } = asObject(response);
     const text = textIn(content);
     const result = { ...textResult(text), ...(isError === true && { isError }) };
     if (tool !== 'run_shell_command')

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { asText } from '../../core/json.ts';
 import type { Host } from '../host.ts';
 import { hooksOf, strongest } from '../reading/config-file.ts';
-import { asText } from '../reading/values.ts';
 import type { Scope } from '../setup.ts';
 import { findListed, findMemory } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };

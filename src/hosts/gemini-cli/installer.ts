@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
-import { stringifyJson } from '../../core/json.ts';
+import { asNumber, asObject, asText, asTexts, stringifyJson } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, type ToolList } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { openReader } from '../reading/reader.ts';
-import { asNumber, asObject, asText, asTexts } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { allowRecall, recallPolicy } from './fresh-start-setup.ts';
 import { isConditional, policyTiers } from './policies.ts';

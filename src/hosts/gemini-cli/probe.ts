@@ -1,5 +1,6 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { namesIn } from '../../core/files.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { valuesOf } from '../reading/config-file.ts';
@@ -11,9 +12,6 @@ import { geminiHome, userFolder } from './settings.ts';
 const BY_KEY = 'gemini-api-key';
 /** Its sign-in and its records stay out of the run. */
 const LEFT_OUT = /^(?:settings\.json|tmp|history|oauth_creds\.json|google_accounts\.json|gemini-credentials\.json)$/;
-
-const namesIn = (folder: string) =>
-  statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 
 /** It has no switch against saving a chat, so it gets a home of its own that shows the user's settings. */
 function mirrorHome(site: Site, home: string): void {

@@ -1,11 +1,10 @@
 import { basename } from 'node:path';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asNumber, asObject, asTexts, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts, Wording } from '../host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
 import { projectRoot } from '../reading/places.ts';
-import { asNumber, asObject, asTexts } from '../reading/values.ts';
 import type { HostSetup, ListedFile } from '../setup.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { systemFile } from './settings.ts';

@@ -1,13 +1,13 @@
 import { dirname, join, sep } from 'node:path';
 import { parseEnv } from 'node:util';
+import { isFile } from '../../core/files.ts';
 import { matchesGlob } from '../../core/globs.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { asNumber, asObject, asText, asTexts, type JsonObject } from '../../core/json.ts';
 import { type Env, foldersUpward } from '../../core/locations.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
-import { isFile, type Reader } from '../reading/reader.ts';
+import type { Reader } from '../reading/reader.ts';
 import { listRules, type NamedSource, resolveServers, serverSources, standardSpec } from '../reading/servers.ts';
 import { type Syntax, syntaxOf } from '../reading/templates.ts';
-import { asNumber, asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, HostServer, Scope, ToolRule } from '../setup.ts';
 import { isConditional, policyTiers } from './policies.ts';
 import { extensionEnvFile, extensionName, geminiHome, userFolder } from './settings.ts';

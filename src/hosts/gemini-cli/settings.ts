@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
-import { valueAt } from '../../core/json.ts';
+import { asTexts, valueAt } from '../../core/json.ts';
 import { hooksOffBy, type SetValue, settingAt, strongest, valuesOf } from '../reading/config-file.ts';
 import { inHome, isInside, resolveFrom, systemFolder, withSlashes } from '../reading/places.ts';
 import { openReader, type Reader } from '../reading/reader.ts';
-import { asTexts, isOff, isOn } from '../reading/values.ts';
+import { isOff, isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site } from '../setup.ts';
 
 const MANIFEST = 'gemini-extension.json';

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import {
   answerTo,
   type Call,
@@ -12,7 +12,7 @@ import {
   toolLabel,
   undoFrom,
 } from '../transcripts/conversation.ts';
-import { objectOf, objectsOf, stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
+import { stringOf, textsOf, timeOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { fileHead } from '../transcripts/lines.ts';
 import { parseRecord } from '../transcripts/records.ts';
@@ -26,7 +26,7 @@ const COPIES_WITHIN_MS = 100;
 const REFERENCED_FILES = /^\s*--- Content from referenced files ---/;
 
 function entriesOfUser({ content, displayContent }: JsonObject): Entry[] {
-  if (objectsOf(content).some((part) => part.functionResponse)) return [];
+  if (asObjects(content).some((part) => part.functionResponse)) return [];
   const blocks = textsOf(content);
   const whole = blocks.join('\n');
   if (/<\/state_snapshot>\s*$/.test(whole)) return [{ kind: 'note', topic: 'summary', text: whole }];
@@ -42,31 +42,31 @@ function entriesOfUser({ content, displayContent }: JsonObject): Entry[] {
   // A command's body is sent in place of what was typed.
   const typed = textsOf(displayContent).join('\n').replace(HOOK_CONTEXT, '').trim() || sent;
   const command = typed === sent ? undefined : /^\/\S+/.exec(typed)?.[0];
-  const attachments = objectsOf(content).filter((part) => part.inlineData).length;
+  const attachments = asObjects(content).filter((part) => part.inlineData).length;
   if (typed || attachments > 0) notes.push({ kind: 'person', text: typed, attachments });
   return command ? [...notes, { kind: 'note', topic: 'command', name: command, text: sent }] : notes;
 }
 
 function entriesOfCall(record: JsonObject): Entry[] {
-  const call: Call = { kind: 'call', tool: toolLabel(nameOf(record)), args: objectOf(record.args), outcome: 'unknown' };
+  const call: Call = { kind: 'call', tool: toolLabel(nameOf(record)), args: asObject(record.args), outcome: 'unknown' };
   const texts = resultTexts(record.result);
   const [footer = ''] =
     call.tool === 'run_shell_command' ? (SHELL_FOOTER.exec(texts.join('\n').slice(-300)) ?? []) : [];
   if (record.result) setResult(call, texts, record.status !== 'success' || /^Exit Code: [1-9]/m.test(footer));
   if (record.status === 'cancelled') call.outcome = 'denied';
   if (footer) call.output = call.result?.slice(0, -footer.length).replace(/^(?:<untrusted_context>\n)?Output: /, '');
-  const answers = call.tool === 'ask_user' ? objectOf(parseRecord(call.result ?? '')?.answers) : {};
+  const answers = call.tool === 'ask_user' ? asObject(parseRecord(call.result ?? '')?.answers) : {};
   return [
     call,
-    ...objectsOf(call.args.questions).flatMap(({ question }, i) => answerTo(question, stringOf(answers[i]) ?? '')),
+    ...asObjects(call.args.questions).flatMap(({ question }, i) => answerTo(question, stringOf(answers[i]) ?? '')),
   ];
 }
 
 function entriesOf(message: JsonObject): Entry[] {
   if (message.type === 'user') return entriesOfUser(message);
-  const parts = objectsOf(message.content).filter(({ thought }) => !thought);
+  const parts = asObjects(message.content).filter(({ thought }) => !thought);
   const text = textsOf(typeof message.content === 'string' ? message.content : parts).join('');
-  const calls = objectsOf(message.toolCalls).flatMap(entriesOfCall);
+  const calls = asObjects(message.toolCalls).flatMap(entriesOfCall);
   return text.trim() ? [{ kind: 'answer', text }, ...calls] : calls;
 }
 
@@ -88,7 +88,7 @@ function readText(path: string): ConversationText {
     if (entries.length >= (messages.get(id)?.length ?? 0)) messages.set(id, entries);
   }
   const skipped = eachRecord(path, (record) => {
-    const listed = objectsOf(record.messages ?? objectOf(record.$set).messages);
+    const listed = asObjects(record.messages ?? asObject(record.$set).messages);
     for (const message of listed) if (!messages.has(wordOf(message.id))) keep(message);
     keep(record);
     const rewound = [...(record.$rewindTo ? messages.keys() : [])].indexOf(wordOf(record.$rewindTo));

@@ -1,9 +1,8 @@
 import { basename, dirname, join, sep } from 'node:path';
-import { readTextFile } from '../../core/files.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { isFile, readTextFile } from '../../core/files.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
-import { isFile } from '../reading/reader.ts';
 import type { SeenCall, ToolName, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
@@ -12,8 +11,6 @@ import {
   endCall,
   hostTool,
   newCall,
-  objectOf,
-  objectsOf,
   promptEvent,
   stringOf,
   textsOf,
@@ -60,8 +57,8 @@ export function nameOf({ name, displayName }: JsonObject): ToolName {
 export const NOT_A_PROMPT = /^\s*<(?:session|loaded)_context>/;
 
 export const resultTexts = (result: unknown): string[] => [
-  ...objectsOf(result).flatMap(({ functionResponse }) => {
-    const { output, error } = objectOf(objectOf(functionResponse).response);
+  ...asObjects(result).flatMap(({ functionResponse }) => {
+    const { output, error } = asObject(asObject(functionResponse).response);
     return stringOf(output ?? error) ?? [];
   }),
   ...textsOf(result),
@@ -69,7 +66,7 @@ export const resultTexts = (result: unknown): string[] => [
 
 function callOf(record: JsonObject): SeenCall {
   const { id, name, args, status, result, timestamp } = record;
-  const call = newCall(wordOf(id), nameOf(record), objectOf(args));
+  const call = newCall(wordOf(id), nameOf(record), asObject(args));
   if (name === 'activate_skill') call.skill = call.target;
   if (status === 'success' || status === 'error')
     endCall(call, resultTexts(result), status === 'error', timeOf(timestamp));
@@ -79,7 +76,7 @@ function callOf(record: JsonObject): SeenCall {
 
 function readAnswer({ session, at, project, thread }: Chat, record: JsonObject): LineOutcome {
   const { id, model, content, toolCalls } = record;
-  const { input, output, cached } = objectOf(record.tokens);
+  const { input, output, cached } = asObject(record.tokens);
   const isCounted = areCounts(input, output, cached ?? 0);
   const tokens = isCounted ? record.tokens : undefined;
   const key = `${session} ${stringOf(id) ?? at}`;
@@ -90,11 +87,11 @@ function readAnswer({ session, at, project, thread }: Chat, record: JsonObject):
     at,
     session,
     model: stringOf(model) ?? held?.model ?? 'unknown',
-    tokens: held && !isObject(tokens) ? held.tokens : tokensOf(objectOf(tokens)),
+    tokens: held && !isObject(tokens) ? held.tokens : tokensOf(asObject(tokens)),
     project,
     textBytes: bytesOf(textsOf(content)),
     thinking: isObject(tokens) ? amountOf(tokens.thoughts) : held?.thinking,
-    calls: objectsOf(toolCalls).map(callOf),
+    calls: asObjects(toolCalls).map(callOf),
   };
   // The last record of an id wins.
   if (held) Object.assign(held, turn);
@@ -106,7 +103,7 @@ function readMessage(chat: Chat, message: JsonObject): LineOutcome {
   chat.at = timeOf(message.timestamp) ?? chat.at;
   if (message.type === 'gemini') return readAnswer(chat, message);
   if (message.type === 'user') {
-    const isResult = objectsOf(message.content).some((part) => part.functionResponse);
+    const isResult = asObjects(message.content).some((part) => part.functionResponse);
     const own = textsOf(message.content).filter((text) => !NOT_A_PROMPT.test(text));
     if (own.length > 0 && !isResult) chat.thread.add(promptEvent(chat.at, own));
   } else return 'ignored';
@@ -123,9 +120,9 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
     (path.endsWith('.jsonl') ? visitLines : visitDocument)(path, reading.source, (record) => {
       if (!subagent) chat.session = stringOf(record.sessionId) ?? chat.session;
       chat.at = timeOf(record.startTime) ?? chat.at;
-      const messages = record.messages ?? objectOf(record.$set).messages;
+      const messages = record.messages ?? asObject(record.$set).messages;
       if (!Array.isArray(messages)) return readMessage(chat, record);
-      const outcomes = objectsOf(messages).map((message) => readMessage(chat, message));
+      const outcomes = asObjects(messages).map((message) => readMessage(chat, message));
       return outcomes.includes('skipped') ? 'skipped' : 'read';
     });
   } finally {

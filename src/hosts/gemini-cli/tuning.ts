@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify as toToml } from 'smol-toml';
-import type { Json } from '../../core/json.ts';
+import { asTexts, type Json } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
-import { asTexts } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,

@@ -1,9 +1,8 @@
 // How `tune` installs the fresh start for all of a user's projects: by a hook entry or a plugin that does nothing else.
 import type { Edit, FileEdits } from '../../config/edit/edit.ts';
-import { type Json, type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
+import { asObject, type Json, type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { openReader } from '../reading/reader.ts';
-import { asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { type HookHost, hookEntries } from './dialects.ts';
 

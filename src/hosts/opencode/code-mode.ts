@@ -1,8 +1,7 @@
 // How OpenCode 2 tells its model of the tools behind `execute`: as TypeScript signatures, as many as fit a budget.
 import { groupBy } from '../../core/group-by.ts';
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asObject, asText, asTexts, isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import type { HeldBack, HeldBackTool } from '../host.ts';
-import { asObject, asText, asTexts } from '../reading/values.ts';
 
 /** It reckons four characters to a token. */
 const BUDGET = 2000;

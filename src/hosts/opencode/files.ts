@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import picomatch from 'picomatch';
-import { stringifyJson } from '../../core/json.ts';
+import { asObject, asText, asTexts, stringifyJson } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -16,7 +16,7 @@ import {
 import { memoryAt } from '../reading/memory.ts';
 import { inHome, projectFolders, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asObject, asText, asTexts, firstOfEach, isOn } from '../reading/values.ts';
+import { firstOfEach, isOn } from '../reading/values.ts';
 import type { ListedFile, MemoryFile, Site } from '../setup.ts';
 import { isDenied, isVersion2, ownFolders, permissions, searchedFolders, userFolder } from './settings.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
+import { asObject, asText, type JsonObject, stringifyJson, valueAt } from '../../core/json.ts';
 import { parseJsonFile } from '../../core/json-file.ts';
 import {
   type Headless,
@@ -12,7 +12,7 @@ import {
   userSettings,
 } from '../headless.ts';
 import { inHome } from '../reading/places.ts';
-import { asObject, asText, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { isVersion2, permissions, runCommand, userFolder } from './settings.ts';
 
 const KEPT_SETTINGS = ['model', 'small_model', 'provider', 'providers', 'enabled_providers', 'disabled_providers'];

@@ -1,6 +1,6 @@
 // The events come from plugin.ts, in the shared shape. Seen on OpenCode 1.19.5 and 2.2.5.
 
-import { isObject } from '../../core/json.ts';
+import { asObject, isObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import { type HookDialect, inPowerShell } from '../hooks/dialect.ts';
 import { toldByPlugin } from '../hooks/fresh-start.ts';
@@ -33,7 +33,7 @@ export const opencodeHooks: HookDialect = {
   skillsInPrompt: () => [],
 
   async ending({ tool_name: tool, tool_input: args, tool_response: response }) {
-    const { output = '', exit } = isObject(response) ? response : {};
+    const { output = '', exit } = asObject(response);
     const outcome = !isShell(tool) || exit === 0 ? 'ok' : typeof exit === 'number' ? 'error' : 'unknown';
     const result = { ...textResult(String(output)), ...(isShell(tool) && { structuredContent: { stdout: output } }) };
     return { outcome, result, firstLine: tool === 'read' ? Number(isObject(args) && args.offset) || 1 : undefined };

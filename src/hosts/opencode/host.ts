@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { asNumber, asText } from '../../core/json.ts';
 import type { Host } from '../host.ts';
 import { strongest } from '../reading/config-file.ts';
-import { asNumber, asText } from '../reading/values.ts';
 import { findListed, findMemory } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import MEASURED_2 from './measured-2.json' with { type: 'json' };

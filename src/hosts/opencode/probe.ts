@@ -1,8 +1,8 @@
-import { stringifyJson } from '../../core/json.ts';
+import { asObject, stringifyJson } from '../../core/json.ts';
 import { parseJsonFile } from '../../core/json-file.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
-import { asObject, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { opencodeMeasuring } from './measuring.ts';
 import { isVersion2, runCommand } from './settings.ts';
 

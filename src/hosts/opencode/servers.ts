@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asNumber, asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { onlyKeys } from '../headless.ts';
 import { resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { type NamedSource, resolveServers, serverSources, standardSpec, switchedOff } from '../reading/servers.ts';
 import { syntaxOf } from '../reading/templates.ts';
-import { asNumber, asObject, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import type { ConfigFile, HostServer, ServerSpec, Site, ToolRule } from '../setup.ts';
 import { isVersion2, permissions } from './settings.ts';
 

@@ -1,10 +1,10 @@
 import { join, resolve } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
-import { isObject, type Json, valueAt } from '../../core/json.ts';
+import { asObject, asText, isObject, type Json, valueAt } from '../../core/json.ts';
 import { hooksOffBy, settingAt, strongest, valuesOf } from '../reading/config-file.ts';
 import type { ScopedFolder } from '../reading/listed.ts';
 import { foldersDown, inHome, projectRoot, systemFolder } from '../reading/places.ts';
-import { asObject, asText, isOn } from '../reading/values.ts';
+import { isOn } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Setting, Site, ToolRule } from '../setup.ts';
 import { compareVersions, versionOf } from '../versions.ts';
 import { RENAMED_TOOLS } from './hooks.ts';

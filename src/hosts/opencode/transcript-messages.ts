@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import { HOST_SERVER, type SeenCall, type ThreadEvent } from '../transcripts/events.ts';
 import {
   amountOf,
@@ -7,8 +7,6 @@ import {
   endCall,
   hostTool,
   newCall,
-  objectOf,
-  objectsOf,
   promptEvent,
   stringOf,
   textsOf,
@@ -36,9 +34,9 @@ export interface Message {
 }
 
 function callOf(part: JsonObject): SeenCall {
-  const { status, input, output, content, error, time } = objectOf(part.state);
-  const args = objectOf(input);
-  const endedAt = objectOf(time).end ?? objectOf(part.time).completed;
+  const { status, input, output, content, error, time } = asObject(part.state);
+  const args = asObject(input);
+  const endedAt = asObject(time).end ?? asObject(part.time).completed;
   // A call that names no tool, or whose arguments are no JSON, is turned into one of the tool `invalid`.
   const invalid = part.tool === 'invalid';
   const name = wordOf(invalid ? args.tool : (part.tool ?? part.name));
@@ -50,7 +48,7 @@ function callOf(part: JsonObject): SeenCall {
   if (call.server !== HOST_SERVER) call.joinedName = name;
   if (name === 'skill') call.skill = call.target ?? stringOf(args.id);
   if (name === 'subagent') call.agent = stringOf(args.agent);
-  const texts = textsOf(invalid ? args.error : (output ?? content ?? objectOf(error).message ?? error));
+  const texts = textsOf(invalid ? args.error : (output ?? content ?? asObject(error).message ?? error));
   if (status === 'completed' || status === 'error')
     endCall(call, texts, invalid || status === 'error', timeOf(endedAt));
   return call;
@@ -58,12 +56,12 @@ function callOf(part: JsonObject): SeenCall {
 
 /** The calls that a program of version 2 made. Their results reach the model only through the program's own. */
 function innerCallsOf(part: JsonObject): SeenCall[] {
-  const { toolCalls } = objectOf(objectOf(part.state).metadata);
-  return objectsOf(toolCalls).map(({ tool: path, status, input }, i) => {
+  const { toolCalls } = asObject(asObject(part.state).metadata);
+  return asObjects(toolCalls).map(({ tool: path, status, input }, i) => {
     const [server = '', ...rest] = wordOf(path).split('.');
     const isOwn = server === 'opencode' || rest.length === 0;
     const name = isOwn ? hostTool([server, ...rest].join('_')) : { server, tool: rest.join('.') };
-    const call = newCall(`${wordOf(part.id)}/${i}`, name, objectOf(input));
+    const call = newCall(`${wordOf(part.id)}/${i}`, name, asObject(input));
     if (status === 'completed' || status === 'error') endCall(call, [], status === 'error', undefined);
     return { ...call, inputBytes: 0 };
   });
@@ -75,7 +73,7 @@ function usesIn({ type, text, name, agent, source }: JsonObject): ThreadEvent[] 
   const names = {
     skill: folder?.split(/[\\/]/).findLast(Boolean),
     agent: stringOf(type === 'agent' ? name : agent),
-    server: stringOf(objectOf(source).clientName),
+    server: stringOf(asObject(source).clientName),
   };
   return (['skill', 'agent', 'server'] as const).flatMap((what) =>
     names[what] ? { kind: 'used', what, name: names[what] } : [],
@@ -95,8 +93,8 @@ export function addPart(message: Message, part: JsonObject): LineOutcome {
 /** In the table `session_message`, a message holds its own parts. */
 export function messageOf(id: string, whole: JsonObject, storedAt: number): Message {
   const { role, tokens, cost, modelID, providerID, model, path, summary } = whole;
-  const { input, output, reasoning, cache } = objectOf(tokens);
-  const isCounted = areCounts(input, output, reasoning ?? 0, objectOf(cache).read ?? 0, objectOf(cache).write ?? 0);
+  const { input, output, reasoning, cache } = asObject(tokens);
+  const isCounted = areCounts(input, output, reasoning ?? 0, asObject(cache).read ?? 0, asObject(cache).write ?? 0);
   const data = {
     role,
     tokens: isCounted ? tokens : undefined,
@@ -110,21 +108,21 @@ export function messageOf(id: string, whole: JsonObject, storedAt: number): Mess
   const message: Message = {
     id,
     data,
-    at: timeOf(objectOf(whole.time).created) ?? storedAt,
+    at: timeOf(asObject(whole.time).created) ?? storedAt,
     textBytes: 0,
     isCounted,
     calls: [],
     uses: usesIn({ agent: whole.agent }),
   };
   if (whole.text) addPart(message, { type: 'text', text: whole.text });
-  for (const part of objectsOf(whole.content)) addPart(message, part);
+  for (const part of asObjects(whole.content)) addPart(message, part);
   return message;
 }
 
 export function eventsOf({ id, data, at, prompt, textBytes, calls, uses }: Message, session: string): ThreadEvent[] {
   if (data.role === 'user') return prompt ? [prompt, ...uses] : uses;
-  const { input, output, reasoning, cache } = objectOf(data.tokens);
-  const model = objectOf(data.model);
+  const { input, output, reasoning, cache } = asObject(data.tokens);
+  const model = asObject(data.model);
   const turn: ThreadEvent = {
     kind: 'turn',
     key: id,
@@ -135,13 +133,13 @@ export function eventsOf({ id, data, at, prompt, textBytes, calls, uses }: Messa
     tokens: {
       input: amountOf(input),
       output: amountOf(output) + amountOf(reasoning),
-      cacheRead: amountOf(objectOf(cache).read),
-      cacheWrite: amountOf(objectOf(cache).write),
+      cacheRead: amountOf(asObject(cache).read),
+      cacheWrite: amountOf(asObject(cache).write),
       cacheWrite1h: 0,
     },
     // OpenCode writes zero for a model whose price it does not know.
     statedCost: amountOf(data.cost) || undefined,
-    project: stringOf(objectOf(data.path).cwd),
+    project: stringOf(asObject(data.path).cwd),
     textBytes,
     thinking: amountOf(reasoning),
     calls,

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { readTextFile } from '../../core/files.ts';
 import { groupBy } from '../../core/group-by.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import type { SqliteReader } from '../../store/sqlite.ts';
 import {
   answerTo,
@@ -11,7 +11,7 @@ import {
   type StoredConversation,
   setResult,
 } from '../transcripts/conversation.ts';
-import { amountOf, objectOf, objectsOf, stringOf, stringsOf, textsOf, wordOf } from '../transcripts/fields.ts';
+import { amountOf, stringOf, stringsOf, textsOf, wordOf } from '../transcripts/fields.ts';
 import { filesUnder } from '../transcripts/files.ts';
 import { readEach } from '../transcripts/reading.ts';
 import { parseRecord } from '../transcripts/records.ts';
@@ -21,14 +21,14 @@ const REFUSAL =
   /^(?:Error: )?The user rejected permission to use this specific tool call with the following feedback: ([\s\S]+)/;
 
 function entriesOfCall(part: JsonObject, folder: string | undefined): Entry[] {
-  const { status, input, output, content, error, metadata, structured } = objectOf(part.state);
-  const { exit, answers } = objectOf(metadata ?? structured);
+  const { status, input, output, content, error, metadata, structured } = asObject(part.state);
+  const { exit, answers } = asObject(metadata ?? structured);
   const tool = wordOf(part.tool ?? part.name);
-  const call: Call = { kind: 'call', tool, args: objectOf(input), outcome: 'unknown', folder };
+  const call: Call = { kind: 'call', tool, args: asObject(input), outcome: 'unknown', folder };
   if (status === 'completed' || status === 'error')
     setResult(
       call,
-      textsOf(output ?? content ?? objectOf(error).message ?? error),
+      textsOf(output ?? content ?? asObject(error).message ?? error),
       status === 'error' || amountOf(exit) > 0,
     );
   // A server could write the same sentence, and only a server's tools have an underscore.
@@ -38,7 +38,7 @@ function entriesOfCall(part: JsonObject, folder: string | undefined): Entry[] {
   if (tool !== 'question' || !Array.isArray(answers)) return [call];
   return [
     call,
-    ...objectsOf(call.args.questions).flatMap(({ question }, i) =>
+    ...asObjects(call.args.questions).flatMap(({ question }, i) =>
       answerTo(question, stringsOf(answers[i]).join('\n')),
     ),
   ];
@@ -70,15 +70,15 @@ function entriesOfUser(parts: readonly JsonObject[], files: number): Entry[] {
 /** `stored` are the message's rows in the table `part`. In the table `session_message`, it holds its own parts. */
 function entriesOfMessage(message: JsonObject, stored: readonly JsonObject[]): Entry[] {
   const { role, summary, text, content, path, files } = message;
-  const parts = [...(text ? [{ type: 'text', text }] : []), ...objectsOf(content), ...stored];
+  const parts = [...(text ? [{ type: 'text', text }] : []), ...asObjects(content), ...stored];
   const said = parts.flatMap((part) => (part.type === 'text' ? textsOf(part.text) : [])).join('\n');
-  if (role === 'user') return entriesOfUser(parts, objectsOf(files).length);
+  if (role === 'user') return entriesOfUser(parts, asObjects(files).length);
   if (summary === true || role === 'compaction')
     return [{ kind: 'note', topic: 'summary', text: stringOf(summary) ?? said }];
   if (role !== 'assistant')
     return said ? [{ kind: 'note', topic: role === 'synthetic' ? 'injected' : 'other', text: said }] : [];
   return parts.flatMap((part): Entry[] => {
-    if (part.type === 'tool') return entriesOfCall(part, stringOf(objectOf(path).cwd));
+    if (part.type === 'tool') return entriesOfCall(part, stringOf(asObject(path).cwd));
     const answer = part.type === 'text' ? stringOf(part.text) : undefined;
     return answer?.trim() ? [{ kind: 'answer', text: answer }] : [];
   });
@@ -92,7 +92,7 @@ function readSession(db: SqliteReader, tables: ReadonlySet<string>, session: str
         const data: JsonObject = { role: stringOf(row.type), ...parseRecord(String(row.data)) };
         return {
           id: String(row.message_id ?? row.id),
-          at: amountOf(objectOf(data.time).created ?? row.time_created),
+          at: amountOf(asObject(data.time).created ?? row.time_created),
           data,
         };
       },

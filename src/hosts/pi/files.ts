@@ -1,5 +1,6 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
+import { asTexts } from '../../core/json.ts';
 import {
   below,
   distinctFiles,
@@ -16,7 +17,6 @@ import {
 import { memoryAt } from '../reading/memory.ts';
 import { foldersDown, projectRoot, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asTexts } from '../reading/values.ts';
 import type { ListedFile, MemoryFile } from '../setup.ts';
 import { activeFiles, isTrusted, projectFolder, userFolder } from './settings.ts';
 

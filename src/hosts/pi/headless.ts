@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { stringifyJson } from '../../core/json.ts';
+import { asObject, asText, stringifyJson } from '../../core/json.ts';
 import { type Headless, onlyKeys, sameNames, serverTable, userSettings } from '../headless.ts';
-import { asObject, asText, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { textsOf } from '../transcripts/fields.ts';
 import { userFolder } from './settings.ts';
 

@@ -1,6 +1,6 @@
 // The events come from extension.ts, in the shared shape. Seen on pi 1.11.0.
 import { basename, dirname, resolve } from 'node:path';
-import { isObject } from '../../core/json.ts';
+import { asObject, isObject } from '../../core/json.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import { realPath } from '../../runtime/hooks/guard.ts';
 import { filesPrinted, shellCommands } from '../../runtime/hooks/shell.ts';
@@ -35,7 +35,7 @@ export const piHooks: HookDialect = {
   skillsInPrompt: (prompt) => /^\s*\/skill:(\S+)/.exec(prompt)?.slice(1) ?? [],
 
   async ending({ tool_name: tool, tool_input: args, tool_response: response }) {
-    const { output = '', success } = isObject(response) ? response : {};
+    const { output = '', success } = asObject(response);
     const result = {
       ...textResult(String(output)),
       ...(SHELLS.has(String(tool)) && { structuredContent: { stdout: output } }),

@@ -1,8 +1,8 @@
+import { asNumber } from '../../core/json.ts';
 import type { HistoryHabits, OwnLoad, RequestFacts, Wording } from '../host.ts';
 import { measuredLoad, measuredModel, switchesOf, tableOf } from '../own-load.ts';
 import { skillElement } from '../plain-wording.ts';
 import { strongest } from '../reading/config-file.ts';
-import { asNumber } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { OWN_PROMPT } from './files.ts';
 import MEASURED from './measured.json' with { type: 'json' };

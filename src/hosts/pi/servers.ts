@@ -1,10 +1,9 @@
 import { matchesGlob } from '../../core/globs.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asText, type JsonObject } from '../../core/json.ts';
 import { inHome } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { keyOf, resolveServers, serverSources, standardSpec, switchedOff } from '../reading/servers.ts';
 import { syntaxOf } from '../reading/templates.ts';
-import { asObject, asText } from '../reading/values.ts';
 import type { HostServer, ServerSource, ServerSpec, Site, ToolRule } from '../setup.ts';
 import { activeFiles } from './settings.ts';
 

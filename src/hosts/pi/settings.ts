@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import { asNumber, asObject, asText, asTexts } from '../../core/json.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import { strongest } from '../reading/config-file.ts';
 import { inHome, pathIdentity, resolveFrom } from '../reading/places.ts';
 import { openReader, type Reader } from '../reading/reader.ts';
-import { asNumber, asObject, asText, asTexts } from '../reading/values.ts';
 import type { ConfigFile, ConfigLocation, HooksOff, HostSetup, Scope, Site } from '../setup.ts';
 
 type Settings = Pick<HostSetup, 'site' | 'files'>;

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, type JsonObject } from '../../core/json.ts';
 import { messageReader } from '../transcripts/api-messages.ts';
 import {
   type ConversationReader,
@@ -10,7 +10,7 @@ import {
   note,
   type StoredConversation,
 } from '../transcripts/conversation.ts';
-import { objectOf, stringOf, textsOf } from '../transcripts/fields.ts';
+import { stringOf, textsOf } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import { sessionFolders } from './transcripts.ts';
 
@@ -28,11 +28,11 @@ function readText(path: string): ConversationText {
   const readMessage = messageReader();
   const nodes = new Map<string, { parent?: string; entries: Entry[] }>();
   function entriesOf({ type, message, content, summary }: JsonObject): Entry[] {
-    const { role, command, output } = objectOf(message);
+    const { role, command, output } = asObject(message);
     if (type === 'custom_message') return [note('injected', textsOf(content).join('\n'))];
     if (type === 'compaction' || type === 'branch_summary') return [note('summary', stringOf(summary) ?? '')];
     if (role === 'bashExecution') return [note('other', `${command}\n${output}`)];
-    return type === 'message' ? readMessage(objectOf(message)).flatMap(withSkillApart) : [];
+    return type === 'message' ? readMessage(asObject(message)).flatMap(withSkillApart) : [];
   }
   let last: string | undefined;
   const skipped = eachRecord(path, (record) => {

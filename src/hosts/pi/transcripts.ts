@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { type Env, homeFolder } from '../../core/locations.ts';
 import { strongest } from '../reading/config-file.ts';
 import { resolveFrom } from '../reading/places.ts';
@@ -12,8 +12,6 @@ import {
   doubleUnderscored,
   endCall,
   newCall,
-  objectOf,
-  objectsOf,
   promptEvent,
   stringOf,
   textsOf,
@@ -38,7 +36,7 @@ interface Session {
 }
 
 function callOf({ id, name, arguments: given }: JsonObject): SeenCall {
-  const args = objectOf(given);
+  const args = asObject(given);
   const call = newCall(wordOf(id), doubleUnderscored(wordOf(name)), args);
   const path = stringOf(args.path);
   if (path && ['read', 'edit', 'write'].includes(wordOf(name))) call.subject = { kind: 'file', name: path };
@@ -49,9 +47,9 @@ function callOf({ id, name, arguments: given }: JsonObject): SeenCall {
 
 /** An answer, or a request beside the conversation, as for a summary or to keep the cache warm. */
 function addTurn(session: Session, record: JsonObject, fields: JsonObject, aside: boolean): LineOutcome {
-  const { input, output, cacheRead, cacheWrite, cacheWrite1h, reasoning, cost } = objectOf(fields.usage);
+  const { input, output, cacheRead, cacheWrite, cacheWrite1h, reasoning, cost } = asObject(fields.usage);
   if (!areCounts(input, output, cacheRead, cacheWrite)) return 'skipped';
-  const blocks = objectsOf(fields.content);
+  const blocks = asObjects(fields.content);
   const turn: Turn = {
     kind: 'turn',
     // A fork copies entries with their ids and times.
@@ -68,7 +66,7 @@ function addTurn(session: Session, record: JsonObject, fields: JsonObject, aside
       cacheWrite1h: amountOf(cacheWrite1h),
     },
     // It writes zero for a model whose price it does not know.
-    statedCost: amountOf(objectOf(cost).total) || undefined,
+    statedCost: amountOf(asObject(cost).total) || undefined,
     project: session.project,
     textBytes: bytesOf(textsOf(blocks)),
     thinking: amountOf(reasoning) || blocks.some(({ type }) => type === 'thinking') || 0,
@@ -84,13 +82,13 @@ function readResult({ thread, latest, at }: Session, message: JsonObject): void 
   const call = thread.call(stringOf(message.toolCallId));
   if (!call) return;
   endCall(call, textsOf(message.content), message.isError === true, at);
-  call.opaque = objectsOf(message.content).some(({ type }) => type === 'image');
+  call.opaque = asObjects(message.content).some(({ type }) => type === 'image');
   // The name that the model used has lost its dashes and dots.
-  const { server, tool } = objectOf(message.details);
+  const { server, tool } = asObject(message.details);
   if (wordOf(message.toolName).startsWith('mcp__') && typeof server === 'string' && typeof tool === 'string')
     Object.assign(call, { server, tool });
   // The results of a script's calls reach the model only through the script's own.
-  for (const made of objectsOf(objectOf(message.nestedCalls).calls)) {
+  for (const made of asObjects(asObject(message.nestedCalls).calls)) {
     const inner = { ...callOf(made), inputBytes: 0 };
     endCall(inner, [], made.status !== 'ok', at);
     latest?.calls.push(inner);
@@ -98,7 +96,7 @@ function readResult({ thread, latest, at }: Session, message: JsonObject): void 
 }
 
 function readMessage(session: Session, record: JsonObject): LineOutcome {
-  const message = objectOf(record.message);
+  const message = asObject(record.message);
   if (message.role === 'assistant') return addTurn(session, record, message, false);
   if (message.role === 'toolResult') {
     readResult(session, message);

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Place, TareError } from '../../core/errors.ts';
-import { readTextFile } from '../../core/files.ts';
+import { isFile, readTextFile } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
 import { walkFolders } from '../../skills/walk.ts';
 import type { ConfigFile, ConfigLocation, HostSetup, Readings, Site } from '../setup.ts';
@@ -27,7 +27,6 @@ export interface Reader {
 }
 
 /** A folder, a pipe or a device of that name is not what a host reads. */
-export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
 /** The value that a table of `Readings` has for a key, which is made where there is none. */
 export function readOnce<Value>(table: Map<string, Value> | undefined, key: string, read: () => Value): Value {

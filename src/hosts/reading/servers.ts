@@ -1,11 +1,10 @@
 import { TareError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
-import { isObject, type Json, type JsonObject, valueAt } from '../../core/json.ts';
+import { asTexts, isObject, type Json, type JsonObject, valueAt } from '../../core/json.ts';
 import type { ConfigFile, HostServer, ServerSource, ServerSpec, Setting, Template, ToolRule } from '../setup.ts';
 import { settingAt } from './config-file.ts';
 import type { Reader } from './reader.ts';
 import type { Syntax } from './templates.ts';
-import { asTexts } from './values.ts';
 
 export interface NamedSource extends ServerSource {
   name: string;

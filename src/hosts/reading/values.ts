@@ -1,14 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 
-export const asObject = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-
-export const asText = (value: Json | undefined): string | undefined => (typeof value === 'string' ? value : undefined);
-
-export const asNumber = (value: Json | undefined): number | undefined =>
-  typeof value === 'number' ? value : undefined;
-
-/** The texts of a list, or one text as a list. */
-export const asTexts = (value: Json | undefined): string[] => [value].flat().filter((item) => typeof item === 'string');
+export { asNumber, asObject, asText, asTexts } from '../../core/json.ts';
 
 /** Whether a switch from the environment or a front matter is set. */
 export const isOn = (value: Json | undefined): boolean => /^(?:1|true|yes|on)$/i.test(String(value).trim());

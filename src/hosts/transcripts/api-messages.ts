@@ -1,7 +1,7 @@
 // Messages as a model's API takes them: Anthropic's, OpenAI's two, Gemini's, the AI SDK's, and pi's, which are much alike.
-import { isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { type Call, type Entry, setResult } from './conversation.ts';
-import { objectOf, objectsOf, stringOf, textsOf, wordOf } from './fields.ts';
+import { stringOf, textsOf, wordOf } from './fields.ts';
 import { parseRecord } from './records.ts';
 
 const CALL = /^(?:(?:mcp_|server_)?tool_use|tool-call|toolCall|function|(?:function|custom_tool|mcp)_call)$/;
@@ -10,18 +10,18 @@ const TEXT = /^(?:(?:input_|output_)?text)$/;
 const ATTACHMENT = /^(?:(?:input_)?(?:image|file|audio)(?:_url)?|document)$/;
 
 function callOf(block: JsonObject): Call {
-  const { name, toolName, input, args, arguments: written } = objectOf(block.function ?? block.functionCall ?? block);
+  const { name, toolName, input, args, arguments: written } = asObject(block.function ?? block.functionCall ?? block);
   const given = input ?? args ?? written;
-  const read = typeof given === 'string' ? (parseRecord(given) ?? { input: given }) : objectOf(given);
+  const read = typeof given === 'string' ? (parseRecord(given) ?? { input: given }) : asObject(given);
   const tool = wordOf(name ?? toolName);
   const inner = /^call_(?:readonly_)?tool$/.test(tool) ? stringOf(read.name) : undefined;
-  return { kind: 'call', tool: inner ?? tool, args: inner ? objectOf(read.arguments) : read, outcome: 'unknown' };
+  return { kind: 'call', tool: inner ?? tool, args: inner ? asObject(read.arguments) : read, outcome: 'unknown' };
 }
 
 function readResult(call: Call | undefined, block: JsonObject): void {
-  const { content, output, response, is_error, isError } = objectOf(block.functionResponse ?? block);
+  const { content, output, response, is_error, isError } = asObject(block.functionResponse ?? block);
   // The AI SDK says what kind its output is.
-  const { type, value = content ?? output ?? response } = objectOf(output);
+  const { type, value = content ?? output ?? response } = asObject(output);
   const isBlocks = Array.isArray(value) && value.every((item) => isObject(item) && 'type' in item);
   const texts = typeof value === 'string' || isBlocks ? textsOf(value) : [stringifyJson(value ?? null)];
   if (call) setResult(call, texts, is_error === true || isError === true || /^error|denied$/.test(wordOf(type)));
@@ -31,7 +31,7 @@ function readResult(call: Call | undefined, block: JsonObject): void {
 export function messageReader(): (message: JsonObject) => Entry[] {
   const calls = new Map<string, Call>();
   const idOf = (block: JsonObject) => {
-    const { id, name } = objectOf(block.functionCall ?? block.functionResponse);
+    const { id, name } = asObject(block.functionCall ?? block.functionResponse);
     return wordOf(
       block.tool_use_id ?? block.tool_call_id ?? block.toolCallId ?? block.call_id ?? block.id ?? id ?? name,
     );
@@ -41,10 +41,10 @@ export function messageReader(): (message: JsonObject) => Entry[] {
     const { role, content = message.parts, tool_calls } = message;
     if (role === 'system' || role === 'developer') return [];
     const isBlockItself = role === undefined ? content === undefined : message.tool_call_id || message.toolCallId;
-    const own = typeof content === 'string' ? [{ type: 'text', text: content }] : objectsOf(content);
+    const own = typeof content === 'string' ? [{ type: 'text', text: content }] : asObjects(content);
     const blocks: JsonObject[] = isBlockItself
       ? [{ type: 'tool_result', ...message }]
-      : [...own, ...objectsOf(tool_calls)];
+      : [...own, ...asObjects(tool_calls)];
     const entries: Entry[] = [];
     const texts: string[] = [];
     let attachments = 0;

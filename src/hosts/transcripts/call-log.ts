@@ -1,7 +1,7 @@
 import type { Outcome } from '../../core/calls.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, type JsonObject } from '../../core/json.ts';
 import type { LoggedCall, TranscriptSource } from './events.ts';
-import { amountOf, objectOf, stringOf, stringsOf, timeOf } from './fields.ts';
+import { amountOf, stringOf, stringsOf, timeOf } from './fields.ts';
 import { type LineOutcome, newSource, visitLines, visitRecord } from './records.ts';
 
 const OUTCOMES: readonly Outcome[] = ['ok', 'error', 'denied', 'unknown'];
@@ -27,7 +27,7 @@ function loggedCall(record: JsonObject): LoggedCall | undefined {
     toolUseId: stringOf(record.toolUseId),
     search:
       tool === 'search_tools'
-        ? { query: stringOf(objectOf(record.args).query) ?? '', found: stringsOf(record.found) }
+        ? { query: stringOf(asObject(record.args).query) ?? '', found: stringsOf(record.found) }
         : undefined,
   };
 }

@@ -1,13 +1,9 @@
 import { sumBy } from '../../core/amounts.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObjects, type JsonObject } from '../../core/json.ts';
 import type { SeenCall, ThreadEvent, ToolName } from './events.ts';
 import { HOST_SERVER } from './events.ts';
 
 // Hosts change their transcripts monthly, so a field of the wrong type reads as absent.
-const NOTHING: JsonObject = Object.freeze({});
-
-export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : NOTHING);
-export const objectsOf = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
 export const stringOf = (value: unknown): string | undefined =>
   typeof value === 'string' && value ? value : undefined;
 /** An id or a name that must be there. */
@@ -39,7 +35,7 @@ export function epochTimeOf(value: unknown): number | undefined {
 
 /** A text, or the texts of a list of blocks. An image is no text. */
 export const textsOf = (content: unknown): string[] =>
-  typeof content === 'string' ? [content] : objectsOf(content).flatMap(({ text }) => stringOf(text) ?? []);
+  typeof content === 'string' ? [content] : asObjects(content).flatMap(({ text }) => stringOf(text) ?? []);
 
 export const bytesOf = (texts: readonly string[]): number => sumBy(texts, (text) => Buffer.byteLength(text));
 

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
-import { isFile } from '../reading/reader.ts';
+import { isFile } from '../../core/files.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { SeenCall, ThreadListener, TranscriptSource } from './events.ts';
-import { amountOf, epochTimeOf, hostTool, newCall, objectOf, promptEvent, stringOf } from './fields.ts';
+import { amountOf, epochTimeOf, hostTool, newCall, promptEvent, stringOf } from './fields.ts';
 import { type LineOutcome, newSource, visitLines } from './records.ts';
 import { requestsOfUsage } from './usage-objects.ts';
 
@@ -14,7 +14,7 @@ const OUTCOMES = ['ok', 'error', 'denied'] as const;
 
 /** A call is its tool's id, or an object with `tool`, and perhaps `outcome` and `resultBytes`. */
 function callOf(written: Json, id: string): SeenCall[] {
-  const { tool, name = tool, outcome, resultBytes } = isObject(written) ? written : objectOf({ tool: written });
+  const { tool, name = tool, outcome, resultBytes } = isObject(written) ? written : asObject({ tool: written });
   if (typeof name !== 'string') return [];
   const [, server, own] = /^(.+?)(?:\.|__)(.+)$/.exec(name) ?? [];
   const call = newCall(id, server && own ? { server, tool: own } : hostTool(name), {});

@@ -1,8 +1,8 @@
 // The `usage` objects that providers and agent frameworks return, as tare's kinds of token.
 import { sumBy } from '../../core/amounts.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
-import { amountOf, areCounts, objectOf, objectsOf, stringOf } from './fields.ts';
+import { amountOf, areCounts, stringOf } from './fields.ts';
 
 export interface Counts {
   tokens: TokenCounts;
@@ -19,7 +19,7 @@ export interface CountedRequest extends Counts {
 
 /** Anthropic's usage, whose input leaves the cached tokens out. */
 export function anthropicTokens(usage: JsonObject): TokenCounts {
-  const tiers = objectOf(usage.cache_creation);
+  const tiers = asObject(usage.cache_creation);
   const cacheWrite1h = amountOf(tiers.ephemeral_1h_input_tokens);
   const written = amountOf(usage.cache_creation_input_tokens);
   return {
@@ -46,7 +46,7 @@ export const hasAnthropicCounts = (usage: JsonObject): boolean =>
  */
 export function anthropicIterations(usage: JsonObject): { answer: Counts; before: CountedRequest[] } | undefined {
   if (!Array.isArray(usage.iterations) || usage.iterations.length < 2) return undefined;
-  const steps = objectsOf(usage.iterations);
+  const steps = asObjects(usage.iterations);
   const last = steps.findLast(({ type }) => type !== 'advisor_message' && type !== 'compaction');
   const whole = anthropicTokens(usage);
   function tokensOf(step: JsonObject): TokenCounts {
@@ -123,7 +123,7 @@ function collectFields(object: JsonObject, fields: Field[], above?: Field, depth
       : { path: key, plainPath: name, name, value };
     if (typeof value !== 'object' || value === null) fields.push(field);
     else if (depth > 0 && !INNER_USAGES.has(name))
-      for (const inner of objectsOf([value].flat())) collectFields(inner, fields, field, depth - 1);
+      for (const inner of asObjects([value].flat())) collectFields(inner, fields, field, depth - 1);
   }
   return fields;
 }
@@ -152,7 +152,7 @@ export function countsOfUsage(usage: JsonObject): Counts | { fault: string } {
   if (unknown) return { fault: `tare does not know what usage.${unknown.path} counts` };
 
   const cacheRead = countNamed(cached, CACHE_READ);
-  const longOnBedrock = objectsOf(usage.cacheDetails).find(({ ttl }) => ttl === '1h');
+  const longOnBedrock = asObjects(usage.cacheDetails).find(({ ttl }) => ttl === '1h');
   const cacheWrite1h = countNamed(cached, [ONE_HOUR]) || amountOf(longOnBedrock?.inputTokens);
   const cacheWrite = Math.max(countNamed(cached, [FIVE_MINUTES]), countNamed(cached, CACHE_WRITE) - cacheWrite1h);
   const ofCache = cacheRead + cacheWrite + cacheWrite1h;
@@ -178,11 +178,11 @@ export function requestsOfUsage(usage: JsonObject): { answer: Counts; before: Co
   const whole = countsOfUsage(usage);
   if ('fault' in whole) return whole;
   // The usage of a run of OpenAI's Agents SDK lists its requests, and each has a context and a price tier of its own.
-  const entries = objectsOf(usage.request_usage_entries ?? usage.requestUsageEntries).map(countsOfUsage);
+  const entries = asObjects(usage.request_usage_entries ?? usage.requestUsageEntries).map(countsOfUsage);
   const requests = entries.filter((entry) => 'tokens' in entry);
   const last = requests.pop();
   if (last && entries.length === amountOf(usage.requests) && requests.length + 1 === entries.length)
     return { answer: last, before: requests };
   // The AI SDK keeps the provider's own usage under `raw`.
-  return anthropicIterations(usage) ?? anthropicIterations(objectOf(usage.raw)) ?? { answer: whole, before: [] };
+  return anthropicIterations(usage) ?? anthropicIterations(asObject(usage.raw)) ?? { answer: whole, before: [] };
 }

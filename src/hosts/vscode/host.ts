@@ -1,4 +1,5 @@
 import { delimiter, join } from 'node:path';
+import { asTexts } from '../../core/json.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
 import type { Host } from '../host.ts';
 import { plainWording } from '../plain-wording.ts';
@@ -20,7 +21,6 @@ import { inHome } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { plainServers } from '../reading/servers.ts';
 import { editorSyntax } from '../reading/templates.ts';
-import { asTexts } from '../reading/values.ts';
 import type { ConfigLocation, HostServer, Placeholder, Scope, Site, Template } from '../setup.ts';
 
 const toolName = (server: string, tool: string) => `mcp_${server}_${tool}`;

@@ -1,7 +1,6 @@
-import type { Json } from '../../core/json.ts';
+import { asTexts, type Json } from '../../core/json.ts';
 import { editorState } from '../editor-state.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, UNSEEN_SWITCHES } from '../installer.ts';
-import { asTexts } from '../reading/values.ts';
 
 /** Version 1 lists the ids that are off, and version 2 has pairs of an id and whether it is on. */
 const idsOff = (listed: Json | undefined, pairs: Json | undefined): string[] => [

@@ -1,6 +1,6 @@
 import { Cancellation } from '../../core/cancellation.ts';
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { errorMessage, RPC_ERROR, type RpcMessage, type RpcRequest, readMessage } from '../wire/messages.ts';
 import { LOG_LEVELS, META, MODERN_VERSION, SUPPORTED_VERSIONS } from '../wire/protocol.ts';
 import {
@@ -28,7 +28,7 @@ export const unsupportedVersion = (requested: string): MethodResult =>
 
 /** What a request of 2026-07-28 says of its host, or why it is malformed. */
 export function termsInMeta({ params: { _meta } }: RpcRequest): NegotiatedTerms | MethodResult {
-  const meta = isObject(_meta) ? _meta : {};
+  const meta = asObject(_meta);
   const { [META.protocolVersion]: version, [META.clientCapabilities]: capabilities, [META.logLevel]: level } = meta;
   if (typeof version !== 'string') return badParams(`\`_meta\` needs ${META.protocolVersion}.`);
   if (version !== MODERN_VERSION) return unsupportedVersion(version);

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, stringifyJson } from '../../core/json.ts';
+import { asObject, type Json, stringifyJson } from '../../core/json.ts';
 import { errorMessage, isRequestId, notificationMessage, RPC_ERROR } from '../wire/messages.ts';
 
 /** A message as text. One that can be read and not written, as it nests too deep, fails alone. */
@@ -8,7 +8,7 @@ export function encodeMessage(message: Json): string {
     return stringifyJson(message);
   } catch (error) {
     if (Array.isArray(message)) return `[${message.map(encodeMessage).join(',')}]`;
-    const { id, method } = isObject(message) ? message : {};
+    const { id, method } = asObject(message);
     const text = `A server's message cannot be passed on: ${messageOf(error)}`;
     return stringifyJson(
       method === undefined && isRequestId(id)

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Caller } from '../../core/tools.ts';
 import { RPC_ERROR, type RpcMessage, readMessage, requestMessage } from '../wire/messages.ts';
 import { type ClientLink, type Exchange, failure, type MethodResult, statelessPeer } from './exchange.ts';
@@ -30,7 +30,7 @@ const callerJson = ({ id, role, scopes }: Caller): Json => ({
 });
 
 function callerIn(json: Json | undefined): Caller {
-  const { id, role, scopes } = isObject(json) ? json : {};
+  const { id, role, scopes } = asObject(json);
   return {
     id: String(id),
     role: typeof role === 'string' ? role : undefined,

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { tareVersion } from '../../core/locations.ts';
 import type { OfferKind } from '../upstream/contract.ts';
 import { RPC_ERROR } from '../wire/messages.ts';
@@ -32,7 +32,7 @@ const discover: Method = async (serverContext, exchange) => ({
 const initialize: Method = async (serverContext, exchange) => {
   const { protocolVersion, capabilities, clientInfo } = exchange.params;
   const version = LEGACY_VERSIONS.find((known) => known === protocolVersion) ?? LEGACY_VERSION;
-  const terms = { version, capabilities: isObject(capabilities) ? capabilities : {}, client: clientName(clientInfo) };
+  const terms = { version, capabilities: asObject(capabilities), client: clientName(clientInfo) };
   await exchange.peer.update(() => terms);
   return {
     result: { protocolVersion: version, serverInfo: serverInfo(), ...(await introduction(serverContext, exchange)) },

@@ -1,4 +1,4 @@
-import { isObject } from '../../core/json.ts';
+import { asObject, isObject } from '../../core/json.ts';
 import type { Reply } from '../../runtime/contract.ts';
 import { RPC_ERROR } from '../wire/messages.ts';
 import { badParams, type Exchange, type MethodResult } from './exchange.ts';
@@ -19,7 +19,7 @@ export const ERRORS_OF_ONE_HOP: ReadonlySet<number> = new Set([
 /** A client that gives its prompt gets that prompt's tools too. It hands their names back, so no replica has to keep them. */
 export async function listTools({ gateway }: ServerContext, { peer, terms, params }: Exchange): Promise<MethodResult> {
   const { tools } = await gateway.list(peer.caller);
-  const { 'tare/prompt': prompt, 'tare/preselected': given } = isObject(params._meta) ? params._meta : {};
+  const { 'tare/prompt': prompt, 'tare/preselected': given } = asObject(params._meta);
   if (prompt === undefined && given === undefined) return { result: { tools: toolsFor(terms.version, tools) } };
   const earlier = given ?? [];
   if (typeof (prompt ?? '') !== 'string' || !Array.isArray(earlier))

@@ -1,6 +1,6 @@
 import type { Call, Outcome } from '../../core/calls.ts';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, type Json, type JsonObject } from '../../core/json.ts';
 import { type Caller, errorResult, resultValue, type ToolResult, textResult } from '../../core/tools.ts';
 import { advance, type Run, viewOf } from '../../flow/run.ts';
 import { endText } from '../../flow/step-text.ts';
@@ -83,7 +83,7 @@ function isAwaited(context: RunContext, { caller, tool, args }: Call, run: Run):
 }
 
 async function settleCall(context: RunContext, call: Call, ticket: Json, outcome: Outcome, result?: ToolResult) {
-  const { run: id, moves, spends, reads, notice }: JsonObject = isObject(ticket) ? ticket : {};
+  const { run: id, moves, spends, reads, notice }: JsonObject = asObject(ticket);
   if (typeof notice === 'string') return outcome === 'ok' ? [notice] : [];
   const notices: string[] = [];
   if (spends && outcome === 'denied') {

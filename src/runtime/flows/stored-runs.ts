@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { TareError } from '../../core/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Run } from '../../flow/run.ts';
 import type { Change, Store, StoreEntry } from '../../store/store.ts';
 
@@ -43,7 +43,7 @@ export interface StoredRun {
 }
 
 function parse({ key, value, version }: StoreEntry): StoredRun {
-  const { version: format }: JsonObject = isObject(value) ? value : {};
+  const { version: format }: JsonObject = asObject(value);
   const parsed = storedRun.safeParse(value);
   if (format === FORMAT && parsed.success) return { run: parsed.data, version };
   const cause = Number(format) > FORMAT ? 'was started by a newer tare' : 'is damaged';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { readTextFile, writeFileAtomic } from '../../core/files.ts';
-import { isObject, type Json, tryParseJson } from '../../core/json.ts';
+import { asTexts, isObject, type Json, tryParseJson } from '../../core/json.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
 import type { ToolId } from '../../core/tools.ts';
 import type { FreshStartSettings, HostCall } from './events.ts';
@@ -31,7 +31,6 @@ export interface Digest {
 }
 
 const fileOf = (config: string, env: Env) => join(tareHome(env), 'hooks', 'digests', `${fingerprint(config)}.json`);
-const texts = (value: Json | undefined): string[] => (Array.isArray(value) ? value.map(String) : []);
 
 /** Undefined where there is none for this text of the config, or none that this version reads. */
 export function readDigest(config: string, text: string, env: Env): Digest | undefined {
@@ -45,15 +44,15 @@ export function readDigest(config: string, text: string, env: Env): Digest | und
   const { ruled, servers, flows, logs } = value;
   if (!Array.isArray(flows) || ![ruled, servers, logs].every(Array.isArray)) return undefined;
   return {
-    ruled: texts(ruled),
-    servers: texts(servers),
+    ruled: asTexts(ruled),
+    servers: asTexts(servers),
     flows: flows.filter(isObject).map(({ name, folder, tools, expires }) => ({
       name: String(name),
       folder: String(folder),
-      tools: texts(tools),
+      tools: asTexts(tools),
       expires: Number(expires),
     })),
-    logs: texts(logs),
+    logs: asTexts(logs),
     freshStart: isObject(value.freshStart) ? value.freshStart : undefined,
   };
 }

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { DAY_MS } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import { describeFileFault } from '../../core/files.ts';
 import { stringifyJson } from '../../core/json.ts';
@@ -9,7 +10,6 @@ import { type CallLog, timeOfLine } from './call-log.ts';
 const REOPEN_MS = 1000;
 /** How far back the line of a killed process may lie. */
 const TAIL_BYTES = 8 * 1024 * 1024;
-const DAY_MS = 86_400_000;
 const ROTATED = /^\.\d{8}T\d{9}Z$/;
 
 /** The files that `retention.log` has moved a log's older lines to, oldest first. */

@@ -1,5 +1,5 @@
 import type { Call } from '../../core/calls.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { logEntry } from '../log/entry.ts';
 import type { Admission, PipelineContext } from './context.ts';
 
@@ -13,11 +13,11 @@ export interface Held {
 }
 
 function parseAdmission(value: Json | undefined): Admission {
-  const { id, startedAt, args, once, flow }: JsonObject = isObject(value) ? value : {};
+  const { id, startedAt, args, once, flow }: JsonObject = asObject(value);
   return {
     id: String(id),
     startedAt: Number(startedAt),
-    args: isObject(args) ? args : {},
+    args: asObject(args),
     once: Array.isArray(once) ? once.map(String) : [],
     intended: true,
     flow: isObject(flow) ? { ticket: flow.ticket ?? null, run: isObject(flow.run) ? flow.run : undefined } : undefined,
@@ -46,5 +46,5 @@ export async function take({ store }: PipelineContext, key: string): Promise<Hel
   if (!isObject(entry?.value) || (await store.commit([{ space: SPACE, key, expect: { version: entry.version } }])))
     return undefined;
   const { admission, note } = entry.value;
-  return { admission: parseAdmission(admission), note: isObject(note) ? note : {} };
+  return { admission: parseAdmission(admission), note: asObject(note) };
 }

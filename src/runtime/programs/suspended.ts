@@ -1,5 +1,5 @@
 import type { Call } from '../../core/calls.ts';
-import { hashJson, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asObject, asTexts, hashJson, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Suspension } from '../../sandbox/program.ts';
 import type { Store } from '../../store/store.ts';
 
@@ -18,10 +18,8 @@ export interface Suspended extends JsonObject {
 const keyOf = ({ caller, run }: Call, code: string) =>
   hashJson([caller.id, caller.role ?? null, run ?? null, code.trim()]);
 
-const texts = (value: Json | undefined) => (Array.isArray(value) ? value.map(String) : []);
-
 function parseSuspension(value: Json | undefined): Suspension {
-  const { startedAt, answers }: JsonObject = isObject(value) ? value : {};
+  const { startedAt, answers }: JsonObject = asObject(value);
   return {
     startedAt: Number(startedAt),
     answers: (Array.isArray(answers) ? answers : []).filter(isObject).map(({ index, at, text, failed, request }) => ({
@@ -50,5 +48,5 @@ export async function takeUp(store: Store, call: Call, code: string): Promise<Su
   if (!isObject(entry?.value)) return undefined;
   if (await store.commit([{ space: SPACE, key: entry.key, expect: { version: entry.version } }])) return 'taken';
   const { suspension, ran, notices } = entry.value;
-  return { suspension: parseSuspension(suspension), ran: texts(ran), notices: texts(notices) };
+  return { suspension: parseSuspension(suspension), ran: asTexts(ran), notices: asTexts(notices) };
 }

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
+import { namesIn } from '../../core/files.ts';
 import { isSkillFile } from '../find.ts';
 import { type Link, linkedPath, linkForms, withoutCodeSpans } from '../links.ts';
 import { blankOut, type Span } from '../spans.ts';
-import { namesIn } from '../walk.ts';
 import { type FileIndex, fold, isMarkdown, isOnDemandFile, readingsOf } from './file-index.ts';
 
 /** A reference that leads to no file, or to one only where letter case is ignored. */

@@ -2,11 +2,11 @@ import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { TextFile } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
-import { describeFileFault, readTextFile } from '../../core/files.ts';
+import { describeFileFault, namesIn, readTextFile } from '../../core/files.ts';
 import { readExactly } from '../document.ts';
 import { isSkillFile, skillFileAmong } from '../find.ts';
 import { decodeTarget } from '../links.ts';
-import { namesIn, walkFolders } from '../walk.ts';
+import { walkFolders } from '../walk.ts';
 
 /** The file to split or join, and the folder that its parts lie in. */
 export interface SkillSource {

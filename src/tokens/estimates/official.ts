@@ -1,5 +1,5 @@
 import { causeMessageOf, TareError } from '../../core/errors.ts';
-import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { asObject, isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { maskText } from '../../core/secrets.ts';
 import type { ToolDefinition } from '../../core/tools.ts';
@@ -56,7 +56,7 @@ export async function countOfficially(
     throw fail(`it could not be reached: ${causeMessageOf(error)}`);
   });
   const answer = tryParseJson(await response.text().catch(() => ''));
-  const { input_tokens: tokens, error } = isObject(answer) ? answer : {};
+  const { input_tokens: tokens, error } = asObject(answer);
   if (response.ok && typeof tokens === 'number') return tokens;
   throw fail(`it answered ${response.status}${isObject(error) ? `: ${error.message}` : ', with no count'}`);
 }

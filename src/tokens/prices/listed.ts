@@ -1,4 +1,5 @@
 import type { calcPrice, ModelInfo, ModelPrice } from '@pydantic/genai-prices';
+import { DAY_MS } from '../../core/amounts.ts';
 import { completeRates, type Rates } from './rates.ts';
 import { speedFactor, splitSpeed } from './speeds.ts';
 
@@ -12,7 +13,6 @@ export interface ListedModel {
 }
 
 const HALF_HOUR = 1_800_000;
-const DAY = 86_400_000;
 
 /** The ways to look a model up: as written, at the provider that it names, then without a reseller's wrapping. */
 function spellings(model: string): { id: string; providerId?: string }[] {
@@ -69,7 +69,7 @@ function tiersOf(factor: number, price: ModelPrice = {}): Tier[] {
 /** How long a model's price certainly stays the same. A look-up is too slow to make for each request. */
 function steadyFor({ prices }: ModelInfo): number {
   if (!Array.isArray(prices)) return Number.POSITIVE_INFINITY;
-  return prices.some(({ constraint }) => constraint?.type === 'time_of_date') ? HALF_HOUR : DAY;
+  return prices.some(({ constraint }) => constraint?.type === 'time_of_date') ? HALF_HOUR : DAY_MS;
 }
 
 export function findListed(lookUp: typeof calcPrice, name: string): ListedModel | undefined {

@@ -1,10 +1,12 @@
 // Run by the build: writes the listed rates of the models that a status line asks about. See packed.ts.
+
 import { writeFileSync } from 'node:fs';
 import { findProvider } from '@pydantic/genai-prices';
+import { DAY_MS } from '../../core/amounts.ts';
 import { LONG_PROMPT, type PackedRates, packedFile } from './packed.ts';
 import { loadPrices } from './price-book.ts';
 
-const YEAR_MS = 365 * 86_400_000;
+const YEAR_MS = 365 * DAY_MS;
 const book = await loadPrices();
 const packed: PackedRates = {};
 for (const { id } of findProvider({ providerId: 'anthropic' })?.models ?? []) {

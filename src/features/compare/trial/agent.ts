@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } fro
 import { applyEdit } from '../../../config/edit/edit.ts';
 import { loadConfig } from '../../../config/load.ts';
 import { expandVariables, resolveLaunch, secretsOf } from '../../../config/variables.ts';
-import { readTextFile, writeFileAtomic } from '../../../core/files.ts';
+import { isFile, readTextFile, writeFileAtomic } from '../../../core/files.ts';
 import { isObject, tryParseJson } from '../../../core/json.ts';
 import { builtEntry, type Env, tareHome } from '../../../core/locations.ts';
 import { looksRandom, namedValues, SCHEME } from '../../../core/named-secrets.ts';
@@ -15,7 +15,6 @@ import { shellWord } from '../../../core/text.ts';
 import type { Headless, HeadlessLaunch, HeadlessOutput, RunServer } from '../../../hosts/headless.ts';
 import { literalSecrets, setVariables } from '../../../hosts/launch.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
-import { isFile } from '../../../hosts/reading/reader.ts';
 import { discoverHost, hostNamed } from '../../../hosts/registry.ts';
 import { withReleases } from '../../../hosts/releases.ts';
 import { copyApart } from './copy-folder.ts';

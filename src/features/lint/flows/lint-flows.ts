@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KeyPath } from '../../../config/issues.ts';
 import type { Config } from '../../../config/load.ts';
 import { toolFields } from '../../../config/lookup.ts';
 import type { FlowSettings } from '../../../config/sections/flows.ts';
 import { skillFolder, stepFile } from '../../../config/skill-paths.ts';
-import { readTextFile } from '../../../core/files.ts';
+import { namesIn, readTextFile } from '../../../core/files.ts';
 import type { Finding } from '../../../core/findings.ts';
 import { matchesGlob } from '../../../core/globs.ts';
 import { homeFolder } from '../../../core/locations.ts';
@@ -17,9 +17,6 @@ import { plainTitle } from '../../../skills/markdown.ts';
 import { severityOf } from '../rules.ts';
 import type { FlowNote } from './note.ts';
 import { referenceNotes } from './references.ts';
-
-const namesIn = (folder: string): string[] =>
-  statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 
 function* wordingNotes(name: string, { skill, steps }: FlowSettings, folder: string): Iterable<FlowNote> {
   const skillFile = skillFileAmong(namesIn(folder));

@@ -1,11 +1,11 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { isFile, namesIn } from '../../../core/files.ts';
 import { lineFinder } from '../../../core/lines.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import { hostsReading } from '../../../hosts/skill-conventions.ts';
 import { findImports } from '../../../skills/imports.ts';
 import { isMarkdown } from '../../../skills/references/file-index.ts';
-import { namesIn } from '../../../skills/walk.ts';
 import { textOf } from './references.ts';
 import { type FixableFinding, findingOf } from './rules.ts';
 
@@ -14,8 +14,6 @@ const NAMES_A_FILE = /^\.\.?\/|\.(?:mdx?|mdc|markdown|txt|rst|jsonc?|ya?ml|toml)
 /** A path in a home folder differs by machine, and lint says the same on any. */
 const NOT_CHECKED = /^[~/]|[*<>{}$]/;
 const PUNCTUATION = /[.,;!?)。，；！？）]{1,5}$/;
-
-const isFile = (path: string) => existsSync(path) && statSync(path).isFile();
 
 function fixFor(folder: string, written: string, path: string): string {
   if (written !== path && existsSync(resolve(folder, path)))

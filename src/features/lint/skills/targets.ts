@@ -1,12 +1,12 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
-import { describeFileFault } from '../../../core/files.ts';
+import { describeFileFault, namesIn } from '../../../core/files.ts';
 import { foldersUpward } from '../../../core/locations.ts';
 import { hostsReading } from '../../../hosts/skill-conventions.ts';
 import { isSkillFile, type SkillLocation, skillFileAmong } from '../../../skills/find.ts';
 import { isMarkdown } from '../../../skills/references/file-index.ts';
-import { namesIn, type Unreadable, walkFolders } from '../../../skills/walk.ts';
+import { type Unreadable, walkFolders } from '../../../skills/walk.ts';
 
 export interface Targets {
   skills: SkillLocation[];

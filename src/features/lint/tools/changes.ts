@@ -1,13 +1,13 @@
 import { definitionTokens } from '../../../catalog/definitions.ts';
 import { listOf } from '../../../catalog/schema/walk.ts';
 import { formatCount, sumBy } from '../../../core/amounts.ts';
-import { canonicalJson, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { asObject, canonicalJson, type Json, type JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog, ToolDefinition } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 import { draft, listed, type ToolFinding, tokensText } from './rules.ts';
 
 const differ = (a: Json | undefined, b: Json | undefined) => canonicalJson(a) !== canonicalJson(b);
-const tableOf = (value: Json | undefined) => new Map(Object.entries(isObject(value) ? value : {}));
+const tableOf = (value: Json | undefined) => new Map(Object.entries(asObject(value)));
 const clause = (verb: string, names: readonly string[]) =>
   names.length > 0 ? [`${verb} ${listed(names.map((name) => `"${name}"`))}`] : [];
 

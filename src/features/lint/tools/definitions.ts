@@ -5,7 +5,7 @@ import { schemaFaults } from '../../../catalog/schema/repair.ts';
 import { eachSchema } from '../../../catalog/schema/walk.ts';
 import { formatCount, sum } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { isObject, type JsonObject } from '../../../core/json.ts';
+import { asObject, type JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog, Tool } from '../../../core/tools.ts';
 import { DEFAULT_HOST } from '../../../hosts/registry.ts';
 import type { Counter } from '../../../tokens/counter.ts';
@@ -101,7 +101,7 @@ function apiFaults(root: JsonObject): string[] {
   for (const keyword of ['anyOf', 'oneOf', 'allOf']) {
     if (keyword in root) faults.add(`it has ${keyword} at the top, which Anthropic's and OpenAI's APIs reject`);
   }
-  for (const name of Object.keys(isObject(root.properties) ? root.properties : {})) {
+  for (const name of Object.keys(asObject(root.properties))) {
     if (!/^[\w.-]{1,64}$/.test(name)) faults.add(`Anthropic's API rejects the parameter name ${JSON.stringify(name)}`);
   }
   eachSchema(pruneDefinitions(root).schema, (schema, at) => {

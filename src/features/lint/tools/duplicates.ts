@@ -4,7 +4,7 @@ import { listOf } from '../../../catalog/schema/walk.ts';
 import { conceptsOf } from '../../../catalog/search/terms.ts';
 import { sum } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { isObject } from '../../../core/json.ts';
+import { asObject } from '../../../core/json.ts';
 import type { Tool } from '../../../core/tools.ts';
 import { closenessOf } from '../../../embeddings/embeddings.ts';
 import type { Counter } from '../../../tokens/counter.ts';
@@ -57,7 +57,7 @@ function profileOf(tool: Tool): Profile {
     spelling: new Set(name.match(/\p{Script=Han}|[a-z\d]+/giu)),
     summary: meaningOf(firstSentence(tool.description)),
     description: meaningOf(tool.description),
-    parameters: new Set(Object.keys(isObject(inputSchema.properties) ? inputSchema.properties : {})),
+    parameters: new Set(Object.keys(asObject(inputSchema.properties))),
   };
 }
 

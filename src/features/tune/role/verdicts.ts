@@ -1,12 +1,12 @@
 import type { Config } from '../../../config/load.ts';
 import { toolFields } from '../../../config/lookup.ts';
-import { sum } from '../../../core/amounts.ts';
+import { DAY_MS, sum } from '../../../core/amounts.ts';
 import { matchesList } from '../../../core/globs.ts';
 import type { ToolId } from '../../../core/tools.ts';
 import { toolPatterns } from '../../../flow/steps.ts';
 import { plural } from '../../../render/terminal.ts';
 import { concentrationOf } from '../../usage/concentration.ts';
-import { DAY_MS, ENOUGH, RECENT_DAYS, sizeInWords } from '../../usage/enough-history.ts';
+import { ENOUGH, RECENT_DAYS, sizeInWords } from '../../usage/enough-history.ts';
 import type { CallerUse, Observed } from '../../usage/observed.ts';
 import { callsByLooseName, looseName } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';

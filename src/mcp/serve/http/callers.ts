@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Config } from '../../../config/load.ts';
-import { isObject } from '../../../core/json.ts';
+import { asTexts, isObject } from '../../../core/json.ts';
 import type { Env } from '../../../core/locations.ts';
 import type { Caller } from '../../../core/tools.ts';
 import type { Verify } from './jwt.ts';
@@ -29,18 +29,16 @@ export interface Authenticator {
 const claimAt = (claims: Claims, name: string): unknown =>
   claims[name] ?? name.split('.').reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), claims);
 
-const textsOf = (claim: unknown): string[] => [claim].flat().filter((item) => typeof item === 'string');
-
 function callerOfClaims(claims: Claims, { config, auth }: HttpRules): Caller | Rejection {
-  const [subject] = textsOf([claims.sub, claims.client_id]).filter(Boolean);
+  const [subject] = asTexts([claims.sub, claims.client_id]).filter(Boolean);
   if (!auth || !subject) return { status: 401, message: 'The token names no subject.' };
-  const claimed = textsOf(claimAt(claims, auth.claims.role ?? 'role'));
+  const claimed = asTexts(claimAt(claims, auth.claims.role ?? 'role'));
   const role = claimed.find((name) => config.roles.has(name));
   // A caller without a role has every tool, so a role that is expected but not known must not fall back to none.
   const expected = auth.claims.role !== undefined || (claimed.length > 0 && config.roles.size > 0);
   if (role === undefined && expected) return { status: 403, message: 'The token has no role that the config knows.' };
   const scopes = auth.claims.scopes ? claimAt(claims, auth.claims.scopes) : (claims.scope ?? claims.scp);
-  return { id: `jwt:${subject}`, role, scopes: new Set(textsOf(scopes).flatMap((text) => text.split(' '))) };
+  return { id: `jwt:${subject}`, role, scopes: new Set(asTexts(scopes).flatMap((text) => text.split(' '))) };
 }
 
 /** Compares with every token, each in constant time. */

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { DAY_MS } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
-import { isObject, type Json } from '../../../core/json.ts';
+import { asObject, isObject, type Json } from '../../../core/json.ts';
 import type { Store } from '../../../store/store.ts';
 import type { Session } from '../exchange.ts';
 
 const SPACE = 'session';
 const FORMAT = 1;
-const IDLE_MS = 7 * 24 * 60 * 60_000;
+const IDLE_MS = 7 * DAY_MS;
 const RENEW_AFTER_MS = 60 * 60_000;
 const SESSION_ID = /^[\da-f-]{36}$/;
 
@@ -36,7 +37,7 @@ function sessionOf(record: Json | undefined, caller: string): Session | undefine
   const { protocolVersion, capabilities, logLevel, client, subscriptions } = record;
   return {
     version: String(protocolVersion),
-    capabilities: isObject(capabilities) ? capabilities : {},
+    capabilities: asObject(capabilities),
     logLevel: typeof logLevel === 'string' ? logLevel : undefined,
     client: typeof client === 'string' ? client : undefined,
     subscriptions: Array.isArray(subscriptions) ? subscriptions.map(String) : [],

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import { tareVersion } from '../../../core/locations.ts';
 import type { Channel } from '../../../core/source.ts';
 import { RPC_ERROR } from '../../wire/messages.ts';
@@ -48,7 +48,7 @@ type Attempt = HandshakeResult | { problem: string; decisive?: boolean };
 const greeting = (era: Era, version: string, { capabilities, instructions }: JsonObject): HandshakeResult => ({
   era,
   version,
-  capabilities: isObject(capabilities) ? capabilities : {},
+  capabilities: asObject(capabilities),
   instructions: typeof instructions === 'string' && instructions ? instructions : undefined,
 });
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../../../core/crypto.ts';
 import { writeFileAtomic } from '../../../core/files.ts';
-import { hashJson, isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../../core/json.ts';
+import { asObject, hashJson, type Json, type JsonObject, parseJson, stringifyJson } from '../../../core/json.ts';
 import type { Era } from '../../wire/protocol.ts';
 import { fromLines, type Listed, toLines } from './listed-lines.ts';
 
@@ -52,7 +52,7 @@ export function catalogCache(
     const bytes = readFileSync(path);
     const lineEnd = bytes.indexOf('\n');
     const header: Json = JSON.parse(bytes.toString('utf8', 0, lineEnd));
-    return { header: isObject(header) ? header : {}, body: bytes.subarray(lineEnd + 1) };
+    return { header: asObject(header), body: bytes.subarray(lineEnd + 1) };
   }
 
   function listedIn(body: Buffer, { checksum, placeholders, bigNumbers }: JsonObject): Listed | undefined {

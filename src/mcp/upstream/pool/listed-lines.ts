@@ -1,6 +1,6 @@
 // What a server listed, as lines of JSON: first all of it but the schemas, then one line with each tool's schemas.
 // Schemas are most of a catalog and a first list needs few of them, so such a line is parsed when it is first read.
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../../core/json.ts';
+import { asObjects, isObject, type Json, type JsonObject, stringifyJson } from '../../../core/json.ts';
 import type { ToolDefinition } from '../../../core/tools.ts';
 import type { OfferKind } from '../contract.ts';
 
@@ -13,7 +13,6 @@ export interface Listed extends Record<OfferKind, readonly JsonObject[]> {
 
 const LINE_END = 0x0a;
 const schemaKeys = (tool: JsonObject) => ['inputSchema', 'outputSchema'].filter((key) => tool[key] !== undefined);
-const objectsIn = (value: Json | undefined): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
 
 export function toLines({ tools, ...rest }: Listed): string {
   // An empty schema holds each one's place among its tool's keys.
@@ -44,14 +43,14 @@ export function fromLines(bytes: Buffer, parse: (line: string) => Json): Listed 
   }
 
   const head = nextLine()();
-  const tools = objectsIn(head.tools) as ToolDefinition[];
+  const tools = asObjects(head.tools) as ToolDefinition[];
   for (const tool of tools) fillOnFirstRead(tool, nextLine());
   return {
     tools,
     instructions: typeof head.instructions === 'string' ? head.instructions : undefined,
     capabilities: isObject(head.capabilities) ? head.capabilities : undefined,
-    prompts: objectsIn(head.prompts),
-    resources: objectsIn(head.resources),
-    resourceTemplates: objectsIn(head.resourceTemplates),
+    prompts: asObjects(head.prompts),
+    resources: asObjects(head.resources),
+    resourceTemplates: asObjects(head.resourceTemplates),
   };
 }

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { Channel, InputRequired } from '../../../core/source.ts';
 import { RPC_ERROR } from '../../wire/messages.ts';
 import { CAPABILITY_OF_QUESTION } from '../../wire/protocol.ts';
@@ -11,7 +11,7 @@ const MOST_ROUNDS = 100;
 const EMPTY_ROUND_MS = 250;
 
 async function respond(request: Json | undefined, channel: Channel): Promise<JsonObject> {
-  const { method, params } = isObject(request) ? request : {};
+  const { method, params } = asObject(request);
   if (method === 'roots/list' && !hasRoots(channel)) return { roots: [] };
   if (typeof method === 'string' && CAPABILITY_OF_QUESTION.has(method) && channel.ask) {
     return channel.ask({ method, params: isObject(params) ? params : undefined });
@@ -23,7 +23,7 @@ async function respond(request: Json | undefined, channel: Channel): Promise<Jso
 
 async function responsesTo({ inputRequests }: InputRequired, channel: Channel): Promise<JsonObject> {
   const responses: [string, JsonObject][] = [];
-  for (const [key, request] of Object.entries(isObject(inputRequests) ? inputRequests : {})) {
+  for (const [key, request] of Object.entries(asObject(inputRequests))) {
     responses.push([key, await respond(request, channel)]);
   }
   if (responses.length === 0) await pause(EMPTY_ROUND_MS, channel.signal);
