@@ -28,7 +28,7 @@ export interface ExportedSkill {
   dir: string;
   tools: number;
   files: string[];
-  /** False where its config lies outside the project, so that another clone lacks it. */
+  /** False for a skill outside any repository that names its config by this machine's path. */
   portable: boolean;
   /** In o200k_base: the definitions on every turn, the skill's summary on every turn, and its SKILL.md once loaded. */
   tokens: { definitions: number; summary: number; skeleton: number };
@@ -47,9 +47,17 @@ function withExported(path: string, part: string, head: string): string {
   );
 }
 
-/** How the skill's commands name their config: in a way that holds in another clone, where there is one. */
+/** How the skill's commands name their config. Throws where a clone would have the skill and not the config. */
 function configFlag(dir: string, config: Config, env: Env): { flag?: string; from?: 'root' | 'machine' } {
-  const root = foldersUpward(dir).find((folder) => existsSync(join(folder, '.git'))) ?? process.cwd();
+  const repository = foldersUpward(dir).find((folder) => existsSync(join(folder, '.git')));
+  // A copy could publish a secret, and would keep its own `once` keys and approvals.
+  if (repository && !isInside(repository, config.path))
+    throw new TareError(
+      'usage',
+      `lies outside ${repository}, so the skill would work in no other clone. Move it into that repository, or export to a folder outside it, such as ~/.claude/skills.`,
+      { path: config.path },
+    );
+  const root = repository ?? process.cwd();
   const isInProject = isInside(root, dir) && isInside(root, config.path);
   const found = findConfig(isInProject ? root : dir);
   const way = (folder: string) =>
@@ -77,12 +85,12 @@ export async function exportSkill(
       'usage',
       `a skill is named as its folder, so "${name}" must be lower-case letters, digits and hyphens`,
     );
+  const named = configFlag(dir, config, env);
   const visible = visibleTools(config, caller, buildCatalog(catalogs, config).tools);
   const gated = gatedIds(config.flows, visible);
   const tools = visible.filter(({ id }) => !gated.has(id));
   if (tools.length === 0) throw new TareError('usage', 'there is no tool to export');
   const { observed } = await observe({ env, config }, { wholeLog: true });
-  const named = configFlag(dir, config, env);
   const subject = {
     tools,
     servers: catalogs.filter(({ server }) => tools.some((tool) => tool.server === server)),

@@ -8,7 +8,8 @@ import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog, Tool } from '../../core/tools.ts';
 import type { Counter } from '../../tokens/counter.ts';
 
-const SKELETON_TOKENS = 2400;
+/** With its front matter, a skeleton stays within a skill's budget. */
+const SKELETON_TOKENS = 2800;
 const INSTRUCTION_TOKENS = 500;
 const REFERENCE_TOKENS = 3000;
 const MOST_USED = 5;
@@ -93,27 +94,28 @@ function referencesOf({ tools, calls, counter }: SkillSubject): Reference[] {
     });
 }
 
-/** How much a row says: of how many of its tools it gives the purpose, and in how many characters. */
+/** How much a row says of each tool: its purpose in so many characters, and its name, which its reference has too. */
 interface RowDetail {
-  explained: number;
   characters: number;
+  named: boolean;
 }
 
-const WHOLE_ROWS: RowDetail = { explained: Number.POSITIVE_INFINITY, characters: 140 };
+const WHOLE_ROWS: RowDetail = { characters: 140, named: true };
 const ROW_DETAILS = [
   WHOLE_ROWS,
-  { ...WHOLE_ROWS, characters: 70 },
-  { explained: 3, characters: 60 },
-  { explained: 1, characters: 70 },
+  { characters: 100, named: true },
+  { characters: 70, named: true },
+  { characters: 100, named: false },
+  { characters: 60, named: false },
 ];
 
-function routingTable(references: readonly Reference[], { explained, characters }: RowDetail): string {
+function routingTable(references: readonly Reference[], { characters, named }: RowDetail): string {
   const isOneServer = new Set(references.map(({ tools }) => tools[0]?.server)).size === 1;
   const rows = references.map(({ path, tools }) => {
-    const entries = tools.map(({ id, definition, description }, i) => {
+    const entries = tools.map(({ id, definition, description }) => {
       const name = plain(isOneServer ? definition.name : id);
-      const purpose = i < explained && clipped(plain(firstSentence(description)).replace(/\.$/, ''), characters);
-      return purpose ? `${name}: ${purpose}` : name;
+      const purpose = clipped(plain(firstSentence(description)).replace(/ ?\.?$/, ''), characters);
+      return purpose && named ? `${name}: ${purpose}` : purpose || name;
     });
     return `| ${entries.join('; ')} | ${path} |`;
   });
