@@ -35,8 +35,10 @@ export {
   type TypedTool,
 } from './api/own-tools/types.ts';
 export {
+  type AgainstOptions,
   type AuditOptions,
   audit,
+  auditAgainst,
   compareRuns,
   type LintOptions,
   lint,

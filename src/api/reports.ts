@@ -3,7 +3,8 @@
 import * as z from 'zod';
 import type { Env } from '../core/locations.ts';
 import type { ServerCatalog } from '../core/tools.ts';
-import type { Bill } from '../features/audit/bill.ts';
+import type { Against, GrowthLimit } from '../features/audit/against/compare.ts';
+import type { Bill, BillFinding } from '../features/audit/bill.ts';
 import { compareRuns as compare } from '../features/compare/compare.ts';
 import type { BenchmarkRun, Comparison } from '../features/compare/comparison.ts';
 import type { LintReport } from '../features/lint/lint.ts';
@@ -67,6 +68,34 @@ export async function audit(options: AuditOptions = {}): Promise<Bill> {
   checkAuditOptions(options);
   const { advisedBill } = await import('../features/report/advised-bill.ts');
   return (await advisedBill({ ...options, env: options.env ?? process.env })).bill;
+}
+
+export interface AgainstOptions extends Pick<AuditOptions, 'dir' | 'from' | 'config' | 'trust' | 'tokenizer' | 'env'> {
+  /** The growth past which the result has `exceeded`: `{ tokens: 500 }` or `{ share: 0.05 }`. */
+  maxGrowth?: GrowthLimit;
+}
+
+const growth = z.number().nonnegative();
+const checkAgainstOptions = optionsCheck<AgainstOptions>({
+  dir: option.text,
+  from: option.texts,
+  config: option.text,
+  trust: option.flag,
+  tokenizer: option.text,
+  env: option.object,
+  maxGrowth: z.union([z.strictObject({ tokens: growth }), z.strictObject({ share: growth })]).optional(),
+});
+
+/** What has changed since `base`, a file of saved tools or a git ref. For a ref it starts no server. */
+export async function auditAgainst(
+  base: string,
+  given: AgainstOptions = {},
+): Promise<Against & { tokenizer: string; findings: BillFinding[] }> {
+  checkAgainstOptions(given);
+  const { maxGrowth, env = process.env, ...options } = given;
+  const { compareAgainst } = await import('../features/audit/against/against.ts');
+  const { against, tokenizer, findings } = await compareAgainst(base, { ...options, env }, maxGrowth);
+  return { ...against, tokenizer, findings };
 }
 
 export interface UsageOptions {

@@ -20,6 +20,7 @@ test('the exported names', () => {
     'anthropicAdapter',
     'approvalsOf',
     'audit',
+    'auditAgainst',
     'claudeAgentAdapter',
     'compareRuns',
     'configJsonSchema',

@@ -5,6 +5,7 @@ import markdownIt from 'markdown-it';
 import { get_encoding } from 'tiktoken';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { auditAgainst } from '../../../src/index.ts';
 import { filler, skill } from '../../skills/samples.js';
 import { finished, ROOT, scratch } from '../../support/scratch.js';
 
@@ -79,6 +80,25 @@ test('what a memory file imports counts, and a skill that only moved is no chang
   expect((await world.json(['audit', '--against', 'HEAD'])).against.items).toEqual([
     { kind: 'memory', name: 'docs/b.txt', before: count(filler(2)), after: count(filler(30)) },
   ]);
+});
+
+test("text that moves among a skill's steps and references is listed, and only SKILL.md can grow the total", async () => {
+  const world = repository();
+  world.write('skills/same/steps/a.md', filler(30));
+  world.git('add', '-A');
+  world.git('commit', '-m', 'Add a step');
+  world.write('skills/same/steps/a.md', filler(10));
+  world.write('skills/same/references/b.md', filler(50));
+  world.write('docs/references/of-no-skill.md', filler(5));
+  const compare = () => auditAgainst('HEAD', { dir: world.dir, env: world.env, maxGrowth: { tokens: 0 } });
+  const { before, after, exceeded, items } = await compare();
+  expect([after - before, exceeded]).toEqual([0, false]);
+  expect(items).toEqual([
+    { kind: 'part', name: 'skills/same/references/b.md', before: 0, after: count(filler(50)) },
+    { kind: 'part', name: 'skills/same/steps/a.md', before: count(filler(30)), after: count(filler(10)) },
+  ]);
+  world.write('skills/same/SKILL.md', skill('same', filler(23)));
+  expect((await compare()).exceeded).toBe(true);
 });
 
 test('a ref that starts with a dash is no option of git', async () => {

@@ -1,12 +1,15 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { Validator } from '@cfworker/json-schema';
 import { Client } from '@modelcontextprotocol/client';
 import { InMemoryTransport, McpServer } from '@modelcontextprotocol/server';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { withLeanTools } from '../../../src/api/lean-server.ts';
+import { skillFiles } from '../../../src/features/setup/skill-text.ts';
+import { loadCounter } from '../../../src/tokens/counter.ts';
 import { filler } from '../../skills/samples.js';
 import { scratch } from '../../support/scratch.js';
+import { fixtureServer } from '../../support/servers/index.js';
 
 const FIELDS = ['street', 'city', 'region', 'country', 'postcode', 'floor', 'door', 'building'];
 const address = {
@@ -107,3 +110,32 @@ test("an exported skill says what each tool is for, and names its config from th
   expect(text).toContain('| ship: Send a parcel; weigh_parcel: Does weigh_parcel | references/shop-parcel-ship.md |');
   expect(files.every((file) => existsSync(world.path(`skills/shop/${file}`)))).toBe(true);
 });
+
+test('an exported skill in a repository takes no config that a clone would lack', async () => {
+  const world = scratch();
+  mkdirSync(world.path('.git'));
+  const config = world.write('~/tare.yaml', { servers: { shop: fixtureServer(world).entry } });
+  const { code, stderr } = await world.tare(['export', '--skill', 'skills/shop', '--config', config]);
+  expect([code, stderr, existsSync(world.path('skills'))]).toEqual([
+    2,
+    expect.stringContaining('no other clone'),
+    false,
+  ]);
+});
+
+test.for([20, 200, 500])(
+  'an exported skill of %i tools gives the purpose of each, within the budget',
+  async (count) => {
+    const tools = Array.from({ length: count }, (_, i) => ({
+      id: `shop.shelf_${i}`,
+      server: 'shop',
+      description: `Weigh the plums of row ${i} today.`,
+      definition: { name: `shelf_${i}`, inputSchema: { type: 'object' } },
+    }));
+    const counter = await loadCounter();
+    const files = skillFiles({ tools, servers: [], calls: new Map(), flags: '', counter });
+    const table = files.get('references/index.md') ?? files.get('SKILL.md');
+    expect([table.match(/row \d+ today/g).length, files.has('references/index.md')]).toEqual([count, count > 200]);
+    expect(counter.count(files.get('SKILL.md'))).toBeLessThan(3000);
+  },
+);

@@ -14,6 +14,7 @@ const KIND_LABELS = {
   instructions: "Servers' instructions, on every turn",
   memory: 'Memory files, on every turn',
   skill: 'Skills, once loaded',
+  part: 'Steps and references, once read (not in the total)',
 };
 
 const signed = (change: number) => `${change > 0 ? '+' : change < 0 ? '-' : ''}${formatCount(Math.abs(change))}`;

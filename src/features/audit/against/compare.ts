@@ -9,11 +9,12 @@ import { canonicalJson } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
 import type { Counter } from '../../../tokens/counter.ts';
 
-export type ComparedKind = 'tool' | 'instructions' | 'skill' | 'memory';
+/** A `part` is a file under a skill's steps/ or references/. It is paid only when read, so it stands outside the total. */
+export type ComparedKind = 'tool' | 'instructions' | 'skill' | 'memory' | 'part';
 
 export interface Compared {
   kind: ComparedKind;
-  /** A tool's name, a skill's folder, a memory file's path, or for instructions their server. */
+  /** A tool's name, a skill's folder, a memory file's or a part's path, or for instructions their server. */
   name: string;
   server?: string;
   text: string;
@@ -48,7 +49,7 @@ export interface Against extends Totals {
   exceeded: boolean;
 }
 
-const KINDS: readonly ComparedKind[] = ['tool', 'instructions', 'memory', 'skill'];
+const KINDS: readonly ComparedKind[] = ['tool', 'instructions', 'memory', 'skill', 'part'];
 
 const ofServer = ({ server, tools, instructions }: ServerCatalog): Compared[] => [
   ...tools.map((tool): Compared => {
@@ -98,7 +99,7 @@ export function compareVersions(
     all.push(item);
     if (!isSame) changed.push(item);
   }
-  const { before, after } = totalsOf(all);
+  const { before, after } = totalsOf(all.filter(({ kind }) => kind !== 'part'));
   const maxGrowth = limit && ('tokens' in limit ? limit.tokens : Math.floor(before * limit.share));
   const difference = (item: Totals) => Math.abs(item.after - item.before);
   return {

@@ -62,8 +62,10 @@ function textsOf(dir: string, ids: readonly string[]): string[] {
 const isPlainFile = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
 /** Git may check a file out with other line ends than it stores. */
+const withLineFeeds = (text: string) => text.replaceAll('\r\n', '\n');
+
 function compared(path: string, written: string): Compared {
-  const text = written.replaceAll('\r\n', '\n');
+  const text = withLineFeeds(written);
   return isSkillFile(posix.basename(path))
     ? { kind: 'skill', name: posix.dirname(path), text }
     : { kind: 'memory', name: path, text };
@@ -71,7 +73,7 @@ function compared(path: string, written: string): Compared {
 
 /**
  * The skills and memory files among `paths`, with the files among them that a memory file imports by `@path`, which
- * are paid on every turn too.
+ * are paid on every turn too, and the skills' steps and references.
  */
 function filesAmong(
   paths: readonly string[],
@@ -96,7 +98,17 @@ function filesAmong(
         : [];
     });
   }
-  return files;
+  const skills = new Set(files.flatMap(({ kind, name }) => (kind === 'skill' ? name : [])));
+  const isPart = (path: string) =>
+    [...path.matchAll(/(?:^|\/)(?:steps|references)(?=\/)/g)].some(({ index }) =>
+      skills.has(path.slice(0, index) || '.'),
+    );
+  const parts = [...unread].filter((path) => isMarkdown(path) && isPart(path) && !isIgnored(join(dir, path)));
+  return files.concat(
+    read(parts).flatMap((text, i) =>
+      text === '' ? [] : { kind: 'part', name: parts[i] ?? '', text: withLineFeeds(text) },
+    ),
+  );
 }
 
 function catalogsIn(text: string, path: string): ServerCatalog[] {
