@@ -13,7 +13,7 @@ import {
   withoutDescription,
 } from '../reading/listed.ts';
 import { asRules, memoryAt, withImports } from '../reading/memory.ts';
-import { inHome, isInside, projectFolders, resolveFrom } from '../reading/places.ts';
+import { foldersDown, inHome, isInside, projectFolders, projectRoot, resolveFrom } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import { listRules, resolveServers, serverSources, standardSpec, switchedOff } from '../reading/servers.ts';
 import { shellSyntax } from '../reading/templates.ts';
@@ -46,8 +46,9 @@ export const findServers = (reader: Reader): HostServer[] =>
 
 export function findListed(reader: Reader): ListedFile[] {
   const { site } = reader;
+  // Outside a repository it looks for these in each folder above, as it does not for memory.
   const inProject = (...names: string[]) =>
-    projectFolders(site)
+    foldersDown(site, projectRoot(site))
       .toReversed()
       .filter((folder) => folder !== inHome(site))
       .flatMap((folder) => names.map((name): ScopedFolder => ({ path: join(folder, name), scope: 'project' })));

@@ -15,7 +15,7 @@ import {
   withoutDescription,
 } from '../reading/listed.ts';
 import { memoryAt } from '../reading/memory.ts';
-import { foldersDown, projectRoot, resolveFrom, withSlashes } from '../reading/places.ts';
+import { foldersDown, mainCheckout, projectRoot, resolveFrom, withSlashes } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
 import type { ListedFile, MemoryFile } from '../setup.ts';
 import { activeFiles, isTrusted, projectFolder, userFolder } from './settings.ts';
@@ -72,10 +72,15 @@ export function findMemory(reader: Reader): MemoryFile[] {
       .flatMap(({ path, scope }) => memoryAt(reader, scope, join(path, name)))
       .slice(0, 1)
       .map((file) => ({ ...file, role }));
+  // In a worktree below its checkout, the worktree's file stands in for the checkout's of the same name.
+  const [root, checkout] = [projectRoot(site), mainCheckout(site)];
+  const ofWorktree = root && root !== checkout ? firstIn('project', root) : [];
+  const isReplaced = ({ path }: MemoryFile) =>
+    dirname(path) === checkout && ofWorktree.some((own) => basename(own.path) === basename(path));
   return distinctFiles([
     ...strongest('SYSTEM.md', OWN_PROMPT),
     ...strongest('APPEND_SYSTEM.md', 'an addition to the system prompt'),
     ...firstIn('user', userFolder(site)),
-    ...foldersDown(site).flatMap((folder) => firstIn('project', folder)),
+    ...foldersDown(site).flatMap((folder) => firstIn('project', folder)).filter((file) => !isReplaced(file)),
   ]);
 }

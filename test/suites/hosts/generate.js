@@ -254,7 +254,8 @@ function opencode(tools) {
     const instructions = some(['AGENTS.md', 'CLAUDE.md', 'docs/*.md', 'docs/**/*.md', './docs/a.md'], 0.3);
     return {
       instructions,
-      ...(chance(0.3) && { mcp: { [pick('a', 'b')]: { type: 'local', command: [command, ...args] } } }),
+      // OpenCode 2 does not wait for its servers.
+      ...(chance(0.3) && host.key === 'opencode' && { mcp: { [pick('a', 'b')]: { type: 'local', command: [command, ...args] } } }),
       ...(chance(0.3) && { agent: { [someName()]: { description: mark(`agent in ${path}`), mode: 'subagent' } } }),
       ...(chance(0.2) && { permission: { [pick('a_two', '*_one')]: 'deny' } }),
     };
@@ -286,14 +287,57 @@ function geminiCli(tools) {
   return { args: ['--yolo'] };
 }
 
-export const GENERATORS = { 'claude-code': claudeCode, codex, opencode, 'gemini-cli': geminiCli };
+function copilot(tools) {
+  const { host, folders, chance, pick, some, file, memory, skill, agent, server } = tools;
+  writeMemory(tools, ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md', '.github/copilot-instructions.md']);
+  if (chance()) memory('~/.copilot/copilot-instructions.md');
+  const homes = [...inEach([...folders, host.home], '.github', '.claude', '.agents'), host.path('~/.copilot')];
+  const skills = some(homes, 0.3).map((own) => skill(join(own, 'skills')));
+  for (const own of some(homes, 0.2)) agent(join(own, 'agents'));
+  for (const own of some([...inEach(folders, '.github'), host.path('~/.copilot')], 0.4)) {
+    const applyTo = pick('', 'applyTo: "**"', 'applyTo: "src/**"');
+    file(join(own, 'instructions/a.instructions.md'), (mark) => `---\n${applyTo}\n---\n${mark}\n`, applyTo);
+  }
+  for (const path of some([...inEach(folders, '.mcp.json', '.github/mcp.json'), '~/.copilot/mcp-config.json'], 0.2))
+    host.write(path, { mcpServers: { [pick('a', 'b')]: { ...server(path), tools: pick(['*'], ['one']) } } });
+  host.write('~/.copilot/settings.json', { disabledSkills: some(skills, 0.2) });
+  host.write('~/.copilot/config.json', { trustedFolders: [host.root] });
+  return {};
+}
+
+function pi(tools) {
+  const { host, folders, chance, pick, some, memory, skill, server } = tools;
+  writeMemory(tools, ['AGENTS.md', 'AGENTS.override.md', 'CLAUDE.md']);
+  if (chance()) memory('~/.pi/agent/AGENTS.md');
+  const homes = [...inEach(folders, '.pi'), host.path('~/.pi/agent')];
+  for (const own of some([...homes, ...inEach([...folders, host.home], '.agents')], 0.4))
+    skill(join(own, 'skills'), pick('', '', 'disable-model-invocation: true\n'));
+  for (const own of some(homes, 0.3)) memory(join(own, 'APPEND_SYSTEM.md'));
+  for (const own of some(homes, 0.4)) {
+    const hidden = chance(0.3) && { toolExposure: { two: 'hidden' } };
+    host.write(join(own, 'mcp.json'), {
+      mcpServers: { [pick('a', 'b')]: { ...server(own), exposure: 'direct', ...hidden } },
+    });
+  }
+  return {};
+}
+
+export const GENERATORS = {
+  'claude-code': claudeCode,
+  codex,
+  opencode,
+  'opencode-2': opencode,
+  'gemini-cli': geminiCli,
+  copilot,
+  pi,
+};
 
 /** Writes the set-up. `labels` say what each mark stands for, by its number. */
 export function generate(host, seed) {
   const random = dice(seed);
   const layout = makeLayout(host, random);
   const writers = makeWriters(host, random);
-  const launch = GENERATORS[host.id]({ host, ...random, ...layout, ...writers });
+  const launch = GENERATORS[host.key]({ host, ...random, ...layout, ...writers });
   const about = `${layout.kind}, started in ${layout.dir} ${launch.about ?? ''}`;
   return { ...launch, about, dir: layout.dir, labels: writers.labels };
 }

@@ -21,7 +21,7 @@ test.for(CASES)('%s, seed %i', async ([id, seed]) => {
   const env = { ...host.env, ...link.env, ...generated.env };
 
   // The audit goes first, since a host rewrites some of its files as it starts.
-  const [{ setup, catalogs }] = (await survey({ dir, env, hosts: [id], model, trust: true })).hosts;
+  const [{ setup, catalogs }] = (await survey({ dir, env, hosts: [host.id], model, trust: true })).hosts;
   const charges = chargesOf(setup, catalogs, { name: 'o200k_base', count: countTokens });
   const argv = [...link.args, ...DRIVERS[id].headless('Hello.'), ...args];
   const { stderr } = await finished(host.launch(command, argv, { cwd: dir, env, stdio: ['ignore', 'pipe', 'pipe'] }));
