@@ -81,6 +81,8 @@ export function findMemory(reader: Reader): MemoryFile[] {
     ...strongest('SYSTEM.md', OWN_PROMPT),
     ...strongest('APPEND_SYSTEM.md', 'an addition to the system prompt'),
     ...firstIn('user', userFolder(site)),
-    ...foldersDown(site).flatMap((folder) => firstIn('project', folder)).filter((file) => !isReplaced(file)),
+    ...foldersDown(site)
+      .flatMap((folder) => firstIn('project', folder))
+      .filter((file) => !isReplaced(file)),
   ]);
 }

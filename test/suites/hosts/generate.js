@@ -255,7 +255,8 @@ function opencode(tools) {
     return {
       instructions,
       // OpenCode 2 does not wait for its servers.
-      ...(chance(0.3) && host.key === 'opencode' && { mcp: { [pick('a', 'b')]: { type: 'local', command: [command, ...args] } } }),
+      ...(chance(0.3) &&
+        host.key === 'opencode' && { mcp: { [pick('a', 'b')]: { type: 'local', command: [command, ...args] } } }),
       ...(chance(0.3) && { agent: { [someName()]: { description: mark(`agent in ${path}`), mode: 'subagent' } } }),
       ...(chance(0.2) && { permission: { [pick('a_two', '*_one')]: 'deny' } }),
     };
