@@ -8,6 +8,8 @@ const [role] = process.argv.slice(2);
 const config = fileURLToPath(new URL('tare.yaml', import.meta.url));
 const tare = await openTare({ config, caller: { role }, warn: () => {} });
 const conversation = await openConversation(tare, { turns: process.env.TARE_TURNS });
+const prompt = await text(process.stdin);
+await conversation.preselect(prompt);
 const tools = conversation
   .tools()
   .map(({ name, description, inputSchema }) => ({ name, description, parameters: inputSchema }));
@@ -21,7 +23,7 @@ To call one, answer with nothing but:
 Once you have the result that you need, answer the user in one sentence.`;
 const messages = [
   { role: 'system', content: system },
-  { role: 'user', content: await text(process.stdin) },
+  { role: 'user', content: prompt },
 ];
 
 function callIn(answer) {

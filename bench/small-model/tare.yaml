@@ -30,3 +30,4 @@ roles:
         demo.echo,
       ]
   search: { expose: search, onDemand: ["*", "!demo.get-env", "!demo.gzip-*"] }
+  preselect: { expose: search, preselect: 8, onDemand: ["*", "!demo.get-env", "!demo.gzip-*"] }
