@@ -81,6 +81,8 @@ export interface HostInstaller {
     note?(setup: HostSetup, scope: 'user' | 'project', isNew: boolean): string | undefined;
     /** For a host that takes a program in place of entries: the file's whole text. */
     plugin?(command: readonly string[], onlySaves?: boolean): string;
+    /** For a host whose plugins may choose tools: the text of one that preselects for the gateway of this name. */
+    preselection?(command: readonly string[], gateway: string): string;
     /** Programs of tare's beside the entries, which name their command as a plugin does. */
     mods?(setup: HostSetup): string[];
     /** The edits that let the model run commands which start so, with no question. None where it may already. */

@@ -86,7 +86,7 @@ function commandsIn({ path, format, scope, value }: ConfigFile, platform: string
   return [...statusLine, ...hooks, ...permissions];
 }
 
-/** Those beside the hooks' own file were written by `tune`, and only save. */
+/** Those beside the hooks' own file only save or preselect. */
 function pluginsBeside(setup: HostSetup, hooks: HostInstaller['hooks'], scope: OwnCommand['scope']): OwnCommand[] {
   if (!hooks) return [];
   const hooksFile = hooks.file(setup, scope);
@@ -100,7 +100,8 @@ function pluginsBeside(setup: HostSetup, hooks: HostInstaller['hooks'], scope: O
     const command = asTexts(tryParseJson(written));
     const repoint = (install: readonly string[]): FileEdits => {
       const mended = [...install, ...command.slice(2)];
-      const to = hooks.plugin?.(mended, path !== hooksFile) ?? from.replace(written, () => JSON.stringify(mended));
+      const anew = command.includes('--preselect') ? undefined : hooks.plugin?.(mended, path !== hooksFile);
+      const to = anew ?? from.replace(written, () => JSON.stringify(mended));
       return { path, format: 'text', edits: [], replacements: [{ from, to }] };
     };
     return { kind: path === hooksFile ? 'hook' : 'plugin', path, scope, install: command.slice(0, 2), repoint };

@@ -1,13 +1,18 @@
 // Lists the on-demand tools that best match a person's prompt, so that the model needs no search turn to find them.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { modelText } from '../catalog/definitions.ts';
 import { LONGEST_QUERY } from '../catalog/search/finder.ts';
 import { instructionsFor, listedDefinition } from '../catalog/shown-tools.ts';
+import { listingSettings } from '../config/lookup.ts';
+import { hashJson } from '../core/json.ts';
 import type { Caller, Tool } from '../core/tools.ts';
-import type { Preselection } from './contract.ts';
+import type { Gateway, Preselection } from './contract.ts';
 import type { GatewayDeps } from './request.ts';
 
 /** A conversation's prompts together list at most this many times `preselect`. */
 const MOST_GROWTH = 3;
+/** Long enough for a new process to load its model and read cached vectors, so that it chooses as an old one does. */
+const VECTORS_MS = 3000;
 
 /** What a long prompt asks for stands at its start or its end, around what was pasted in. */
 const queryOf = (prompt: string): string =>
@@ -40,7 +45,9 @@ export async function preselect(
   async function bestMatches(): Promise<Tool[]> {
     const query = queryOf(prompt.trim());
     if (query === '' || candidates.size === 0 || chosen.size >= most) return [];
-    const closeness = await (await parts.meaning?.())?.closeness(view.searched(), query);
+    const meaning = await parts.meaning?.();
+    if (meaning) await Promise.race([meaning.vectorsOf(view.searched()), sleep(VECTORS_MS, undefined, { ref: false })]);
+    const closeness = await meaning?.closeness(view.searched(), query);
     const limit = most + view.searched().length - candidates.size;
     const { ranked, isClear } = (await view.finder()).match(query, { closeness, limit });
     const isNew = (tool: Tool | undefined) => tool !== undefined && candidates.has(tool.wireName) && !chosen.has(tool);
@@ -57,4 +64,16 @@ export async function preselect(
   const { shownTools } = await view.plan();
   const instructions = instructionsFor([...shownTools.listed, ...chosen], parts.views.catalog(caller).servers);
   return { definitions, instructions: instructions || undefined };
+}
+
+/** Makes a gateway list every tool that a prompt may choose, for a host that can call only what was listed to it. */
+export function listAllPreselectable(gateway: Gateway): void {
+  const { list } = gateway;
+  gateway.list = async (caller) => {
+    const listing = await list(caller);
+    const settings = listingSettings(gateway.config, caller.role);
+    const candidates = [...(await gateway.preselectable(caller)).values()];
+    const more = candidates.map((tool) => listedDefinition(tool, gateway.config, settings));
+    return { ...listing, tools: [...listing.tools, ...more], hash: hashJson([listing.hash, more]) };
+  };
 }

@@ -20,6 +20,7 @@ interface Flags extends ConfigFlags, CallerFlags {
   http?: Address;
   refresh?: boolean;
   watch?: boolean;
+  listPreselectable?: boolean;
 }
 
 function addressFlag(value: string): Address {
@@ -33,6 +34,7 @@ function parse(argv: string[]): Flags {
     .option('--http <[host:]port>', 'serve at /mcp instead of on stdio (default host: 127.0.0.1)', addressFlag)
     .option('--refresh', "list each server's tools anew instead of using the cache")
     .option('--watch', 'put edits to the config in force as they are saved, as SIGHUP does')
+    .option('--list-preselectable', 'also list all that `preselect` may choose, for a plugin that hides the rest')
     .parse(argv, { from: 'user' })
     .opts<Flags>();
 }
@@ -84,6 +86,7 @@ export async function run(argv: string[]): Promise<number> {
   const signals = stopSignals();
   keepHeapSmall();
   const gateway = await openGateway({ config, env: process.env, refresh: flags.refresh, lasting: true, warn });
+  if (flags.listPreselectable) (await import('../../runtime/preselect.ts')).listAllPreselectable(gateway);
   try {
     const serving = flags.http ? await onHttp(gateway, caller, signals, flags.http) : onStdio(gateway, caller, signals);
     const stopReloading = reloadOnRequest(config, flags, serving.reload);

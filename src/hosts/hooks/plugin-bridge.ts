@@ -2,7 +2,18 @@
 // shape, and carries out the answers. Its functions are written into the user's file as source, so each may use nothing
 // from outside itself.
 
+/** What a conversation is shown of one gateway, by the gateway's names. */
+export interface PreselectedTools {
+  /** What the gateway lists for every conversation. */
+  listed: string[];
+  /** What its prompts have added, in their order. */
+  added: { name: string; description: string; inputSchema: object; reads: boolean }[];
+  /** Those of the servers that only added tools come from. */
+  instructions: string;
+}
+
 export interface PluginAnswer {
+  preselected?: PreselectedTools;
   decision?: string;
   reason?: string;
   systemMessage?: string;

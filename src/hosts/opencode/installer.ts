@@ -6,6 +6,7 @@ import { strongest, valuesOf } from '../reading/config-file.ts';
 import { asNumber, asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { pluginText } from './plugin.ts';
+import { preselectPluginText } from './preselect-plugin.ts';
 import { toolName } from './sends.ts';
 import { offSwitch } from './servers.ts';
 import { userFolder } from './settings.ts';
@@ -76,6 +77,7 @@ export const opencodeInstaller: HostInstaller = {
     file: ({ site }, scope) =>
       join(scope === 'user' ? userFolder(site) : join(site.dir, '.opencode'), 'plugins', 'tare.js'),
     plugin: pluginText,
+    preselection: preselectPluginText,
   },
   allowlist: { file: 'opencode.json', asks: true, serialize: serializeTools },
 };

@@ -3,6 +3,7 @@ import { stringifyJson } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, type ServerAllowance, SIGNS_IN } from '../installer.ts';
 import { asNumber } from '../reading/values.ts';
 import { extensionText } from './extension.ts';
+import { preselectExtensionText } from './preselect-extension.ts';
 import { isDirect } from './servers.ts';
 import { isTrusted, projectFolder, userFolder } from './settings.ts';
 
@@ -35,6 +36,7 @@ export const piInstaller: HostInstaller = {
         ? 'pi loads this extension only once you trust the project: type /trust in pi. Until then no rule holds, and `pi -p` does not say so.'
         : undefined,
     plugin: extensionText,
+    preselection: preselectExtensionText,
   },
   allowlist: { file: '.pi/mcp.json', inEntries: true, asks: false, serialize: serializeExposure },
 };

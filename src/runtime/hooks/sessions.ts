@@ -103,6 +103,17 @@ export function lastStepFile(folder: string): string | undefined {
   return typeof path === 'string' ? path : undefined;
 }
 
+const preselectedFile = (gateway: string) => `preselected-${fingerprint(gateway)}.json`;
+
+export const rememberPreselected = (folder: string, gateway: string, tools: string[]): void =>
+  writeFact(folder, preselectedFile(gateway), { tools });
+
+/** The wire names that the conversation's prompts have chosen from a gateway, in their order. */
+export function preselectedTools(folder: string, gateway: string): string[] {
+  const tools = readFact(folder, preselectedFile(gateway))?.tools;
+  return Array.isArray(tools) ? tools.map(String) : [];
+}
+
 export const hasWorkToReplay = (folder: string): boolean =>
   readLinks(folder).length > 0 || lastStepFile(folder) !== undefined;
 
