@@ -1,7 +1,7 @@
 // Seen on Copilot CLI 1.0.102. It sends Claude Code's events, under that host's names for its tools, and reads other answers.
 import { basename, join } from 'node:path';
 import { readTextFile } from '../../core/files.ts';
-import { isObject, type Json, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { asObject, isObject, type Json, type JsonObject, tryParseJson } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { textOf, textResult } from '../../core/tools.ts';
 import type { HookAnswer } from '../../runtime/hooks/events.ts';
@@ -12,7 +12,11 @@ import { recordsAt } from '../hooks/transcript-ends.ts';
 import { copilotHome, hookFiles, sessionsFolder, toolName } from './folders.ts';
 import { copilotFreshStart, TERMINAL } from './fresh-start.ts';
 
+/** After a call, it cuts the `additionalContext` of all hooks together at this. */
 const LIMIT_BYTES = 10_000;
+/** It took this much whole at a start, with a prompt, and in a replaced result. */
+const WIDE_BYTES = 40_000;
+const WIDE_EVENTS = new Set(['SessionStart', 'UserPromptSubmit', 'PostToolUse']);
 /** It cuts `server-tool` at 64 characters, which the shared shape spells `mcp__server__tool`. */
 const LONGEST_NAME = 64 + 'mcp___'.length;
 const READS = new Set(['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'skill', 'read_bash', 'list_bash']);
@@ -95,11 +99,15 @@ function ownAnswer(event: JsonObject, { deny, context, args, result, warning }: 
   if (deny && hookEventName === 'UserPromptSubmit') return { decision: 'block', reason: deny };
   if (deny)
     return { hookSpecificOutput: { hookEventName, permissionDecision: 'deny', permissionDecisionReason: deny } };
+  // A text that would be cut goes at the end of the result, which is as the earlier hooks left it.
+  const isLong = hookEventName === 'PostToolUse' && Buffer.byteLength(context ?? '') > LIMIT_BYTES;
+  const replaced = result && textOf(result);
+  const text = isLong ? `${replaced ?? asObject(event.tool_result).text_result_for_llm ?? ''}\n\n${context}` : replaced;
   return {
     systemMessage: warning,
-    additionalContext: context,
+    additionalContext: isLong ? undefined : context,
     modifiedArgs: args && ownArgs(event, args),
-    modifiedResult: result && { resultType: 'success', textResultForLlm: textOf(result) },
+    modifiedResult: text === undefined ? undefined : { resultType: 'success', textResultForLlm: text },
   };
 }
 
@@ -116,6 +124,8 @@ function hasCompacted(event: JsonObject, env: Env, entry: string): boolean {
     isNew = type === 'session.compaction_complete' && isObject(data) && data.success === true && !agentId;
     if (isNew) break;
   }
+  // After a failed call there is little room, so the next event gives the text again.
+  if (isNew && event.hook_event_name === 'PostToolUseFailure') return true;
   if (newest !== undefined && newest !== seenUpTo) writeFact(folder, fact, { seenUpTo: newest });
   return isNew;
 }
@@ -129,7 +139,8 @@ export const copilotHooks: HookDialect = {
   hidesFailure: true,
   onWindows: inPowerShell,
   projectVariable: 'COPILOT_PROJECT_DIR',
-  fits: (text) => Buffer.byteLength(text) <= LIMIT_BYTES,
+  fits: (text, event) =>
+    Buffer.byteLength(text) <= (!event || WIDE_EVENTS.has(String(event.hook_event_name)) ? WIDE_BYTES : LIMIT_BYTES),
   stemOf: (name) => (name.length === LONGEST_NAME ? name : undefined),
 
   standsInFor: {

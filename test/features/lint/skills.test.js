@@ -208,7 +208,8 @@ test.each([
   ['claude-code', 20, 200, ['step-too-long']],
   ['claude-code', 400, 20, ['skeleton-too-long']],
   ['codex', 400, 200, []],
-  ['copilot', 100, 100, ['skeleton-too-long']],
+  ['copilot', 100, 100, []],
+  ['copilot', 400, 400, ['skeleton-too-long']],
 ])('on %s, a skeleton of %i lines and a step of %i fail on %j', async (host, skeleton, step, rules) => {
   const { report } = project({
     's/SKILL.md': skill('s', `${filler(skeleton)}\nFollow steps/a.md.\n`),

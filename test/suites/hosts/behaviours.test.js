@@ -242,6 +242,35 @@ test.for(hostsFor('refusal'))('refusal, step, undo: %s, with the hooks that init
   expect(Object.keys(after).filter((path) => !(path in before) && after[path].includes('--host'))).toEqual([]);
 });
 
+test('Copilot has a skeleton and a step of 21,000 characters whole after a compaction', async () => {
+  const host = realHost('copilot');
+  const lines = (count, what) =>
+    Array.from({ length: count }, (_, i) => `${what} ${i} of the jam holds at all times.`).join('\n');
+  const [rules, step] = [lines(280, 'Rule'), lines(280, 'Move')];
+  host.write('.github/skills/jam/SKILL.md', `---\nname: jam\ndescription: Make jam.\n---\n${rules}\n`);
+  host.write('.github/skills/jam/steps/weigh.md', step);
+  host.write('tare.yaml', { flows: { jam: { skill: '.github/skills/jam', steps: [{ id: 'weigh' }] } } });
+  await host.json(['init', '--host', 'copilot', '--hooks', '--yes', '--trust']);
+  const moves = [
+    { call: { name: 'skill', args: { skill: 'jam' } } },
+    { call: host.shell('seq 3000') },
+    { call: host.shell('echo work'), usage: { input: 190_000, output: 10 } },
+    { call: host.shell('echo more') },
+    { call: host.shell('echo again') },
+  ];
+  async function script(request) {
+    if (asksForSummary(request)) return { text: 'Work was done.' };
+    // It writes its transcript about once a second.
+    if (moves.length === 1) await sleep(2500);
+    return moves.shift() ?? { text: 'Done.' };
+  }
+  const { requests } = await host.run('Make jam.', { script });
+  expect(allText(requests.find(({ results }) => results.length > 0))).toContain(step);
+  expect(allText(requests.at(-1))).toContain('Work was done.');
+  const given = requests.at(-1).results.find((text) => text.includes(rules));
+  expect([/^(?:more|again)\n/.test(given), given?.includes(step)]).toEqual([true, true]);
+});
+
 const printing = (source) => [
   process.execPath,
   '-e',
