@@ -83,3 +83,9 @@ export function discoverHost(id: string, site: Site, model?: string): HostSetup 
     findings: reader.findings,
   };
 }
+
+/** Whether `tune` can change one of its files. */
+export function isTunable(id: string): boolean {
+  const { loadInstaller, loadTuning } = hostNamed(id);
+  return loadInstaller !== undefined || loadTuning !== undefined;
+}

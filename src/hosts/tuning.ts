@@ -69,12 +69,14 @@ export interface Profile {
   asSettings?: Switch;
   /** Where no settings do the same: the host's own tools that it leaves out. */
   drops?: readonly string[];
+  /** With `drops`: the arguments that do the same in a trial. */
+  args?: readonly string[];
 }
 
 /** A host's settings for the large trade-offs. Each was seen in the real request: some obvious keys do nothing. */
 export interface Levers {
   /** It keeps the stock prompt. `ownTools` are all of the host's. Undefined where the name is taken. */
-  minimal(setup: HostSetup, ownTools: readonly string[]): Profile | undefined;
+  minimal?(setup: HostSetup, ownTools: readonly string[]): Profile | undefined;
   /** Undefined where the user has chosen one. */
   subagentModel?(setup: HostSetup, model: string): Switch | undefined;
   /** The reasoning effort that it asks for today. */
@@ -93,17 +95,17 @@ export interface HostTuning {
   features: readonly OwnFeature[];
   /** `givesUp` is set where the setting that is in the way does more than stop the search. */
   toolSearchOn?: SwitchFor;
-  serverOff(setup: HostSetup, server: HostServer): Switch | undefined;
+  serverOff?(setup: HostSetup, server: HostServer): Switch | undefined;
   /** `tools` are the server's own names. */
-  toolsOff(setup: HostSetup, server: HostServer, tools: readonly string[]): Switch | undefined;
+  toolsOff?(setup: HostSetup, server: HostServer, tools: readonly string[]): Switch | undefined;
   /** A skill that comes with the host has no path. */
-  listedOff(
+  listedOff?(
     setup: HostSetup,
     file: Pick<ListedFile, 'kind' | 'name' | 'scope'> & { path?: string },
   ): Switch | undefined;
   pluginOff?(setup: HostSetup, id: string): Switch | undefined;
   /** Where a skill goes that takes a section of a memory file. `folder` is that of a project's file. */
-  skillsFolder(setup: HostSetup, reach: Reach, folder: string): string;
+  skillsFolder?(setup: HostSetup, reach: Reach, folder: string): string;
   /** Makes it compact once a prompt has this many tokens. */
   compactAt?(setup: HostSetup, tokens: number): Switch | undefined;
   levers?: Levers;

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import type { Stopping } from '../../features/tune/plan.ts';
+import type { Stopping } from '../../features/audit/listing.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -12,27 +12,36 @@ export async function interruptible(work: (stopping: Required<Stopping>) => Prom
     code = 128 + constants.signals[name];
     controller.abort();
   };
-  const listen = () => {
-    for (const name of SIGNALS) process.once(name, stop);
-  };
-  const stopListening = () => {
-    for (const name of SIGNALS) process.off(name, stop);
-  };
-  /** No listener runs during synchronous work. With none, a signal ends the process at once. */
-  async function killable<Result>(read: () => Promise<Result>): Promise<Result> {
-    await setImmediate();
-    controller.signal.throwIfAborted();
-    stopListening();
-    return read().finally(listen);
+  let isListening = false;
+  function listen(on: boolean): void {
+    if (on !== isListening) for (const name of SIGNALS) process[on ? 'once' : 'off'](name, stop);
+    isListening = on;
   }
-  listen();
+  /** No listener runs during synchronous work. With none, a signal ends the process at once. */
+  const listening =
+    (on: boolean) =>
+    async <Result>(run: () => Promise<Result>): Promise<Result> => {
+      const was = isListening;
+      const turn = async (to: boolean) => {
+        await setImmediate();
+        controller.signal.throwIfAborted();
+        listen(to);
+      };
+      await turn(on);
+      try {
+        return await run();
+      } finally {
+        await turn(was);
+      }
+    };
+  listen(true);
   try {
-    const finished = await work({ signal: controller.signal, killable });
+    const finished = await work({ signal: controller.signal, killable: listening(false), guarded: listening(true) });
     return code ?? finished;
   } catch (error) {
     if (code === undefined) throw error;
     return code;
   } finally {
-    stopListening();
+    listen(false);
   }
 }

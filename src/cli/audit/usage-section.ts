@@ -34,7 +34,7 @@ export async function usageForAudit(
   flags: AuditFlags,
 ): Promise<{ usage: HostUsage[]; lines: string[] }> {
   const { bill } = advised;
-  const usage = await usageOfBill(advised, flags.tokenizer);
+  const usage = await usageOfBill(advised);
   if (flags.html !== undefined) {
     const { billPage } = await import('../../features/report/bill-page.ts');
     const view = { paint, columns: 100, detail: true, cwd: process.cwd(), home: homeFolder(process.env) };

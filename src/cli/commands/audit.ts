@@ -7,6 +7,7 @@ import { type JsonObject, stringifyJson } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { GrowthLimit } from '../../features/audit/against/compare.ts';
 import { loadCounters } from '../../features/audit/audit.ts';
+import type { Stopping } from '../../features/audit/listing.ts';
 import { type SourceAdvice, sourceAdvice } from '../../features/audit/source-advice.ts';
 import { catalogsOf, type Survey } from '../../features/audit/survey.ts';
 import { billLines } from '../../features/audit/terminal/bill-lines.ts';
@@ -14,7 +15,6 @@ import { sourceLines } from '../../features/audit/terminal/source-lines.ts';
 import { isOmission } from '../../features/audit/verdicts.ts';
 import { type AdvisedOptions, advisedBill } from '../../features/report/advised-bill.ts';
 import { firstScreen } from '../../features/report/first-screen.ts';
-import type { Stopping } from '../../features/tune/plan.ts';
 import { HOST_IDS } from '../../hosts/registry.ts';
 import { paragraphs } from '../../render/layout.ts';
 import { plural } from '../../render/terminal.ts';
@@ -123,7 +123,7 @@ async function auditAndPrint(
   dir: string | undefined,
   flags: Flags,
   isBare: boolean,
-  stopping: Stopping,
+  stopping: Required<Stopping>,
 ): Promise<number> {
   const { host, timeout, save, saveRequest, html, detail = false, json, against, ...options } = flags;
   const { env } = process;
@@ -145,11 +145,14 @@ async function auditAndPrint(
   };
   if (against !== undefined)
     return (await import('../audit/against.ts')).auditAgainst({ ...flags, against }, auditOptions, view);
-  const advised = await advisedBill(auditOptions);
+  // A probe runs the host, which a signal must end first.
+  const advised = await (flags.probe ? stopping.guarded : stopping.killable)(() => advisedBill(auditOptions));
   const { bill, surveyed } = advised;
   const unsaved = save !== undefined && !saveSnapshot(save, surveyed);
   if (saveRequest !== undefined) writeFileAtomic(saveRequest, `${stringifyJson({ version: 1, requests }, 2)}\n`, 0o600);
-  const { usage, lines } = await usageForAudit(advised, { tokenizer: flags.tokenizer, detail, html });
+  const { usage, lines } = await stopping.killable(() =>
+    usageForAudit(advised, { tokenizer: flags.tokenizer, detail, html }),
+  );
   const source = await adviceForAuthor(surveyed, flags);
   if (json) printJson({ ...bill, usage, source });
   else if (isBare && Object.keys(flags).every((flag) => FIRST_SCREEN_FLAGS.includes(flag)))

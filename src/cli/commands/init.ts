@@ -1,7 +1,6 @@
 import { formatCount } from '../../core/amounts.ts';
 import type { Finding } from '../../core/findings.ts';
-import { reviewByPlan } from '../../features/report/init-review.ts';
-import { type HostInit, init } from '../../features/setup/init.ts';
+import { type HostInit, init } from '../../features/tune/init.ts';
 import { hostsWith } from '../../hosts/registry.ts';
 import { shortPath, wrap } from '../../render/layout.ts';
 import { priceText } from '../../render/savings.ts';
@@ -111,10 +110,9 @@ export async function run(argv: string[]): Promise<number> {
       env: process.env,
       hosts: host,
       timeoutMs: timeout,
-      signal: stopping.signal,
+      ...stopping,
       consent: consentAtTerminal,
       onProgress: showProgress,
-      review: reviewByPlan({ env: process.env, trust: flags.trust, force: flags.force, ...stopping }),
       wantsHooks: async (name) => asks && (await confirm(`Add tare's hooks to ${name}? They ${HOOKS_DO}.`)) === true,
       wantsShared: async (path) =>
         asks &&

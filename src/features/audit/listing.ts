@@ -24,11 +24,20 @@ export interface ListingProgress {
   waiting: string[];
 }
 
-export interface ListingOptions {
-  /** For each server, to start and to list its tools. */
-  timeoutMs?: number;
+type Runner = <Result>(work: () => Promise<Result>) => Promise<Result>;
+
+export interface Stopping {
   /** Ends the servers that are running; the audit then throws the signal's reason. */
   signal?: AbortSignal;
+  /** Runs long synchronous work, which writes nothing and may be killed at any point. */
+  killable?: Runner;
+  /** Runs a part of such work that starts programs, which a signal must end first. */
+  guarded?: Runner;
+}
+
+export interface ListingOptions extends Stopping {
+  /** For each server, to start and to list its tools. */
+  timeoutMs?: number;
   onProgress?: (progress: ListingProgress) => void;
 }
 

@@ -178,7 +178,8 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
 
   const found = work.saved ? [GENERIC_HOST] : HOSTS.filter((host) => isPresent(host, site)).map(({ id }) => id);
   const ids = named.length > 0 ? named : found;
-  work.site = await withReleases(site, ids.map(hostNamed), options.signal);
+  const { guarded = (run) => run() } = options;
+  work.site = await guarded(() => withReleases(site, ids.map(hostNamed), options.signal));
   for (const id of ids) await addHost(work, id);
 
   // A tare.yaml that no host starts is billed to the generic host.
@@ -191,7 +192,7 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
     if (generic && !work.saved) generic.catalogs = catalogs;
   }
 
-  const listed = await listAll([...work.wanted.keys()], site.env, options);
+  const listed = await guarded(() => listAll([...work.wanted.keys()], site.env, options));
   for (const [server, catalogs] of work.wanted) {
     const { catalog, findings = [] }: Partial<Listed> = listed.get(server) ?? {};
     if (catalog) catalogs.push(catalog);

@@ -6,13 +6,8 @@ import { secretsOf } from '../../config/variables.ts';
 import { TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { maskText } from '../../core/secrets.ts';
+import { editsOf } from '../tune/role/suggest.ts';
 import type { SuggestedChange, Suggestion } from '../usage/usage.ts';
-
-const withChanges = (source: ConfigText, changes: readonly SuggestedChange[]): string =>
-  applyEdits(
-    source,
-    changes.flatMap(({ sets }) => sets.map((set) => ({ op: 'set' as const, ...set }))),
-  );
 
 /** Marks each change that cannot be written alone, as where a YAML anchor shares its value with another key. */
 function edited(
@@ -20,7 +15,7 @@ function edited(
   changes: readonly SuggestedChange[],
 ): { after: string; changes: SuggestedChange[] } {
   try {
-    return { after: withChanges(source, changes), changes: [...changes] };
+    return { after: applyEdits(source, editsOf(changes)), changes: [...changes] };
   } catch (error) {
     if (!(error instanceof TareError)) throw error;
     if (changes.length === 1)

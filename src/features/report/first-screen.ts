@@ -1,5 +1,6 @@
 // Bare `tare`: one host's whole bill, its fixed load by part, its three best changes, and the next command.
 import { formatCount } from '../../core/amounts.ts';
+import { isTunable } from '../../hosts/registry.ts';
 import { note, paragraphs, type TerminalView, wrap } from '../../render/layout.ts';
 import { dollarsText } from '../../render/savings.ts';
 import { plural } from '../../render/terminal.ts';
@@ -30,7 +31,7 @@ function changeLines(plan: AdvisedPlan, view: TerminalView): string[] {
   const lines = best.flatMap(({ message, kind }, i) =>
     wrap(`${message} (${kind === 'tradeoff' ? 'a trade-off' : kind})`, view, `  ${figures[i]}  `),
   );
-  const isShort = plan.notes.some(({ rule }) => rule === 'too-little-history');
+  const isShort = plan.findings.some(({ rule }) => rule === 'too-little-history');
   return [
     view.paint('bold', 'The best changes') + view.paint('dim', ` (${legend})`),
     ...lines,
@@ -41,9 +42,9 @@ function changeLines(plan: AdvisedPlan, view: TerminalView): string[] {
 }
 
 export function firstScreen({ bill, advice }: AdvisedBill, view: TerminalView): string[] {
-  const tunable = bill.hosts.filter(({ id }) => advice.get(id)?.plan);
+  const tunable = bill.hosts.filter(({ id }) => isTunable(id) && advice.get(id)?.plan);
   const installed = tunable.filter((host) => host.installed);
-  const lastUsed = ({ id }: HostBill) => advice.get(id)?.plan?.history.lastUsed ?? 0;
+  const lastUsed = ({ id }: HostBill) => advice.get(id)?.plan?.lastUsed ?? 0;
   const monthly = ({ id }: HostBill) => advice.get(id)?.plan?.bill?.dollars ?? 0;
   const latest = Math.max(...tunable.map(lastUsed));
   const isInUse = (each: HostBill) => Number(latest - lastUsed(each) < RECENT_DAYS * DAY_MS);

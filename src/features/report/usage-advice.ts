@@ -11,13 +11,7 @@ import type { BillItem } from '../audit/bill.ts';
 import type { Survey } from '../audit/survey.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
-import {
-  type CatalogContext,
-  catalogContextOf,
-  type OfferedItem,
-  offersOfBill,
-  offersOfCatalog,
-} from '../tune/role/offers.ts';
+import { type OfferedItem, offersOfBill, offersOfCatalog, type Served, shownTo } from '../tune/role/offers.ts';
 import { suggestChanges } from '../tune/role/suggest.ts';
 import { verdictsFor } from '../tune/role/verdicts.ts';
 import type { ObserveOptions } from '../usage/observe.ts';
@@ -38,12 +32,7 @@ export interface UsageOptions extends ObserveOptions {
 }
 
 /** What a host sends for some servers alone. Its own entries do not count: one that the gateway took over is off. */
-function weighServers(
-  host: string,
-  site: Site,
-  catalogs: readonly ServerCatalog[],
-  { counter }: CatalogContext,
-): BillItem[] {
+function weighServers(host: string, site: Site, catalogs: readonly ServerCatalog[], { counter }: Served): BillItem[] {
   return weighHost(
     { ...discoverHost(host === OWN_LOOP ? GENERIC_HOST : host, site), servers: [], listed: [], memory: [] },
     catalogs,
@@ -51,14 +40,10 @@ function weighServers(
   );
 }
 
-async function savedEachTurn(
-  { host, role }: GatewayTurns,
-  site: Site,
-  catalogContext: CatalogContext,
-): Promise<number> {
-  const { definitions: tools, instructions } = await catalogContext.shownToolsFor(catalogContext.config, { role });
-  const [direct = 0, behind = 0] = [catalogContext.catalogs, [{ server: GATEWAY, tools, instructions }]].map(
-    (catalogs) => everyTurnOf(weighServers(host, site, catalogs, catalogContext)),
+async function savedEachTurn({ host, role }: GatewayTurns, site: Site, served: Served): Promise<number> {
+  const { definitions: tools, instructions } = await shownTo(served, { role });
+  const [direct = 0, behind = 0] = [served.catalogs, [{ server: GATEWAY, tools, instructions }]].map((catalogs) =>
+    everyTurnOf(weighServers(host, site, catalogs, served)),
   );
   return direct - behind;
 }
@@ -76,30 +61,22 @@ function directHost({ callers, conversations }: Observed): string | undefined {
 }
 
 /** Priced as the gateway lists them; where there is no gateway, as the host sends them. */
-async function offersTo(
-  observed: Observed,
-  site: Site,
-  catalogContext: CatalogContext,
-  surveyed?: Survey,
-): Promise<OfferedItem[]> {
+async function offersTo(observed: Observed, site: Site, served: Served, surveyed?: Survey): Promise<OfferedItem[]> {
   const { callers } = observed;
   const host = directHost(observed);
   const own = surveyed?.hosts.find(({ setup }) => setup.host === host);
-  const counters = { counter: catalogContext.counter, budgets: catalogContext.counter };
-  const advice = surveyed && own && (await adviseHost(own, surveyed, counters, site));
+  const advice = surveyed && own && (await adviseHost(own, surveyed, served, site));
   const offers =
-    host && catalogContext.catalogs.length > 0
-      ? offersOfBill(weighServers(host, site, catalogContext.catalogs, catalogContext), advice?.plan?.unused)
+    host && served.catalogs.length > 0
+      ? offersOfBill(weighServers(host, site, served.catalogs, served), advice?.plan?.unused)
       : await offersOfCatalog(
-          catalogContext,
+          served,
           callers.filter(({ direct }) => !direct),
         );
   const offered = new Set(offers.map(({ id }) => looseName(id)));
   const others = new Set(callers.flatMap(({ calls }) => [...calls.keys()]).filter((id) => !offered.has(looseName(id))));
   // A tool that its server no longer lists needs no verdict.
-  const unlisted = [...others].filter(
-    (id) => !catalogContext.catalogs.some(({ server }) => id.startsWith(`${server}.`)),
-  );
+  const unlisted = [...others].filter((id) => !served.catalogs.some(({ server }) => id.startsWith(`${server}.`)));
   return [...offers, ...unlisted.map((id): OfferedItem => ({ kind: 'tool', id }))];
 }
 
@@ -132,20 +109,19 @@ export async function advise(
   );
   const site = await withReleases({ dir, env, platform: process.platform }, versioned);
   const counter = await loadCounter();
-  const catalogContext = catalogContextOf(config ?? defineConfig({}, dir), catalogs, { counter, budgets: counter });
+  const served = { config: config ?? defineConfig({}, dir), catalogs, counter, budgets: counter };
   // With no config, the log was made with all tools listed, unless it shows a search.
   const hasSearched = observed.fruitless.length > 0 || [...observed.shown.values()].includes('found');
-  const asLogged =
-    config || hasSearched ? catalogContext : { ...catalogContext, config: defineConfig({ expose: 'static' }, dir) };
+  const asLogged = config || hasSearched ? served : { ...served, config: defineConfig({ expose: 'static' }, dir) };
   const verdicts = verdictsFor(await offersTo(observed, site, asLogged, surveyed), observed, config);
-  const changes = suggest ? await suggestChanges(verdicts, observed.callers, catalogContext) : undefined;
+  const changes = suggest ? await suggestChanges(verdicts, observed.callers, served) : undefined;
   const turns = catalogs.length > 0 ? observed.gatewayTurns : [];
   return {
     verdicts,
-    savedEachTurn: await Promise.all(turns.map((some) => savedEachTurn(some, site, catalogContext))),
+    savedEachTurn: await Promise.all(turns.map((some) => savedEachTurn(some, site, served))),
     suggestion: changes && {
       ...configDiff(changes, config, dir),
-      servers: questionWrappers(catalogContext, observed.callers),
+      servers: questionWrappers(served, observed.callers),
       unread: directHost(observed) && !config?.servers.size ? true : undefined,
     },
   };

@@ -1,7 +1,7 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
 import { sumBy } from '../../core/amounts.ts';
 import type { ToolDefinition } from '../../core/tools.ts';
-import type { CatalogContext } from '../tune/role/offers.ts';
+import type { Served } from '../tune/role/offers.ts';
 import type { CallerUse } from '../usage/observed.ts';
 import type { ServerQuestions } from '../usage/usage.ts';
 
@@ -17,7 +17,7 @@ const wrapsCommand = ({ name, description = '' }: ToolDefinition) =>
 
 /** The four questions, for each local server most of whose tools a shell could stand in for. */
 export function questionWrappers(
-  { catalogs, config, counter }: CatalogContext,
+  { catalogs, config, counter }: Served,
   callers: readonly CallerUse[],
 ): ServerQuestions[] {
   return catalogs.flatMap(({ server, tools }) => {

@@ -10,15 +10,8 @@ import { readBackups } from './backups.ts';
 import { type Candidate, findCandidates, type HostView, projectViews, staysDirect } from './candidates.ts';
 import type { InitContext } from './context.ts';
 import { draftGateway, type GatewayDraft, type GatewayTarget } from './gateway.ts';
-import { brokenNames, doesNotPay, notesOn } from './notes.ts';
+import { brokenNames, notesOn } from './notes.ts';
 import { projectFolderOf } from './shared.ts';
-
-/** A change to a server is worth its trouble from here. */
-const LEAST_SAVING = { tokens: 2000, share: 0.1 };
-
-/** Whether a fall in a host's `everyTurn` outweighs a gateway's round trips and upkeep. */
-export const gatewayPays = (before: number, after: number): boolean =>
-  before - after >= Math.max(LEAST_SAVING.tokens, before * LEAST_SAVING.share);
 
 /** The gateways chosen so far, with what the host would then list, and send on each turn. */
 interface GatewayChoice {
@@ -103,16 +96,15 @@ async function tryScope(
   const tokens = weigh(context, catalogs);
   const sureBefore = now.tokens - catalogueTokens(context, now.catalogs);
   const sureAfter = tokens - catalogueTokens(context, catalogs);
-  // One more server behind a gateway that is there costs no further upkeep, so any saving will do.
-  const pays = draft.installed ? sureAfter < sureBefore : gatewayPays(sureBefore, sureAfter);
-  if (!pays && !context.force) return { findings: [doesNotPay(context, draft, sureBefore - sureAfter)] };
+  const objection = context.objection(draft, sureBefore, sureAfter);
+  if (objection) return { findings: [objection] };
   return {
     next: { drafts: [...now.drafts, draft], catalogs, tokens },
     findings: [...findings, ...brokenNames(context, draft, views), ...notesOn(context, draft)],
   };
 }
 
-/** The gateways that pay, at most one for each scope, and the host's tokens a turn without and with them. */
+/** The gateways that the plan wants, at most one for each scope, and the host's tokens a turn without and with them. */
 export async function chooseGateways(context: InitContext) {
   const { setup, installer, catalogs } = context;
   const views = await projectViews(setup, installer);
@@ -125,7 +117,7 @@ export async function chooseGateways(context: InitContext) {
     chosen = now.drafts.length;
     for (const scope of SCOPES) {
       const group = candidates.filter(({ server }) => server.scope === scope);
-      if (context.noGateway || group.length === 0 || now.drafts.some(({ slot }) => slot.scope === scope)) continue;
+      if (group.length === 0 || now.drafts.some(({ slot }) => slot.scope === scope)) continue;
       const verdict = await tryScope(context, now, scope, group, views);
       verdicts.set(scope, verdict.findings);
       now = verdict.next ?? now;

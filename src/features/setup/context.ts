@@ -6,6 +6,7 @@ import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
+import type { GatewayDraft } from './gateway.ts';
 import type { SmallWindow } from './small-window.ts';
 
 export interface InitChoices {
@@ -13,7 +14,7 @@ export interface InitChoices {
   config?: string;
   /** The role that the host gets. One that tare.yaml has is used as it is. The default is named after the host. */
   role?: string;
-  /** Put the gateway in even where it saves nothing. */
+  /** Put the gateway in even where the plan leaves it out. */
   force?: boolean;
   /** Whether to install the hooks. The default is yes where a gateway is put in and its config has flows. */
   hooks?: boolean;
@@ -29,8 +30,8 @@ export interface InitRequest extends InitChoices {
   catalogs: readonly ServerCatalog[];
   counter: Counter;
   smallWindow?: SmallWindow;
-  /** Set where the plan has decided against a gateway. What is there is still mended. */
-  noGateway?: boolean;
+  /** The plan's reason against a gateway that takes the tokens a turn from `before` to `after`. What is there is still mended. */
+  objection(draft: GatewayDraft, before: number, after: number): Finding | undefined;
   /** The command line that starts this install. */
   tare: readonly [node: string, script: string];
   /** Rejects unless a tare.yaml that is there already may be run: the host will start it without asking. */

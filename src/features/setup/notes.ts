@@ -56,13 +56,3 @@ export function notesOn(
     message ? note('gateway-added', message) : [],
   );
 }
-
-export function doesNotPay({ host, setup }: InitContext, { slot }: GatewayDraft, saves: number): Finding {
-  const effect = saves > 0 ? `save only ${saves}` : saves < 0 ? `cost ${-saves} more` : 'save no';
-  const why = setup.toolSearch.state === 'on' ? `${host.name} holds tools back by itself, so a` : 'A';
-  const message = `${why} gateway before the ${slot.scope} servers would not pay: it would ${effect} tokens a turn.`;
-  return {
-    ...note('gateway-does-not-pay', message),
-    fix: '--force puts it in all the same, for its roles, rules and result budgets.',
-  };
-}

@@ -4,7 +4,6 @@ import type { Finding } from '../../core/findings.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { installedVersion } from '../../hosts/run-host.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
-import { seenVersion, versionOf } from '../../hosts/versions.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import { asVersion, withRelease } from '../audit/probe/release.ts';
 
@@ -58,14 +57,4 @@ export async function askHost(
     const message = `${name} ${what}: ${messageOf(error)}`;
     return { ...asked, findings: [{ rule: 'probe-failed', severity: 'warn', message }] };
   }
-}
-
-/** Says so where the figures of a host's own load are another version's. */
-export function otherVersionNotes(setup: HostSetup): Finding[] {
-  const { id, name } = hostNamed(setup.host);
-  const { seenOn } = seenVersion(hostNamed(id), setup.site);
-  const version = versionOf(setup);
-  if (!version || !seenOn || version === seenOn) return [];
-  const message = `You run ${name} ${version}, and the figures of its own prompt and tools are those of ${seenOn}.`;
-  return [{ rule: 'other-version', severity: 'info', message, fix: '--probe measures yours.' }];
 }

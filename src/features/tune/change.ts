@@ -1,41 +1,47 @@
-// What a kind of change is given, and what it gives. Each file of changes/ is one kind: `(facts) => Change[]`.
-import { realpathSync } from 'node:fs';
+// What a kind of change is given, and what it gives. Each kind in changes/ is `(facts) => Change[]`.
 import type { FileEdits } from '../../config/edit/edit.ts';
 import type { Config } from '../../config/load.ts';
 import type { Place } from '../../core/errors.ts';
-import { builtEntry } from '../../core/locations.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
-import type { HostTuning, Reach } from '../../hosts/tuning.ts';
-import type { Counter } from '../../tokens/counter.ts';
+import type { HostTuning, Reach, SwitchFor } from '../../hosts/tuning.ts';
 import type { BillItem } from '../audit/bill.ts';
-import type { OtherPrice, Policy, RecordedThread } from '../usage/what-if.ts';
+import type { Counters } from '../audit/gateway-bill.ts';
+import type { Survey, SurveyedHost } from '../audit/survey.ts';
+import type { ChangeInForce } from '../setup/change-status.ts';
+import type { InitOptions } from '../setup/init.ts';
+import type { Observed } from '../usage/observed.ts';
+import type { OtherPrice, Policy } from '../usage/what-if.ts';
 import type { HostHistory } from './history.ts';
 import type { PlannedHost } from './planned-host.ts';
 
+export interface PlanOptions extends InitOptions {
+  /** The model that the user asked about. */
+  model?: string;
+  /** Set where the host's servers cannot be moved, as saved tools cannot. The gateway is then only weighed. */
+  supposesGateway?: boolean;
+  warn?(message: string): void;
+}
+
 /** All that is known of one host before anything is changed. */
-export interface TuneFacts {
-  setup: HostSetup;
+export interface TuneFacts extends SurveyedHost, Counters {
+  surveyed: Survey;
+  options: PlanOptions;
   tuning: HostTuning;
   /** Its bill. */
   items: readonly BillItem[];
+  observed: Observed;
   history: HostHistory;
-  /** Its requests, for a kind that must search for its best form. */
-  threads: readonly RecordedThread[];
-  counter: Counter;
+  inForce: readonly ChangeInForce[];
   config?: Config;
-  now: number;
-  window?: number;
 }
-
-/**
- * `safe`: all stays within the agent's reach. `unused`: enough history shows no use of it. `tradeoff`: the agent will
- * behave differently, so only a person picks it.
- */
-export type ChangeKind = 'safe' | 'unused' | 'tradeoff';
 
 interface Described extends Place {
   id: string;
-  kind: ChangeKind;
+  /**
+   * `safe`: all stays within the agent's reach. `unused`: enough history shows no use of it. `tradeoff`: the agent will
+   * behave differently, so only a person picks it.
+   */
+  kind: 'safe' | 'unused' | 'tradeoff';
   message: string;
   evidence?: string;
   givesUp?: string;
@@ -45,27 +51,21 @@ interface Described extends Place {
   scope: Reach;
 }
 
-/**
- * A change that may be worth making. It says what it does, and the plan prices it: by weighing the host with its edits,
- * and by replaying the history under its policy.
- */
+/** It says what it does, and the plan prices it: by weighing the host with its edits, and replaying history under its policy. */
 export interface Change extends Described {
   /** The edits and new files, for the host as it is after the changes before this one. */
   edits?(setup: HostSetup): readonly FileEdits[];
-  /** In place of `edits`, for a change to the gateway, which also alters what the host's servers list. */
-  onGateway?(host: PlannedHost): Promise<GatewayStep | undefined>;
-  /** Set where its gain is in the fixed load: the fewest tokens a turn that are worth it. */
+  /** For a change to the gateway, which alters what the host's servers list. It gives the rest of the change. */
+  onGateway?(host: PlannedHost): Promise<(Partial<Change> & Pick<PlannedHost, 'catalogs' | 'init'>) | undefined>;
+  /** Set where its gain is in the fixed load: the fewest tokens a turn that are worth it. Otherwise it is in the history. */
   leastSaving?: number;
-  /** Set where the model must then search for a tool. Those turns count against it. */
-  addsSearch?: boolean;
-  /** Set where its gain is in the history: what the host does once it is made. */
+  /** What the host does differently in a conversation once it is made. */
   policy?: Policy;
   /**
-   * Set where only a trial can say whether the work still gets done, or the gain depends on when a person uses it. Its
-   * figure stands apart, and in no total: what it `saves` a turn or would cut `asSettings` for every conversation, or the history at another
-   * `price`, or none.
+   * Set where only a trial can say whether the work still gets done, so that its figure stands in no total. That is what it
+   * `saves` a turn, or would cut `asSettings` for every conversation, or the history at another `price`. `args` start it in a trial.
    */
-  apart?: { saves?: number; asSettings?(setup: HostSetup): readonly FileEdits[]; price?: OtherPrice };
+  apart?: { saves?: number; asSettings?: Change['edits']; args?: readonly string[]; price?: OtherPrice };
   /** Changes with the same name here exclude each other. The plan takes the best of those that are chosen. */
   alternatives?: string;
   /** Many changes of one `group` are weighed at once. `owner` is what it cuts: `plugin ID`, `server NAME`, `skill NAME`. */
@@ -74,12 +74,6 @@ export interface Change extends Described {
   partOf?: string;
   /** Offered only where `--apply` names it. */
   onRequest?: boolean;
-}
-
-interface GatewayStep {
-  edits: readonly FileEdits[];
-  host: Pick<PlannedHost, 'catalogs' | 'init'>;
-  described?: Pick<Change, 'message' | 'scope' | 'addsSearch'>;
 }
 
 /** A saving, which is negative for a loss. Both are absent with no history, and `dollars` where it has no prices. */
@@ -104,10 +98,16 @@ export interface TuneChange extends Described, Price {
   applied: boolean;
 }
 
-/** The least that any change to the fixed load must save, in tokens a turn. */
-export const LEAST_SAVING = 10;
-/** The same for a change that takes a feature of the host away. */
-export const LEAST_SAVING_FOR_A_FEATURE = 50;
+/** The least that a change to the fixed load must save, in tokens a turn: any, and one that takes a feature away. */
+export const LEAST_SAVING = { any: 10, feature: 50 };
 
-/** The command that starts this install of tare. */
-export const thisTare = (): string[] => [process.execPath, realpathSync(builtEntry('tare'))];
+export type About = Omit<Change, 'kind' | 'scope'> & Partial<Pick<Change, 'kind'>>;
+
+/** The change that a host's switch makes, or none where it has no such switch. It is a trade-off unless both say otherwise. */
+export function bySwitch(setup: HostSetup, set: SwitchFor | undefined, about: About): Change[] {
+  const made = set?.(setup);
+  if (!set || !made) return [];
+  const kind = made.givesUp ? 'tradeoff' : (about.kind ?? 'tradeoff');
+  const givesUp = [about.givesUp, made.givesUp].filter(Boolean).join(', and ');
+  return [{ edits: (changed) => [set(changed) ?? []].flat(), ...about, kind, givesUp, scope: made.reach }];
+}

@@ -4,14 +4,16 @@ import type { FileEdits } from '../../config/edit/edit.ts';
 import { sum } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
+import { readingsOf } from '../../hosts/reading/reader.ts';
 import { discoverHost } from '../../hosts/registry.ts';
-import type { HostSetup, Readings } from '../../hosts/setup.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import { type EditedFile, planEdits, sourceOf } from '../setup/changes.ts';
 import type { InitPlan } from '../setup/plan-init.ts';
+import type { Change, TuneFacts } from './change.ts';
 
 /** A host with some changes made to its files in memory. */
 export interface PlannedHost {
@@ -25,8 +27,8 @@ export interface PlannedHost {
   init?: InitPlan;
 }
 
-/** What the user's own host sends with these files. Undefined where it cannot be run with them. */
-export type Measure = (host: PlannedHost) => Promise<number | undefined>;
+/** By how much less the user's own host sends after a step. Undefined where it cannot be run with those files. */
+export type Measure = (before: PlannedHost, after: PlannedHost) => Promise<number | undefined>;
 
 export function weighed(host: Omit<PlannedHost, 'items' | 'tokens'>, counter: Counter): PlannedHost {
   const items = weighHost(host.setup, host.catalogs, counter);
@@ -43,17 +45,21 @@ const joined = (all: readonly FileEdits[]): FileEdits[] =>
       : own,
   );
 
-/** `model` is the one that the user asked about. Undefined where the edits change no file. */
+/** Undefined where the edits change no file. */
 export function withEdits(
   host: PlannedHost,
   edits: readonly FileEdits[],
-  { counter, model, readings }: { counter: Counter; model?: string; readings: Readings },
+  { counter, options, setup: first }: TuneFacts,
 ): PlannedHost | undefined {
   const files = planEdits(joined(edits), host.files);
   const unchanged = new Set(host.files);
   if (files.every((file) => unchanged.has(file))) return undefined;
   const planned = new Map(files.map((file) => [file.path, sourceOf(file, file.after).text]));
-  const setup = discoverHost(host.setup.host, { ...host.setup.site, planned, readings }, model);
+  const setup = discoverHost(
+    host.setup.host,
+    { ...host.setup.site, planned, readings: readingsOf(first) },
+    options.model,
+  );
   const had = serverNames(host.setup);
   const has = serverNames(setup);
   // A plugin that is off takes its servers with it.
@@ -79,11 +85,12 @@ function tokensByOwner({ items }: PlannedHost): Map<string, number> {
   return sums;
 }
 
-/** Divides a saving among its owners in proportion to what each lost, in whole numbers that add up to it. */
-export function divided(total: number, owners: readonly string[], before: PlannedHost, after: PlannedHost): number[] {
-  if (owners.length === 1) return [total];
+/** Divides a saving among the changes of a batch, in proportion to what each one's owner lost, in whole numbers that add up to it. */
+export function divided(total: number, step: readonly Change[], before: PlannedHost, after: PlannedHost): number[] {
+  if (step.length === 1) return [total];
   const had = tokensByOwner(before);
   const has = tokensByOwner(after);
+  const owners = step.map(({ batch }) => batch?.owner ?? '');
   const losses = owners.map((owner) => Math.max(0, (had.get(owner) ?? 0) - (has.get(owner) ?? 0)));
   const whole = sum(losses) || 1;
   let counted = 0;

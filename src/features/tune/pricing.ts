@@ -3,17 +3,18 @@ import { sumBy } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
-import { ENOUGH, type HistorySize, MONTH_DAYS } from '../usage/enough-history.ts';
+import { ENOUGH, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { type Money, onTopOf, type Policy, type ReplayOutcome } from '../usage/replay.ts';
 import { mostOffers, type OtherPrice, savedAtPrice, simulateToday } from '../usage/what-if.ts';
 import type { Price } from './change.ts';
+import type { HostHistory } from './history.ts';
 
 /** What a change does to the bill, in the projects that it covers. */
 export interface Effect {
   scope: Reach;
   /** Tokens of o200k_base that leave the fixed load. */
-  saves: number;
+  saves?: number;
   policy?: Policy;
 }
 
@@ -22,7 +23,8 @@ export interface Pricing {
   monthly?: number;
   /** The part of the bill that these effects save together. Negative for a loss, and 0 with no history. */
   shareOf(effects: readonly Effect[]): number;
-  shareAtPrice(other: OtherPrice): number;
+  /** What the same tokens would save at another price. Empty where history cannot say. */
+  atPrice(other: OtherPrice): Price;
   /** Whether they would offer a fresh start more often than a person bears. */
   interruptsTooOften(effects: readonly Effect[]): boolean;
   priceOf(share: number): Price;
@@ -30,13 +32,7 @@ export interface Pricing {
 
 const rounded = (amount: number, digits: number) => Number(amount.toFixed(digits)) + 0;
 
-/** `isHere` says whether a conversation's folder belongs to this project. */
-export function openPricing(
-  { recorded, totals }: Observed,
-  { days }: HistorySize,
-  isHere: (folder: string | undefined) => boolean,
-  prices: PriceBook,
-): Pricing {
+export function openPricing({ recorded, totals }: Observed, { days, isHere }: HostHistory, prices: PriceBook): Pricing {
   const threads = groupBy(recorded, ({ project }): Reach => (isHere(project) ? 'project' : 'user'));
   const replays = new Map<string, ReplayOutcome>();
 
@@ -48,7 +44,7 @@ export function openPricing(
       const key = JSON.stringify([where, policy]);
       const outcome = replays.get(key) ?? simulateToday(own, policy);
       replays.set(key, outcome);
-      return { ...outcome, cut: sumBy(holding, ({ saves }) => saves) };
+      return { ...outcome, cut: sumBy(holding, ({ saves = 0 }) => saves) };
     });
   }
 
@@ -64,11 +60,17 @@ export function openPricing(
   // A few busy days are not taken for a month's pace.
   const monthly = hasDollars ? (bill * MONTH_DAYS) / Math.max(ENOUGH.days, days) : undefined;
   const most = mostOffers(recorded);
+  const priceOf = (share: number) =>
+    bill > 0 ? { dollars: monthly && rounded(share * monthly, 4), share: rounded(share, 6) } : {};
   return {
     monthly: monthly && rounded(monthly, 4),
     shareOf: (effects) => (bill > 0 ? (savedBy(effects) - savedAlready) / bill : 0),
-    shareAtPrice: (other) => (hasDollars ? savedAtPrice(recorded, other, prices) / totals.cost : 0),
+    atPrice(other) {
+      const share = hasDollars ? savedAtPrice(recorded, other, prices) / totals.cost : 0;
+      // The fast tier costs more even where history cannot say how much.
+      return !hasDollars || (share === 0 && other.standardTier) ? {} : priceOf(share);
+    },
     interruptsTooOften: (effects) => sumBy(replayed(effects), ({ offers }) => offers) > most,
-    priceOf: (share) => (bill > 0 ? { dollars: monthly && rounded(share * monthly, 4), share: rounded(share, 6) } : {}),
+    priceOf,
   };
 }

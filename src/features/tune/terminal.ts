@@ -4,7 +4,7 @@ import { note, type TerminalView, wrap } from '../../render/layout.ts';
 import { dollarsText, priceText, savingColumns } from '../../render/savings.ts';
 import { sizeInWords } from '../usage/enough-history.ts';
 import type { TuneChange } from './change.ts';
-import type { PlanSummary } from './plan.ts';
+import type { PlanSummary } from './choose.ts';
 import type { HostTune } from './tune.ts';
 
 const KINDS = { safe: 'safe', unused: 'unused', tradeoff: 'trade-off' };

@@ -63,7 +63,7 @@ describe('advice', () => {
   test('the largest saving comes first, and is the one that the choices show', async () => {
     const world = withTools(manyTools(60, 300));
     const { hosts, findings } = await world.audit({ hosts: ['opencode'] });
-    expect(findings.map(({ rule }) => rule)).toEqual(['defer-tools', 'heavy-server']);
+    expect(findings.map(({ rule, change }) => [rule, change])).toEqual([['tune-change', 'gateway']]);
     const [current, role, search] = hosts[0].choices;
     expect(hosts[0].choices.map(({ name, listed, extraRoundTrips }) => [name, listed, extraRoundTrips])).toEqual([
       ['current', 60, 0],

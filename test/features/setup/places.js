@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseYaml } from 'yaml';
-import { init } from '../../../src/features/setup/init.ts';
 import { undo } from '../../../src/features/setup/undo.ts';
+import { init } from '../../../src/features/tune/init.ts';
 import { launchOf } from '../../../src/hosts/launch.ts';
 import { discoverHost } from '../../../src/hosts/registry.ts';
 import { stdioClient } from '../../support/client.js';

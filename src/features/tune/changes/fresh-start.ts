@@ -4,15 +4,16 @@ import { recallCommand } from '../../../hosts/hooks/fresh-start-setup.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import { installedFreshStart } from '../../handoff/installed.ts';
 import { DEFAULT_SETTINGS, settingsText } from '../../handoff/offer-settings.ts';
+import { thisTare } from '../../setup/init.ts';
 import { ENOUGH } from '../../usage/enough-history.ts';
 import { bestFreshStart } from '../../usage/what-if.ts';
-import { type Change, type TuneFacts, thisTare } from '../change.ts';
+import type { Change, TuneFacts } from '../change.ts';
 
-export function freshStartChanges({ setup, tuning, threads, history }: TuneFacts): Change[] {
+export function freshStartChanges({ setup, tuning, observed, history }: TuneFacts): Change[] {
   const { freshStart } = tuning;
   if (!freshStart || hostNamed(setup.host).hooksOff?.(setup, 'user')) return [];
   const installed = installedFreshStart(setup, freshStart);
-  const suited = history.user.turns >= ENOUGH.turns ? bestFreshStart(threads) : undefined;
+  const suited = history.turns >= ENOUGH.turns ? bestFreshStart(observed.recorded) : undefined;
   const { coldAbove, above } = installed ?? suited ?? DEFAULT_SETTINGS;
   const tare = thisTare();
   const recall = recallCommand(tare, setup);

@@ -1,36 +1,121 @@
+// To put tare's gateway before a host's servers, and to narrow one that is there.
+import { defineConfig, parseConfig } from '../../../config/load.ts';
+import type { Finding } from '../../../core/findings.ts';
+import { hostNamed } from '../../../hosts/registry.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
-import type { SurveyedHost } from '../../audit/survey.ts';
-import type { InitPlan } from '../../setup/plan-init.ts';
-import type { Change } from '../change.ts';
+import { isSharedGateway } from '../../../hosts/slots.ts';
+import { reachOf } from '../../../hosts/tuning.ts';
+import { plural } from '../../../render/terminal.ts';
+import { asCatalog, shownToolsOf } from '../../audit/gateway-bill.ts';
+import { editBytes, readBytes, sourceOf } from '../../setup/changes.ts';
+import { note } from '../../setup/context.ts';
+import type { GatewayDraft } from '../../setup/gateway.ts';
+import { planInit } from '../../setup/init.ts';
+import { type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
+import type { PlannedHost } from '../planned-host.ts';
+import { offersOfCatalog } from '../role/offers.ts';
+import { editsOf, suggestChanges } from '../role/suggest.ts';
+import { verdictsFor } from '../role/verdicts.ts';
 
-export const reachAndSearch = (
-  { gateways }: InitPlan,
-  { toolSearch }: HostSetup,
-): Pick<Change, 'scope' | 'addsSearch'> => ({
-  scope: gateways.every(({ scope }) => scope === 'user') ? 'user' : 'project',
-  addsSearch: toolSearch.state !== 'on',
-});
+/** The tokens a turn that outweigh a new gateway's upkeep, for a host that sends so many. */
+const leastSavingOf = (tokens: number) => Math.max(2000, tokens / 10);
 
-/** What `init` would do to the servers that the changes before it leave on. */
-export function gatewayChange(surveyed: SurveyedHost, planInit: (host: SurveyedHost) => Promise<InitPlan>): Change {
-  return {
-    id: 'gateway',
-    kind: 'safe',
-    message: "Put the servers behind tare's gateway",
-    givesUp: 'one more turn to find a tool',
-    scope: 'user',
-    leastSaving: 1,
-    async onGateway({ setup }) {
-      const on = new Set(setup.servers.flatMap(({ name, off }) => (off ? [] : name)));
-      const catalogs = surveyed.catalogs.filter(({ server }) => on.has(server));
-      const init = catalogs.length > 0 ? await planInit({ ...surveyed, setup, catalogs }) : undefined;
-      if (!init?.gateways.length) return undefined;
-      const message = `Put ${init.gateways.flatMap(({ servers }) => servers).join(', ')} behind tare's gateway`;
-      return {
-        edits: init.changes,
-        host: { init, catalogs: init.catalogs },
-        described: { message, ...reachAndSearch(init, setup) },
-      };
-    },
-  };
+/** Set where a gateway would save too little. One more server behind one that is there costs no upkeep, so any saving will do. */
+export function tooSmall(setup: HostSetup, draft: GatewayDraft, before: number, after: number): Finding | undefined {
+  const saves = before - after;
+  if (saves >= (draft.installed ? 1 : leastSavingOf(before))) return undefined;
+  const effect = saves > 0 ? `save only ${saves}` : saves < 0 ? `cost ${-saves} more` : 'save no';
+  const why = setup.toolSearch.state === 'on' ? `${hostNamed(setup.host).name} holds tools back by itself, so a` : 'A';
+  const message = `${why} gateway before the ${draft.slot.scope} servers would not pay: it would ${effect} tokens a turn.`;
+  const fix = '--force puts it in all the same, for its roles, rules and result budgets.';
+  return { ...note('gateway-does-not-pay', message), fix };
+}
+
+/** A host with a search of its own takes no further turn for the gateway's. */
+export const searchPolicy = ({ toolSearch }: HostSetup): Change['policy'] =>
+  toolSearch.state === 'on' ? undefined : { searchesFirst: true };
+
+/** For the servers that the changes before it leave on. */
+export function gatewayChange(facts: TuneFacts): Change[] {
+  const { surveyed, options, observed } = facts;
+  const messageOf = (servers: readonly string[]) => `Put ${servers.join(', ')} behind tare's gateway`;
+
+  async function installed({ setup }: PlannedHost) {
+    const on = new Set(setup.servers.flatMap(({ name, off }) => (off ? [] : name)));
+    const catalogs = facts.catalogs.filter(({ server }) => on.has(server));
+    if (catalogs.length === 0) return undefined;
+    const host = { setup, catalogs, gateways: facts.gateways };
+    const init = await planInit(host, surveyed, facts, { ...options, observed, hooks: false }, (...saving) =>
+      tooSmall(setup, ...saving),
+    );
+    if (init.gateways.length === 0) return undefined;
+    const scope = init.gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
+    const message = messageOf(init.gateways.flatMap(({ servers }) => servers));
+    return {
+      init,
+      catalogs: init.catalogs,
+      edits: () => init.changes,
+      message,
+      scope,
+      policy: searchPolicy(setup),
+    } as const;
+  }
+
+  async function supposed({ setup, catalogs, tokens }: PlannedHost) {
+    const moved = facts.catalogs.filter((catalog) => catalogs.includes(catalog));
+    if (moved.length === 0 || setup.toolSearch.state === 'on') return undefined;
+    const listed = await shownToolsOf({ config: defineConfig({ expose: 'search' }), catalogs: moved }, {}, facts);
+    return {
+      catalogs: [...catalogs.filter((catalog) => !moved.includes(catalog)), asCatalog('tare', listed, moved)],
+      message: messageOf(moved.map(({ server }) => server)),
+      policy: searchPolicy(setup),
+      leastSaving: leastSavingOf(tokens),
+    };
+  }
+
+  if (!options.supposesGateway && !hostNamed(facts.setup.host).loadInstaller) return [];
+  const onGateway = options.supposesGateway ? supposed : installed;
+  const givesUp = 'one more turn to find a tool';
+  return [{ id: 'gateway', kind: 'safe', message: '', givesUp, scope: 'user', leastSaving: 1, onGateway }];
+}
+
+/**
+ * The edits of `usage --suggest`. A log does not show since when a tool was offered, so this is a trade-off. A team's config
+ * is left to the team.
+ */
+export function roleChanges(facts: TuneFacts): Change[] {
+  const { setup, gateways, observed, counter, budgets } = facts;
+  const callers = observed.callers.filter(({ direct }) => !direct);
+  return gateways.flatMap((entry): Change | [] => {
+    const { name, role, gateway } = entry;
+    const { config, catalogs } = gateway;
+    const server = setup.servers.find((each) => each.name === name);
+    if (!server || isSharedGateway(server) || callers.length === 0) return [];
+    const message = `Narrow the gateway ${name} to the tools that you use`;
+    return {
+      id: `role:${name}`,
+      kind: 'tradeoff',
+      server: name,
+      message,
+      evidence: '`tare usage --suggest` gives the reason for each tool',
+      givesUp: 'the tools with no calls, and the long wording of the rarely called',
+      scope: reachOf(server),
+      leastSaving: LEAST_SAVING.feature,
+      async onGateway(host) {
+        const served = { config, catalogs, counter, budgets };
+        const verdicts = verdictsFor(await offersOfCatalog(served, callers), observed, config);
+        const suggested = await suggestChanges(verdicts, callers, served);
+        const own = suggested.filter(({ kind, subject }) => kind !== 'role' || subject === role);
+        const file = { path: config.path, format: 'yaml', edits: editsOf(own) } as const;
+        const changed = parseConfig(sourceOf(file, editBytes(file, readBytes(config.path))).text, config.path);
+        const listed = asCatalog(name, await shownToolsOf({ config: changed, catalogs }, entry, facts), catalogs);
+        const dropped = own.filter(({ kind }) => kind === 'drop').length;
+        return {
+          edits: () => [file],
+          catalogs: host.catalogs.map((catalog) => (catalog.server === name ? listed : catalog)),
+          message: dropped > 0 ? `${message}, and drop ${plural(dropped, 'tool')}` : message,
+        };
+      },
+    };
+  });
 }

@@ -2,101 +2,70 @@
 import { sumBy } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
-import { MINIMAL, type SwitchFor } from '../../../hosts/tuning.ts';
+import { MINIMAL } from '../../../hosts/tuning.ts';
 import { cheaperModel } from '../../../tokens/prices/cheaper-models.ts';
-import { changeStatus } from '../../setup/change-status.ts';
-import type { Change, TuneFacts } from '../change.ts';
+import { bySwitch, type Change, type TuneFacts } from '../change.ts';
 
-const LOWER_EFFORT = new Map([
-  ['max', 'medium'],
-  ['xhigh', 'medium'],
-  ['high', 'medium'],
-  ['medium', 'low'],
-]);
+const LOWER_EFFORT = new Map(Object.entries({ max: 'medium', xhigh: 'medium', high: 'medium', medium: 'low' }));
 
 /** The model that the settings name, or else that of most recent conversations, or else the host's default. */
-export function mainModel({ setup, threads }: Pick<TuneFacts, 'setup' | 'threads'>): string | undefined {
+export function mainModel({ setup, observed }: TuneFacts): string | undefined {
   const assumed = hostNamed(setup.host).wording(setup).model;
   if (setup.model !== undefined) return assumed ?? setup.model;
-  const lastRequests = threads.flatMap(({ subagent, requests }) => (subagent ? [] : (requests.at(-1) ?? [])));
+  const lastRequests = observed.recorded.flatMap(({ subagent, requests }) => (subagent ? [] : (requests.at(-1) ?? [])));
   const recent = lastRequests.sort((a, b) => b.at - a.at).slice(0, 20);
   const [usual] = [...groupBy(recent, ({ model }) => model)].sort(([, a], [, b]) => b.length - a.length);
   return usual?.[0] ?? assumed;
 }
 
-function minimalChange({ setup, tuning, items }: TuneFacts): Change[] {
+function minimalChange({ setup, tuning, items }: TuneFacts): Change | [] {
   const parts = items.flatMap((item) => item.parts?.filter(({ tool }) => tool) ?? []);
   const ownTools = parts.map(({ name }) => name);
-  const profile = tuning.levers?.minimal(setup, ownTools);
+  const profile = tuning.levers?.minimal?.(setup, ownTools);
   if (!profile) return [];
-  const dropped = parts.filter(({ name }) => profile.drops?.includes(name));
-  return [
-    {
-      id: MINIMAL,
-      kind: 'tradeoff',
-      message: `Add a profile with shell, read, edit, write and skills, to choose by conversation: \`${profile.command}\``,
-      evidence: 'if every conversation used it; the prompt, memory, permissions and hooks stay',
-      givesUp: `${profile.givesUp}, in those conversations`,
-      scope: 'user',
-      apart: profile.drops
-        ? { saves: sumBy(dropped, ({ everyTurn }) => everyTurn) }
-        : { asSettings: (now) => [tuning.levers?.minimal(now, ownTools)?.asSettings ?? []].flat() },
-      edits: () => profile.files,
-    },
-  ];
-}
-
-type Lever = Pick<Change, 'id' | 'message' | 'evidence' | 'givesUp' | 'apart'>;
-
-function settingChange({ setup }: TuneFacts, lever: Lever, set: SwitchFor): Change[] {
-  const made = set(setup);
-  if (!made) return [];
-  const givesUp = [lever.givesUp, made.givesUp].filter(Boolean).join(', and ');
-  return [{ ...lever, kind: 'tradeoff', givesUp, scope: made.reach, edits: (now) => [set(now) ?? []].flat() }];
-}
-
-function subagentModelChange(facts: TuneFacts): Change[] {
-  const model = cheaperModel(mainModel(facts) ?? '');
-  if (!model) return [];
-  const lever = {
-    id: 'subagent-model',
-    message: 'Run subagents on the next cheaper model',
-    evidence: `the same tokens at the price of ${model}`,
-    givesUp: "the main model's skill in subagents",
-    apart: { price: { model, subagentsOnly: true } },
-  } as const;
-  return settingChange(facts, lever, (now) => facts.tuning.levers?.subagentModel?.(now, model));
-}
-
-function effortChange(facts: TuneFacts): Change[] {
-  const { setup, tuning } = facts;
-  const today = tuning.levers?.effortOf?.(setup);
-  const level = LOWER_EFFORT.get(today ?? '');
-  // A second `--apply effort` must not lower it again.
-  if (!level || changeStatus(setup.host, setup.site).inForce.some(({ id }) => id === 'effort')) return [];
-  const lever = {
-    id: 'effort',
-    message: `Lower the reasoning effort from ${today} to ${level}`,
-    evidence: 'history cannot show what it saves',
-    givesUp: 'thinking that hard tasks may need',
-    apart: {},
+  const { command, givesUp, files, drops, args } = profile;
+  return {
+    id: MINIMAL,
+    kind: 'tradeoff',
+    message: `Add a profile with shell, read, edit, write and skills, to choose by conversation: \`${command}\``,
+    evidence: 'if every conversation used it; the prompt, memory, permissions and hooks stay',
+    givesUp: `${givesUp}, in those conversations`,
+    scope: 'user',
+    apart: drops
+      ? { args, saves: sumBy(parts, ({ name, everyTurn }) => (drops.includes(name) ? everyTurn : 0)) }
+      : { asSettings: (now) => [tuning.levers?.minimal?.(now, ownTools)?.asSettings ?? []].flat() },
+    edits: () => files,
   };
-  return settingChange(facts, lever, (now) => tuning.levers?.effort?.(now, level));
 }
 
-function standardTierChange(facts: TuneFacts): Change[] {
-  const lever = {
-    id: 'standard-tier',
-    message: 'Use the standard tier in place of the fast one',
-    givesUp: 'faster answers',
-    apart: { price: { standardTier: true } },
-  } as const;
-  return settingChange(facts, lever, (now) => facts.tuning.levers?.standardTier?.(now));
+export function leverChanges(facts: TuneFacts): Change[] {
+  const { setup, tuning, inForce } = facts;
+  const { subagentModel, effortOf, effort, standardTier } = tuning.levers ?? {};
+  const model = cheaperModel(mainModel(facts) ?? '');
+  const today = effortOf?.(setup);
+  // A second `--apply effort` must not lower it again.
+  const level = inForce.some(({ id }) => id === 'effort') ? undefined : LOWER_EFFORT.get(today ?? '');
+  return [
+    minimalChange(facts),
+    bySwitch(setup, (now) => (model ? subagentModel?.(now, model) : undefined), {
+      id: 'subagent-model',
+      message: 'Run subagents on the next cheaper model',
+      evidence: `the same tokens at the price of ${model}`,
+      givesUp: "the main model's skill in subagents",
+      apart: { price: { model, subagentsOnly: true } },
+    }),
+    bySwitch(setup, (now) => (level ? effort?.(now, level) : undefined), {
+      id: 'effort',
+      message: `Lower the reasoning effort from ${today} to ${level}`,
+      evidence: 'history cannot show what it saves',
+      givesUp: 'thinking that hard tasks may need',
+      apart: {},
+    }),
+    bySwitch(setup, standardTier, {
+      id: 'standard-tier',
+      message: 'Use the standard tier in place of the fast one',
+      givesUp: 'faster answers',
+      apart: { price: { standardTier: true } },
+    }),
+  ].flat();
 }
-
-export const leverChanges = (facts: TuneFacts): Change[] => [
-  ...minimalChange(facts),
-  ...subagentModelChange(facts),
-  ...effortChange(facts),
-  ...standardTierChange(facts),
-];

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import type { FileEdits } from '../../../config/edit/edit.ts';
 import { withSlashes } from '../../../hosts/reading/places.ts';
 import type { MemoryFile } from '../../../hosts/setup.ts';
 import { reachOf } from '../../../hosts/tuning.ts';
@@ -42,12 +43,20 @@ function skillText(name: string, section: Section, body: string, file: string): 
   return `---\nname: ${name}\ndescription: ${JSON.stringify(description.replace(/[<>]/g, '').slice(0, 1000))}\n---\n\n${body.trimEnd()}\n`;
 }
 
+const replacing = (path: string, from: string, to: string): FileEdits => ({
+  path,
+  format: 'text',
+  edits: [],
+  replacements: [{ from, to }],
+});
+
 function sectionChanges({ setup, tuning, counter }: TuneFacts, file: MemoryFile, taken: Set<string>): Change[] {
   const { path, text } = file;
   const document = tryParseDocument(text);
   if (!document) return [];
   const scope = reachOf(file);
-  const folder = tuning.skillsFolder(setup, scope, dirname(path));
+  const folder = tuning.skillsFolder?.(setup, scope, dirname(path));
+  if (!folder) return [];
   return topSections(document).flatMap((section): Change | [] => {
     const body = text.slice(section.start, section.end);
     const isLarge = counter.count(body) >= LEAST_SECTION_TOKENS;
@@ -72,18 +81,8 @@ function sectionChanges({ setup, tuning, counter }: TuneFacts, file: MemoryFile,
       scope,
       leastSaving: LEAST_SAVING,
       edits: () => [
-        {
-          path: skill,
-          format: 'text',
-          edits: [],
-          replacements: [{ from: '', to: skillText(name, section, body, basename(path)) }],
-        },
-        {
-          path,
-          format: 'text',
-          edits: [],
-          replacements: [{ from: body, to: [heading, '', pointer, '', ''].join(newline) }],
-        },
+        replacing(skill, '', skillText(name, section, body, basename(path))),
+        replacing(path, body, [heading, '', pointer, '', ''].join(newline)),
       ],
     };
   });

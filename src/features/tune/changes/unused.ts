@@ -14,10 +14,10 @@ import { isTracked } from '../../setup/shared.ts';
 import { DAY_MS, isEnough, sizeInWords } from '../../usage/enough-history.ts';
 import { entryOf } from '../../usage/tally.ts';
 import { usedKey } from '../../usage/tool-ids.ts';
-import { type Change, LEAST_SAVING, LEAST_SAVING_FOR_A_FEATURE, type TuneFacts } from '../change.ts';
+import { type About, type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
+import type { Offered } from '../history.ts';
 import { type IsMentioned, mentionsIn, ownToolMention } from '../mentions.ts';
 import { whyKept } from '../role/verdicts.ts';
-import type { Offered } from '../witnesses.ts';
 
 /** A deferred tool costs a few tokens, which is no reason to lose it. */
 const LEAST_ALLOWLIST_SAVING = 200;
@@ -32,8 +32,6 @@ interface Facts extends TuneFacts {
   presentSince(path: string, asItIs?: boolean): number;
   isInGit(path: string): boolean;
 }
-
-type Offer = Pick<Change, 'id' | 'message' | 'givesUp' | 'server' | 'batch' | 'partOf' | 'leastSaving'>;
 
 /** What a change takes away. */
 interface Loss {
@@ -53,7 +51,7 @@ interface Loss {
  */
 function ifUnused(
   { setup, history, isInGit }: Facts,
-  offer: Offer,
+  offer: About,
   loss: Loss,
   off: SwitchFor,
   doubt?: string,
@@ -76,7 +74,7 @@ function ifUnused(
     : (setting.givesUp ?? loss.personLoses);
   return [
     {
-      leastSaving: LEAST_SAVING,
+      leastSaving: LEAST_SAVING.any,
       ...offer,
       kind: isProved && !personLoses ? 'unused' : 'tradeoff',
       scope: setting.reach,
@@ -88,7 +86,8 @@ function ifUnused(
 }
 
 /** Where the host's own folder is no older than a file, all was copied at once, and only the time of its content tells. */
-function fileAges(setup: HostSetup, now: number): Facts['presentSince'] {
+function fileAges(setup: HostSetup): Facts['presentSince'] {
+  const now = Date.now();
   const statOf = (path: string | undefined) => (path ? statSync(path, { throwIfNoEntry: false }) : undefined);
   const folderBorn = statOf(hostNamed(setup.host).marks(setup.site)[0])?.birthtimeMs ?? 0;
   return (path, asItIs = false) => {
@@ -103,12 +102,7 @@ const bundledSkills = ({ items }: TuneFacts): string[] =>
 
 function featureChange(facts: Facts, feature: OwnFeature): Change[] {
   const { id, name, givesUp, tools = [], skills = [], since, coversBundledSkills, off } = feature;
-  const offer = {
-    id,
-    message: `Switch off ${name}`,
-    givesUp,
-    leastSaving: LEAST_SAVING_FOR_A_FEATURE,
-  };
+  const offer = { id, message: `Switch off ${name}`, givesUp, leastSaving: LEAST_SAVING.feature };
   const toolKeys = tools.map((tool) => usedKey('tool', `${HOST_SERVER}.${tool}`));
   const skillKeys = (coversBundledSkills ? bundledSkills(facts) : skills).map((skill) => usedKey('skill', skill));
   const keys = [...toolKeys, ...skillKeys];
@@ -218,7 +212,7 @@ function serverChanges(facts: Facts, server: HostServer): Change[] {
     const message = `Switch off the server ${name}`;
     const offer = { ...about, id: `server:${name}`, message, givesUp: `its ${plural(tools.length, 'tool')}` };
     const loss = { keys: keysOfServer(facts, server), things: [offeredServer(facts, server)], where };
-    return ifUnused(facts, offer, loss, (now) => tuning.serverOff(now, server), doubt);
+    return ifUnused(facts, offer, loss, (now) => tuning.serverOff?.(now, server), doubt);
   }
   const whole = offeredServer(facts, server);
   const thingOf = (tool: string): Offered => ({ ...whole, keys: [keyOfTool(name, tool)] });
@@ -234,7 +228,7 @@ function serverChanges(facts: Facts, server: HostServer): Change[] {
     leastSaving: LEAST_ALLOWLIST_SAVING,
   };
   const loss = { keys: names.map((tool) => keyOfTool(name, tool)), things: names.map(thingOf), where };
-  return ifUnused(facts, offer, loss, (now) => tuning.toolsOff(now, server, names), doubt);
+  return ifUnused(facts, offer, loss, (now) => tuning.toolsOff?.(now, server, names), doubt);
 }
 
 function listedChange(facts: Facts, file: Listed): Change[] {
@@ -249,22 +243,23 @@ function listedChange(facts: Facts, file: Listed): Change[] {
     // A bundled one is weighed alone, since the host may answer its loss with more text elsewhere.
     batch: isBundled ? undefined : { group: 'listed', owner: `${kind} ${name}` },
     partOf: isBundled ? 'bundled-skills' : plugin && `plugin:${plugin}`,
-    leastSaving: isBundled ? LEAST_SAVING_FOR_A_FEATURE : LEAST_SAVING,
+    leastSaving: isBundled ? LEAST_SAVING.feature : LEAST_SAVING.any,
   };
   const loss = { keys, things: [offeredFile(facts, file)], where: reachOf(file) };
-  return ifUnused(facts, offer, loss, (changed) => facts.tuning.listedOff(changed, file));
+  return ifUnused(facts, offer, loss, (changed) => facts.tuning.listedOff?.(changed, file));
 }
 
 /** Wholes come before their parts, so that a part is offered only where the whole stays. */
 export function unusedChanges(given: TuneFacts): Change[] {
-  const { setup, items, config, now } = given;
+  const { setup, items, config, tuning } = given;
+  if (!tuning.listedOff) return [];
   const sent = items.filter(({ kind, loading }) => kind === 'tool' && loading !== 'off');
   const tracked = new Map<string, boolean>();
   const facts: Facts = {
     ...given,
     isMentioned: mentionsIn(setup, config),
     tools: groupBy(sent, ({ server = '' }) => server),
-    presentSince: fileAges(setup, now),
+    presentSince: fileAges(setup),
     isInGit: (path) => entryOf(tracked, path, () => isTracked(path, setup.site)),
   };
   const called = calledByHost(setup);
@@ -277,7 +272,7 @@ export function unusedChanges(given: TuneFacts): Change[] {
     ...bundledSkills(facts).map((name): Listed => ({ kind: 'skill', name, scope: 'user' })),
   ];
   return [
-    ...facts.tuning.features.flatMap((feature) => featureChange(facts, feature)),
+    ...tuning.features.flatMap((feature) => featureChange(facts, feature)),
     ...pluginChanges(facts),
     ...servers.flatMap((server) => serverChanges(facts, server)),
     ...listed.flatMap((file) => listedChange(facts, file)),

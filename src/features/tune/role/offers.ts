@@ -3,9 +3,8 @@ import { definitionTokens } from '../../../catalog/definitions.ts';
 import type { ShownTools } from '../../../catalog/shown-tools.ts';
 import type { Config } from '../../../config/load.ts';
 import type { ServerCatalog, ToolId } from '../../../core/tools.ts';
-import type { Counter } from '../../../tokens/counter.ts';
 import type { BillItem } from '../../audit/bill.ts';
-import { shownToolsOf } from '../../audit/gateway-bill.ts';
+import { type Counters, shownToolsOf } from '../../audit/gateway-bill.ts';
 import type { CallerUse } from '../../usage/observed.ts';
 import { idOfListed, isServerTool } from '../../usage/tool-ids.ts';
 import type { Shown, Verdict } from '../../usage/usage.ts';
@@ -20,29 +19,18 @@ export interface OfferedItem extends Pick<Verdict, 'kind' | 'id' | 'tokens' | 'e
 
 export type CallerRef = Partial<Pick<CallerUse, 'caller' | 'role'>>;
 
-/** The servers' definitions, and the config that they are served under. */
-export interface CatalogContext {
+/** The servers' definitions, the config that they are served under, and the counters that weigh them. */
+export interface Served extends Counters {
   config: Config;
   catalogs: readonly ServerCatalog[];
-  counter: Counter;
-  /** What the gateway lists of them for a caller, under this config or a changed one. */
-  shownToolsFor(config: Config, caller: CallerRef): Promise<ShownTools>;
 }
 
-export const catalogContextOf = (
-  config: Config,
-  catalogs: readonly ServerCatalog[],
-  counters: { counter: Counter; budgets: Counter },
-): CatalogContext => ({
-  config,
-  catalogs,
-  counter: counters.counter,
-  shownToolsFor(under, { caller = '', role }) {
-    // A role that the log names may be gone from the config by now.
-    const access = { role: under.roles.has(role ?? '') ? role : undefined, scopes: under.callers.get(caller)?.scopes };
-    return shownToolsOf({ config: under, catalogs: [...catalogs] }, access, counters);
-  },
-});
+/** What the gateway lists for a caller. A role that the log names may be gone from the config by now. */
+export function shownTo(served: Served, { caller = '', role }: CallerRef): Promise<ShownTools> {
+  const { config, catalogs } = served;
+  const access = { role: config.roles.has(role ?? '') ? role : undefined, scopes: config.callers.get(caller)?.scopes };
+  return shownToolsOf({ config, catalogs: [...catalogs] }, access, served);
+}
 
 const idOfItem = ({ kind, server = '', name }: BillItem) =>
   kind === 'tool' ? idOfListed({ server, tool: name }) : name;
@@ -70,12 +58,9 @@ function idsNamedIn({ roles, tools }: Config): ToolId[] {
 }
 
 /** The tools of some servers, priced as the gateway lists them for its callers. With no caller, all count as sent. */
-export async function offersOfCatalog(
-  catalogContext: CatalogContext,
-  callers: readonly CallerRef[],
-): Promise<OfferedItem[]> {
-  const { config, catalogs, counter } = catalogContext;
-  const shownToEach = await Promise.all(callers.map((caller) => catalogContext.shownToolsFor(config, caller)));
+export async function offersOfCatalog(served: Served, callers: readonly CallerRef[]): Promise<OfferedItem[]> {
+  const { config, catalogs, counter } = served;
+  const shownToEach = await Promise.all(callers.map((caller) => shownTo(served, caller)));
   const listed = new Map(shownToEach.flatMap(({ definitions }) => definitions.map((sent) => [sent.name, sent])));
   const defined = buildCatalog(catalogs, config).tools.map(({ id, wireName, definition, description }): OfferedItem => {
     const tokens = definitionTokens({ ...definition, description: description || undefined }, counter);

@@ -1,6 +1,7 @@
 import { buildCatalog } from '../../../catalog/catalog.ts';
 import { definitionTokens } from '../../../catalog/definitions.ts';
 import { firstSentence } from '../../../catalog/prose.ts';
+import type { Edit } from '../../../config/edit/edit.ts';
 import type { Config } from '../../../config/load.ts';
 import { toolFields } from '../../../config/lookup.ts';
 import type { ToolSettings } from '../../../config/sections/tools.ts';
@@ -12,7 +13,7 @@ import { plural } from '../../../render/terminal.ts';
 import type { CallerUse } from '../../usage/observed.ts';
 import { serverOf } from '../../usage/tool-ids.ts';
 import type { SuggestedChange, Verdict } from '../../usage/usage.ts';
-import type { CallerRef, CatalogContext } from './offers.ts';
+import { type CallerRef, type Served, shownTo } from './offers.ts';
 import { listsFor, type RoleLists, roleNameFor } from './roles.ts';
 
 interface ToolChange extends Omit<SuggestedChange, 'sets'> {
@@ -31,7 +32,7 @@ const dropOf = ({ id, reason, everyTurn }: Verdict): ToolChange => ({
 function wordingOf(
   { id, verdict, calls, reason, tokens, everyTurn }: Verdict,
   tool: Tool | undefined,
-  { config, counter }: CatalogContext,
+  { config, counter }: Served,
 ): ToolChange[] {
   const fields = toolFields(config, id);
   const detail = verdict === 'keep' ? 'full' : 'brief';
@@ -54,9 +55,9 @@ function withToolChanges(config: Config, changes: readonly ToolChange[]): Config
   return { ...config, tools };
 }
 
-async function listedTokens(catalogContext: CatalogContext, caller: CallerRef): Promise<number> {
-  const { definitions, instructions = '' } = await catalogContext.shownToolsFor(catalogContext.config, caller);
-  const { counter } = catalogContext;
+async function listedTokens(served: Served, caller: CallerRef): Promise<number> {
+  const { definitions, instructions = '' } = await shownTo(served, caller);
+  const { counter } = served;
   return counter.count(instructions) + sumBy(definitions, (tool) => definitionTokens(tool, counter));
 }
 
@@ -73,7 +74,7 @@ function describeRole(
 }
 
 /** A host is only known to have the servers that it called. */
-function ofItsServers({ calls }: CallerUse, verdicts: readonly Verdict[], { catalogs }: CatalogContext): Verdict[] {
+function ofItsServers({ calls }: CallerUse, verdicts: readonly Verdict[], { catalogs }: Served): Verdict[] {
   const known = catalogs.map(({ server }) => server);
   const called = new Set([...calls.keys()].map((id) => serverOf(id, known)));
   return verdicts.filter(({ id }) => called.has(serverOf(id, known)));
@@ -83,10 +84,10 @@ async function roleChange(
   use: CallerUse,
   name: string,
   lists: RoleLists,
-  catalogContext: CatalogContext,
+  served: Served,
   verdicts: readonly Verdict[],
 ): Promise<SuggestedChange> {
-  const { config } = catalogContext;
+  const { config } = served;
   const old = config.roles.get(use.role ?? '');
   const { tools: _tools, onDemand: _onDemand, ...own } = old ?? lists;
   const role = { ...own, ...lists };
@@ -97,18 +98,18 @@ async function roleChange(
     : [{ keys: ['roles', name], value: isShort ? lists.tools : role }];
   if (config.callers.has(use.caller)) sets.push({ keys: ['callers', use.caller, 'role'], value: name });
 
-  const after = { ...catalogContext, config: { ...config, roles: new Map(config.roles).set(name, role) } };
+  const after = { ...served, config: { ...config, roles: new Map(config.roles).set(name, role) } };
   const isLeftOut = ({ id, verdict }: Verdict) => verdict !== 'drop' && !roleHas(role, id);
   const saves = use.direct
-    ? sumBy(ofItsServers(use, verdicts, catalogContext).filter(isLeftOut), ({ everyTurn = 0 }) => everyTurn)
-    : (await listedTokens(catalogContext, use)) - (await listedTokens(after, { caller: use.caller, role: name }));
+    ? sumBy(ofItsServers(use, verdicts, served).filter(isLeftOut), ({ everyTurn = 0 }) => everyTurn)
+    : (await listedTokens(served, use)) - (await listedTokens(after, { caller: use.caller, role: name }));
   const lost = verdicts.filter((each) => isLeftOut(each) && (!old || roleHas(old, each.id)));
   const losing =
     lost.length > 0
       ? `; it loses ${plural(lost.length, 'tool')} that it did not call in ${plural(use.days.size, 'day')} of use`
       : '';
   const reason = describeRole(use, name, lists, config) + losing;
-  return { kind: 'role', subject: name, reason, saves: catalogContext.catalogs.length > 0 ? saves : undefined, sets };
+  return { kind: 'role', subject: name, reason, saves: served.catalogs.length > 0 ? saves : undefined, sets };
 }
 
 const spelled = ({ tools, onDemand }: RoleLists) => canonicalJson([tools.toSorted(), onDemand.toSorted()]);
@@ -116,23 +117,21 @@ const spelled = ({ tools, onDemand }: RoleLists) => canonicalJson([tools.toSorte
 async function roleChanges(
   callers: readonly CallerUse[],
   verdicts: readonly Verdict[],
-  catalogContext: CatalogContext,
+  served: Served,
 ): Promise<SuggestedChange[]> {
   const changes: SuggestedChange[] = [];
-  const roles = new Map(catalogContext.config.roles);
+  const roles = new Map(served.config.roles);
   for (const seen of callers) {
     // What counts is the role that the caller has now: by the config, or by an earlier suggestion.
-    const named = catalogContext.config.roles.has(seen.caller) && seen.direct ? seen.caller : undefined;
-    const use = { ...seen, role: catalogContext.config.callers.get(seen.caller)?.role ?? seen.role ?? named };
-    const old = catalogContext.config.roles.get(use.role ?? '');
-    const lists = listsFor(use, seen.direct ? undefined : old, verdicts, catalogContext.config);
-    const exists = [old, catalogContext.config.roles.get(use.caller)].some(
-      (role) => role && spelled(role) === spelled(lists),
-    );
+    const named = served.config.roles.has(seen.caller) && seen.direct ? seen.caller : undefined;
+    const use = { ...seen, role: served.config.callers.get(seen.caller)?.role ?? seen.role ?? named };
+    const old = served.config.roles.get(use.role ?? '');
+    const lists = listsFor(use, seen.direct ? undefined : old, verdicts, served.config);
+    const exists = [old, served.config.roles.get(use.caller)].some((role) => role && spelled(role) === spelled(lists));
     if (lists.tools.length === 0 || exists) continue;
-    const name = roleNameFor(use, callers, { ...catalogContext.config, roles });
+    const name = roleNameFor(use, callers, { ...served.config, roles });
     roles.set(name, lists);
-    changes.push(await roleChange(use, name, lists, catalogContext, verdicts));
+    changes.push(await roleChange(use, name, lists, served, verdicts));
   }
   return changes;
 }
@@ -149,23 +148,26 @@ function mergeCallers(callers: readonly CallerUse[], config: Config): CallerUse[
   return [...merged.values()];
 }
 
+export const editsOf = (changes: readonly SuggestedChange[]): Edit[] =>
+  changes.flatMap(({ sets }) => sets.map((set): Edit => ({ op: 'set', ...set })));
+
 /** What the verdicts suggest for tare.yaml: tools to drop, then wording, then a role for each caller. */
 export async function suggestChanges(
   verdicts: readonly Verdict[],
   callers: readonly CallerUse[],
-  catalogContext: CatalogContext,
+  served: Served,
 ): Promise<SuggestedChange[]> {
-  const catalog = buildCatalog(catalogContext.catalogs, catalogContext.config);
+  const catalog = buildCatalog(served.catalogs, served.config);
   const ofTools = verdicts.filter(({ kind }) => kind === 'tool');
   const toolChanges = ofTools.flatMap((verdict) =>
-    verdict.verdict === 'drop' ? dropOf(verdict) : wordingOf(verdict, catalog.named(verdict.id)[0], catalogContext),
+    verdict.verdict === 'drop' ? dropOf(verdict) : wordingOf(verdict, catalog.named(verdict.id)[0], served),
   );
-  const changed = { ...catalogContext, config: withToolChanges(catalogContext.config, toolChanges) };
+  const changed = { ...served, config: withToolChanges(served.config, toolChanges) };
   return [
     ...toolChanges.map(({ settings, ...change }) => ({
       ...change,
       sets: Object.entries(settings).map(([key, value]) => ({ keys: ['tools', change.subject, key], value })),
     })),
-    ...(await roleChanges(mergeCallers(callers, catalogContext.config), ofTools, changed)),
+    ...(await roleChanges(mergeCallers(callers, served.config), ofTools, changed)),
   ];
 }

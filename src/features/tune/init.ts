@@ -1,0 +1,122 @@
+// `init` is the plan's change `gateway`, made alone. It also installs hooks, and mends entries whose paths have moved.
+import type { Finding } from '../../core/findings.ts';
+import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
+import { movedConfigs } from '../../hosts/slots.ts';
+import { loadCounters } from '../audit/audit.ts';
+import { type Survey, type SurveyedHost, survey } from '../audit/survey.ts';
+import { applyPlan } from '../setup/apply.ts';
+import { type InitRequest, note } from '../setup/context.ts';
+import { diffOf, type FileDiff } from '../setup/diff.ts';
+import { eachHost, planInit } from '../setup/init.ts';
+import type { InitPlan } from '../setup/plan-init.ts';
+import { proveHooks } from '../setup/prove-hooks.ts';
+import { isTracked } from '../setup/shared.ts';
+import type { PlanOptions, Price } from './change.ts';
+import { searchPolicy, tooSmall } from './changes/gateway.ts';
+import { choosePlan } from './choose.ts';
+import { type Offers, offersFor } from './plan.ts';
+
+/** What init would do to one host, or did. Secrets are masked. */
+export interface HostInit extends Price, Pick<InitPlan, 'before' | 'after' | 'gateways' | 'hooks' | 'findings'> {
+  id: string;
+  name: string;
+  /** Empty where there is nothing to do. */
+  files: FileDiff[];
+  applied: boolean;
+  /** The file that `undo` restores from. */
+  backup?: string;
+}
+
+interface InitQuestions extends PlanOptions {
+  /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */
+  agree?(plan: HostInit): boolean | Promise<boolean>;
+  /** Asked where the hooks are on offer and `hooks` is not given. */
+  wantsHooks?(hostName: string): Promise<boolean>;
+  /** Asked where paths of this machine would go into a file that git tracks, and `shared` is not given. */
+  wantsShared?(path: string): Promise<boolean>;
+}
+
+/** A gateway goes in where the plan has one. For any other, this gives the plan's reason. */
+async function objectionOf(offers: Offers): Promise<InitRequest['objection']> {
+  // To run init is to ask for the gateway again.
+  const takenBack = offers.takenBack.filter((id) => id !== 'gateway');
+  const { lines, planned, findings } = await choosePlan({ ...offers, takenBack });
+  const own = lines.filter(({ id, server, shown }) => shown.chosen && (server || /^tool-search$|^plugin:/.test(id)));
+  const force = '--force puts the gateway in all the same.';
+  const ownFirst = `The host's own settings leave too little for a gateway to save: ${own.map(({ id }) => id).join(', ')}.`;
+  const loses = 'On your history, the turns that it takes to find tools cost more than a gateway saves.';
+  const reason =
+    own.length > 0
+      ? { ...note('own-switch-first', ownFirst), fix: `Run \`tare tune\`. ${force}` }
+      : { ...note('change-loses', loses), fix: force };
+  // The plan passes over a file that it cannot edit, and init stops at it with the cause.
+  const isUnjudged = findings.some(({ message }) => message.startsWith('Left out: gateway:'));
+  return (draft, before, after) => {
+    if (planned.init?.gateways.some(({ scope }) => scope === draft.slot.scope)) return undefined;
+    return tooSmall(offers.setup, draft, before, after) ?? (isUnjudged ? undefined : reason);
+  };
+}
+
+async function initHost(host: SurveyedHost, surveyed: Survey, options: InitQuestions): Promise<HostInit> {
+  const { id, name } = hostNamed(host.setup.host);
+  const { killable = (work) => work() } = options;
+  const counters = await loadCounters();
+  const offers =
+    host.catalogs.length > 0 ? await killable(() => offersFor(host, surveyed, counters, options)) : undefined;
+  const objection = offers && !options.force ? await killable(() => objectionOf(offers)) : () => undefined;
+  const chosen = { ...options, observed: offers?.observed };
+  const replan = (answer = {}) =>
+    killable(() => planInit(host, surveyed, counters, Object.assign(chosen, answer), objection));
+
+  let plan = await replan();
+  const mayShare = !options.shared && !options.config && plan.gateways.some(({ scope }) => scope === 'project');
+  const tracked = mayShare && plan.changes.find(({ path, before }) => before && isTracked(path, plan.site));
+  if (tracked && (await options.wantsShared?.(tracked.path))) plan = await replan({ shared: true });
+  if (plan.hooks === 'offered' && (await options.wantsHooks?.(name))) plan = await replan({ hooks: true });
+
+  const { before, after, gateways, hooks, changes } = plan;
+  const findings: Finding[] = [...surveyed.findings.filter((finding) => finding.host === id), ...plan.findings];
+  const scope = gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
+  const share = offers?.pricing.shareOf([{ scope, saves: before - after, policy: searchPolicy(host.setup) }]) ?? 0;
+  const price = gateways.length > 0 ? offers?.pricing.priceOf(share) : undefined;
+  if (options.hooks && hooks === 'none') {
+    const message = `tare has no hooks for ${name}, so no rule or flow holds on its own tools.`;
+    findings.push(note('hooks-off', message, undefined, options.hosts?.length ? 'error' : 'warn'));
+  }
+  if (options.hooks && hooks === 'present' && changes.length === 0) {
+    findings.push(...(await proveHooks(host.setup, options)));
+  }
+  const shown = {
+    id,
+    name,
+    before,
+    after,
+    ...price,
+    gateways,
+    hooks,
+    files: changes.map(diffOf),
+    findings,
+    applied: false,
+  };
+  if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
+  options.signal?.throwIfAborted();
+  const { backup, failures } = await applyPlan(plan, host.setup, options);
+  const proof = hooks === 'added' ? await proveHooks(host.setup, options) : [];
+  return { ...shown, findings: [...findings, ...failures, ...proof], applied: true, backup };
+}
+
+/** It starts servers to list their tools, as `audit` does, and writes only what `agree` accepts. */
+export async function init(options: InitQuestions): Promise<{ hosts: HostInit[]; findings: Finding[] }> {
+  const surveyed = await survey({ ...options, config: undefined });
+  const hosts = surveyed.hosts.filter(
+    ({ setup }) =>
+      options.hosts?.length ||
+      setup.servers.length > 0 ||
+      setup.findings.length > 0 ||
+      (options.hooks && setup.host !== GENERIC_HOST),
+  );
+  // The survey's faults in the config of a project's former folder, and in its copy here, end with the mending.
+  const moved = hosts.flatMap(({ setup }) => movedConfigs(setup));
+  const general = surveyed.findings.filter(({ host, path = '' }) => host === undefined && !moved.includes(path));
+  return eachHost(hosts, general, (host) => initHost(host, surveyed, options));
+}
