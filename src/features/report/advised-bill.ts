@@ -11,7 +11,6 @@ import type { TuneChange } from '../tune/change.ts';
 import { choosePlan, type PlanSummary, summaryOf } from '../tune/choose.ts';
 import { notesOn, observeHost, offersFor } from '../tune/plan.ts';
 import type { Observed } from '../usage/observed.ts';
-import { newTally } from '../usage/tally.ts';
 
 export interface HostAdvice {
   observed: Observed;
@@ -60,7 +59,7 @@ export async function adviseHost(
   const observed = await observeHost(host, surveyed, options);
   try {
     // The history is not that of the tools which are only supposed, so it prices nothing and proves nothing.
-    const none = { conversations: [], evidence: [], recorded: [], callers: [], totals: newTally() };
+    const none = { conversations: [], evidence: [], recorded: [], callers: [], totals: { ...observed.totals, cost: 0, weighted: 0 } };
     const offers = await offersFor(host, surveyed, counters, options, isSupposed ? { ...observed, ...none } : observed);
     const plan = await choosePlan(offers);
     const summary = summaryOf(offers, plan);
