@@ -48,8 +48,7 @@ export interface Measuring {
   switches(plain: PlainRequest): Record<string, RunSetup>;
   /** For a tool whose description defines further tools: the text of each. */
   split?(tool: { name: string; json: string }): { name: string; text: string }[] | undefined;
-  /** Undefined where the user's version has none. */
-  check(setup: HostSetup): ConfigCheck | undefined;
+  check?: ConfigCheck;
   /** Where a request holds the reasoning effort. */
   effortAt?: readonly string[];
 }

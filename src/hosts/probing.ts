@@ -32,8 +32,8 @@ export interface Probing {
   obstacle(setup: HostSetup): Setting | undefined;
   /** It may write into the run's folder. */
   launch(run: ProbeRun): ProbeLaunch;
-  /** How `tune` measures a version that tare has no table of. */
-  measuring?: Measuring;
+  /** How `tune` measures a version that tare has no table of. There is one for each major version. */
+  measuring?: readonly Measuring[];
   /** A call that only reads this file. Absent where tare cannot make it run a new hook. */
   readCall?(path: string, setup: HostSetup): ModelReply['call'];
   /** Whether `launch` can make these hold. The default is that it can. */
@@ -41,3 +41,9 @@ export interface Probing {
   /** Whether its first request goes out before its servers have connected. */
   serversJoinLate?(setup: HostSetup): boolean;
 }
+
+const majorOf = (version: string) => version.split('.')[0];
+
+/** Another major version is another program, with other switches. Where none is known, it is the first. */
+export const measuringOf = (probing: Probing | undefined, version: string | undefined): Measuring | undefined =>
+  probing?.measuring?.find(({ shipped }) => version === undefined || majorOf(shipped.version) === majorOf(version));

@@ -81,6 +81,7 @@ export interface Levers {
   subagentModel?(setup: HostSetup, model: string): Switch | undefined;
   /** The reasoning effort that it asks for today. */
   effortOf?(setup: HostSetup): string | undefined;
+  /** Undefined where its model lacks that level. */
   effort?(setup: HostSetup, level: string): Switch | undefined;
   /** Undefined where it is on the standard tier. */
   standardTier?: SwitchFor;

@@ -1,7 +1,7 @@
 // The audit with its advice. Each piece of advice is a change of the plan, at the price that it gives.
 import { TareError } from '../../core/errors.ts';
 import { shellWord } from '../../core/text.ts';
-import { hostNamed } from '../../hosts/registry.ts';
+import { hostNamed, isTunable } from '../../hosts/registry.ts';
 import { type AuditOptions, audit, loadCounters } from '../audit/audit.ts';
 import type { Bill, BillFinding, BillItem } from '../audit/bill.ts';
 import type { Counters } from '../audit/gateway-bill.ts';
@@ -59,12 +59,18 @@ export async function adviseHost(
   const observed = await observeHost(host, surveyed, options);
   try {
     // The history is not that of the tools which are only supposed, so it prices nothing and proves nothing.
-    const none = { conversations: [], evidence: [], recorded: [], callers: [], totals: { ...observed.totals, cost: 0, weighted: 0 } };
+    const none = {
+      conversations: [],
+      evidence: [],
+      recorded: [],
+      callers: [],
+      totals: { ...observed.totals, cost: 0, weighted: 0 },
+    };
     const offers = await offersFor(host, surveyed, counters, options, isSupposed ? { ...observed, ...none } : observed);
     const plan = await choosePlan(offers);
     const summary = summaryOf(offers, plan);
     const findings = [...summary.changes.flatMap((change) => adviceOf(change, supposesGateway)), ...notesOn(offers)];
-    const unused = supposesGateway ? undefined : plan.unused;
+    const unused = isSupposed || !isTunable(host.setup.host) ? undefined : plan.unused;
     return { observed, plan: { ...summary, unused, lastUsed: offers.history.lastUsed, findings } };
   } catch (error) {
     if (!(error instanceof TareError)) throw error;

@@ -1,6 +1,7 @@
 // The shipped tables are one version's, so tune measures any other that is installed.
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
+import { measuringOf } from '../../hosts/probing.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { installedVersion } from '../../hosts/run-host.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
@@ -20,8 +21,6 @@ export interface AskedHost {
   findings: Finding[];
 }
 
-const majorOf = (version: string) => version.split('.')[0];
-
 /** Asks the host on the PATH for its version, and measures it where tare has no table of that version and model. */
 export async function askHost(
   found: HostSetup,
@@ -33,10 +32,9 @@ export async function askHost(
   const setup = await asVersion(found, version);
   const asked = { setup, answers: version !== undefined, findings: [] };
   const probing = await host.loadProbing?.();
-  const measuring = probing?.measuring;
+  const measuring = measuringOf(probing, version);
   if (version === undefined || !probing || !measuring || setup.site.releases?.[host.id]?.measured) return asked;
-  // Another major version is another program, with other switches.
-  if (version === measuring.shipped.version || majorOf(version) !== majorOf(measuring.shipped.version)) return asked;
+  if (version === measuring.shipped.version) return asked;
 
   const { measureTable } = await import('../audit/probe/measure-table.ts');
   const { keepTable, modelToMeasure, tablePath } = await import('../audit/probe/kept-tables.ts');

@@ -6,10 +6,12 @@ import type { FileEdits } from '../../config/edit/edit.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { withTemporaryFolder } from '../../core/temporary-folder.ts';
 import { nested } from '../../hosts/measuring.ts';
+import { measuringOf } from '../../hosts/probing.ts';
 import { mergeDeep } from '../../hosts/reading/values.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { runHost } from '../../hosts/run-host.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
+import { versionOf } from '../../hosts/versions.ts';
 import { stageHost } from '../audit/probe/measure-table.ts';
 
 const CHECK_TIMEOUT_MS = 20_000;
@@ -45,8 +47,8 @@ export async function rejectedChanges(
   changes: readonly { id: string; files?: readonly FileEdits[] }[],
 ): Promise<Rejection[]> {
   const probing = await hostNamed(setup.host).loadProbing?.();
-  const measuring = probing?.measuring;
-  const check = measuring?.check(setup);
+  const measuring = measuringOf(probing, versionOf(setup));
+  const check = measuring?.check;
   const written = changes
     .map(({ id, files = [] }) => ({ id, settings: settingsOf(setup, files) }))
     .filter(({ settings }) => Object.keys(settings).length > 0);
@@ -63,7 +65,9 @@ export async function rejectedChanges(
       const said = output.replace(/^WARNING: proceeding.*$/gm, '');
       const from = check.complaint ? said.search(check.complaint) : -1;
       const isRejected = check.complaint ? from >= 0 : code !== 0 && !signal.aborted;
-      return isRejected ? said.slice(Math.max(0, from)).trim().replace(/\s+/g, ' ').slice(0, 200) : undefined;
+      // A crash prints a line of source before its error.
+      const words = /^\w*Error: .*/m.exec(said)?.[0] ?? said.slice(Math.max(0, from));
+      return isRejected ? words.trim().replace(/\s+/g, ' ').slice(0, 200) || 'it gives no reason' : undefined;
     });
 
   /** Halves a rejected set until single changes are left. Where both halves pass, the second gives way. */

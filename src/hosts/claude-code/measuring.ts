@@ -44,9 +44,9 @@ export const claudeCodeMeasuring: Measuring = {
     })),
   }),
   effortAt: ['output_config', 'effort'],
-  check: () => ({
+  check: {
     args: ['doctor'],
     env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
     complaint: /Invalid settings/i,
-  }),
+  },
 };

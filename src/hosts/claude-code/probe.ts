@@ -10,7 +10,7 @@ const ROUTING =
 
 export const claudeCodeProbing: Probing = {
   command: 'claude',
-  measuring: claudeCodeMeasuring,
+  measuring: [claudeCodeMeasuring],
 
   readCall: (path) => ({ name: 'Read', args: { file_path: path } }),
 

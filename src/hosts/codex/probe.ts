@@ -5,7 +5,7 @@ import { codexMeasuring } from './measuring.ts';
 
 export const codexProbing: Probing = {
   command: 'codex',
-  measuring: codexMeasuring,
+  measuring: [codexMeasuring],
 
   obstacle: ({ files }) =>
     strongest(

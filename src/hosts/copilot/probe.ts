@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { stringifyJson } from '../../core/json.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { mergeDeep } from '../reading/values.ts';
+import { copilotMeasuring } from './measuring.ts';
 import { ASSUMED_MODEL } from './sends.ts';
 import { userFolder } from './settings.ts';
 
@@ -20,6 +21,7 @@ function mirror(from: string, to: string): void {
 
 export const copilotProbing: Probing = {
   command: 'copilot',
+  measuring: [copilotMeasuring],
   readCall: (path) => ({ name: 'view', args: { path } }),
   obstacle: () => undefined,
   takesOverrides: ({ mcpServers }) => mcpServers === undefined,

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Json } from '../../core/json.ts';
 import { freshStartEntries, wholeFile } from '../hooks/fresh-start-setup.ts';
+import { strongest } from '../reading/config-file.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
@@ -13,6 +14,7 @@ import {
   type Reach,
   reachOf,
   type SettingsFile,
+  setIn,
   setWhereItWins,
 } from '../tuning.ts';
 import { locations, rootOf, userFolder } from './settings.ts';
@@ -33,6 +35,7 @@ const freshStartFile = ({ site }: HostSetup) => join(userFolder(site), 'hooks', 
 
 const KEPT_TOOLS = /^(?:(?:read_|stop_|list_)?(?:bash|powershell)|view|create|edit|apply_patch|skill|sql)$/;
 
+/** It has no `effort`: its setting `effortLevel` reaches no request that tare can see. */
 const levers: Levers = {
   minimal(setup, ownTools) {
     if (setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL)) return undefined;
@@ -49,7 +52,16 @@ const levers: Levers = {
       givesUp: 'subagents, MCP servers, the web and its search tools',
       files: wholeFile(setup, path, `---\n${fields.join('\n')}\n---\n`),
       drops: ownTools.filter((tool) => !KEPT_TOOLS.test(tool)),
+      args: [`--available-tools=${ownTools.filter((tool) => KEPT_TOOLS.test(tool))}`],
     };
+  },
+
+  // The other subagents have models of their own. A provider of the user's has other names for its models.
+  subagentModel(setup, model) {
+    const keys = ['subagents', 'agents', 'general-purpose', 'model'];
+    const isKnown = /^(?:claude|gpt)-/.test(model) && !setup.site.env.COPILOT_PROVIDER_BASE_URL;
+    if (!isKnown || strongest(setup.files, ...keys)) return undefined;
+    return setIn(ownFile(setup, 'user'), keys, model.replace(/(?<=\d)-(?=\d)/, '.'));
   },
 };
 

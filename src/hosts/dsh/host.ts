@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import type { Found, Host, Wording } from '../host.ts';
-import { measuredLoad, measuredModel } from '../own-load.ts';
+import { measuredLoad, measuredModel, tableOf } from '../own-load.ts';
 import {
   below,
   distinctFiles,
@@ -45,8 +45,9 @@ function findSkillsAndMemory(reader: Reader): Found {
   };
 }
 
-function wording({ site, model }: HostSetup): Wording {
-  const table = isMinimal(site) ? MEASURED_MINIMAL : MEASURED;
+function wording(setup: HostSetup): Wording {
+  const { site, model } = setup;
+  const table = isMinimal(site) ? MEASURED_MINIMAL : tableOf(setup, MEASURED);
   return {
     own: ({ hasServers }) =>
       measuredLoad(table, measuredModel(table, model), (name) => name === 'servers' && hasServers),
@@ -79,6 +80,8 @@ export const dsh: Host = {
   toolName,
   wording,
   skillRules: { ownFolders: ['.dsh'] },
+  loadTuning: async () => (await import('./tuning.ts')).dshTuning,
+  loadProbing: async () => (await import('./probe.ts')).dshProbing,
   loadTranscripts: async () => (await import('./transcripts.ts')).dshTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

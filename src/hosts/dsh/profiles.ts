@@ -10,7 +10,8 @@ import { plainText } from '../reading/templates.ts';
 import type { HostServer, Site } from '../setup.ts';
 
 const MINIMAL = 'sdk-minimal';
-const MCP_PLUGIN = '@deepseek-ai/dsh-mcp-client';
+export const PATCH_FILE = 'cordis.patch.yml';
+export const MCP_PLUGIN = '@deepseek-ai/dsh-mcp-client';
 
 export const dshHome = (site: Site): string =>
   site.env.DSH_HOME?.trim() ? resolveFrom(site, site.dir, site.env.DSH_HOME) : inHome(site, '.dsh');
@@ -48,21 +49,25 @@ function patchAt(reader: Reader, path: string): JsonObject[] {
   return [];
 }
 
+/** In the order in which they are applied. */
+export const patchesOf = (reader: Reader): { path: string; patch: JsonObject }[] =>
+  [profileFolder(reader.site), dshHome(reader.site)]
+    .map((folder) => join(folder, PATCH_FILE))
+    .flatMap((path) => patchAt(reader, path).map((patch) => ({ path, patch })));
+
 export function findServers(reader: Reader): HostServer[] {
   const plugins = new Map<Json | undefined, { path: string; plugin: JsonObject }>();
-  for (const folder of [profileFolder(reader.site), dshHome(reader.site)]) {
-    const path = join(folder, 'cordis.patch.yml');
-    for (const { insert, ...change } of patchAt(reader, path)) {
-      for (const plugin of Array.isArray(insert) ? insert.map(asObject) : [])
-        plugins.set(plugin.id ?? plugins.size, { path, plugin });
-      if (!insert) Object.assign(plugins.get(change.id)?.plugin ?? {}, change);
-    }
+  for (const { path, patch } of patchesOf(reader)) {
+    const { insert, ...change } = patch;
+    for (const plugin of Array.isArray(insert) ? insert.map(asObject) : [])
+      plugins.set(plugin.id ?? plugins.size, { path, plugin });
+    if (!insert) Object.assign(plugins.get(change.id)?.plugin ?? {}, change);
   }
   const sources = [...plugins.values()].flatMap(({ path, plugin: { id, name, config, disabled } }): NamedSource[] => {
     const entry = { ...asObject(config), disabled };
     const server = asText(asObject(config).serverName) ?? String(id);
     return name === MCP_PLUGIN
-      ? [{ name: server, entry, path, keys: [String(id)], scope: 'user', format: 'yaml' }]
+      ? [{ name: server, entry, path, keys: id === undefined ? [] : [String(id)], scope: 'user', format: 'yaml' }]
       : [];
   });
   return resolveServers(reader, sources, {

@@ -31,5 +31,5 @@ export const geminiCliMeasuring: Measuring = {
       skills: { disabled: [name] },
     })),
   }),
-  check: () => ({ args: ['mcp', 'list'], env: { GEMINI_CLI_NO_RELAUNCH: 'true' }, complaint: /Invalid configuration/ }),
+  check: { args: ['mcp', 'list'], env: { GEMINI_CLI_NO_RELAUNCH: 'true' }, complaint: /Invalid configuration/ },
 };

@@ -34,7 +34,7 @@ function mirrorHome(site: Site, home: string): void {
 
 export const geminiCliProbing: Probing = {
   command: 'gemini',
-  measuring: geminiCliMeasuring,
+  measuring: [geminiCliMeasuring],
   readCall: (path) => ({ name: 'read_file', args: { file_path: path } }),
 
   obstacle({ files }) {

@@ -87,6 +87,18 @@ const levers: Levers = {
       keys.map((each) => [each, model]),
     );
   },
+
+  // Gemini 2 has a budget of tokens in place of levels. The user's own configs of models may say anything.
+  effortOf: (setup) =>
+    /gemini-2/.test(setup.model ?? '') || strongest(setup.files, 'modelConfigs') || !isAtLeast(setup, LEVERS_SINCE)
+      ? undefined
+      : 'high',
+  // Not every model has a level between.
+  effort(setup, level) {
+    const modelConfig = { generateContentConfig: { thinkingConfig: { thinkingLevel: 'LOW' } } };
+    const override = { match: { model: 'chat-base-3' }, modelConfig };
+    return level === 'low' ? appendIn(userFile(setup), ['modelConfigs', 'customOverrides'], [override]) : undefined;
+  },
 };
 
 export const geminiCliTuning: HostTuning = {

@@ -3,14 +3,14 @@ import { parseJsonFile } from '../../core/json-file.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
 import { strongest } from '../reading/config-file.ts';
 import { mergeDeep } from '../reading/values.ts';
-import { opencodeMeasuring } from './measuring.ts';
+import { opencode2Measuring, opencodeMeasuring } from './measuring.ts';
 import { isVersion2, runCommand } from './settings.ts';
 
 const PROVIDER = 'tare-probe';
 
 export const opencodeProbing: Probing = {
   command: 'opencode',
-  measuring: opencodeMeasuring,
+  measuring: [opencodeMeasuring, opencode2Measuring],
   readCall: (path, { site }) => ({ name: 'read', args: isVersion2(site) ? { path } : { filePath: path } }),
   takesOverrides: ({ mcp }, { site }) => mcp === undefined || !isVersion2(site),
   serversJoinLate: ({ site, servers }) => isVersion2(site) && servers.some(({ off }) => !off),

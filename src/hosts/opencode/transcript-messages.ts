@@ -9,6 +9,7 @@ import {
   newCall,
   promptEvent,
   stringOf,
+  stringsOf,
   textsOf,
   timeOf,
   underscored,
@@ -80,6 +81,15 @@ function usesIn({ type, text, name, agent, source }: JsonObject): ThreadEvent[] 
   );
 }
 
+/** In version 2, a prompt carries the skills and agents that the person named, and a typed skill is a message of its own. */
+function attachedTo({ role, skill, skills, agents }: JsonObject): ThreadEvent[] {
+  const ids = [role === 'skill' ? skill : undefined, ...asObjects(skills).map(({ id }) => id)];
+  return [
+    ...stringsOf(ids).map((name): ThreadEvent => ({ kind: 'used', what: 'skill', name })),
+    ...asObjects(agents).flatMap(({ name }) => usesIn({ agent: name })),
+  ];
+}
+
 export function addPart(message: Message, part: JsonObject): LineOutcome {
   if (message.data.role === 'user') message.uses.push(...usesIn(part));
   if (part.type === 'tool') message.calls.push(callOf(part), ...innerCallsOf(part));
@@ -112,7 +122,7 @@ export function messageOf(id: string, whole: JsonObject, storedAt: number): Mess
     textBytes: 0,
     isCounted,
     calls: [],
-    uses: usesIn({ agent: whole.agent }),
+    uses: [...usesIn({ agent: whole.agent }), ...attachedTo(whole)],
   };
   if (whole.text) addPart(message, { type: 'text', text: whole.text });
   for (const part of asObjects(whole.content)) addPart(message, part);
@@ -120,7 +130,7 @@ export function messageOf(id: string, whole: JsonObject, storedAt: number): Mess
 }
 
 export function eventsOf({ id, data, at, prompt, textBytes, calls, uses }: Message, session: string): ThreadEvent[] {
-  if (data.role === 'user') return prompt ? [prompt, ...uses] : uses;
+  if (data.role === 'user' || data.role === 'skill') return prompt ? [prompt, ...uses] : uses;
   const { input, output, reasoning, cache } = asObject(data.tokens);
   const model = asObject(data.model);
   const turn: ThreadEvent = {

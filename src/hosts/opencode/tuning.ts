@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Json, tryParseJson, valueAt } from '../../core/json.ts';
+import { asObject, asText, type Json, tryParseJson, valueAt } from '../../core/json.ts';
 import { holdBackAll } from '../direct-servers.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { strongest } from '../reading/config-file.ts';
@@ -99,6 +99,39 @@ const SUBAGENTS = ['general', 'explore'];
 /** Providers that know a model by its maker's own id. */
 const MAKERS = ['anthropic', 'openai', 'google'];
 
+/** By the maker of a model: its options for the effort and the tier, and the models that have an effort by default. */
+const MODEL_OPTIONS = [
+  {
+    of: /gpt-/,
+    effort: 'reasoningEffort',
+    tier: 'serviceTier',
+    fast: 'priority',
+    standard: 'default',
+    usual: 'medium',
+    usualFor: /^openai\/gpt-[5-9](?!.*(?:chat|pro))/,
+  },
+  {
+    of: /claude-/,
+    effort: 'effort',
+    tier: 'speed',
+    fast: 'fast',
+    standard: 'standard',
+    usual: 'high',
+    usualFor: /^anthropic\/claude-(?:opus-4-[5-9]|sonnet-4-6)/,
+  },
+];
+
+/** Undefined where the main agent's own settings, or the provider's in the form of version 2, would beat the model's options. */
+function optionsOf({ model = '', files }: HostSetup) {
+  const [provider = '', ...name] = model.split('/');
+  const maker = MODEL_OPTIONS.find(({ of }) => of.test(model));
+  if (!maker || strongest(files, 'providers', provider) || strongest(files, 'agents', 'build')) return undefined;
+  if (['model', 'variant', 'options', maker.effort, maker.tier].some((key) => strongest(files, 'agent', 'build', key)))
+    return undefined;
+  const keys = ['provider', provider, 'models', name.join('/'), 'options'];
+  return { ...maker, keys, given: asObject(strongest(files, ...keys)?.value), isUsual: maker.usualFor.test(model) };
+}
+
 const levers: Levers = {
   minimal(setup, ownTools) {
     if (
@@ -131,6 +164,22 @@ const levers: Levers = {
       ownFile(setup, 'user'),
       keys.map((each) => [each, `${provider}/${model}`]),
     );
+  },
+
+  effortOf(setup) {
+    const options = optionsOf(setup);
+    return options && (asText(options.given[options.effort]) ?? (options.isUsual ? options.usual : undefined));
+  },
+
+  effort(setup, level) {
+    const options = optionsOf(setup);
+    return options && set(setup, [...options.keys, options.effort], level);
+  },
+
+  standardTier(setup) {
+    const options = optionsOf(setup);
+    if (!options || options.given[options.tier] !== options.fast) return undefined;
+    return set(setup, [...options.keys, options.tier], options.standard);
   },
 };
 

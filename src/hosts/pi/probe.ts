@@ -2,12 +2,14 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringifyJson } from '../../core/json.ts';
 import { DUMMY_KEY, type Probing } from '../probing.ts';
+import { piMeasuring } from './measuring.ts';
 import { isTrusted } from './settings.ts';
 
 const PROVIDER = 'tare-probe';
 
 export const piProbing: Probing = {
   command: 'pi',
+  measuring: [piMeasuring],
   readCall: (path) => ({ name: 'read', args: { path } }),
   obstacle: () => undefined,
   takesOverrides: (overrides) => Object.keys(overrides).length === 0,

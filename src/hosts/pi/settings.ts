@@ -57,13 +57,16 @@ export function activeTools(settings: Settings): Set<string> {
   return tools;
 }
 
+/** A model's entry in the user's own `models.json`. */
+export const ownModel = (site: Site, model: string | undefined) =>
+  Object.values(asObject(userFile(site, 'models.json')?.value.providers))
+    .flatMap((provider) => [asObject(provider).models].flat().map(asObject))
+    .find(({ id }) => id !== undefined && id === model);
+
 /** The window is known only for a model of the user's own `models.json`. */
 export function findModel(reader: Reader): Pick<HostSetup, 'model' | 'window'> {
   const model = reader.model ?? asText(strongest(activeFiles(reader), 'defaultModel')?.value);
-  const own = Object.values(asObject(userFile(reader.site, 'models.json')?.value.providers))
-    .flatMap((provider) => [asObject(provider).models].flat().map(asObject))
-    .find(({ id }) => id !== undefined && id === model);
-  return { model, window: asNumber(own?.contextWindow) };
+  return { model, window: asNumber(ownModel(reader.site, model)?.contextWindow) };
 }
 
 export function hooksOff(setup: HostSetup, scope: 'user' | 'project'): HooksOff | undefined {

@@ -1,12 +1,15 @@
 import { dirname, join } from 'node:path';
+import { asText } from '../../core/json.ts';
 import { holdBackAll } from '../direct-servers.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
+import { strongest } from '../reading/config-file.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
   CALLING_A_SKILL,
   fileOf,
   type HostTuning,
+  type Levers,
   type OwnFeature,
   type Reach,
   reachOf,
@@ -16,7 +19,7 @@ import {
 } from '../tuning.ts';
 import { extensionText } from './extension.ts';
 import { OWN_PROMPT } from './files.ts';
-import { activeFiles, locations, projectFolder, userFolder } from './settings.ts';
+import { activeFiles, locations, ownModel, projectFolder, userFolder } from './settings.ts';
 
 const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
   path: join(reach === 'user' ? userFolder(site) : projectFolder(site), 'settings.json'),
@@ -35,6 +38,24 @@ const ownPrompt: OwnFeature = {
     const [edits] = wholeFile(setup, join(userFolder(setup.site), 'SYSTEM.md'), 'You are a coding assistant.\n');
     return edits && { ...edits, reach: 'user' };
   },
+};
+
+/** The level for one model beats the default one. */
+function thinkingKeys(setup: HostSetup): string[] {
+  const files = activeFiles(setup);
+  const ofModel = ['modelThinkingLevels', `${strongest(files, 'defaultProvider')?.value}/${setup.model}`];
+  return strongest(files, ...ofModel) ? ofModel : ['defaultThinkingLevel'];
+}
+
+/** Its default tools are the minimal ones, and it has no subagents and no setting for a tier. */
+const levers: Levers = {
+  effortOf(setup) {
+    const own = ownModel(setup.site, setup.model);
+    if (own && own.reasoning !== true) return undefined;
+    return asText(strongest(activeFiles(setup), ...thinkingKeys(setup))?.value) ?? 'medium';
+  },
+  effort: (setup, level) =>
+    setWhereItWins(locations(setup.site), activeFiles(setup), ownFile(setup, 'user'), thinkingKeys(setup), level),
 };
 
 export const piTuning: HostTuning = {
@@ -60,6 +81,7 @@ export const piTuning: HostTuning = {
       ? setWhereItWins(locations(site), activeFiles(setup), own, keys, window - tokens)
       : undefined;
   },
+  levers,
   history: {},
   freshStart: {
     file: freshStartExtension,

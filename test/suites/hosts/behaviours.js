@@ -16,8 +16,10 @@ export const BEHAVIOURS = {
 const BILL_AND_USAGE_ONLY = Object.fromEntries(
   Object.keys(BEHAVIOURS)
     .filter((behaviour) => behaviour !== 'bill' && behaviour !== 'usage')
-    .map((behaviour) => [behaviour, 'tare only reads its files']),
+    .map((behaviour) => [behaviour, 'tare has no gateway entry, hooks or trial for it']),
 );
+
+const TAKES_NO_PROMPT = 'it is as small as it gets, and takes no prompt on the command line';
 
 /** `gaps` are not done at all. `limits` are done and tried, but for what they say. */
 export const HOSTS = {
@@ -54,10 +56,18 @@ export const HOSTS = {
   },
   dsh: {
     name: 'DSH',
-    gaps: BILL_AND_USAGE_ONLY,
-    limits: { bill: "of a profile's patches, only servers are read", usage: 'it records no usage for a title' },
+    gaps: { ...BILL_AND_USAGE_ONLY, probe: undefined, tune: undefined },
+    limits: {
+      bill: "of a profile's patches, only servers are read",
+      probe: 'it runs the profile `headless`, with just your servers, skills and memory',
+      usage: 'it records no usage for a title',
+      tune: 'it offers `minimal`, `effort`, and to switch off a server',
+    },
   },
-  'dsh-minimal': { name: 'DSH, `--profile sdk-minimal`,', gaps: BILL_AND_USAGE_ONLY },
+  'dsh-minimal': {
+    name: 'DSH, `--profile sdk-minimal`,',
+    gaps: { ...BILL_AND_USAGE_ONLY, probe: TAKES_NO_PROMPT, tune: TAKES_NO_PROMPT },
+  },
 };
 
 /** The keys of the hosts on which a behaviour is tried. */

@@ -166,7 +166,12 @@ export const DRIVERS = {
       files: {
         '~/.pi/agent/models.json': {
           providers: {
-            scripted: { baseUrl: `${url}/v1`, api: 'openai-completions', apiKey: KEY, models: [{ id: model }] },
+            scripted: {
+              baseUrl: `${url}/v1`,
+              api: 'openai-completions',
+              apiKey: KEY,
+              models: [{ id: model, reasoning: true }],
+            },
           },
         },
       },

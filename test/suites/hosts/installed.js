@@ -61,7 +61,8 @@ export const PROGRAMS = {
   },
   dsh: {
     name: 'dsh',
-    version: pinned['deepseek-harness-runtime-bin'],
+    // As it gives it for --version.
+    version: pinned['deepseek-harness-runtime-bin'].replace('rc', '-rc.'),
     path: () =>
       join(INSTALLED, `python/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-linux-${process.arch}`),
   },

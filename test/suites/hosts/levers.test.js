@@ -1,5 +1,9 @@
 // Each large lever, and the cap on results, is held against the request that the real host sends.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { valueAt } from '../../../src/core/json.ts';
+import { finished } from '../../support/scratch.js';
+import { DRIVERS } from './drivers.js';
 import { firstInTerminal } from './first-request.js';
 import { inTurn, realHost } from './harness.js';
 import { billed, isClose, tokensSent } from './tokens.js';
@@ -53,6 +57,7 @@ test.for([
   { id: 'opencode-2', memory: 'AGENTS.md', most: 0.5 },
   // Its prompt shrinks too, which the promise leaves out.
   { id: 'copilot', memory: 'AGENTS.md', most: 0.55, isFloor: true, terminalOnly: 1259 },
+  { id: 'dsh', memory: 'AGENTS.md', most: 0.45, isFloor: true },
   {
     id: 'gemini-cli',
     model: 'gemini-3.1-pro-preview',
@@ -69,7 +74,8 @@ test.for([
     const usual = tokensSent((await host.run('hello', { model, args })).turns[0]);
     const { minimal } = await apply(host, 'minimal');
     const [, ...flags] = /`(.+)`/.exec(minimal.message)[1].split(' ');
-    const [lean] = (await host.run('hello', { model, args: [...args, ...flags] })).turns;
+    const how = id === 'dsh' ? { argv: [...flags, 'hello'] } : { args: [...args, ...flags] };
+    const [lean] = (await host.run('hello', { model, ...how })).turns;
     console.info(`${id}: [sent, promised, minimal]`, [usual, minimal.apart.saves, tokensSent(lean)]);
     expect(tokensSent(lean) / usual).toBeLessThanOrEqual(most);
     const [promised, real] = [minimal.apart.saves - terminalOnly, usual - tokensSent(lean)];
@@ -146,12 +152,104 @@ test.for([
     call: { name: 'invoke_agent', args: { agent_name: 'generalist', prompt: 'Look around.' } },
     args: ['--approval-mode=yolo'],
   },
+  {
+    id: 'opencode-2',
+    models: ['claude-opus-4-7', 'claude-sonnet-4-6'],
+    settings: { model: 'scripted/claude-opus-4-7', provider: { scripted: { models: { 'claude-sonnet-4-6': {} } } } },
+    call: { name: 'subagent', args: { agent: 'explore', description: 'Look', prompt: 'Look around.' } },
+  },
+  {
+    id: 'copilot',
+    models: ['claude-opus-5.5', 'claude-sonnet-5.5'],
+    settings: { model: 'claude-opus-5.5' },
+    call: {
+      name: 'task',
+      args: { agent_type: 'general-purpose', name: 'look', description: 'Look', prompt: 'Look around.' },
+    },
+  },
 ])('the subagents of $id move to the cheaper model', async ({ id, models, settings, call, args }) => {
   const host = realHost(id);
   host.configure({ settings });
   await apply(host, 'subagent-model');
   const run = await host.run('hello', { model: models[0], args, script: inTurn({ call }) });
   expect(modelsOf(run).map((model) => model.replace('-customtools', ''))).toEqual(models);
+});
+
+test.for(['opencode', 'opencode-2'])('%s lowers its effort, and leaves the fast tier', async (key) => {
+  const host = realHost(key);
+  const { url, command, env, requests, close } = await host.connect();
+  onTestFinished(close);
+  const provider = (npm, model, options) => ({
+    npm,
+    options: { baseURL: `${url}/v1`, apiKey: 'none' },
+    models: { [model]: { options } },
+  });
+  async function sentWith(model, settings) {
+    host.configure({ settings: { model, provider: settings } });
+    await apply(host, 'effort', 'standard-tier');
+    await finished(
+      host.launch(command, DRIVERS[key].headless('hello'), {
+        env: { ...env, OPENCODE_CONFIG_CONTENT: '{}' },
+        stdio: ['ignore', 'pipe', 'pipe'],
+      }),
+    );
+    await host.tare(['undo', '--yes']);
+    return requests.at(-1).body;
+  }
+  const gpt = await sentWith('openai/gpt-5.5', {
+    openai: provider('@ai-sdk/openai', 'gpt-5.5', { serviceTier: 'priority' }),
+  });
+  expect([gpt.reasoning.effort, gpt.service_tier]).toEqual(['low', 'default']);
+  const claude = await sentWith('anthropic/claude-opus-4-7', {
+    anthropic: provider('@ai-sdk/anthropic', 'claude-opus-4-7', { speed: 'fast' }),
+  });
+  expect([claude.output_config.effort, claude.speed]).toEqual(['medium', 'standard']);
+});
+
+test.for([
+  {
+    id: 'gemini-cli',
+    model: 'gemini-3.1-pro-preview',
+    at: 'generationConfig.thinkingConfig.thinkingLevel',
+    sent: ['HIGH', 'LOW'],
+  },
+  { id: 'pi', at: 'reasoning_effort', sent: ['medium', 'low'] },
+  {
+    id: 'pi',
+    settings: {
+      defaultProvider: 'scripted',
+      defaultModel: 'local-model',
+      modelThinkingLevels: { 'scripted/local-model': 'high' },
+    },
+    at: 'reasoning_effort',
+    sent: ['high', 'medium'],
+  },
+  { id: 'dsh', at: 'output_config.effort', sent: ['high', 'low'] },
+])('the effort of $id goes down: $sent', async ({ id, model, settings, at, sent }) => {
+  const host = realHost(id);
+  host.configure({ settings });
+  const effort = async () => valueAt((await host.run('hello', { model })).turns[0].body, at.split('.'));
+  const before = await effort();
+  await apply(host, 'effort');
+  expect([before, await effort()]).toEqual(sent);
+});
+
+test("Copilot's setting for the effort reaches no request, and its minimal arm in a trial sends what the profile does", async () => {
+  const host = realHost('copilot');
+  const model = 'claude-opus-5.5';
+  host.configure({ settings: { model, effortLevel: 'low' } });
+  await host.json(['tune', '--host', 'copilot', '--trial', 'trial.yaml']);
+  const { args } = parse(host.read('trial.yaml')).arms['copilot minimal'];
+  await apply(host, 'minimal');
+  const [inArm] = (await host.run('hello', { model, args })).turns;
+  const [inProfile] = (await host.run('hello', { model, args: ['--agent', 'minimal'] })).turns;
+  expect(inArm.tools).toEqual(inProfile.tools);
+  expect(inArm.body.output_config.effort).toBe('medium');
+});
+
+test("pi's default tools are the minimal ones", async () => {
+  const [{ tools }] = (await realHost('pi').run('hello')).turns;
+  expect(tools.map(({ name }) => name).sort()).toEqual(['bash', 'edit', 'read', 'write']);
 });
 
 const LINES = Array.from({ length: 900 }, (_, i) => `Line ${i + 1} of the ledger of jars.`).join('\n');

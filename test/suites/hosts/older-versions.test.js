@@ -1,9 +1,11 @@
 // Versions that tare has no table of: tune measures them, and they still start and shrink as it promised.
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { rejectedChanges } from '../../../src/features/tune/check-config.ts';
 import { discoverHost } from '../../../src/hosts/registry.ts';
 import { realHost } from './harness.js';
-import { OLDER_PROGRAMS } from './installed.js';
+import { OLDER_PROGRAMS, PROGRAMS } from './installed.js';
 import { helloTokens, isClose } from './tokens.js';
 
 test.for([
@@ -35,6 +37,30 @@ test.for([
 });
 
 test.for([
+  { key: 'opencode-2', version: '2.0.1', change: 'session-tools' },
+  { key: 'copilot', version: '1.0.1', change: 'co-author', model: 'claude-sonnet-5.5', terminalOnly: 724 + 1259 },
+  { key: 'pi', version: '1.0.1', change: 'own-prompt' },
+  { key: 'dsh', version: '0.1.1', change: 'minimal' },
+])('$key is measured where it gives another version', async ({ key, version, change, model, terminalOnly = 0 }) => {
+  const host = realHost(key);
+  const { name, path } = PROGRAMS[key];
+  const command = join(host.env.PATH, name);
+  rmSync(command);
+  writeFileSync(command, `#!/bin/sh\n[ "$1" = --version ] && echo ${version} || exec '${path()}' "$@"\n`, {
+    mode: 0o755,
+  });
+  const before = await helloTokens(host, { model });
+  const { stdout, stderr } = await host.tare(['tune', '--host', host.id, '--json', '--yes', '--apply', change]);
+  expect(stderr).toMatch(new RegExp(`measuring .* ${version}`));
+  const [plan] = JSON.parse(stdout).hosts;
+  expect(plan.findings.map(({ rule }) => rule)).toEqual(['too-little-history']);
+  const after = await helloTokens(host, { model });
+  console.info(`${key}: [before, after] promised and sent`, [plan.before, plan.after], [before, after]);
+  expect([plan.applied, isClose(plan.before - terminalOnly, before)]).toEqual([true, true]);
+  expect(isClose(plan.before - plan.after, before - after)).toBe(true);
+});
+
+test.for([
   {
     id: 'claude-code',
     file: '~/.claude/settings.json',
@@ -42,13 +68,26 @@ test.for([
     bad: ['includeGitInstructions', 'no'],
   },
   { id: 'codex', file: '~/.codex/config.toml', good: 'features.apps', bad: ['agents.enabled', false], older: true },
-])("$id's own check names the change that it rejects, and no other", async ({ id, file, good, bad, older }) => {
-  const host = realHost(id, undefined, older && OLDER_PROGRAMS[id]);
-  const change = (key, value) => ({
-    id: key,
-    files: [{ path: host.path(file), edits: [{ op: 'set', keys: key.split('.'), value }] }],
-  });
-  const setup = discoverHost(id, { dir: host.dir, env: host.env, platform: process.platform });
-  const rejected = await rejectedChanges(setup, [change(good, false), change(...bad)]);
-  expect(rejected).toEqual([{ id: bad[0], reason: expect.stringMatching(/invalid/i) }]);
-});
+  { id: 'opencode-2', file: '~/.config/opencode/opencode.json', good: 'snapshot', bad: ['permission.task', 'never'] },
+  {
+    id: 'copilot',
+    file: '~/.copilot/settings.json',
+    good: 'toolSearch',
+    bad: ['includeCoAuthoredBy', 'no'],
+    says: /no reason/,
+  },
+  { id: 'pi', file: '~/.pi/agent/settings.json', good: 'compaction.enabled', bad: ['skills', 5], says: /^TypeError/ },
+])(
+  "$id's own check names the change that it rejects, and no other",
+  async ({ id, file, good, bad, older, says = /invalid/i }) => {
+    const host = realHost(id, undefined, older && OLDER_PROGRAMS[id]);
+    const change = (key, value) => ({
+      id: key,
+      files: [{ path: host.path(file), edits: [{ op: 'set', keys: key.split('.'), value }] }],
+    });
+    const releases = { [host.id]: { version: host.version } };
+    const setup = discoverHost(host.id, { dir: host.dir, env: host.env, platform: process.platform, releases });
+    const rejected = await rejectedChanges(setup, [change(good, false), change(...bad)]);
+    expect(rejected).toEqual([{ id: bad[0], reason: expect.stringMatching(says) }]);
+  },
+);

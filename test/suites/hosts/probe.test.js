@@ -29,6 +29,7 @@ const USERS = {
     },
     model: 'claude-sonnet-4.6',
   }),
+  dsh: (url) => ({ env: { DEEPSEEK_BASE_URL: url, DEEPSEEK_API_KEY: 'paid' } }),
   // The driver has named the model's address in models.json.
   pi: () => ({ settings: { defaultProvider: 'scripted' } }),
   'gemini-cli': (url) => ({

@@ -16,6 +16,7 @@ const ORDINARY = {
   'gemini-cli': own('run_shell_command', 'read_file', 'replace'),
   copilot: own('bash', 'view', 'edit'),
   pi: own('bash', 'read', 'edit'),
+  dsh: own('bash', 'read', 'edit'),
 };
 const SETTINGS = {
   'claude-code': '~/.claude/settings.json',
@@ -180,7 +181,9 @@ test.for(TOGETHER)('the changes to %s together save what they promised, and undo
   const applied = (await tune(host, '--yes', '--apply', '*', ...skipped)).changes.filter((change) => change.applied);
   const [promised, real] = [applied.reduce((sum, { saves }) => sum + saves, 0), before - (await measure())];
   console.info(`${key} ${host.version}: promised, real`, promised, real, applied.map(({ id }) => id).join());
-  expect(applied.map(({ id }) => id)).toEqual(expect.arrayContaining(['server:graph', 'skill:task-0']));
+  expect(applied.map(({ id }) => id)).toEqual(
+    expect.arrayContaining(['server:graph', key === 'dsh' ? 'effort' : 'skill:task-0']),
+  );
   expect(Math.abs(promised - real)).toBeLessThanOrEqual(Math.max(50, 0.05 * real));
   await host.json(['undo', '--yes']);
   expect(files()).toEqual(original);

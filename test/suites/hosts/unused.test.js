@@ -1,8 +1,9 @@
 // Each way to use a thing without a call of the model, as the real host writes it down.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { observe } from '../../../src/features/usage/observe.ts';
+import { finished } from '../../support/scratch.js';
 import { packagedServer } from './crowd.js';
-import { realHost } from './harness.js';
+import { inTurn, realHost } from './harness.js';
 
 const listed = (name, fields = '') =>
   `---\nname: ${name}\ndescription: Use it for the ${name}.\n${fields}---\nCount them.\n`;
@@ -59,4 +60,91 @@ test('Copilot CLI: the main agent', async () => {
   host.write('~/.copilot/agents/chief.agent.md', listed('chief'));
   await host.run('Go.', { args: ['--agent', 'chief'] });
   expect((await evidenceOf(host, ['agent chief'])).used).toEqual(['agent chief']);
+});
+
+const URI = 'demo://resource/static/document/architecture.md';
+
+test.for([
+  {
+    key: 'opencode-2',
+    skills: '~/.config/opencode/skills',
+    calls: [
+      { name: 'execute', args: { code: 'return await tools.called.echo({ message: "hi" })' } },
+      {
+        name: 'execute',
+        args: { code: `return await tools.opencode.read_mcp_resource({ server: 'docs', uri: '${URI}' })` },
+      },
+      { name: 'skill', args: { id: 'loaded' } },
+    ],
+  },
+  {
+    key: 'copilot',
+    skills: '~/.copilot/skills',
+    calls: [
+      { name: 'called-echo', args: { message: 'hi' } },
+      { name: 'docs-echo', args: { message: 'It has no tool for resources.' } },
+      { name: 'skill', args: { skill: 'loaded' } },
+    ],
+    typed: '/typed now',
+  },
+  {
+    key: 'pi',
+    skills: '~/.pi/agent/skills',
+    entry: { exposure: 'codemode' },
+    calls: [
+      { name: 'codemode', args: { code: 'return await tools.mcp__called__echo({ message: "hi" })' } },
+      { name: 'codemode', args: { code: `return await tools.read_mcp_resource({ server: 'docs', uri: '${URI}' })` } },
+      { name: 'read', args: { path: '~/.pi/agent/skills/loaded/SKILL.md' } },
+    ],
+    typed: '/skill:typed now',
+  },
+  {
+    key: 'dsh',
+    skills: '~/.dsh/skills',
+    calls: [
+      { name: 'mcp__called__echo', args: { message: 'hi' } },
+      { name: 'read_mcp_resource', args: { server: 'docs', uri: URI } },
+      { name: 'skill', args: { name: 'loaded' } },
+    ],
+    typed: '/typed now',
+  },
+])(
+  '$key: a call, a resource, and a skill that is loaded, printed or typed',
+  async ({ key, skills, entry, calls, typed }) => {
+    const host = realHost(key);
+    const server = { ...packagedServer('@modelcontextprotocol/server-everything'), ...entry };
+    host.configure({ servers: { called: server, docs: server, idle: server } });
+    for (const name of ['loaded', 'printed', 'typed', 'idle']) host.write(`${skills}/${name}/SKILL.md`, listed(name));
+    const command = `cat ${host.path(`${skills}/printed/SKILL.md`)}`;
+    const print = host.shell?.(command) ?? { name: 'bash', args: { command, description: 'Print it' } };
+    await host.run(typed ?? 'Go.', { script: inTurn(...[...calls, print].map((call) => ({ call }))) });
+    const used = ['server called', 'server docs', 'skill loaded', 'skill printed', ...(typed ? ['skill typed'] : [])];
+    expect((await evidenceOf(host, [...used, 'server idle', 'skill idle'])).used).toEqual(used);
+  },
+);
+
+test('OpenCode 2: a skill that is typed, and a skill and a subagent that a prompt names', async () => {
+  const host = realHost('opencode-2');
+  for (const name of ['typed', 'named', 'idle']) host.write(`~/.config/opencode/skills/${name}/SKILL.md`, listed(name));
+  host.write('~/.config/opencode/agents/helper.md', listed('helper', 'mode: subagent\n'));
+  const [, session] = /"sessionID":"(\w+)"/.exec((await host.run('Go.')).stdout);
+  const { command, env, close } = await host.connect();
+  onTestFinished(close);
+  // Its terminal sends these.
+  const requests = {
+    [`/api/experimental/session/${session}/skill`]: { id: 'typed', resume: false },
+    [`/api/session/${session}/prompt`]: {
+      text: 'Go on.',
+      skills: [{ id: 'named' }],
+      agents: [{ name: 'helper' }],
+      resume: false,
+    },
+  };
+  for (const [path, body] of Object.entries(requests)) {
+    const args = ['api', '--standalone', 'POST', path, '--data', JSON.stringify(body)];
+    console.info('DEBUG', await finished(host.launch(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'] })));
+  }
+  await host.run('Go on.', { args: ['--session', session] });
+  const used = ['skill typed', 'skill named', 'agent helper'];
+  expect((await evidenceOf(host, [...used, 'skill idle'])).used).toEqual(used);
 });

@@ -70,6 +70,13 @@ const offline = ({ probing, measuring }: TableJob): Probing => ({
   },
 });
 
+/** The folder's random name, a session's id and the time would count as differences between runs. */
+const withoutChance = (request: string, folder: string) =>
+  request
+    .replaceAll(folder, 'user')
+    .replace(/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/g, '0f8fad5b-d9cb-469f-a165-70867728950e')
+    .replace(/(?<=\d{4}-\d\d-\d\dT)[\d:.]+/g, '00:00:00.000');
+
 function requestUnder(
   job: TableJob,
   way: RunSetup,
@@ -82,8 +89,7 @@ function requestUnder(
     // By this signal, a slow run is not taken for a switch that the host rejects.
     const signal = AbortSignal.any([stop, AbortSignal.timeout(RUN_TIMEOUT_MS)]);
     const request = await captureRequest(offline(job), staged, { timeoutMs: 2 * RUN_TIMEOUT_MS, signal });
-    // The folder's random name would count as a difference.
-    return JSON.parse(JSON.stringify(request).replaceAll(basename(folder), 'user'));
+    return JSON.parse(withoutChance(JSON.stringify(request), basename(folder)));
   });
 }
 

@@ -1,3 +1,4 @@
+import { measuringOf } from '../../../hosts/probing.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HostRelease, HostSetup } from '../../../hosts/setup.ts';
 
@@ -10,7 +11,7 @@ export const withRelease = (setup: HostSetup, release: HostRelease): HostSetup =
 export async function asVersion(setup: HostSetup, version: string | undefined): Promise<HostSetup> {
   if (version === undefined) return setup;
   const { seenOn, loadProbing } = hostNamed(setup.host);
-  const measuring = version === seenOn ? undefined : (await loadProbing?.())?.measuring;
+  const measuring = version === seenOn ? undefined : measuringOf(await loadProbing?.(), version);
   if (!measuring) return withRelease(setup, { version });
   const { readTable, tablePath } = await import('./kept-tables.ts');
   return withRelease(setup, { version, measured: readTable(tablePath(setup, measuring, version)) });

@@ -178,7 +178,7 @@ export async function prepareAgent(run: PlannedRun, place: RunPlace): Promise<Ag
     ...[...inSettings, ...inherited].filter(looksRandom),
   ]);
   return {
-    argv: [headless.command, ...launch.args],
+    argv: [headless.command, ...launch.args, ...(arm.args ?? [])],
     env: { ...env, ...launch.env },
     servers: started,
     secrets,

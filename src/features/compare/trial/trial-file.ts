@@ -40,6 +40,7 @@ const hostKeys = {
   role: name.optional(),
   inherit: z.boolean().optional(),
   edits: z.array(edit).optional(),
+  args: z.array(text).optional(),
 };
 
 const arm = z

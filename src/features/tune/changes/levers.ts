@@ -6,7 +6,9 @@ import { MINIMAL } from '../../../hosts/tuning.ts';
 import { cheaperModel } from '../../../tokens/prices/cheaper-models.ts';
 import { bySwitch, type Change, type TuneFacts } from '../change.ts';
 
-const LOWER_EFFORT = new Map(Object.entries({ max: 'medium', xhigh: 'medium', high: 'medium', medium: 'low' }));
+/** The levels of reasoning effort to go down to, of which a model may lack the first. */
+const lowerEfforts = (today = '') =>
+  /^(?:max|xhigh|high)$/.test(today) ? ['medium', 'low'] : today === 'medium' ? ['low'] : [];
 
 /** The model that the settings name, or else that of most recent conversations, or else the host's default. */
 export function mainModel({ setup, observed }: TuneFacts): string | undefined {
@@ -44,7 +46,8 @@ export function leverChanges(facts: TuneFacts): Change[] {
   const model = cheaperModel(mainModel(facts) ?? '');
   const today = effortOf?.(setup);
   // A second `--apply effort` must not lower it again.
-  const level = inForce.some(({ id }) => id === 'effort') ? undefined : LOWER_EFFORT.get(today ?? '');
+  const levels = inForce.some(({ id }) => id === 'effort') ? [] : lowerEfforts(today);
+  const level = levels.find((each) => effort?.(setup, each));
   return [
     minimalChange(facts),
     bySwitch(setup, (now) => (model ? subagentModel?.(now, model) : undefined), {

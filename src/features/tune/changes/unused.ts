@@ -252,7 +252,7 @@ function listedChange(facts: Facts, file: Listed): Change[] {
 /** Wholes come before their parts, so that a part is offered only where the whole stays. */
 export function unusedChanges(given: TuneFacts): Change[] {
   const { setup, items, config, tuning } = given;
-  if (!tuning.listedOff) return [];
+  if (!tuning.serverOff) return [];
   const sent = items.filter(({ kind, loading }) => kind === 'tool' && loading !== 'off');
   const tracked = new Map<string, boolean>();
   const facts: Facts = {

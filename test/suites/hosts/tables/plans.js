@@ -1,15 +1,17 @@
-// The models that the shipped tables are measured on. A host that `tune` can measure has its switches in its own `measuring.ts`.
+// The models that the shipped tables are measured on. Each host has its switches in its own folder.
 import { execFileSync } from 'node:child_process';
 import { claudeCodeMeasuring } from '../../../../src/hosts/claude-code/measuring.ts';
 import { codexMeasuring } from '../../../../src/hosts/codex/measuring.ts';
+import { copilotMeasuring } from '../../../../src/hosts/copilot/measuring.ts';
+import { dshMeasuring } from '../../../../src/hosts/dsh/probe.ts';
 import { geminiCliMeasuring } from '../../../../src/hosts/gemini-cli/measuring.ts';
-import { LIST_ITEM, NAME_ELEMENT, namesBetween, oneSetting, switchEach } from '../../../../src/hosts/measuring.ts';
-import { opencodeMeasuring } from '../../../../src/hosts/opencode/measuring.ts';
+import { opencode2Measuring, opencodeMeasuring } from '../../../../src/hosts/opencode/measuring.ts';
+import { piMeasuring } from '../../../../src/hosts/pi/measuring.ts';
 import { PROGRAMS } from '../installed.js';
 
 const CLAUDE_ALIASES = ['default', 'opus', 'sonnet', 'haiku', 'fable'];
 
-const DSH = { models: () => ['other'], switches: () => ({ servers: { servers: true } }), check: ['servers'] };
+const DSH = { ...dshMeasuring, models: () => ['other'], check: ['servers'] };
 
 function codexModels({ env }) {
   const output = execFileSync(PROGRAMS.codex.path(), ['debug', 'models'], { env, stdio: 'pipe', maxBuffer: 2 ** 26 });
@@ -67,56 +69,26 @@ export const PLANS = {
   },
 
   'opencode-2': {
+    ...opencode2Measuring,
     file: 'opencode/measured-2.json',
     models: () => ['other', 'claude', 'gpt-', 'gpt-4', 'gpt-6', 'kimi'],
-    switches: ({ text, tools }) => ({
-      // A rule on `edit` covers these two.
-      ...switchEach(
-        'tool',
-        [...new Set([...tools.filter((name) => name !== 'write' && name !== 'patch'), 'edit', 'opencode_*'])],
-        (name) => ({ permission: { [name]: 'deny' } }),
-      ),
-      ...switchEach('agent', namesBetween(text, 'Available subagents:', '\n\n', LIST_ITEM), (name) => ({
-        permission: { task: { [name]: 'deny' } },
-      })),
-      ...switchEach('skill', namesBetween(text, '<available_skills>', '</available_skills>', /<id>(.+)</g), (name) => ({
-        permission: { skill: { [name]: 'deny' } },
-      })),
-    }),
     // A terminal adds nothing.
     check: ['tool:subagent', 'tool:opencode_*'],
   },
 
   copilot: {
+    ...copilotMeasuring,
     models: () => [
       ...['sonnet-5.5', 'sonnet-4.6', 'opus-5.5', 'opus-4.8', 'fable-5.1', 'haiku-4.5'].map((id) => `claude-${id}`),
       ...['gpt-5.4', 'gpt-5.5', 'gpt-6-sol', 'gemini-3.8-flash', 'other'],
     ],
-    switches: ({ text }) => ({
-      'co-author line': oneSetting('includeCoAuthoredBy', false),
-      ...switchEach(
-        'skill',
-        namesBetween(text, '<available_skills>\n', '</available_skills>', NAME_ELEMENT),
-        (name) => ({
-          disabledSkills: [name],
-        }),
-      ),
-    }),
     check: ['co-author line'],
     inTerminal: [],
   },
 
   pi: {
+    ...piMeasuring,
     models: () => ['other'],
-    switches: ({ tools }) => ({
-      ...Object.fromEntries(
-        ['codemode', 'grep', 'find', 'ls'].map((name) => [name, { settings: { defaultTools: [`+${name}`] } }]),
-      ),
-      'tool search': { settings: { defaultTools: ['+tool_search'] } },
-      resources: { servers: 'resources' },
-      'base instructions': { files: { '~/.pi/agent/SYSTEM.md': '.' } },
-      ...switchEach('tool', tools, (name) => ({ defaultTools: [`-${name}`] })),
-    }),
     check: ['tool:edit', 'resources'],
   },
 
