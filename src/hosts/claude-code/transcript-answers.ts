@@ -6,11 +6,11 @@ export interface AnswerPart {
   promptTokens: number;
 }
 
-/** Tells one thread's answers apart. */
-export interface AnswerKeys {
-  keyOf(part: AnswerPart): string;
+/** What tells one thread's answers apart. */
+export interface Answers {
+  latest?: AnswerPart & { key: string };
   /** A prompt or a result was written, so another request may follow. */
-  noteUserLine(): void;
+  afterUser?: boolean;
 }
 
 const isAnotherRequest = (before: AnswerPart, part: AnswerPart): boolean =>
@@ -24,26 +24,17 @@ const isAnotherRequest = (before: AnswerPart, part: AnswerPart): boolean =>
  * An answer is known by its id, but some model gateways give every answer the same one. Once that shows, answers of
  * that id are known by their time too. `reused` holds each such id with its first time, for all threads of a file.
  */
-export function answerKeys(reused: Map<string, number>): AnswerKeys {
-  let latest: (AnswerPart & { key: string }) | undefined;
-  let afterUser = false;
-  return {
-    noteUserLine() {
-      afterUser = true;
-    },
-    keyOf(part) {
-      const { id, request, at, promptTokens } = part;
-      const mayBeNext = afterUser;
-      afterUser = false;
-      if (latest?.id === id) {
-        if (!mayBeNext || !isAnotherRequest(latest, part)) {
-          latest.promptTokens = Math.max(latest.promptTokens, promptTokens);
-          return latest.key;
-        }
-        if (!reused.has(id)) reused.set(id, latest.at);
-      }
-      latest = { id, request, at, promptTokens, key: (reused.get(id) ?? at) === at ? id : `${id} ${at}` };
+export function keyOfAnswer(answers: Answers, reused: Map<string, number>, part: AnswerPart): string {
+  const { id, request, at, promptTokens } = part;
+  const { latest, afterUser } = answers;
+  answers.afterUser = false;
+  if (latest?.id === id) {
+    if (!afterUser || !isAnotherRequest(latest, part)) {
+      latest.promptTokens = Math.max(latest.promptTokens, promptTokens);
       return latest.key;
-    },
-  };
+    }
+    if (!reused.has(id)) reused.set(id, latest.at);
+  }
+  answers.latest = { id, request, at, promptTokens, key: (reused.get(id) ?? at) === at ? id : `${id} ${at}` };
+  return answers.latest.key;
 }

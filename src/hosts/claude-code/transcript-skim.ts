@@ -10,14 +10,38 @@ import { parseRecord } from '../transcripts/records.ts';
 /** From here on, a result's line repeats the result for Claude Code's own display. */
 const REPEAT = Buffer.from(',"toolUseResult":');
 const CLOSING_BRACE = 0x7d;
-/** A report of progress says so within this many bytes. It holds a subagent's line, whose repeat is not at the top. */
+/** A line says within this many bytes that it reports progress. */
 const START_BYTES = 600;
+const PROGRESS = '"type":"progress","data":{';
+const OF_NO_AGENT = /"type":"(?:hook|bash|mcp)_progress"/y;
+/** In a report of a subagent's line, all its earlier lines may stand between these two. */
+const EARLIER_LINES = { from: Buffer.from(',"normalizedMessages":['), to: Buffer.from('],"type":"agent_progress"') };
+const NEXT_RECORD = Buffer.from('{"parentUuid"');
+
+/** Stands for a report of a hook's or a command's progress. They are a quarter of all lines, and hold nothing for tare. */
+export const IDLE_PROGRESS: JsonObject = {};
+
+function skimProgress(line: Buffer, isOfNoAgent: boolean): JsonObject | undefined {
+  // A host may have written the next record onto a torn one.
+  if (isOfNoAgent && !line.includes(NEXT_RECORD, 1)) return IDLE_PROGRESS;
+  const from = line.indexOf(EARLIER_LINES.from);
+  const to = from === -1 ? -1 : line.lastIndexOf(EARLIER_LINES.to);
+  if (to <= from) return parseRecord(line.toString('latin1'));
+  return parseRecord(line.toString('latin1', 0, from) + line.toString('latin1', to + 1));
+}
 
 export function skimLine(line: Buffer): JsonObject | undefined {
-  const repeat = line[line.length - 1] === CLOSING_BRACE ? line.indexOf(REPEAT) : -1;
-  const start = line.toString('latin1', 0, repeat === -1 ? line.length : repeat);
-  if (repeat === -1) return parseRecord(start);
-  const head = start.lastIndexOf('"type":"progress"', START_BYTES) === -1 ? parseRecord(`${start}}`) : undefined;
+  if (line[line.length - 1] !== CLOSING_BRACE) return parseRecord(line.toString('latin1'));
+  const start = line.toString('latin1', 0, START_BYTES);
+  const progress = start.indexOf(PROGRESS);
+  // Within a message, the same words are a tool's arguments.
+  if (progress !== -1 && start.lastIndexOf('"message":', progress) === -1) {
+    OF_NO_AGENT.lastIndex = progress + PROGRESS.length;
+    return skimProgress(line, OF_NO_AGENT.test(start));
+  }
+  const repeat = line.indexOf(REPEAT);
+  if (repeat === -1) return parseRecord(line.toString('latin1'));
+  const head = parseRecord(`${line.toString('latin1', 0, repeat)}}`);
   // The order of a line's keys differs by version, and what says whose line it is must not be cut off.
   const isPlaced = head?.isSidechain === false || head?.agentId !== undefined;
   return isPlaced && head.type === 'user' && head.message ? head : parseRecord(line.toString('latin1'));

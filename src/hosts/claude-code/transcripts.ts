@@ -4,7 +4,7 @@ import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import { atSpeed } from '../../tokens/prices/speeds.ts';
-import type { OpenedThread, SeenCall, Turn } from '../transcripts/events.ts';
+import type { SeenCall, Turn } from '../transcripts/events.ts';
 import {
   amountOf,
   bytesOf,
@@ -20,12 +20,12 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
-import { type LineOutcome, visitLines } from '../transcripts/records.ts';
+import type { LineOutcome } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { anthropicIterations, anthropicTokens, hasAnthropicCounts } from '../transcripts/usage-objects.ts';
-import { type AnswerKeys, answerKeys } from './transcript-answers.ts';
+import { type Answers, keyOfAnswer } from './transcript-answers.ts';
 import { chargesIn } from './transcript-costs.ts';
-import { decoded, decodedOf, skimLine, skimmedBytes } from './transcript-skim.ts';
+import { decoded, decodedOf, IDLE_PROGRESS, skimLine, skimmedBytes } from './transcript-skim.ts';
 import { usesAndOffersIn } from './transcript-uses.ts';
 import { isTyped, NOT_A_PROMPT, SKILL_TEXT, typedCommand } from './transcript-words.ts';
 
@@ -35,11 +35,21 @@ interface Line {
   at: number;
   session: string;
   thread: ThreadWriter;
-  answers: AnswerKeys;
+  answers: Answers;
+  /** See `keyOfAnswer`. */
+  reused: Map<string, number>;
   project?: string;
   version?: string;
   /** Counted from 1. */
   number: number;
+}
+
+/** What the lines so far have said. */
+interface FileState extends Omit<Line, 'record' | 'thread' | 'answers'> {
+  /** By agent. Older versions write a subagent's lines between the conversation's own. */
+  threads: Map<string, Pick<Line, 'thread' | 'answers'>>;
+  costState: JsonObject;
+  writes: { all: number; long: number };
 }
 
 /** Inference that is kept within the United States costs this much more. */
@@ -81,7 +91,7 @@ function readAnswer(line: Line): LineOutcome {
   const isCounted = hasAnthropicCounts(usage);
   const iterations = isCounted ? anthropicIterations(usage) : undefined;
   const tokens = iterations?.answer.tokens ?? anthropicTokens(isCounted ? usage : {});
-  const key = line.answers.keyOf({
+  const key = keyOfAnswer(line.answers, line.reused, {
     id: stringOf(id) ?? stringOf(line.record.uuid) ?? `${line.session} ${line.at} ${line.number}`,
     request: stringOf(line.record.requestId),
     at: line.at,
@@ -121,7 +131,7 @@ function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: Js
 
 function readUser(line: Line): LineOutcome {
   const { record, thread } = line;
-  line.answers.noteUserLine();
+  line.answers.afterUser = true;
   const { content } = asObject(record.message);
   const results = asObjects(content).filter(({ type }) => type === 'tool_result');
   for (const result of results) readResult(line, result);
@@ -173,57 +183,59 @@ function reportedLine({ type, data }: JsonObject): JsonObject | undefined {
   return isObject(message) ? { ...message, isSidechain: true, agentId } : undefined;
 }
 
+function readRecord(file: FileState, written: JsonObject, record: JsonObject, reading: Reading): LineOutcome {
+  file.at = timeOf(written.timestamp) ?? file.at;
+  if (record.sessionId !== file.session) file.session = decodedOf(record.sessionId) ?? file.session;
+  // The shell may change the folder later. The conversation belongs to the one that it began in.
+  file.project ??= decodedOf(written.cwd);
+  file.version = stringOf(written.version) ?? file.version;
+  if (record.type === 'cost-state') {
+    file.costState = {
+      modelUsage: asObject(record.modelUsage),
+      hasUnknownModelCost: record.hasUnknownModelCost === true,
+    };
+    return 'read';
+  }
+  if (record.type === 'assistant') {
+    const usage = asObject(asObject(record.message).usage);
+    file.writes.all += amountOf(usage.cache_creation_input_tokens);
+    file.writes.long += amountOf(asObject(usage.cache_creation).ephemeral_1h_input_tokens);
+  }
+  const agent = record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '';
+  const open = file.threads.get(agent) ?? { thread: reading.open({ subagent: agent !== '' }), answers: {} };
+  file.threads.set(agent, open);
+  const { thread, answers } = open;
+  // One prompt at the keyboard shows that a person is there.
+  if (typeof record.entrypoint === 'string' && thread.traits.unattended !== false)
+    thread.traits.unattended = record.entrypoint.startsWith('sdk');
+  const { at, session, project, version, reused } = file;
+  return readLine({ record, at, session, project, version, number: ++file.number, thread, answers, reused });
+}
+
 function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
-  let project: string | undefined;
-  let version: string | undefined;
-  let costState: JsonObject = {};
-  const reused = new Map<string, number>();
-  const writes = { all: 0, long: 0 };
-  // Older versions write a subagent's lines between the conversation's own.
-  const threads = new Map<string, Pick<Line, 'thread' | 'answers'> & { traits: OpenedThread }>();
   const hasSubagentFiles = existsSync(join(path.slice(0, -'.jsonl'.length), 'subagents'));
-  let [at, session, number] = [Math.floor(modifiedAt), basename(path, '.jsonl'), 0];
-
-  function threadOf(agent: string) {
-    const traits: OpenedThread = { subagent: agent !== '' };
-    const open = threads.get(agent) ?? { traits, thread: reading.open(traits), answers: answerKeys(reused) };
-    threads.set(agent, open);
-    return open;
-  }
-
-  function visit(written: JsonObject): LineOutcome {
-    const record = (!hasSubagentFiles && reportedLine(written)) || written;
-    at = timeOf(written.timestamp) ?? at;
-    session = decodedOf(record.sessionId) ?? session;
-    // The shell may change the folder later. The conversation belongs to the one that it began in.
-    project ??= decodedOf(written.cwd);
-    version = stringOf(written.version) ?? version;
-    if (record.type === 'cost-state') {
-      costState = record;
-      return 'read';
-    }
-    if (record.type === 'assistant') {
-      const usage = asObject(asObject(record.message).usage);
-      writes.all += amountOf(usage.cache_creation_input_tokens);
-      writes.long += amountOf(asObject(usage.cache_creation).ephemeral_1h_input_tokens);
-    }
-    const { traits, thread, answers } = threadOf(
-      record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '',
-    );
-    // One prompt at the keyboard shows that a person is there.
-    if (typeof record.entrypoint === 'string' && traits.unattended !== false)
-      traits.unattended = record.entrypoint.startsWith('sdk');
-    return readLine({ record, at, session, project, version, number: ++number, thread, answers });
-  }
-
-  try {
-    visitLines(path, reading.source, visit, skimLine);
-  } finally {
-    for (const { thread } of threads.values()) thread.close();
-    for (const key of reused.keys()) reading.note({ kind: 'reused-key', key });
-    for (const charge of chargesIn(costState, writes.long / (writes.all || 1)))
-      reading.note({ kind: 'charge', session, ...charge });
-  }
+  reading.readLines<FileState>({
+    context: hasSubagentFiles,
+    skim: skimLine,
+    begin: () => ({
+      at: Math.floor(modifiedAt),
+      session: basename(path, '.jsonl'),
+      number: 0,
+      reused: new Map(),
+      threads: new Map(),
+      costState: {},
+      writes: { all: 0, long: 0 },
+    }),
+    visit(file, written) {
+      if (written === IDLE_PROGRESS) return 'ignored';
+      return readRecord(file, written, (!hasSubagentFiles && reportedLine(written)) || written, reading);
+    },
+    end({ reused, costState, writes, session }) {
+      for (const key of reused.keys()) reading.note({ kind: 'reused-key', key });
+      for (const charge of chargesIn(costState, writes.long / (writes.all || 1)))
+        reading.note({ kind: 'charge', session, ...charge });
+    },
+  });
 }
 
 /** Seen on 2.1.358. */

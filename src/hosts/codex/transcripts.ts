@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { sha256 } from '../../core/crypto.ts';
 import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
@@ -20,7 +21,7 @@ import {
 import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files.ts';
 import { keepPeak } from '../transcripts/limits.ts';
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
-import { type LineOutcome, visitLines } from '../transcripts/records.ts';
+import type { LineOutcome } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { mcpEnd, readOutput, startCall } from './transcript-calls.ts';
 import { SKILL_TEXT } from './transcript-words.ts';
@@ -54,7 +55,8 @@ interface Rollout {
   /** Calls that wait for the usage of the answer that made them. */
   calls: SeenCall[];
   /** The latest request's usage, until a running total has covered it. */
-  uncovered?: JsonObject;
+  uncovered?: { id: string | undefined; counters: number[] };
+  /** The hash of the prompt that no turn has answered yet. */
   prompt?: string;
 }
 
@@ -123,8 +125,9 @@ function readPrompt(rollout: Rollout, texts: readonly string[]): void {
   const skill = SKILL_TEXT.exec(texts[0] ?? '')?.[1];
   if (skill) rollout.thread.add({ kind: 'skill', name: skill, bytes: bytesOf(texts) });
   const own = texts.filter((text) => !NOT_A_PROMPT.test(text));
-  if (own.length === 0 || own[0] === rollout.prompt) return;
-  rollout.prompt = own[0];
+  const hash = own[0] === undefined ? undefined : sha256(own[0]);
+  if (hash === undefined || hash === rollout.prompt) return;
+  rollout.prompt = hash;
   rollout.thread.add(promptEvent(rollout.at, own));
 }
 
@@ -175,12 +178,12 @@ function readLine(rollout: Rollout, type: unknown, payload: JsonObject): LineOut
   if (type === 'response_item') return readItem(rollout, payload);
   if (type === 'event_msg') return readEvent(rollout, payload);
   if (type === 'turn_context') rollout.model = stringOf(payload.model) ?? rollout.model;
-  else if (type === 'token_usage_record') rollout.uncovered = payload;
+  else if (type === 'token_usage_record')
+    rollout.uncovered = { id: stringOf(payload.response_id), counters: countersOf(asObject(payload.usage)) };
   else if (type === 'compacted') {
     // A compaction by the provider is paid for, but moves no running total.
-    const { response_id, usage } = rollout.uncovered ?? {};
-    if (response_id && response_id === payload.compaction_response_id)
-      addTurn(rollout, wordOf(response_id), countersOf(asObject(usage)));
+    const { id, counters = [] } = rollout.uncovered ?? {};
+    if (id && id === payload.compaction_response_id) addTurn(rollout, id, counters);
     rollout.thread.add({ kind: 'compaction' });
   } else return type === 'session_meta' ? 'read' : 'ignored';
   return 'read';
@@ -214,20 +217,21 @@ function openRollout({ path, modifiedAt }: TranscriptFile, meta: JsonObject, rea
 }
 
 function readFile(file: TranscriptFile, reading: Reading): void {
-  let rollout: Rollout | undefined;
-  try {
-    visitLines(file.path, reading.source, ({ type, timestamp, payload }) => {
+  reading.readLines<{ rollout?: Rollout }>({
+    begin: () => ({}),
+    visit(state, { type, timestamp, payload }) {
       const at = timeOf(timestamp);
-      if (rollout?.inherited && at !== undefined && at - rollout.at > REPLAY_GAP_MS) rollout.inherited = 'maybe';
-      rollout ??= openRollout(file, type === 'session_meta' ? asObject(payload) : {}, reading);
-      rollout.at = at ?? rollout.at;
-      return readLine(rollout, type, asObject(payload));
-    });
-  } finally {
-    if (rollout?.calls.length) addTurn(rollout, `${rollout.at} ${rollout.calls[0]?.id}`, []);
-    rollout?.thread.close();
-    for (const limit of rollout?.limits ?? []) reading.note({ kind: 'limit', ...limit });
-  }
+      if (state.rollout?.inherited && at !== undefined && at - state.rollout.at > REPLAY_GAP_MS)
+        state.rollout.inherited = 'maybe';
+      state.rollout ??= openRollout(file, type === 'session_meta' ? asObject(payload) : {}, reading);
+      state.rollout.at = at ?? state.rollout.at;
+      return readLine(state.rollout, type, asObject(payload));
+    },
+    end({ rollout }) {
+      if (rollout?.calls.length) addTurn({ ...rollout }, `${rollout.at} ${rollout.calls[0]?.id}`, []);
+      for (const limit of rollout?.limits ?? []) reading.note({ kind: 'limit', ...limit });
+    },
+  });
 }
 
 /** Seen on 0.177.3. */

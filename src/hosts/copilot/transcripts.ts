@@ -16,7 +16,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
-import { type LineOutcome, visitLines } from '../transcripts/records.ts';
+import type { LineOutcome } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { sessionsFolder } from './folders.ts';
 
@@ -25,13 +25,6 @@ interface Session {
   at: number;
   project?: string;
   version?: string;
-}
-
-/** The conversation, or one subagent. Their lines share a file. */
-interface Agent {
-  thread: ThreadWriter;
-  /** An answer's usage is written before its text and calls. */
-  latest?: Turn;
 }
 
 export function nameOf({ name, mcpServerName, mcpToolName }: JsonObject): ToolName {
@@ -50,7 +43,7 @@ function callOf(request: JsonObject): SeenCall {
 }
 
 /** Its count of input holds the cache's reads and writes. */
-function addTurn(session: Session, agent: Agent, key: string, usage: JsonObject, aside: boolean): LineOutcome {
+function addTurn(session: Session, thread: ThreadWriter, key: string, usage: JsonObject, aside: boolean): LineOutcome {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, model } = usage;
   if (!areCounts(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens)) return 'skipped';
   const [cacheRead, cacheWrite] = [amountOf(cacheReadTokens), amountOf(cacheWriteTokens)];
@@ -69,14 +62,12 @@ function addTurn(session: Session, agent: Agent, key: string, usage: JsonObject,
     calls: [],
     aside,
   };
-  if (!aside) agent.latest = turn;
-  agent.thread.add(turn);
+  thread.add(turn);
   return 'read';
 }
 
-function readEvent(session: Session, agent: Agent, { type, id, data: given }: JsonObject): LineOutcome {
+function readEvent(session: Session, thread: ThreadWriter, { type, id, data: given }: JsonObject): LineOutcome {
   const data = asObject(given);
-  const { thread, latest } = agent;
   const key = stringOf(id) ?? `${session.id} ${session.at}`;
   switch (type) {
     case 'session.start':
@@ -94,13 +85,16 @@ function readEvent(session: Session, agent: Agent, { type, id, data: given }: Js
       thread.add({ kind: 'used', what: 'agent', name: wordOf(data.agentName) });
       return 'read';
     case 'session.usage_record':
-      return addTurn(session, agent, key, asObject(data.usage), false);
-    case 'assistant.message':
+      return addTurn(session, thread, key, asObject(data.usage), false);
+    case 'assistant.message': {
       // A version that records no usage for each request has none that tare could count.
+      // An answer's usage is written before its text and calls.
+      const latest = thread.latest();
       if (!latest) return 'skipped';
       latest.textBytes = (latest.textBytes ?? 0) + bytesOf(textsOf(data.content));
       latest.calls.push(...asObjects(data.toolRequests).map(callOf));
       return 'read';
+    }
     case 'tool.execution_complete': {
       const call = thread.call(stringOf(data.toolCallId));
       const texts = textsOf(asObject(data.result).content ?? asObject(data.error).message);
@@ -110,7 +104,7 @@ function readEvent(session: Session, agent: Agent, { type, id, data: given }: Js
     }
     case 'session.compaction_complete': {
       const { compactionTokensUsed: usage, success } = data;
-      const outcome = isObject(usage) ? addTurn(session, agent, key, usage, true) : 'read';
+      const outcome = isObject(usage) ? addTurn(session, thread, key, usage, true) : 'read';
       if (success) thread.add({ kind: 'compaction' });
       return outcome;
     }
@@ -120,19 +114,19 @@ function readEvent(session: Session, agent: Agent, { type, id, data: given }: Js
 }
 
 function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
-  const session: Session = { id: basename(dirname(path)), at: modifiedAt };
-  const agents = new Map<string | undefined, Agent>([[undefined, { thread: reading.open({ subagent: false }) }]]);
-  try {
-    visitLines(path, reading.source, (record) => {
-      const id = stringOf(record.agentId);
-      const agent = agents.get(id) ?? { thread: reading.open({ subagent: true }) };
-      agents.set(id, agent);
+  reading.readLines({
+    begin: () => ({
+      session: { id: basename(dirname(path)), at: modifiedAt },
+      threads: new Map([['', reading.open({ subagent: false })]]),
+    }),
+    visit({ session, threads }, record) {
+      const agent = stringOf(record.agentId) ?? '';
+      const thread = threads.get(agent) ?? reading.open({ subagent: true });
+      threads.set(agent, thread);
       session.at = timeOf(record.timestamp) ?? session.at;
-      return readEvent(session, agent, record);
-    });
-  } finally {
-    for (const { thread } of agents.values()) thread.close();
-  }
+      return readEvent(session, thread, record);
+    },
+  });
 }
 
 /** Seen on 1.0.102. */

@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { groupBy } from '../../core/group-by.ts';
 import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
-import type { OpenedThread, SeenCall } from '../transcripts/events.ts';
+import type { SeenCall } from '../transcripts/events.ts';
 import {
   amountOf,
   areCounts,
@@ -18,7 +18,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
-import { type LineOutcome, parseRecord, visitLines } from '../transcripts/records.ts';
+import { type LineOutcome, parseRecord } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { dshHome } from './profiles.ts';
 
@@ -28,7 +28,6 @@ interface Session {
   id: string;
   at: number;
   project?: string;
-  traits: OpenedThread;
   thread: ThreadWriter;
 }
 
@@ -73,8 +72,8 @@ function readRecord(session: Session, record: JsonObject): LineOutcome {
   session.at = timeOf(record.time ?? record.createdAt) ?? session.at;
   switch (record.type) {
     case 'session':
-      session.traits.subagent = amountOf(record.delegationDepth) > 0;
-      session.id = stringOf(session.traits.subagent ? record.parentSession : record.id) ?? session.id;
+      session.thread.traits.subagent = amountOf(record.delegationDepth) > 0;
+      session.id = stringOf(session.thread.traits.subagent ? record.parentSession : record.id) ?? session.id;
       session.project = stringOf(record.cwd);
       return 'read';
     case 'user/message':
@@ -99,13 +98,10 @@ function readRecord(session: Session, record: JsonObject): LineOutcome {
 }
 
 function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
-  const traits = { subagent: false };
-  const session: Session = { id: basename(dirname(path)), at: modifiedAt, traits, thread: reading.open(traits) };
-  try {
-    visitLines(path, reading.source, (record) => readRecord(session, record));
-  } finally {
-    session.thread.close();
-  }
+  reading.readLines<Session>({
+    begin: () => ({ id: basename(dirname(path)), at: modifiedAt, thread: reading.open({ subagent: false }) }),
+    visit: readRecord,
+  });
 }
 
 const formatOf = ({ path }: TranscriptFile) => Number(SESSION_FILE.exec(basename(path))?.[1] ?? 0);

@@ -20,7 +20,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
-import { type LineOutcome, visitDocument, visitLines } from '../transcripts/records.ts';
+import { type LineOutcome, visitDocument } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 
 interface Chat {
@@ -110,23 +110,26 @@ function readMessage(chat: Chat, message: JsonObject): LineOutcome {
   return 'read';
 }
 
+function readRecord(chat: Chat, record: JsonObject): LineOutcome {
+  if (!chat.thread.traits.subagent) chat.session = stringOf(record.sessionId) ?? chat.session;
+  chat.at = timeOf(record.startTime) ?? chat.at;
+  const messages = record.messages ?? asObject(record.$set).messages;
+  if (!Array.isArray(messages)) return readMessage(chat, record);
+  const outcomes = asObjects(messages).map((message) => readMessage(chat, message));
+  return outcomes.includes('skipped') ? 'skipped' : 'read';
+}
+
 function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
   // A subagent's chat lies in a folder named for its conversation.
   const folder = basename(dirname(path));
   const subagent = folder !== 'chats';
   const session = subagent ? folder : basename(path).replace(/\.jsonl?$/, '');
-  const chat: Chat = { session, at: modifiedAt, project: projectOf(path), thread: reading.open({ subagent }) };
-  try {
-    (path.endsWith('.jsonl') ? visitLines : visitDocument)(path, reading.source, (record) => {
-      if (!subagent) chat.session = stringOf(record.sessionId) ?? chat.session;
-      chat.at = timeOf(record.startTime) ?? chat.at;
-      const messages = record.messages ?? asObject(record.$set).messages;
-      if (!Array.isArray(messages)) return readMessage(chat, record);
-      const outcomes = asObjects(messages).map((message) => readMessage(chat, message));
-      return outcomes.includes('skipped') ? 'skipped' : 'read';
-    });
-  } finally {
-    chat.thread.close();
+  const project = projectOf(path);
+  const begin = (): Chat => ({ session, at: modifiedAt, project, thread: reading.open({ subagent }) });
+  if (path.endsWith('.jsonl')) reading.readLines({ context: project, begin, visit: readRecord });
+  else {
+    const chat = begin();
+    visitDocument(path, reading.source, (record) => readRecord(chat, record));
   }
 }
 

@@ -35,7 +35,6 @@ function writeSession(session: Session, messages: Iterable<Message>, reading: Re
       thread.add(event);
     }
   }
-  thread.close();
 }
 
 const tablesOf = (db: SqliteReader): Set<string> =>

@@ -20,7 +20,7 @@ import {
 } from '../transcripts/fields.ts';
 import { filesUnder, type TranscriptFile } from '../transcripts/files.ts';
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
-import { type LineOutcome, visitLines } from '../transcripts/records.ts';
+import type { LineOutcome } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
 import { locations, userFolder } from './settings.ts';
 
@@ -31,8 +31,6 @@ interface Session {
   model: string;
   provider?: string;
   thread: ThreadWriter;
-  /** The turn whose calls are being answered. */
-  latest?: Turn;
 }
 
 function callOf({ id, name, arguments: given }: JsonObject): SeenCall {
@@ -73,12 +71,12 @@ function addTurn(session: Session, record: JsonObject, fields: JsonObject, aside
     calls: blocks.filter(({ type }) => type === 'toolCall').map(callOf),
     aside,
   };
-  if (!aside) Object.assign(session, { model: turn.model, provider: turn.provider, latest: turn });
+  if (!aside) Object.assign(session, { model: turn.model, provider: turn.provider });
   session.thread.add(turn);
   return 'read';
 }
 
-function readResult({ thread, latest, at }: Session, message: JsonObject): void {
+function readResult({ thread, at }: Session, message: JsonObject): void {
   const call = thread.call(stringOf(message.toolCallId));
   if (!call) return;
   endCall(call, textsOf(message.content), message.isError === true, at);
@@ -91,7 +89,7 @@ function readResult({ thread, latest, at }: Session, message: JsonObject): void 
   for (const made of asObjects(asObject(message.nestedCalls).calls)) {
     const inner = { ...callOf(made), inputBytes: 0 };
     endCall(inner, [], made.status !== 'ok', at);
-    latest?.calls.push(inner);
+    thread.latest()?.calls.push(inner);
   }
 }
 
@@ -123,13 +121,11 @@ function readRecord(session: Session, record: JsonObject): LineOutcome {
 }
 
 function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
-  const thread = reading.open({ subagent: false });
-  const session: Session = { id: basename(path, '.jsonl'), at: modifiedAt, model: 'unknown', thread };
-  try {
-    visitLines(path, reading.source, (record) => readRecord(session, record));
-  } finally {
-    thread.close();
-  }
+  const id = basename(path, '.jsonl');
+  reading.readLines<Session>({
+    begin: () => ({ id, at: modifiedAt, model: 'unknown', thread: reading.open({ subagent: false }) }),
+    visit: readRecord,
+  });
 }
 
 /** The usual folder, and the one that a variable or the user's settings name. */

@@ -9,7 +9,7 @@ export const stringOf = (value: unknown): string | undefined =>
 /** An id or a name that must be there. */
 export const wordOf = (value: unknown): string => stringOf(value) ?? 'unknown';
 export const stringsOf = (value: unknown): string[] =>
-  Array.isArray(value) ? value.flatMap((item) => stringOf(item) ?? []) : [];
+  Array.isArray(value) ? value.filter((item) => typeof item === 'string' && item !== '') : [];
 
 /** A model gateway may pass a count on as text. */
 export function amountOf(value: unknown): number {
@@ -35,7 +35,7 @@ export function epochTimeOf(value: unknown): number | undefined {
 
 /** A text, or the texts of a list of blocks. An image is no text. */
 export const textsOf = (content: unknown): string[] =>
-  typeof content === 'string' ? [content] : asObjects(content).flatMap(({ text }) => stringOf(text) ?? []);
+  typeof content === 'string' ? [content] : stringsOf(asObjects(content).map(({ text }) => text));
 
 export const bytesOf = (texts: readonly string[]): number => sumBy(texts, (text) => Buffer.byteLength(text));
 
@@ -116,10 +116,14 @@ const PROGRAM = /^(?:[^\s=]*[\\/])?([A-Za-z][\w.+-]{0,30})(?=\s|$)(?:[ \t]+([a-z
 /** For any other program, the second word may be a secret or a name of the user's. */
 const HAS_SUBCOMMANDS = /^(?:git|gh|go|npm|npx|pnpm|yarn|bun|cargo|docker|kubectl|uv|pip|make|mise|dotnet|terraform)$/;
 
+/** A text, or a list of words. */
+const spaced = (value: unknown): string =>
+  Array.isArray(value) ? stringsOf(value).join(' ') : (stringOf(value) ?? '');
+
 export function subjectOf(args: JsonObject): SeenCall['subject'] {
   const file = stringOf(args.file_path ?? args.filePath ?? args.absolute_path ?? args.notebook_path);
   if (file) return { kind: 'file', name: file.length > 1000 ? startOf(file, 1000) : file };
-  const line = stringsOf([args.command ?? args.cmd].flat()).join(' ');
+  const line = spaced(args.command ?? args.cmd);
   if (/\btare(?:\.js['"]?)? recall /.test(line.slice(0, 1000))) return { kind: 'command', name: 'tare recall' };
   const [, program, subcommand] = PROGRAM.exec(line.slice(0, 500).replace(COMMAND_PREFIX, '')) ?? [];
   if (!program) return undefined;
@@ -140,7 +144,7 @@ export function newCall(id: string, { server, tool }: ToolName, args: JsonObject
     inputBytes: sizeOfValue(args),
     subject: server === HOST_SERVER ? subjectOf(args) : undefined,
     agent: server === HOST_SERVER ? stringOf(args.subagent_type ?? args.agent_type ?? args.agent_name) : undefined,
-    skillFolders: skillFoldersIn(stringsOf(PLACE_KEYS.flatMap((key) => args[key])).join(' ')),
+    skillFolders: skillFoldersIn(PLACE_KEYS.map((key) => spaced(args[key])).join(' ')),
     resourcesOf: args.server !== undefined && /mcp_?resource/i.test(tool) ? stringOf(args.server) : undefined,
     target: stringOf(args.name),
     search: query === undefined ? undefined : { query },

@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import { encodingOf } from '../../core/encoding.ts';
 
@@ -34,22 +35,56 @@ function filePart(path: string, bytes: number, fromEnd: boolean): string {
 export const fileHead = (path: string, bytes: number): string => filePart(path, bytes, false);
 export const fileTail = (path: string, bytes: number): string => filePart(path, bytes, true);
 
-/** Each chunk is good only until the next is asked for. */
-function* fileChunks(path: string, size: number): Iterable<Buffer> {
+/** Each chunk is good only until the next is asked for. With no `start` it reads a pipe too. */
+function* fileChunks(path: string, start = 0): Iterable<Buffer> {
   const file = openSync(path, 'r');
   try {
-    const buffer = Buffer.allocUnsafe(size);
-    for (let length = readSync(file, buffer); length > 0; length = readSync(file, buffer))
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    for (let offset = start; ; ) {
+      const length = readSync(file, buffer, 0, CHUNK_BYTES, start > 0 ? offset : null);
+      if (length === 0) return;
+      offset += length;
       yield buffer.subarray(0, length);
+    }
   } finally {
     closeSync(file);
   }
 }
 
+/** A place in a file, with the checksum of all before it. */
+export interface Place {
+  offset: number;
+  checksum: number;
+}
+
+export const FILE_START: Place = { offset: 0, checksum: 0 };
+
+const after = ({ offset, checksum }: Place, bytes: Buffer): Place => ({
+  offset: offset + bytes.length,
+  checksum: bytes.length > 0 ? crc32(bytes, checksum) : checksum,
+});
+
+/**
+ * Whether a file still begins as it did, and a line ends at that place. One that `eachLine` had to unpack or rewrite
+ * never does. Throws the system's error.
+ */
+export function goesOnFrom(path: string, { offset, checksum }: Place): boolean {
+  let read = FILE_START;
+  let endsLine = false;
+  for (const chunk of fileChunks(path)) {
+    const known = chunk.subarray(0, offset - read.offset);
+    read = after(read, known);
+    if (known.length > 0) endsLine = known.at(-1) === NEWLINE;
+    const next = chunk[known.length];
+    if (next !== undefined) return read.checksum === checksum && (endsLine || next === NEWLINE || next === RETURN);
+  }
+  return read.offset === offset && read.checksum === checksum;
+}
+
 function* unpacked(path: string): Iterable<Buffer> {
   const ready: Buffer[] = [];
   const stream = new Decompress((bytes) => ready.push(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)));
-  for (const chunk of fileChunks(path, CHUNK_BYTES)) {
+  for (const chunk of fileChunks(path)) {
     for (let start = 0; start < chunk.length; start += PACKED_CHUNK_BYTES) {
       stream.push(new Uint8Array(chunk.subarray(start, start + PACKED_CHUNK_BYTES)));
       yield* ready.splice(0);
@@ -101,8 +136,7 @@ function objectsToLines(): (chunk: Buffer) => Buffer {
   return (chunk) => Buffer.from(chunk.map(rewrite));
 }
 
-function* asJsonLines(chunks: Iterable<Buffer>): Iterable<Buffer> {
-  let rewrite: ((chunk: Buffer) => Buffer) | undefined;
+function* asJsonLines(chunks: Iterable<Buffer>, rewrite?: (chunk: Buffer) => Buffer): Iterable<Buffer> {
   for (const chunk of chunks) {
     rewrite ??= NOT_ONE_PER_LINE.test(chunk.toString('utf8', 0, 100)) ? objectsToLines() : withNewlines;
     yield rewrite(chunk);
@@ -117,9 +151,16 @@ function withoutLastComma(line: Buffer): Buffer {
 
 /**
  * Streams a file's JSON records as lines of UTF-8, however they are set apart, unpacking a `.zst`. A line's bytes are
- * good only during the call, and a line past the limit is given as undefined. Throws the system's error.
+ * good only during the call, and a line past the limit is given as undefined. Gives where the last line that no
+ * newline ends begins, and where the file ends. Throws the system's error.
  */
-export function eachLine(path: string, visit: (line: Buffer | undefined) => void): void {
+export function eachLine(
+  path: string,
+  visit: (line: Buffer | undefined) => void,
+  from = FILE_START,
+): { openLine: Place; end: Place } {
+  let openLine = from;
+  let end = from;
   let head: Buffer[] = [];
   let headBytes = 0;
   const finish = (tail: Buffer) => {
@@ -128,16 +169,19 @@ export function eachLine(path: string, visit: (line: Buffer | undefined) => void
     head = [];
     headBytes = 0;
   };
-  const chunks = /\.zstd?$/.test(path) ? unpacked(path) : fileChunks(path, CHUNK_BYTES);
-  for (const chunk of asJsonLines(asUtf8(chunks))) {
+  const chunks = /\.zstd?$/.test(path) ? unpacked(path) : fileChunks(path, from.offset);
+  for (const chunk of from.offset > 0 ? asJsonLines(chunks, withNewlines) : asJsonLines(asUtf8(chunks))) {
     let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      if (headBytes > 0) finish(chunk.subarray(start, end));
-      else visit(withoutLastComma(chunk.subarray(start, end)));
-      start = end + 1;
+    for (let stop = chunk.indexOf(NEWLINE); stop !== -1; stop = chunk.indexOf(NEWLINE, start)) {
+      if (headBytes > 0) finish(chunk.subarray(start, stop));
+      else visit(withoutLastComma(chunk.subarray(start, stop)));
+      start = stop + 1;
     }
+    if (start > 0) openLine = after(end, chunk.subarray(0, start));
+    end = after(start > 0 ? openLine : end, chunk.subarray(start));
     headBytes += chunk.length - start;
     if (headBytes <= LONGEST_LINE_BYTES) head.push(Buffer.from(chunk.subarray(start)));
   }
   if (headBytes > 0) finish(Buffer.alloc(0));
+  return { openLine, end };
 }

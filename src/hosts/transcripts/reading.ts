@@ -1,6 +1,8 @@
 import { TareError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import type { OpenedThread, TranscriptNote, TranscriptSource } from './events.ts';
+import type { LineOutcome, Skim } from './records.ts';
 import type { ThreadWriter } from './thread-writer.ts';
 
 /** What the ledger reads and keeps as one: a file, or one conversation of a database. */
@@ -14,6 +16,20 @@ export interface Transcript {
   changedAt?: number;
 }
 
+/**
+ * Reads a file of JSON Lines that a host adds to. The ledger stores its state, and goes on from there once the file has
+ * grown. So the state is JSON, maps and threads, and holds no text of the conversation.
+ */
+export interface LineReader<State> {
+  /** What else the reading depends on. Where that has changed, the file is read from its start. */
+  context?: unknown;
+  begin(): State;
+  visit(state: State, record: JsonObject): LineOutcome;
+  /** Adds what holds only as long as the file ends here. It must not change the state. */
+  end?(state: State): void;
+  skim?: Skim;
+}
+
 /** What a host's reader works with. */
 export interface Reading {
   env: Env;
@@ -25,9 +41,10 @@ export interface Reading {
    * makes of one must not depend on another. One that cannot be read is reported, and does not stop the rest.
    */
   readApart<Each extends Transcript>(transcripts: Iterable<Each>, read: (transcript: Each) => unknown): Promise<void>;
-  // These three are for the transcript in hand.
+  // These are for the transcript in hand.
   source: TranscriptSource;
-  /** The reader may fill `thread` in until the transcript ends. */
+  readLines<State>(reader: LineReader<State>): void;
+  /** A thread ends with its transcript. */
   open(thread: OpenedThread): ThreadWriter;
   note(note: TranscriptNote): void;
 }

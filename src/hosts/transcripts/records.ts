@@ -2,7 +2,7 @@ import { TareError } from '../../core/errors.ts';
 import { describeFileFault, readTextFile } from '../../core/files.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import type { TranscriptSource } from './events.ts';
-import { eachLine } from './lines.ts';
+import { eachLine, type Place } from './lines.ts';
 
 /** What a reader made of a record: `ignored` is a kind that holds nothing for tare, `skipped` is unreadable. */
 export type LineOutcome = 'read' | 'ignored' | 'skipped';
@@ -20,33 +20,44 @@ export function parseRecord(text: string): JsonObject | undefined {
   }
 }
 
-export function visitRecord(text: string, source: TranscriptSource, visit: RecordVisitor): void {
+/** Gives whether the text is torn. */
+export function visitRecord(text: string, source: TranscriptSource, visit: RecordVisitor): boolean {
   const record = parseRecord(text);
+  const isTorn = !record && text.trim() !== '';
   if (record) source[visit(record)]++;
-  else if (text.trim()) {
+  if (isTorn) {
     source.skipped++;
     source.onTorn?.(text);
   }
+  return isTorn;
 }
 
-/** Streams a file of JSON Lines. `skim` is a quicker way to parse a line; where it gives nothing, the plain way is taken. */
+/** A quicker way to parse a line. Where it gives nothing, the plain way is taken. */
+export type Skim = (line: Buffer) => JsonObject | undefined;
+
+/** Streams a file of JSON Lines. Gives the place to go on from, which is before a last line that may still be completed. */
 export function visitLines(
   path: string,
   source: TranscriptSource,
   visit: RecordVisitor,
-  skim?: (line: Buffer) => JsonObject | undefined,
-): void {
+  { skim, from }: { skim?: Skim; from?: Place } = {},
+): { place: Place; isMidLine: boolean } {
+  let isTorn = false;
+  function visitLine(line: Buffer | undefined): void {
+    const skimmed = line && skim?.(line);
+    isTorn = false;
+    if (skimmed) source[visit(skimmed)]++;
+    else if (line) isTorn = visitRecord(line.toString(), source, visit);
+    else source.skipped++;
+  }
   try {
-    eachLine(path, (line) => {
-      const skimmed = line && skim?.(line);
-      if (skimmed) source[visit(skimmed)]++;
-      else if (line) visitRecord(line.toString(), source, visit);
-      else source.skipped++;
-    });
+    const { openLine, end } = eachLine(path, visitLine, from);
+    const isMidLine = isTorn && openLine.offset < end.offset;
+    source.files++;
+    return { place: isMidLine ? openLine : end, isMidLine };
   } catch (cause) {
     throw new TareError('bad-input', describeFileFault(cause), { path, cause });
   }
-  source.files++;
 }
 
 /** Reads a file that is one JSON object. */

@@ -1,28 +1,33 @@
-import type { SeenCall, ThreadEvent, Turn } from './events.ts';
+import type { OpenedThread, SeenCall, ThreadEvent, Turn } from './events.ts';
 
 /** Holds a thread's latest events back, since later lines complete them: an answer's usage, a call's result. */
 export interface ThreadWriter {
+  /** The reader may fill them in until the transcript ends. */
+  traits: OpenedThread;
   add(event: ThreadEvent): void;
+  /** The last turn of the conversation itself, if it is still held. */
+  latest(): Turn | undefined;
   /** A turn that is still held. */
   turn(key: string): Turn | undefined;
   /** A call of a turn that is still held. */
   call(id: string | undefined): SeenCall | undefined;
-  close(): void;
 }
 
 const EVENTS_HELD = 32;
 
-export function writeThread(listener: (event: ThreadEvent) => void): ThreadWriter {
-  const held: ThreadEvent[] = [];
-
-  function release(event: ThreadEvent | undefined): void {
-    if (event) listener(event);
-  }
-
+/** Adds to `held`, and gives `release` each event that leaves it. */
+export function writeThread(
+  traits: OpenedThread,
+  held: ThreadEvent[],
+  release: (event: ThreadEvent) => void,
+): ThreadWriter {
   return {
+    traits,
     add(event) {
-      if (held.push(event) > EVENTS_HELD) release(held.shift());
+      const oldest = held.push(event) > EVENTS_HELD && held.shift();
+      if (oldest) release(oldest);
     },
+    latest: () => held.findLast((event): event is Turn => event.kind === 'turn' && !event.aside),
     turn: (key) => held.findLast((event): event is Turn => event.kind === 'turn' && event.key === key),
     call(id) {
       for (let i = held.length - 1; i >= 0; i--) {
@@ -31,10 +36,6 @@ export function writeThread(listener: (event: ThreadEvent) => void): ThreadWrite
         if (call) return call;
       }
       return undefined;
-    },
-    close() {
-      for (const event of held.splice(0)) release(event);
-      listener({ kind: 'end' });
     },
   };
 }

@@ -11,7 +11,7 @@ const LOCK_WAIT_MS = 10_000;
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS transcripts (
     id TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL,
-    stamp TEXT, read_at INTEGER NOT NULL, summary TEXT NOT NULL, labels TEXT
+    stamp TEXT, read_at INTEGER NOT NULL, summary TEXT NOT NULL, labels TEXT, bookmark TEXT
   );
   CREATE TABLE IF NOT EXISTS chunks (transcript TEXT NOT NULL, thread INTEGER NOT NULL, events BLOB NOT NULL);
   CREATE INDEX IF NOT EXISTS chunks_of_transcript ON chunks (transcript);
@@ -102,7 +102,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     db.close();
     throw error;
   }
-  const labelsOf = db.prepare('SELECT labels FROM transcripts WHERE id = ?');
+  const labelsOf = db.prepare('SELECT labels, bookmark FROM transcripts WHERE id = ?');
   const chunksOf = db.prepare('SELECT thread, events FROM chunks WHERE transcript = ? ORDER BY rowid');
   const sumsOf = db.prepare('SELECT checksum, state FROM sums WHERE key = ?');
   const othersWrites = () => rows('PRAGMA data_version')[0]?.data_version;
@@ -121,33 +121,33 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         stamp: row.stamp === null ? undefined : String(row.stamp),
         summary: JSON.parse(String(row.summary)),
       })),
-    content: (id) => ({
-      labels: JSON.parse(String(labelsOf.all([id]).filter(isObject)[0]?.labels ?? '[]')),
-      chunks: chunksOf
-        .all([id])
-        .filter(isObject)
-        .map(({ thread, events }) => ({
-          thread: Number(thread),
-          events: bytesOf(events),
-        })),
-    }),
+    content(id) {
+      const [row] = labelsOf.all([id]).filter(isObject);
+      const chunks = chunksOf.all([id]).filter(isObject);
+      return {
+        labels: JSON.parse(String(row?.labels ?? '[]')),
+        bookmark: typeof row?.bookmark === 'string' ? row.bookmark : undefined,
+        chunks: chunks.map(({ thread, events }) => ({ thread: Number(thread), events: bytesOf(events) })),
+      };
+    },
     save: (recorded, readAt) =>
       inTransaction('IMMEDIATE', () => {
         // A time in the future comes from a clock that was set back, and from no other run.
-        const upsert = db.prepare(`INSERT OR REPLACE INTO transcripts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
-          WHERE NOT EXISTS (SELECT 1 FROM transcripts WHERE id = ?1 AND read_at > ?6 AND read_at <= ?9)`);
+        const upsert = db.prepare(`INSERT OR REPLACE INTO transcripts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9
+          WHERE NOT EXISTS (SELECT 1 FROM transcripts WHERE id = ?1 AND read_at > ?6 AND read_at <= ?10)`);
         const clear = db.prepare('DELETE FROM chunks WHERE transcript = ?');
         const add = db.prepare('INSERT INTO chunks VALUES (?, ?, ?)');
         for (const { entry, content } of recorded) {
           const { id, host, folder, path, stamp, summary } = entry;
-          const texts = [summary, content.labels].map((value) => JSON.stringify(value));
+          const texts = [JSON.stringify(summary), JSON.stringify(content.labels), content.bookmark ?? null];
           if (upsert.run([id, host, folder, path, stamp ?? null, readAt, ...texts, Date.now()]).changes === 0) continue;
           clear.run([id]);
           for (const { thread, events } of content.chunks) add.run([id, thread, events]);
         }
         dropSumsOf(recorded.map(({ entry }) => entry.id));
       }),
-    markGone: (ids) => forEachId(ids, 'UPDATE transcripts SET stamp = NULL, labels = NULL WHERE id = ?'),
+    markGone: (ids) =>
+      forEachId(ids, 'UPDATE transcripts SET stamp = NULL, labels = NULL, bookmark = NULL WHERE id = ?'),
     remove: (ids) => forEachId(ids, 'DELETE FROM chunks WHERE transcript = ?', 'DELETE FROM transcripts WHERE id = ?'),
     sums(key) {
       const [row] = sumsOf.all([key]).filter(isObject);

@@ -2,6 +2,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { sha256 } from '../../../core/crypto.ts';
 import { TareError } from '../../../core/errors.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { maskText } from '../../../core/secrets.ts';
 import type {
   OpenedThread,
@@ -54,6 +55,8 @@ export interface Content {
   chunks: Chunk[];
   /** For each thread, the masked start of each prompt. They are the only text, and go when the transcript does. */
   labels: string[][];
+  /** Where a later run goes on reading, as JSON. It goes with the labels. */
+  bookmark?: string;
 }
 
 export interface Recorded {
@@ -100,68 +103,124 @@ function dropArguments(call: SeenCall): void {
   if (call.search) call.search.query = maskText(call.search.query).slice(0, LONGEST_QUERY);
 }
 
+/** How far a recording had come. With its content, another can go on from there. */
+export interface RecordingMark {
+  /** With the numbers of its events that had been written, and that were still held. */
+  threads: { traits: OpenedThread; written: number; held: number }[];
+  /** Of the turns that had been written. */
+  turns: Pick<Summary, 'turns' | 'first' | 'last' | 'projects' | 'hasJoinedNames'> & {
+    requests: NonNullable<Summary['requests']>;
+    firstKey?: string;
+    session: string;
+  };
+}
+
 /** Takes the threads of one transcript as a reader writes them, and gives what the ledger keeps. */
-export function startRecording(): {
+export interface Recording {
+  /** In the order in which they were opened. */
+  writers: ThreadWriter[];
   open(thread: OpenedThread): ThreadWriter;
   note(note: TranscriptNote): void;
+  mark(): RecordingMark;
   finish(lines: Summary['lines']): { summary: Summary; content: Content };
-} {
-  const threads: OpenedThread[] = [];
-  const notes: TranscriptNote[] = [];
-  const content: Content = { chunks: [], labels: [] };
-  const projects = new Set<string>();
-  const span = { turns: 0, first: 0, last: 0 };
-  let firstKey: string | undefined;
-  let session = '';
-  const requests: NonNullable<Summary['requests']> = [];
-  let hasJoinedNames: true | undefined;
+}
 
-  function open(thread: OpenedThread): ThreadWriter {
-    const index = threads.push(thread) - 1;
-    const labels: string[] = [];
-    content.labels.push(labels);
-    const waiting: ThreadEvent[] = [];
-    return writeThread((event) => {
-      if (event.kind === 'prompt') {
-        // A subagent's prompt is the model's text, and no person's.
-        if (!thread.subagent) labels.push(labelOf(event.title));
-        event.title = SLASH_COMMAND.exec(event.title)?.[0] ?? '';
-      } else if (event.kind === 'turn') {
-        for (const call of event.calls) dropArguments(call);
-        if (event.project) projects.add(event.project);
-        span.first = span.turns++ === 0 ? event.at : Math.min(span.first, event.at);
-        span.last = Math.max(span.last, event.at);
-        if (index === 0) firstKey ??= event.key;
-        session = event.session;
-        const { model } = event;
-        if (!requests.findLast((pair) => pair.session === session && pair.model === model))
-          requests.push({ session, model });
-        if (event.calls.some(({ joinedName }) => joinedName)) hasJoinedNames = true;
-      }
-      if (event.kind !== 'end') waiting.push(event);
-      const isDue = event.kind === 'end' ? waiting.length > 0 : waiting.length === EVENTS_IN_CHUNK;
-      if (isDue)
-        content.chunks.push({ thread: index, events: deflateRawSync(JSON.stringify(waiting.splice(0)), { level: 1 }) });
-    });
+interface RecordedThread {
+  traits: OpenedThread;
+  labels: string[];
+  chunks: Chunk[];
+  /** Written, and in no chunk yet. */
+  waiting: ThreadEvent[];
+  held: ThreadEvent[];
+}
+
+function noteTurn(turns: RecordingMark['turns'], { at, project, session, model, calls }: Turn): void {
+  if (project && !turns.projects.includes(project)) turns.projects.push(project);
+  turns.first = turns.turns++ === 0 ? at : Math.min(turns.first, at);
+  turns.last = Math.max(turns.last, at);
+  turns.session = session;
+  if (!turns.requests.findLast((pair) => pair.session === session && pair.model === model))
+    turns.requests.push({ session, model });
+  if (calls.some(({ joinedName }) => joinedName)) turns.hasJoinedNames = true;
+}
+
+/** The threads as they were at a mark. */
+function reopened({ threads }: RecordingMark, content: Content): RecordedThread[] {
+  const chunksOf = groupBy(content.chunks, ({ thread }) => String(thread));
+  return threads.map(({ traits, written, held }, index) => {
+    const chunks = chunksOf.get(String(index)) ?? [];
+    const events = chunks.splice(Math.floor(written / EVENTS_IN_CHUNK)).flatMap(eventsOf);
+    const waiting = events.splice(0, written % EVENTS_IN_CHUNK);
+    return { traits, labels: content.labels[index] ?? [], chunks, waiting, held: events.slice(0, held) };
+  });
+}
+
+export function startRecording(earlier?: { mark: RecordingMark; content: Content }): Recording {
+  const threads = earlier ? reopened(earlier.mark, earlier.content) : [];
+  const turns = earlier?.mark.turns ?? { turns: 0, first: 0, last: 0, projects: [], requests: [], session: '' };
+  const notes: TranscriptNote[] = [];
+
+  function pack({ chunks, waiting }: RecordedThread, index: number): void {
+    chunks.push({ thread: index, events: deflateRawSync(JSON.stringify(waiting.splice(0)), { level: 1 }) });
   }
 
+  function write(thread: RecordedThread, index: number, event: ThreadEvent): void {
+    if (event.kind === 'turn') {
+      for (const call of event.calls) dropArguments(call);
+      if (index === 0) turns.firstKey ??= event.key;
+      noteTurn(turns, event);
+    }
+    if (thread.waiting.push(event) === EVENTS_IN_CHUNK) pack(thread, index);
+  }
+
+  function writerOf(thread: RecordedThread, index: number): ThreadWriter {
+    const writer = writeThread(thread.traits, thread.held, (event) => write(thread, index, event));
+    function add(event: ThreadEvent): void {
+      if (event.kind === 'prompt') {
+        // A subagent's prompt is the model's text, and no person's.
+        if (!thread.traits.subagent) thread.labels.push(labelOf(event.title));
+        event.title = SLASH_COMMAND.exec(event.title)?.[0] ?? '';
+      }
+      writer.add(event);
+    }
+    return { ...writer, add };
+  }
+
+  const writers = threads.map(writerOf);
   return {
-    open,
+    writers,
+    open(traits) {
+      const thread = { traits, labels: [], chunks: [], waiting: [], held: [] };
+      const writer = writerOf(thread, threads.push(thread) - 1);
+      writers.push(writer);
+      return writer;
+    },
     note: (note) => void notes.push(note),
+    mark: () => ({
+      threads: threads.map(({ traits, chunks, waiting, held }) => ({
+        traits,
+        written: chunks.length * EVENTS_IN_CHUNK + waiting.length,
+        held: held.length,
+      })),
+      turns: { ...turns, projects: [...turns.projects], requests: [...turns.requests] },
+    }),
     finish({ read, ignored, skipped }) {
+      for (const [index, thread] of threads.entries()) {
+        for (const event of thread.held) write(thread, index, event);
+        if (thread.waiting.length > 0) pack(thread, index);
+      }
+      const { session, firstKey, ...ofTurns } = turns;
       const identity = sha256(`${session} ${firstKey}`).slice(0, 16);
-      const lines = { read, ignored, skipped };
-      const summary = {
-        threads,
-        notes,
-        lines,
-        ...span,
-        projects: [...projects],
-        identity,
-        requests,
-        hasJoinedNames,
+      return {
+        summary: {
+          threads: threads.map(({ traits }) => traits),
+          notes,
+          lines: { read, ignored, skipped },
+          ...ofTurns,
+          identity,
+        },
+        content: { chunks: threads.flatMap(({ chunks }) => chunks), labels: threads.map(({ labels }) => labels) },
       };
-      return { summary, content };
     },
   };
 }

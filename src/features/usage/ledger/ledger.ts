@@ -73,7 +73,7 @@ export async function openLedger(file: string | undefined, warn: (message: strin
     },
     content(id) {
       const content = unsaved.get(id)?.content ?? db?.content(id) ?? { chunks: [], labels: [] };
-      return gone.has(id) ? { ...content, labels: [] } : content;
+      return gone.has(id) ? { chunks: content.chunks, labels: [] } : content;
     },
     async add(recorded) {
       await open();

@@ -4,19 +4,16 @@ import { resolve } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
-import { maskText } from '../../../core/secrets.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
-import { namesInTorn } from '../../../hosts/transcripts/fields.ts';
 import type { Reading, Transcript, TranscriptReader } from '../../../hosts/transcripts/reading.ts';
-import { newSource } from '../../../hosts/transcripts/records.ts';
-import { type Entry, eventsOf, startRecording } from './entry.ts';
+import { type Entry, eventsOf } from './entry.ts';
 import type { Ledger } from './ledger.ts';
+import { takeInHand } from './read-transcript.ts';
 
 /** Each release reads again what still exists. Raise this where a reader changes between two releases. */
-const READERS_REVISION = 5;
+const READERS_REVISION = 6;
 /** Matches no file, so that one which could not be read to its end is tried again. */
 const UNFINISHED = 'unfinished';
-const MOST_TORN_NAMES = 200;
 
 /** Codex's keys hold its counts, so in a thread that has an id of its own a turn is known by its time. */
 const threadIdOf = ({ summary }: Entry) => summary.threads[0]?.id;
@@ -51,8 +48,7 @@ export async function updateLedger(
   const version = `${tareVersion()}/${READERS_REVISION}`;
   const known = new Map(ledger.entries(host).map((entry) => [entry.id, entry]));
   const present = new Map<string, Entry>();
-  const source = newSource(host);
-  let recording = startRecording();
+  let inHand = takeInHand(host, { path: '', modifiedAt: 0, bytes: 0 }, version, undefined);
 
   async function update<Each extends Transcript>(
     transcript: Each,
@@ -63,14 +59,7 @@ export async function updateLedger(
     const old = known.get(id);
     let stamp = `${version} ${bytes} ${modifiedAt} ${changedAt ?? ''}`;
     if (old?.stamp === stamp) return old;
-    const tornNames = new Set<string>();
-    let torn = 0;
-    const onTorn = (text: string) => {
-      torn++;
-      for (const name of namesInTorn(text)) tornNames.add(maskText(name));
-    };
-    Object.assign(source, newSource(host), { onTorn });
-    recording = startRecording();
+    inHand = takeInHand(host, transcript, version, old && ledger.inSnapshot(() => ledger.content(id)));
     try {
       await read(transcript);
     } catch (error) {
@@ -78,18 +67,7 @@ export async function updateLedger(
       warn(error.message);
       stamp = UNFINISHED;
     }
-    if (source.skipped > 0 || stamp === UNFINISHED) {
-      const isUnreadable =
-        stamp === UNFINISHED || torn > source.read + source.ignored || tornNames.size > MOST_TORN_NAMES;
-      recording.note({
-        kind: 'damage',
-        path,
-        at: modifiedAt,
-        names: [...tornNames].slice(0, MOST_TORN_NAMES),
-        isUnreadable,
-      });
-    }
-    const { summary, content } = recording.finish(source);
+    const { summary, content } = inHand.finish(stamp !== UNFINISHED);
     if (old && stamp === UNFINISHED && old.summary.turns >= summary.turns) {
       if (old.stamp !== UNFINISHED) onUnread?.(`${path}: cannot be read to its end`);
       return old;
@@ -115,9 +93,12 @@ export async function updateLedger(
       onUnread?.(message);
       warn(message);
     },
-    source,
-    open: (thread) => recording.open(thread),
-    note: (note) => recording.note(note),
+    get source() {
+      return inHand.source;
+    },
+    readLines: (lineReader) => inHand.readLines(lineReader),
+    open: (thread) => inHand.open(thread),
+    note: (note) => inHand.note(note),
     async readApart(transcripts, read) {
       for (const transcript of transcripts) {
         const entry = await update(transcript, read);
