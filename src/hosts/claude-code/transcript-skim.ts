@@ -10,7 +10,7 @@ import { parseRecord } from '../transcripts/records.ts';
 /** From here on, a result's line repeats the result for Claude Code's own display. */
 const REPEAT = Buffer.from(',"toolUseResult":');
 const CLOSING_BRACE = 0x7d;
-/** A line says within this many bytes that it reports progress. */
+/** A line says within this many bytes what it is. */
 const START_BYTES = 600;
 const PROGRESS = '"type":"progress","data":{';
 const OF_NO_AGENT = /"type":"(?:hook|bash|mcp)_progress"/y;
@@ -39,7 +39,7 @@ export function skimLine(line: Buffer): JsonObject | undefined {
     OF_NO_AGENT.lastIndex = progress + PROGRESS.length;
     return skimProgress(line, OF_NO_AGENT.test(start));
   }
-  const repeat = line.indexOf(REPEAT);
+  const repeat = start.includes('"type":"user"') ? line.indexOf(REPEAT) : -1;
   if (repeat === -1) return parseRecord(line.toString('latin1'));
   const head = parseRecord(`${line.toString('latin1', 0, repeat)}}`);
   // The order of a line's keys differs by version, and what says whose line it is must not be cut off.

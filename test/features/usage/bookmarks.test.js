@@ -51,12 +51,15 @@ test.each(HOSTS)('%s: a file that grows in any steps reads as it does at one go,
     for (const end of [...ends.sort((a, b) => a - b), whole.length]) {
       fs.writeFileSync(path, whole.subarray(0, end));
       expect(await report(world, host)).toEqual(await report(world, host, { ledger: false }));
-      expect(/.{0,60}(?:PROMPT-END|ARGUMENT TEXT)/.exec(fs.readFileSync(ledgerFile(world.env), 'latin1'))?.[0]).toBeUndefined();
+      expect(
+        /.{0,60}(?:PROMPT-END|ARGUMENT TEXT)/.exec(fs.readFileSync(ledgerFile(world.env), 'latin1'))?.[0],
+      ).toBeUndefined();
     }
   };
   const cut = fc.tuple(fc.integer({ min: 1, max: 999 }), fc.constantFrom(undefined, 0, 1, 1));
   await fc.assert(fc.asyncProperty(fc.array(cut, { minLength: 5, maxLength: 8 }), holds), {
-    seed: 25, endOnFailure: true,
+    seed: 25,
+    endOnFailure: true,
     numRuns: Number(process.env.RUNS ?? 3),
   });
 });

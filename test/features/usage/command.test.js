@@ -72,6 +72,24 @@ test('an unpriced model shows no dollars, and a prompt shows no secret or escape
   });
 });
 
+test('shares are of the dollars, unless most of the work has no price', async () => {
+  const turn = (id, model, usage) => [{ prompt: 'Go' }, { id, model, usage }];
+  const outputShareWith = async (unpricedInput) => {
+    const world = scratch();
+    WRITERS['claude-code'](world, turn('a', 'claude-opus-4-6', { input: 10_000, output: 2000 }), { session: 'a' });
+    WRITERS['claude-code'](world, turn('b', 'claude-haiku-4-5', { input: 50_000, output: 0 }), { session: 'b' });
+    WRITERS['claude-code'](world, turn('c', 'acme-next-9', { input: unpricedInput, output: 0 }), { session: 'c' });
+    const text = (await world.tare(['usage'])).stdout;
+    return [/output, as it is written .* (\d+)%/.exec(text)[1], /Shares [^.]*/.exec(text.replace(/\s+/g, ' '))[0]];
+  };
+  // The output cost $0.05 of $0.15.
+  expect(await outputShareWith(30_000)).toEqual([
+    '33',
+    'Shares are of the dollars, which leave out 30% of the weighted tokens',
+  ]);
+  expect(await outputShareWith(130_000)).toEqual(['5', expect.stringContaining('Shares go by tokens')]);
+});
+
 test('no cell starts a formula, whichever delimiter a spreadsheet splits at', () => {
   const csv = toCsv([['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '\t=1', '＝1', 'a;=1', 'a;"=1', 'a\n=1', 'a,=1', -5]]);
   for (const delimiter of [',', ';', '\t']) {

@@ -14,7 +14,7 @@ import {
   type Share,
   type Usage,
 } from '../usage.ts';
-import { count, isPartlyPriced } from './wording.ts';
+import { count, goesByDollars, isPartlyPriced } from './wording.ts';
 
 export const CAUSE_NAMES: Record<CauseId, string> = {
   'fixed-load': 'fixed load',
@@ -46,8 +46,7 @@ type Priced = Pick<Share, 'cost' | 'weighted'>;
 /** What a share is taken of. */
 export type Whole = Priced & Pick<Amounts, 'unpricedWeight'>;
 
-/** Where a model is unpriced, shares go by weight, so that it counts too. */
-const sizeIn = (whole: Whole, part: Priced) => (isPartlyPriced(whole) || whole.cost === 0 ? part.weighted : part.cost);
+const sizeIn = (whole: Whole, part: Priced) => (goesByDollars(whole) ? part.cost : part.weighted);
 export const shareOf = (whole: Whole, part: Priced): Figure => ({
   value: sizeIn(whole, part),
   text: formatShare(sizeIn(whole, part), sizeIn(whole, whole)),

@@ -49,9 +49,18 @@ const NEGLIGIBLE = 0.005;
 export const isPartlyPriced = ({ weighted, unpricedWeight }: Pick<Amounts, 'weighted' | 'unpricedWeight'>): boolean =>
   unpricedWeight > NEGLIGIBLE * weighted;
 
-export function unpricedText(totals: Pick<Amounts, 'unpriced' | 'weighted' | 'unpricedWeight'>): string[] {
+type Pricing = Pick<Amounts, 'cost' | 'weighted' | 'unpricedWeight'>;
+
+/** Shares are of the dollars, unless those leave most of the work out. Then they are of the weights. */
+export const goesByDollars = ({ cost, weighted, unpricedWeight }: Pricing): boolean =>
+  cost > 0 && unpricedWeight < weighted / 2;
+
+export function unpricedText(totals: Pricing & Pick<Amounts, 'unpriced'>): string[] {
   if (totals.unpriced.length === 0) return [];
-  const shares = isPartlyPriced(totals) ? " Shares go by tokens, weighted by the provider's usual cache ratios." : '';
+  let shares = '';
+  if (!goesByDollars(totals)) shares = " Shares go by tokens, weighted by the provider's usual cache ratios.";
+  else if (isPartlyPriced(totals))
+    shares = ` Shares are of the dollars, which leave out ${formatShare(totals.unpricedWeight, totals.weighted)} of the weighted tokens.`;
   return [
     `Unpriced, and so in no sum of dollars: ${totals.unpriced.join(', ')}.${shares} Give a price under \`prices\` in tare.yaml.`,
   ];
