@@ -12,7 +12,7 @@ const entries = (pattern, name) => sources.filter((file) => pattern.test(file)).
 const askForBuiltins = {
   name: 'ask-for-builtins',
   renderChunk(code, { name }) {
-    if (!['core', 'hook', 'commands/hook', 'command', 'config', 'catalog', 'gateway', 'serve'].includes(name))
+    if (!['tare', 'core', 'hook', 'commands/hook', 'command', 'config', 'catalog', 'gateway', 'serve'].includes(name))
       return null;
     return code.replace(
       /^import (?:\* as )?(\{.*\}|[\w$]+) from ("node:.*");$/gm,
@@ -80,12 +80,12 @@ export default defineConfig({
         {
           name: 'core',
           priority: 2,
-          test: /src.(core.(?!json-file|reaper|network)|config.access|cli.(command-list|stdin))/,
+          test: /src.(core.(?!json-file|reaper|network|temporary-folder)|config.access|cli.(command-list|stdin))/,
         },
         {
           name: 'hook',
           priority: 1,
-          test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks.(?!fresh-start-setup)|hosts.[\w-]+.(hooks|fresh-start)\.ts|features.handoff.offer(-rule|-settings|-state)?\.ts|cli.hook.fresh-start)/,
+          test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks.(?!fresh-start-setup)|hosts.[\w-]+.(hooks|fresh-start)\.ts|features.handoff.offer(-rule|-settings|-state)?\.ts|cli.hook.(answer|fresh-start))/,
         },
         chunkOf('command', 0.8, 'src/cli/invoke.ts'),
         chunkOf('config', 0.6, 'src/cli/config-access.ts'),
