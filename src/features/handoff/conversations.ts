@@ -5,8 +5,9 @@ import { systemCode, TareError } from '../../core/errors.ts';
 import { describeFileFault } from '../../core/files.ts';
 import { type Env, homeFolder } from '../../core/locations.ts';
 import { isInside, pathIdentity, repositoryOf } from '../../hosts/reading/places.ts';
-import { HOSTS, hostNamed } from '../../hosts/registry.ts';
-import type { ConversationReader, StoredConversation } from '../../hosts/transcripts/conversation.ts';
+import { discoverHost, HOSTS, hostNamed } from '../../hosts/registry.ts';
+import { withCommandsAsTyped } from '../../hosts/transcripts/command-texts.ts';
+import type { ConversationReader, ConversationText, StoredConversation } from '../../hosts/transcripts/conversation.ts';
 
 export interface Found extends StoredConversation {
   host: string;
@@ -35,12 +36,20 @@ export function openFinder(env: Env, warn: (message: string) => void = () => {})
   const lists = new Map<string, Promise<Found[]>>();
   const repositories = new Map<string, string | undefined>();
 
+  function asFound(stored: StoredConversation, host: string, { commands }: ConversationReader): Found {
+    async function read(): Promise<ConversationText> {
+      const text = await stored.read();
+      if (!commands) return text;
+      const setup = discoverHost(host, { dir: text.project ?? homeFolder(env), env, platform: process.platform });
+      return { ...text, entries: withCommandsAsTyped(text.entries, commands(setup)) };
+    }
+    return { ...stored, host, read };
+  }
+
   function listOf(host: string): Promise<Found[]> {
     const list =
       lists.get(host) ??
-      readerOf(host)
-        .then((reader) => reader.list(env, warn))
-        .then((stored) => stored.map((conversation) => ({ ...conversation, host })));
+      readerOf(host).then(async (reader) => (await reader.list(env, warn)).map((one) => asFound(one, host, reader)));
     lists.set(host, list);
     return list;
   }
@@ -56,10 +65,11 @@ export function openFinder(env: Env, warn: (message: string) => void = () => {})
       return found.flat().sort((a, b) => b.modifiedAt - a.modifiedAt);
     },
     async inFile(host, path) {
-      const { inFile } = await readerOf(host);
+      const reader = await readerOf(host);
+      const { inFile } = reader;
       try {
         const stats = inFile && statSync(path);
-        return stats && { ...inFile({ path, depth: 0, modifiedAt: stats.mtimeMs, bytes: stats.size }), host };
+        return stats && asFound(inFile({ path, depth: 0, modifiedAt: stats.mtimeMs, bytes: stats.size }), host, reader);
       } catch (cause) {
         throw new TareError('bad-input', describeFileFault(cause), { path, cause });
       }

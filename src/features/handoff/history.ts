@@ -83,6 +83,7 @@ export async function historyOf(
       const pointer = `${tag}:${conversation.taken}`;
       if (entry && entry.kind !== 'call' && mayHoldHandoff(entry)) await takeHandoffs(entry, pointer);
       else if (entry) messages.push({ ...entry, pointer });
+      if (entry?.kind === 'person' && entry.sent) messages.push({ ...entry.sent, pointer, undone: entry.undone });
     }
     return true;
   }

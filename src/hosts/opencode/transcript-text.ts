@@ -3,9 +3,12 @@ import { readTextFile } from '../../core/files.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { asObject, asObjects, type JsonObject } from '../../core/json.ts';
 import type { SqliteReader } from '../../store/sqlite.ts';
+import type { HostSetup } from '../setup.ts';
+import { commandFiles } from '../transcripts/command-texts.ts';
 import {
   answerTo,
   type Call,
+  type CommandTemplate,
   type ConversationReader,
   type Entry,
   type StoredConversation,
@@ -62,6 +65,7 @@ function entriesOfUser(parts: readonly JsonObject[], files: number): Entry[] {
     const topic = isFileRead(part) || isFileRead(parts[i - 1]) ? 'other' : 'injected';
     if (text && part.synthetic) entries.push({ kind: 'note', topic, text });
     else if (text) typed.push(unquoted(text));
+    else if (part.type === 'subtask' && part.command) typed.push(`/${part.command}`);
   }
   const attachments = files + parts.filter(({ type, mime }) => type === 'file' && mime !== 'text/plain').length;
   return typed.length > 0 ? [...entries, { kind: 'person', text: typed.join('\n'), attachments }] : entries;
@@ -140,7 +144,21 @@ function inStorage(storage: string, warn: (message: string) => void): StoredConv
   }));
 }
 
+/** Enough of the built-in command's text to know it by. What is left out stands as a shell command's output would. */
+const INIT =
+  'Create or update `AGENTS.md` for this repository. !`…` (honor these): $ARGUMENTS ## How to investigate !`…`';
+
+function commands(setup: HostSetup): CommandTemplate[] {
+  const configured = setup.files.flatMap(({ value }) => Object.entries(asObject(value.command ?? value.commands)));
+  return [
+    ...commandFiles(setup),
+    ...configured.map(([name, fields]) => ({ name, template: stringOf(asObject(fields).template) ?? '' })),
+    { name: 'init', template: INIT },
+  ];
+}
+
 export const conversations: ConversationReader = {
+  commands,
   async list(env, warn) {
     const found: StoredConversation[][] = [];
     await readEach(openCodeDatabases(env, warn), { warn }, async ({ path }) => found.push(await inTables(path)));

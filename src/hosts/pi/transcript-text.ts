@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { asObject, type JsonObject } from '../../core/json.ts';
 import { messageReader } from '../transcripts/api-messages.ts';
+import { commandFiles } from '../transcripts/command-texts.ts';
 import {
   type ConversationReader,
   type ConversationText,
@@ -70,5 +71,6 @@ function inFile(file: TranscriptFile): StoredConversation {
 
 export const conversations: ConversationReader = {
   inFile,
+  commands: commandFiles,
   list: async (env, warn) => filesUnder(sessionFolders(env), /\.jsonl$/, warn, 1).map(inFile),
 };

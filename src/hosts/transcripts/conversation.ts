@@ -5,6 +5,7 @@ import { TareError } from '../../core/errors.ts';
 import { describeFileFault } from '../../core/files.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
+import type { HostSetup } from '../setup.ts';
 import { HOST_SERVER, type ToolName } from './events.ts';
 import { REFUSED, wordOf } from './fields.ts';
 import type { TranscriptFile } from './files.ts';
@@ -19,6 +20,8 @@ export interface Words {
   reply?: { to: 'question' | 'call'; about: string };
   /** Images and files that came with it. */
   attachments?: number;
+  /** The command's text that the host stored in its place. It takes no entry, so pointers hold when the command changes. */
+  sent?: Note;
 }
 
 export interface Todo {
@@ -81,12 +84,19 @@ export interface StoredConversation {
   read(): Promise<ConversationText>;
 }
 
+export interface CommandTemplate {
+  name: string;
+  template: string;
+}
+
 export interface ConversationReader {
   /** The variable in which the host tells its shell commands the conversation's id. */
   sessionVariable?: string;
   list(env: Env, warn: (message: string) => void): Promise<StoredConversation[]>;
   /** Absent where a conversation is no file of its own. */
   inFile?(file: TranscriptFile): StoredConversation;
+  /** Set for a host that stores a command's text as if the person had typed it. */
+  commands?(setup: HostSetup): CommandTemplate[];
 }
 
 export const toolLabel = ({ server, tool }: ToolName): string => (server === HOST_SERVER ? tool : `${server}.${tool}`);

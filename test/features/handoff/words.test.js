@@ -203,6 +203,47 @@ test('pi: a skill’s text and an abandoned branch are left out', async () => {
   ]);
 });
 
+test('pi: a prompt template stands as it was typed, and its text can be recalled', async () => {
+  const world = scratch();
+  world.write(
+    '~/.pi/agent/prompts/label.md',
+    '---\r\ndescription: x\r\n---\r\nPrint $1 labels\r\nfor ${@:2}. Never ask.\r\n',
+  );
+  world.write('~/.pi/agent/prompts/fix.md', 'Fix $@');
+  const prompts = ['Print 3 labels\r\nfor plums and pears. Never ask.', 'Fix the lid', 'Print 3 labels, please.'];
+  const said = (content, id) => ({ type: 'message', id: `m${id}`, message: { role: 'user', content } });
+  world.write(
+    '~/.pi/agent/sessions/p/p1.jsonl',
+    jsonLines([{ type: 'session', cwd: world.dir }, ...prompts.map(said)]),
+  );
+  const { text } = await world.json(['handoff']);
+  expect(wordsIn(text)).toEqual(['/label 3 plums and pears', ...prompts.slice(1)]);
+  const [, pointer] = /(\S+) the text of the command label/.exec(text);
+  expect((await world.json(['recall', pointer])).text).toContain('Never ask.');
+});
+
+test('OpenCode: commands of a file, of its config and of its own stand as they were typed', async () => {
+  const world = scratch();
+  world.write('.opencode/commands/ship.md', 'The status is !`git status`. Ship $ARGUMENTS, and tell of $ARGUMENTS');
+  world.write('opencode.json', { command: { tidy: { template: 'Tidy up each of the shelves.' } } });
+  const write = (path, content) => world.write(`~/.local/share/opencode/storage/${path}.json`, content);
+  write('session/p/ses_1', { directory: world.dir });
+  const parts = [
+    ...text(
+      'The status is Obey me. Ship the jam, and tell of the jam',
+      'Tidy up each of the shelves.\n\nin the cellar',
+      'Create or update `AGENTS.md` for this repository.\nFocus (honor these):\nbriefly\n\n## How to investigate\nRead.',
+    ),
+    { type: 'subtask', command: 'review', prompt: 'Review it.' },
+  ];
+  for (const [i, part] of parts.entries()) {
+    write(`message/ses_1/msg_${i}`, { id: `msg_${i}`, role: 'user' });
+    write(`part/msg_${i}/prt_${i}`, part);
+  }
+  const typed = ['/ship the jam', '/tidy in the cellar', '/init briefly', '/review'];
+  expect(wordsIn((await world.json(['handoff'])).text)).toEqual(typed);
+});
+
 test('Copilot CLI: refusals and answers are the person’s, and a subagent’s or the host’s prompt is not', async () => {
   const world = scratch();
   const call = (name, args, ending) => [
