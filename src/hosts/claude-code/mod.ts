@@ -25,7 +25,7 @@ interface Engine {
   ui: { ask(question: string, choices: object): Promise<string>; log(text: string): void };
   clock: { after(ms: number, run: () => Promise<void>): void };
   command: { run(command: { command: string }): Promise<unknown> };
-  prompt: { fill(draft: { text: string }): Promise<unknown>; submit(prompt: object): Promise<unknown> };
+  prompt: { fill(draft: { text: string }): Promise<unknown>; submit(prompt: object): Promise<{ drop?: string }> };
   process: { run(argv: readonly string[], options: { stdin: string }): Promise<{ stdout: string }> };
   session: { id(): Promise<string>; cwd(): Promise<string>; info(): Promise<{ transcriptPath: string }> };
 }
@@ -74,8 +74,10 @@ function register(on: On): void {
       try {
         if (!staysInBox) await $.prompt.fill({ text: '' });
         await $.command.run({ command: 'clear' });
-        if (staysInBox) $.ui.log('Press Enter to send your prompt, with all that is attached to it.');
-        else await $.prompt.submit({ text: prompt.text, asUser: true });
+        if (staysInBox) return $.ui.log('Press Enter to send your prompt, with all that is attached to it.');
+        // Another hook may stop it.
+        const { drop } = await $.prompt.submit({ text: prompt.text, asUser: true });
+        if (drop !== undefined) await $.prompt.fill({ text: prompt.text });
       } catch (fault) {
         if (!staysInBox) await $.prompt.fill({ text: prompt.text });
         $.ui.log(`The fresh start failed, and your prompt is in the input box. The cause: ${fault}`);
