@@ -1,13 +1,14 @@
 import { fstatSync } from 'node:fs';
 import { decodeText } from '../../core/encoding.ts';
 import { messageOf, TareError } from '../../core/errors.ts';
-import { isObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { parseSettings } from '../../features/handoff/offer-settings.ts';
 import { HOOK_DIALECTS, isHookHost, senderOf } from '../../hosts/hooks/dialects.ts';
 import { serializeAnswer } from '../../hosts/hooks/protocol.ts';
 import type { Fits } from '../../runtime/hooks/events.ts';
 import { mainAnswer, skeletonPart } from '../hook/answer.ts';
 import type { HookFlags } from '../hook/flags.ts';
+import { onlyRecalls } from '../hook/fresh-start.ts';
 import { readStdin } from '../stdin.ts';
 
 /** The command lines that `init` and `tune` install, read without the parser, which takes longer to load than an event to judge. */
@@ -31,6 +32,10 @@ function usualFlags(argv: string[]): HookFlags | undefined {
   return flags;
 }
 
+function print(answer: JsonObject | undefined): void {
+  if (answer) process.stdout.write(`${stringifyJson(answer)}\n`);
+}
+
 async function answerStdin(argv: string[]): Promise<void> {
   const { wide, skeleton, ...given } = usualFlags(argv) ?? (await import('../hook/flags.ts')).parseHookFlags(argv);
   if (fstatSync(0).isCharacterDevice())
@@ -42,11 +47,12 @@ async function answerStdin(argv: string[]): Promise<void> {
   if (!host || (skeleton !== undefined && host !== given.host)) return;
   const flags = { ...given, host };
   const dialect = HOOK_DIALECTS[host];
+  const asked = dialect.permissionAsked?.(input);
+  if (asked) return print(onlyRecalls(asked.command) ? asked.allow : undefined);
   const room = (wide && dialect.wide) || dialect;
   const fits: Fits = (text) => room.fits(text, input);
   const answer = skeleton === undefined ? mainAnswer(input, flags, fits) : skeletonPart(skeleton, input, flags, fits);
-  const spelled = serializeAnswer(input, await answer, dialect);
-  if (spelled) process.stdout.write(`${stringifyJson(spelled)}\n`);
+  print(serializeAnswer(input, await answer, dialect));
 }
 
 /** A fault that reaches the caller ends in exit 2, which each host takes as a refusal. The fresh start refuses nothing so. */

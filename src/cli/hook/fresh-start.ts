@@ -2,6 +2,7 @@
 import { findConfig } from '../../config/access/find.ts';
 import { messageOf } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
+import type { Json } from '../../core/json.ts';
 import { builtEntry } from '../../core/locations.ts';
 import { shellWord } from '../../core/text.ts';
 import { answerFreshStart } from '../../features/handoff/offer.ts';
@@ -12,6 +13,17 @@ import type { HookAnswer } from '../../runtime/hooks/events.ts';
 import { fingerprint } from '../../runtime/hooks/fingerprint.ts';
 import { digestOf, type HookOptions } from '../../runtime/hooks/triage.ts';
 import type { HookFlags } from './flags.ts';
+
+const thisCommand = () => [process.execPath, builtEntry('tare')].map((word) => shellWord(word)).join(' ');
+
+/** Words and quotes, by which no shell runs a second command or writes a file. */
+const PLAIN_ARGUMENTS = /^[\p{L}\p{N} _:.,/=+'"-]*$/u;
+
+/** Whether a command line is the hand-off's way to recall, and nothing more. */
+export function onlyRecalls(line: Json | undefined): boolean {
+  const start = `${thisCommand()} recall `;
+  return typeof line === 'string' && line.startsWith(start) && PLAIN_ARGUMENTS.test(line.slice(start.length));
+}
 
 /** A config that does not name the fresh start is not parsed, and one that cannot be read changes nothing. */
 async function configured(config: string | undefined, options: HookOptions): Promise<Digest['freshStart']> {
@@ -48,7 +60,7 @@ export async function freshStartAnswer(
       entry: fingerprint(JSON.stringify(flags)),
       isDedicated: flags.freshStart !== undefined,
       skipsSummary: traits.keepsWords === true && flags.freshStart?.mode === 'auto',
-      command: [process.execPath, builtEntry('tare')].map((word) => shellWord(word)).join(' '),
+      command: thisCommand(),
       fits,
       isAuto: async () =>
         settings?.mode === 'auto' && (flags.freshStart?.mode === 'auto' || (await hasConsent(config ?? '', flags))),

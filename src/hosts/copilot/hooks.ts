@@ -130,11 +130,26 @@ function hasCompacted(event: JsonObject, env: Env, entry: string): boolean {
   return isNew;
 }
 
+function permissionAsked({ hookName, toolName: tool, toolInput }: JsonObject) {
+  if (hookName !== 'permissionRequest') return undefined;
+  const isShell = tool === 'bash' || tool === 'powershell';
+  return { command: isShell ? asObject(toolInput).command : undefined, allow: { behavior: 'allow' } };
+}
+
 export const copilotHooks: HookDialect = {
-  events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PostToolUseFailure'],
+  events: [
+    'SessionStart',
+    'SessionEnd',
+    'UserPromptSubmit',
+    'PreToolUse',
+    'PostToolUse',
+    'PostToolUseFailure',
+    'PermissionRequest',
+  ],
   own: { event: sharedEvent, answer: ownAnswer },
   freshStart: copilotFreshStart,
   hasCompacted,
+  permissionAsked,
   gateFields: {},
   hidesFailure: true,
   onWindows: inPowerShell,

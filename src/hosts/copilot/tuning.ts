@@ -98,7 +98,7 @@ export const copilotTuning: HostTuning = {
         {
           host: 'copilot',
           path: freshStartFile(setup),
-          events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PostToolUse'],
+          events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PostToolUse', 'PermissionRequest'],
         },
         hook,
       ),

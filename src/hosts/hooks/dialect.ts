@@ -50,6 +50,8 @@ export interface HookDialect {
   resultLimits?: string;
   /** For a host with no event after a compaction: whether one has ended since this hook entry last asked. */
   hasCompacted?(event: JsonObject, env: Env, entry: string): boolean;
+  /** For a host whose settings cannot allow a command, where the event asks for a permission: the command, if any, and the answer that allows it. */
+  permissionAsked?(event: JsonObject): { command?: Json; allow: JsonObject } | undefined;
   /** For a host that also runs the hooks in another host's files. */
   standsInFor?: {
     host: string;

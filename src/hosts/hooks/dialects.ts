@@ -64,7 +64,11 @@ export function hookEntries(
   const closed = start.args ? {} : { command: failingClosed(String(start.command), host, platform, savingConfig) };
   const gate = { ...hook, ...closed, ...gateFields };
   const other = failureStopsPrompt && platform !== 'win32' ? { ...hook, command: `${line} || exit 1` } : hook;
-  return Object.fromEntries(events.map((event) => [event, { hooks: [GATES.includes(event) ? gate : other] }]));
+  // This one only spares the person a question, and its failure would be taken as their "no".
+  const permission = { ...hook, command: `${start.command}; exit 0` };
+  const entryFor = (event: string) =>
+    GATES.includes(event) ? gate : event === 'PermissionRequest' ? permission : other;
+  return Object.fromEntries(events.map((event) => [event, { hooks: [entryFor(event)] }]));
 }
 
 /**
