@@ -79,7 +79,7 @@ function findMemory(reader: Reader) {
   ]);
 }
 
-/** From its documentation. The tools that a user has unticked are kept in its database, out of reach. */
+/** From its documentation. The bill counts the tools that a user has unticked, too. */
 export const vscode: Host = {
   id: 'vscode',
   name: 'VS Code',

@@ -29,3 +29,14 @@ test.for([
     expect(plan.gateways).toHaveLength(stays ? 0 : 1);
   },
 );
+
+test('a tool that VS Code always asks about is asked about behind the gateway', async () => {
+  const here = place();
+  here.write('.vscode/mcp.json', { servers: { Pay: here.heavy().entry } });
+  here.write(
+    `${platformConfigFolder(here.env)}/Code/User/settings.json`,
+    '{ // Mine\n "chat.tools.eligibleForAutoApproval": { "pay/refund": false, "pay/echo": true, "runTask": false }, }',
+  );
+  await here.init('vscode', { force: true });
+  expect(here.data('tare.yaml').tools).toEqual({ 'Pay.refund': { ask: true } });
+});
