@@ -1,8 +1,9 @@
 // A folder for one piece of work. It may hold a sign-in or a key, so it goes however this process ends.
 import { spawn } from 'node:child_process';
-import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { DAY_MS } from './amounts.ts';
 import { isRunning } from './processes.ts';
 
 // No handler runs when a process is killed outright, but its pipes close. What the process started is ended a second
@@ -14,14 +15,19 @@ remove "$1"; sleep 2; remove "$1"`;
 
 const remove = (folder: string) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 
+/** A sandbox may share the temporary folder, and cannot see whether the processes outside it still run. */
+const pidNamespace = () => String(statSync('/proc/self/ns/pid', { throwIfNoEntry: false })?.ino ?? 0);
+
 /** For when the watcher was killed too, and for Windows, which has none. */
 function clearLeftOver(): void {
   for (const name of readdirSync(tmpdir())) {
-    const [, pid] = /^tare-work-(\d+)-\w{6}$/.exec(name) ?? [];
-    if (pid === undefined || isRunning(Number(pid))) continue;
+    const [, namespace, pid] = /^tare-work-(\d+)-(\d+)-\w{6}$/.exec(name) ?? [];
+    if (pid === undefined) continue;
     try {
       const folder = join(tmpdir(), name);
-      if (lstatSync(folder).uid === (process.getuid?.() ?? 0)) remove(folder);
+      const { uid, mtimeMs } = lstatSync(folder);
+      const isLeft = namespace === pidNamespace() ? !isRunning(Number(pid)) : Date.now() - mtimeMs > DAY_MS;
+      if (isLeft && uid === (process.getuid?.() ?? 0)) remove(folder);
     } catch {
       // Another process is removing it.
     }
@@ -31,7 +37,7 @@ function clearLeftOver(): void {
 /** Runs `work` with a new folder that only the user can enter. */
 export async function withTemporaryFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   clearLeftOver();
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), `tare-work-${process.pid}-`)));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `tare-work-${pidNamespace()}-${process.pid}-`)));
   const watcher =
     process.platform === 'win32'
       ? undefined
