@@ -80,7 +80,9 @@ export function findMemory(reader: Reader): MemoryFile[] {
   ];
   const rules = [
     ...memoryAt(reader, 'user', ...reader.filesIn(join(userFolder(site), 'instructions'), '.instructions.md')),
-    ...memoryAt(reader, 'project', ...reader.filesIn(join(root, '.github', 'instructions'), '.instructions.md')),
+    ...projectFolders(site).flatMap((folder) =>
+      memoryAt(reader, 'project', ...reader.filesIn(join(folder, '.github', 'instructions'), '.instructions.md')),
+    ),
     ...memoryAt(reader, 'project', ...reader.filesIn(join(root, '.claude', 'rules'), '.md')),
   ];
   const imported = withImports(

@@ -18,7 +18,15 @@ import { inHome, projectFolders, resolveFrom, withSlashes } from '../reading/pla
 import type { Reader } from '../reading/reader.ts';
 import { firstOfEach, isOn } from '../reading/values.ts';
 import type { ListedFile, MemoryFile, Site } from '../setup.ts';
-import { isDenied, isVersion2, ownFolders, permissions, searchedFolders, userFolder } from './settings.ts';
+import {
+  isDenied,
+  isVersion2,
+  memoryFolders,
+  ownFolders,
+  permissions,
+  searchedFolders,
+  userFolder,
+} from './settings.ts';
 
 const readsClaudes = ({ env }: Site, what: 'SKILLS' | 'PROMPT') =>
   !isOn(env.OPENCODE_DISABLE_CLAUDE_CODE) && !isOn(env[`OPENCODE_DISABLE_CLAUDE_CODE_${what}`]);
@@ -78,7 +86,7 @@ function instructionFiles(reader: Reader, pattern: string): string[] {
   const { site } = reader;
   const { base, glob, isGlob } = picomatch.scan(withSlashes(pattern));
   // Outside a repository the searched folders reach the root, where such a glob would walk the whole disk.
-  const folders = base === '' && glob.includes('**') ? projectFolders(site) : searchedFolders(site);
+  const folders = base === '' && glob.includes('**') ? projectFolders(site) : memoryFolders(site);
   const bases = isAbsolute(pattern) || pattern.startsWith('~') ? [site.dir] : folders;
   return bases.flatMap((from) => {
     if (!isGlob) return resolveFrom(site, from, pattern);
@@ -97,7 +105,7 @@ export function findMemory(reader: Reader): MemoryFile[] {
   const claudes = !isSecond && readsClaudes(site, 'PROMPT');
   const user = [join(userFolder(site), 'AGENTS.md'), ...(claudes ? [inHome(site, '.claude', 'CLAUDE.md')] : [])];
   const project = ['AGENTS.md', ...(claudes ? ['CLAUDE.md'] : []), ...(isSecond ? [] : ['CONTEXT.md'])]
-    .map((name) => memoryAt(reader, 'project', ...searchedFolders(site).map((folder) => join(folder, name))))
+    .map((name) => memoryAt(reader, 'project', ...memoryFolders(site).map((folder) => join(folder, name))))
     .find((files) => files.length > 0);
   const named = reader.files.flatMap(({ value, scope }) =>
     asTexts(value.instructions)

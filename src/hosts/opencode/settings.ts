@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { asObject, asText, isObject, type Json, valueAt } from '../../core/json.ts';
+import { foldersUpward } from '../../core/locations.ts';
 import { hooksOffBy, settingAt, strongest, valuesOf } from '../reading/config-file.ts';
 import type { ScopedFolder } from '../reading/listed.ts';
 import { foldersDown, inHome, projectRoot, systemFolder } from '../reading/places.ts';
@@ -22,14 +23,28 @@ export function userFolder(site: Site): string {
   return chosen && isVersion2(site) ? resolve(site.dir, chosen) : join(configs || inHome(site, '.config'), 'opencode');
 }
 
-/** Outside a repository it looks all the way up. */
+const foldersUpTo = (site: Site, top: string | undefined) =>
+  isOn(site.env.OPENCODE_DISABLE_PROJECT_CONFIG) ? [] : foldersDown(site, top);
+
+const isBelowHome = (site: Site) => foldersUpward(site.dir).includes(inHome(site));
+
+/** Where it looks for memory. Outside a repository version 1 looks all the way up. Version 2 goes up to the home folder. */
+export function memoryFolders(site: Site): string[] {
+  if (!isVersion2(site)) return foldersUpTo(site, projectRoot(site));
+  return foldersUpTo(site, isBelowHome(site) ? inHome(site) : (projectRoot(site) ?? site.dir));
+}
+
+/** Where it looks for settings, skills and agents. Version 2 does not stop at the repository's root. */
 export const searchedFolders = (site: Site): string[] =>
-  isOn(site.env.OPENCODE_DISABLE_PROJECT_CONFIG) ? [] : foldersDown(site, projectRoot(site));
+  isVersion2(site) ? foldersUpTo(site, undefined) : memoryFolders(site);
 
 /** The folders besides the user's that hold settings, agents, commands and skills, weakest first. */
 export function ownFolders(site: Site): ScopedFolder[] {
   const chosen = site.env.OPENCODE_CONFIG_DIR;
-  const user = [inHome(site, '.opencode'), ...(chosen ? [resolve(site.dir, chosen)] : [])];
+  const user = [
+    ...(isVersion2(site) && !isBelowHome(site) ? [] : [inHome(site, '.opencode')]),
+    ...(chosen ? [resolve(site.dir, chosen)] : []),
+  ];
   return [
     ...searchedFolders(site).map((folder): ScopedFolder => ({ path: join(folder, '.opencode'), scope: 'project' })),
     ...user.map((path): ScopedFolder => ({ path, scope: 'user' })),
