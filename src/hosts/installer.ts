@@ -80,7 +80,14 @@ export interface HostInstaller {
     file(setup: HostSetup, scope: 'user' | 'project'): string;
     note?(setup: HostSetup, scope: 'user' | 'project', isNew: boolean): string | undefined;
     /** For a host that takes a program in place of entries: the file's whole text. */
-    plugin?(command: readonly string[], onlySaves?: boolean): string;
+    plugin?(command: readonly string[], onlySaves?: boolean, below?: string): string;
+    /**
+     * For a host that reads a project's file only in the very folder that it starts in: the user's file that takes the
+     * same hooks, for the folders below `root`.
+     */
+    subfoldersFile?(setup: HostSetup, root: string): string;
+    /** The shell's words that end such an entry's command unless it runs below `root`, which has hooks, in a folder that has none. */
+    onlyBelow?(root: string, platform: string): string;
     /** For a host whose plugins may choose tools: the text of one that preselects for the gateway of this name. */
     preselection?(command: readonly string[], gateway: string): string;
     /** Programs of tare's beside the entries, which name their command as a plugin does. */

@@ -92,7 +92,9 @@ function pluginsBeside(setup: HostSetup, hooks: HostInstaller['hooks'], scope: O
   const hooksFile = hooks.file(setup, scope);
   const reader = openReader(setup.site, []);
   const mods = scope === 'user' ? (hooks.mods?.(setup) ?? []) : [];
-  const paths = hooks.plugin ? reader.filesIn(dirname(hooksFile), '', 0) : mods;
+  // One for a project's subfolders is found, and mended, with that project's own.
+  const beside = () => reader.filesIn(dirname(hooksFile), '', 0).filter((path) => !path.endsWith('.subfolders.js'));
+  const paths = hooks.plugin ? beside() : mods;
   return paths.flatMap((path): OwnCommand | [] => {
     const from = reader.text(path) ?? '';
     const [, written] = /^\/\/ Written by tare\b.*\r?\nconst COMMAND = (.*);/.exec(from) ?? [];

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { findConfig } from '../../config/access/find.ts';
 import type { FileEdits } from '../../config/edit/edit.ts';
 import { type Edit, parseSource } from '../../config/edit/edit.ts';
@@ -51,15 +51,24 @@ function onlySaves(path: string): boolean {
   return text.includes('resultBudget') && !new RegExp(`\\b(?:${GUARDING_WORDS})\\b`).test(text);
 }
 
-function entryEdits(path: string, host: HookHost, groups: Record<string, Json[]>): HookEdits {
+const FOLDER_TEST = /^(?:case|if) .*?exit 0(?: \})?; /s;
+
+/** `folderTest` leads each command, and tells these entries from those for other projects in the same file. */
+function entryEdits(path: string, host: HookHost, groups: Record<string, Json[]>, folderTest = ''): HookEdits {
   const file = { path, format: 'json' } as const;
   const value = parseSource(sourceOf(file, readBytes(path)));
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
   const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b(?! --fresh-start)`);
   let isPartlyThere = false;
-  const edits = Object.entries(groups).flatMap(([event, wanted]): Edit[] => {
+  const isOurs = (command: string) => ours.test(command) && (FOLDER_TEST.exec(command)?.[0] ?? '') === folderTest;
+  const led = (group: Json): Json => {
+    const entries = [asObject(group).hooks].flat().map(asObject);
+    return { ...asObject(group), hooks: entries.map((entry) => ({ ...entry, command: folderTest + entry.command })) };
+  };
+  const edits = Object.entries(groups).flatMap(([event, plain]): Edit[] => {
+    const wanted = folderTest ? plain.map(led) : plain;
     const keys = ['hooks', event];
-    const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => ours.test(soleCommand(other)));
+    const earlier = [valueAt(value, keys) ?? []].flat().filter((other) => isOurs(soleCommand(other)));
     const isAmong = (some: readonly Json[], group: Json) => some.map(soleCommand).includes(soleCommand(group));
     const missing = wanted.filter((group) => !isAmong(earlier, group));
     const stale = missing.length > 0 ? earlier.filter((group) => !isAmong(wanted, group)) : [];
@@ -95,19 +104,22 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   const isShared = config?.scope !== 'user' && (context.shared || installedGateway(setup, 'project')?.shared);
   const named = config && !isShared ? ['--config', config.path] : [];
   const command = [...(isShared ? ['tare'] : tare), 'hook', '--host', host, ...named];
-  const { plugin } = installer.hooks;
-  const savingConfig = named.slice(1).find(onlySaves);
-  const planned = plugin
-    ? pluginEdits(path, plugin(command))
-    : entryEdits(
-        path,
-        host,
-        flowEntries(host, command, {
-          platform: setup.site.platform,
-          savingConfig,
-          isAtLeast: (version) => isAtLeast(setup, version),
-        }),
-      );
+  const { plugin, subfoldersFile, onlyBelow } = installer.hooks;
+  const { platform } = setup.site;
+  const groups = flowEntries(host, command, {
+    platform,
+    savingConfig: named.slice(1).find(onlySaves),
+    isAtLeast: (version) => isAtLeast(setup, version),
+  });
+  const editsFor = (file: string, below?: string) =>
+    plugin
+      ? pluginEdits(file, plugin(command, false, below))
+      : entryEdits(file, host, groups, below && onlyBelow?.(below, platform));
+  const root = realpathSync.native(setup.site.dir);
+  const userFile = scope === 'project' ? subfoldersFile?.(setup, root) : undefined;
+  const own = editsFor(path);
+  const ofSubfolders = userFile && userFile !== path ? editsFor(userFile, root) : undefined;
+  const planned = own ?? ofSubfolders;
   const toDo = installer.hooks.note?.(setup, scope, planned !== undefined);
   const findings = toDo ? [note('hooks-untrusted', toDo, path, 'error')] : [];
   const startsAfresh = config !== undefined && /\bfreshStart\b/.test(textOf(config.path));
@@ -118,11 +130,12 @@ export async function planHooks(context: InitContext, drafts: readonly GatewayDr
   const settings =
     drafts.find((draft) => draft.config === config?.path)?.settings ?? (config && loadConfig(config.path));
   const hasFlows = Boolean(settings?.flows.size) && (drafts.length > 0 || Boolean(context.force));
-  const isWanted = context.hooks ?? (hasFlows || planned.mends);
+  const isWanted = context.hooks ?? (hasFlows || !own || own.mends);
   if (!isWanted) return { state: off ? 'none' : 'offered', files: [], findings: [] };
   if (off) return { state: 'off', files: [], findings: [off] };
   if (settings && !config?.isRun) await context.trust(settings);
   const limits = settings ? hookLimits(host, settings) : [];
-  const file = { ...planned.file, personal: scope === 'project' && !isShared };
-  return { state: 'added', files: [file, ...recall], findings: [...findings, ...limits] };
+  const ownFile = own && { ...own.file, personal: scope === 'project' && !isShared };
+  const files = [ownFile ?? [], ofSubfolders?.file ?? [], recall].flat();
+  return { state: 'added', files, findings: [...findings, ...limits] };
 }

@@ -1,6 +1,8 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
 import { asNumber, asObject, asText, asTexts, stringifyJson } from '../../core/json.ts';
+import { shellWord } from '../../core/text.ts';
+import { powerShellWord } from '../hooks/dialect.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN, type ToolList } from '../installer.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import { openReader } from '../reading/reader.ts';
@@ -29,6 +31,22 @@ const conditionalPolicies = (setup: HostSetup): ToolList[] =>
         matches: (name) => globs.some((glob) => matchesGlob(glob, name)) && !(readsCall && name.startsWith('mcp_tare')),
       };
     });
+
+function onlyBelow(root: string, platform: string): string {
+  const ownHook = "'--host gemini-cli'";
+  const settingsIn = (folder: string) => join(folder, '.gemini', 'settings.json');
+  if (platform === 'win32') {
+    const hasHooks = (folder: string) =>
+      `((Get-Content -LiteralPath ${powerShellWord(settingsIn(folder))} -ErrorAction Ignore) -match ${ownHook})`;
+    const isBelow = `(Get-Location).Path.StartsWith(${powerShellWord(root + sep)}, 'OrdinalIgnoreCase')`;
+    return `if (-not (${isBelow} -and ${hasHooks(root)} -and -not ${hasHooks('.')})) { exit 0 }; `;
+  }
+  const holds = (command: string, pattern: string) => `case "$(${command})" in ${pattern}) ;; *) false;; esac`;
+  const hasHooks = (folder: string) =>
+    holds(`cat ${shellWord(settingsIn(folder), platform)} 2>/dev/null`, `*${ownHook}*`);
+  const isBelow = holds('pwd -P', `${shellWord(root, platform)}/*`);
+  return `${isBelow} && ${hasHooks(root)} && ! ${hasHooks('.')} || exit 0; `;
+}
 
 export const geminiCliInstaller: HostInstaller = {
   command: commandAndArgs,
@@ -76,6 +94,8 @@ export const geminiCliInstaller: HostInstaller = {
 
   hooks: {
     file: ({ site }, scope) => join(scope === 'user' ? userFolder(site) : join(site.dir, '.gemini'), 'settings.json'),
+    subfoldersFile: ({ site }) => join(userFolder(site), 'settings.json'),
+    onlyBelow,
     allowRecall: (setup, _scope, recall) => allowRecall(setup, recall),
     recallPolicy,
   },

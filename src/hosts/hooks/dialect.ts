@@ -63,7 +63,8 @@ export interface HookDialect {
   freshStart?: FreshStartHost;
 }
 
-const powerShellWord = (word: string) => (/^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, '$&$&')}'`);
+export const powerShellWord = (word: string): string =>
+  /^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, '$&$&')}'`;
 
 export const inPowerShell = (command: readonly string[]): JsonObject => ({
   command: `& ${command.map(powerShellWord).join(' ')}`,

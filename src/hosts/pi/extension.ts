@@ -177,12 +177,23 @@ function watchPrompts(tell: TellIn, pi: Extensions): void {
   });
 }
 
-export const extensionText = (command: readonly string[], onlySaves = false): string =>
+/** Tells only where pi started below `root`, and that is the nearest folder with tare's extension. */
+function onlyBelow(root: string, tell: Tell): Tell {
+  const { existsSync, realpathSync } = process.getBuiltinModule('node:fs');
+  const { dirname, join } = process.getBuiltinModule('node:path');
+  const hasOwn = (folder: string) => existsSync(join(folder, '.pi', 'extensions', 'tare.js'));
+  const start = realpathSync.native(process.cwd());
+  let nearest = start;
+  while (!hasOwn(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  return nearest === root && start !== root ? tell : async () => ({});
+}
+
+export const extensionText = (command: readonly string[], onlySaves = false, below?: string): string =>
   pluginSource(
     command,
     onlySaves,
     `export default (pi) => {
-  const tellIn = (${tellingIn})(tell);
+  const tellIn = (${tellingIn})(${below ? `(${onlyBelow})(${JSON.stringify(below)}, tell)` : 'tell'});
   (${holdRules})(tellIn, pi);
   (${watchPrompts})(tellIn, pi);
 };`,

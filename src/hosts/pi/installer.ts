@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { sha256 } from '../../core/crypto.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, type ServerAllowance, SIGNS_IN } from '../installer.ts';
 import { asNumber } from '../reading/values.ts';
@@ -36,6 +37,8 @@ export const piInstaller: HostInstaller = {
         ? 'pi loads this extension only once you trust the project: type /trust in pi. Until then no rule holds, and `pi -p` does not say so.'
         : undefined,
     plugin: extensionText,
+    subfoldersFile: ({ site }, root) =>
+      join(userFolder(site), 'extensions', `tare-${sha256(root).slice(0, 8)}.subfolders.js`),
     preselection: preselectExtensionText,
   },
   allowlist: { file: '.pi/mcp.json', inEntries: true, asks: false, serialize: serializeExposure },

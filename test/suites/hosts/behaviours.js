@@ -51,7 +51,6 @@ export const HOSTS = {
     name: 'pi',
     limits: {
       bill: 'what packages and extensions add is seen only by `--probe`',
-      refusal: "a project's rules hold only where pi starts in the folder that `init` ran in",
     },
   },
   dsh: {

@@ -70,13 +70,16 @@ export function realHost(key, whenDone = onTestFinished, program = PROGRAMS[key]
   }
 
   /** One headless task. `turns` are the requests that carry tools; `argv` replaces the headless arguments. */
-  async function run(prompt, { script = inTurn(), model, args = [], argv = driver.headless(prompt), env } = {}) {
+  async function run(
+    prompt,
+    { script = inTurn(), model, args = [], argv = driver.headless(prompt), env, cwd = world.dir } = {},
+  ) {
     const opening = driver.opening && hasServers ? [{ call: driver.opening }] : [];
     const openings = opening.length;
     const opened = (request) => (request.tools.length > 0 && opening.shift()) || script(request);
     const { command, requests, close, ...link } = await connect(opened, model);
     try {
-      const options = { env: { ...link.env, ...env }, stdio: [driver.talk ? 'pipe' : 'ignore', 'pipe', 'pipe'] };
+      const options = { cwd, env: { ...link.env, ...env }, stdio: [driver.talk ? 'pipe' : 'ignore', 'pipe', 'pipe'] };
       const child = world.launch(command, [...link.args, ...argv, ...args], options);
       driver.talk?.(child, prompt, world.dir);
       const output = await finished(child);

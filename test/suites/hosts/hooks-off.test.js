@@ -1,5 +1,7 @@
 // Where tare says that a host would run no hooks, a forbidden command runs. Where its install has moved, none does.
-import { existsSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { discoverHost, hostNamed } from '../../../src/hosts/registry.ts';
 import { inTurn, realHost } from './harness.js';
@@ -60,3 +62,20 @@ test.for(Object.keys(HOSTS))('%s refuses the call after Node has moved, and name
   host.write(HOSTS[id].file, host.read(HOSTS[id].file).replaceAll(process.execPath, '/gone/node'));
   expect(await host.attempt()).toEqual({ ran: false, told: expect.stringContaining(`tare init --host ${id}`) });
 });
+
+test.for(['claude-code', 'codex', 'gemini-cli', 'pi'])(
+  "%s holds a project's rules when it starts in a subfolder, and not beside the project",
+  async (key) => {
+    const host = realHost(key);
+    execFileSync('git', ['init', '--quiet'], { cwd: host.dir, env: host.env });
+    host.write('tare.yaml', { tools: { 'host.*': { require: 'false' } } });
+    await host.tare(['init', '--host', host.id, '--hooks', '--yes', '--trust']);
+    async function runsIn(folder) {
+      const cwd = host.path(folder);
+      mkdirSync(cwd, { recursive: true });
+      await host.run('Go.', { script: inTurn({ call: host.shell(command) }), args: HOSTS[key]?.args, cwd });
+      return existsSync(join(cwd, 'forbidden'));
+    }
+    expect([await runsIn('packages/app'), await runsIn(`${host.dir} 2`)]).toEqual([false, true]);
+  },
+);
