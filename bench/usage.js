@@ -1,7 +1,9 @@
-// Holds `tare usage` against ccusage on generated transcripts: equal totals, time, and memory.
-// node bench/usage.js [FOLDER] [--timed-mb 500] [--streamed-mb 1000] [--runs 5] [--ccusage BIN]
+// Holds `tare usage` against ccusage and tokscale on generated transcripts: equal totals, time, and memory.
+// node bench/usage.js [FOLDER] [--timed-mb 500] [--streamed-mb 1000] [--runs 5] [--ccusage BIN] [--prices FILE]
 // FOLDER holds real transcripts of Claude Code at any depth, plain or gzipped. They are timed, with copies up to that size.
-// Without BIN it installs ccusage from npm into a scratch folder. Both programs get a scratch home.
+// Without BIN it installs ccusage from npm into a scratch folder, and likewise tokscale's build for Linux on x64.
+// FILE is LiteLLM's model_prices_and_context_window.json, which tokscale would fetch. Without it tokscale prices nothing.
+// All programs get a scratch home, and run offline.
 import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -12,6 +14,7 @@ import { gunzipSync } from 'node:zlib';
 import { claudeLines, jsonLines, START, WRITERS } from '../test/features/usage/transcripts.js';
 
 const CCUSAGE = 'ccusage@20.0.24';
+const TOKSCALE = { name: '@tokscale/cli-linux-x64-gnu', version: '4.17.0' };
 const CCUSAGE_NAMES = { 'claude-code': 'claude', codex: 'codex', opencode: 'opencode', 'gemini-cli': 'gemini' };
 const TARE = fileURLToPath(new URL('../dist/tare.js', import.meta.url));
 const SAY_PEAK = [
@@ -28,6 +31,7 @@ const {
     'timed-mb': { type: 'string', default: '500' },
     'streamed-mb': { type: 'string', default: '1000' },
     ccusage: { type: 'string' },
+    prices: { type: 'string' },
     runs: { type: 'string', default: '5' },
   },
 });
@@ -145,19 +149,15 @@ function timeStatusLine(home) {
 }
 
 /** `cpu` is the processor time of the program and its children in milliseconds, from the shell's `times`. */
-function run(args, home) {
+function run(args, home, { program = process.execPath, env } = {}) {
   const started = performance.now();
-  const { status, stdout, stderr } = spawnSync(
-    '/bin/bash',
-    ['-c', '"$@" && times >&2', 'bash', process.execPath, ...args],
-    {
-      cwd: home,
-      env: { HOME: home },
-      encoding: 'utf8',
-      stdio: ['ignore', 'pipe', 'pipe'],
-      maxBuffer: 1e9,
-    },
-  );
+  const { status, stdout, stderr } = spawnSync('/bin/bash', ['-c', '"$@" && times >&2', 'bash', program, ...args], {
+    cwd: home,
+    env: { HOME: home, ...env },
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+    maxBuffer: 1e9,
+  });
   const ms = performance.now() - started;
   if (status !== 0) throw new Error(`${args.join(' ')} ended with ${status}: ${stderr}`);
   const times = [...stderr.matchAll(/(\d+)m([\d.]+)s/g)].slice(-2);
@@ -165,11 +165,26 @@ function run(args, home) {
   return { ms, cpu, stderr, ...(stdout.startsWith('{') && JSON.parse(stdout)) };
 }
 
+function install(name) {
+  execFileSync('npm', ['install', '--prefix', root, '--ignore-scripts', '--no-audit', '--no-fund', name], {
+    stdio: 'ignore',
+  });
+}
+
+function installTokscale() {
+  install(`${TOKSCALE.name}@${TOKSCALE.version}`);
+  const program = join(root, 'node_modules', TOKSCALE.name, 'bin/tokscale');
+  const data = flags.prices && JSON.parse(fs.readFileSync(flags.prices, 'utf8'));
+  return (home) => {
+    const cached = join(home, '.config/tokscale/cache/pricing-litellm.json');
+    fs.mkdirSync(dirname(cached), { recursive: true });
+    if (data) fs.writeFileSync(cached, JSON.stringify({ timestamp: Math.floor(Date.now() / 1000), data }));
+    return run(['--json', '--no-spinner'], home, { program, env: { TOKSCALE_PRICING_CACHE_ONLY: '1' } });
+  };
+}
+
 function installCcusage() {
-  if (!flags.ccusage)
-    execFileSync('npm', ['install', '--prefix', root, '--ignore-scripts', '--no-audit', '--no-fund', CCUSAGE], {
-      stdio: 'ignore',
-    });
+  if (!flags.ccusage) install(CCUSAGE);
   const program = fs.realpathSync(flags.ccusage ?? join(root, 'node_modules/.bin/ccusage'));
   return (host, home) => run([program, CCUSAGE_NAMES[host], 'daily', '--offline', '--json'], home);
 }
@@ -194,7 +209,8 @@ function timeTurnRecords() {
   }
 }
 
-const tare = (host, home) => run([...SAY_PEAK, TARE, 'usage', '--host', host, '--what-if', '--json'], home);
+const tare = (host, home, ...more) =>
+  run([...SAY_PEAK, TARE, 'usage', '--host', host, '--what-if', '--json', ...more], home);
 
 /** ccusage leaves some hosts' reasoning out of its output, but not out of its total. */
 function compareTotals(host, { totals: ours }, { totals: theirs }) {
@@ -212,6 +228,7 @@ const median = (runs, measure = 'ms') => runs.map((each) => each[measure]).sort(
 
 try {
   const ccusage = installCcusage();
+  const tokscale = installTokscale();
   for (const [host, write] of Object.entries(WRITERS).filter(([id]) => id in CCUSAGE_NAMES)) {
     const world = homeNamed(host);
     for (const n of [1, 2, 3]) write(world, conversation(n, 100), { session: `s${n}`, start: START + n * 86_400_000 });
@@ -221,32 +238,37 @@ try {
   const timed = folder ? copiedHome(Number(flags['timed-mb'])) : claudeHome('timed', Number(flags['timed-mb']), false);
   const files = byLastTime(join(timed, '.claude/projects/p'));
   const rounds = Array.from({ length: Number(flags.runs) }, () => {
-    fs.rmSync(join(timed, '.local'), { recursive: true, force: true });
-    const first = tare('claude-code', timed);
-    const peer = ccusage('claude-code', timed);
-    // On a later day the latest conversation has grown. More seldom an old one has, which undoes the checkpoint.
-    const [later, resumed] = [files.at(-1), files[0]].map(({ path }, i) => {
-      const added = claudeLines(conversation(`more-${i}`, 20), { session: `more-${i}`, start: files.at(-1).last });
+    for (const state of ['.local', '.config']) fs.rmSync(join(timed, state), { recursive: true, force: true });
+    const round = {
+      ccusage: ccusage('claude-code', timed),
+      'first run': tare('claude-code', timed),
+      "tokscale's first run": tokscale(timed),
+    };
+    function grow({ path }, name) {
+      const added = claudeLines(conversation(name, 20), { session: name, start: files.at(-1).last });
       fs.appendFileSync(path, `\n${jsonLines(added)}`);
-      return tare('claude-code', timed);
-    });
+    }
+    grow(files.at(-1), 'more');
+    round['after the latest conversation grew'] = tare('claude-code', timed);
+    round["tokscale's second run"] = tokscale(timed);
+    tare('claude-code', timed, '--by', 'task');
+    grow(files[0], 'resumed');
+    round['after the oldest grew'] = tare('claude-code', timed);
+    round['by task, after the oldest grew'] = tare('claude-code', timed, '--by', 'task');
     for (const { path, bytes } of [files.at(-1), files[0]]) fs.truncateSync(path, bytes);
-    return { first, peer, later, resumed };
+    return round;
   });
-  compareTotals(`${flags['timed-mb']} MB`, rounds[0].first, rounds[0].peer);
-  for (const name of ['first', 'later', 'resumed']) {
+  compareTotals(`${flags['timed-mb']} MB`, rounds[0]['first run'], rounds[0].ccusage);
+  for (const name of Object.keys(rounds[0]).slice(1)) {
     const ratios = ['cpu', 'ms'].map((measure) => {
-      const [ours, theirs] = [name, 'peer'].map((which) =>
-        median(
-          rounds.map((round) => round[which]),
-          measure,
-        ),
-      );
-      return `${(ours / theirs).toFixed(2)} (${ours.toFixed(0)} ms and ${theirs.toFixed(0)} ms)`;
+      const ratio = median(rounds.map((round) => ({ ms: round[name][measure] / round.ccusage[measure] })));
+      return `${ratio.toFixed(2)} (${median(
+        rounds.map((round) => round[name]),
+        measure,
+      ).toFixed(0)} ms)`;
     });
-    console.log(
-      `${name} run over ccusage: processor ${ratios[0]}, clock ${ratios[1]}, in ${peakMb(rounds[0][name])} MB`,
-    );
+    const memory = name.startsWith('tokscale') ? '' : `, in ${peakMb(rounds[0][name])} MB`;
+    console.log(`${name}, over ccusage: processor ${ratios[0]}, clock ${ratios[1]}${memory}`);
   }
   timeStatusLine(timed);
   fs.rmSync(timed, { recursive: true });

@@ -80,14 +80,17 @@ test('shares are of the dollars, unless most of the work has no price', async ()
     WRITERS['claude-code'](world, turn('b', 'claude-haiku-4-5', { input: 50_000, output: 0 }), { session: 'b' });
     WRITERS['claude-code'](world, turn('c', 'acme-next-9', { input: unpricedInput, output: 0 }), { session: 'c' });
     const text = (await world.tare(['usage'])).stdout;
-    return [/output, as it is written .* (\d+)%/.exec(text)[1], /Shares [^.]*/.exec(text.replace(/\s+/g, ' '))[0]];
+    return [
+      /output, as it is written .*?([\d.]+)%/.exec(text)[1],
+      /Shares .*?(?=\. )/.exec(text.replace(/\s+/g, ' '))[0],
+    ];
   };
   // The output cost $0.05 of $0.15.
   expect(await outputShareWith(30_000)).toEqual([
-    '33',
-    'Shares are of the dollars, which leave out 30% of the weighted tokens',
+    '33.3',
+    'Shares are of the dollars, which leave out 30.0% of the weighted tokens',
   ]);
-  expect(await outputShareWith(130_000)).toEqual(['5', expect.stringContaining('Shares go by tokens')]);
+  expect(await outputShareWith(130_000)).toEqual(['5.0', expect.stringContaining('Shares go by tokens')]);
 });
 
 test('no cell starts a formula, whichever delimiter a spreadsheet splits at', () => {
