@@ -156,6 +156,8 @@ export interface Host {
   /** The characters of a tool's description, or of a server's instructions, that it passes on. */
   descriptionLimit?: number;
   skillRules?: SkillRules;
+  /** It keeps the tools that are switched off in the person's account, so only the person can say that none is. */
+  hidesUnticked?: true;
   /** How `init`, `tune` and `export` edit its files. Absent where it has none. */
   loadInstaller?(): Promise<HostInstaller>;
   /** The settings that lower its own load. Absent where none is known. */

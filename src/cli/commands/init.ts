@@ -28,6 +28,7 @@ interface Flags extends ChangeFlags {
   config?: string;
   trust?: boolean;
   force?: boolean;
+  noneUnticked?: boolean;
   hooks?: boolean;
   shared?: boolean;
   embeddings?: string;
@@ -46,6 +47,7 @@ const parser = () =>
       .option(...EMBEDDINGS_FLAG)
       .option('--shared', "write a project's entry and config with no path of this machine, for a team to commit")
       .option('--force', 'put the gateway in even where it saves nothing')
+      .option('--none-unticked', 'say that you switched off no tool in Claude Desktop, where tare cannot see that')
       .option('--hooks', `install the host's hooks, which ${HOOKS_DO}`)
       .option('--no-hooks', 'neither install the hooks nor offer them')
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag),
@@ -114,6 +116,11 @@ export async function run(argv: string[]): Promise<number> {
       consent: consentAtTerminal,
       onProgress: showProgress,
       wantsHooks: async (name) => asks && (await confirm(`Add tare's hooks to ${name}? They ${HOOKS_DO}.`)) === true,
+      hasNoneUnticked: async (name) =>
+        asks &&
+        (await confirm(
+          `Are all your servers' tools switched on in ${name}? A gateway would bring back any that is off.`,
+        )) === true,
       wantsShared: async (path) =>
         asks &&
         (await confirm(`git tracks ${shortPath(path, view)}. Write an entry that works for the whole team?`)) === true,

@@ -10,6 +10,7 @@ import { firstOfEach } from '../../hosts/reading/values.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostServer, HostSetup } from '../../hosts/setup.ts';
 import { isGateway } from '../../hosts/slots.ts';
+import type { InitContext } from './context.ts';
 import { standingOf, withCallRules } from './permissions.ts';
 import { toolListsOf } from './tool-lists.ts';
 
@@ -122,13 +123,10 @@ function whyNotAlike(
 
 /** Sorts the servers that are on into those that a gateway can serve as the host did, and notes on the others. */
 export async function findCandidates(
-  setup: HostSetup,
-  catalogs: readonly ServerCatalog[],
+  { setup, catalogs, installer, host, noneUnticked }: InitContext,
   views: readonly HostView[],
-  installer: HostInstaller,
 ): Promise<{ candidates: Candidate[]; findings: Finding[] }> {
   const isUnticked = catalogs.length > 0 ? await installer.unticked?.(setup) : undefined;
-  const host = hostNamed(setup.host);
   const outside = withCallRules(
     discoverHost(setup.host, { ...setup.site, readings: readingsOf(setup), dir: parse(setup.site.dir).root }),
     installer,
@@ -140,6 +138,8 @@ export async function findCandidates(
     if (obstacle) return obstacle;
     if (!catalog) return 'its tools could not be listed from here';
     if (isApp(catalog)) return 'it is an MCP App, which needs the host itself';
+    if (host.hidesUnticked && !noneUnticked)
+      return `tare cannot see which of its tools you switched off in ${host.name}, and a gateway would bring them back. If none is off, run \`tare init --none-unticked\``;
     const unticked = catalog.tools.find(({ name }) => isUnticked?.(here.name, name));
     if (unticked) return `you switched off ${unticked.name} in the host's window, and a gateway would bring it back`;
     const mark = unknownMark(catalog, installer);

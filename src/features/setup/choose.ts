@@ -108,7 +108,7 @@ async function tryScope(
 export async function chooseGateways(context: InitContext) {
   const { setup, installer, catalogs } = context;
   const views = await projectViews(setup, installer);
-  const { candidates, findings } = await findCandidates(setup, catalogs, views, installer);
+  const { candidates, findings } = await findCandidates(context, views);
   const before = weigh(context, catalogs);
   const verdicts = new Map<OwnScope, Finding[]>();
   let now: GatewayChoice = { drafts: [], catalogs, tokens: before };

@@ -16,6 +16,8 @@ export interface InitChoices {
   role?: string;
   /** Put the gateway in even where the plan leaves it out. */
   force?: boolean;
+  /** The person says that no tool is switched off in a host that hides this. Without it, that host's servers stay direct. */
+  noneUnticked?: boolean;
   /** Whether to install the hooks. The default is yes where a gateway is put in and its config has flows. */
   hooks?: boolean;
   /** Write a project's entry, hooks and config with no path of this machine, so that a team can commit them. */

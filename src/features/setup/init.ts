@@ -39,6 +39,7 @@ export async function planInit(
   return planHost({
     role: options.role,
     force: options.force,
+    noneUnticked: options.noneUnticked,
     objection,
     hooks: options.hooks,
     shared: options.shared,

@@ -34,6 +34,8 @@ interface InitQuestions extends PlanOptions {
   wantsHooks?(hostName: string): Promise<boolean>;
   /** Asked where paths of this machine would go into a file that git tracks, and `shared` is not given. */
   wantsShared?(path: string): Promise<boolean>;
+  /** Asked where the host hides which tools are switched off, and `noneUnticked` is not given. */
+  hasNoneUnticked?(hostName: string): Promise<boolean>;
 }
 
 /** A gateway goes in where the plan has one. For any other, this gives the plan's reason. */
@@ -57,8 +59,10 @@ async function objectionOf(offers: Offers): Promise<InitRequest['objection']> {
   };
 }
 
-async function initHost(host: SurveyedHost, surveyed: Survey, options: InitQuestions): Promise<HostInit> {
-  const { id, name } = hostNamed(host.setup.host);
+async function initHost(host: SurveyedHost, surveyed: Survey, given: InitQuestions): Promise<HostInit> {
+  const { id, name, hidesUnticked } = hostNamed(host.setup.host);
+  const isInDoubt = hidesUnticked && !given.noneUnticked && host.catalogs.length > 0;
+  const options = isInDoubt ? { ...given, noneUnticked: await given.hasNoneUnticked?.(name) } : given;
   const { killable = (work) => work() } = options;
   const counters = await loadCounters();
   const offers =

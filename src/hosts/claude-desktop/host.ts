@@ -31,6 +31,7 @@ export const claudeDesktop: Host = {
   find: (reader) => ({ servers: plainServers(reader, plainText) }),
   unsetVariable: 'literal',
   passesEnvironment: 'none',
+  hidesUnticked: true,
   toolName,
   wording: () => plainWording(toolName),
   loadInstaller: async () => (await import('./installer.ts')).claudeDesktopInstaller,

@@ -1,8 +1,7 @@
-import { commandAndArgs, envTable, type HostInstaller, UNSEEN_SWITCHES } from '../installer.ts';
+import { commandAndArgs, envTable, type HostInstaller } from '../installer.ts';
 
 export const claudeDesktopInstaller: HostInstaller = {
   command: commandAndArgs,
   environment: envTable(),
   hostOnlyKeys: {},
-  notes: () => [UNSEEN_SWITCHES],
 };

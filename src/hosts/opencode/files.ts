@@ -4,6 +4,7 @@ import { asObject, asText, asTexts, stringifyJson } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
+  distinctFiles,
   distinctNames,
   filesAs,
   hiding,
@@ -112,7 +113,7 @@ export function findMemory(reader: Reader): MemoryFile[] {
       .filter((pattern) => pattern !== '' && !/^https?:/.test(pattern))
       .flatMap((pattern) => memoryAt(reader, scope, ...instructionFiles(reader, pattern))),
   );
-  // It does not follow links here, so a file with two names is sent twice.
+  // Version 1 does not follow links here, so a file with two names is sent twice.
   const all = [...memoryAt(reader, 'user', ...user).slice(0, 1), ...(project ?? []), ...named];
-  return firstOfEach(all, ({ path }) => path);
+  return isSecond ? distinctFiles(all) : firstOfEach(all, ({ path }) => path);
 }

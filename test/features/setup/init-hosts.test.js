@@ -30,7 +30,7 @@ test.for(HOSTS)(
     here.write(file, content(here.small().entry));
     const original = here.snapshot();
 
-    const result = await here.init(host, { force: true });
+    const result = await here.init(host, { force: true, noneUnticked: true });
     const [{ config }] = result.gateways;
     expect(config).toBe(here.path(file.startsWith('~') ? '~/.config/tare/tare.yaml' : 'tare.yaml'));
     expect(JSON.stringify(result) + here.read(config)).not.toMatch(/hunter2|expanded-value/);

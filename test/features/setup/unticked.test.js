@@ -40,3 +40,18 @@ test('a tool that VS Code always asks about is asked about behind the gateway', 
   await here.init('vscode', { force: true });
   expect(here.data('tare.yaml').tools).toEqual({ 'Pay.refund': { ask: true } });
 });
+
+test("Claude Desktop's servers move only once the person says that no tool is unticked", async () => {
+  const here = place();
+  here.write(`${platformConfigFolder(here.env)}/Claude/claude_desktop_config.json`, {
+    mcpServers: { pay: here.heavy().entry },
+  });
+  const unasked = await here.plan('claude-desktop', { force: true });
+  expect([unasked.files, messages(unasked, 'stays-direct')]).toEqual([
+    [],
+    [expect.stringContaining('--none-unticked')],
+  ]);
+  expect((await here.plan('claude-desktop', { hasNoneUnticked: async () => true })).gateways).toHaveLength(1);
+  const { hosts } = await here.json(['init', '--host', 'claude-desktop', '--none-unticked', '--dry-run']);
+  expect(hosts[0].gateways).toHaveLength(1);
+});

@@ -19,9 +19,11 @@ function dice(seed) {
 }
 
 /** Where the host starts. `folders` are those that may hold files: above the project, in it, and below. */
-function makeLayout(host, { pick, chance }) {
+function makeLayout(host, { pick, chance }, isInHome) {
   const kind = pick('no repository', 'repository', 'worktree inside', 'worktree beside');
-  const main = host.dir;
+  const above = isInHome ? host.path('~/code') : host.root;
+  const main = join(above, 'a project');
+  mkdirSync(main, { recursive: true });
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
       cwd: main,
@@ -30,7 +32,7 @@ function makeLayout(host, { pick, chance }) {
     });
   const worktrees = {
     'worktree inside': join(main, pick('.claude/worktrees/side', 'trees/side')),
-    'worktree beside': join(host.root, 'side'),
+    'worktree beside': join(above, 'side'),
   };
   const root = worktrees[kind] ?? main;
   if (kind !== 'no repository') git('init');
@@ -40,7 +42,7 @@ function makeLayout(host, { pick, chance }) {
   }
   const dir = chance(0.4) ? join(root, 'packages/app') : root;
   mkdirSync(dir, { recursive: true });
-  return { kind, main, root, dir, folders: [...new Set([host.root, main, root, dir, join(dir, 'below')])] };
+  return { kind, main, root, dir, folders: [...new Set([above, main, root, dir, join(dir, 'below')])] };
 }
 
 function makeWriters(host, { pick, chance }) {
@@ -336,7 +338,7 @@ export const GENERATORS = {
 /** Writes the set-up. `labels` say what each mark stands for, by its number. */
 export function generate(host, seed) {
   const random = dice(seed);
-  const layout = makeLayout(host, random);
+  const layout = makeLayout(host, random, seed % 2 === 0);
   const writers = makeWriters(host, random);
   const launch = GENERATORS[host.key]({ host, ...random, ...layout, ...writers });
   const about = `${layout.kind}, started in ${layout.dir} ${launch.about ?? ''}`;
