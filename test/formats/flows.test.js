@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parseJson } from '../../src/core/json.ts';
 import { abortRun, readRun } from '../../src/runtime/flows/stored-runs.ts';
 import { fingerprint } from '../../src/runtime/hooks/fingerprint.ts';
-import { lastStepFile, readLinks } from '../../src/runtime/hooks/sessions.ts';
+import { lastStepFile, preselectedTools, readLinks } from '../../src/runtime/hooks/sessions.ts';
 import { openStore } from '../../src/store/open.ts';
 import { ROOT, scratch } from '../support/scratch.js';
 
@@ -38,6 +38,8 @@ test("a conversation's files of version 1 open under the same name, and newer on
   expect(fingerprint('a session')).toBe('2274066430fd3ac0');
   expect(readLinks(world.dir)).toMatchObject([{ run: 'r0123456789abcdef', flow: 'refund', config: '/shop/tare.yaml' }]);
   expect(lastStepFile(world.dir)).toBe('/shop/skills/refund/steps/pay.md');
+  world.write('preselected-2274066430fd3ac0.json', sample('hook-preselected-v1.json'));
+  expect(preselectedTools(world.dir, 'a session')).toEqual(['shop__refund', 'shop__lookup']);
   world.write('run-r2.json', { version: 2 });
   expect(() => readLinks(world.dir)).toThrow('newer tare');
 });

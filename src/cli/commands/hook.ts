@@ -43,6 +43,10 @@ async function answerStdin(argv: string[]): Promise<void> {
   const input = tryParseJson(decodeText(await readStdin()).text);
   if (!isObject(input))
     throw new TareError('bad-input', "stdin does not hold a hook's event, which is one JSON object");
+  if (given.preselect !== undefined) {
+    const preselected = await (await import('../hook/preselect.ts')).preselectedFor(input, given.preselect, given);
+    return print({ preselected: { ...preselected } });
+  }
   const host = senderOf(given.host, given.config, input, process.env);
   if (!host || (skeleton !== undefined && host !== given.host)) return;
   const flags = { ...given, host };

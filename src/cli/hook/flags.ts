@@ -7,6 +7,8 @@ import { type CallerFlags, type ConfigFlags, commandNamed, withCallerFlags, with
 export interface HookFlags extends ConfigFlags, CallerFlags {
   host: HookHost;
   freshStart?: FreshStartSettings;
+  /** The host's name for the gateway. */
+  preselect?: string;
   wide?: boolean;
   skeleton?: number;
 }
@@ -21,6 +23,7 @@ export function parseHookFlags(argv: string[]): HookFlags {
       'only offer fresh starts, as in mode=ask,coldAbove=100k,above=200k',
       parseSettings,
     )
+    .option('--preselect <gateway>', "only choose this gateway's tools for a prompt, as a plugin asks")
     .option('--wide', "this entry lifts the host's limit on a hook's text")
     .option('--skeleton <part>', "only give this part of a flow's skeleton, where the main entry has no room", Number)
     .addHelpText(

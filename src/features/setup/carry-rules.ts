@@ -1,6 +1,5 @@
 import type { Edit } from '../../config/edit/edit.ts';
 import type { Finding } from '../../core/findings.ts';
-import { matchesList } from '../../core/globs.ts';
 import { isObject, type Json, valueAt } from '../../core/json.ts';
 import type { HostInstaller, Slot } from '../../hosts/installer.ts';
 import { asObject } from '../../hosts/reading/values.ts';
@@ -9,6 +8,7 @@ import type { HostServer } from '../../hosts/setup.ts';
 import { type InitContext, note } from './context.ts';
 import type { Moved } from './move-servers.ts';
 import { type PermissionLevel, type Ruled, rolePatterns, selectTools, standingOf } from './permissions.ts';
+import { smallListing } from './small-window.ts';
 
 export type CarriedApproval = ReturnType<NonNullable<HostInstaller['approve']>>;
 
@@ -38,7 +38,8 @@ const toolNames = ({ catalog }: Moved) => catalog.tools.map(({ name }) => name);
 const gatewayAsRuled = ({ moved, slot, installed }: Carrying): Ruled =>
   installed ?? { name: slot.name, entry: {}, rules: moved[0]?.server.rules.filter(({ qualified }) => qualified) ?? [] };
 
-function roleEdits({ host, installer, setup, smallWindow }: InitContext, { moved, role, config }: Carrying): Edit[] {
+function roleEdits(context: InitContext, { moved, role, config }: Carrying): Edit[] {
+  const { host, installer, setup, smallWindow } = context;
   const existing = valueAt(config, ['roles', role]);
   const others = Object.keys(asObject(valueAt(config, ['servers'])));
   // The host's own role takes more servers. One that a person wrote is left as it is, and denials go to the tools.
@@ -55,11 +56,8 @@ function roleEdits({ host, installer, setup, smallWindow }: InitContext, { moved
   if (existing !== undefined)
     return patterns.map((value) => ({ op: 'append', keys: ['roles', role, 'onDemand'], value }));
   if (smallWindow) {
-    const ids = moved.flatMap((each) => toolNames(each).map((tool) => `${each.id}.${tool}`));
-    const called = smallWindow.mostCalled(ids.filter((id) => matchesList(patterns, id)));
-    // With no history, as many as fit are listed.
-    const tools = called.length > 0 ? called : [...patterns];
-    const value = { expose: 'auto', budget: smallWindow.budget, tools, onDemand: patterns };
+    const catalogs = moved.map(({ id, catalog }) => ({ ...catalog, server: id }));
+    const value = { ...smallListing(context, smallWindow, catalogs, patterns), onDemand: patterns };
     return [{ op: 'set', keys: ['roles', role], value }];
   }
   const expose = setup.toolSearch.state === 'on' ? 'native' : 'search';

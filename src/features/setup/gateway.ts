@@ -13,6 +13,7 @@ import { editBytes, readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
 import { additions, gatewayTimeouts, retired, variablesOf } from './host-entry.ts';
 import { type Move, type Moved, moveServers, neededVariables } from './move-servers.ts';
+import { withPreselected } from './preselection.ts';
 import { plainName } from './server-entry.ts';
 
 const HEADING = `# The servers behind tare's gateway. Each host starts it with a role, and gets the tools of that role alone.
@@ -86,7 +87,8 @@ async function shownToolsOf(
 ) {
   const earlier = was?.roles.has(role) ? await context.list(was) : [];
   const catalogs = [...earlier, ...moved.map(({ id, catalog }) => ({ ...catalog, server: id }))];
-  return context.shownTools(is, [...new Map(catalogs.map((each) => [each.server, each])).values()], role);
+  const shown = await context.shownTools(is, [...new Map(catalogs.map((each) => [each.server, each])).values()], role);
+  return withPreselected(context, shown, is, role);
 }
 
 /** The edits to the host's files: the gateway's entry, what lets it run, and the end of the servers' own entries. */

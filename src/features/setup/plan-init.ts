@@ -9,11 +9,15 @@ import { hostNamed } from '../../hosts/registry.ts';
 import type { HostId, Scope, Site } from '../../hosts/setup.ts';
 import { type Installed, installedGateways } from '../../hosts/slots.ts';
 import { hasMoved } from '../audit/broken-installs.ts';
+import { everyTurnOf } from '../audit/totals.ts';
+import { weighHost } from '../audit/weigh-host.ts';
 import { type EditedFile, planEdits } from './changes.ts';
 import { chooseGateways } from './choose.ts';
 import { type InitContext, type InitRequest, note } from './context.ts';
 import { type HooksPlan, planHooks } from './hooks.ts';
 import { repointed } from './host-entry.ts';
+import { planPreselection } from './preselection.ts';
+import { refitGateways } from './small-window.ts';
 
 export interface PlannedGateway {
   /** The host's name for it. */
@@ -38,6 +42,8 @@ export interface InitPlan {
   gateways: PlannedGateway[];
   /** The gateways that were there, and named an install or a config that is not this one's. */
   mended: Installed[];
+  /** The names of the gateways that were there, and get tools listed for a small window. */
+  refitted: string[];
   hooks: HooksPlan['state'];
   changes: EditedFile[];
   findings: Finding[];
@@ -89,12 +95,19 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
   refuseOtherRole(context, installed);
   const mended = installed.filter((each) => repointed(context, each).length > 0);
   for (const { server, config } of mended) if (server.scope === 'project') await context.trust(loadConfig(config));
-  const { before, after, catalogs, drafts, findings } = await chooseGateways(context);
+  const { before, drafts, findings, ...chosen } = await chooseGateways(context);
+  const { refits, findings: refitNotes } = await refitGateways(context);
+  const catalogs = chosen.catalogs.map(
+    (now) => refits.find(({ catalog }) => catalog.server === now.server)?.catalog ?? now,
+  );
+  const after = refits.length > 0 ? everyTurnOf(weighHost(setup, catalogs, context.counter)) : chosen.after;
+  const configured = planEdits([...drafts.flatMap(({ files }) => files), ...refits.map(({ file }) => file)]);
+  const plugins = planPreselection(context, drafts, configured);
   const hooks = await planHooks(context, drafts);
   const repoints = ownCommands(setup, installer)
     .filter(hasMoved)
     .map(({ repoint }) => repoint(context.tare))
-    .filter((repoint) => !hooks.files.some((file) => supersedes(file, repoint)));
+    .filter((repoint) => ![...hooks.files, ...plugins].some((file) => supersedes(file, repoint)));
   return {
     host: host.id,
     site: setup.site,
@@ -111,12 +124,11 @@ export async function planHost(request: InitRequest): Promise<InitPlan> {
     })),
     mended,
     hooks: hooks.state,
-    changes: planEdits([
-      ...drafts.flatMap(({ files }) => files),
-      ...mended.flatMap((each) => repointed(context, each)),
-      ...repoints,
-      ...hooks.files,
-    ]),
-    findings: [...findings, ...mended.map(mendedNote), ...hooks.findings],
+    refitted: refits.map(({ catalog }) => catalog.server),
+    changes: planEdits(
+      [...mended.flatMap((each) => repointed(context, each)), ...repoints, ...hooks.files, ...plugins],
+      configured,
+    ),
+    findings: [...findings, ...refitNotes, ...mended.map(mendedNote), ...hooks.findings],
   };
 }

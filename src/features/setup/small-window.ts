@@ -1,15 +1,28 @@
-// A model with a small window seldom searches for a tool, and no host gives the gateway its prompt. So some tools are listed.
-import type { ToolId } from '../../core/tools.ts';
+// A model with a small window seldom searches for a tool. So some are listed: those that it has used, and those that its
+// prompt matches where the host's plugin can choose.
+import type { Edit, FileEdits } from '../../config/edit/edit.ts';
+import { type Config, loadConfig } from '../../config/load.ts';
+import { listingSettings } from '../../config/lookup.ts';
+import type { Finding } from '../../core/findings.ts';
+import { matchesList } from '../../core/globs.ts';
+import type { ServerCatalog, ToolId } from '../../core/tools.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
+import { installedGateways } from '../../hosts/slots.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { asCatalog } from '../audit/gateway-bill.ts';
 import { observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 import { callsByLooseName, looseName } from '../usage/tool-ids.ts';
+import { planEdits } from './changes.ts';
+import { type InitContext, note } from './context.ts';
+import { canPreselect, plannedConfig, withPreselected } from './preselection.ts';
 
 /** The largest context window that counts as small. One read can fill it. */
 export const SMALL_WINDOW = 66_000;
 const LISTED_SHARE = 1 / 8;
+const LEAST_BUDGET = 1000;
 const MOST_LISTED = 12;
+const PRESELECTED = 8;
 
 export interface SmallWindow {
   /** The tokens that listed tools may take. */
@@ -18,23 +31,114 @@ export interface SmallWindow {
   mostCalled(ids: readonly ToolId[]): ToolId[];
 }
 
+export const isSmall = (window: number | undefined): window is number => window !== undefined && window <= SMALL_WINDOW;
+
 /** Undefined for a window that is large or not known. Without `observed`, it reads the host's transcripts. */
 export async function smallWindowOf(
   setup: HostSetup,
   { window = setup.window, observed }: { window?: number; observed?: Observed },
 ): Promise<SmallWindow | undefined> {
-  if (window === undefined || window > SMALL_WINDOW || setup.toolSearch.state === 'on') return undefined;
+  if (!isSmall(window) || setup.toolSearch.state === 'on') return undefined;
   const hosts = TRANSCRIPT_HOSTS.filter((id) => id === setup.host);
   const { callers } =
     observed ?? (await observe({ ...setup.site, setup, log: false, hosts }, { wholeLog: false })).observed;
   const calls = callsByLooseName(callers);
   const callsOf = (id: ToolId) => calls.get(looseName(id)) ?? 0;
   return {
-    budget: Math.max(1000, Math.round(window * LISTED_SHARE)),
+    budget: Math.max(LEAST_BUDGET, Math.round(window * LISTED_SHARE)),
     mostCalled: (ids) =>
       ids
         .filter((id) => callsOf(id) > 0)
         .sort((a, b) => callsOf(b) - callsOf(a))
         .slice(0, MOST_LISTED),
   };
+}
+
+/** Each server's first tool, then each one's second, and so on. Reads come first, since most work starts with one. */
+function firstOfEachServer(catalogs: readonly ServerCatalog[], allowed: ReadonlySet<ToolId>): ToolId[] {
+  const ranked = catalogs.flatMap(({ server, tools }) =>
+    tools
+      .toSorted((a, b) => Number(b.annotations?.readOnlyHint === true) - Number(a.annotations?.readOnlyHint === true))
+      .map(({ name }) => `${server}.${name}`)
+      .filter((id) => allowed.has(id))
+      .map((id, place) => ({ id, place })),
+  );
+  return ranked
+    .sort((a, b) => a.place - b.place)
+    .slice(0, MOST_LISTED)
+    .map(({ id }) => id);
+}
+
+/** The keys of a role that say what is listed, for the tools that `patterns` allow. */
+export function smallListing(
+  context: InitContext,
+  { budget, mostCalled }: SmallWindow,
+  catalogs: readonly ServerCatalog[],
+  patterns: readonly string[],
+): { expose: 'auto'; budget: number; tools: string[]; preselect?: number } {
+  const all = catalogs.flatMap(({ server, tools }) => tools.map(({ name }) => `${server}.${name}`));
+  const ids = all.filter((id) => matchesList(patterns, id));
+  const called = mostCalled(ids);
+  if (canPreselect(context)) {
+    // The budget holds for the listed tools, and again for the preselected.
+    const each = called.length > 0 ? Math.max(LEAST_BUDGET, Math.round(budget / 2)) : budget;
+    return { expose: 'auto', budget: each, tools: called, preselect: PRESELECTED };
+  }
+  if (called.length > 0) return { expose: 'auto', budget, tools: called };
+  // The patterns fill the room that is left, and mark the list as a guess.
+  return { expose: 'auto', budget, tools: [...firstOfEachServer(catalogs, new Set(ids)), ...patterns] };
+}
+
+/** A change to a gateway that is there, for a window that it does not suit. */
+export interface Refit {
+  file: FileEdits;
+  /** What the gateway would then list. */
+  catalog: ServerCatalog;
+}
+
+/** `search`: no tool is listed. `guess`: init listed some with no history. Undefined where the role needs nothing. */
+function shortcomingOf(config: Config, name: string): 'search' | 'guess' | undefined {
+  const role = config.roles.get(name);
+  const { expose, preselect } = listingSettings(config, name);
+  if (!role || (expose !== 'search' && expose !== 'auto')) return undefined;
+  if (role.tools.length === 0) return preselect === 0 && expose === 'search' ? 'search' : undefined;
+  const isGuess = role.onDemand.length > 0 && role.onDemand.every((pattern) => role.tools.includes(pattern));
+  return isGuess ? 'guess' : undefined;
+}
+
+/** Gives the host's own role listed tools where it has search alone, and its history's in place of a guess. */
+export async function refitGateways(context: InitContext): Promise<{ refits: Refit[]; findings: Finding[] }> {
+  const { smallWindow, setup, host } = context;
+  const refits: Refit[] = [];
+  const findings: Finding[] = [];
+  if (!smallWindow) return { refits, findings };
+  for (const gateway of installedGateways(setup)) {
+    const { server, role, config: path } = gateway;
+    // One that could not be listed has a finding already.
+    if (server.off || !context.catalogs.some((catalog) => catalog.server === server.name)) continue;
+    const config = loadConfig(path);
+    const shortcoming = shortcomingOf(config, role);
+    if (!shortcoming) continue;
+    const fault = `The gateway ${server.name} lists only a search, which a small model seldom uses.`;
+    if (role !== host.id || gateway.shared) {
+      const advice = `${fault} Give the role ${role} some \`tools\`, or \`preselect\`.`;
+      if (shortcoming === 'search') findings.push(note('search-alone', advice, path, 'warn'));
+      continue;
+    }
+    if (server.scope === 'project') await context.trust(config);
+    const patterns = config.roles.get(role)?.onDemand ?? [];
+    const behind = [...(await context.list(config))];
+    const listing = smallListing(context, smallWindow, behind, patterns);
+    if (shortcoming === 'guess' && patterns.every((pattern) => listing.tools.includes(pattern))) continue;
+    const edits = Object.entries(listing).map(
+      ([key, value]): Edit => ({ op: 'set', keys: ['roles', role, key], value }),
+    );
+    const file: FileEdits = { path, format: 'yaml', edits };
+    const changed = plannedConfig(path, planEdits([file])) ?? config;
+    const shown = withPreselected(context, await context.shownTools(changed, behind, role), changed, role);
+    refits.push({ file, catalog: asCatalog(server.name, shown, behind) });
+    const cause = shortcoming === 'search' ? fault : `The gateway ${server.name} lists tools that were a guess.`;
+    findings.push(note('small-window', `${cause} It will list those that you are likely to need.`, path));
+  }
+  return { refits, findings };
 }

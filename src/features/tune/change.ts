@@ -72,6 +72,8 @@ export interface Change extends Described {
   batch?: { group: string; owner: string };
   /** The id of the change that would remove this thing and more. Where a person took one back, the other stays back too. */
   partOf?: string;
+  /** It is for getting the work done, and is made even where it costs tokens. */
+  mayCost?: boolean;
   /** Offered only where `--apply` names it. */
   onRequest?: boolean;
 }

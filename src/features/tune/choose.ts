@@ -152,6 +152,7 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
 
   function isWorthIt(line: PlanLine): boolean {
     const { leastSaving = Number.NEGATIVE_INFINITY, apart, kind, shown, saves } = line;
+    if (line.mayCost) return true;
     if (wishFor(line) === WISH.byId) return saves >= Math.min(1, leastSaving);
     const { share = 1 } = shown.apart ?? shown;
     // A project may have little history of its own, so a cut is judged by what it would be worth in any conversation.

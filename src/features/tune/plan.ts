@@ -15,7 +15,7 @@ import { logNeedsConsent, observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 import type { Change, PlanOptions, TuneFacts } from './change.ts';
 import { freshStartChanges } from './changes/fresh-start.ts';
-import { gatewayChange, roleChanges } from './changes/gateway.ts';
+import { gatewayChange, roleChanges, smallWindowChange } from './changes/gateway.ts';
 import { leverChanges } from './changes/levers.ts';
 import { memoryChanges } from './changes/memory.ts';
 import { historyChanges, readBudgetChange, statusLineChange, toolSearchChange } from './changes/settings.ts';
@@ -30,6 +30,7 @@ const KINDS = [
   unusedChanges,
   roleChanges,
   gatewayChange,
+  smallWindowChange,
   memoryChanges,
   freshStartChanges,
   historyChanges,

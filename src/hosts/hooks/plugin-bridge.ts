@@ -1,13 +1,14 @@
 // For hosts that load a program in place of hook entries. Such a plugin only passes events to `tare hook`, in the shared
 // shape, and carries out the answers. Its functions are written into the user's file as source, so each may use nothing
 // from outside itself.
+import type { JsonObject } from '../../core/json.ts';
 
 /** What a conversation is shown of one gateway, by the gateway's names. */
 export interface PreselectedTools {
   /** What the gateway lists for every conversation. */
   listed: string[];
   /** What its prompts have added, in their order. */
-  added: { name: string; description: string; inputSchema: object; reads: boolean }[];
+  added: { name: string; description: string; inputSchema: JsonObject; reads: boolean }[];
   /** Those of the servers that only added tools come from. */
   instructions: string;
 }

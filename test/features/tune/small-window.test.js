@@ -32,3 +32,54 @@ test('with no history it lists what fits an eighth of the window, and a large wi
   expect([small.role.budget, small.listed.length > 3]).toEqual([4000, true]);
   expect((await gatewayAfter(['init'], { window: 200_000 })).listed).toEqual([]);
 });
+
+const CONFIG = '~/.config/tare/tare.yaml';
+
+/** A host with two servers, and a way to run a command on it that must succeed. */
+function hostWithServers(id) {
+  const world = project();
+  const server = (name, words) => replayServer(world, name, { tools: manyTools(60, words) });
+  const servers = { shop: server('shop', 100), depot: server('depot', 200) };
+  for (const [file, content] of Object.entries(DRIVERS[id].files(servers, { model: 'local-27b' }, world.dir)))
+    world.write(file, content);
+  async function run(...command) {
+    const { code, stdout, stderr } = await world.tare([...command, '--host', id, '--yes']);
+    expect(code, stdout + stderr).toBe(0);
+    return parse(world.read(CONFIG)).roles[id];
+  }
+  return { world, run };
+}
+
+test.for(['init', 'tune'])('%s mends a gateway with search alone: by a guess, then from history', async (command) => {
+  const { world, run } = hostWithServers('codex');
+  expect((await run('init')).expose).toBe('search');
+  world.write('~/.codex/config.toml', `model_context_window = 32000\n${world.read('~/.codex/config.toml')}`);
+  const guess = await run(command);
+  expect(
+    guess.tools
+      .slice(0, 2)
+      .map((id) => id.split('.')[0])
+      .sort(),
+  ).toEqual(['depot', 'shop']);
+  expect(await run(command)).toEqual(guess);
+  writeHistory(world, 'codex', [{ server: 'shop', tool: 'list_thing40' }]);
+  expect((await run(command)).tools).toEqual(['shop.list_thing40']);
+});
+
+test('a host whose plugin can choose gets preselection, which its hook keeps for a conversation', async () => {
+  const { world, run } = hostWithServers('opencode');
+  await run('init');
+  expect(await run('tune', '--window', '32k')).toMatchObject({ preselect: 8, tools: [] });
+  const plugin = '~/.config/opencode/plugins/tare-preselect.js';
+  const [, , ...hook] = JSON.parse(/^const COMMAND = (.*);$/m.exec(world.read(plugin))[1]);
+  async function chosen(session_id, prompt) {
+    const { stdout } = await world.tare(hook, { input: JSON.stringify({ session_id, prompt }) });
+    return JSON.parse(stdout).preselected.added.map(({ name }) => name);
+  }
+  const first = await chosen('one', 'Use shop.list_thing40.');
+  expect([first[0], first.length]).toEqual(['shop__list_thing40', 8]);
+  expect(await chosen('one')).toEqual(first);
+  expect(await chosen('two')).toEqual([]);
+  await world.tare(['undo', '--yes']);
+  expect(() => world.read(plugin)).toThrow('ENOENT');
+});

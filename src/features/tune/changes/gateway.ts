@@ -11,6 +11,7 @@ import { editBytes, readBytes, sourceOf } from '../../setup/changes.ts';
 import { note } from '../../setup/context.ts';
 import type { GatewayDraft } from '../../setup/gateway.ts';
 import { planInit } from '../../setup/init.ts';
+import { isSmall } from '../../setup/small-window.ts';
 import { type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
 import type { PlannedHost } from '../planned-host.ts';
 import { offersOfCatalog } from '../role/offers.ts';
@@ -77,6 +78,29 @@ export function gatewayChange(facts: TuneFacts): Change[] {
   const onGateway = options.supposesGateway ? supposed : installed;
   const givesUp = 'one more turn to find a tool';
   return [{ id: 'gateway', kind: 'safe', message: '', givesUp, scope: 'user', leastSaving: 1, onGateway }];
+}
+
+/** For a gateway that is there, and leaves a small window with a search alone or with a guess. */
+export function smallWindowChange(facts: TuneFacts): Change[] {
+  const { setup, surveyed, options, observed, gateways } = facts;
+  if (gateways.length === 0 || !isSmall(options.window ?? setup.window)) return [];
+
+  async function onGateway(host: PlannedHost) {
+    // The change `gateway` has made it too.
+    if (host.init) return undefined;
+    const noNewGateway = () => note('gateway-left-out', 'This change adds no gateway.');
+    const init = await planInit(facts, surveyed, facts, { ...options, observed, hooks: false }, noNewGateway);
+    if (init.refitted.length === 0) return undefined;
+    const refitted = init.catalogs.filter(({ server }) => init.refitted.includes(server));
+    return {
+      catalogs: host.catalogs.map((now) => refitted.find(({ server }) => server === now.server) ?? now),
+      edits: () => init.changes,
+    };
+  }
+
+  const message = 'List the tools that you are likely to need beside the search';
+  const evidence = 'a small model seldom searches';
+  return [{ id: 'small-window', kind: 'safe', message, evidence, scope: 'user', mayCost: true, onGateway }];
 }
 
 /**

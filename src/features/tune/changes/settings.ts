@@ -4,7 +4,7 @@ import { programLine } from '../../../core/text.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HistorySetting } from '../../../hosts/tuning.ts';
 import { thisTare } from '../../setup/init.ts';
-import { SMALL_WINDOW } from '../../setup/small-window.ts';
+import { isSmall, SMALL_WINDOW } from '../../setup/small-window.ts';
 import { COMPACTIONS, OTHER_POLICIES } from '../../usage/what-if.ts';
 import { bySwitch, type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
 
@@ -14,17 +14,17 @@ const GIVEN_UP: Record<string, string> = {
   cache: 'the better price under the other pace of work',
 };
 
-export function toolSearchChange({ setup, tuning }: TuneFacts): Change[] {
+export function toolSearchChange({ setup, tuning, options: { window = setup.window } }: TuneFacts): Change[] {
   const { setBy, state } = setup.toolSearch;
   if (!setBy || state === 'absent') return [];
   return bySwitch(setup, tuning.toolSearchOn, {
     id: 'tool-search',
-    kind: 'safe',
+    kind: isSmall(window) ? 'tradeoff' : 'safe',
     path: setBy.path,
     line: setBy.line,
     message: 'Switch tool search back on',
     evidence: setBy.reason,
-    givesUp: 'one more turn to find a tool',
+    givesUp: isSmall(window) ? 'listed tools, and a small model seldom searches' : 'one more turn to find a tool',
     policy: { searchesFirst: true },
     leastSaving: LEAST_SAVING.any,
   });
@@ -61,7 +61,7 @@ export function readBudgetChange({ setup, tuning, options: { window = setup.wind
     evidence: window === undefined ? undefined : `one read can fill a window of ${formatCount(window)}`,
     givesUp: GIVEN_UP.cap,
     scope: 'user',
-    onRequest: window === undefined || window > SMALL_WINDOW,
+    onRequest: !isSmall(window),
     edits: () => edits,
   };
   return edits.length > 0 ? [change] : [];

@@ -1,0 +1,86 @@
+// Installs the plugin by which a host carries out a gateway's `preselect`.
+import { dirname, join } from 'node:path';
+import { modelText } from '../../catalog/definitions.ts';
+import { listedDefinition, type ShownTools } from '../../catalog/shown-tools.ts';
+import type { FileEdits } from '../../config/edit/edit.ts';
+import { type Config, loadConfig, parseConfig } from '../../config/load.ts';
+import { listingSettings } from '../../config/lookup.ts';
+import { TareError } from '../../core/errors.ts';
+import { wholeFile } from '../../hosts/hooks/fresh-start-setup.ts';
+import type { Slot } from '../../hosts/installer.ts';
+import { pathIdentity } from '../../hosts/reading/places.ts';
+import { installedGateways, serveArgs, sharedCommand } from '../../hosts/slots.ts';
+import { type EditedFile, sourceOf } from './changes.ts';
+import type { InitContext } from './context.ts';
+import type { GatewayDraft } from './gateway.ts';
+
+export const canPreselect = ({ installer, host, setup }: InitContext): boolean =>
+  installer.hooks?.preselection !== undefined && !host.hooksOff?.(setup, 'user');
+
+/** A config as the plan leaves it. Undefined for one that is gone or broken, which the survey reports. */
+export function plannedConfig(path: string, planned: readonly EditedFile[]): Config | undefined {
+  try {
+    const file = planned.find((each) => pathIdentity(each.path) === pathIdentity(path));
+    return file ? parseConfig(sourceOf(file, file.after).text, path) : loadConfig(path);
+  } catch (error) {
+    if (error instanceof TareError) return undefined;
+    throw error;
+  }
+}
+
+/** A gateway as it will be once the plan is carried out. */
+interface FinalGateway {
+  slot: Pick<Slot, 'name' | 'scope'>;
+  role: string;
+  settings: Config;
+  shared?: boolean;
+}
+
+function pluginFor(context: InitContext, { slot, role, settings, shared }: FinalGateway): FileEdits[] {
+  const { installer, setup, tare } = context;
+  const { expose, preselect } = listingSettings(settings, role);
+  const searches = expose === 'search' || expose === 'auto';
+  if (!installer.hooks?.preselection || !canPreselect(context) || preselect === 0 || !searches) return [];
+  const flags = shared ? sharedCommand(role).slice(2) : serveArgs(settings.path, role).slice(1);
+  const command = [...(shared ? ['tare'] : tare), 'hook', '--host', setup.host, ...flags, '--preselect', slot.name];
+  const folder = dirname(installer.hooks.file(setup, slot.scope === 'user' ? 'user' : 'project'));
+  const edits = wholeFile(setup, join(folder, 'tare-preselect.js'), installer.hooks.preselection(command, slot.name));
+  return edits.map((file) => ({ ...file, personal: slot.scope !== 'user' && !shared }));
+}
+
+/** The plugins that the host's gateways lack once `planned` is written, whoever put `preselect` into their configs. */
+export function planPreselection(
+  context: InitContext,
+  drafts: readonly GatewayDraft[],
+  planned: readonly EditedFile[],
+): FileEdits[] {
+  if (!canPreselect(context)) return [];
+  const installed = installedGateways(context.setup).filter(({ server }) => !server.off);
+  const gateways = [
+    ...installed.map(({ server, ...gateway }) => ({ ...gateway, slot: server })),
+    ...drafts.filter((draft) => !draft.installed),
+  ];
+  return gateways.flatMap(({ slot, role, config, ...gateway }) => {
+    const shared = slot.scope === 'project' && (context.shared || 'shared' in gateway);
+    const settings = plannedConfig(config, planned);
+    return settings ? pluginFor(context, { slot, role, settings, shared }) : [];
+  });
+}
+
+/** What a request carries once a prompt has chosen. The tools of middle size stand for its choice. */
+export function withPreselected(context: InitContext, shown: ShownTools, config: Config, role: string): ShownTools {
+  const settings = listingSettings(config, role);
+  if (settings.preselect === 0 || !canPreselect(context) || !shown.own.has('search_tools')) return shown;
+  const bySize = shown.onDemand
+    .map((tool) => listedDefinition(tool, config, settings))
+    .map((definition) => ({ definition, tokens: context.counter.count(modelText(definition)) }))
+    .sort((a, b) => a.tokens - b.tokens);
+  const start = Math.max(0, Math.floor((bySize.length - settings.preselect) / 2));
+  const definitions = [...shown.definitions];
+  let room = settings.budget;
+  for (const { definition, tokens } of bySize.slice(start, start + settings.preselect)) {
+    room -= tokens;
+    if (room >= 0) definitions.push(definition);
+  }
+  return { ...shown, definitions };
+}
