@@ -1,9 +1,11 @@
 // Times `tare audit` and `tare tune` on a crowded set-up with a month of history, and as each part of it grows tenfold.
 // Usage: node bench/plan.js CATALOGS_FOLDER [ROUNDS] [WORD]. The folder holds saved lists of tools; WORD picks cases.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { writeHistory } from '../test/features/usage/transcripts.js';
 
@@ -26,7 +28,7 @@ const skillText = (name) =>
   `---\nname: ${name}\ndescription: Use when the user asks about ${name}, its settings or the reports that it makes each week.\n---\nDo it.\n`;
 
 /** One server with so many real tools, of which the history calls one. */
-function setUp({ tools = 0, skills = 0, plugins = 0, projects = 0 }) {
+function setUp({ tools = 0, skills = 0, plugins = 0, projects = 0, host = 'claude-code' }) {
   const root = fs.mkdtempSync(join(scratch, 'case-'));
   const home = join(root, 'home');
   const dir = join(root, 'project');
@@ -52,18 +54,28 @@ function setUp({ tools = 0, skills = 0, plugins = 0, projects = 0 }) {
   });
   write('~/.claude/plugins/installed_plugins.json', { version: 2, plugins: Object.fromEntries(installed) });
   write('~/.claude/settings.json', { enabledPlugins: Object.fromEntries(installed.map(([id]) => [id, true])) });
+  if (host === 'codex') {
+    const tables = times(plugins, (i) => {
+      write(`~/.codex/plugins/cache/market/p${i}/1.0.0/.codex-plugin/plugin.json`, { name: `p${i}` });
+      const skill = write(`~/.codex/plugins/cache/market/p${i}/1.0.0/skills/work${i}/SKILL.md`, skillText(`work${i}`));
+      // Its history lists no skills, so their age is the proof that they were offered.
+      fs.utimesSync(skill, 0, 0);
+      return `[plugins."p${i}@market"]\nenabled = true\n`;
+    });
+    write('~/.codex/config.toml', tables.join('\n'));
+  }
   const env = { HOME: home, PATH: join(root, 'none'), TARE_SYSTEM_ROOT: join(root, 'none') };
   const calls = [{ tool: 'Bash' }, { server: 'big', tool: 'op_1' }];
-  writeHistory({ root, home, dir, env, path, write }, 'claude-code', calls, { days: 30, turns: 50 });
-  return { dir, env };
+  writeHistory({ root, home, dir, env, path, write }, host, calls, { days: 30, turns: 50 });
+  return { dir, env, host };
 }
 
 /** On a busy machine, only the CPU time says something. */
 const TELL_CPU = `data:text/javascript,process.on('exit', () => { const { user, system } = process.cpuUsage(); console.error('cpu', user + system); })`;
 
-function run({ dir, env }, args) {
+function run({ dir, env, host }, args) {
   const started = performance.now();
-  const command = [...process.execArgv, '--import', TELL_CPU, TARE, ...args, '--host', 'claude-code', '--json'];
+  const command = [...process.execArgv, '--import', TELL_CPU, TARE, ...args, '--host', host, '--json'];
   const { status, stdout, stderr } = spawnSync(process.execPath, command, { cwd: dir, env, maxBuffer: 2 ** 28 });
   if (status !== 0) throw new Error(`tare ${args[0]} exited with ${status}: ${stderr}`);
   return {
@@ -71,6 +83,21 @@ function run({ dir, env }, args) {
     cpu: Number(/cpu (\d+)\s*$/.exec(stderr)?.[1]) / 1000,
     report: JSON.parse(stdout),
   };
+}
+
+/** The ms from Ctrl-C to the end of a tune that is interrupted after `ms`. */
+async function stopTime({ dir, env, host }, ms) {
+  const child = spawn(process.execPath, [TARE, 'tune', '--dry-run', '--host', host], {
+    cwd: dir,
+    env,
+    stdio: 'ignore',
+  });
+  const ended = once(child, 'exit');
+  await sleep(ms);
+  const sent = performance.now();
+  child.kill('SIGINT');
+  await ended;
+  return performance.now() - sent;
 }
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
@@ -83,20 +110,29 @@ const CASES = {
   '1,000 skills': { skills: 1000 },
   '30 plugins': { plugins: 30 },
   '300 plugins': { plugins: 300 },
+  '100 plugins of Codex': { plugins: 100, host: 'codex' },
+  '300 plugins of Codex': { plugins: 300, host: 'codex' },
+  '1,000 plugins of Codex': { plugins: 1000, host: 'codex' },
   '1 MB of .claude.json': { tools: 30, projects: 550 },
   '10 MB of .claude.json': { tools: 30, projects: 5500 },
 };
 
 try {
   console.log(
-    `${''.padEnd(26)}${'audit: ms (CPU)'.padStart(18)}${'tune: ms (CPU)'.padStart(18)}  tokens a turn that tune cuts`,
+    `${''.padEnd(26)}${'audit: ms (CPU)'.padStart(18)}${'tune: ms (CPU)'.padStart(18)}  Ctrl-C: worst ms  tokens a turn that tune cuts`,
   );
   for (const [name, sizes] of Object.entries(CASES).filter(([each]) => each.includes(word))) {
     const world = setUp(sizes);
-    const samples = times(Number(rounds), () => [run(world, ['audit']), run(world, ['tune', '--dry-run'])]);
+    const samples = times(Number(rounds), () => [
+      run(world, ['audit']),
+      run(world, ['tune', '--dry-run', '--apply', 'plugin:*']),
+    ]);
     const middle = (i, field) => median(samples.map((round) => round[i][field])).toFixed(0);
     const cells = [0, 1].map((i) => `${middle(i, 'ms')} (${middle(i, 'cpu')})`.padStart(18));
     const [{ before, after }] = samples[0][1].report.hosts;
+    let worst = 0;
+    for (const part of [0.3, 0.5, 0.7, 0.9]) worst = Math.max(worst, await stopTime(world, part * middle(1, 'ms')));
+    cells.push(worst.toFixed(0).padStart(18));
     console.log(`${name.padEnd(26)}${cells.join('')}  ${before - after} of ${before}`);
   }
 } finally {

@@ -24,7 +24,16 @@ function locate(node: Located['node'], above: readonly Key[]): Located[] {
   return [self, ...content.elements.flatMap((item, i) => locate(item, [...self.keys, i]))];
 }
 
-const locateAll = (program: AST.TOMLProgram) => program.body[0].body.flatMap((node) => locate(node, []));
+let latest: { text: string; program: AST.TOMLProgram; all: Located[] } | undefined;
+
+/** Hundreds of edits may be made side by side to one text, which is then parsed once. */
+function located(text: string) {
+  if (latest?.text !== text) {
+    const program = programOf(text);
+    latest = { text, program, all: program.body[0].body.flatMap((node) => locate(node, [])) };
+  }
+  return latest;
+}
 
 function bracketed(node: AST.TOMLArray | AST.TOMLInlineTable, program: AST.TOMLProgram): Bracketed {
   const members = node.type === 'TOMLArray' ? node.elements : node.body;
@@ -76,8 +85,7 @@ function addLine(text: string, all: readonly Located[], keys: readonly Key[], va
 }
 
 function put(text: string, keys: readonly Key[], value: Json): string {
-  const program = programOf(text);
-  const all = locateAll(program);
+  const { program, all } = located(text);
   const nearest = all.findLast((entry) => entry.node.type !== 'TOMLTable' && startsWith(keys, entry.keys));
   if (!nearest) {
     const isTable = all.some((entry) => startsWith(entry.keys, keys));
@@ -108,8 +116,7 @@ function removeNode(text: string, node: Located['node'], program: AST.TOMLProgra
 }
 
 function remove(text: string, keys: readonly Key[]): string {
-  const program = programOf(text);
-  const all = locateAll(program);
+  const { program, all } = located(text);
   const exact = all.find((entry) => typeof keys.at(-1) === 'number' && `${entry.keys}` === `${keys}`);
   if (exact) return removeNode(text, exact.node, program);
   const first = all.find((entry) => startsWith(entry.keys, keys));
