@@ -30,6 +30,8 @@ export interface ConfigCheck {
   env?: Readonly<Record<string, string>>;
   /** How its output begins to say that they are wrong. Without it, the exit code tells. */
   complaint?: RegExp;
+  /** What it says of any new home, which is not its reason. */
+  noise?: RegExp;
 }
 
 /** How a host is run in an empty home. Its table takes one run as it comes, and one for each switch. */

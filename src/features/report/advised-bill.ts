@@ -41,7 +41,7 @@ function adviceOf(change: TuneChange, supposesGateway: boolean): BillFinding | [
     change: id,
     severity: kind === 'safe' ? 'warn' : 'info',
     message: evidence ? `${message}: ${evidence}.` : `${message}.`,
-    fix: id === 'gateway' && supposesGateway ? 'Start them through `tare serve`, with `expose: search`.' : command,
+    fix: id === 'gateway' && supposesGateway ? 'Run `tare serve`, with `expose: search`.' : command,
     ...{ server, path, line, saves, dollars, share },
   };
 }

@@ -61,8 +61,7 @@ export async function rejectedChanges(
       const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS);
       const { code, stdout, stderr } = await runHost(probing.command, check.args, { cwd: dir, env, signal });
       const output = stripVTControlCharacters(`${stderr}\n${stdout}`).replaceAll(`${env.HOME}`, '~');
-      // Codex first warns of the temporary home, which is not its reason.
-      const said = output.replace(/^WARNING: proceeding.*$/gm, '');
+      const said = check.noise ? output.replace(check.noise, '') : output;
       const from = check.complaint ? said.search(check.complaint) : -1;
       const isRejected = check.complaint ? from >= 0 : code !== 0 && !signal.aborted;
       // A crash prints a line of source before its error.

@@ -43,5 +43,5 @@ export const codexMeasuring: Measuring = {
       ? json.split(/(?=### `)/).map((text) => ({ name: /^### `(\w+)`/.exec(text)?.[1] ?? name, text }))
       : undefined,
   effortAt: ['reasoning', 'effort'],
-  check: { args: ['features', 'list'] },
+  check: { args: ['features', 'list'], noise: /^WARNING: proceeding.*$/gm },
 };

@@ -112,7 +112,7 @@ export const codexTuning: HostTuning = {
     {
       id: 'bundled-skills',
       name: 'the bundled skills',
-      givesUp: 'the skills that come with Codex, such as skill-creator; your own stay',
+      givesUp: 'the skills that come with Codex, such as skill-creator',
       coversBundledSkills: true,
       off: (setup) =>
         isAtLeast(setup, SINCE.bundledSkills) ? set(setup, ['skills', 'bundled', 'enabled'], false) : undefined,

@@ -15,5 +15,9 @@ export const copilotMeasuring: Measuring = {
     })),
   }),
   // One wrong value makes it drop the whole file without a word. It then fails to read back a key that is in it.
-  check: { args: ['config', 'beep'], env: { COPILOT_OFFLINE: 'true', COPILOT_AUTO_UPDATE: 'false' } },
+  check: {
+    args: ['config', 'beep'],
+    env: { COPILOT_OFFLINE: 'true', COPILOT_AUTO_UPDATE: 'false' },
+    noise: /^Package extraction.*$/gm,
+  },
 };

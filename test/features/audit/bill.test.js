@@ -75,6 +75,13 @@ describe('advice', () => {
     expect(role.everyTurn).toBeGreaterThan(search.everyTurn + 2500);
   });
 
+  test("saved tools get the plan's order: the host's own search first, and no gateway on top", async () => {
+    const world = withTools(manyTools(60, 300));
+    world.write('.claude/settings.json', { env: { ENABLE_TOOL_SEARCH: 'false' } });
+    const changesOf = async (hosts) => (await world.audit({ hosts })).findings.flatMap(({ change }) => change ?? []);
+    expect([await changesOf(['claude-code']), await changesOf([])]).toEqual([['tool-search'], ['gateway']]);
+  });
+
   test('a switch that is off is named with its file, and saves what it says', async () => {
     const world = withTools(manyTools(60, 300));
     const on = await world.audit({ hosts: ['claude-code'] });

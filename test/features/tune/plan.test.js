@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { utimesSync } from 'node:fs';
+import { existsSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { tune as tuneWithQuestions } from '../../../src/features/tune/tune.ts';
@@ -259,4 +259,18 @@ test('the library writes nothing unless agreed, and refuses a wrong option', asy
   const { files, applied } = await world.plan({ apply: ['auto-memory'] });
   expect([files.length, applied, world.read(SETTINGS).trim()]).toEqual([1, false, '{}']);
   await expect(world.plan({ apply: 'auto-memory' })).rejects.toThrow('`apply`');
+});
+
+test.for([
+  { patches: "# Mine.\n- id: sandbox-policy\n  config:\n    mode: !!js process.env.MODE ?? 'read-only'\n" },
+  { patches: undefined },
+])("DSH's patches keep what the user wrote, and undo restores them: $patches", async ({ patches }) => {
+  const world = claudeUser();
+  const path = world.path('~/.dsh/cordis.patch.yml');
+  if (patches) world.write(path, patches);
+  const [{ applied }] = (await world.json(['tune', '--host', 'dsh', '--yes', '--apply', 'effort'])).hosts;
+  expect([applied, world.read(path).startsWith(patches ?? '[')]).toEqual([true, true]);
+  expect(world.read(path)).toMatch(/llm-deepseek.*reasoningEffort: low/);
+  await world.json(['undo', 'effort', '--yes']);
+  expect(existsSync(path) ? world.read(path) : undefined).toBe(patches);
 });

@@ -1,5 +1,5 @@
 // Each promise of `tare tune` is held against the request that the real host sends, before and after.
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { INTERACTIVE_LOAD } from '../../../src/hosts/own-load.ts';
 import { writeHistory } from '../../features/usage/transcripts.js';
@@ -170,7 +170,17 @@ const TOGETHER = hostsFor('tune').filter((key) => !HOST_IDS.includes(key));
 
 test.for(TOGETHER)('the changes to %s together save what they promised, and undo restores the bytes', async (key) => {
   const { host, model } = wellUsedHost(key);
-  const measure = () => helloTokens(host, { model, ...RUN[host.id] });
+  // DSH refuses to start beside the generated history, which is not compressed.
+  async function measure() {
+    const moves = key === 'dsh' ? [[host.path('~/.dsh/sessions'), host.path('~/aside')]] : [];
+    for (const [from, to] of moves) renameSync(from, to);
+    const tokens = await helloTokens(host, { model, ...RUN[host.id] });
+    for (const [from, to] of moves) {
+      rmSync(from, { recursive: true });
+      renameSync(to, from);
+    }
+    return tokens;
+  }
   const before = await measure();
   const files = () =>
     [...host.settingsFiles.filter((path) => !path.endsWith('/config.json')), 'AGENTS.md'].map(host.read);

@@ -142,7 +142,7 @@ test('OpenCode 2: a skill that is typed, and a skill and a subagent that a promp
   };
   for (const [path, body] of Object.entries(requests)) {
     const args = ['api', '--standalone', 'POST', path, '--data', JSON.stringify(body)];
-    console.info('DEBUG', await finished(host.launch(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'] })));
+    await finished(host.launch(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'] }));
   }
   await host.run('Go on.', { args: ['--session', session] });
   const used = ['skill typed', 'skill named', 'agent helper'];
