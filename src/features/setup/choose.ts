@@ -94,9 +94,9 @@ async function tryScope(
   if (!draft) return { findings };
   const catalogs = withGateway(now.catalogs, draft);
   const tokens = weigh(context, catalogs);
-  const sureBefore = now.tokens - catalogueTokens(context, now.catalogs);
-  const sureAfter = tokens - catalogueTokens(context, catalogs);
-  const objection = context.objection(draft, sureBefore, sureAfter);
+  const before = now.tokens - catalogueTokens(context, now.catalogs);
+  const after = tokens - catalogueTokens(context, catalogs);
+  const objection = context.objection({ scope, isInstalled: draft.installed !== undefined, before, after });
   if (objection) return { findings: [objection] };
   return {
     next: { drafts: [...now.drafts, draft], catalogs, tokens },

@@ -4,9 +4,8 @@ import type { Finding, Severity } from '../../core/findings.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
-import type { HostSetup } from '../../hosts/setup.ts';
+import type { HostSetup, Scope } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
-import type { GatewayDraft } from './gateway.ts';
 import type { SmallWindow } from './small-window.ts';
 
 export interface InitChoices {
@@ -26,14 +25,22 @@ export interface InitChoices {
   embeddings?: string;
 }
 
+/** A gateway before the servers of one scope, and the host's tokens a turn without and with those behind it. */
+export interface WeighedGateway {
+  scope: Scope;
+  isInstalled: boolean;
+  before: number;
+  after: number;
+}
+
 export interface InitRequest extends InitChoices {
   setup: HostSetup;
   /** Of the servers that could be listed, and of the gateways that it has. */
   catalogs: readonly ServerCatalog[];
   counter: Counter;
   smallWindow?: SmallWindow;
-  /** The plan's reason against a gateway that takes the tokens a turn from `before` to `after`. What is there is still mended. */
-  objection(draft: GatewayDraft, before: number, after: number): Finding | undefined;
+  /** The plan's reason against a gateway. What is there is still mended. */
+  objection(gateway: WeighedGateway): Finding | undefined;
   /** The command line that starts this install. */
   tare: readonly [node: string, script: string];
   /** Rejects unless a tare.yaml that is there already may be run: the host will start it without asking. */

@@ -171,7 +171,8 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
     if (!next) return { lines: [], next: host };
     const isCut = step[0]?.leastSaving !== undefined && next.tokens < host.tokens;
     const measured = isCut ? await measure?.(host, next) : undefined;
-    const savings = divided(measured ?? host.tokens - next.tokens, step, host, next);
+    const owners = step.map(({ batch }) => batch?.owner ?? '');
+    const savings = divided(measured ?? host.tokens - next.tokens, owners, host, next);
     const lines = step.map((offered, i): PlanLine => {
       const change = { ...offered, ...gateway };
       const saves = savings[i] ?? 0;

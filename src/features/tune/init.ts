@@ -53,9 +53,9 @@ async function objectionOf(offers: Offers): Promise<InitRequest['objection']> {
       : { ...note('change-loses', loses), fix: force };
   // The plan passes over a file that it cannot edit, and init stops at it with the cause.
   const isUnjudged = findings.some(({ message }) => message.startsWith('Left out: gateway:'));
-  return (draft, before, after) => {
-    if (planned.init?.gateways.some(({ scope }) => scope === draft.slot.scope)) return undefined;
-    return tooSmall(offers.setup, draft, before, after) ?? (isUnjudged ? undefined : reason);
+  return (gateway) => {
+    if (planned.init?.gateways.some(({ scope }) => scope === gateway.scope)) return undefined;
+    return tooSmall(offers.setup, gateway) ?? (isUnjudged ? undefined : reason);
   };
 }
 

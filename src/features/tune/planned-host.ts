@@ -13,7 +13,6 @@ import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import { type EditedFile, planEdits, sourceOf } from '../setup/changes.ts';
 import type { InitPlan } from '../setup/plan-init.ts';
-import type { Change, TuneFacts } from './change.ts';
 
 /** A host with some changes made to its files in memory. */
 export interface PlannedHost {
@@ -45,11 +44,11 @@ const joined = (all: readonly FileEdits[]): FileEdits[] =>
       : own,
   );
 
-/** Undefined where the edits change no file. */
+/** `first` is the host before any change, whose readings are used again. Undefined where the edits change no file. */
 export function withEdits(
   host: PlannedHost,
   edits: readonly FileEdits[],
-  { counter, options, setup: first }: TuneFacts,
+  { counter, options, setup: first }: { counter: Counter; options: { model?: string }; setup: HostSetup },
 ): PlannedHost | undefined {
   const files = planEdits(joined(edits), host.files);
   const unchanged = new Set(host.files);
@@ -85,12 +84,11 @@ function tokensByOwner({ items }: PlannedHost): Map<string, number> {
   return sums;
 }
 
-/** Divides a saving among the changes of a batch, in proportion to what each one's owner lost, in whole numbers that add up to it. */
-export function divided(total: number, step: readonly Change[], before: PlannedHost, after: PlannedHost): number[] {
-  if (step.length === 1) return [total];
+/** Divides a saving among its owners in proportion to what each lost, in whole numbers that add up to it. */
+export function divided(total: number, owners: readonly string[], before: PlannedHost, after: PlannedHost): number[] {
+  if (owners.length === 1) return [total];
   const had = tokensByOwner(before);
   const has = tokensByOwner(after);
-  const owners = step.map(({ batch }) => batch?.owner ?? '');
   const losses = owners.map((owner) => Math.max(0, (had.get(owner) ?? 0) - (has.get(owner) ?? 0)));
   const whole = sum(losses) || 1;
   let counted = 0;

@@ -8,8 +8,7 @@ import { reachOf } from '../../../hosts/tuning.ts';
 import { plural } from '../../../render/terminal.ts';
 import { asCatalog, shownToolsOf } from '../../audit/gateway-bill.ts';
 import { editBytes, readBytes, sourceOf } from '../../setup/changes.ts';
-import { note } from '../../setup/context.ts';
-import type { GatewayDraft } from '../../setup/gateway.ts';
+import { note, type WeighedGateway } from '../../setup/context.ts';
 import { planInit } from '../../setup/init.ts';
 import { isSmall } from '../../setup/small-window.ts';
 import { type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
@@ -22,12 +21,12 @@ import { verdictsFor } from '../role/verdicts.ts';
 const leastSavingOf = (tokens: number) => Math.max(2000, tokens / 10);
 
 /** Set where a gateway would save too little. One more server behind one that is there costs no upkeep, so any saving will do. */
-export function tooSmall(setup: HostSetup, draft: GatewayDraft, before: number, after: number): Finding | undefined {
+export function tooSmall(setup: HostSetup, { scope, isInstalled, before, after }: WeighedGateway): Finding | undefined {
   const saves = before - after;
-  if (saves >= (draft.installed ? 1 : leastSavingOf(before))) return undefined;
+  if (saves >= (isInstalled ? 1 : leastSavingOf(before))) return undefined;
   const effect = saves > 0 ? `save only ${saves}` : saves < 0 ? `cost ${-saves} more` : 'save no';
   const why = setup.toolSearch.state === 'on' ? `${hostNamed(setup.host).name} holds tools back by itself, so a` : 'A';
-  const message = `${why} gateway before the ${draft.slot.scope} servers would not pay: it would ${effect} tokens a turn.`;
+  const message = `${why} gateway before the ${scope} servers would not pay: it would ${effect} tokens a turn.`;
   const fix = '--force puts it in all the same, for its roles, rules and result budgets.';
   return { ...note('gateway-does-not-pay', message), fix };
 }
@@ -46,8 +45,8 @@ export function gatewayChange(facts: TuneFacts): Change[] {
     const catalogs = facts.catalogs.filter(({ server }) => on.has(server));
     if (catalogs.length === 0) return undefined;
     const host = { setup, catalogs, gateways: facts.gateways };
-    const init = await planInit(host, surveyed, facts, { ...options, observed, hooks: false }, (...saving) =>
-      tooSmall(setup, ...saving),
+    const init = await planInit(host, surveyed, facts, { ...options, observed, hooks: false }, (gateway) =>
+      tooSmall(setup, gateway),
     );
     if (init.gateways.length === 0) return undefined;
     const scope = init.gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
