@@ -119,6 +119,7 @@ export function parseRuns(text: string, path: string): RunFile {
   return { runs, skippedLines: rows.filter((row) => !figures.has(row)).map(({ line }) => line), textColumns };
 }
 
+/** Reads run records from a file in UTF-8, or in UTF-16 with a BOM. */
 export function readRuns(path: string): RunFile {
   const file = readTextFile(path);
   // A write that was cut short can end within a character. Its line is skipped like any torn one.

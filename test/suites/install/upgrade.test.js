@@ -23,7 +23,7 @@ beforeAll(() => {
     else execFileSync('npm', ['ci', '--prefix', cwd, '--ignore-scripts', '--prefer-offline', '--no-audit'], { cwd });
     execFileSync(process.execPath, ['node_modules/.bin/tsdown'], { cwd, stdio: 'pipe' });
   }
-});
+}, 600_000);
 
 /** A scratch project. `old` runs that release's command, which must succeed, and gives what it printed. */
 function storedBy(commit) {
