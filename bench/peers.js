@@ -28,6 +28,15 @@ export function installPeers() {
   return PEERS;
 }
 
+/** Those of single commands, and a Node that mcporter runs on. */
+export function installCommandPeers() {
+  const folder = join(PEERS, 'commands');
+  const names = ['ccusage@20.0.24', 'claude-code-lint@0.5.0', 'mcporter@0.12.3', `node-linux-${process.arch}@26.15.1`];
+  if (!existsSync(join(folder, 'package-lock.json')))
+    install('npm', ['install', '--prefix', folder, '--ignore-scripts', '--silent', ...names]);
+  return folder;
+}
+
 /**
  * The peers call out, listen on every address and leave daemons. So a command runs with loopback alone, and in a
  * process namespace that ends with it. Gives its output, where `stdio` asks for that.
