@@ -1,12 +1,11 @@
 import { dirname, resolve } from 'node:path';
-import { skillHostFor } from '../../features/lint/skills/skill-host.ts';
+import { findConfig } from '../../config/access/find.ts';
 import { HOSTS } from '../../hosts/registry.ts';
 import { HOST_CONVENTIONS } from '../../hosts/skill-conventions.ts';
 import { parseFrontMatter } from '../../skills/front-matter.ts';
 import { planSplit, type SplitPlan } from '../../skills/split/plan.ts';
 import { writeSplit } from '../../skills/split/write.ts';
 import { type Counter, loadTokenizer } from '../../tokens/counter.ts';
-import { optionalConfig } from '../config-access.ts';
 import { commandNamed, tokenAmountFlag } from '../flags.ts';
 import { print, printJson } from '../output.ts';
 import { planLines, type Saving } from '../split/plan-text.ts';
@@ -25,12 +24,14 @@ interface Flags {
   json?: boolean;
 }
 
-function savingOf(
+async function savingOf(
   { path, parts, tokens }: SplitPlan,
   hostId: string | undefined,
   counter: Counter,
-): Saving | undefined {
+): Promise<Saving | undefined> {
   const skill = parts.find(({ kind }) => kind === 'skill');
+  if (!skill && hostId === undefined) return undefined;
+  const { skillHostFor } = await import('../../features/lint/skills/skill-host.ts');
   const byFolder = HOSTS.find(({ skillRules }) => skillRules?.folder && skill?.path.startsWith(skillRules.folder));
   const host = skillHostFor(hostId ?? byFolder?.id);
   if (!skill) return undefined;
@@ -59,7 +60,8 @@ export async function run(argv: string[]): Promise<number> {
     .option('--json', 'print the plan as JSON')
     .parse(argv, { from: 'user' });
   const flags = command.opts<Flags>();
-  const config = optionalConfig(flags);
+  const configPath = flags.config ?? findConfig('.');
+  const config = configPath === undefined ? undefined : (await import('../../config/load.ts')).loadConfig(configPath);
   const counter = await loadTokenizer(flags.tokenizer);
   const plan = planSplit(command.args[0] ?? '.', {
     ...flags,
@@ -70,7 +72,7 @@ export async function run(argv: string[]): Promise<number> {
   const view = {
     tokenizer: counter.name,
     written: Boolean(flags.write) && plan.parts.length > 0,
-    saving: savingOf(plan, flags.host, counter),
+    saving: await savingOf(plan, flags.host, counter),
     flow: startingFlow(plan, config?.dir ?? '.'),
   };
   if (flags.write) writeSplit(plan);

@@ -22,6 +22,7 @@ function withoutBorrowed(text: string, bodyStart: number): string {
 function restored(stored: string, part: string): string {
   const text = withoutBorrowed(isSkillPart(part) ? stored.slice(parseFrontMatter(stored).bodyStart) : stored, 0);
   const climb = climbFrom(part);
+  if (!text.includes(climb)) return text;
   const edits = findLinks(parseMarkdown(text).unfenced)
     .filter(({ target }) => target.startsWith(climb))
     .map((link): Edit => {
@@ -43,6 +44,7 @@ export function joinText(
   const parts = new Set<string>();
 
   function expand(source: string, bodyStart: number, holder: string): string {
+    if (!/<!-- ?tare:/.test(source)) return source;
     const edits = findPointers(parseMarkdown(source, bodyStart).unfenced, holder).map((pointer): Edit => {
       const part = posix.normalize(pointer.target);
       const refuse = (why: string) =>
