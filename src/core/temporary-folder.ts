@@ -1,10 +1,10 @@
 // A folder for one piece of work. It may hold a sign-in or a key, so it goes however this process ends.
 import { spawn } from 'node:child_process';
-import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DAY_MS } from './amounts.ts';
-import { isRunning } from './processes.ts';
+import { isRunning, pidNamespace } from './processes.ts';
 
 // No handler runs when a process is killed outright, but its pipes close. What the process started is ended a second
 // later, and may write until then, so the folder is removed twice.
@@ -14,9 +14,6 @@ read -r done && exit 0
 remove "$1"; sleep 2; remove "$1"`;
 
 const remove = (folder: string) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-
-/** A sandbox may share the temporary folder, and cannot see whether the processes outside it still run. */
-const pidNamespace = () => String(statSync('/proc/self/ns/pid', { throwIfNoEntry: false })?.ino ?? 0);
 
 /** For when the watcher was killed too, and for Windows, which has none. */
 function clearLeftOver(): void {

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { TareError } from '../../../core/errors.ts';
 import { describeFileFault, readTextFile, writeFileAtomic } from '../../../core/files.ts';
 import { tryParseJson } from '../../../core/json.ts';
-import { isRunning } from '../../../core/processes.ts';
+import { isRunning, pidNamespace } from '../../../core/processes.ts';
 import { maskedJsonText } from '../../../core/secrets.ts';
 
 const record = z.object({
@@ -89,6 +89,13 @@ function appendTo(path: string, text = ''): void {
 /** A folder that holds one file, named by the process that has the records. */
 export const lockOf = (realPath: string): string => `${realPath}.lock`;
 
+/** A holder in another container may still run, whatever its id means here. */
+function wasKilled(lock: string, holder: string): boolean {
+  const namespace = fs.readFileSync(join(lock, holder), 'utf8');
+  if (namespace && namespace !== pidNamespace()) return false;
+  return !isRunning(Number(holder)) || Number(holder) === process.pid;
+}
+
 /** Runs `work` as the only trial on a file of records. Throws `conflict` while another is running. */
 export async function withRecordsLocked<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
   appendTo(path);
@@ -98,11 +105,11 @@ export async function withRecordsLocked<Result>(path: string, work: () => Promis
   try {
     // Either rename succeeds for one process only: that of a killed trial's file, and that of a whole new lock.
     const [holder] = fs.existsSync(lock) ? fs.readdirSync(lock) : [];
-    if (holder !== undefined && (!isRunning(Number(holder)) || Number(holder) === process.pid)) {
+    if (holder !== undefined && wasKilled(lock, holder)) {
       fs.renameSync(join(lock, holder), own);
     } else {
       fs.mkdirSync(prepared, { recursive: true });
-      fs.writeFileSync(join(prepared, String(process.pid)), '');
+      fs.writeFileSync(join(prepared, String(process.pid)), pidNamespace());
       fs.renameSync(prepared, lock);
     }
   } catch (cause) {
