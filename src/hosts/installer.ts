@@ -125,6 +125,6 @@ export const envTable =
 
 export const SIGNS_IN = 'the host signs in to it';
 
-/** For hosts that keep switched-off tools where tare cannot read them, or in a form that may have changed. */
+/** For hosts that keep switched-off tools in a form that may have changed. */
 export const UNSEEN_SWITCHES =
   "tare may not see tools that you switched off in the host's window. Exclude them in the role.";

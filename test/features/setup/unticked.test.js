@@ -52,6 +52,8 @@ test("Claude Desktop's servers move only once the person says that no tool is un
     [expect.stringContaining('--none-unticked')],
   ]);
   expect((await here.plan('claude-desktop', { hasNoneUnticked: async () => true })).gateways).toHaveLength(1);
+  const tuned = await here.json(['tune', '--host', 'claude-desktop', '--yes']);
+  expect(tuned.hosts[0].changes).toMatchObject([{ id: 'gateway', kind: 'tradeoff', chosen: false }]);
   const { hosts } = await here.json(['init', '--host', 'claude-desktop', '--none-unticked', '--dry-run']);
   expect(hosts[0].gateways).toHaveLength(1);
 });

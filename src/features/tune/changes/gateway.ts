@@ -45,8 +45,12 @@ export function gatewayChange(facts: TuneFacts): Change[] {
     const catalogs = facts.catalogs.filter(({ server }) => on.has(server));
     if (catalogs.length === 0) return undefined;
     const host = { setup, catalogs, gateways: facts.gateways };
-    const init = await planInit(host, surveyed, facts, { ...options, observed, hooks: false }, (gateway) =>
-      tooSmall(setup, gateway),
+    const init = await planInit(
+      host,
+      surveyed,
+      facts,
+      { ...options, observed, hooks: false, noneUnticked: true },
+      (gateway) => tooSmall(setup, gateway),
     );
     if (init.gateways.length === 0) return undefined;
     const scope = init.gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
@@ -73,10 +77,23 @@ export function gatewayChange(facts: TuneFacts): Change[] {
     };
   }
 
-  if (!options.supposesGateway && !hostNamed(facts.setup.host).loadInstaller) return [];
+  const { name, loadInstaller, hidesUnticked } = hostNamed(facts.setup.host);
+  if (!options.supposesGateway && !loadInstaller) return [];
   const onGateway = options.supposesGateway ? supposed : installed;
-  const givesUp = 'one more turn to find a tool';
-  return [{ id: 'gateway', kind: 'safe', message: '', givesUp, scope: 'user', leastSaving: 1, onGateway }];
+  // Only the person knows whether a tool is unticked, so it is theirs to choose.
+  const isInDoubt = hidesUnticked && !options.noneUnticked && !options.supposesGateway;
+  const givesUp = isInDoubt ? `your switches in ${name}: tools that are off come back` : 'one more turn to find a tool';
+  return [
+    {
+      id: 'gateway',
+      kind: isInDoubt ? 'tradeoff' : 'safe',
+      message: '',
+      givesUp,
+      scope: 'user',
+      leastSaving: 1,
+      onGateway,
+    },
+  ];
 }
 
 /** For a gateway that is there, and leaves a small window with a search alone or with a guess. */
