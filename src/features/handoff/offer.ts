@@ -26,6 +26,9 @@ const ASKS_FOR_MS = 3600_000;
 const LAST_OFFER = 'offer.json';
 const AWAITS_PROMPT = 'awaits-prompt.json';
 
+const WOULD_LOSE_TASK =
+  'tare stopped this thread unfinished, since a compaction with no summary would lose its task. `tare undo fresh-start-auto` lets it run on.';
+
 const loadDelivery = () => import('./offer-delivery.ts');
 const promptPrint = (prompt: string) => fingerprint(prompt.trim().replace(/\s+/g, ' '));
 const terminalOf = ({ traits, env }: Terminal) => traits.terminalVariable && env[traits.terminalVariable];
@@ -42,6 +45,8 @@ async function offer(
   // The person sent a prompt here again, which is a "no".
   if (waiting?.entry === entry && traits.follows !== 'place' && traits.isTyped(fields, env)) takeOffer(waiting, env);
 
+  // Such a host starts afresh by itself.
+  if (context.skipsSummary && settings.mode === 'auto') return {};
   const request = traits.lastRequest(fields);
   if (!request) return {};
   const now = Date.now();
@@ -142,6 +147,8 @@ async function answerStart(event: FreshEvent, context: FreshStartContext, isClea
 /** Rejects on any fault, which the caller takes as no answer. */
 export async function answerFreshStart(event: FreshEvent, context: FreshStartContext): Promise<HookAnswer> {
   const { host, settings, env } = context;
+  if (event.kind === 'will-compact')
+    return context.skipsSummary && context.traits.isSideThread?.(event.fields) ? { deny: WOULD_LOSE_TASK } : {};
   // No project's config can waive the hand-off that stands in for a summary which the host no longer makes.
   if (settings?.mode === 'off' && !(event.kind === 'compacted' && context.skipsSummary)) return {};
   const folder = sessionFolder(event.session, env);

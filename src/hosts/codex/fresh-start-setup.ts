@@ -13,18 +13,23 @@ const file = ({ site }: HostSetup) => join(codexHome(site), 'hooks.json');
 /** Its sandbox lets the model read, so recall needs no rule. */
 export const codexFreshStartSetup: FreshStartSetup = {
   file,
-  auto: 'Start afresh unasked, by a compaction with the hand-off and no summary, which Codex marks as under development. After a pause it still asks',
+  auto: 'Start afresh unasked, by a compaction with the hand-off and no summary, which Codex marks as under development',
+  autoGivesUp: 'subagents',
+  autoByHost: true,
   note: 'Codex asks once whether to trust the hooks',
   edits(setup, { hook, isAuto, above }) {
     const isKnown = isAtLeast(setup, SEEN_ON);
     if (isAuto && !isKnown) return [];
-    const entries = freshStartEntries(setup, { host: 'codex', path: file(setup), events: EVENTS }, hook);
+    const events = isAuto ? [...EVENTS, 'PreCompact'] : EVENTS;
+    const entries = freshStartEntries(setup, { host: 'codex', path: file(setup), events }, hook);
     const compaction: FileEdits = {
       path: join(codexHome(setup.site), 'config.toml'),
       format: 'toml',
       edits: [
         { op: 'set', keys: ['features', 'token_budget'], value: true },
         { op: 'set', keys: ['model_auto_compact_token_limit'], value: above },
+        // A subagent would compact so too, and lose its task: no hook can add to its context, and the task is encrypted.
+        { op: 'set', keys: ['agents', 'enabled'], value: false },
       ],
     };
     return isAuto ? [entries, compaction] : [entries];

@@ -38,6 +38,11 @@ function lastRequest(event: JsonObject): LastRequest | undefined {
   return request && { ...request, model: model ?? 'unknown' };
 }
 
+function sourceOf(event: JsonObject): unknown {
+  for (const record of recordsAt('start', event, /"session_meta"/)) return payloadOf(record).source;
+  return undefined;
+}
+
 /** `codex exec resume` goes on with a conversation that began in a terminal, so the turn's own mark comes first. */
 function hasPerson(event: JsonObject): boolean {
   for (const record of recordsAt('end', event, /"task_(?:started|complete)"/)) {
@@ -45,11 +50,8 @@ function hasPerson(event: JsonObject): boolean {
     if (type === 'task_started' && isObject(turn)) return turn.turn_trigger === 'user';
     if (type === 'task_started' || type === 'task_complete') break;
   }
-  for (const record of recordsAt('start', event, /"session_meta"/)) {
-    const { source } = payloadOf(record);
-    return source === 'cli' || source === 'vscode';
-  }
-  return false;
+  const source = sourceOf(event);
+  return source === 'cli' || source === 'vscode';
 }
 
 export const codexFreshStart: FreshStartHost = {
@@ -62,6 +64,10 @@ export const codexFreshStart: FreshStartHost = {
     return undefined;
   },
   isTyped: (event) => !HOST_PROMPT.test(String(event.prompt)) && hasPerson(event),
+  isSideThread(event) {
+    const source = sourceOf(event);
+    return isObject(source) && 'subagent' in source;
+  },
   follows: 'prompt',
   howTo: { start: 'type /clear, and send the same prompt again (Up brings it back)', goOn: 'just send it again' },
   keepsWords: true,

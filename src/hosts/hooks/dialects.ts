@@ -55,8 +55,9 @@ export function hookEntries(
   command: readonly string[],
   platform: string = process.platform,
   savingConfig?: string,
+  events: readonly string[] = HOOK_DIALECTS[host].events,
 ): Record<string, JsonObject> {
-  const { events, gateFields, failureStopsPrompt, onWindows, perSecond = 1 } = HOOK_DIALECTS[host];
+  const { gateFields, failureStopsPrompt, onWindows, perSecond = 1 } = HOOK_DIALECTS[host];
   const line = command.map((word) => shellWord(word, platform)).join(' ');
   const start = platform === 'win32' ? onWindows(command) : { command: line };
   const hook = { type: 'command', ...start, timeout: TIMEOUT_SECONDS * perSecond };

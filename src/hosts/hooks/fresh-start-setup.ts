@@ -22,6 +22,10 @@ export interface FreshStartSetup {
   edits(setup: HostSetup, install: FreshStartInstall): FileEdits[];
   /** What `auto` does on this host, as a sentence without its full stop. Absent where it could do no more than ask. */
   auto?: string;
+  /** What `auto` takes away on this host alone. */
+  autoGivesUp?: string;
+  /** In `auto` the host itself starts afresh, at `above`, so a pause changes nothing. */
+  autoByHost?: true;
   /** What the person must still do. */
   note?: string;
 }
@@ -49,7 +53,7 @@ export function freshStartEntries(
   hook: readonly string[],
 ): FileEdits {
   const written = openReader(setup.site, []).config({ path, scope: 'user', format: 'json' })?.value ?? {};
-  const groups = hookEntries(host, hook, setup.site.platform);
+  const groups = hookEntries(host, hook, setup.site.platform, undefined, events);
   const edits = events.flatMap((event): Edit[] => {
     const keys = ['hooks', event];
     const earlier = [valueAt(written, keys) ?? []].flat().filter(isOnlyFreshStart);

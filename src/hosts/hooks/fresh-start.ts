@@ -20,6 +20,8 @@ export interface FreshStartHost {
   firstRequest(event: JsonObject): number | undefined;
   /** Whether a person at the host typed this prompt. */
   isTyped(event: JsonObject, env: Env): boolean;
+  /** Whether the event is of a thread beside the conversation, such as a review, to which no hook can add a text. */
+  isSideThread?(event: JsonObject): boolean;
   /**
    * How a new conversation is known to follow the one with the offer: the host says that the old one was cleared
    * (`end`), or the stopped prompt is sent again (`prompt`). A plugin cuts the history in `place`.
@@ -46,6 +48,8 @@ export type FreshMoment =
   | { kind: 'cleared' }
   /** A plugin asks for a text to stand in place of the host's summary, or of the history where an offer `isAccepted`. */
   | { kind: 'compacting'; isAccepted: boolean }
+  /** The host is about to compact a thread, which may be a subagent's. */
+  | { kind: 'will-compact' }
   | { kind: 'compacted' };
 
 export type FreshEvent = FreshMoment & { session: string; cwd: string; transcript?: string; fields: JsonObject };
@@ -54,6 +58,7 @@ function momentOf({ hook_event_name: name, source, reason, prompt, accepted }: J
   if (name === 'UserPromptSubmit' && typeof prompt === 'string') return { kind: 'prompt', prompt };
   if (name === 'SessionEnd' && reason === 'clear') return { kind: 'cleared' };
   if (name === 'ReplaceSummary') return { kind: 'compacting', isAccepted: accepted === true };
+  if (name === 'PreCompact') return { kind: 'will-compact' };
   if (name !== 'SessionStart') return undefined;
   if (source === 'compact') return { kind: 'compacted' };
   return source === 'clear' || source === 'startup' ? { kind: 'start', isCleared: source === 'clear' } : undefined;
@@ -63,7 +68,7 @@ function momentOf({ hook_event_name: name, source, reason, prompt, accepted }: J
 export function parseFreshEvent(fields: JsonObject, workingFolder: string): FreshEvent | undefined {
   const { session_id: session, agent_id: agent, transcript_path: transcript, cwd } = fields;
   const moment = momentOf(fields);
-  if (!moment || agent || typeof session !== 'string') return undefined;
+  if (!moment || (agent && moment.kind !== 'will-compact') || typeof session !== 'string') return undefined;
   return {
     ...moment,
     session,

@@ -79,6 +79,7 @@ export function serializeAnswer(event: JsonObject, answer: HookAnswer, dialect: 
   if (own) return Object.values(own).some((value) => value !== undefined) ? own : undefined;
   const { deny, context, args, result } = answer;
   if (deny && event.hook_event_name === 'UserPromptSubmit') return { decision: 'block', reason: deny };
+  if (deny && event.hook_event_name === 'PreCompact') return { continue: false, stopReason: deny, systemMessage: deny };
   const replaced =
     result && event.hook_event_name === 'PostToolUse' ? dialect.rewriteResult?.(result, event) : undefined;
   const unchanged = `The model got this result of ${event.tool_name} as it was: the host cannot replace it.`;

@@ -371,6 +371,11 @@ describe('after a compaction', () => {
     expect(await compacted(scratch(), { host: 'codex' })).toEqual(NOTHING);
   });
 
+  test('in auto, Codex starts afresh by itself, so no prompt is stopped', async () => {
+    const { prompt } = conversation(scratch(), 's', { host: 'codex', flags: ['--fresh-start', 'mode=auto'] });
+    expect(await prompt('Go on.')).toEqual(NOTHING);
+  });
+
   test('in auto, Codex gets the whole hand-off with the running prompt, within its limit in bytes', async () => {
     const long = Array.from({ length: 30 }, (_, n) => ({ prompt: `${n} ${'整理食品储藏室。'.repeat(40)}` }));
     const steps = [...work(150_000), ...long, { prompt: 'Count the jars.' }, { compact: true }];

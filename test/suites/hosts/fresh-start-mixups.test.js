@@ -1,6 +1,7 @@
 // On the real hosts, the fresh start takes nothing away: no prompt, no other hook's say, no question, and no other conversation's hand-off.
 import { expect, test } from 'vitest';
 import { claudeCode, HOUR_MS, open, RULE, sent, sortPantry, WAYS } from './fresh-start-ways.js';
+import { inTurn, realHost } from './harness.js';
 
 const OTHER_RULE = 'Never touch the attic.';
 const PROMPT = 'Now print the labels.';
@@ -120,4 +121,18 @@ test.for([
   model.replies = [{ call: way.shell(`${tare} recall key; touch made`) }];
   await terminal.send('Find the key.');
   expect(await terminal.until(/Do you want/)).toContain('touch made');
+});
+
+test('in auto, no thread of Codex goes on without its task: it has no subagents, and a full review is interrupted', async () => {
+  const host = realHost('codex');
+  await host.json(['tune', '--host', 'codex', '--apply', 'fresh-start-auto', '--yes']);
+  const model = 'gpt-6.3-astra';
+  const { turns } = await host.run('Hello.', { model });
+  expect(turns[0].tools.map(({ name }) => name)).not.toContain('spawn_agent');
+
+  const fills = { call: host.shell('echo hi'), usage: { input: 990_000, output: 10 } };
+  const argv = ['exec', '--dangerously-bypass-hook-trust', '--skip-git-repo-check', 'review', 'Count the jars.'];
+  const review = await host.run('', { model, argv, script: inTurn(fills, { text: 'No findings.' }) });
+  expect(review.stdout).toContain('Review was interrupted');
+  expect(review.requests).toHaveLength(1);
 });

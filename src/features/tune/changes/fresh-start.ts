@@ -19,12 +19,13 @@ export function freshStartChanges({ setup, tuning, observed, history }: TuneFact
   const recall = recallCommand(tare, setup);
 
   function change(mode: 'ask' | 'auto'): Omit<Change, 'id' | 'kind' | 'message'> {
-    const hook = [...tare, 'hook', '--host', setup.host, '--fresh-start', settingsText({ mode, coldAbove, above })];
+    const thresholds = { coldAbove: mode === 'auto' && freshStart?.autoByHost ? above : coldAbove, above };
+    const hook = [...tare, 'hook', '--host', setup.host, '--fresh-start', settingsText({ mode, ...thresholds })];
     const isInForce = installed !== undefined && (mode === 'ask' || installed.mode === mode);
     return {
       evidence: ['with every offer taken', freshStart?.note].filter(Boolean).join('; '),
       scope: 'user',
-      policy: { freshStart: { coldAbove, above } },
+      policy: { freshStart: thresholds },
       alternatives: 'fresh-start',
       edits: (changed) =>
         isInForce ? [] : (freshStart?.edits(changed, { hook, recall, isAuto: mode === 'auto', above }) ?? []),
@@ -34,6 +35,8 @@ export function freshStartChanges({ setup, tuning, observed, history }: TuneFact
   const when = `past ${formatCount(above)} tokens, or ${formatCount(coldAbove)} after a pause`;
   const ask: Change = { id: 'fresh-start', kind: 'safe', message: `Offer a fresh start ${when}`, ...change('ask') };
   if (!freshStart.auto) return [ask];
-  const givesUp = 'choosing the moment, and what only a summary would tell';
+  const givesUp = [freshStart.autoGivesUp, 'choosing the moment, and what only a summary would tell']
+    .filter(Boolean)
+    .join(', ');
   return [ask, { id: 'fresh-start-auto', kind: 'tradeoff', message: freshStart.auto, givesUp, ...change('auto') }];
 }
