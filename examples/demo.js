@@ -41,6 +41,6 @@ showTune();
 showOffer();
 show('handoff', '--limit', '2000');
 console.log(`
-This month is generated, and saves more than real ones. On 465 real conversations, fresh starts
-save 15% of the whole bill in simulation. No real model's task success was measured.
+This month is generated, and saves more than real ones. On 557 real conversations, fresh starts
+save 16% of the whole bill in simulation. No real model's task success was measured.
 docs/fresh-start.md has the method, and docs/tutorial.md takes you through your own bill.`);
