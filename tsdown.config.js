@@ -92,6 +92,13 @@ export default defineConfig({
         chunkOf('catalog', 0.4, 'src/catalog/shown-tools.ts'),
         chunkOf('gateway', 0.2, 'src/gateway/open-gateway.ts'),
         chunkOf('serve', 0.1, 'src/cli/commands/serve.ts'),
+        chunkOf('status-line', 0.07, 'src/cli/commands/statusline.ts'),
+        // Commands that need no host use these four.
+        chunkOf('json-file', 0.063, 'src/core/json-file.ts'),
+        chunkOf('places', 0.062, 'src/hosts/reading/places.ts'),
+        chunkOf('links', 0.061, 'src/skills/links.ts'),
+        chunkOf('document', 0.06, 'src/skills/document.ts'),
+        chunkOf('hosts', 0.05, 'src/hosts/registry.ts'),
       ],
     },
   },

@@ -109,7 +109,9 @@ const SEVERITIES = { error: 'Error:', warn: 'Warning:', info: '' };
 function findingText(finding: BillFinding, view: TerminalView): string {
   const { severity, message, fix, saves } = finding;
   const place = shortPlace(finding, view);
-  const saved = [priceText(finding), saves && `${plural(saves, 'token')} a turn`].filter(Boolean).join(', ');
+  const saved = [finding.share && priceText(finding), saves && `${plural(saves, 'token')} a turn`]
+    .filter(Boolean)
+    .join(', ');
   const saving = saved && `Saves ${saved}.`;
   return [saves === undefined && SEVERITIES[severity], message, place && `(${place})`, fix, saving]
     .filter(Boolean)

@@ -136,7 +136,6 @@ export async function observe(
   const setupOf = (host: string) =>
     entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform }));
   const tunings = new Map<string, HostTuning | undefined>();
-  for (const host of options.whatIf ? hosts : []) tunings.set(host, await hostNamed(host).loadTuning?.());
   const habits = new Map<string, Policy>();
   const habitsOf = (host: string): Policy =>
     entryOf(habits, host, () =>
@@ -197,7 +196,9 @@ export async function observe(
     for (const host of hosts) {
       const reader = await readerOf(host);
       const traits = { host, cutsAt: reader.cutsAt, compactsUnmarked: reader.compactsUnmarked };
-      updated.push({ traits, isOurs: await updateLedger(ledger, host, reader, { env, warn, onUnread }) });
+      const { isOurs, hasAny } = await updateLedger(ledger, host, reader, { env, warn, onUnread });
+      updated.push({ traits, isOurs });
+      if (hasAny && options.whatIf) tunings.set(host, await hostNamed(host).loadTuning?.());
     }
     ledger.saveSums(ledger.inSnapshot(() => addUpHosts(ledger, updated)));
   } finally {

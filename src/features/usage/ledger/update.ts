@@ -43,7 +43,7 @@ export async function updateLedger(
   host: string,
   reader: TranscriptReader,
   { env, warn, onUnread }: { env: Env; warn(message: string): void; onUnread?(message: string): void },
-): Promise<(entry: Entry) => boolean> {
+): Promise<{ isOurs(entry: Entry): boolean; hasAny: boolean }> {
   const folders = reader.folders(env).map((folder) => resolve(folder));
   const version = `${tareVersion()}/${READERS_REVISION}`;
   const known = new Map(ledger.entries(host).map((entry) => [entry.id, entry]));
@@ -124,5 +124,5 @@ export async function updateLedger(
     gone: gone.filter(({ stamp }) => stamp !== undefined).map(({ id }) => id),
     removed: idle.map(({ id }) => id),
   });
-  return isOurs;
+  return { isOurs, hasAny: known.size + present.size > 0 };
 }
