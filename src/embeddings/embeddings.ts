@@ -59,7 +59,7 @@ export async function openEmbeddings(source: ModelSource, options: EmbedderOptio
   };
 }
 
-/** The cosine of two vectors of length 1. NaN where either text could not be read. */
+/** The dot product, which for vectors of length 1 is their cosine. NaN where either text could not be read. */
 export function closenessOf(a: Float32Array, b: Float32Array): number {
   if (a.length === 0 || a.length !== b.length) return Number.NaN;
   let sum = 0;

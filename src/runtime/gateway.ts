@@ -122,7 +122,7 @@ export async function createGateway(options: GatewayOptions): Promise<Gateway> {
     const planned = await view.plan();
     // After the answer, which is not to wait for a model.
     if (meaning && planned.shownTools.own.has('search_tools'))
-      setImmediate(async () => isClosed || (await meaning()).vectorsOf(view.searched()));
+      setImmediate(async () => isClosed || (await meaning()).prepare(view.searched()));
     return planned;
   }
 

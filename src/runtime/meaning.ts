@@ -1,4 +1,4 @@
-import { textOfTool } from '../catalog/search/meaning.ts';
+import { nameOfTool, textOfTool, withName } from '../catalog/search/meaning.ts';
 import type { Config } from '../config/load.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Env } from '../core/locations.ts';
@@ -11,8 +11,10 @@ const QUERY_MS = 3000;
 
 /** A config's model, for search. Nothing here rejects: where the model fails it warns, and keywords answer. */
 export interface Meaning {
-  /** The tools' vectors, made in the background. Undefined where the model has failed. */
+  /** The vectors of the tools' whole texts. Undefined where the model has failed. */
   vectorsOf(tools: readonly Tool[]): Promise<Float32Array[] | undefined>;
+  /** Makes the vectors that a search goes by, in the background. */
+  prepare(tools: readonly Tool[]): Promise<Float32Array[] | undefined>;
   /** How close a query is to each tool. Without `wait`, undefined until their vectors are made. */
   closeness(tools: readonly Tool[], query: string, wait?: boolean): Promise<Float32Array | undefined>;
   close(): void;
@@ -35,9 +37,12 @@ export function openMeaning(config: Config, env: Env, warn: (message: string) =>
   const making = new WeakMap<readonly Tool[], Promise<Float32Array[] | undefined>>();
   const made = new WeakMap<readonly Tool[], Float32Array[]>();
 
-  function vectorsOf(tools: readonly Tool[]): Promise<Float32Array[] | undefined> {
+  const vectorsOf = async (tools: readonly Tool[]) => (await model)?.ofTools(tools.map(textOfTool)).catch(failed);
+
+  function prepare(tools: readonly Tool[]): Promise<Float32Array[] | undefined> {
     const make = async () => {
-      const vectors = await (await model)?.ofTools(tools.map(textOfTool));
+      const both = await (await model)?.ofTools([...tools.map(textOfTool), ...tools.map(nameOfTool)]);
+      const vectors = both?.slice(0, tools.length).map((ofText, i) => withName(ofText, both[tools.length + i]));
       if (vectors) made.set(tools, vectors);
       return vectors;
     };
@@ -48,7 +53,7 @@ export function openMeaning(config: Config, env: Env, warn: (message: string) =>
   }
 
   async function closeness(tools: readonly Tool[], query: string, wait = false): Promise<Float32Array | undefined> {
-    const coming = vectorsOf(tools);
+    const coming = prepare(tools);
     const vectors = wait ? await coming : made.get(tools);
     if (!vectors) return warned.size > 0 ? undefined : warnOnce("keywords answer until the tools' vectors are made");
     const late = wait ? [] : [new Promise<undefined>((resolve) => setTimeout(resolve, QUERY_MS, undefined).unref())];
@@ -56,5 +61,5 @@ export function openMeaning(config: Config, env: Env, warn: (message: string) =>
     return asked?.length ? Float32Array.from(vectors, (vector) => closenessOf(asked, vector)) : undefined;
   }
 
-  return { vectorsOf, closeness, close: () => closing.abort() };
+  return { vectorsOf, prepare, closeness, close: () => closing.abort() };
 }

@@ -46,7 +46,7 @@ export async function preselect(
     const query = queryOf(prompt.trim());
     if (query === '' || candidates.size === 0 || chosen.size >= most) return [];
     const meaning = await parts.meaning?.();
-    if (meaning) await Promise.race([meaning.vectorsOf(view.searched()), sleep(VECTORS_MS, undefined, { ref: false })]);
+    if (meaning) await Promise.race([meaning.prepare(view.searched()), sleep(VECTORS_MS, undefined, { ref: false })]);
     const closeness = await meaning?.closeness(view.searched(), query);
     const limit = most + view.searched().length - candidates.size;
     const { ranked, isClear } = (await view.finder()).match(query, { closeness, limit });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fused } from '../../src/catalog/search/meaning.ts';
+import { fused, withName } from '../../src/catalog/search/meaning.ts';
 
 const order = (keywords, closeness) =>
   [...fused(Float64Array.from(keywords), Float32Array.from(closeness)).entries()]
@@ -23,4 +23,10 @@ test('what the model cannot read goes by keywords', () => {
   expect(order([3, 1, 0], [Number.NaN, 0.4, 0.3])).toEqual([0, 1, 2]);
   expect(order([1, 2, 0], [Number.NaN, Number.NaN, Number.NaN])).toEqual([1, 0]);
   expect(order([0], [0.4])).toEqual([0]);
+});
+
+test("a tool's name counts beside its text, and alone where the model cannot read the text", () => {
+  const [text, name, unread] = [[1, 0], [0, 1], []].map((values) => Float32Array.from(values));
+  expect([...withName(text, name)]).toEqual([expect.closeTo(0.7), expect.closeTo(0.3)]);
+  expect([withName(unread, name), withName(text, unread)]).toEqual([name, text]);
 });

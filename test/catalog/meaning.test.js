@@ -36,7 +36,7 @@ test("a query with no word of a tool finds it, an exact name stays first, and on
   const world = await withEndpoint();
   expect(names(await world.json(['search', 'umbrella?']))[0]).toBe('forecast');
   expect(names(await world.json(['search', 'p.refund umbrella']))[0]).toBe('refund');
-  expect(world.requests.map(({ input }) => input.length)).toEqual([2, 1, 1]);
+  expect(world.requests.map(({ input }) => input.length)).toEqual([4, 1, 1]);
   expect(world.requests[0]).toMatchObject({ url: '/v1/embeddings', key: 'Bearer a-private-key' });
 });
 

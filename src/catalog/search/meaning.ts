@@ -6,11 +6,24 @@ import { clipped, oneLine } from '../prose.ts';
 const TEXT_LENGTH = 600;
 /** What a point of the keywords' score is worth, in standard deviations of the tools' closeness. */
 const KEYWORD_WEIGHT = 0.5;
+const NAME_SHARE = 0.3;
 
 const spaced = (name: string) => name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ').replace(/[_.\-/]+/g, ' ');
 
-export const textOfTool = ({ server, definition, description }: Tool): string =>
-  `${spaced(server)} ${spaced(definition.name)}: ${clipped(oneLine(description), TEXT_LENGTH)}`;
+export const nameOfTool = ({ server, definition }: Tool): string => `${spaced(server)} ${spaced(definition.name)}`;
+
+export const textOfTool = (tool: Tool): string =>
+  `${nameOfTool(tool)}: ${clipped(oneLine(tool.description), TEXT_LENGTH)}`;
+
+/**
+ * One vector from those of a tool's text and of its name alone. A long description drowns the name, and one in a script
+ * that the model cannot read has an empty vector, though the name is as a rule English.
+ */
+export function withName(ofText: Float32Array, ofName: Float32Array | undefined): Float32Array {
+  if (!ofName?.length) return ofText;
+  if (ofText.length === 0) return ofName;
+  return ofText.map((value, i) => (1 - NAME_SHARE) * value + NAME_SHARE * (ofName[i] ?? 0));
+}
 
 function standardDeviation(values: Float32Array): number {
   const mean = sum(values) / values.length;
