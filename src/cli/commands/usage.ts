@@ -25,6 +25,8 @@ export async function run(argv: string[]): Promise<number> {
   const flags = usageCommand().parse(argv, { from: 'user' }).opts<UsageFlags>();
   // Inlining takes the compiler longer than it saves: a third of a report's processor time.
   setFlagsFromString('--no-turbo-inlining');
+  // A replay leaves only garbage, and the heap would otherwise grow to four times what it holds.
+  setFlagsFromString('--heap-growing-percent=30');
   // A row for each of 200,000 tasks is mostly garbage, of which the heap would otherwise keep 100 MB.
   if (flags.turns && (flags.by === 'task' || flags.by === 'session')) setFlagsFromString('--optimize-for-size');
   const nearest = findConfig('.');
