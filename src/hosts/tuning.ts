@@ -77,6 +77,8 @@ export interface Profile {
 export interface Levers {
   /** It keeps the stock prompt. `ownTools` are all of the host's. Undefined where the name is taken. */
   minimal?(setup: HostSetup, ownTools: readonly string[]): Profile | undefined;
+  /** Its name for a model, where that is not the maker's id. */
+  nameOf?(model: string): string;
   /** Undefined where the user has chosen one. */
   subagentModel?(setup: HostSetup, model: string): Switch | undefined;
   /** The reasoning effort that it asks for today. */

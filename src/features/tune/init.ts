@@ -1,4 +1,5 @@
 // `init` is the plan's change `gateway`, made alone. It also installs hooks, and mends entries whose paths have moved.
+import { setImmediate } from 'node:timers/promises';
 import type { Finding } from '../../core/findings.ts';
 import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import { movedConfigs } from '../../hosts/slots.ts';
@@ -103,6 +104,8 @@ async function initHost(host: SurveyedHost, surveyed: Survey, given: InitQuestio
     applied: false,
   };
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
+  // A Ctrl-C that came while the plan was printed is only heard now.
+  await setImmediate();
   options.signal?.throwIfAborted();
   const { backup, failures } = await applyPlan(plan, host.setup, options);
   const proof = hooks === 'added' ? await proveHooks(host.setup, options) : [];

@@ -10,13 +10,12 @@ import { TRIAL_KEYS } from '../compare/trial/trial-file.ts';
 import { editBytes, readBytes, sourceOf } from '../setup/changes.ts';
 import { note } from '../setup/context.ts';
 import type { Change } from './change.ts';
-import { mainModel } from './changes/levers.ts';
 import { choosePlan, type Plan } from './choose.ts';
 import type { Offers } from './plan.ts';
 import { type PlannedHost, withEdits } from './planned-host.ts';
 
 /** These write files that a run's copy of the host would not have. */
-const NOT_IN_A_TRIAL = /^(?:gateway|read-budget|statusline|fresh-start.*|memory:.*)$/;
+const NOT_IN_A_TRIAL = /^(?:gateway|read-budget|statusline|own-prompt|fresh-start.*|memory:.*)$/;
 
 const HEADING = '# Put your own tasks here, then run `tare trial` on this file.\n';
 const FIRST_TASK = { prompt: 'Say in one sentence what this project is for.', dir: '.', expect: ['\\w'] };
@@ -54,7 +53,7 @@ function armOf(offers: Offers, host: PlannedHost, levers: readonly Change[] = []
  */
 export async function writeTrial(path: string, offers: Offers, plan: Plan, skip: readonly string[] = []) {
   const { setup, start } = offers;
-  const { id, name, loadHeadless } = hostNamed(setup.host);
+  const { id, name, wording, loadHeadless } = hostNamed(setup.host);
   const possible = plan.lines.filter((line) => !NOT_IN_A_TRIAL.test(line.id));
   const chosen = possible.filter(({ shown }) => shown.chosen);
   const chosenLevers = chosen.filter(({ apart }) => apart);
@@ -67,10 +66,13 @@ export async function writeTrial(path: string, offers: Offers, plan: Plan, skip:
   for (const line of possible) {
     if (line.apart && isWanted(line.id)) arms.set(`${id} ${line.id}`, armOf(offers, planned, [line]));
   }
-  const model = cheaperModel(mainModel(offers) ?? '');
+  const model = cheaperModel(wording(setup).model ?? setup.model ?? '');
   const [provider = ''] = /^.*\//.exec(setup.model ?? '') ?? [];
   if (model && isWanted('cheaper-model')) {
-    arms.set(`${id} cheaper-model`, { ...armOf(offers, planned), model: provider + model });
+    arms.set(`${id} cheaper-model`, {
+      ...armOf(offers, planned),
+      model: provider + (offers.tuning.levers?.nameOf?.(model) ?? model),
+    });
   }
   if (arms.size === 1 || !loadHeadless)
     return note('trial-written', `No change of ${name} that a trial can make is chosen.`);

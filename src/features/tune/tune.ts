@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -124,6 +125,8 @@ async function tuneHost(offers: AskedOffers, options: TuneOptions): Promise<Host
   const isUnproved = probe && !probe.measure && loadProbing;
   const agreed = await options.agree?.(isUnproved ? { ...shown, files: [] } : shown);
   if (!agreed || shown.files.length === 0 || isUnproved) return shown;
+  // A Ctrl-C that came while the plan was printed is only heard now.
+  await setImmediate();
   options.signal?.throwIfAborted();
 
   const { backup, made, said } = await applyChosen(offers, plan);

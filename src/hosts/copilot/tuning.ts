@@ -35,8 +35,11 @@ const freshStartFile = ({ site }: HostSetup) => join(userFolder(site), 'hooks', 
 
 const KEPT_TOOLS = /^(?:(?:read_|stop_|list_)?(?:bash|powershell)|view|create|edit|apply_patch|skill|sql)$/;
 
+const nameOf = (model: string) => model.replace(/(?<=\d)-(?=\d)/, '.');
+
 /** It has no `effort`: its setting `effortLevel` reaches no request that tare can see. */
 const levers: Levers = {
+  nameOf,
   minimal(setup, ownTools) {
     if (setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL)) return undefined;
     const path = join(userFolder(setup.site), 'agents', `${MINIMAL}.agent.md`);
@@ -61,7 +64,7 @@ const levers: Levers = {
     const keys = ['subagents', 'agents', 'general-purpose', 'model'];
     const isKnown = /^(?:claude|gpt)-/.test(model) && !setup.site.env.COPILOT_PROVIDER_BASE_URL;
     if (!isKnown || strongest(setup.files, ...keys)) return undefined;
-    return setIn(ownFile(setup, 'user'), keys, model.replace(/(?<=\d)-(?=\d)/, '.'));
+    return setIn(ownFile(setup, 'user'), keys, nameOf(model));
   },
 };
 

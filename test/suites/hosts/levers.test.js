@@ -239,7 +239,9 @@ test("Copilot's setting for the effort reaches no request, and its minimal arm i
   const model = 'claude-opus-5.5';
   host.configure({ settings: { model, effortLevel: 'low' } });
   await host.json(['tune', '--host', 'copilot', '--trial', 'trial.yaml']);
-  const { args } = parse(host.read('trial.yaml')).arms['copilot minimal'];
+  const { arms } = parse(host.read('trial.yaml'));
+  const { args } = arms['copilot minimal'];
+  expect(arms['copilot cheaper-model'].model).toBe('claude-sonnet-5.5');
   await apply(host, 'minimal');
   const [inArm] = (await host.run('hello', { model, args })).turns;
   const [inProfile] = (await host.run('hello', { model, args: ['--agent', 'minimal'] })).turns;

@@ -87,7 +87,7 @@ export function gatewayChange(facts: TuneFacts): Change[] {
     {
       id: 'gateway',
       kind: isInDoubt ? 'tradeoff' : 'safe',
-      message: '',
+      message: messageOf(['the servers']),
       givesUp,
       scope: 'user',
       leastSaving: 1,

@@ -11,7 +11,7 @@ const lowerEfforts = (today = '') =>
   /^(?:max|xhigh|high)$/.test(today) ? ['medium', 'low'] : today === 'medium' ? ['low'] : [];
 
 /** The model that the settings name, or else that of most recent conversations, or else the host's default. */
-export function mainModel({ setup, observed }: TuneFacts): string | undefined {
+function mainModel({ setup, observed }: TuneFacts): string | undefined {
   const assumed = hostNamed(setup.host).wording(setup).model;
   if (setup.model !== undefined) return assumed ?? setup.model;
   const lastRequests = observed.recorded.flatMap(({ subagent, requests }) => (subagent ? [] : (requests.at(-1) ?? [])));
