@@ -53,6 +53,7 @@ export function wholeText({ text, undecodableAt }: TextFile, path: string): stri
   throw new TareError('bad-input', NOT_UNICODE, { path, line: lineAt(text, undecodableAt) });
 }
 
+/** False for a folder, a pipe or a device. */
 export const isFile = (path: string): boolean => fs.existsSync(path) && fs.statSync(path).isFile();
 
 /** The names in a folder; none where it is no folder or cannot be read. */

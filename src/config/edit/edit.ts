@@ -116,9 +116,10 @@ export function applyEdit(source: ConfigText, edit: Edit): string {
 function differenceOf(before: string, after: string): { start: number; end: number; insert: string } {
   const shorter = Math.min(before.length, after.length);
   let start = 0;
-  while (start < shorter && before[start] === after[start]) start++;
+  while (start < shorter && before.charCodeAt(start) === after.charCodeAt(start)) start++;
   let kept = 0;
-  while (kept < shorter - start && before.at(-1 - kept) === after.at(-1 - kept)) kept++;
+  const fromEnd = (text: string) => text.charCodeAt(text.length - 1 - kept);
+  while (kept < shorter - start && fromEnd(before) === fromEnd(after)) kept++;
   return { start, end: before.length - kept, insert: after.slice(start, after.length - kept) };
 }
 

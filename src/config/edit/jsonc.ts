@@ -5,13 +5,29 @@ import { addMember, type Bracketed, dropMember } from './brackets.ts';
 import { fitted, indentAt, type Key, lineEndOf, nested, type Span, type Syntax, splice } from './syntax.ts';
 
 const spanOf = ({ offset, length }: Node): Span => [offset, offset + length];
-const treeOf = (text: string) => parseTree(text, [], { allowTrailingComma: true });
 
-function bracketed(text: string, node: Node): Bracketed {
+/** Hundreds of edits may be made side by side to one text, so what was read of the last text is kept. */
+function keepingLast<Value>(read: (text: string) => Value): (text: string) => Value {
+  let last: { text: string; value: Value } | undefined;
+  return (text) => {
+    if (last?.text !== text) last = { text, value: read(text) };
+    return last.value;
+  };
+}
+
+const treeOf = keepingLast((text) => parseTree(text, [], { allowTrailingComma: true }));
+
+const commentsOf = keepingLast((text) => {
   const comments: Span[] = [];
   visit(text, { onComment: (offset, length) => void comments.push([offset, offset + length]) });
-  return { span: spanOf(node), members: (node.children ?? []).map(spanOf), comments };
-}
+  return comments;
+});
+
+const bracketed = (text: string, node: Node): Bracketed => ({
+  span: spanOf(node),
+  members: (node.children ?? []).map(spanOf),
+  comments: commentsOf(text),
+});
 
 /** Of two equal keys the last counts, as in `JSON.parse`. */
 const indexOf = ({ children = [] }: Node, key: Key): number =>

@@ -39,10 +39,10 @@ function listingLimit(setup: HostSetup): number {
 }
 
 /** Every name is listed. Descriptions share what is left of the budget, and one that does not fit is left out. */
-function listings(setup: HostSetup, files: readonly ListedFile[]): ListedSummary[] {
+function listings(setup: HostSetup, files: readonly ListedFile[], limit: number): ListedSummary[] {
   const longest = asNumber(settingOf(setup, 'skillListingMaxDescChars')) ?? LONGEST_LISTING;
   const skills = files.filter(({ kind }) => kind !== 'agent');
-  let left = listingLimit(setup) - sumBy(skills, ({ name }) => `- ${name}\n`.length);
+  let left = limit - sumBy(skills, ({ name }) => `- ${name}\n`.length);
   return files.map((file) => {
     if (file.kind === 'agent') return { text: agentLine(file) };
     const bare = `- ${file.name}\n`;
@@ -66,6 +66,7 @@ const MEMORY_LABELS: Partial<Record<Scope, string>> = {
 };
 
 export function wording(setup: HostSetup): Wording {
+  const limit = listingLimit(setup);
   return {
     own: (request) => ownLoad(setup, request),
     headings: { instructions: 24, memory: 45 },
@@ -80,8 +81,8 @@ export function wording(setup: HostSetup): Wording {
     heldBack: (tools) => ({ texts: tools.map(({ server, tool }) => `${toolName(server, tool.name)}\n`), around: 0 }),
     alwaysLoads: ({ _meta }, server) => _meta?.['anthropic/alwaysLoad'] === true || server?.entry.alwaysLoad === true,
     server: (server, instructions) => instructions && `## ${server}\n${instructions.slice(0, LONGEST_DESCRIPTION)}\n\n`,
-    listings: (files) => listings(setup, files),
-    listingLimit: listingLimit(setup),
+    listings: (files) => listings(setup, files, limit),
+    listingLimit: limit,
     hides: isForUserOnly,
     memory({ path, scope, role }, text) {
       if (role === OUTPUT_STYLE) return text;

@@ -26,8 +26,6 @@ export interface Reader {
   report(rule: 'config-unreadable' | 'config-ignored' | 'file-unreadable', message: string, place: Place): void;
 }
 
-/** A folder, a pipe or a device of that name is not what a host reads. */
-
 /** The value that a table of `Readings` has for a key, which is made where there is none. */
 export function readOnce<Value>(table: Map<string, Value> | undefined, key: string, read: () => Value): Value {
   const value = table?.get(key) ?? read();
@@ -37,15 +35,21 @@ export function readOnce<Value>(table: Map<string, Value> | undefined, key: stri
 
 const keyOf = ({ path, scope, format, serversAt }: ConfigLocation) => `${path}\n${scope}\n${format}\n${serversAt}`;
 
-/** For reading a host again. It begins with the settings that have been parsed already. */
-export const readingsOf = ({ site, files }: HostSetup): Readings =>
-  site.readings ?? {
-    texts: new Map(files.map(({ path, text }) => [path, text])),
-    identities: new Map(),
-    configs: new Map(files.map((file) => [keyOf(file), file])),
-    frontMatter: new Map(),
-    skills: new Map(),
-  };
+const knownReadings = new WeakMap<HostSetup, Readings>();
+
+/** For reading a host again, as a plan does for each change. It begins with the settings that have been parsed already. */
+export function readingsOf(setup: HostSetup): Readings {
+  const readings = setup.site.readings ??
+    knownReadings.get(setup) ?? {
+      texts: new Map(setup.files.map(({ path, text }) => [path, text])),
+      identities: new Map(),
+      configs: new Map(setup.files.map((file) => [keyOf(file), file])),
+      frontMatter: new Map(),
+      skills: new Map(),
+    };
+  knownReadings.set(setup, readings);
+  return readings;
+}
 
 /** In the home folder, a project's file is the user's own. */
 function distinct(locations: readonly ConfigLocation[]): ConfigLocation[] {
