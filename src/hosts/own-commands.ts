@@ -1,13 +1,22 @@
 // The hooks, plugins and status lines in a host's files that start tare by the paths of one install.
 import { dirname } from 'node:path';
 import type { Edit, FileEdits } from '../config/edit/edit.ts';
-import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../core/json.ts';
+import {
+  asObject,
+  asText,
+  asTexts,
+  isObject,
+  type Json,
+  type JsonObject,
+  tryParseJson,
+  valueAt,
+} from '../core/json.ts';
 import { programLine, shellWord } from '../core/text.ts';
 import { inPowerShell } from './hooks/dialect.ts';
 import { recallCommand } from './hooks/fresh-start-setup.ts';
 import type { HostInstaller } from './installer.ts';
 import { openReader } from './reading/reader.ts';
-import { asObject, asText, asTexts, firstOfEach } from './reading/values.ts';
+import { firstOfEach } from './reading/values.ts';
 import type { ConfigFile, HostSetup } from './setup.ts';
 
 export interface OwnCommand {

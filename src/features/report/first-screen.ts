@@ -1,5 +1,5 @@
 // Bare `tare`: one host's whole bill, its fixed load by part, its three best changes, and the next command.
-import { formatCount } from '../../core/amounts.ts';
+import { DAY_MS, formatCount } from '../../core/amounts.ts';
 import { isTunable } from '../../hosts/registry.ts';
 import { note, paragraphs, type TerminalView, wrap } from '../../render/layout.ts';
 import { dollarsText } from '../../render/savings.ts';
@@ -8,7 +8,7 @@ import type { HostBill } from '../audit/bill.ts';
 import { billLines, problemLines } from '../audit/terminal/bill-lines.ts';
 import { shortAnswerLines } from '../audit/terminal/summary.ts';
 import { activeLines, billHeadline, figuresOf, savingText } from '../tune/terminal.ts';
-import { DAY_MS, RECENT_DAYS } from '../usage/enough-history.ts';
+import { RECENT_DAYS } from '../usage/enough-history.ts';
 import type { AdvisedBill, HostAdvice } from './advised-bill.ts';
 
 const CHANGES_SHOWN = 3;

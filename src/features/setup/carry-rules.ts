@@ -1,8 +1,7 @@
 import type { Edit } from '../../config/edit/edit.ts';
 import type { Finding } from '../../core/findings.ts';
-import { isObject, type Json, valueAt } from '../../core/json.ts';
+import { asObject, isObject, type Json, valueAt } from '../../core/json.ts';
 import type { HostInstaller, Slot } from '../../hosts/installer.ts';
-import { asObject } from '../../hosts/reading/values.ts';
 import { ruleFor } from '../../hosts/rules.ts';
 import type { HostServer } from '../../hosts/setup.ts';
 import { type InitContext, note } from './context.ts';

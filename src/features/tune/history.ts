@@ -1,12 +1,12 @@
 // What a host's conversations prove: on how many recent days a thing was offered to the model, and whether it was ever used.
 import { existsSync } from 'node:fs';
-import { sum, sumBy } from '../../core/amounts.ts';
+import { DAY_MS, sum, sumBy } from '../../core/amounts.ts';
 import { homeFolder } from '../../core/locations.ts';
 import { isInside, pathIdentity, projectRoot, repositoryOf } from '../../hosts/reading/places.ts';
 import type { Site } from '../../hosts/setup.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import { compareVersions } from '../../hosts/versions.ts';
-import { DAY_MS, type HistorySize, RECENT_DAYS } from '../usage/enough-history.ts';
+import { type HistorySize, RECENT_DAYS } from '../usage/enough-history.ts';
 import { dayOf, type Listing, type ThreadEvidence } from '../usage/evidence.ts';
 import type { Observed } from '../usage/observed.ts';
 import { entryOf } from '../usage/tally.ts';

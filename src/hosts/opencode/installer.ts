@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { matchesGlob } from '../../core/globs.ts';
-import { isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
+import { asNumber, asObject, isObject, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { envTable, type HostInstaller, type ServerAllowance, SIGNS_IN, type ToolList } from '../installer.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
-import { asNumber, asObject } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import { pluginText } from './plugin.ts';
 import { preselectPluginText } from './preselect-plugin.ts';

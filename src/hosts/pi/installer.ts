@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { sha256 } from '../../core/crypto.ts';
-import { stringifyJson } from '../../core/json.ts';
+import { asNumber, stringifyJson } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, type ServerAllowance, SIGNS_IN } from '../installer.ts';
-import { asNumber } from '../reading/values.ts';
 import { extensionText } from './extension.ts';
 import { preselectExtensionText } from './preselect-extension.ts';
 import { isDirect } from './servers.ts';

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { DAY_MS } from '../../core/amounts.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
 import { describeFileFault, writeFileAtomic } from '../../core/files.ts';
 import { canonicalJson, isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
@@ -13,7 +14,7 @@ import { fingerprint } from './fingerprint.ts';
 // without opening the store, and so that hooks which run side by side never overwrite each other.
 
 const FORMAT = 1;
-const IDLE_MS = 30 * 24 * 3600 * 1000;
+const IDLE_MS = 30 * DAY_MS;
 
 /** Ties a run to a conversation. It is written before the run begins, so that a run which fails to begin still gates. */
 export interface RunLink {

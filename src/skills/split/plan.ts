@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { sumBy } from '../../core/amounts.ts';
 import type { TextFile } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -131,7 +132,7 @@ function withinBudget(source: SkillSource, surveyed: SkillSurvey, counter: Count
     slack += Math.max(excess, slack, 20);
   }
   const kept = counter.count(text.slice(0, frontMatter.bodyStart));
-  const marked = surveyed.pinned.reduce((sum, { start, end }) => sum + counter.count(text.slice(start, end)), 0);
+  const marked = sumBy(surveyed.pinned, ({ start, end }) => counter.count(text.slice(start, end)));
   const why =
     marked > 0
       ? `its front matter and the sections marked tare:keep take ${kept + marked}. Mark less, or raise --budget.`
@@ -196,10 +197,7 @@ export function planSplit(path: string, options: SplitOptions): SplitPlan {
   );
   const after = counter.count(skeleton);
   const largestStep = described.reduce((most, { kind, tokens }) => Math.max(most, kind === 'step' ? tokens : 0), 0);
-  const firstReads = readFirst.reduce(
-    (sum, part) => sum + counter.count(planned.get(part) ?? readPart(source, part)),
-    0,
-  );
+  const firstReads = sumBy(readFirst, (part) => counter.count(planned.get(part) ?? readPart(source, part)));
   const before = counter.count(document.text);
   const cost = { before, after, withLargestStep: after + largestStep, withFirstReads: after + firstReads };
   const isWhole = isSkillFile(source.name) && options.section === undefined;

@@ -1,6 +1,8 @@
 // What was offered to the model on enough recent days and never used, as changes that the host's own settings make.
+
 import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { DAY_MS } from '../../../core/amounts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { stringifyJson } from '../../../core/json.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
@@ -11,7 +13,7 @@ import { type OwnFeature, type Reach, reachOf, type SwitchFor } from '../../../h
 import { plural } from '../../../render/terminal.ts';
 import type { BillItem } from '../../audit/bill.ts';
 import { isTracked } from '../../setup/shared.ts';
-import { DAY_MS, isEnough, sizeInWords } from '../../usage/enough-history.ts';
+import { isEnough, sizeInWords } from '../../usage/enough-history.ts';
 import { entryOf } from '../../usage/tally.ts';
 import { usedKey } from '../../usage/tool-ids.ts';
 import { type About, type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
