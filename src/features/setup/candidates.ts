@@ -3,6 +3,7 @@ import { parse } from 'node:path';
 import type { Finding } from '../../core/findings.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
+import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller, ToolList } from '../../hosts/installer.ts';
 import { isInside, pathIdentity, projectRoot } from '../../hosts/reading/places.ts';
 import { readingsOf } from '../../hosts/reading/reader.ts';
@@ -10,7 +11,6 @@ import { firstOfEach } from '../../hosts/reading/values.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostServer, HostSetup } from '../../hosts/setup.ts';
 import { isGateway } from '../../hosts/slots.ts';
-import type { InitContext } from './context.ts';
 import { standingOf, withCallRules } from './permissions.ts';
 import { toolListsOf } from './tool-lists.ts';
 
@@ -121,9 +121,17 @@ function whyNotAlike(
   return list && `${list.what} in ${list.path} limits its tools by names that the gateway would change`;
 }
 
+interface HostToMove {
+  host: Host;
+  installer: HostInstaller;
+  setup: HostSetup;
+  catalogs: readonly ServerCatalog[];
+  noneUnticked?: boolean;
+}
+
 /** Sorts the servers that are on into those that a gateway can serve as the host did, and notes on the others. */
 export async function findCandidates(
-  { setup, catalogs, installer, host, noneUnticked }: InitContext,
+  { setup, catalogs, installer, host, noneUnticked }: HostToMove,
   views: readonly HostView[],
 ): Promise<{ candidates: Candidate[]; findings: Finding[] }> {
   const isUnticked = catalogs.length > 0 ? await installer.unticked?.(setup) : undefined;
