@@ -1,12 +1,11 @@
 import type { ShownTools } from '../../catalog/shown-tools.ts';
 import type { Config } from '../../config/load.ts';
 import type { Finding, Severity } from '../../core/findings.ts';
-import type { ServerCatalog } from '../../core/tools.ts';
+import type { ServerCatalog, ToolId } from '../../core/tools.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
 import type { HostSetup, Scope } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
-import type { SmallWindow } from './small-window.ts';
 
 export interface InitChoices {
   /** The tare.yaml to write. The default is the project's for its servers, and the user's for the user's. */
@@ -31,6 +30,13 @@ export interface WeighedGateway {
   isInstalled: boolean;
   before: number;
   after: number;
+}
+
+export interface SmallWindow {
+  /** The tokens that listed tools may take. */
+  budget: number;
+  /** Those of these tools that the host has called, the most called first. */
+  mostCalled(ids: readonly ToolId[]): ToolId[];
 }
 
 export interface InitRequest extends InitChoices {

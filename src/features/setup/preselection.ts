@@ -12,7 +12,6 @@ import { pathIdentity } from '../../hosts/reading/places.ts';
 import { installedGateways, serveArgs, sharedCommand } from '../../hosts/slots.ts';
 import { type EditedFile, sourceOf } from './changes.ts';
 import type { InitContext } from './context.ts';
-import type { GatewayDraft } from './gateway.ts';
 
 export const canPreselect = ({ installer, host, setup }: InitContext): boolean =>
   installer.hooks?.preselection !== undefined && !host.hooksOff?.(setup, 'user');
@@ -51,7 +50,7 @@ function pluginFor(context: InitContext, { slot, role, settings, shared }: Final
 /** The plugins that the host's gateways lack once `planned` is written, whoever put `preselect` into their configs. */
 export function planPreselection(
   context: InitContext,
-  drafts: readonly GatewayDraft[],
+  drafts: readonly { slot: Slot; role: string; config: string; installed?: object }[],
   planned: readonly EditedFile[],
 ): FileEdits[] {
   if (!canPreselect(context)) return [];

@@ -14,7 +14,7 @@ import { observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 import { callsByLooseName, looseName } from '../usage/tool-ids.ts';
 import { planEdits } from './changes.ts';
-import { type InitContext, note } from './context.ts';
+import { type InitContext, note, type SmallWindow } from './context.ts';
 import { canPreselect, plannedConfig, withPreselected } from './preselection.ts';
 
 /** The largest context window that counts as small. One read can fill it. */
@@ -23,13 +23,6 @@ const LISTED_SHARE = 1 / 8;
 const LEAST_BUDGET = 1000;
 const MOST_LISTED = 12;
 const PRESELECTED = 8;
-
-export interface SmallWindow {
-  /** The tokens that listed tools may take. */
-  budget: number;
-  /** Those of these tools that the host has called, the most called first. */
-  mostCalled(ids: readonly ToolId[]): ToolId[];
-}
 
 export const isSmall = (window: number | undefined): window is number => window !== undefined && window <= SMALL_WINDOW;
 
