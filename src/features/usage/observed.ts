@@ -1,10 +1,9 @@
 import type { ToolId } from '../../core/tools.ts';
 import type { BreakdownSums } from './breakdown.ts';
 import type { ThreadEvidence } from './evidence.ts';
-import type { FreshStartSavings } from './fresh-starts.ts';
 import type { Rows } from './group-rows.ts';
 import type { PricedTurn } from './pricing.ts';
-import type { GatewaySaving, Shown, Usage } from './usage.ts';
+import type { FreshStarts, GatewaySaving, Shown, Usage } from './usage.ts';
 import type { RecordedThread } from './what-if.ts';
 import type { Simulated } from './what-if-rows.ts';
 import type { TurnWindow } from './window.ts';
@@ -81,7 +80,8 @@ export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by'
   recorded: RecordedThread[];
   /** What they come to under each policy, where a what-if was asked for with `onlySums`. */
   simulated: Simulated;
-  freshStarts: FreshStartSavings;
+  /** What each offer that was taken has saved. */
+  freshStarts: Map<string, Pick<FreshStarts, 'saved' | 'readAgain'>>;
   /** Loads, by name. */
   skills: ReadonlyMap<string, number>;
   callers: CallerUse[];
