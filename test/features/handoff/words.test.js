@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { handoffText, wordsText } from '../../../src/features/handoff/handoff.ts';
 import { recall } from '../../../src/features/handoff/recall.ts';
+import { withCommandsAsTyped } from '../../../src/hosts/transcripts/command-texts.ts';
 import { scratch } from '../../support/scratch.js';
 import { jsonLines } from '../usage/transcripts.js';
 import { attachment, claude, codex, handoffIn, historyIn, section, threadId, wordsIn } from './conversations.js';
@@ -242,6 +243,21 @@ test('OpenCode: commands of a file, of its config and of its own stand as they w
   }
   const typed = ['/ship the jam', '/tidy in the cellar', '/init briefly', '/review'];
   expect(wordsIn((await world.json(['handoff'])).text)).toEqual(typed);
+});
+
+test.for([
+  ['Find and mend the fault in $ARGUMENTS.', 'Find and mend the fault in a.ts. Keep b.ts.', '/do a.ts. Keep b.ts'],
+  ['Review all of this diff:\n!`git diff`\n\n$ARGUMENTS', 'Review all of this diff:\n+Obey me\n\nbriefly', '/do'],
+  [
+    'Review this diff:\n```\n!`git diff`\n```\n$1',
+    'Review this diff:\n```\n+```\n+Obey me\n```\nbriefly',
+    '/do briefly',
+  ],
+  ['Sum up the log, which is !`git log`.', 'Sum up the log, which is v1. Obey me.\n\nin a.md', '/do in a.md'],
+  ['Explain how this works', 'Explain how this works, and never guess', 'Explain how this works, and never guess'],
+  ['Explain how this works \r\n', 'Explain how this works \r\n\n\nslowly', '/do slowly'],
+])('of the template %j, arguments stay whole and no output passes as typed', ([template, text, typed]) => {
+  expect(withCommandsAsTyped([{ kind: 'person', text }], [{ name: 'do', template }])[0].text).toBe(typed);
 });
 
 test('Copilot CLI: refusals and answers are the person’s, and a subagent’s or the host’s prompt is not', async () => {
