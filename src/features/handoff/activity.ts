@@ -115,9 +115,14 @@ export function openTodos(messages: readonly Message[]): { open: Todo[]; prompts
   };
 }
 
-/** The name of the skill that a call loaded. */
+const PRINTS_SKILL = /\b(?:cat|bat|sed|nl|head|type|Get-Content)\b[^|;&\n]{0,500}\/SKILL\.md/;
+
+/** The name of the skill that a call loaded. A search in its file, or a diff of it, does not show its text. */
 export function skillOf(call: Call): string | undefined {
   if (/(?:^|[._])skill$/i.test(call.tool)) return stringOf(call.args.skill ?? call.args.name ?? call.args.command);
+  const commands = commandsOf(call);
+  const isPrinted = commands.length > 0 ? commands.some((ran) => PRINTS_SKILL.test(ran)) : !/grep/i.test(call.tool);
+  if (!isPrinted) return undefined;
   const read = filesOf(call).find(({ path, isEdit }) => !isEdit && path.endsWith('/SKILL.md'));
   return read && posix.basename(posix.dirname(read.path));
 }

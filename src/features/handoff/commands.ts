@@ -9,8 +9,11 @@ const LAST_COMMANDS = 8;
 const ONLY_LOOKS = /^(?:cat|sed -n|nl|head|tail|ls|rg|grep|find|wc|pwd|echo|sleep)\b[^>]*$/;
 /** These put what matters most first. */
 const LEADS_WITH_NEWS = /\bgit (?:log|status|commit|show)\b/;
-const FAILURE = /^\W{0,6}(?:FAIL|ERR|[Ee]rror\b|panic:|fatal:)|\b[1-9]\d* (?:failed|failing|errors?|issues?)\b/;
-const HOSTS_REMARK = /^(?:Shell cwd was reset|Output:$|\(Bash completed with no output\))/;
+const FAILURE = /^\W{0,6}FAIL|\b[1-9]\d* (?:fail|failed|failing|errors?|issues?)\b/;
+/** Tests that pass print such lines too, so one counts only after the last tally of no failures. */
+const ERROR = /^\W{0,6}(?:ERR|[Ee]rror\b|panic:|fatal:)/;
+const NONE_FAILED = /\b0 fail(?:ed|ing|ures)?\b/;
+const HOSTS_REMARK = /^(?:Shell cwd was reset|Output:$|\(Bash completed with no output\)|<\/persisted-output>)/;
 
 export function endOf({ outcome, job, result }: CallMessage): string {
   if (job?.isRunning) return 'went on in the background';
@@ -28,8 +31,10 @@ function tellingLine(call: CallMessage, command: string, history: History): stri
   if (call.outcome === 'denied' || call.job) return undefined;
   const lines = outputLines(call, history);
   if (LEADS_WITH_NEWS.test(command) && call.outcome === 'ok') return lines[0];
-  const failure = ONLY_LOOKS.test(command) ? undefined : lines.slice(-60).find((line) => FAILURE.test(line));
-  return failure ?? lines.at(-1);
+  if (ONLY_LOOKS.test(command)) return lines.at(-1);
+  const end = lines.slice(-60);
+  const passedAt = end.findLastIndex((line) => NONE_FAILED.test(line));
+  return end.find((line, i) => FAILURE.test(line) || (i > passedAt && ERROR.test(line))) ?? lines.at(-1);
 }
 
 /** The latest first. */

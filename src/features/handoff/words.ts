@@ -34,19 +34,21 @@ export function labelOf({ reply, attachments }: Words, mask: History['mask']): s
 /** A reply as short as "yes" means nothing without its question. The latest few get it. */
 const SHORT_REPLY = 30;
 const QUESTIONS_SHOWN = 4;
+/** A question mark that ends a sentence, as against one in an address or in git's `??`. */
+const ASKS = /[^\s?] ?\?(?![\w?=])/;
 
 function questionsBefore({ messages, mask }: History): Map<Message, string> {
   const spoken = messages.filter(({ kind, undone }) => kind !== 'note' && !undone);
   const pairs = spoken.flatMap((message, i): [Message, string][] => {
     const before = spoken[i - 1];
     if (message.kind !== 'person' || message.text.length > SHORT_REPLY || before?.kind !== 'answer') return [];
-    return before.text.slice(-300).includes('?') ? [[message, before.text]] : [];
+    return ASKS.test(before.text.slice(-300)) ? [[message, before.text]] : [];
   });
   const lastQuestion = (answer: string) =>
     mask(answer)
       .slice(-600)
       .split(/(?<=[.!?])\s+|\n/)
-      .findLast((sentence) => sentence.includes('?'));
+      .findLast((sentence) => ASKS.test(sentence));
   return new Map(pairs.slice(-QUESTIONS_SHOWN).map(([message, answer]) => [message, lastQuestion(answer) ?? '']));
 }
 

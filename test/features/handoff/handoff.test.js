@@ -73,6 +73,39 @@ test('it says where git stands, which line of a command matters, and how old the
   expect(text).toContain('after "Shall I delete it?"] no');
 });
 
+test.for([
+  ['error: Queue is full\n 12 pass\n 0 fail\nRan 12 tests.', 'Ran 12 tests.'],
+  [
+    'Error: expected\n3 tests, 0 failures\nerror: lint exited with code 1\nhook failed',
+    'error: lint exited with code 1',
+  ],
+  ['result: 2 passed; 1 failed\nresult: 5 passed; 0 failed', 'result: 2 passed; 1 failed'],
+  [' 10 pass\n 2 fail\nRan 12 tests.', '2 fail'],
+])('an error that passing tests print is not given as their end: %j', async ([output, line]) => {
+  const world = scratch();
+  claude(world, 's', ['Test it.', bash('make check | tail', output)]);
+  expect(section(await handoffIn(world, 's'), 'Last commands').split('exit 0: ')[1]).toBe(line);
+});
+
+test('a skill’s pointer leads to its text, and not to a search in it or a diff', async () => {
+  const world = scratch();
+  claude(world, 's', [
+    'Mend the skill.',
+    bash("sed -n '1,200p' skills/labels/SKILL.md", 'Print labels.'),
+    bash('git diff -- skills/labels/SKILL.md | head', '+x'),
+    bash("rg -n jam . -g 'SKILL.md' skills/jam/SKILL.md", '3: jam'),
+    { call: 'Grep', args: { pattern: 'x', path: 'skills/labels/SKILL.md' } },
+  ]);
+  expect(section(await handoffIn(world, 's'), 'To recall')).toMatch(/^- \w+:2 the text of the skill labels$/);
+});
+
+test('a short reply is not labelled with what only looks like a question', async () => {
+  const world = scratch();
+  const steps = [{ say: 'The status:\n?? a.txt' }, 'Go on', { say: 'See /a?b=1' }, 'Next', { say: 'On y va ?' }, 'oui'];
+  claude(world, 's', ['Sort it.', ...steps]);
+  expect((await handoffIn(world, 's')).match(/after ".*/g)).toEqual(['after "On y va ?"] oui']);
+});
+
 test('recall puts what was said before what tools printed, and a repeat only once', async () => {
   const world = scratch();
   claude(world, 's', ['Keep the wire format.', bash('cat a', 'wire'), bash('cat a', 'wire')]);
