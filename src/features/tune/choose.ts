@@ -58,6 +58,18 @@ const LEAST_SAVING_OF_MANY = 500;
 
 const setOf = ({ alternatives, id }: Change) => alternatives ?? id;
 const setAndKindOf = (change: Change) => `${change.kind} ${setOf(change)}`;
+
+/** For a change that was named and is not made. `chosen` is the alternative that the plan takes in its place. */
+function whyLeftOut(change: Change, chosen: string | undefined, { changes, inForce }: Offers): string {
+  const alternatives = changes.filter((each) => setOf(each) === setOf(change)).map(({ id }) => id);
+  // The latest comes first, and it overrides those before it.
+  const active = inForce.find(({ id }) => alternatives.includes(id))?.id;
+  if (active === change.id) return `${change.id} is in force already.`;
+  if (chosen) return `Left out: ${change.id}, since ${chosen} saves as much or more.`;
+  if (active)
+    return `Left out: ${change.id}, since ${active} is in force in its place. Run \`tare undo ${active}\` first.`;
+  return `Left out: ${change.id}, which would save nothing here.`;
+}
 const isSimulated = ({ policy, leastSaving }: Change) => policy !== undefined && leastSaving === undefined;
 const idsOf = (changes: readonly Change[]) => changes.map(({ id }) => id).join(', ');
 const largestFirst = (a: PlanLine, b: PlanLine) => (b.shown.share ?? 0) - (a.shown.share ?? 0) || b.saves - a.saves;
@@ -227,10 +239,7 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
   }
   for (const change of changes.filter((each) => wishFor(each) === WISH.byId)) {
     const other = taken.get(setOf(change))?.id;
-    const why = other ? `since ${other} saves as much or more` : 'which would save nothing here';
-    const isActive = offers.inForce.some(({ id }) => id === change.id);
-    const message = isActive ? `${change.id} is in force already.` : `Left out: ${change.id}, ${why}.`;
-    if (other !== change.id) findings.push(note('change-does-not-pay', message));
+    if (other !== change.id) findings.push(note('change-does-not-pay', whyLeftOut(change, other, offers)));
   }
   return { lines: lines.sort(largestFirst), planned, unused, findings };
 }

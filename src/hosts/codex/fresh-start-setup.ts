@@ -14,7 +14,7 @@ const file = ({ site }: HostSetup) => join(codexHome(site), 'hooks.json');
 export const codexFreshStartSetup: FreshStartSetup = {
   file,
   auto: 'Start afresh unasked, by a compaction with the hand-off and no summary, which Codex marks as under development',
-  autoGivesUp: 'subagents',
+  autoGivesUp: 'subagents, a /review that fills the context, all history at a compaction until you trust the hooks',
   autoByHost: true,
   note: 'Codex asks once whether to trust the hooks',
   edits(setup, { hook, isAuto, above }) {

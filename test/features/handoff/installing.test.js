@@ -34,6 +34,26 @@ test('`undo fresh-start-auto` goes back to the offer', async () => {
 });
 
 test.for([
+  ['codex', ['fresh-start-auto']],
+  ['claude-code', ['fresh-start', 'fresh-start-auto']],
+])('%s after %j: `--apply fresh-start` says how to step down', async ([host, changes]) => {
+  const here = place();
+  here.write(...FILES[host].slice(0, 2));
+  const apply = async (id) =>
+    (await here.tare(['tune', '--host', host, '--apply', id, '--yes'])).stdout.replace(/\s+/g, ' ');
+  for (const change of changes) await apply(change);
+  expect(await apply('fresh-start')).toContain('in force in its place. Run `tare undo fresh-start-auto` first.');
+  expect(await apply('fresh-start-auto')).toContain('fresh-start-auto is in force already.');
+});
+
+test('`tune` says what Codex’s auto loses with untrusted hooks', async () => {
+  const here = place();
+  here.write(...FILES.codex.slice(0, 2));
+  const { stdout } = await here.tare(['tune', '--host', 'codex', '--apply', 'fresh-start-auto', '--yes']);
+  expect(stdout.replace(/\s+/g, ' ')).toMatch(/a \/review that fills.* until you trust the hooks/);
+});
+
+test.for([
   ['claude-code', '.claude/settings.local.json', /"Bash\(.*tare\.js'? recall:\*\)"/],
   ['gemini-cli', '~/.gemini/policies/tare-recall.toml', /commandPrefix = ".*tare\.js'? recall"/],
 ])('%s: `init --hooks` lets the agent recall where the config has a fresh start', async ([host, file, rule]) => {
