@@ -1,4 +1,4 @@
-import { formatCount } from '../../core/amounts.ts';
+import { formatCount, sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Price } from '../../features/tune/change.ts';
 import {
@@ -72,7 +72,7 @@ async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price
     chosen: change.chosen,
   }));
   const totalLine = (ids: readonly string[]) => {
-    const tokens = changes.reduce((sum, { id, saves }) => (ids.includes(id) ? sum + saves : sum), 0);
+    const tokens = sumBy(changes, ({ id, saves }) => (ids.includes(id) ? saves : 0));
     return `Together: ${[priceText(totalOf(ids)), tokens > 0 && `${formatCount(tokens)} tokens a turn`].filter(Boolean).join(', ') || 'no saving'}`;
   };
   const question = `What to change? Space ticks, Enter goes on.${legend && ` (${legend})`}`;

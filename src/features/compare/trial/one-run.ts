@@ -56,7 +56,7 @@ async function spendingOf(
       const rates = prices.rates(model, Date.now());
       return (prices.isConfigured(model) ? undefined : statedCost) ?? (rates && costOf(tokens, rates));
     });
-    const cost = costs.includes(undefined) ? undefined : costs.reduce((sum = 0, each = 0) => sum + each, 0);
+    const cost = costs.includes(undefined) ? undefined : sumBy(costs, (each) => each ?? 0);
     return { turns, tokens: sumBy(billed, ({ tokens }) => allTokens(tokens)), cost };
   }
   if (!totals || !turns) return {};
