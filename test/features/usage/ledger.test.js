@@ -191,6 +191,7 @@ test('an unchanged transcript is not read again, unless the reader is newer', as
   query(world, 'DELETE FROM sums RETURNING key');
   query(world, 'UPDATE transcripts SET labels = \'[["as stored"]]\' RETURNING id');
   expect((await report(world)).groups[0].label).toBe('as stored');
+  query(world, "UPDATE transcripts SET bookmark = json_set(bookmark, '$.reader', '0.0.1') RETURNING id");
   query(world, "UPDATE transcripts SET stamp = '0.0.1' || stamp RETURNING id");
   expect((await report(world)).groups[0].label).toBe('Count the plums of a');
 });
