@@ -23,5 +23,3 @@ export const sizeInWords = ({ days, turns }: HistorySize): string =>
 export const tooLittleHistory = (size: HistorySize): string =>
   `${size.turns === 0 ? 'There is no recent history' : `The recent history is too little, at ${sizeInWords(size)}`}. ` +
   `Nothing is called unused before ${ENOUGH.days} days of use and ${formatCount(ENOUGH.turns)} turns within the last ${RECENT_DAYS} days.`;
-
-export { DAY_MS } from '../../core/amounts.ts';

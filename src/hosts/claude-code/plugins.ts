@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { asObject, asText, isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { mainCheckout, pathIdentity } from '../reading/places.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asObject, asText, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import type { ConfigFile } from '../setup.ts';
 import { settingsAmong, userFolder } from './settings.ts';
 

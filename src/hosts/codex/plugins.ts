@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { JsonObject } from '../../core/json.ts';
+import { asObject, asText, type JsonObject } from '../../core/json.ts';
 import type { Reader } from '../reading/reader.ts';
-import { asObject, asText, mergeDeep } from '../reading/values.ts';
+import { mergeDeep } from '../reading/values.ts';
 import { activeFiles, codexHome } from './settings.ts';
 
 export interface Plugin {

@@ -1,7 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 
-export { asNumber, asObject, asText, asTexts } from '../../core/json.ts';
-
 /** Whether a switch from the environment or a front matter is set. */
 export const isOn = (value: Json | undefined): boolean => /^(?:1|true|yes|on)$/i.test(String(value).trim());
 
