@@ -67,40 +67,17 @@ export function indexTerms(tools: readonly Tool[]): TermIndex {
   });
 
   const postings = new Map<string, number[]>();
-  function postingOf(word: string): number[] {
-    const term = stemOf(word);
-    const posting = postings.get(term) ?? [];
-    postings.set(term, posting);
-    return posting;
-  }
-
-  // Most of what stands between two spaces has been met before, so each such piece is split and stemmed once.
-  const known = new Map<string, number[][]>();
-  function postingsOfPiece(piece: string): number[][] {
-    let found = known.get(piece);
-    if (!found) {
-      found = wordsOf(piece)
-        .filter((word) => !STOP_WORDS.has(word))
-        .map(postingOf);
-      known.set(piece, found);
-    }
-    return found;
-  }
-
-  function add(some: readonly number[][], tool: number, count: number): void {
-    for (const posting of some) {
-      const last = posting.length - 1;
-      if (last > 0 && posting[last - 1] === tool) posting[last] = (posting[last] ?? 0) + count;
-      else posting.push(tool, count);
-    }
-  }
-
   for (const [tool, text] of texts.entries()) {
     for (const [i, [field, weight, dilution]] of FIELDS.entries()) {
       const count = weight / (1 - dilution + (dilution * lengthOf(text[field])) / (usualLengths[i] ?? 1));
-      const start = text[field].slice(0, LONGEST_FIELD);
-      if (field === 'name') add(wordsOf(start).map(postingOf), tool, count);
-      else for (const piece of start.split(' ')) add(postingsOfPiece(piece), tool, count);
+      for (const word of wordsOf(text[field].slice(0, LONGEST_FIELD))) {
+        if (field !== 'name' && STOP_WORDS.has(word)) continue;
+        const term = stemOf(word);
+        const posting = postings.get(term);
+        if (!posting) postings.set(term, [tool, count]);
+        else if (posting.at(-2) === tool) posting[posting.length - 1] = (posting.at(-1) ?? 0) + count;
+        else posting.push(tool, count);
+      }
     }
   }
   const names = texts.map(({ name }) => wordsOf(name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')).map(stemOf));
