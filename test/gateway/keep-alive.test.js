@@ -54,3 +54,31 @@ test('a folder or variable that the config cannot see leaves the server its stat
   const { who } = keptWith({});
   expect(await who('a', { ACCOUNT: 'one' })).toEqual(await who('b', { ACCOUNT: 'two' }));
 });
+
+test("an edit of a server's script starts it anew", async () => {
+  const { world, who } = keptWith({});
+  await who('a');
+  world.write('server.cjs', SERVER.replace('process.env.ACCOUNT', '"edited"'));
+  expect((await who('a'))[0]).toBe('edited');
+});
+
+test('an edit of a module, or of a file that it imports, is in force at once, and other servers keep running', async () => {
+  const world = scratch();
+  const tools = (name) => `import { word } from './lib/index.mjs';
+    let calls = 0;
+    export default { ${name}: { description: 'Say it.', inputSchema: { type: 'object' }, execute: () => word + ++calls } };`;
+  world.write('tools.mjs', tools('say'));
+  world.write('lib/index.mjs', "export * from './word.mjs';");
+  world.write('lib/word.mjs', "export const word = 'old';");
+  const s = { command: process.execPath, args: [world.write('server.cjs', SERVER)] };
+  const config = world.write('tare.yaml', { servers: { s, m: { module: './tools.mjs' } } });
+  const call = async (id) => (await world.tare(['call', id, '--config', config, '--keep-alive', '10s'])).stdout.trim();
+  const other = await call('s.who');
+  expect([await call('m.say'), await call('m.say')]).toEqual(['old1', 'old2']);
+  world.write('lib/word.mjs', "export const word = 'new';");
+  expect(await call('m.say')).toBe('new1');
+  world.write('tools.mjs', 'export default {');
+  expect(await call('m.say')).toBe('');
+  world.write('tools.mjs', tools('tell'));
+  expect([await call('m.tell'), await call('s.who')]).toEqual(['new1', other]);
+});

@@ -12,6 +12,7 @@ import type { Channel } from '../../core/source.ts';
 import { finalResult } from '../../runtime/contract.ts';
 import { withHeldVariables } from '../held-variables.ts';
 import { type OpenGateway, openGateway } from '../open-gateway.ts';
+import { trackCode } from './edited-code.ts';
 import {
   type ClientMessage,
   connectTo,
@@ -29,6 +30,7 @@ const name = process.argv[3] ?? '';
 const { env } = process;
 const folder = privateSocketFolder(env);
 const clients = new Set<Socket>();
+const editedServers = trackCode(env);
 let opened: Promise<OpenGateway | undefined> = Promise.resolve(undefined);
 let idleMs = 10_000;
 let timer: NodeJS.Timeout | undefined;
@@ -58,9 +60,15 @@ async function inForce(gateway: OpenGateway | undefined, { hash, trust, refresh 
   });
 }
 
+async function withEditedCode(gateway: OpenGateway): Promise<OpenGateway> {
+  const edited = editedServers(gateway.config);
+  if (edited.length > 0) await gateway.servers.reload(gateway.config, edited);
+  return gateway;
+}
+
 async function answerTo(request: KeptRequest, channel: Channel): Promise<KeptAnswer> {
   const before = opened;
-  const opening = before.then((gateway) => inForce(gateway, request));
+  const opening = before.then((gateway) => inForce(gateway, request)).then(withEditedCode);
   opened = opening.catch(() => before);
   const gateway = await opening;
   if (!request.call) {

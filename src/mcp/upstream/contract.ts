@@ -54,6 +54,6 @@ export interface ServerPool extends ToolSource {
   setHost(channel: Channel | undefined): void;
   /** Tells the running servers that the host's roots have changed. */
   rootsChanged(): void;
-  /** Servers whose entry is the same keep running. Resolves as `ready` does. */
-  reload(config: Config): Promise<void>;
+  /** Servers whose entry is the same keep running, but for those to `restart`. Resolves as `ready` does. */
+  reload(config: Config, restart?: readonly string[]): Promise<void>;
 }

@@ -63,10 +63,20 @@ export function openServers({ config, env, refresh = false, lasting = false, war
     changes.tell();
   }
 
-  function serverFor(from: Config, name: string, entry: Server['entry'], known: readonly string[]): Server {
+  function serverFor(
+    from: Config,
+    name: string,
+    entry: Server['entry'],
+    known: readonly string[],
+    restarts: boolean,
+  ): Server {
     const launch = resolveLaunch(from, name, env);
     const old = servers.get(name);
-    if (old && canonicalJson([old.launch, old.entry.protocol]) === canonicalJson([launch, entry.protocol])) {
+    if (
+      old &&
+      !restarts &&
+      canonicalJson([old.launch, old.entry.protocol]) === canonicalJson([launch, entry.protocol])
+    ) {
       old.entry = entry;
       return old;
     }
@@ -85,12 +95,12 @@ export function openServers({ config, env, refresh = false, lasting = false, war
     });
   }
 
-  async function adopt(from: Config, anew: boolean): Promise<void> {
+  async function adopt(from: Config, anew: boolean, restart: readonly string[] = []): Promise<void> {
     const [next, broken] = [new Map<string, Server>(), new Map<string, string>()];
     const known = secretsOf(from, env);
     for (const [name, entry] of [...from.servers].sort(([a], [b]) => (a < b ? -1 : 1))) {
       try {
-        next.set(name, serverFor(from, name, entry, known));
+        next.set(name, serverFor(from, name, entry, known, restart.includes(name)));
       } catch (error) {
         broken.set(name, messageOf(error));
         warn(`server ${name}: ${messageOf(error)}`);
@@ -106,7 +116,7 @@ export function openServers({ config, env, refresh = false, lasting = false, war
     const added = [...next].filter(([name, server]) => old.get(name) !== server);
     for (const [name, server] of added) standing.set(server, old.get(name)?.knownCatalog.catalog());
     collectCatalogs();
-    await Promise.all(added.map(([, server]) => learn(server, anew)));
+    await Promise.all(added.map(([name, server]) => learn(server, anew || restart.includes(name))));
   }
 
   async function learn(server: Server, anew: boolean): Promise<void> {
@@ -164,8 +174,8 @@ export function openServers({ config, env, refresh = false, lasting = false, war
       // Log messages outside any call need the level, and a server that found no roots may have them now.
       if (channel) for (const { supervisor } of servers.values()) supervisor.current?.connection.prepare(channel);
     },
-    reload(next) {
-      if (!closed) ready = Promise.all([ready, adopt(next, false)]).then(() => {});
+    reload(next, restart) {
+      if (!closed) ready = Promise.all([ready, adopt(next, false, restart)]).then(() => {});
       return ready;
     },
     async close() {
