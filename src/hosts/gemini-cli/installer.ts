@@ -32,20 +32,26 @@ const conditionalPolicies = (setup: HostSetup): ToolList[] =>
       };
     });
 
+/**
+ * Lets a command go on only below `root`, where that is the nearest folder with tare's hooks: two hooks under one config
+ * would judge a call twice. The user's settings hold this very test, which tells them from a project's. The host fills
+ * in the variables of its settings, so the shell's version has none.
+ */
 function onlyBelow(root: string, platform: string): string {
   const ownHook = "'--host gemini-cli'";
-  const settingsIn = (folder: string) => join(folder, '.gemini', 'settings.json');
   if (platform === 'win32') {
-    const hasHooks = (folder: string) =>
-      `((Get-Content -LiteralPath ${powerShellWord(settingsIn(folder))} -ErrorAction Ignore) -match ${ownHook})`;
+    const settings = `(Get-Content -Raw -LiteralPath (Join-Path $tareFolder '.gemini/settings.json') -ErrorAction Ignore)`;
+    const hasHooks = `(${settings} | Where-Object { $_ -match ${ownHook} -and $_ -notmatch 'tareFolder' })`;
+    const climb = `while ($tareFolder -and -not ${hasHooks}) { $tareFolder = [IO.Path]::GetDirectoryName($tareFolder) }`;
+    const nearest = `(& { $tareFolder = (Get-Location).Path; ${climb}; $tareFolder })`;
     const isBelow = `(Get-Location).Path.StartsWith(${powerShellWord(root + sep)}, 'OrdinalIgnoreCase')`;
-    return `if (-not (${isBelow} -and ${hasHooks(root)} -and -not ${hasHooks('.')})) { exit 0 }; `;
+    return `if (-not (${isBelow} -and ${nearest} -eq ${powerShellWord(root)})) { exit 0 }; `;
   }
-  const holds = (command: string, pattern: string) => `case "$(${command})" in ${pattern}) ;; *) false;; esac`;
-  const hasHooks = (folder: string) =>
-    holds(`cat ${shellWord(settingsIn(folder), platform)} 2>/dev/null`, `*${ownHook}*`);
-  const isBelow = holds('pwd -P', `${shellWord(root, platform)}/*`);
-  return `${isBelow} && ${hasHooks(root)} && ! ${hasHooks('.')} || exit 0; `;
+  const isBelow = `case "$(pwd -P)" in ${shellWord(root, platform)}/*) ;; *) false;; esac`;
+  const hasHooks = `case "$(cat .gemini/settings.json 2>/dev/null)" in *'pwd -P'*) false;; *${ownHook}*) ;; *) false;; esac`;
+  const isRoot = `[ . -ef ${shellWord(root, platform)} ]`;
+  const isNearest = `(until ${hasHooks}; do ! ${isRoot} && cd -P .. || exit 1; done; ${isRoot})`;
+  return `${isBelow} && ${isNearest} || exit 0; `;
 }
 
 export const geminiCliInstaller: HostInstaller = {
