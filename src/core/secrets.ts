@@ -78,6 +78,11 @@ const spellingsOf = (secret: string): string[] =>
         secret,
       ];
 
+function maskKnown(text: string, known: readonly string[]): string {
+  const spellings = known.filter((secret) => secret.length >= SHORTEST_SECRET).flatMap(spellingsOf);
+  return spellings.reduce((masked, spelling) => masked.replaceAll(spelling, MASK), text);
+}
+
 function maskNamed(text: string, mayHide: (found: string) => boolean): string {
   let masked = '';
   let copiedTo = 0;
@@ -96,11 +101,7 @@ function maskNamed(text: string, mayHide: (found: string) => boolean): string {
  */
 export function maskText(text: string, known: Iterable<string> = [], mayHide = (_found: string) => true): string {
   if (text.length < SHORTEST_SECRET) return text;
-  let masked = text;
-  for (const secret of [...known, ...secretsOfProcess()]) {
-    for (const spelling of secret.length < SHORTEST_SECRET ? [] : spellingsOf(secret))
-      masked = masked.replaceAll(spelling, MASK);
-  }
+  let masked = maskKnown(text, [...known, ...secretsOfProcess()]);
   if (masked.includes('PRIVATE KEY-----'))
     masked = masked.replace(PRIVATE_KEY_BODY, MASK).replace(PRIVATE_KEY_BLOCK, maskKeyLines);
   masked = masked
@@ -151,6 +152,14 @@ function mapStrings(value: Json, change: (text: string) => string, hides: (key: 
 /** A copy with `maskText` applied to each string, and the values of secret-like keys hidden whole. */
 export const maskJson = (value: Json, known: Iterable<string> = []): Json =>
   mapStrings(value, (text) => maskText(text, known), isSecretName);
+
+/** A copy with only the known values hidden. All else stays, since its reader may need it, as with a token for a retry. */
+export const maskKnownIn = (value: Json, known: readonly string[]): Json =>
+  mapStrings(
+    value,
+    (text) => maskKnown(text, known),
+    () => false,
+  );
 
 /** One word, with no sign by which a shell or a query would do more. */
 export const isInertWord = (text: string): boolean => !/[\s;|&$`()<>'"\\]/.test(text);

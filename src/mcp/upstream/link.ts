@@ -37,6 +37,8 @@ export interface Link {
   agreed?(version: string): void;
   /** What the server last wrote for people, to explain a failure. */
   lastWords?(): string;
+  /** The token of a stored sign-in, which the server may echo. */
+  accessToken?(): string | undefined;
   /** Resolves when nothing of it is left. With `gently`, the server first has a moment to finish. */
   close(gently: boolean): Promise<void>;
 }

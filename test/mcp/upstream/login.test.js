@@ -7,9 +7,9 @@ import { eventually, fixtureServer } from '../../support/servers/index.js';
 import { guarded, signInAt } from './authorization-server.js';
 import { poolOf, said } from './pool.js';
 
-async function setUp({ oauth, ...options } = {}) {
+async function setUp({ oauth, tools = ['echo'], ...options } = {}) {
   const place = scratch();
-  const server = fixtureServer(place, { era: 'both', tools: ['echo'] });
+  const server = fixtureServer(place, { era: 'both', tools });
   const authority = await guarded((await server.listen()).url, options);
   const servers = { s: { url: authority.url, oauth } };
   const config = ['--config', place.write('tare.yaml', { servers })];
@@ -56,6 +56,14 @@ test('login registers, uses PKCE, stores tokens for the user alone, and a runnin
 
   expect((await place.tare(['login', 's', '--logout', ...config])).stdout).toBe('Signed out of s.\n');
   expect(readdirSync(join(tareHome(place.env), 'oauth'))).toEqual([]);
+});
+
+test('an error that quotes the access token does not show it', async () => {
+  const { place, config, login, file } = await setUp({ tools: ['fail'] });
+  await login();
+  const { accessToken } = JSON.parse(readFileSync(file(), 'utf8'));
+  const { stdout } = await place.tare(['call', 's.fail', JSON.stringify({ text: accessToken }), '--json', ...config]);
+  expect(JSON.parse(stdout).content[0].text).toBe('***');
 });
 
 test('a logout ends the tokens at their issuer, and deletes them even where it cannot', async () => {

@@ -28,7 +28,7 @@ export const TOOLS = {
   }),
   lookup: read('Look up an order.', { order: string }, ({ order }) => both({ order, paid: true })),
   refund: write('Refund an order.', { order: string, amount: number }, () => say('refunded')),
-  fail: read('Report an error.', {}, () => ({ ...say('no such ledger'), isError: true })),
+  fail: read('Report an error.', {}, ({ text = 'no such ledger' }) => ({ ...say(text), isError: true })),
   reject: read('Answer with a protocol error.', {}, () => {
     throw Object.assign(new Error('out of order'), { code: -32050, data: { retry: false } });
   }),

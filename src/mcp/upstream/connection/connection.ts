@@ -105,7 +105,7 @@ export class Connection {
       requests: this.#requests,
       callers: this.#callers,
       questions: this.#questions,
-      secrets: this.#options.secrets,
+      secrets: () => this.#secrets(),
       era: () => this.greeting?.era,
       notified: (notification) => this.#options.notified?.(notification),
       notice: (text) => this.#notice(text),
@@ -163,7 +163,12 @@ export class Connection {
   }
 
   safe(text: string): string {
-    return safeLine(text, this.#options.secrets);
+    return safeLine(text, this.#secrets());
+  }
+
+  #secrets(): readonly string[] {
+    const token = this.#link?.accessToken?.();
+    return token ? [token, ...this.#options.secrets] : this.#options.secrets;
   }
 
   /** Takes no more requests, and closes once the callers under way have their answers. */

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../../../core/json.ts';
-import { maskText } from '../../../core/secrets.ts';
+import { asObject, isObject, type JsonObject } from '../../../core/json.ts';
+import { maskKnownIn, maskText } from '../../../core/secrets.ts';
 import { isInputRequired } from '../../../core/source.ts';
 import type { RequestId, RpcMessage, RpcNotification } from '../../wire/messages.ts';
 import { type Era, forwardedMeta, META, reachesLevel } from '../../wire/protocol.ts';
@@ -12,7 +12,7 @@ export interface Recipients {
   requests: Requests;
   callers: Callers;
   questions: Questions;
-  secrets: readonly string[];
+  secrets(): readonly string[];
   /** Undefined during the handshake. */
   era(): Era | undefined;
   /** A notification that belongs to no call. */
@@ -41,8 +41,13 @@ export function routeInbound(to: Recipients): LinkEvents['message'] {
     requests.settle(id, answer);
   }
 
+  /** An error may quote the key that failed. Any other result is data, which its caller needs whole. */
+  const withoutSecrets = (result: JsonObject) =>
+    result.isError ? asObject(maskKnownIn(result, to.secrets())) : result;
+
   function rejected(message: Extract<RpcMessage, { kind: 'error' }>, cause: number | undefined): void {
-    const error = { ...message.error, message: maskText(message.error.message, to.secrets) };
+    const error = { ...message.error, message: maskText(message.error.message, to.secrets()) };
+    if (error.data !== undefined) error.data = maskKnownIn(error.data, to.secrets());
     // An error without an id is about the only request under way. A subscription is always under way.
     const open = [...requests.pending.values()].filter(({ options }) => !options.acknowledged);
     const id = message.id ?? cause ?? (open.length === 1 || !to.era() ? open[0]?.id : undefined);
@@ -52,7 +57,8 @@ export function routeInbound(to: Recipients): LinkEvents['message'] {
 
   function logged(params: JsonObject, cause: number | undefined): void {
     const found = callers.addressee(cause, ({ log }) => log !== undefined);
-    if (found.kind === 'known' && reachesLevel(params.level, found.channel.logLevel)) found.channel.log?.(params);
+    if (found.kind === 'known' && reachesLevel(params.level, found.channel.logLevel))
+      found.channel.log?.(asObject(maskKnownIn(params, to.secrets())));
   }
 
   function cancelled({ requestId }: JsonObject): void {
@@ -75,7 +81,7 @@ export function routeInbound(to: Recipients): LinkEvents['message'] {
   }
 
   return (message, cause) => {
-    if (message.kind === 'result') answered(message.id, answerOf(message.result));
+    if (message.kind === 'result') answered(message.id, answerOf(withoutSecrets(message.result)));
     else if (message.kind === 'error') rejected(message, cause);
     else if (message.kind === 'request') questions.answer(message, cause);
     else if (message.kind === 'notification') notified(message, cause);

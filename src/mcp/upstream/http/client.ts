@@ -17,6 +17,8 @@ export const hasAuthorizationHeader = ({ headers }: RemoteLaunch): boolean =>
 
 /** Gives access tokens. Either may throw the reason why there is none. */
 export interface Bearer {
+  /** The one last given. */
+  held(): string | undefined;
   current(): Promise<string | undefined>;
   /** Another token than the one that was refused, if one can be had. */
   replace(refused: string | undefined): Promise<string | undefined>;

@@ -8,6 +8,7 @@ import { streamableLink } from './streamable-link.ts';
 /** `command` signs in to the server. Throws for an address that is not one of HTTP. */
 export function openHttpLink(command: string, launch: RemoteLaunch, env: Env, events: LinkEvents): Link {
   const signIn = hasAuthorizationHeader(launch) ? undefined : command;
-  const client = httpClient(launch, env, signIn === undefined ? undefined : storedBearer(launch, env, signIn));
-  return (launch.transport === 'sse' ? sseLink : streamableLink)(client, signIn, events);
+  const bearer = signIn === undefined ? undefined : storedBearer(launch, env, signIn);
+  const open = launch.transport === 'sse' ? sseLink : streamableLink;
+  return { ...open(httpClient(launch, env, bearer), signIn, events), accessToken: bearer?.held };
 }

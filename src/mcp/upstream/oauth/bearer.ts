@@ -65,6 +65,7 @@ export function storedBearer(launch: RemoteLaunch, env: Env, signIn: string): Be
   }
 
   return {
+    held: () => held?.accessToken,
     async current() {
       // The old token may yet be taken, and if it is not, `replace` says why there is no other.
       if (held?.refreshToken && isDue(held)) await renew(held.accessToken).catch(() => {});
