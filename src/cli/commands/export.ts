@@ -59,7 +59,11 @@ async function writeSkill(folder: string, flags: Flags): Promise<number> {
       `As definitions they take ${definitions} tokens on every turn, unless the host defers them.`,
       `As a skill they take ${summary} on every turn and ${skeleton} once it is loaded, and then each reference that is read.`,
       'Read its description, by which a model loads it. What you write outside the marks stays through the next export.',
-      ...(skill.portable ? [] : ['It is for this machine alone, since it names its config by a path here.']),
+      ...(skill.portable
+        ? []
+        : [
+            'Its config lies outside the project. To use the skill on other machines, move the config in and export again.',
+          ]),
     ]);
   return 0;
 }

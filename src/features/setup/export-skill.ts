@@ -28,7 +28,7 @@ export interface ExportedSkill {
   dir: string;
   tools: number;
   files: string[];
-  /** False for a skill outside any repository that names its config by this machine's path. */
+  /** False where the config lies outside the skill's project, so that another machine needs one at the same path. */
   portable: boolean;
   /** In o200k_base: the definitions on every turn, the skill's summary on every turn, and its SKILL.md once loaded. */
   tokens: { definitions: number; summary: number; skeleton: number };
@@ -47,19 +47,13 @@ function withExported(path: string, part: string, head: string): string {
   );
 }
 
-/** How the skill's commands name their config. Throws where a clone would have the skill and not the config. */
+/** How the skill's commands name their config, which is never copied: a copy could publish a secret. */
 function configFlag(dir: string, config: Config, env: Env): { flag?: string; from?: 'root' | 'machine' } {
   const repository = foldersUpward(dir).find((folder) => existsSync(join(folder, '.git')));
-  // A copy could publish a secret, and would keep its own `once` keys and approvals.
-  if (repository && !isInside(repository, config.path))
-    throw new TareError(
-      'usage',
-      `lies outside ${repository}, so the skill would work in no other clone. Move it into that repository, or export to a folder outside it, such as ~/.claude/skills.`,
-      { path: config.path },
-    );
   const root = repository ?? process.cwd();
   const isInProject = isInside(root, dir) && isInside(root, config.path);
-  const found = findConfig(isInProject ? root : dir);
+  // What lies above a repository does not lie above its clones.
+  const found = isInProject ? findConfig(root) : repository ? undefined : findConfig(dir);
   const way = (folder: string) =>
     shellWord(relative(realpathSync(folder), realpathSync(config.path)).replaceAll('\\', '/'));
   if (found !== undefined && realpathSync(found) === realpathSync(config.path)) return {};

@@ -111,16 +111,13 @@ test("an exported skill says what each tool is for, and names its config from th
   expect(files.every((file) => existsSync(world.path(`skills/shop/${file}`)))).toBe(true);
 });
 
-test('an exported skill in a repository takes no config that a clone would lack', async () => {
+test.for(['~/tare.yaml', '~/conf/tare.yaml'])('a skill in a repository names %s from the home folder', async (path) => {
   const world = scratch();
-  mkdirSync(world.path('.git'));
-  const config = world.write('~/tare.yaml', { servers: { shop: fixtureServer(world).entry } });
-  const { code, stderr } = await world.tare(['export', '--skill', 'skills/shop', '--config', config]);
-  expect([code, stderr, existsSync(world.path('skills'))]).toEqual([
-    2,
-    expect.stringContaining('no other clone'),
-    false,
-  ]);
+  mkdirSync(world.path('~/shop/.git'), { recursive: true });
+  const config = world.write(path, { servers: { shop: fixtureServer(world).entry } });
+  const { portable } = await world.json(['export', '--skill', world.path('~/shop/skills/shop'), '--config', config]);
+  const text = world.read('~/shop/skills/shop/SKILL.md');
+  expect([portable, text.includes(`--config ${path}`), text.includes(world.root)]).toEqual([false, true, false]);
 });
 
 test.for([20, 200, 500])(
