@@ -64,10 +64,10 @@ export async function skeletonPart(part: number, input: JsonObject, flags: HookF
   const dialect = HOOK_DIALECTS[flags.host];
   const session = continuedSession(input, flags);
   if (session === undefined) return {};
-  const { skeletonsLeftOut } = await import('./flow-text.ts');
+  const { pagesLeftOut } = await import('./flow-text.ts');
   const room = { entries: dialect.skeletonEntries ?? 0, fits };
   // The main entry meets the same fault, and reports it.
-  const pages = await skeletonsLeftOut(session, flags, process.env, room).catch(() => []);
+  const pages = await pagesLeftOut(session, flags, process.env, room).catch(() => []);
   return { context: pages[part - 1] };
 }
 

@@ -25,7 +25,7 @@ export function parseHookFlags(argv: string[]): HookFlags {
     )
     .option('--preselect <gateway>', "only choose this gateway's tools for a prompt, as a plugin asks")
     .option('--wide', "this entry lifts the host's limit on a hook's text")
-    .option('--skeleton <part>', "only give this part of a flow's skeleton, where the main entry has no room", Number)
+    .option('--skeleton <part>', 'only give this part of a skeleton or step, where the main entry has no room', Number)
     .addHelpText(
       'after',
       '\nA host runs this, with its event on stdin; the answer goes to stdout. `tare init` installs it.',

@@ -16,7 +16,8 @@ import { copilotFreshStart, TERMINAL } from './fresh-start.ts';
 const LIMIT_BYTES = 10_000;
 /** It took this much whole at a start, with a prompt, and in a replaced result. */
 const WIDE_BYTES = 40_000;
-const WIDE_EVENTS = new Set(['SessionStart', 'UserPromptSubmit', 'PostToolUse']);
+/** Tools whose results are only text. Another's may hold an image, which no event shows and a replacement could drop. */
+const TEXT_TOOLS = new Set(['Bash', 'PowerShell', 'read_bash', 'Grep', 'Glob', 'Edit', 'Write', 'skill']);
 /** It cuts `server-tool` at 64 characters, which the shared shape spells `mcp__server__tool`. */
 const LONGEST_NAME = 64 + 'mcp___'.length;
 const READS = new Set(['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'skill', 'read_bash', 'list_bash']);
@@ -36,6 +37,9 @@ const TOOL_NAMES = [
   ['skill', 'Skill'],
 ];
 const FILE_TOOLS = new Set(['Read', 'Write', 'Edit']);
+
+const isWide = ({ hook_event_name: name, tool_name: tool }: JsonObject) =>
+  name === 'SessionStart' || name === 'UserPromptSubmit' || (name === 'PostToolUse' && TEXT_TOOLS.has(String(tool)));
 
 function textAt(path: string): string {
   try {
@@ -115,7 +119,7 @@ function ownAnswer(event: JsonObject, { deny, context, args, result, warning }: 
 function hasCompacted(event: JsonObject, env: Env, entry: string): boolean {
   const folder = sessionFolder(String(event.session_id), env);
   const fact = `compaction-${entry}.json`;
-  const { seenUpTo } = readFact(folder, fact) ?? {};
+  const { seenUpTo, wasNarrow } = readFact(folder, fact) ?? {};
   let newest: Json | undefined;
   let isNew = false;
   for (const { id, type, data, agentId } of recordsAt('end', event, /^\{"type":"(?:session\.|assistant\.turn_start)/)) {
@@ -124,10 +128,11 @@ function hasCompacted(event: JsonObject, env: Env, entry: string): boolean {
     isNew = type === 'session.compaction_complete' && isObject(data) && data.success === true && !agentId;
     if (isNew) break;
   }
-  // After a failed call there is little room, so the next event gives the text again.
-  if (isNew && event.hook_event_name === 'PostToolUseFailure') return true;
-  if (newest !== undefined && newest !== seenUpTo) writeFact(folder, fact, { seenUpTo: newest });
-  return isNew;
+  // What an event with little room gave may be only a pointer, so the next wide one gives the text again.
+  const isDue = isNew || (wasNarrow === true && isWide(event));
+  if (newest !== undefined && (isDue || newest !== seenUpTo))
+    writeFact(folder, fact, { seenUpTo: newest, wasNarrow: isDue ? !isWide(event) : wasNarrow });
+  return isDue;
 }
 
 function permissionAsked({ hookName, toolName: tool, toolInput }: JsonObject) {
@@ -154,8 +159,7 @@ export const copilotHooks: HookDialect = {
   hidesFailure: true,
   onWindows: inPowerShell,
   projectVariable: 'COPILOT_PROJECT_DIR',
-  fits: (text, event) =>
-    Buffer.byteLength(text) <= (!event || WIDE_EVENTS.has(String(event.hook_event_name)) ? WIDE_BYTES : LIMIT_BYTES),
+  fits: (text, event) => Buffer.byteLength(text) <= (!event || isWide(event) ? WIDE_BYTES : LIMIT_BYTES),
   stemOf: (name) => (name.length === LONGEST_NAME ? name : undefined),
 
   standsInFor: {

@@ -25,7 +25,7 @@ export interface HookDialect {
   fits(text: string, event?: JsonObject): boolean;
   /** Where keys of an entry lift that limit: the keys, the version that they were seen on, and what fits then. */
   wide?: { fields: JsonObject; since: string; fits(text: string): boolean };
-  /** Where the limit holds for each entry apart: how many further entries bring back a flow's skeleton. */
+  /** Where the limit holds for each entry apart: how many further entries bring back a long skeleton or step. */
   skeletonEntries?: number;
   /** The names that one tool of its own has in different versions. A config may use any one of them. */
   renamed?: readonly (readonly string[])[];

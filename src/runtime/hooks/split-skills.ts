@@ -12,24 +12,32 @@ export function skillOfStepFile(path: string): string | undefined {
 
 /** What stands in for a text that a host would cut. */
 export const pointerTo = (path: string, what: string): string =>
-  `${what} is too long to be given here, and none of it is. Read all of ${path} before you do anything else.`;
+  `${what} is too long to be given here. Read all of ${path} before you do anything else, unless notes beside this one give it.`;
 
-/** Brings back the step file that the model last read. Nothing says whether that step is done, so the text leaves it open. */
-export function stepFileText(path: string, fits: Fits): string | undefined {
-  if (!existsSync(path)) return undefined;
-  const lead = `The step of a skill that you last read is ${path}.`;
-  const whole = `${lead}\n\n${readTextFile(path).text}\nIf that work is unfinished, this step still holds.`;
-  return fits(whole) ? whole : `${lead} If that work is unfinished: ${pointerTo(path, 'the step')}`;
-}
-
-/** A SKILL.md without its front matter. */
-export interface Skeleton {
+/** A step's file, or a SKILL.md without its front matter. */
+export interface SkillText {
   path: string;
   text: string;
 }
 
-/** A skeleton as texts that each fit one hook, cut between lines. Undefined where a single line does not fit. */
-function skeletonPages({ path, text }: Skeleton, fits: Fits): string[] | undefined {
+export interface Replay {
+  text: string;
+  /** What it only points at, for want of room. */
+  leftOut: SkillText[];
+}
+
+/** Brings back the step file that the model last read. Nothing says whether that step is done, so the text leaves it open. */
+export function stepFileReplay(path: string | undefined, fits: Fits): Replay | undefined {
+  if (!path || !existsSync(path)) return undefined;
+  const { text } = readTextFile(path);
+  const lead = `The step of a skill that you last read is ${path}.`;
+  const whole = `${lead}\n\n${text}\nIf that work is unfinished, this step still holds.`;
+  if (fits(whole)) return { text: whole, leftOut: [] };
+  return { text: `${lead} If that work is unfinished: ${pointerTo(path, 'the step')}`, leftOut: [{ path, text }] };
+}
+
+/** A text as pages that each fit one hook, cut between lines. Undefined where a single line does not fit. */
+export function pagesOf({ path, text }: SkillText, fits: Fits): string[] | undefined {
   const page = (body: string, number: number, count: number) =>
     `The rules of ${path}, part ${number} of ${count}. They still hold.\n\n${body}`;
   const fitsPage = (body: string) => fits(page(body, 99, 99));
@@ -43,11 +51,11 @@ function skeletonPages({ path, text }: Skeleton, fits: Fits): string[] | undefin
   return bodies.map((body, i) => page(body, i + 1, bodies.length));
 }
 
-/** The pages of those skeletons that go whole into `most` hooks. Part of one would pass for all of it. */
-export function pagesWithin(skeletons: readonly Skeleton[], most: number, fits: Fits): string[] {
+/** The pages of those texts that go whole into `most` hooks. Part of one would pass for all of it. */
+export function pagesWithin(texts: readonly SkillText[], most: number, fits: Fits): string[] {
   const pages: string[] = [];
-  for (const skeleton of skeletons) {
-    const own = skeletonPages(skeleton, fits) ?? [];
+  for (const text of texts) {
+    const own = pagesOf(text, fits) ?? [];
     if (pages.length + own.length <= most) pages.push(...own);
   }
   return pages;

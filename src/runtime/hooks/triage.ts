@@ -20,7 +20,7 @@ import { isFlowMove, type SaidDone, stepSaidDone } from './flow-moves.ts';
 import { guardRefusal, type PlacedCall, PROOF, readsOrMends, realPath } from './guard.ts';
 import * as sessions from './sessions.ts';
 import { filesPrinted, shellCommands } from './shell.ts';
-import { skillOfStepFile, stepFileText } from './split-skills.ts';
+import { skillOfStepFile, stepFileReplay } from './split-skills.ts';
 
 /** An event that a rule or a run concerns, with what has been learnt of it. */
 export interface HookMatch {
@@ -167,8 +167,7 @@ function followSplitSkill(event: HookEvent, call: PlacedCall | undefined, folder
 
 function withStepFile(answer: HookAnswer, folder: string, fits: Fits): HookAnswer {
   const before = answer.context ? `${answer.context}\n\n` : '';
-  const path = sessions.lastStepFile(folder);
-  const text = path && stepFileText(path, (candidate) => fits(before + candidate));
+  const text = stepFileReplay(sessions.lastStepFile(folder), (candidate) => fits(before + candidate))?.text;
   return text && fits(before + text) ? { ...answer, context: before + text } : answer;
 }
 

@@ -117,7 +117,10 @@ test('a long step, a large memory file and a full listing are warnings', async (
     `k${n}/SKILL.md`,
     `---\nname: k${n}\ndescription: ${'word '.repeat(n === 7 ? 200 : 190)}\n---\n`,
   ]);
-  const files = { 's/SKILL.md': skill('s', `## Step 1\n\n${filler(200)}`), 'CLAUDE.md': filler(300) };
+  const files = {
+    's/SKILL.md': skill('s', `## Step 1\n\n${'word '.repeat(2000)}`),
+    'CLAUDE.md': filler(300),
+  };
   expect(await project({ ...files, ...Object.fromEntries(many) }).found()).toEqual([
     'warn memory-too-large CLAUDE.md:1',
     'warn listing-over-limit k7/SKILL.md:1',
@@ -205,7 +208,9 @@ test.each([
 
 test.each([
   ['claude-code', 190, 150, []],
-  ['claude-code', 20, 200, ['step-too-long']],
+  ['claude-code', 100, 250, []],
+  ['claude-code', 190, 250, ['skeleton-too-long']],
+  ['claude-code', 20, 400, ['step-too-long']],
   ['claude-code', 400, 20, ['skeleton-too-long']],
   ['codex', 400, 200, []],
   ['copilot', 100, 100, []],

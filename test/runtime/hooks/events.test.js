@@ -274,7 +274,7 @@ test.for([
   expect(HOOK_DIALECTS[host].fits(text)).toBe(true);
   expect(text).toContain(whole ? wording : `Read all of ${file}`);
   expect(text.includes(wording.slice(0, 20))).toBe(whole);
-  expect(text).toContain(world.path('skills/refund/SKILL.md'));
+  expect(text).toContain(whole ? world.path('skills/refund/SKILL.md') : 'A hard rule. '.repeat(399));
 });
 
 test('with no config, nothing is gated and the step file that was read last comes back', async () => {

@@ -255,20 +255,24 @@ test('Copilot has a skeleton and a step of 21,000 characters whole after a compa
     { call: { name: 'skill', args: { skill: 'jam' } } },
     { call: host.shell('seq 3000') },
     { call: host.shell('echo work'), usage: { input: 190_000, output: 10 } },
-    { call: host.shell('echo more') },
+    { call: { name: 'view', args: { path: host.path('gone.txt') } } },
+    { call: { name: 'view', args: { path: host.path('lost.txt') } } },
     { call: host.shell('echo again') },
   ];
   async function script(request) {
     if (asksForSummary(request)) return { text: 'Work was done.' };
     // It writes its transcript about once a second.
-    if (moves.length === 1) await sleep(2500);
+    if (moves.length === 2) await sleep(2500);
     return moves.shift() ?? { text: 'Done.' };
   }
   const { requests } = await host.run('Make jam.', { script });
+  // A failed call keeps its error, and has room only for where to read.
+  expect(requests.at(-1).results.at(-2)).toMatch(/not exist/);
+  expect(allText(requests.at(-2))).toContain('weigh.md before you do anything else');
   expect(allText(requests.find(({ results }) => results.length > 0))).toContain(step);
   expect(allText(requests.at(-1))).toContain('Work was done.');
   const given = requests.at(-1).results.find((text) => text.includes(rules));
-  expect([/^(?:more|again)\n/.test(given), given?.includes(step)]).toEqual([true, true]);
+  expect([/^again\n/.test(given), given?.includes(step)]).toEqual([true, true]);
 });
 
 const printing = (source) => [

@@ -109,23 +109,29 @@ describe.for(Object.keys(HOSTS))('%s', (id) => {
     expect(world.server.calls('refund')).toEqual([REFUND]);
   });
 
-  test('a skeleton and a step of 21,000 characters come back whole after a compaction', async () => {
-    const world = setUp();
-    const lines = (count, what) =>
-      Array.from({ length: count }, (_, i) => `${what} ${i} of the refund holds at all times.`);
-    const [rules, step] = [lines(290, 'Rule'), lines(210, 'Move').join('\n')];
-    expect([rules.join('\n').length > 12_000, step.length > 8500]).toEqual([true, true]);
-    world.write(`${skills}/refund/SKILL.md`, `---\nname: refund\ndescription: Refund.\n---\n${rules.join('\n')}\n`);
-    world.write(`${skills}/refund/steps/verify.md`, step);
-    const after = await play(world, { load: loadSkill(), compact: shell('echo work') });
-    expect(after.summaries).toBe(1);
-    expect(timesIn(after.compact, step)).toBe(1);
-    // Claude Code may give a skill again by itself, so only what tare's hooks gave counts.
-    const given = allText(after.compact)
-      .split('<system-reminder>')
-      .filter((text) => /is at step|They still hold/.test(text));
-    expect(rules.filter((rule) => !given.some((text) => text.includes(rule)))).toEqual([]);
-  });
+  test.for([
+    { longer: 'skeleton', ruleLines: 290, stepLines: 210 },
+    { longer: 'step', ruleLines: 150, stepLines: 350 },
+  ])(
+    'a skeleton and a step of 21,000 characters come back whole after a compaction, with a longer $longer',
+    async ({ ruleLines, stepLines }) => {
+      const world = setUp();
+      const lines = (count, what) =>
+        Array.from({ length: count }, (_, i) => `${what} ${i} of the refund holds at all times.`);
+      const [rules, moves] = [lines(ruleLines, 'Rule'), lines(stepLines, 'Move')];
+      expect([...rules, ...moves].join('\n').length).toBeGreaterThan(21_000);
+      world.write(`${skills}/refund/SKILL.md`, `---\nname: refund\ndescription: Refund.\n---\n${rules.join('\n')}\n`);
+      world.write(`${skills}/refund/steps/verify.md`, moves.join('\n'));
+      const after = await play(world, { load: loadSkill(), compact: shell('echo work') });
+      expect(after.summaries).toBe(1);
+      expect(moves.filter((move) => timesIn(after.compact, move) !== 1)).toEqual([]);
+      // Claude Code may give a skill again by itself, so only what tare's hooks gave counts.
+      const given = allText(after.compact)
+        .split('<system-reminder>')
+        .filter((text) => /is at step|They still hold/.test(text));
+      expect(rules.filter((rule) => !given.some((text) => text.includes(rule)))).toEqual([]);
+    },
+  );
 
   test('beside the gateway, both share one run across a compaction', async () => {
     const world = setUp({ beside: true });

@@ -1,7 +1,7 @@
 import { DEFAULT_DIALECT, HOOK_DIALECTS, isHookHost } from '../../../hosts/hooks/dialects.ts';
 import { DEFAULT_HOST, hostNamed } from '../../../hosts/registry.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
-import { pagesWithin } from '../../../runtime/hooks/split-skills.ts';
+import { pagesOf } from '../../../runtime/hooks/split-skills.ts';
 import type { SkillHost } from './skill.ts';
 
 /** Room for what a hook says around a step: its place in the flow, the skill's folder and the next move. */
@@ -31,12 +31,17 @@ export function skillHostFor(id = DEFAULT_HOST.id): SkillHost {
   const dialect = isHookHost(id) ? HOOK_DIALECTS[id] : DEFAULT_DIALECT;
   const { skeletonEntries = 0 } = dialect;
   const fits = (text: string) => (dialect.wide ?? dialect).fits(text + FRAME);
+  const pageCount = (text: string) => pagesOf({ path: '', text }, fits)?.length ?? Number.POSITIVE_INFINITY;
   return {
     name: host.name,
     list,
     listingLimit: wording.listingLimit,
-    fitsHook: fits,
-    bringsBack: (skeleton, step) =>
-      fits(skeleton.text + step) || pagesWithin([skeleton], skeletonEntries, fits).length > 0,
+    givesStep: (step) => fits(step) || pageCount(step) <= skeletonEntries,
+    // The main entry takes what it can: both, else the step, else the skeleton. The further entries take the rest.
+    bringsBack(skeleton, step) {
+      if (fits(skeleton + step)) return true;
+      if (fits(step)) return pageCount(skeleton) <= skeletonEntries;
+      return pageCount(step) + (fits(skeleton) ? 0 : pageCount(skeleton)) <= skeletonEntries;
+    },
   };
 }

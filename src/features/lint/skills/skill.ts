@@ -6,7 +6,7 @@ import type { JsonObject } from '../../../core/json.ts';
 import { lineFinder } from '../../../core/lines.ts';
 import { shellWord } from '../../../core/text.ts';
 import { HOST_CONVENTIONS } from '../../../hosts/skill-conventions.ts';
-import type { Skeleton } from '../../../runtime/hooks/split-skills.ts';
+import type { SkillText } from '../../../runtime/hooks/split-skills.ts';
 import { parseDocument, proseOf } from '../../../skills/document.ts';
 import type { SkillLocation } from '../../../skills/find.ts';
 import { plainTitle } from '../../../skills/markdown.ts';
@@ -43,10 +43,10 @@ export interface SkillHost {
   list(skills: readonly Summary[]): { text: string; note?: string }[];
   /** About how many characters its listing has for the user's skills. */
   listingLimit?: number;
-  /** Whether one hook can put this text into the context. */
-  fitsHook(text: string): boolean;
+  /** Whether its hooks can give this step whole. */
+  givesStep(step: string): boolean;
   /** Whether its hooks can give a skeleton whole, beside this step. */
-  bringsBack(skeleton: Skeleton, step: string): boolean;
+  bringsBack(skeleton: string, step: string): boolean;
 }
 
 export interface Checks {
@@ -119,21 +119,21 @@ function* sizeNotes(
 }
 
 function stepFinding(path: string, step: StepText, host: SkillHost): FixableFinding | [] {
-  if (host.fitsHook(step.text)) return [];
+  if (host.givesStep(step.text)) return [];
   return findingOf(step.path ?? path, {
     rule: 'step-too-long',
     line: step.line,
     // No hook gives a step until it has a file of its own.
     doubtful: step.path === undefined,
-    message: `"${step.heading}" has ${formatCount(codePoints(step.text))} characters, more than a hook of ${host.name} can bring back whole after a compaction.`,
+    message: `"${step.heading}" has ${formatCount(codePoints(step.text))} characters, more than the hooks of ${host.name} can bring back whole after a compaction.`,
     fix: 'Cut it into two steps, or move its examples to a file under references/.',
   });
 }
 
-function skeletonFindings(skeleton: Skeleton, steps: readonly StepText[], host: SkillHost): FixableFinding[] {
-  const given = steps.filter(({ path, text }) => path !== undefined && host.fitsHook(text));
+function skeletonFindings(skeleton: SkillText, steps: readonly StepText[], host: SkillHost): FixableFinding[] {
+  const given = steps.filter(({ path, text }) => path !== undefined && host.givesStep(text));
   const [longest] = given.sort((a, b) => Buffer.byteLength(b.text) - Buffer.byteLength(a.text));
-  if (!longest || host.bringsBack(skeleton, longest.text)) return [];
+  if (!longest || host.bringsBack(skeleton.text, longest.text)) return [];
   const characters = formatCount(codePoints(skeleton.text + longest.text));
   return [
     findingOf(skeleton.path, {

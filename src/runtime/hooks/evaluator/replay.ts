@@ -1,49 +1,47 @@
 import { stepFile } from '../../../config/skill-paths.ts';
 import type { Caller } from '../../../core/tools.ts';
 import type { Run } from '../../../flow/run.ts';
-import { endText, type StepParts, stepText } from '../../../flow/step-text.ts';
+import { endText, stepText } from '../../../flow/step-text.ts';
 import { type RunContext, unreadableText } from '../../flows/runs.ts';
 import { folderOf, partsAt, readSkeleton, skillFileIn } from '../../flows/wording.ts';
 import type { Fits } from '../events.ts';
-import { pointerTo, type Skeleton } from '../split-skills.ts';
-
-interface Version {
-  text: string;
-  /** The skeleton that it only points at. */
-  leftOut?: Skeleton;
-}
+import { pointerTo, type Replay } from '../split-skills.ts';
 
 /** A run's text, from the whole of it down to a pointer. Whatever is left out is named, with where to find it. */
-function versionsOf(context: RunContext, caller: Caller, run: Run, withSkeleton: boolean): Version[] {
-  if (run.status !== 'active') return [{ text: endText(run) }];
+function versionsOf(context: RunContext, caller: Caller, run: Run, withSkeleton: boolean): Replay[] {
+  if (run.status !== 'active') return [{ text: endText(run), leftOut: [] }];
   try {
     const folder = folderOf(context, run);
     const parts = { ...partsAt(context, caller, run), folder };
     const skeleton = withSkeleton ? { path: skillFileIn(folder), text: readSkeleton(folder) } : undefined;
-    const pointer =
-      skeleton &&
-      `The skill's other rules are in ${skeleton.path}. Unless notes beside this one give them, read that file.`;
-    const names = parts.signatures.length > 0 ? ['(They are left out for length; search_tools gives them.)'] : [];
-    const whole = (some: Partial<StepParts>) => ({
-      text: stepText(run, { ...parts, skeleton: skeleton?.text, ...some }, 'hook'),
-    });
-    const pointing = (some: Partial<StepParts>) => ({ ...whole({ skeleton: pointer, ...some }), leftOut: skeleton });
+    const step = { path: stepFile(folder, run.step), text: parts.wording };
+    const noSignatures =
+      parts.signatures.length > 0 ? ['(They are left out for length; search_tools gives them.)'] : [];
+    const version = (...without: ('signatures' | 'skeleton' | 'step')[]): Replay => {
+      const given = { ...parts, skeleton: skeleton?.text };
+      const leftOut = [];
+      if (without.includes('signatures')) given.signatures = noSignatures;
+      if (without.includes('skeleton') && skeleton) {
+        given.skeleton = `The skill's other rules are in ${skeleton.path}. Unless notes beside this one give them, read that file.`;
+        leftOut.push(skeleton);
+      }
+      if (without.includes('step')) {
+        given.wording = pointerTo(step.path, 'This step');
+        leftOut.push(step);
+      }
+      return { text: stepText(run, given, 'hook'), leftOut };
+    };
     return [
-      whole({}),
-      whole({ signatures: names }),
-      pointing({}),
-      pointing({ signatures: names }),
-      pointing({ signatures: names, wording: pointerTo(stepFile(folder, run.step), 'This step') }),
+      version(),
+      version('signatures'),
+      version('skeleton'),
+      version('skeleton', 'signatures'),
+      version('step', 'signatures'),
+      version('skeleton', 'step', 'signatures'),
     ];
   } catch (error) {
-    return [{ text: unreadableText(run, error) }];
+    return [{ text: unreadableText(run, error), leftOut: [] }];
   }
-}
-
-export interface Replay {
-  text: string;
-  /** The skeletons for which it had no room. */
-  leftOut: Skeleton[];
 }
 
 /** Notices and the steps of some runs, as one text within a host's limit. Older runs give way first. */
