@@ -18,7 +18,7 @@ const DIGITS = '\\d+[a-z]?(?:[.\\-–]\\d+[a-z]?)*(?![a-z\\d])';
 const NUMBER = `${DIGITS}|(?:${WORDS.join('|')})\\b|(?:[ivx]{1,4}|[a-z]\\d*)(?=\\s*(?:[:.)—–-]|$))`;
 
 const LABELS = [
-  new RegExp(`^(?<kind>step|phase|stage)s?[\\s#_-]*(?<number>${NUMBER})`, 'i'),
+  new RegExp(`^(?<kind>step|phase|stage)s?(?![a-z])[\\s#_-]*(?<number>${NUMBER})`, 'i'),
   new RegExp(`^第\\s*(?<number>${DIGITS}|${HAN})\\s*个?(?<kind>步|阶段|階段)`, 'i'),
   new RegExp(`^(?<kind>步骤|步驟|阶段|階段|ステップ)\\s*(?<number>${DIGITS}|${HAN})`, 'i'),
 ];
@@ -85,12 +85,17 @@ function labelledSections(section: Section): { label: string; section: Section }
   return label ? [{ label, section }] : section.children.flatMap(labelledSections);
 }
 
-/** A heading that names an earlier step again, in an example or to say what to do when it fails, is no step. */
+export const numberOf = (label: string): number => Number.parseInt(label.replace(/^\D+-/, ''), 10);
+
+/** A heading that goes back to an earlier step, in an example or to say what to do when it fails, is no step. */
 function labelledSteps(text: string, root: Section): SkillStep[] {
   const seen = new Set<string>();
+  let reached = 0;
   return labelledSections(root).flatMap(({ label, section }) => {
     const isAside = isUnder(ERROR_CASES, section) || isUnder(ASIDE, section.parent);
-    if (isAside && seen.has(label)) return [];
+    const isErrorCase = isUnder(ERROR_CASES, section.parent) && numberOf(label) < reached;
+    if (isErrorCase || (isAside && seen.has(label))) return [];
+    reached = numberOf(label);
     seen.add(label);
     return stepOf(text, label, blocksOf(section));
   });

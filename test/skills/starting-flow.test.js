@@ -33,6 +33,12 @@ test.for([
   ['如果盖子不明，先问清楚再封口。', true],
   ['由用户决定用哪个盖子。', true],
   ['請使用者確認後再封口。', true],
+  ['Talk to the user if the label is unclear.', true],
+  ['1. Click **Create lid**', true],
+  ['Sterilise the jar manually first.', true],
+  ['向用户展示两个盖子并请求决策。', true],
+  ['用户选中的盖子要洗净。', false],
+  ['不等待用户审阅。', false],
   ["Wait for the server's response, and confirm that it is valid.", false],
   ['Do not ask the user which lid to take.', false],
   ['If the user asks for plums, tell the user the price.', false],
@@ -70,6 +76,25 @@ test('workflows that one step chooses between are one flow', async () => {
   );
   expect(outline).toEqual(['phase-0! phase-1a phase-1b', 'phase-1a', 'phase-2a end', 'phase-1b', 'phase-2b']);
 });
+
+test.for(['Steps', 'Phases'])(
+  '"%s" is a heading above numbered steps, and no step with the letter s',
+  async (heading) => {
+    const numbered = ['1. Pick', '2. Boil'].map((title) => `#${section(title)}`);
+    expect((await split(`## ${heading}\n\n`, ...numbered)).outline).toEqual(['step-1', 'step-2']);
+  },
+);
+
+test.for(['Error handling', '异常处理'])(
+  'cases under "%s" are no steps, though their numbers are new',
+  async (heading) => {
+    const cases = ['Step 1.5 blocked', 'Step 2.5 blocked'].map((title) => `#${section(title)}`);
+    const steps = ['Step 1: Pick', 'Step 2: Boil', 'Step 3: Seal'].map((title) => section(title));
+    const { world, outline } = await split(...steps, `## ${heading}\n\n`, ...cases);
+    expect(outline).toEqual(['step-1', 'step-2', 'step-3']);
+    expect(world.read('jam/SKILL.md')).not.toContain('steps/step-1-5');
+  },
+);
 
 test('branches and a gate after the last step are on the way', async () => {
   const titles = ['Step 1: Pick', 'Step 2: Sort', 'Mode A: Jam', 'Mode B: Juice', 'Final approval', 'History'];

@@ -26,7 +26,8 @@ export function startingFlow({ path, flows }: SplitPlan, configDir: string): str
     flows.length > 1 &&
       '# These workflows number their steps apart. Under hooks, loading the skill begins them all: join them by a step with a `choice`.\n',
     flows.flat().some(({ wait }) => wait) &&
-      '# Each step that may wait for a person ends on an approval. Delete it where the step needs none.\n',
+      '# Each step that may wait for a person ends on an approval. Delete it where the step needs none.\n' +
+        '# It holds up the next step, so a tool that needs it belongs there.\n',
   ];
   return cautions.filter(Boolean).join('') + yaml.toString({ lineWidth: 0 });
 }

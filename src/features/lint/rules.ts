@@ -88,6 +88,10 @@ export const LINT_RULES = {
   'flow-unreachable-step': { severity: 'error', summary: 'A step that no run can reach' },
   'flow-dead-branch': { severity: 'error', summary: 'A branch that can never be evaluated or taken' },
   'flow-dead-end': { severity: 'warn', summary: 'A step from which a run can never finish' },
+  'flow-acts-unapproved': {
+    severity: 'warn',
+    summary: 'A step that admits an irreversible tool before its own approval',
+  },
   'ungated-irreversible': {
     severity: 'error',
     summary: 'An irreversible tool that no step gates and no person must approve',

@@ -50,8 +50,8 @@ function stopsOf({ document: { text, frontMatter }, steps }: SkillSurvey, moves:
 const isBranchStop = (stop: Stop | undefined) => stop !== undefined && isBranch(stop.piece.titles.join());
 
 /** `phase-0` for both `phase-0a` and `phase-0b`. */
-const numberOf = ({ piece }: Stop) => piece.step?.replace(/(?<=\d)[a-z]$/, '');
-const isLettered = (stop: Stop) => numberOf(stop) !== stop.piece.step;
+const unlettered = ({ piece }: Stop) => piece.step?.replace(/(?<=\d)[a-z]$/, '');
+const isLettered = (stop: Stop) => unlettered(stop) !== stop.piece.step;
 
 /** The steps that a step's sentences send the reader to. A label means the step of its own workflow first. */
 function namedBy(stop: Stop, byLabel: ReadonlyMap<string, Stop[]>): Stop[] {
@@ -80,7 +80,7 @@ function exitsOf(stop: Stop, workflow: readonly Stop[], named: readonly Stop[]):
   const jumps = named.filter((target) => {
     if (target.piece.workflow !== stop.piece.workflow) return false;
     const passed = later.slice(0, Math.max(0, later.indexOf(target)));
-    const isOtherWay = (other: Stop) => [stop, target].map(numberOf).includes(numberOf(other)) && isLettered(other);
+    const isOtherWay = (other: Stop) => [stop, target].map(unlettered).includes(unlettered(other)) && isLettered(other);
     return target !== stop && passed.every((other) => !other.wait || isOtherWay(other));
   });
   return [...usual, ...jumps];

@@ -3,15 +3,13 @@ import type { SkillDocument } from '../document.ts';
 import { isRuleHeading } from '../hard-rules.ts';
 import { beforeOuterTag, blocksOf, type Section, spanOf } from '../outline.ts';
 import { holds, overlaps, type Span } from '../spans.ts';
-import { findSteps, type SkillStep } from '../steps.ts';
+import { findSteps, numberOf, type SkillStep } from '../steps.ts';
 import { slugOf } from './slug.ts';
-
-const numberOf = ({ label }: SkillStep) => Number.parseInt(label.replace(/^\D+-/, ''), 10);
 
 function beginsAnew(step: SkillStep, earlier: readonly SkillStep[]): boolean {
   const last = earlier.at(-1);
   if (!last) return true;
-  const goesBack = numberOf(step) <= 1 && numberOf(step) < numberOf(last);
+  const goesBack = numberOf(step.label) <= 1 && numberOf(step.label) < numberOf(last.label);
   // Two steps of one number, side by side, are two ways to take it.
   const repeats = last.label !== step.label && earlier.some(({ label }) => label === step.label);
   return goesBack || repeats;

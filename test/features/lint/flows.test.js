@@ -40,6 +40,12 @@ test.for([
     ],
     [],
   ],
+  [
+    'an irreversible tool before the approval of its step',
+    [VERIFY, { ...PAY, until: 'approval' }],
+    ['flow-acts-unapproved'],
+  ],
+  ['a draft before an approval', [{ id: 'verify', tools: ['pay.add_note'], until: 'approval' }, PAY], []],
   ['an irreversible tool in no step', [VERIFY, { id: 'pay', until: 'pay.refund' }], ['ungated-irreversible']],
 ])('%s', ([, steps, rules]) => {
   expect(findingsIn(refundWorld({ steps })).map(({ rule }) => rule)).toEqual(rules);

@@ -11,12 +11,26 @@ import { matchesGlob } from '../../../core/globs.ts';
 import { homeFolder } from '../../../core/locations.ts';
 import { nearestNames } from '../../../core/nearest.ts';
 import type { Tool, ToolId } from '../../../core/tools.ts';
-import { endingOf, entriesFor, exitsOf, reachableFrom, type Step, waitsForPerson } from '../../../flow/steps.ts';
+import {
+  endingOf,
+  entriesFor,
+  exitsOf,
+  isExclusion,
+  reachableFrom,
+  type Step,
+  waitsForPerson,
+} from '../../../flow/steps.ts';
 import { skillFileAmong } from '../../../skills/find.ts';
 import { plainTitle } from '../../../skills/markdown.ts';
 import { severityOf } from '../rules.ts';
 import type { FlowNote } from './note.ts';
 import { referenceNotes } from './references.ts';
+
+const effectOf = (id: ToolId, config: Config, tools: readonly Tool[]) =>
+  tools.find((tool) => tool.id === id)?.effect ?? toolFields(config, id).effect;
+
+const needsPerson = (id: ToolId, config: Config) =>
+  [...config.tools].some(([key, { ask, manual }]) => matchesGlob(key, id) && (ask === true || manual));
 
 function* wordingNotes(name: string, { skill, steps }: FlowSettings, folder: string): Iterable<FlowNote> {
   const skillFile = skillFileAmong(namesIn(folder));
@@ -72,8 +86,7 @@ function* branchNotes(
   config: Config,
   tools: readonly Tool[],
 ): Iterable<FlowNote> {
-  const reads = (id: string) =>
-    (tools.find((tool) => tool.id === id)?.effect ?? toolFields(config, id).effect) === 'read';
+  const reads = (id: string) => effectOf(id, config, tools) === 'read';
   for (const [i, step] of steps.entries()) {
     const { by } = endingOf(step, reads);
     const always = step.next?.findIndex(({ when, choice }) => !when && !choice) ?? -1;
@@ -138,7 +151,7 @@ function* deadlockNotes(
 ): Iterable<FlowNote> {
   for (const [i, { id, until, tools: own }] of steps.entries()) {
     if (!until || entriesFor(own, until.tool).length > 0) continue;
-    const effect = tools.find((tool) => tool.id === until.tool)?.effect ?? toolFields(config, until.tool).effect;
+    const effect = effectOf(until.tool, config, tools);
     const owner = steps.find((step) => entriesFor(step.tools, until.tool).some(({ when }) => !when));
     if (!owner || effect === undefined || effect === 'read') continue;
     const message = `step "${id}" of flow "${name}" ends on ${until.tool}, which only step "${owner.id}" admits`;
@@ -166,16 +179,31 @@ function* spentNotes(name: string, { steps }: FlowSettings, config: Config): Ite
   }
 }
 
+/** An approval ends its step, so it holds up none of that step's own tools. Another write may be the draft to approve. */
+function* approvalNotes(
+  name: string,
+  { steps }: FlowSettings,
+  config: Config,
+  tools: readonly Tool[],
+): Iterable<FlowNote> {
+  const actsUnasked = (id: string) => effectOf(id, config, tools) === 'irreversible' && !needsPerson(id, config);
+  for (const [i, step] of steps.entries()) {
+    const early = step.tools.filter((entry) => !isExclusion(entry) && actsUnasked(entry.tool));
+    if (!waitsForPerson(step) || early.length === 0) continue;
+    const message = `step "${step.id}" of flow "${name}" admits ${early.map(({ tool }) => tool).join(', ')} before its approval`;
+    const fix = 'Move what needs the approval to the next step, or give it `ask: true`.';
+    yield { rule: 'flow-acts-unapproved', keys: ['steps', i, 'tools'], message, fix };
+  }
+}
+
 function* ungatedNotes(config: Config, tools: readonly Tool[]): Iterable<FlowNote> {
   const steps = [...config.flows.values()].flatMap((flow) => flow.steps);
   const isGated = (id: ToolId) => steps.some((step) => entriesFor(step.tools, id).length > 0);
-  const hasRule = (id: ToolId) =>
-    [...config.tools].some(([key, { ask, manual }]) => matchesGlob(key, id) && (ask === true || manual));
   for (const [key, { effect }] of config.tools) {
     if (effect !== 'irreversible') continue;
     const known = tools.map(({ id }) => id).filter((id) => matchesGlob(key, id));
     for (const id of known.length > 0 ? known : [key]) {
-      if (toolFields(config, id).effect !== 'irreversible' || isGated(id) || hasRule(id)) continue;
+      if (toolFields(config, id).effect !== 'irreversible' || isGated(id) || needsPerson(id, config)) continue;
       // Without the server's tools, a glob may be wholly gated by ids.
       if (id.includes('*') && steps.some((step) => step.tools.some(({ tool }) => matchesGlob(id, tool)))) continue;
       yield {
@@ -198,6 +226,7 @@ export function lintFlows(config: Config, tools: readonly Tool[] = [], home: str
       ...branchNotes(name, flow, config, tools),
       ...deadlockNotes(name, flow, config, tools),
       ...spentNotes(name, flow, config),
+      ...approvalNotes(name, flow, config, tools),
       ...toolNotes(name, flow, config, tools),
     ].map((note) => ({ ...note, keys: ['flows', name, ...note.keys] })),
   );
