@@ -13,6 +13,7 @@ import { commandNamed, durationFlag, repeated } from '../flags.ts';
 import {
   type ChangeFlags,
   diffLines,
+  exitCodeOf,
   mayChange,
   notChanged,
   noteLines,
@@ -132,8 +133,6 @@ export async function run(argv: string[]): Promise<number> {
     });
     if (json) printJson({ tokenizer: 'o200k_base', hosts, findings });
     else print([...noteLines(findings), ...outcomeLines(hosts, flags, planned)]);
-    const all = [...findings, ...hosts.flatMap((each) => each.findings)];
-    const unanswered = !dryRun && !hosts.some(({ applied }) => applied) && hosts.some(({ files }) => files.length > 0);
-    return unanswered || all.some(({ severity }) => severity === 'error') ? 1 : 0;
+    return exitCodeOf(hosts, findings, flags);
   });
 }

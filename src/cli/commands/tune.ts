@@ -19,6 +19,7 @@ import { commandNamed, durationFlag, repeated, tokenAmountFlag } from '../flags.
 import {
   type ChangeFlags,
   diffLines,
+  exitCodeOf,
   mayChange,
   notChanged,
   noteLines,
@@ -81,7 +82,7 @@ async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price
   return picked;
 }
 
-const AFTER_WRITING = ['gateway-failed', 'change-rejected'];
+const AFTER_WRITING = ['gateway-failed', 'change-rejected', 'change-unchecked'];
 
 function outcomeLines(hosts: readonly HostTune[], flags: Flags): string[] {
   if (hosts.length === 0) return ['Found no host here or in your home folder. --host ID names one.'];
@@ -135,8 +136,6 @@ export async function run(argv: string[]): Promise<number> {
       : [...noteLines(findings), ...outcomeLines(hosts, flags)];
     if (json) printJson({ tokenizer: 'o200k_base', hosts, findings });
     else if (last.length > 0) print(last);
-    const all = [...findings, ...hosts.flatMap((each) => each.findings)];
-    const unanswered = !dryRun && !hosts.some(({ applied }) => applied) && hosts.some(({ files }) => files.length > 0);
-    return unanswered || all.some(({ severity }) => severity === 'error') ? 1 : 0;
+    return exitCodeOf(hosts, findings, flags);
   });
 }

@@ -71,3 +71,14 @@ export function noteLines(findings: readonly Finding[]): string[] {
   });
   return lines.length > 0 ? ['', ...lines] : [];
 }
+
+/** 1 where changes were shown and not agreed to, or with an error. */
+export function exitCodeOf(
+  hosts: readonly { applied: boolean; files: readonly FileDiff[]; findings: readonly Finding[] }[],
+  findings: readonly Finding[],
+  { dryRun }: ChangeFlags,
+): number {
+  const all = [...findings, ...hosts.flatMap((each) => each.findings)];
+  const unanswered = !dryRun && !hosts.some(({ applied }) => applied) && hosts.some(({ files }) => files.length > 0);
+  return unanswered || all.some(({ severity }) => severity === 'error') ? 1 : 0;
+}

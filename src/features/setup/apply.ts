@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { rememberTrust } from '../../config/access/trust.ts';
 import { parseSource, sameJson } from '../../config/edit/edit.ts';
 import { loadConfig } from '../../config/load.ts';
@@ -72,6 +73,9 @@ export async function applyPlan(
   setup: HostSetup,
   { trust, signal }: { trust?: boolean; signal?: AbortSignal },
 ): Promise<{ backup: string; failures: Finding[] }> {
+  // A Ctrl-C that came while the plan was printed is only heard now.
+  await setImmediate();
+  signal?.throwIfAborted();
   const { host, site } = setup;
   const { withheld } = await withheldServers(setup, { trust });
   const recorded = gateways.map(({ name, scope, config }) => ({ name, scope, config }));

@@ -1,6 +1,8 @@
+import { realpathSync } from 'node:fs';
 import type { ShownTools } from '../../catalog/shown-tools.ts';
 import type { Config } from '../../config/load.ts';
 import type { Finding, Severity } from '../../core/findings.ts';
+import { builtEntry } from '../../core/locations.ts';
 import type { ServerCatalog, ToolId } from '../../core/tools.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
@@ -39,14 +41,18 @@ export interface SmallWindow {
   mostCalled(ids: readonly ToolId[]): ToolId[];
 }
 
-export interface InitRequest extends InitChoices {
+/** The plan's reason against a gateway. What is there is still mended. */
+export type Objection = (gateway: WeighedGateway) => Finding | undefined;
+
+export interface InitContext extends InitChoices {
+  host: Host;
+  installer: HostInstaller;
   setup: HostSetup;
   /** Of the servers that could be listed, and of the gateways that it has. */
   catalogs: readonly ServerCatalog[];
   counter: Counter;
   smallWindow?: SmallWindow;
-  /** The plan's reason against a gateway. What is there is still mended. */
-  objection(gateway: WeighedGateway): Finding | undefined;
+  objection: Objection;
   /** The command line that starts this install. */
   tare: readonly [node: string, script: string];
   /** Rejects unless a tare.yaml that is there already may be run: the host will start it without asking. */
@@ -57,10 +63,8 @@ export interface InitRequest extends InitChoices {
   shownTools(config: Config, catalogs: ServerCatalog[], role: string): Promise<ShownTools>;
 }
 
-export interface InitContext extends InitRequest {
-  host: Host;
-  installer: HostInstaller;
-}
+/** The command that starts this install of tare. */
+export const thisTare = (): [node: string, script: string] => [process.execPath, realpathSync(builtEntry('tare'))];
 
 export const note = (rule: string, message: string, path?: string, severity: Severity = 'info'): Finding => ({
   rule,

@@ -1,23 +1,33 @@
+import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { isTrusted } from '../../config/access/trust.ts';
 import type { FileEdits } from '../../config/edit/edit.ts';
-import { loadConfig } from '../../config/load.ts';
+import { type Config, loadConfig } from '../../config/load.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Expose, ServerCatalog } from '../../core/tools.ts';
 import { ownCommands } from '../../hosts/own-commands.ts';
-import { hostNamed } from '../../hosts/registry.ts';
+import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import type { HostId, Scope, Site } from '../../hosts/setup.ts';
 import { type Installed, installedGateways } from '../../hosts/slots.ts';
 import { hasMoved } from '../audit/broken-installs.ts';
+import { type Counters, gatewayCatalogs, shownToolsOf } from '../audit/gateway-bill.ts';
+import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../audit/survey.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
+import type { Observed } from '../usage/observed.ts';
 import { type EditedFile, planEdits } from './changes.ts';
 import { chooseGateways } from './choose.ts';
-import { type InitContext, type InitRequest, note } from './context.ts';
+import { type InitChoices, type InitContext, note, type Objection, thisTare } from './context.ts';
 import { type HooksPlan, planHooks } from './hooks.ts';
 import { repointed } from './host-entry.ts';
 import { planPreselection } from './preselection.ts';
-import { refitGateways } from './small-window.ts';
+import { refitGateways, smallWindowOf } from './small-window.ts';
+
+export interface InitOptions extends InitChoices, Omit<SurveyOptions, 'from' | 'model'> {
+  /** The context window in tokens. The default is the model's. */
+  window?: number;
+}
 
 export interface PlannedGateway {
   /** The host's name for it. */
@@ -76,20 +86,47 @@ const mendedNote = ({ server: { name, path } }: Installed) =>
 const supersedes = (hooks: FileEdits, { path, edits: [first] }: FileEdits): boolean =>
   hooks.path === path && (first === undefined || hooks.edits.some((edit) => isDeepStrictEqual(edit, first)));
 
+async function requireTrust(config: Config, { trust, consent, env, config: named }: InitOptions): Promise<void> {
+  const { path, hash } = config;
+  if (trust || named || isTrusted({ path, content: hash }, env) || (await consent?.config(config))) return;
+  throw new TareError('untrusted', 'would be run by the host from now on. Read it, then pass --trust.', { path });
+}
+
 /** Works out the cheapest set-up of one host. It writes nothing. */
-export async function planHost(request: InitRequest): Promise<InitPlan> {
-  const { setup } = request;
+export async function planInit(
+  surveyedHost: SurveyedHost,
+  surveyed: Survey,
+  counters: Counters,
+  options: InitOptions & { objection: Objection; observed?: Observed },
+): Promise<InitPlan> {
+  const { setup } = surveyedHost;
   const host = hostNamed(setup.host);
   const installer = await host.loadInstaller?.();
   if (!installer) throw new TareError('usage', `the host ${host.id} has no file to edit`);
-  if (request.role?.trim() === '') throw new TareError('usage', 'a role needs a name');
-  if (request.shared && request.config) {
+  if (options.role?.trim() === '') throw new TareError('usage', 'a role needs a name');
+  if (options.shared && options.config) {
     throw new TareError(
       'usage',
       "a shared entry finds the project's own tare.yaml, so --shared does not go with --config.",
     );
   }
-  const context = { ...request, host, installer };
+  const context: InitContext = {
+    ...options,
+    host,
+    installer,
+    setup,
+    config: options.config && resolve(options.config),
+    smallWindow: await smallWindowOf(setup, options),
+    catalogs: [...surveyedHost.catalogs, ...(await gatewayCatalogs(surveyedHost, counters))],
+    counter: counters.counter,
+    tare: thisTare(),
+    trust: (config) => requireTrust(config, options),
+    async list({ path }) {
+      const within = (found: Survey) => found.gateways.find(({ config }) => config.path === path)?.catalogs;
+      return within(surveyed) ?? within(await survey({ ...options, hosts: [GENERIC_HOST], config: path })) ?? [];
+    },
+    shownTools: (config, catalogs, role) => shownToolsOf({ config, catalogs }, { role }, counters),
+  };
   const installed = installedGateways(setup);
   refuseUnreadable(context);
   refuseOtherRole(context, installed);

@@ -8,7 +8,7 @@ import type { BillItem } from '../audit/bill.ts';
 import type { Counters } from '../audit/gateway-bill.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import type { ChangeInForce } from '../setup/change-status.ts';
-import type { InitOptions } from '../setup/init.ts';
+import type { InitOptions } from '../setup/plan-init.ts';
 import type { Observed } from '../usage/observed.ts';
 import type { OtherPrice, Policy } from '../usage/what-if.ts';
 import type { HostHistory } from './history.ts';

@@ -3,6 +3,7 @@
 
 import { stripVTControlCharacters } from 'node:util';
 import type { FileEdits } from '../../config/edit/edit.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { withTemporaryFolder } from '../../core/temporary-folder.ts';
 import { nested } from '../../hosts/measuring.ts';
@@ -13,13 +14,19 @@ import { runHost } from '../../hosts/run-host.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { versionOf } from '../../hosts/versions.ts';
 import { stageHost } from '../audit/probe/measure-table.ts';
+import { note } from '../setup/context.ts';
 
-const CHECK_TIMEOUT_MS = 20_000;
+const CHECK_TIMEOUT_MS = 60_000;
 
-export interface Rejection {
+interface Rejection {
   id: string;
   /** The host's own words. */
   reason: string;
+}
+
+interface Made {
+  id: string;
+  files?: readonly FileEdits[];
 }
 
 interface Written {
@@ -42,9 +49,10 @@ function settingsOf(setup: HostSetup, files: readonly FileEdits[]): JsonObject {
 }
 
 /** The changes that the host rejects. None where it has no way to check, or fails with no settings at all. */
-export async function rejectedChanges(
+async function rejectedChanges(
   setup: HostSetup,
-  changes: readonly { id: string; files?: readonly FileEdits[] }[],
+  changes: readonly Made[],
+  stopping?: AbortSignal,
 ): Promise<Rejection[]> {
   const probing = await hostNamed(setup.host).loadProbing?.();
   const measuring = measuringOf(probing, versionOf(setup));
@@ -58,12 +66,14 @@ export async function rejectedChanges(
     withTemporaryFolder(async (folder) => {
       const settings = some.map((each) => each.settings).reduce(mergeDeep, {});
       const { dir, env } = stageHost(setup, measuring, { settings, env: check.env }, folder);
-      const signal = AbortSignal.timeout(CHECK_TIMEOUT_MS);
+      const signal = AbortSignal.any([AbortSignal.timeout(CHECK_TIMEOUT_MS), ...(stopping ? [stopping] : [])]);
       const { code, stdout, stderr } = await runHost(probing.command, check.args, { cwd: dir, env, signal });
+      // A run that was cut short has neither accepted nor rejected anything.
+      if (signal.aborted) throw new Error('its check did not finish');
       const output = stripVTControlCharacters(`${stderr}\n${stdout}`).replaceAll(`${env.HOME}`, '~');
       const said = check.noise ? output.replace(check.noise, '') : output;
       const from = check.complaint ? said.search(check.complaint) : -1;
-      const isRejected = check.complaint ? from >= 0 : code !== 0 && !signal.aborted;
+      const isRejected = check.complaint ? from >= 0 : code !== 0;
       // A crash prints a line of source before its error.
       const words = /^\w*Error: .*/m.exec(said)?.[0] ?? said.slice(Math.max(0, from));
       return isRejected ? words.trim().replace(/\s+/g, ' ').slice(0, 200) || 'it gives no reason' : undefined;
@@ -83,4 +93,19 @@ export async function rejectedChanges(
 
   const reason = await complaintAbout(written);
   return reason === undefined || (await complaintAbout([])) !== undefined ? [] : blame(written, reason);
+}
+
+/** The ids of the changes to take back, and what to tell the person. */
+export async function checkConfig(setup: HostSetup, changes: readonly Made[], signal?: AbortSignal) {
+  const { name } = hostNamed(setup.host);
+  try {
+    const found = await rejectedChanges(setup, changes, signal);
+    const findings = found.map(({ id, reason }) =>
+      note('change-rejected', `Took back ${id}, which ${name} rejects: ${reason}`, undefined, 'warn'),
+    );
+    return { rejected: found.map(({ id }) => id), findings };
+  } catch (error) {
+    const message = `${name} has not checked the new settings: ${messageOf(error)}. If it does not start, run \`tare undo\`.`;
+    return { findings: [note('change-unchecked', message, undefined, 'warn')] };
+  }
 }

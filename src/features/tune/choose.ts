@@ -25,6 +25,7 @@ export interface ChangeChoice {
 /** A change with what it does. */
 interface PlanLine extends Change {
   saves: number;
+  ofProject: number;
   files: readonly FileEdits[];
   shown: TuneChange;
 }
@@ -145,8 +146,8 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
     return { saves, ...pricing.priceOf(pricing.shareOf([{ scope, saves }])) };
   }
 
-  function shownOf(change: Change, saves: number, isMeasured: boolean): TuneChange {
-    const { id, kind, path, line, message, givesUp, server, scope, policy, apart } = change;
+  function shownOf(change: Omit<PlanLine, 'shown'>, isMeasured: boolean): TuneChange {
+    const { id, kind, path, line, message, givesUp, server, scope, policy, apart, saves } = change;
     const evidence = [
       isTakenBack(change) && 'you took it back',
       change.evidence,
@@ -155,7 +156,7 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
     return {
       ...{ id, kind, path, line, message, evidence: evidence.filter(Boolean).join('; ') || undefined, givesUp },
       ...{ server, scope, saves, insteadOf: taken.get(setOf(change))?.id, apart: apartOf(change) },
-      ...((policy || saves !== 0) && pricing.priceOf(gainOf({ ...change, saves }))),
+      ...((policy || saves !== 0) && pricing.priceOf(gainOf(change))),
       basis: isSimulated(change) || apart?.price ? 'simulated' : isMeasured ? 'measured' : 'estimated',
       chosen: wishFor(change) !== WISH.none,
       applied: false,
@@ -168,7 +169,7 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
     if (wishFor(line) === WISH.byId) return saves >= Math.min(1, leastSaving);
     const { share = 1 } = shown.apart ?? shown;
     // A project may have little history of its own, so a cut is judged by what it would be worth in any conversation.
-    const worth = apart || history.turns === 0 ? share : gainOf({ ...line, scope: 'user' });
+    const worth = apart || history.turns === 0 ? share : gainOf({ ...line, scope: 'user', ofProject: 0 });
     const isNextToNothing =
       kind === 'tradeoff' && !shown.chosen && (apart || saves > 0) && worth < LEAST_SHARE.tradeoff;
     return saves >= leastSaving && !isNextToNothing && share >= 0;
@@ -185,10 +186,11 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
     const measured = isCut ? await measure?.(host, next) : undefined;
     const owners = step.map(({ batch }) => batch?.owner ?? '');
     const savings = divided(measured ?? host.tokens - next.tokens, owners, host, next);
+    // Each change of a batch cuts one thing, whose reach is its own scope.
+    const ofProject = step[0]?.batch ? 0 : host.ofProject - next.ofProject;
     const lines = step.map((offered, i): PlanLine => {
-      const change = { ...offered, ...gateway };
-      const saves = savings[i] ?? 0;
-      return { ...change, saves, files: files[i] ?? [], shown: shownOf(change, saves, measured !== undefined) };
+      const change = { ...offered, ...gateway, saves: savings[i] ?? 0, ofProject, files: files[i] ?? [] };
+      return { ...change, shown: shownOf(change, measured !== undefined) };
     });
     const isSmall = (line: PlanLine) => line.saves > 0 && line.leastSaving === LEAST_SAVING.any;
     const unworthy = lines.filter((line) => !isWorthIt(line));

@@ -1,21 +1,20 @@
 // `init` is the plan's change `gateway`, made alone. It also installs hooks, and mends entries whose paths have moved.
-import { setImmediate } from 'node:timers/promises';
+import { formatCount } from '../../core/amounts.ts';
 import type { Finding } from '../../core/findings.ts';
 import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import { movedConfigs } from '../../hosts/slots.ts';
 import { loadCounters } from '../audit/audit.ts';
 import { type Survey, type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan } from '../setup/apply.ts';
-import { type InitRequest, note } from '../setup/context.ts';
+import { note, type Objection } from '../setup/context.ts';
 import { diffOf, type FileDiff } from '../setup/diff.ts';
-import { eachHost, planInit } from '../setup/init.ts';
-import type { InitPlan } from '../setup/plan-init.ts';
+import { type InitPlan, planInit } from '../setup/plan-init.ts';
 import { proveHooks } from '../setup/prove-hooks.ts';
 import { isTracked } from '../setup/shared.ts';
 import type { PlanOptions, Price } from './change.ts';
-import { searchPolicy, tooSmall } from './changes/gateway.ts';
+import { reachOfGateways, searchPolicy, tooSmall } from './changes/gateway.ts';
 import { choosePlan } from './choose.ts';
-import { type Offers, offersFor } from './plan.ts';
+import { eachHost, type Offers, offersFor } from './plan.ts';
 
 /** What init would do to one host, or did. Secrets are masked. */
 export interface HostInit extends Price, Pick<InitPlan, 'before' | 'after' | 'gateways' | 'hooks' | 'findings'> {
@@ -39,12 +38,16 @@ interface InitQuestions extends PlanOptions {
   hasNoneUnticked?(hostName: string): Promise<boolean>;
 }
 
-/** A gateway goes in where the plan has one. For any other, this gives the plan's reason. */
-async function objectionOf(offers: Offers): Promise<InitRequest['objection']> {
+/** A gateway goes in where the plan has one. `objection` gives the plan's reason against any other. */
+async function askPlan(given: Offers): Promise<{ objection: Objection; advice: Finding[] }> {
   // To run init is to ask for the gateway again.
-  const takenBack = offers.takenBack.filter((id) => id !== 'gateway');
-  const { lines, planned, findings } = await choosePlan({ ...offers, takenBack });
-  const own = lines.filter(({ id, server, shown }) => shown.chosen && (server || /^tool-search$|^plugin:/.test(id)));
+  const offers = { ...given, takenBack: given.takenBack.filter((id) => id !== 'gateway') };
+  const best = await choosePlan(offers);
+  const search = best.lines.find(({ id, shown }) => id === 'tool-search' && shown.chosen);
+  const instead = `With no gateway, \`tare tune\` would save ${formatCount(search?.saves ?? 0)} tokens a turn by the host's own tool search.`;
+  // Whoever switched that search off and asks for a gateway may have a reason, such as a proxy that lacks it.
+  const { lines, planned, findings } = search ? await choosePlan(offers, { skip: [search.id] }) : best;
+  const own = lines.filter(({ id, server, shown }) => shown.chosen && (server || id.startsWith('plugin:')));
   const force = '--force puts the gateway in all the same.';
   const ownFirst = `The host's own settings leave too little for a gateway to save: ${own.map(({ id }) => id).join(', ')}.`;
   const loses = 'On your history, the turns that it takes to find tools cost more than a gateway saves.';
@@ -54,13 +57,19 @@ async function objectionOf(offers: Offers): Promise<InitRequest['objection']> {
       : { ...note('change-loses', loses), fix: force };
   // The plan passes over a file that it cannot edit, and init stops at it with the cause.
   const isUnjudged = findings.some(({ message }) => message.startsWith('Left out: gateway:'));
-  return (gateway) => {
+  const objection: Objection = (gateway) => {
     if (planned.init?.gateways.some(({ scope }) => scope === gateway.scope)) return undefined;
     return tooSmall(offers.setup, gateway) ?? (isUnjudged ? undefined : reason);
   };
+  return { objection, advice: search ? [note('own-switch-first', instead)] : [] };
 }
 
-async function initHost(host: SurveyedHost, surveyed: Survey, given: InitQuestions): Promise<HostInit> {
+async function initHost(
+  host: SurveyedHost,
+  surveyed: Survey,
+  findings: Finding[],
+  given: InitQuestions,
+): Promise<HostInit> {
   const { id, name, hidesUnticked } = hostNamed(host.setup.host);
   const isInDoubt = hidesUnticked && !given.noneUnticked && host.catalogs.length > 0;
   const options = isInDoubt ? { ...given, noneUnticked: await given.hasNoneUnticked?.(name) } : given;
@@ -68,10 +77,10 @@ async function initHost(host: SurveyedHost, surveyed: Survey, given: InitQuestio
   const counters = await loadCounters();
   const offers =
     host.catalogs.length > 0 ? await killable(() => offersFor(host, surveyed, counters, options)) : undefined;
-  const objection = offers && !options.force ? await killable(() => objectionOf(offers)) : () => undefined;
-  const chosen = { ...options, observed: offers?.observed };
-  const replan = (answer = {}) =>
-    killable(() => planInit(host, surveyed, counters, Object.assign(chosen, answer), objection));
+  const { objection = () => undefined, advice = [] } =
+    offers && !options.force ? await killable(() => askPlan(offers)) : {};
+  const chosen = { ...options, objection, observed: offers?.observed };
+  const replan = (answer = {}) => killable(() => planInit(host, surveyed, counters, Object.assign(chosen, answer)));
 
   let plan = await replan();
   const mayShare = !options.shared && !options.config && plan.gateways.some(({ scope }) => scope === 'project');
@@ -80,8 +89,8 @@ async function initHost(host: SurveyedHost, surveyed: Survey, given: InitQuestio
   if (plan.hooks === 'offered' && (await options.wantsHooks?.(name))) plan = await replan({ hooks: true });
 
   const { before, after, gateways, hooks, changes } = plan;
-  const findings: Finding[] = [...surveyed.findings.filter((finding) => finding.host === id), ...plan.findings];
-  const scope = gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
+  findings.push(...plan.findings, ...advice);
+  const scope = reachOfGateways(plan);
   const share = offers?.pricing.shareOf([{ scope, saves: before - after, policy: searchPolicy(host.setup) }]) ?? 0;
   const price = gateways.length > 0 ? offers?.pricing.priceOf(share) : undefined;
   if (options.hooks && hooks === 'none') {
@@ -91,22 +100,9 @@ async function initHost(host: SurveyedHost, surveyed: Survey, given: InitQuestio
   if (options.hooks && hooks === 'present' && changes.length === 0) {
     findings.push(...(await proveHooks(host.setup, options)));
   }
-  const shown = {
-    id,
-    name,
-    before,
-    after,
-    ...price,
-    gateways,
-    hooks,
-    files: changes.map(diffOf),
-    findings,
-    applied: false,
-  };
+  const files = changes.map(diffOf);
+  const shown = { id, name, before, after, ...price, gateways, hooks, files, findings, applied: false };
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
-  // A Ctrl-C that came while the plan was printed is only heard now.
-  await setImmediate();
-  options.signal?.throwIfAborted();
   const { backup, failures } = await applyPlan(plan, host.setup, options);
   const proof = hooks === 'added' ? await proveHooks(host.setup, options) : [];
   return { ...shown, findings: [...findings, ...failures, ...proof], applied: true, backup };
@@ -124,6 +120,6 @@ export async function init(options: InitQuestions): Promise<{ hosts: HostInit[];
   );
   // The survey's faults in the config of a project's former folder, and in its copy here, end with the mending.
   const moved = hosts.flatMap(({ setup }) => movedConfigs(setup));
-  const general = surveyed.findings.filter(({ host, path = '' }) => host === undefined && !moved.includes(path));
-  return eachHost(hosts, general, (host) => initHost(host, surveyed, options));
+  const lasting = surveyed.findings.filter(({ host, path = '' }) => host !== undefined || !moved.includes(path));
+  return eachHost(hosts, lasting, (host, findings) => initHost(host, surveyed, findings, options));
 }

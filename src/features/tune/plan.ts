@@ -1,6 +1,6 @@
 // Gathers the facts of one host, and the changes that each kind offers for them. Every screen that advises starts here.
 import { TareError } from '../../core/errors.ts';
-import type { Finding } from '../../core/findings.ts';
+import type { Finding, HostFinding } from '../../core/findings.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { seenVersion, versionOf } from '../../hosts/versions.ts';
@@ -85,7 +85,7 @@ export async function offersFor(
   const { counter, budgets } = counters;
   const known = { ...host, counter, budgets, ...changeStatus(setup.host, setup.site) };
   const facts = { ...known, setup, surveyed, options, tuning, items: start.items, observed, history, config };
-  const pricing = openPricing(observed, history, await loadPrices(config?.prices));
+  const pricing = openPricing(observed, history, start, await loadPrices(config?.prices));
   return { ...facts, start, changes: KINDS.flatMap((kind) => kind(facts)), pricing };
 }
 
@@ -107,4 +107,25 @@ export function notesOn({ setup, history }: Offers): Finding[] {
     notes.push({ ...note('other-version', message), fix: '--probe measures yours.' });
   }
   return notes;
+}
+
+/** Does some work on each host, and adds to the survey's findings on no one host. One host's broken file hides no other host. */
+export async function eachHost<Host extends SurveyedHost, Result>(
+  hosts: readonly Host[],
+  ofSurvey: readonly HostFinding[],
+  work: (host: Host, findings: Finding[]) => Promise<Result>,
+) {
+  const findingsOn = (id?: string): Finding[] => ofSurvey.filter(({ host }) => host === id);
+  const results: Result[] = [];
+  const findings = findingsOn();
+  for (const host of hosts) {
+    try {
+      results.push(await work(host, findingsOn(host.setup.host)));
+    } catch (error) {
+      if (hosts.length === 1 || !(error instanceof TareError)) throw error;
+      const message = `${hostNamed(host.setup.host).name} was left as it is: ${error.reason}`;
+      findings.push({ ...note(error.code, message, error.path, 'error'), line: error.line });
+    }
+  }
+  return { hosts: results, findings };
 }

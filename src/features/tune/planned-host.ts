@@ -7,6 +7,7 @@ import type { ServerCatalog } from '../../core/tools.ts';
 import { readingsOf } from '../../hosts/reading/reader.ts';
 import { discoverHost } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
+import { reachOf } from '../../hosts/tuning.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
@@ -22,6 +23,8 @@ export interface PlannedHost {
   /** What the audit would say that it sends on each turn, and the sum. */
   items: readonly BillItem[];
   tokens: number;
+  /** Those of the tokens that this project's own servers and files bring. */
+  ofProject: number;
   /** Set once the gateway is among the changes. */
   init?: InitPlan;
 }
@@ -29,9 +32,13 @@ export interface PlannedHost {
 /** By how much less the user's own host sends after a step. Undefined where it cannot be run with those files. */
 export type Measure = (before: PlannedHost, after: PlannedHost) => Promise<number | undefined>;
 
-export function weighed(host: Omit<PlannedHost, 'items' | 'tokens'>, counter: Counter): PlannedHost {
+export function weighed(host: Omit<PlannedHost, 'items' | 'tokens' | 'ofProject'>, counter: Counter): PlannedHost {
+  const { servers, listed, memory } = host.setup;
   const items = weighHost(host.setup, host.catalogs, counter);
-  return { ...host, items, tokens: everyTurnOf(items) };
+  const names = new Set(servers.flatMap((server) => (reachOf(server) === 'project' ? server.name : [])));
+  const paths = new Set([...listed, ...memory].flatMap((file) => (reachOf(file) === 'project' ? file.path : [])));
+  const own = items.filter(({ server = '', path = '' }) => names.has(server) || paths.has(path));
+  return { ...host, items, tokens: everyTurnOf(items), ofProject: everyTurnOf(own) };
 }
 
 const serverNames = ({ servers }: HostSetup) => new Set(servers.map(({ name }) => name));

@@ -1,20 +1,22 @@
 // The one pricing: what some changes together take off a host's whole bill, by one replay of its history.
 import { sumBy } from '../../core/amounts.ts';
-import { groupBy } from '../../core/group-by.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { ENOUGH, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { type Money, onTopOf, type Policy, type ReplayOutcome } from '../usage/replay.ts';
-import { mostOffers, type OtherPrice, savedAtPrice, simulateToday } from '../usage/what-if.ts';
+import { mostOffers, type OtherPrice, type RecordedThread, savedAtPrice, simulateToday } from '../usage/what-if.ts';
 import type { Price } from './change.ts';
 import type { HostHistory } from './history.ts';
+import type { PlannedHost } from './planned-host.ts';
 
 /** What a change does to the bill, in the projects that it covers. */
 export interface Effect {
   scope: Reach;
   /** Tokens of o200k_base that leave the fixed load. */
   saves?: number;
+  /** Those of them that only this project has, as where a user's setting defers a project's servers. */
+  ofProject?: number;
   policy?: Policy;
 }
 
@@ -32,19 +34,37 @@ export interface Pricing {
 
 const rounded = (amount: number, digits: number) => Number(amount.toFixed(digits)) + 0;
 
-export function openPricing({ recorded, totals }: Observed, { days, isHere }: HostHistory, prices: PriceBook): Pricing {
-  const threads = groupBy(recorded, ({ project }): Reach => (isHere(project) ? 'project' : 'user'));
+/**
+ * By how many tokens today's fixed load exceeds what these threads sent, as after a server was added. The bill must hold
+ * them, or cutting them would save more than all of it.
+ */
+function growthSince(threads: readonly RecordedThread[], today: number): number {
+  const requests = threads.flatMap(({ subagent, requests }) => (subagent ? [] : requests));
+  return requests.length > 0 ? Math.max(0, today - sumBy(requests, ({ fixed }) => fixed) / requests.length) : 0;
+}
+
+export function openPricing(
+  { recorded, totals }: Observed,
+  { days, isHere }: HostHistory,
+  host: PlannedHost,
+  prices: PriceBook,
+): Pricing {
+  const places = (['project', 'user'] as const).map((where) => {
+    const own = recorded.filter(({ project }) => isHere(project) === (where === 'project'));
+    return { where, own, growth: growthSince(own, host.tokens - (where === 'user' ? host.ofProject : 0)) };
+  });
   const replays = new Map<string, ReplayOutcome>();
 
   /** This project's threads come under every change, and the others under those that hold everywhere. */
   function replayed(effects: readonly Effect[]) {
-    return [...threads].map(([where, own]) => {
+    return places.map(({ where, own, growth }) => {
       const holding = effects.filter(({ scope }) => scope === 'user' || where === 'project');
       const policy = holding.reduce<Policy>((all, effect) => onTopOf(all, effect.policy ?? {}), onTopOf({}, {}));
       const key = JSON.stringify([where, policy]);
       const outcome = replays.get(key) ?? simulateToday(own, policy);
       replays.set(key, outcome);
-      return { ...outcome, cut: sumBy(holding, ({ saves = 0 }) => saves) };
+      const cut = sumBy(holding, ({ saves = 0, ofProject = 0 }) => (where === 'user' ? saves - ofProject : saves));
+      return { ...outcome, cut: cut - growth };
     });
   }
 

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { sumBy } from '../../core/amounts.ts';
 import { TareError } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -8,14 +7,12 @@ import { loadCounters } from '../audit/audit.ts';
 import type { ProbeOptions } from '../audit/probe/probe.ts';
 import { type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan, rememberConsent } from '../setup/apply.ts';
-import { note } from '../setup/context.ts';
 import { diffOf, type FileDiff } from '../setup/diff.ts';
-import { eachHost } from '../setup/init.ts';
 import { takeBackAtOnce } from '../setup/undo.ts';
 import { type AskOptions, askHost } from './ask-host.ts';
 import type { PlanOptions, Price } from './change.ts';
 import { type ChangeChoice, choosePlan, type Plan, type PlanSummary, summaryOf } from './choose.ts';
-import { notesOn, type Offers, offersFor } from './plan.ts';
+import { eachHost, notesOn, type Offers, offersFor } from './plan.ts';
 import { writeTrial } from './trial-arms.ts';
 
 /** What tune would do to one host, or did. Secrets are masked. */
@@ -79,22 +76,22 @@ async function applyChosen({ setup, gateways, answers, options }: AskedOffers, {
   const edited = trusted.filter((config) => changes.some(({ path }) => path === config));
   await rememberConsent({ ...setup, servers: [] }, edited);
 
-  const rejected = answers ? await (await import('./check-config.ts')).rejectedChanges(setup, tuned) : [];
-  const gone = rejected.map(({ id }) => id);
-  if (gone.length > 0) takeBackAtOnce(backup, gone, options.env);
-  const { name } = hostNamed(setup.host);
-  const rejections = rejected.map(({ id, reason }) =>
-    note('change-rejected', `Took back ${id}, which ${name} rejects: ${reason}`, undefined, 'warn'),
-  );
-  return { backup, made: tuned.flatMap(({ id }) => (gone.includes(id) ? [] : id)), said: [...failures, ...rejections] };
+  const { checkConfig } = await import('./check-config.ts');
+  const { rejected = [], findings = [] } = answers ? await checkConfig(setup, tuned, options.signal) : {};
+  if (rejected.length > 0) takeBackAtOnce(backup, rejected, options.env);
+  return {
+    backup,
+    made: tuned.flatMap(({ id }) => (rejected.includes(id) ? [] : id)),
+    said: [...failures, ...findings],
+  };
 }
 
-async function tuneHost(offers: AskedOffers, options: TuneOptions): Promise<HostTune> {
+async function tuneHost(offers: AskedOffers, ofSurvey: Finding[], options: TuneOptions): Promise<HostTune> {
   const { setup, start } = offers;
   const { id, name, wording, loadProbing } = hostNamed(setup.host);
   const probe = options.probe ? await (await import('./measure.ts')).openProbe(offers, options) : undefined;
   const before = probe?.tokens ?? start.tokens;
-  const known = [...offers.findings, ...(probe?.findings ?? []), ...notesOn(offers)];
+  const known = [...ofSurvey, ...offers.findings, ...(probe?.findings ?? []), ...notesOn(offers)];
   const { killable = (work) => work() } = options;
   // A probe runs the host, which a signal must end first.
   const planUnder = (choice: ChangeChoice) =>
@@ -125,9 +122,6 @@ async function tuneHost(offers: AskedOffers, options: TuneOptions): Promise<Host
   const isUnproved = probe && !probe.measure && loadProbing;
   const agreed = await options.agree?.(isUnproved ? { ...shown, files: [] } : shown);
   if (!agreed || shown.files.length === 0 || isUnproved) return shown;
-  // A Ctrl-C that came while the plan was printed is only heard now.
-  await setImmediate();
-  options.signal?.throwIfAborted();
 
   const { backup, made, said } = await applyChosen(offers, plan);
   const done = shownOf(plan, made);
@@ -158,10 +152,8 @@ export async function tune(options: TuneOptions): Promise<TuneResult> {
   for (const host of hosts) {
     const { setup, answers, findings } = await askHost(host.setup, counters.counter, options);
     const offers = await killable(() => offersFor({ ...host, setup }, surveyed, counters, options));
-    const ofSurvey = surveyed.findings.filter((finding) => finding.host === setup.host);
-    all.push({ ...offers, answers, findings: [...ofSurvey, ...findings] });
+    all.push({ ...offers, answers, findings });
   }
   checkIds(options, all);
-  const general = surveyed.findings.filter(({ host }) => host === undefined);
-  return eachHost(all, general, (offers) => tuneHost(offers, options));
+  return eachHost(all, surveyed.findings, (offers, findings) => tuneHost(offers, findings, options));
 }

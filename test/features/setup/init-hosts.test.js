@@ -58,10 +58,7 @@ test('the gateway goes in only where it pays, with search or with the host’s o
   }
   expect((await here.plan('claude-code', { force: true })).gateways[0].expose).toBe('native');
   here.write('.claude/settings.json', { env: { ENABLE_TOOL_SEARCH: 'false' } });
-  // With no history too, the host's own switch comes first, as in tune.
-  const declined = await here.plan('claude-code');
-  expect([declined.files, messages(declined, 'own-switch-first').length]).toEqual([[], 1]);
-  const { gateways, before, after } = await here.plan('claude-code', { force: true });
+  const { gateways, before, after } = await here.plan('claude-code');
   expect([gateways[0].expose, before - after > 4000]).toEqual(['search', true]);
 });
 

@@ -7,6 +7,7 @@ import { parse as parseYaml } from 'yaml';
 import { tablePath } from '../../../src/features/audit/probe/kept-tables.ts';
 import { loadTrial } from '../../../src/features/compare/trial/trial-file.ts';
 import { usage } from '../../../src/features/report/usage-report.ts';
+import { checkConfig } from '../../../src/features/tune/check-config.ts';
 import { tune } from '../../../src/features/tune/tune.ts';
 import { claudeCodeMeasuring } from '../../../src/hosts/claude-code/measuring.ts';
 import { discoverHost, hostNamed } from '../../../src/hosts/registry.ts';
@@ -56,6 +57,16 @@ describe.skipIf(process.platform === 'win32')('a host on the PATH', () => {
     expect(stdout).toContain('Took back tools:agents, which Codex rejects: expected a table');
     expect(parseToml(world.read(CODEX))).toEqual({ model: 'gpt-6.3-astra', skills: { bundled: { enabled: false } } });
     expect((await world.plan()).active.map(({ id }) => id)).toEqual(['bundled-skills']);
+  });
+
+  test('a check that does not finish is said to be none, and blames no change', async () => {
+    const world = user('codex', { [CODEX]: '' });
+    world.install('~/bin/codex', 'exec sleep 30');
+    const setup = discoverHost('codex', { dir: world.dir, env: world.env, platform: process.platform });
+    const files = [{ path: world.path(CODEX), edits: [{ op: 'set', keys: ['features', 'apps'], value: false }] }];
+    expect(await checkConfig(setup, [{ id: 'apps', files }], AbortSignal.timeout(300))).toEqual({
+      findings: [expect.objectContaining({ rule: 'change-unchecked', severity: 'warn' })],
+    });
   });
 
   test("it is run with none of the user's variables, and one that cannot be measured is a warning", async () => {

@@ -52,6 +52,28 @@ describe('the price', () => {
     expect([bill.dollars, dollars]).toEqual([paid, saved].map((sum) => expect.closeTo((sum * 30) / bill.days, 3)));
   });
 
+  test.for([
+    { file: '~/.claude.json', elsewhere: false, isInBill: true },
+    { file: '~/.claude.json', elsewhere: true, isInBill: true },
+    { file: '.mcp.json', elsewhere: false, isInBill: true },
+    { file: '.mcp.json', elsewhere: true, isInBill: false },
+  ])(
+    'a server in $file that is newer than the history (elsewhere: $elsewhere)',
+    async ({ file, elsewhere, isInBill }) => {
+      const world = claudeUser({ env: { ENABLE_TOOL_SEARCH: 'false' } });
+      writeHistory(world, 'claude-code', [{ tool: 'Bash' }], {
+        fixed: 25_000,
+        cwd: elsewhere ? world.home : world.dir,
+      });
+      const earlier = await world.plan();
+      world.write(file, { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(200, 300) }) } });
+      const { bill, share, before } = await world.plan();
+      expect([before > 60_000, share < 1]).toEqual([true, true]);
+      const growth = bill.dollars / earlier.bill.dollars;
+      expect(growth).toBeCloseTo(isInBill ? before / 25_000 : 1, isInBill ? 0 : 4);
+    },
+  );
+
   test('changes together save less than apart, and their lines add up to the total', async () => {
     const world = claudeUser();
     writeLongHistory(world);
@@ -180,15 +202,23 @@ describe('every screen shows the one plan', () => {
     };
   }
 
-  test("init leaves the gateway out where the host's own switch does better, unless it is forced", async () => {
+  test('where tool search was switched off, init makes the gateway that tune would without it, and names the better way', async () => {
+    const world = claudeUser({ env: { ENABLE_TOOL_SEARCH: 'false' } });
+    world.write('~/.claude.json', { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(40, 300) }) } });
+    const [init] = (await world.json(['init', '--host', 'claude-code', '--dry-run'])).hosts;
+    const without = await world.plan({ skip: ['tool-search'] });
+    expect([init.gateways[0].servers, init.after]).toEqual([['big'], without.after]);
+    const [search] = chosenOf(await world.plan());
+    const { message } = init.findings.find(({ rule }) => rule === 'own-switch-first');
+    expect([search.id, message]).toEqual(['tool-search', expect.stringContaining(search.saves.toLocaleString('en'))]);
+  });
+
+  test('init leaves the gateway out where history shows its tools to be unused, unless it is forced', async () => {
     const world = claudeUser({ env: { ENABLE_TOOL_SEARCH: 'false' } });
     world.write('~/.claude.json', { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(40, 300) }) } });
     writeHistory(world, 'claude-code', [{ server: 'big', tool: 'list_thing1' }], { fixed: 40_000 });
-    expect(await gatewayIn(world, 'claude-code')).toEqual({
-      byInit: false,
-      byTune: false,
-      rules: ['own-switch-first'],
-    });
+    const { byInit, byTune, rules } = await gatewayIn(world, 'claude-code');
+    expect([byInit, byTune, rules[0]]).toEqual([false, false, 'own-switch-first']);
     const forced = await gatewayIn(world, 'claude-code', '--force');
     expect([forced.byInit, forced.share > 0.1]).toEqual([true, true]);
   });

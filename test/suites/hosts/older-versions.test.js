@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { rejectedChanges } from '../../../src/features/tune/check-config.ts';
+import { checkConfig } from '../../../src/features/tune/check-config.ts';
 import { discoverHost } from '../../../src/hosts/registry.ts';
 import { realHost } from './harness.js';
 import { OLDER_PROGRAMS, PROGRAMS } from './installed.js';
@@ -76,7 +76,13 @@ test.for([
     bad: ['includeCoAuthoredBy', 'no'],
     says: /no reason/,
   },
-  { id: 'pi', file: '~/.pi/agent/settings.json', good: 'compaction.enabled', bad: ['skills', 5], says: /^TypeError/ },
+  {
+    id: 'pi',
+    file: '~/.pi/agent/settings.json',
+    good: 'compaction.enabled',
+    bad: ['skills', 5],
+    says: /rejects: TypeError/,
+  },
 ])(
   "$id's own check names the change that it rejects, and no other",
   async ({ id, file, good, bad, older, says = /invalid/i }) => {
@@ -87,7 +93,7 @@ test.for([
     });
     const releases = { [host.id]: { version: host.version } };
     const setup = discoverHost(host.id, { dir: host.dir, env: host.env, platform: process.platform, releases });
-    const rejected = await rejectedChanges(setup, [change(good, false), change(...bad)]);
-    expect(rejected).toEqual([{ id: bad[0], reason: expect.stringMatching(says) }]);
+    const { rejected, findings } = await checkConfig(setup, [change(good, false), change(...bad)]);
+    expect([rejected, findings.map(({ message }) => message)]).toEqual([[bad[0]], [expect.stringMatching(says)]]);
   },
 );

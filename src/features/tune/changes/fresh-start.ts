@@ -4,7 +4,7 @@ import { recallCommand } from '../../../hosts/hooks/fresh-start-setup.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import { installedFreshStart } from '../../handoff/installed.ts';
 import { DEFAULT_SETTINGS, settingsText } from '../../handoff/offer-settings.ts';
-import { thisTare } from '../../setup/init.ts';
+import { thisTare } from '../../setup/context.ts';
 import { ENOUGH } from '../../usage/enough-history.ts';
 import { bestFreshStart } from '../../usage/what-if.ts';
 import type { Change, TuneFacts } from '../change.ts';

@@ -4,12 +4,12 @@ import type { Finding } from '../../../core/findings.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HostSetup } from '../../../hosts/setup.ts';
 import { isSharedGateway } from '../../../hosts/slots.ts';
-import { reachOf } from '../../../hosts/tuning.ts';
+import { type Reach, reachOf } from '../../../hosts/tuning.ts';
 import { plural } from '../../../render/terminal.ts';
 import { asCatalog, shownToolsOf } from '../../audit/gateway-bill.ts';
 import { editBytes, readBytes, sourceOf } from '../../setup/changes.ts';
 import { note, type WeighedGateway } from '../../setup/context.ts';
-import { planInit } from '../../setup/init.ts';
+import { type InitPlan, planInit } from '../../setup/plan-init.ts';
 import { isSmall } from '../../setup/small-window.ts';
 import { type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
 import type { PlannedHost } from '../planned-host.ts';
@@ -35,9 +35,14 @@ export function tooSmall(setup: HostSetup, { scope, isInstalled, before, after }
 export const searchPolicy = ({ toolSearch }: HostSetup): Change['policy'] =>
   toolSearch.state === 'on' ? undefined : { searchesFirst: true };
 
+export const reachOfGateways = ({ gateways }: InitPlan): Reach =>
+  gateways.every(({ scope }) => scope === 'user') ? 'user' : 'project';
+
+const withoutHooks = ({ options, observed }: TuneFacts) => ({ ...options, observed, hooks: false });
+
 /** For the servers that the changes before it leave on. */
 export function gatewayChange(facts: TuneFacts): Change[] {
-  const { surveyed, options, observed } = facts;
+  const { surveyed, options } = facts;
   const messageOf = (servers: readonly string[]) => `Put ${servers.join(', ')} behind tare's gateway`;
 
   async function installed({ setup }: PlannedHost) {
@@ -45,24 +50,17 @@ export function gatewayChange(facts: TuneFacts): Change[] {
     const catalogs = facts.catalogs.filter(({ server }) => on.has(server));
     if (catalogs.length === 0) return undefined;
     const host = { setup, catalogs, gateways: facts.gateways };
-    const init = await planInit(
-      host,
-      surveyed,
-      facts,
-      { ...options, observed, hooks: false, noneUnticked: true },
-      (gateway) => tooSmall(setup, gateway),
-    );
+    const objection = (gateway: WeighedGateway) => tooSmall(setup, gateway);
+    const init = await planInit(host, surveyed, facts, { ...withoutHooks(facts), noneUnticked: true, objection });
     if (init.gateways.length === 0) return undefined;
-    const scope = init.gateways.every((gateway) => gateway.scope === 'user') ? 'user' : 'project';
-    const message = messageOf(init.gateways.flatMap(({ servers }) => servers));
     return {
       init,
       catalogs: init.catalogs,
       edits: () => init.changes,
-      message,
-      scope,
+      message: messageOf(init.gateways.flatMap(({ servers }) => servers)),
+      scope: reachOfGateways(init),
       policy: searchPolicy(setup),
-    } as const;
+    };
   }
 
   async function supposed({ setup, catalogs, tokens }: PlannedHost) {
@@ -98,14 +96,14 @@ export function gatewayChange(facts: TuneFacts): Change[] {
 
 /** For a gateway that is there, and leaves a small window with a search alone or with a guess. */
 export function smallWindowChange(facts: TuneFacts): Change[] {
-  const { setup, surveyed, options, observed, gateways } = facts;
+  const { setup, surveyed, options, gateways } = facts;
   if (gateways.length === 0 || !isSmall(options.window ?? setup.window)) return [];
 
   async function onGateway(host: PlannedHost) {
     // The change `gateway` has made it too.
     if (host.init) return undefined;
-    const noNewGateway = () => note('gateway-left-out', 'This change adds no gateway.');
-    const init = await planInit(facts, surveyed, facts, { ...options, observed, hooks: false }, noNewGateway);
+    const objection = () => note('gateway-left-out', 'This change adds no gateway.');
+    const init = await planInit(facts, surveyed, facts, { ...withoutHooks(facts), objection });
     if (init.refitted.length === 0) return undefined;
     const refitted = init.catalogs.filter(({ server }) => init.refitted.includes(server));
     return {

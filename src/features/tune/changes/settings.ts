@@ -3,7 +3,7 @@ import { formatCount } from '../../../core/amounts.ts';
 import { programLine } from '../../../core/text.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
 import type { HistorySetting } from '../../../hosts/tuning.ts';
-import { thisTare } from '../../setup/init.ts';
+import { thisTare } from '../../setup/context.ts';
 import { isSmall, SMALL_WINDOW } from '../../setup/small-window.ts';
 import { COMPACTIONS, OTHER_POLICIES } from '../../usage/what-if.ts';
 import { bySwitch, type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
