@@ -12,8 +12,7 @@ const entries = (pattern, name) => sources.filter((file) => pattern.test(file)).
 const askForBuiltins = {
   name: 'ask-for-builtins',
   renderChunk(code, { name }) {
-    if (!['tare', 'core', 'hook', 'commands/hook', 'command', 'config', 'catalog', 'gateway', 'serve'].includes(name))
-      return null;
+    if (!/^(?:tare|core|hook|commands\/hook|command|shared|config|catalog|gateway|serve)$/.test(name)) return null;
     return code.replace(
       /^import (?:\* as )?(\{.*\}|[\w$]+) from ("node:.*");$/gm,
       (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
@@ -30,8 +29,9 @@ function loadedBy(file, found = new Set()) {
   return found;
 }
 
-function chunkOf(name, priority, file) {
-  const modules = loadedBy(resolve(file));
+function chunkOf(name, priority, ...files) {
+  const modules = new Set();
+  for (const file of files) loadedBy(resolve(file), modules);
   return { name, priority, test: (id) => modules.has(resolve(id)) && !/src.cli.commands/.test(id) };
 }
 
@@ -88,6 +88,15 @@ export default defineConfig({
           test: /src.(runtime.hooks.[\w-]+\.ts|hosts.hooks.(?!fresh-start-setup)|hosts.[\w-]+.(hooks|fresh-start)\.ts|features.handoff.offer(-rule|-settings|-state)?\.ts|cli.hook.(answer|fresh-start))/,
         },
         chunkOf('command', 0.8, 'src/cli/invoke.ts'),
+        // The hosts and the ledger use these too, and would otherwise load the whole gateway for them.
+        chunkOf(
+          'shared',
+          0.7,
+          'src/catalog/schema/repair.ts',
+          'src/skills/find.ts',
+          'src/skills/front-matter.ts',
+          'src/store/sqlite.ts',
+        ),
         chunkOf('config', 0.6, 'src/cli/config-access.ts'),
         chunkOf('catalog', 0.4, 'src/catalog/shown-tools.ts'),
         chunkOf('gateway', 0.2, 'src/gateway/open-gateway.ts'),
