@@ -59,9 +59,12 @@ export function addSimulated(simulated: Simulated, thread: RecordedThread, price
   const sums = entryOf(simulated, thread.host, () => ({ prompts: 0, policies: new Map(), onCheaper: new Map() }));
   sums.prompts += promptsIn(thread);
   const bare = { cuts: thread.today.cuts };
+  const outcomeOf = (settings: Policy, policy: Policy) => replayOnce(thread, onTopOf(settings, policy)).outcome;
+  // One replay serves both where today's settings never come into effect in this thread.
+  const isAsItWas = outcomeOf(thread.today, {}) === outcomeOf(bare, {});
   for (const { id, policy } of TRIED) {
-    const today = replayOnce(thread, onTopOf(thread.today, policy)).outcome;
-    addPolicySums(sumsOf(sums, id), today, replayOnce(thread, onTopOf(bare, policy)).outcome.saved);
+    const today = outcomeOf(thread.today, policy);
+    addPolicySums(sumsOf(sums, id), today, (isAsItWas ? today : outcomeOf(bare, policy)).saved);
   }
   for (const request of thread.requests) {
     const { model } = request;
