@@ -95,7 +95,8 @@ function settingsOf(
   const prices = book === NO_PRICES ? undefined : [...(config?.prices ?? [])];
   // A rate that the config leaves out follows today's listed one.
   const day = prices?.length && new Date().toISOString().slice(0, 10);
-  const zone = periodOf(by, 0) && Intl.DateTimeFormat().resolvedOptions().timeZone;
+  // A zone that TZ spells out, such as JST-9, has no name.
+  const zone = periodOf(by, 0) && [Intl.DateTimeFormat().resolvedOptions().timeZone, process.env.TZ];
   return [by, zone, servers, prices, day, habits];
 }
 

@@ -133,6 +133,16 @@ test.each([{}, { by: 'task' }, { by: 'session' }, { since: new Date(day(1.5)) }]
   },
 );
 
+test('days follow a change of time zone, also between zones that have no name', async () => {
+  const world = scratch();
+  const start = Date.parse('2026-03-10T12:00:00Z');
+  world.write('~/.claude/projects/p/s.jsonl', jsonLines(claudeLines(story('a'), { start })));
+  const days = [];
+  for (const TZ of ['AAA-13', 'BBB+11', 'Pacific/Auckland', 'UTC'])
+    days.push((await world.json(['usage', '--by', 'day'], { env: { TZ } })).groups[0].id);
+  expect(days).toEqual(['2026-03-11', '2026-03-10', '2026-03-11', '2026-03-10']);
+});
+
 test('stored sums by task hold no label of a transcript that is gone', async () => {
   const world = wholeHistory();
   const holdsLabel = () => fs.readFileSync(ledgerFile(world.env)).includes('plums of paid');

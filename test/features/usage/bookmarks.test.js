@@ -4,6 +4,7 @@ import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { usage } from '../../../src/features/report/usage-report.ts';
 import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
+import { observe } from '../../../src/features/usage/observe.ts';
 import { scratch } from '../../support/scratch.js';
 import { claudeLines, jsonLines, WRITERS } from './transcripts.js';
 
@@ -85,6 +86,19 @@ test('a file that grew and had one digit changed is read from its start', async 
   fs.writeFileSync(path, `${String(whole).replaceAll('"output_tokens":330', '"output_tokens":930')}\n`);
   const later = await report(world, 'claude-code');
   expect([wentOn(later), later.totals.output - before.totals.output]).toEqual([false, 600]);
+});
+
+test("a line that was still being written leaves no name in tune's evidence once it is whole", async () => {
+  const world = scratch();
+  const lines = jsonLines([...claudeLines(story(2)), { type: 'other', name: 'only-mentioned', more: 'words' }]);
+  const whole = `{"type":"assistant","name":"torn-for-good\n${lines}`;
+  async function tornNames(text) {
+    world.write('~/.claude/projects/p/s.jsonl', text);
+    const { observed } = await observe({ env: world.env, dir: world.dir }, { wholeLog: false });
+    return observed.evidence[0].damage.names;
+  }
+  expect(await tornNames(whole.slice(0, -8))).toEqual(['torn-for-good', 'only-mentioned']);
+  expect(await tornNames(whole)).toEqual(['torn-for-good']);
 });
 
 test("a report of progress hides no turn, and a subagent's earlier lines in it do not count twice", async () => {

@@ -64,10 +64,12 @@ export function takeInHand(
   let recording = startRecording();
   let torn = 0;
   let tornNames = new Set<string>();
+  let namesBeforeLastTorn = 0;
   let leaveBookmark: (() => Bookmark) | undefined;
   const source = newSource(host);
   source.onTorn = (text) => {
     torn++;
+    namesBeforeLastTorn = tornNames.size;
     for (const name of namesInTorn(text)) tornNames.add(maskText(name));
   };
 
@@ -88,12 +90,13 @@ export function takeInHand(
       });
       const { read, ignored, skipped } = source;
       const unended = Number(isMidLine);
+      const lastingNames = isMidLine ? namesBeforeLastTorn : tornNames.size;
       const bookmark = {
         reader,
         place,
         lines: { read, ignored, skipped: skipped - unended },
         torn: torn - unended,
-        tornNames: [...tornNames].slice(0, MOST_TORN_NAMES + 1),
+        tornNames: [...tornNames].slice(0, Math.min(lastingNames, MOST_TORN_NAMES + 1)),
         recording: recording.mark(),
       };
       // The state may hold calls, whose arguments are dropped only when the recording finishes.
