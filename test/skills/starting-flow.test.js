@@ -39,6 +39,7 @@ test.for([
   ['向用户展示两个盖子并请求决策。', true],
   ['用户选中的盖子要洗净。', false],
   ['不等待用户审阅。', false],
+  ['- Tell the user the price\r- Pick a lid', false],
   ["Wait for the server's response, and confirm that it is valid.", false],
   ['Do not ask the user which lid to take.', false],
   ['If the user asks for plums, tell the user the price.', false],

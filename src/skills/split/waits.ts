@@ -41,7 +41,8 @@ const DENIED =
 /** A list item or a table's row is one sentence at least, and a line break within a paragraph ends none. */
 export const sentencesOf = (text: string): string[] =>
   text
-    .replace(/[*`\r]/g, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(/[*`]/g, '')
     .replace(/^#.*/gm, '$&\n')
     .split(/(?<=[.!?])\s|(?<=[。！？])|\n(?=\s*(?:\n|[-#|>]|\d+\.))/)
     .map((sentence) => sentence.replace(/\s+/g, ' ').trim());

@@ -7,7 +7,7 @@ import { parse } from 'yaml';
 import { filler, skill } from '../../skills/samples.js';
 import { finished, ROOT, scratch } from '../../support/scratch.js';
 
-test('the Action builds itself, sums up a pull request and annotates it', { timeout: 300_000 }, async () => {
+test('the Action builds itself, sums up a pull request and annotates it', { timeout: 600_000 }, async () => {
   const world = scratch();
   const tracked = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: ROOT })
     .toString()
@@ -34,7 +34,7 @@ test('the Action builds itself, sums up a pull request and annotates it', { time
     const inputs = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, filled(value)]));
     const runner = { GITHUB_ACTION_PATH: action, GITHUB_STEP_SUMMARY: world.path('~/summary.md') };
     // Only the build, in the Action's own folder, needs this machine's settings for npm.
-    const machine = folder ? process.env : world.env;
+    const machine = folder ? { ...process.env, npm_config_prefer_offline: 'true' } : world.env;
     const options = { cwd: folder ? filled(folder) : world.dir, env: { ...machine, ...runner, ...inputs } };
     results.push(await finished(spawn('bash', ['--noprofile', '--norc', '-eo', 'pipefail', '-c', run], options)));
   }
