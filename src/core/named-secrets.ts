@@ -18,7 +18,7 @@ export function isSecretName(name: string): boolean {
 
 /** A name from its telling word on, and what parts it from its value. Its start is read backwards, which is far quicker. */
 const NAME_AND_GAP =
-  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'], ?(?=\\?["'])|>|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
+  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'],\s{0,32}(?=\\?["'])|>|(?<=--[\w-]{1,80})\r?\n[ \t]{0,32}(?:- )?(?!-)|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
 const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\.){1,4096})\3/y;
 /** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
 const BARE_VALUE =
@@ -65,7 +65,7 @@ export function namedValues(text: string): NamedValue[] {
   NAME_AND_GAP.lastIndex = 0;
   for (let match = NAME_AND_GAP.exec(text); match; match = NAME_AND_GAP.exec(text)) {
     const { name = '', gap = '' } = match.groups ?? {};
-    const sign = gap.replace(/[\s"'\\\],*`]/g, '');
+    const sign = gap.replace(/[\s"'\\\],*`-]/g, '');
     const before = text.slice(Math.max(0, match.index - 80), NAME_AND_GAP.lastIndex - gap.length - name.length);
     if (sign === '>' && !before.endsWith('<')) continue;
     if (!isSecretName(name) && !(name === 'key' && /(?:api|access|secret|license) $/i.test(before))) continue;
@@ -73,6 +73,8 @@ export function namedValues(text: string): NamedValue[] {
     const isLoose = !name.startsWith('-') && (sign === '' || gap.includes('\n'));
     const isSqlPassword = name === 'PASSWORD' && gap === ' ' && given?.isQuoted;
     if (!given || (isLoose && !isSqlPassword && !looksLikeKey(given.value))) continue;
+    // The line below a flag may be its value in a list, or its description.
+    if (/^\r?\n/.test(gap) && !gap.endsWith('- ') && !looksRandom(given.value)) continue;
     found.push({ name, sign, isSpaced: /\s/.test(gap), ...given });
     if (!given.isQuoted) NAME_AND_GAP.lastIndex = given.start + given.value.length;
   }
@@ -125,7 +127,7 @@ export function isLiteralSecret({ name, sign, value, isQuoted, isSpaced }: Named
   if (/^(?:is|was)/i.test(sign) || (VAGUE_NAME.test(words) && !/^TOKEN$|^--token$/.test(name))) return false;
   if (/^\d+$/.test(value)) return isPassword ? value.length > 2 : value.length > 7;
   if (/^[A-Z_]+$/.test(value) && isSecretName(value)) return false;
-  if (isQuoted) return isPassword || !/\s/.test(value);
+  if (isQuoted) return isPassword || isCommandLine || name.startsWith('--') || !/\s/.test(value);
   if (isCommandLine || sign === '>') return true;
   // After a flag, a short word is the sentence that goes on.
   if (sign === '') return value.length > 5;

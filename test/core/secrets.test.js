@@ -69,6 +69,9 @@ test.for([
   'deploy --token \\\n  §',
   'docker run -e MYSQL_ROOT_PASSWORD=§ mysql',
   '["--api-key", "§"]',
+  '[\n  "--api-key",\n  "§"\n]',
+  'args:\n  - --api-key\n  - §\n  - --verbose',
+  'deploy --api-key\n§',
   '{"apiKey":"§","user":"ann"}',
   '"{\\"password\\":\\"§\\"}"',
   'aws_secret_access_key = §',
@@ -127,10 +130,15 @@ test.for(['plumjar', '4711', 'p@ss&w(rd!', 'a,b.c', '"correct horse battery"', '
   },
 );
 
+test('a quoted secret of several words is hidden on a command line', () => {
+  expect(maskText(`APP_SECRET="plum jar" deploy --api-key 'plum jar'`)).toBe(`APP_SECRET="***" deploy --api-key '***'`);
+});
+
 test.for([
   'Use --token to sign in, or the --api-key option. --password <value> and --token TOKEN work too.',
   'The token is valid. The password is wrong: secret: nobody knows it.',
   'It uses Bearer authentication.',
+  '--api-key\n    Chooses the account.\n- --token\n- --verbose',
   'DB_PASSWORD=$DB_PASSWORD API_KEY="${API_KEY}" TOKEN=$(cat token) PASSWORD_FILE=/run/secrets/db1 PWD=/home/ann2',
   'connect(password=password, api_key=os.environ["KEY"], token=self.token2, secret=pw)',
   'const token = await getToken(); const apiKey = config.apiKey; if (password == other) secret = base64(x);',
