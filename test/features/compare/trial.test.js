@@ -129,6 +129,30 @@ test('an edited skill, fixture or check keeps no old score, and one that was onl
   expect([(await world.trial('--yes')).code, world.runs().length]).toEqual([0, 1]);
 });
 
+test("nor does an edit of what an arm's script imports, or of a skill or module that its config serves", async () => {
+  const files = {
+    'skills/lean/SKILL.md': '---\nname: lean\ndescription: Be brief.\n---\nBe brief.\n',
+    'words.mjs': '',
+    'lib/prompts.py': '',
+  };
+  const arms = {
+    a: { host: 'claude-code', config: 'tare.yaml' },
+    b: { command: [process.execPath, '-p', '"yes"', 'agent.py'] },
+  };
+  const world = withHost(trialOf(arms), "answer('yes')");
+  world.write('tare.yaml', { skills: ['skills'], servers: { m: { module: './tools.mjs' } } });
+  world.write('tools.mjs', "import './words.mjs'; export default {};");
+  world.write('agent.py', 'import os\nfrom lib import prompts as p\n');
+  for (const [path, text] of Object.entries(files)) world.write(path, text);
+  await world.trial('--yes');
+  expect(world.runs()).toHaveLength(2);
+  for (const [path, text] of Object.entries(files)) {
+    world.write(path, `${text}\n`);
+    expect((await world.trial('--yes')).stderr, path).toContain('from before their files');
+    world.write(path, text);
+  }
+});
+
 test("an arm that inherits keeps no score from before the user's settings, servers or references changed", async () => {
   const world = withHost(trialOf({ a: { host: 'claude-code', inherit: true } }), "answer('yes')");
   const files = {

@@ -1,11 +1,14 @@
 // The files and variables that a run depends on. A score is of these, and is not kept for others.
 import * as fs from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { loadConfig } from '../../../config/load.ts';
+import { codeOfServer, withImports } from '../../../config/server-code.ts';
+import { skillFolder } from '../../../config/skill-paths.ts';
 import { sha256 } from '../../../core/crypto.ts';
 import { TareError } from '../../../core/errors.ts';
 import { describeFileFault, isFile } from '../../../core/files.ts';
 import { hashJson, type Json } from '../../../core/json.ts';
-import type { Env } from '../../../core/locations.ts';
+import { type Env, homeFolder, resolveWithHome } from '../../../core/locations.ts';
 import { isSecretName, maskJson } from '../../../core/secrets.ts';
 import { userSettings } from '../../../hosts/headless.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
@@ -34,7 +37,19 @@ function namedFiles({ arm, task }: PlannedRun, trial: Trial): string[] {
   return [arm.command ?? [], task.check ?? [], ...servers]
     .flatMap((words) => words.filter(isProgram))
     .map((word) => resolve(trial.dir, word))
-    .filter(isFile);
+    .filter(isFile)
+    .flatMap(withImports);
+}
+
+/** A gateway's config, with the skills that it serves and the code of its servers. */
+function filesOfGateway(path: string, env: Env): string[] {
+  const config = loadConfig(path);
+  return [
+    path,
+    ...config.skills.map((folder) => resolveWithHome(config.dir, folder, env)),
+    ...[...config.flows.values()].map(({ skill }) => skillFolder(skill, config.dir, homeFolder(env))),
+    ...[...config.servers.keys()].flatMap((server) => codeOfServer(config, server, env)),
+  ];
 }
 
 /** What a host notes among its settings by being used. */
@@ -90,7 +105,8 @@ export function inputsReader(trial: Trial, env: Env, leftOut: readonly string[])
   return (run) => {
     const { name, arm, task } = run;
     const taken = takenFromUser(run, trial, env);
-    const roots = [task.dir ?? [], arm.skills ?? [], arm.config ?? [], namedFiles(run, trial), taken.paths];
+    const ofGateway = arm.config ? filesOfGateway(arm.config, env) : [];
+    const roots = [task.dir ?? [], arm.skills ?? [], ofGateway, namedFiles(run, trial), taken.paths];
     const files = roots.flat().flatMap(filesOf);
     const variables = Object.entries(filledIn(name.arm, arm, trial, env).env).filter(
       ([variable]) => !isSecretName(variable) && !CONNECTION_VARIABLE.test(variable),
