@@ -56,7 +56,7 @@ export interface Tare {
   run(code: string, options?: CallOptions): Promise<ToolResult>;
   /** What roles, scopes, schemas and rules would say to each of these calls. It runs, claims and logs nothing. */
   check(calls: readonly PlannedCall[], options?: { now?: Date }): Promise<Decision[]>;
-  /** The same servers and state for another caller. */
+  /** The same servers and state for another caller. An `id`, `role` or `scopes` that is left out stays as it is here. */
   as(caller: CallerOptions): Tare;
   /** Ends the servers, for every caller. */
   close(): Promise<void>;
@@ -157,7 +157,11 @@ function forCaller(opened: Opened, options: CallerOptions): Tare {
   const tare: Tare = {
     call,
     run: (code, more) => call('run_code', { code }, more),
-    as: (other) => forCaller(opened, other),
+    as(other) {
+      checkCallerOptions(other);
+      const { id = options.id, role = options.role, scopes = options.scopes } = other;
+      return forCaller(opened, { ...other, id, role, scopes });
+    },
     close: gateway.close,
     async list() {
       const { tools, instructions } = await gateway.list(caller);

@@ -182,3 +182,23 @@ test.for([
   const { isError, content } = await conversation.call('get', {});
   expect([isError, content[0].text]).toEqual([true, expect.stringContaining(cause)]);
 });
+
+test.for([
+  [{ code: 7, why: 'locked' }, '{"code":7,"why":"locked"}'],
+  [{ message: 'no such row', headers: { key: 'Plum7Jar98' } }, 'no such row'],
+  [new Response('try later', { status: 503 }), 'HTTP 503\ntry later'],
+  [runInNewContext('new Error("from afar")'), 'from afar'],
+])('what a tool throws reaches the model as what it holds: %#', async ([thrown, text]) => {
+  const result = await resultOf(() => Promise.reject(thrown));
+  expect([textOf(result), result.isError]).toEqual([text, true]);
+});
+
+test('`as` keeps the role and scopes that it is not given', async () => {
+  const tools = { shop: { wipe: ownTool(() => 'wiped', { effect: 'write' }) } };
+  const tare = await open({ config: { roles: { clerk: ['host.*'] } }, tools });
+  for (const limit of [{ scopes: ['read'] }, { role: 'clerk' }]) {
+    expect(await tare.as(limit).as({ id: 'ann' }).call('shop.wipe')).toMatchObject({ isError: true });
+  }
+  const widened = tare.as({ scopes: ['read'] }).as({ scopes: ['write'] });
+  expect(textOf(await widened.call('shop.wipe'))).toBe('wiped');
+});

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import type { Effect, InProcessCatalog, InProcessTool, ToolDefinition } from '../../core/tools.ts';
 import { option, optionsCheck, type Warn } from '../options.ts';
 import { inOwnForm } from './frameworks.ts';
-import { lastYielded, reportsError, resultOf, resultOfModelOutput } from './result.ts';
+import { lastYielded, reportsError, resultOf, resultOfModelOutput, resultOfThrown } from './result.ts';
 import { readInputSchema } from './schema.ts';
 import type { OwnTools } from './types.ts';
 
@@ -68,6 +68,18 @@ async function readTool(name: string, given: unknown, warn: Warn) {
     return parsed.value;
   }
 
+  const execute: InProcessTool['run'] = async (args, { caller: { id, role, scopes }, run, signal }) => {
+    const input = await typed(args);
+    const caller = { id, role, scopes: scopes === 'all' ? undefined : [...scopes] };
+    const ofAiSdk = { toolCallId: randomUUID(), messages: [], abortSignal: signal };
+    const output = await lastYielded(await tool.execute(input, { signal, caller, run, ...ofAiSdk }));
+    if (!tool.toModelOutput) return resultOf(output);
+    const shown = await resultOfModelOutput(
+      await tool.toModelOutput({ toolCallId: ofAiSdk.toolCallId, input, output }),
+    );
+    return reportsError(output) ? { ...shown, isError: true } : shown;
+  };
+
   const description =
     typeof tool.description === 'function' ? tool.description({ context: undefined }) : tool.description;
   const definition: ToolDefinition = { name, description, inputSchema: schema.json ?? {} };
@@ -81,17 +93,7 @@ async function readTool(name: string, given: unknown, warn: Warn) {
       if (typeof tool.needsApproval !== 'function') return Boolean(tool.needsApproval);
       return Boolean(await tool.needsApproval(await typed(args), { toolCallId: randomUUID(), messages: [] }));
     },
-    async run(args, { caller: { id, role, scopes }, run, signal }) {
-      const input = await typed(args);
-      const caller = { id, role, scopes: scopes === 'all' ? undefined : [...scopes] };
-      const ofAiSdk = { toolCallId: randomUUID(), messages: [], abortSignal: signal };
-      const output = await lastYielded(await tool.execute(input, { signal, caller, run, ...ofAiSdk }));
-      if (!tool.toModelOutput) return resultOf(output);
-      const shown = await resultOfModelOutput(
-        await tool.toModelOutput({ toolCallId: ofAiSdk.toolCallId, input, output }),
-      );
-      return reportsError(output) ? { ...shown, isError: true } : shown;
-    },
+    run: (args, context) => execute(args, context).catch(resultOfThrown),
   };
   return { definition, behaviour };
 }

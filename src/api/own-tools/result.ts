@@ -64,6 +64,12 @@ export async function resultOf(value: unknown): Promise<ToolResult> {
   }
 }
 
+/** A client may throw a plain object or a `Response`. Beside a message, other fields often hold the request's credentials. */
+export async function resultOfThrown(thrown: unknown): Promise<ToolResult> {
+  const hasMessage = isObject(thrown) && typeof thrown.message === 'string' && thrown.message !== '';
+  return { ...(await resultOf(hasMessage ? thrown.message : thrown)), isError: true };
+}
+
 /** A part in the form of AI SDK 6, or of 7, where a file's `data` is `{ type: 'data', data }` or a text or a link. */
 async function blockOfPart(part: JsonObject): Promise<JsonObject> {
   if (part.type === 'text') return part;
