@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Finding } from '../../core/findings.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { FileDiff } from '../../features/setup/diff.ts';
+import type { HostResult } from '../../features/tune/plan.ts';
 import { shortPath, shortPlace, type TerminalView, wrap } from '../../render/layout.ts';
 import { printable } from '../../render/terminal.ts';
 import { paint, terminalColumns } from '../output.ts';
@@ -74,7 +75,7 @@ export function noteLines(findings: readonly Finding[]): string[] {
 
 /** 1 where changes were shown and not agreed to, or with an error. */
 export function exitCodeOf(
-  hosts: readonly { applied: boolean; files: readonly FileDiff[]; findings: readonly Finding[] }[],
+  hosts: readonly HostResult[],
   findings: readonly Finding[],
   { dryRun }: ChangeFlags,
 ): number {

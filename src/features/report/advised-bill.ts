@@ -14,8 +14,15 @@ import type { Observed } from '../usage/observed.ts';
 
 export interface HostAdvice {
   observed: Observed;
-  /** `unused` is absent where no setting reaches the tools. `findings` are its advice and notes. */
-  plan?: PlanSummary & { unused?: BillItem[]; lastUsed: number; findings: BillFinding[] };
+  plan?: PlanSummary & {
+    /** Absent where no setting reaches the tools. */
+    unused?: BillItem[];
+    lastUsed: number;
+    /** Its advice and notes. */
+    findings: BillFinding[];
+    /** Whether it weighed switching the host's tool search on. */
+    judgedSearch: boolean;
+  };
 }
 
 export interface AdvisedBill {
@@ -71,7 +78,8 @@ export async function adviseHost(
     const summary = summaryOf(offers, plan);
     const findings = [...summary.changes.flatMap((change) => adviceOf(change, supposesGateway)), ...notesOn(offers)];
     const unused = isSupposed || !isTunable(host.setup.host) ? undefined : plan.unused;
-    return { observed, plan: { ...summary, unused, lastUsed: offers.history.lastUsed, findings } };
+    const judgedSearch = offers.changes.some(({ id }) => id === 'tool-search');
+    return { observed, plan: { ...summary, unused, lastUsed: offers.history.lastUsed, findings, judgedSearch } };
   } catch (error) {
     if (!(error instanceof TareError)) throw error;
     warn?.(`the advice is left out: ${error.message}`);
@@ -89,9 +97,9 @@ export async function advisedBill(options: AdvisedOptions): Promise<AdvisedBill>
   const planned = [...advice]
     .flatMap(([host, { plan }]) => plan?.findings.map((finding) => ({ ...finding, host })) ?? [])
     .filter(({ change, rule }) => change || (rule === 'other-version' && !options.probe));
-  // The bill says why tool search is off, and where the plan can switch it on, that change says it instead.
-  const isSaidByPlan = ({ host, rule }: BillFinding) =>
-    rule === 'tool-search-off' && planned.some((change) => change.rule === rule && change.host === host);
+  // The bill says why tool search is off. Where tare can switch it on, the plan alone says whether that pays.
+  const isSaidByPlan = ({ host = '', rule }: BillFinding) =>
+    rule === 'tool-search-off' && advice.get(host)?.plan?.judgedSearch;
   const findings = rankFindings([...bill.findings.filter((finding) => !isSaidByPlan(finding)), ...planned]);
   return { bill: { ...bill, findings }, surveyed, counters, advice };
 }

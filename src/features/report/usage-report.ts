@@ -62,7 +62,7 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
     by,
     concentration,
     ...closeBreakdown(observed.breakdown),
-    whatIf: options.whatIf ? await withCommands(whatIfOf(observed.simulated), tunable) : undefined,
+    whatIf: options.whatIf ? await withCommands(whatIfOf(observed.simulated, totals), tunable) : undefined,
     cheaperModels: options.whatIf ? onCheaperModels(observed.simulated) : undefined,
     tuned: tuneOutcomes(tunes, observed, freshStarts),
     freshStarts: offered.offers > 0 ? offered : undefined,

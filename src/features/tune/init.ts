@@ -7,25 +7,16 @@ import { loadCounters } from '../audit/audit.ts';
 import { type Survey, type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan } from '../setup/apply.ts';
 import { note, type Objection } from '../setup/context.ts';
-import { diffOf, type FileDiff } from '../setup/diff.ts';
+import { diffOf } from '../setup/diff.ts';
 import { type InitPlan, planInit } from '../setup/plan-init.ts';
 import { proveHooks } from '../setup/prove-hooks.ts';
 import { isTracked } from '../setup/shared.ts';
 import type { PlanOptions, Price } from './change.ts';
 import { reachOfGateways, searchPolicy, tooSmall } from './changes/gateway.ts';
 import { choosePlan } from './choose.ts';
-import { eachHost, type Offers, offersFor } from './plan.ts';
+import { eachHost, type HostResult, type Offers, offersFor } from './plan.ts';
 
-/** What init would do to one host, or did. Secrets are masked. */
-export interface HostInit extends Price, Pick<InitPlan, 'before' | 'after' | 'gateways' | 'hooks' | 'findings'> {
-  id: string;
-  name: string;
-  /** Empty where there is nothing to do. */
-  files: FileDiff[];
-  applied: boolean;
-  /** The file that `undo` restores from. */
-  backup?: string;
-}
+export type HostInit = HostResult & Price & Pick<InitPlan, 'gateways' | 'hooks'>;
 
 interface InitQuestions extends PlanOptions {
   /** Is shown each host's plan, and decides whether it is carried out. Without it nothing is written. */

@@ -10,6 +10,7 @@ import { asVersion } from '../audit/probe/release.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import { changeStatus } from '../setup/change-status.ts';
 import { note } from '../setup/context.ts';
+import type { FileDiff } from '../setup/diff.ts';
 import { isEnough, tooLittleHistory } from '../usage/enough-history.ts';
 import { logNeedsConsent, observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
@@ -46,6 +47,21 @@ export interface Offers extends TuneFacts {
   /** The ids of the changes that the person took back. */
   takenBack: readonly string[];
   pricing: Pricing;
+}
+
+/** What init or tune would do to one host, or did. Secrets are masked. */
+export interface HostResult {
+  id: string;
+  name: string;
+  /** Tokens of o200k_base that the host sends on each turn, without and with the changes. */
+  before: number;
+  after: number;
+  /** Empty where there is nothing to do. */
+  files: FileDiff[];
+  findings: Finding[];
+  applied: boolean;
+  /** The file that `undo` restores from. */
+  backup?: string;
 }
 
 /** A host's conversations and its gateway's calls. A log that cannot be read does not cost the user the plan. */

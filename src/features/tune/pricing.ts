@@ -5,6 +5,7 @@ import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { ENOUGH, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { type Money, onTopOf, type Policy, type ReplayOutcome } from '../usage/replay.ts';
+import { goesByDollars } from '../usage/terminal/wording.ts';
 import { mostOffers, type OtherPrice, type RecordedThread, savedAtPrice, simulateToday } from '../usage/what-if.ts';
 import type { Price } from './change.ts';
 import type { HostHistory } from './history.ts';
@@ -68,10 +69,7 @@ export function openPricing(
     });
   }
 
-  const unpriced = sumBy(recorded, ({ requests }) =>
-    sumBy(requests, ({ unit, weighted, counts }) => (counts && !unit ? weighted : 0)),
-  );
-  const hasDollars = totals.cost > 0 && unpriced < totals.weighted / 2;
+  const hasDollars = goesByDollars(totals);
   const amountOf = ({ cost, weighted }: Money) => (hasDollars ? cost : weighted);
   const savedBy = (effects: readonly Effect[]) =>
     sumBy(replayed(effects), ({ saved, fixedToken, cut }) => amountOf(saved) + cut * amountOf(fixedToken));

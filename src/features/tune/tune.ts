@@ -7,29 +7,18 @@ import { loadCounters } from '../audit/audit.ts';
 import type { ProbeOptions } from '../audit/probe/probe.ts';
 import { type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan, rememberConsent } from '../setup/apply.ts';
-import { diffOf, type FileDiff } from '../setup/diff.ts';
+import { diffOf } from '../setup/diff.ts';
 import { takeBackAtOnce } from '../setup/undo.ts';
 import { type AskOptions, askHost } from './ask-host.ts';
 import type { PlanOptions, Price } from './change.ts';
 import { type ChangeChoice, choosePlan, type Plan, type PlanSummary, summaryOf } from './choose.ts';
-import { eachHost, notesOn, type Offers, offersFor } from './plan.ts';
+import { eachHost, type HostResult, notesOn, type Offers, offersFor } from './plan.ts';
 import { writeTrial } from './trial-arms.ts';
 
-/** What tune would do to one host, or did. Secrets are masked. */
-export interface HostTune extends PlanSummary {
-  id: string;
-  name: string;
-  /** Tokens of o200k_base that the host sends on each turn, without and with the chosen changes. */
-  before: number;
-  after: number;
+export interface HostTune extends HostResult, PlanSummary {
   /** Set where `before` is the request that the user's own host sent. */
   probed?: true;
   window?: number;
-  files: FileDiff[];
-  findings: Finding[];
-  applied: boolean;
-  /** The file that `undo` restores from. */
-  backup?: string;
 }
 
 export interface TuneOptions extends ChangeChoice, PlanOptions, AskOptions, Pick<ProbeOptions, 'probe' | 'onProbe'> {

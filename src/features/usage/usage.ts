@@ -91,6 +91,8 @@ export interface WhatIf {
   savesNow: number;
   weighted: number;
   weightedNow: number;
+  /** What it saves now, of the bill under today's settings, as in `tune`. */
+  share: number;
   /** What brings it about. Absent where no command does. */
   command?: string;
   /** For a fresh start: the offers, each taken as accepted, and the context's sizes at which they come. */

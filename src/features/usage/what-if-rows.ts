@@ -4,7 +4,8 @@ import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { rounded } from './breakdown.ts';
 import { addMoney, type Money, noOutcome, onTopOf, type Policy, type ReplayOutcome } from './replay.ts';
 import { entryOf } from './tally.ts';
-import type { CheaperModel, WhatIf } from './usage.ts';
+import { goesByDollars } from './terminal/wording.ts';
+import type { Amounts, CheaperModel, WhatIf } from './usage.ts';
 import {
   bestRung,
   COMPACTIONS,
@@ -94,7 +95,7 @@ export function onCheaperModels(simulated: Simulated): CheaperModel[] {
 }
 
 /** Each policy, against history as it was and against today's settings. A fresh start has the thresholds that suit each host. */
-export function whatIfOf(simulated: Simulated): WhatIf[] {
+export function whatIfOf(simulated: Simulated, paid: Amounts): WhatIf[] {
   const hosts = [...simulated.values()].sort((a, b) => b.prompts - a.prompts);
   function totalOf(idOf: (host: HostSums) => string): PolicySums {
     const total = noPolicySums();
@@ -103,11 +104,21 @@ export function whatIfOf(simulated: Simulated): WhatIf[] {
     return total;
   }
   const savedAlready = totalOf(() => NO_CHANGE).today.saved;
+  const bill = addMoney(paid, savedAlready, -1);
   const savedNow = ({ today }: PolicySums) => addMoney(today.saved, savedAlready, -1);
   function rowOf({ id, what }: Pick<WhatIf, 'id' | 'what'>, total = totalOf(() => id)): WhatIf {
     const asItWas = rounded({ tokens: 0, ...total.asItWas });
     const now = rounded({ tokens: 0, ...savedNow(total) });
-    return { id, what, saves: asItWas.cost, savesNow: now.cost, weighted: asItWas.weighted, weightedNow: now.weighted };
+    const share = (goesByDollars(paid) ? now.cost / bill.cost : now.weighted / bill.weighted) || 0;
+    return {
+      id,
+      what,
+      saves: asItWas.cost,
+      savesNow: now.cost,
+      weighted: asItWas.weighted,
+      weightedNow: now.weighted,
+      share,
+    };
   }
   const rungOf = (host: HostSums) =>
     bestRung(MOST_OFFERS * host.prompts, (rung) => sumsOf(host, nameOfRung(rung)).today);

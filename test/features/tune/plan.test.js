@@ -104,6 +104,15 @@ describe('the price', () => {
     expect(idsOf(chosenOf(two), 'compact-')).toEqual(['compact-150k']);
   });
 
+  test("tune and what-if give one share where today's settings already cut the history", async () => {
+    const world = claudeUser({ autoCompactWindow: 250_000 });
+    writeLongHistory(world);
+    const { share } = await world.plan({ apply: ['compact-150k'], skip: ['*'] });
+    const { whatIf, totals } = await usage({ ...world.where, whatIf: true });
+    const row = whatIf.find(({ id }) => id === 'compact-150k');
+    expect([row.share, row.share > row.savesNow / totals.cost]).toEqual([expect.closeTo(share, 4), true]);
+  });
+
   test("a later compaction than today's is never written", async () => {
     const world = claudeUser({ autoCompactWindow: 150_000 });
     expect((await world.plan({ apply: ['compact-200k'] })).files).toEqual([]);
@@ -122,7 +131,11 @@ describe('the price', () => {
       world.write('~/.claude.json', { mcpServers: { big: replayServer(world, 'big', { tools: manyTools(14, 100) }) } });
       const calls = Array.from({ length: toolsCalled }, (_, i) => ({ server: 'big', tool: `list_thing${i}` }));
       writeHistory(world, 'claude-code', calls, { fixed: 90_000 });
-      return idsOf((await world.plan({ skip: ['allowlist:*'] })).changes, 'tool-search');
+      const ids = idsOf((await world.plan({ skip: ['allowlist:*'] })).changes, 'tool-search');
+      const byTune = idsOf((await world.plan()).changes, 'tool-search');
+      const { findings } = await world.json(['audit', '--host', 'claude-code']);
+      expect(findings.filter(({ rule }) => rule === 'tool-search-off')).toHaveLength(byTune.length);
+      return ids;
     };
     expect([await offered(1), await offered(14)]).toEqual([['tool-search'], []]);
   });

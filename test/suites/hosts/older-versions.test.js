@@ -38,26 +38,26 @@ test.for([
 
 test.for([
   { key: 'opencode-2', version: '2.0.1', change: 'session-tools' },
-  { key: 'copilot', version: '1.0.1', change: 'co-author', model: 'claude-sonnet-5.5', terminalOnly: 724 + 1259 },
+  { key: 'copilot', version: '1.0.1', change: 'co-author' },
   { key: 'pi', version: '1.0.1', change: 'own-prompt' },
   { key: 'dsh', version: '0.1.1', change: 'minimal' },
-])('$key is measured where it gives another version', async ({ key, version, change, model, terminalOnly = 0 }) => {
+])('$key is measured where it gives another version', async ({ key, version, change }) => {
   const host = realHost(key);
+  // The program is the pinned one, whose shipped table the other tests hold against its requests.
+  const tune = ['tune', '--host', host.id, '--json', '--dry-run', '--apply', change];
+  const [shipped] = JSON.parse((await host.tare(tune)).stdout).hosts;
   const { name, path } = PROGRAMS[key];
   const command = join(host.env.PATH, name);
   rmSync(command);
   writeFileSync(command, `#!/bin/sh\n[ "$1" = --version ] && echo ${version} || exec '${path()}' "$@"\n`, {
     mode: 0o755,
   });
-  const before = await helloTokens(host, { model });
-  const { stdout, stderr } = await host.tare(['tune', '--host', host.id, '--json', '--yes', '--apply', change]);
+  const { stdout, stderr } = await host.tare(tune);
   expect(stderr).toMatch(new RegExp(`measuring .* ${version}`));
   const [plan] = JSON.parse(stdout).hosts;
   expect(plan.findings.map(({ rule }) => rule)).toEqual(['too-little-history']);
-  const after = await helloTokens(host, { model });
-  console.info(`${key}: [before, after] promised and sent`, [plan.before, plan.after], [before, after]);
-  expect([plan.applied, isClose(plan.before - terminalOnly, before)]).toEqual([true, true]);
-  expect(isClose(plan.before - plan.after, before - after)).toBe(true);
+  expect(isClose(plan.before, shipped.before)).toBe(true);
+  expect(isClose(plan.before - plan.after, shipped.before - shipped.after)).toBe(true);
 });
 
 test.for([

@@ -81,7 +81,9 @@ function choiceLines({ choices }: HostBill, view: TerminalView): string[] {
   const rows = choices
     .filter((choice) => !roles.includes(choice))
     .map((choice) => [choiceLabel(choice), choice.everyTurn, trips(choice)]);
-  return rows.length > 0 ? titled(['Choices', 'each turn', 'extra round trips'], rows, view) : [];
+  return rows.length > 0
+    ? titled(['Choices, were all servers moved', 'each turn', 'extra round trips'], rows, view)
+    : [];
 }
 
 /** The host's own tools and the parts of its prompt that a setting removes, dearest first. */

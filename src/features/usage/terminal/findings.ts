@@ -187,17 +187,16 @@ export function cheaperModelNote({ tunable, totals, cheaperModels = [] }: Usage)
 const isCompaction = ({ id }: { id: string }) => id.startsWith('compact-');
 
 export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
-  const now = ({ savesNow, weightedNow }: (typeof whatIf)[number]) => ({ cost: savesNow, weighted: weightedNow });
   const money = (value: number) => (totals.cost > 0 ? { value, text: formatDollars(value) } : count(undefined));
   return {
     head: ['if you were to', 'saves now', 'share', 'in the past', 'command'],
     rows: whatIf
-      .toSorted((a, b) => sizeIn(totals, now(b)) - sizeIn(totals, now(a)))
+      .toSorted((a, b) => b.share - a.share)
       .filter((row, _, rows) => !isCompaction(row) || row === rows.find(isCompaction))
       .map((row) => [
         row.what,
         money(row.savesNow),
-        shareOf(totals, now(row)),
+        { value: row.share, text: formatShare(row.share, 1) },
         money(row.saves),
         row.command ?? 'none does this',
       ]),
