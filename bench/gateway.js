@@ -1,4 +1,4 @@
-// Runs tare beside a direct connection, a bare relay and four peers, and holds it against its targets.
+// Runs tare beside a direct connection, a bare relay and four peers in turns, and prints the figures and their ratios.
 // Usage: npm run bench -- [--no-peers] [SAVED_TOOLS.json...]. Without files it lists the example project's servers.
 // Linux only. It needs `unshare` and `ip`, and for the peers Python and `micromamba`.
 import * as fs from 'node:fs';

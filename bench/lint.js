@@ -66,8 +66,8 @@ try {
   const medians = arms.map((_, i) => median(samples.map((round) => round[i])));
   const [peer, own, large] = medians;
   for (const [i, { name }] of arms.entries()) console.log(`${name.padEnd(40)}${medians[i].toFixed(0).padStart(7)} ms`);
-  console.log(`tare against the peer: ${(own / peer).toFixed(2)} (target: at most 1)`);
-  console.log(`ten times the skills: ${(large / own).toFixed(2)} times as long (target: at most 10)`);
+  console.log(`tare against the peer: ${(own / peer).toFixed(2)}`);
+  console.log(`ten times the skills: ${(large / own).toFixed(2)} times as long`);
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });
 }

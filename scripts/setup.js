@@ -22,16 +22,18 @@ function isInstalled() {
   return needed.every(([folder, { version }]) => readJson(`${folder}/package.json`).version === version);
 }
 
-// The last two flags undo what `npm install --global GIT-URL` passes down to this script.
-if (!isInstalled())
+if (!isInstalled()) {
+  console.error('Installing the packages that build tare. The first time, this can take a minute or two.');
+  // The last two flags undo what `npm install --global GIT-URL` passes down to this script.
   run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--include=dev', '--global=false', '--prefix=.']);
+}
 
 const { build } = await import('tsdown');
 await build({ logLevel: 'warn' });
 
 if (process.argv.includes('--package')) {
   rmSync('dist/types', { recursive: true, force: true });
-  run(process.execPath, ['scripts/types.js']);
+  run(process.execPath, ['scripts/types.js', '--no-report']);
   const { configJsonSchema } = await import('../dist/index.js');
   writeFileSync('dist/tare.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
 }

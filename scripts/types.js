@@ -1,4 +1,5 @@
 // Writes the package's one file of types, and holds it against the checked-in report. `--update` rewrites the report.
+// `--no-report` writes only the types, so that a stale report stops no install.
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -22,7 +23,7 @@ const config = ExtractorConfig.prepare({
       },
     },
     apiReport: {
-      enabled: true,
+      enabled: !process.argv.includes('--no-report'),
       reportFolder: 'test/api',
       reportTempFolder: LOOSE,
       reportFileName: 'tare',

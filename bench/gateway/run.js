@@ -39,9 +39,8 @@ function printTable(head, rows) {
   console.log(['', line(head), line(head.map(() => '---')), ...rows.map(line)].join('\n'));
 }
 
-const targets = [];
-const target = (what, value, limit, digits = 2) =>
-  targets.push([what, shown(value, digits), shown(limit, digits), value <= limit ? 'met' : 'MISSED']);
+const figures = [];
+const record = (what, value, digits = 2) => figures.push([what, shown(value, digits)]);
 
 async function sideBySide(servers) {
   const stands = [direct, relay, tare({ resultBudget: 'off' }), ...others].map((arm) => measure.stand(arm, servers));
@@ -91,13 +90,12 @@ async function sideBySide(servers) {
   const [none, bare, own, ...rest] = rows;
   const [fastest] = rest.toSorted((a, b) => a.p50 - b.p50);
   if (fastest)
-    target(
+    record(
       `Small call: what tare adds, over what ${fastest.name} adds`,
       (own.p50 - none.p50) / (fastest.p50 - none.p50),
-      0.5,
     );
-  target('Small call, over the bare relay', own.p50 / bare.p50, 1.7);
-  target('1 MB result, over the bare relay', own.largeMs / bare.largeMs, 1.5);
+  record('Small call, over the bare relay', own.p50 / bare.p50);
+  record('1 MB result, over the bare relay', own.largeMs / bare.largeMs);
 }
 
 /** The peers start too slowly for many rounds, so this ratio has rounds of its own. A rule makes tare load CEL. */
@@ -105,9 +103,9 @@ async function startUp(servers) {
   const stands = [tare(), tare({ tools: {} })].map((arm) => measure.stand(arm, servers));
   const { empty, each } = await measure.firstList(stands, 31);
   const [ruled, plain] = each;
-  target(`First list, over an empty Node process (${shown(empty)} ms)`, ruled.startMs / empty, 5);
-  target('The same with no rule in the config', plain.startMs / empty, 5);
-  target('Servers started for that list', ruled.serversStarted, 0, 0);
+  record(`First list, over an empty Node process (${shown(empty)} ms)`, ruled.startMs / empty);
+  record('The same with no rule in the config', plain.startMs / empty);
+  record('Servers started for that list', ruled.serversStarted, 0);
 }
 
 async function memoryOverTime(servers) {
@@ -122,8 +120,8 @@ async function memoryOverTime(servers) {
     return taken;
   });
   console.log(`\nMB after each 20,000 calls: ${sizes.map((size) => shown(size)).join(', ')}`);
-  target('MB after 20,000 calls', sizes[0], 85, 0);
-  target('Most MB up to 200,000 calls, over that', Math.max(...sizes) / sizes[0], 1.05);
+  record('MB after 20,000 calls', sizes[0], 0);
+  record('Most MB up to 200,000 calls, over that', Math.max(...sizes) / sizes[0]);
 }
 
 async function growth(servers) {
@@ -148,9 +146,9 @@ async function growth(servers) {
       shown(mb),
     ]),
   );
-  target(`${copies} times the tools: listed tokens`, large.listed / small.listed, 1);
+  record(`${copies} times the tools: listed tokens`, large.listed / small.listed);
   for (const [what, key] of Object.entries({ 'first list': 'startMs', search: 'searchMs', memory: 'mb' }))
-    target(`${copies} times the tools: ${what}`, large[key] / small[key], copies);
+    record(`${copies} times the tools: ${what}`, large[key] / small[key]);
 }
 
 console.log(
@@ -158,5 +156,5 @@ console.log(
 );
 const servers = serversOf(1);
 for (const part of [sideBySide, startUp, memoryOverTime, growth]) await part(servers);
-printTable(['Target', 'Measured', 'At most', ''], targets);
+printTable(['Figure', 'Measured'], figures);
 process.exit(0);

@@ -31,6 +31,8 @@ async function run(cwd, command, args, env = npmEnv) {
 beforeAll(async () => {
   const files = await run(ROOT, 'git', ['ls-files', '-z']);
   for (const file of files.split('\0').filter(Boolean)) fs.cpSync(join(ROOT, file), join(clone, file));
+  // No install may depend on the API report, which only `npm run api` checks.
+  fs.appendFileSync(join(clone, 'test/api/tare.api.md'), 'A stale line.\n');
   const author = ['-c', 'user.name=test', '-c', 'user.email=test@localhost'];
   for (const args of [
     ['init', '-q'],

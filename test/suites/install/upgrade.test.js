@@ -1,5 +1,5 @@
 // Each release, built from its commit, stores its data, and this tare opens it. npm needs its registry here.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -13,7 +13,16 @@ import { eventually, fixtureServer } from '../../support/servers/index.js';
 const RELEASES = ['aac4362', '6e42816'];
 const builds = scratch(afterAll);
 
+const absent = RELEASES.filter((commit) => spawnSync('git', ['cat-file', '-e', commit], { cwd: ROOT }).status !== 0);
+const hasHistory = absent.length === 0;
+if (!hasHistory) {
+  process.stderr.write(
+    `The upgrade tests are skipped: git finds no commit ${absent.join(' or ')} here. They need a full clone (git fetch --unshallow).\n`,
+  );
+}
+
 beforeAll(() => {
+  if (!hasHistory) return;
   for (const [i, commit] of RELEASES.entries()) {
     const cwd = builds.path(commit);
     fs.mkdirSync(cwd);
@@ -45,7 +54,7 @@ const STEPS = [
 ];
 const flows = { refund: { skill: join(ROOT, 'examples/refund/skill'), steps: STEPS } };
 
-describe.for(RELEASES)('what %s stored', (commit) => {
+describe.runIf(hasHistory).for(RELEASES)('what %s stored', (commit) => {
   test("a gateway's catalog, result, once key, approval, run and log", async () => {
     const world = storedBy(commit);
     const shop = fixtureServer(world, { tools: ['echo', 'add_note', 'lookup', 'refund', 'touch'] });
@@ -125,7 +134,7 @@ describe.for(RELEASES)('what %s stored', (commit) => {
   });
 });
 
-describe('what only aac4362 stored', () => {
+describe.runIf(hasHistory)('what only aac4362 stored', () => {
   test('undo takes back tune', async () => {
     const world = storedBy('aac4362');
     const settings = '{ "model": "sonnet" }\n';
