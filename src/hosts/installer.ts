@@ -57,6 +57,8 @@ export interface HostInstaller {
   timeoutsOf?(server: HostServer, setup: HostSetup): Timeouts;
   /** The further keys of the gateway's entry, given the servers behind it and the time that it needs. */
   settings?(servers: readonly HostServer[], timeouts: Required<Timeouts>): JsonObject;
+  /** For a host that holds tools back whatever the model: the keys that make it send an entry's tools. */
+  directEntry?: JsonObject;
   /** Limits on a server's calls that do not change what is sent, and so are not among its `rules`. */
   callRules?(server: HostServer, setup: HostSetup): ToolRule[];
   /** The keys in a tool's `_meta` that it acts on: their prefix, those that make it always ask, and the harmless ones. */

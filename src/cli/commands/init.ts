@@ -9,7 +9,7 @@ import { consentAtTerminal } from '../audit/consent.ts';
 import { interruptible } from '../audit/interrupt.ts';
 import { showProgress } from '../audit/progress.ts';
 import { EMBEDDINGS_FLAG } from '../embeddings-flag.ts';
-import { commandNamed, durationFlag, repeated } from '../flags.ts';
+import { commandNamed, durationFlag, repeated, tokenAmountFlag } from '../flags.ts';
 import {
   type ChangeFlags,
   diffLines,
@@ -33,6 +33,7 @@ interface Flags extends ChangeFlags {
   hooks?: boolean;
   shared?: boolean;
   embeddings?: string;
+  window?: number;
   timeout?: number;
 }
 
@@ -47,10 +48,15 @@ const parser = () =>
       .option('--trust', "run what the project's own files name, without asking")
       .option(...EMBEDDINGS_FLAG)
       .option('--shared', "write a project's entry and config with no path of this machine, for a team to commit")
+      .option(
+        '--window <tokens>',
+        "the model's context window, such as 32k; a small one gets tools listed",
+        tokenAmountFlag,
+      )
       .option('--force', 'put the gateway in even where it saves nothing')
       .option('--none-unticked', 'say that you switched off no tool in Claude Desktop, where tare cannot see that')
       .option('--hooks', `install the host's hooks, which ${HOOKS_DO}`)
-      .option('--no-hooks', 'neither install the hooks nor offer them')
+      .option('--no-hooks', 'install no hook or plugin, and offer none')
       .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag),
   );
 

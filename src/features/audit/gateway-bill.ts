@@ -14,6 +14,7 @@ import { offeredSkills } from '../../skills/offered.ts';
 import { tokenCounterOf } from '../../tokens/budget/budget-counter.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { Choice, GatewayBill, RoleBill } from './bill.ts';
+import { hasPreselectPlugin, withPreselected } from './preselected.ts';
 import type { SurveyedGateway, SurveyedHost } from './survey.ts';
 import { everyTurnOf } from './totals.ts';
 import { weighHost } from './weigh-host.ts';
@@ -56,11 +57,23 @@ export const asCatalog = (server: string, shownTools: ShownTools, behind: readon
   capabilities: behind.some(({ capabilities }) => capabilities?.resources) ? { resources: {} } : undefined,
 });
 
+/** What a host has from one of its gateways, with the tools that its plugin preselects. */
+export async function shownToHost(
+  setup: HostSetup,
+  entry: SurveyedHost['gateways'][number],
+  counters: Counters,
+): Promise<ShownTools> {
+  const { name, role, gateway } = entry;
+  const shown = await shownToolsOf(gateway, entry, counters);
+  const isPreselected = listingSettings(gateway.config, role).preselect > 0 && (await hasPreselectPlugin(setup, name));
+  return isPreselected ? withPreselected(shown, gateway.config, role, counters.counter) : shown;
+}
+
 /** What the gateways that a host starts would list to it. */
-export const gatewayCatalogs = ({ gateways }: SurveyedHost, counters: Counters): Promise<ServerCatalog[]> =>
+export const gatewayCatalogs = ({ setup, gateways }: SurveyedHost, counters: Counters): Promise<ServerCatalog[]> =>
   Promise.all(
     gateways.map(async (entry) =>
-      asCatalog(entry.name, await shownToolsOf(entry.gateway, entry, counters), entry.gateway.catalogs),
+      asCatalog(entry.name, await shownToHost(setup, entry, counters), entry.gateway.catalogs),
     ),
   );
 

@@ -1,14 +1,15 @@
 import { definitionTokens } from '../../catalog/definitions.ts';
+import type { ShownTools } from '../../catalog/shown-tools.ts';
 import type { Config } from '../../config/load.ts';
 import { sumBy } from '../../core/amounts.ts';
-import type { ServerCatalog } from '../../core/tools.ts';
+import type { ServerCatalog, Tool } from '../../core/tools.ts';
 import { hostNamed, isInstalled } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { seenVersion } from '../../hosts/versions.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillFinding, BillItem, Choice, HostBill } from './bill.ts';
 import { brokenInstalls } from './broken-installs.ts';
-import { type Counters, gatewayCatalogs, gatewayChoices, shownToolsOf } from './gateway-bill.ts';
+import { type Counters, gatewayCatalogs, gatewayChoices, shownToHost } from './gateway-bill.ts';
 import { type ProbeOptions, probe } from './probe/probe.ts';
 import type { SurveyedHost } from './survey.ts';
 import { everyTurnOf, familiesOf, partsOf, pluginsOf, subtotal, toolsOf } from './totals.ts';
@@ -55,6 +56,14 @@ const hookFindings = ({ textHooks = [] }: HostSetup): BillFinding[] =>
     fix: '--probe runs the host and weighs it.',
   }));
 
+const isPreselected = ({ definitions }: ShownTools, { wireName }: Tool) =>
+  definitions.some(({ name }) => name === wireName);
+
+function preselectionFindings(count: number): BillFinding[] {
+  const message = `Each conversation's prompt chooses its own tools. This bill counts ${count} of middle size in their place.`;
+  return count > 0 ? [{ rule: 'preselection-estimated', severity: 'info', message }] : [];
+}
+
 function guessFindings({ host: id, site }: HostSetup): BillFinding[] {
   const host = hostNamed(id);
   const { seenOn, unknown } = seenVersion(host, site);
@@ -100,7 +109,7 @@ export async function weighSurveyed(
 ): Promise<WeighedHost> {
   const { setup, gateways } = host;
   const { counter } = counters;
-  const shownToEach = await Promise.all(gateways.map((entry) => shownToolsOf(entry.gateway, entry, counters)));
+  const shownToEach = await Promise.all(gateways.map((entry) => shownToHost(setup, entry, counters)));
   const catalogs = [...host.catalogs, ...(await gatewayCatalogs(host, counters))];
   const estimate = weighHost(setup, catalogs, counter);
   const { probed, findings: ofProbe = [] } = options.probe
@@ -108,7 +117,8 @@ export async function weighSurveyed(
     : {};
   const items = probed?.items ?? estimate;
   const { everyTurn, ifLoaded } = subtotal(setup.host, items);
-  const onDemand = shownToEach.flatMap((shownTools) => shownTools.onDemand);
+  const onDemand = shownToEach.flatMap((shown) => shown.onDemand.filter((tool) => !isPreselected(shown, tool)));
+  const preselected = sumBy(shownToEach, (shown) => shown.onDemand.length) - onDemand.length;
   const others = await gatewayChoices(host, config, counters);
 
   const { id, name, wording } = hostNamed(setup.host);
@@ -139,6 +149,7 @@ export async function weighSurveyed(
     ...(await brokenInstalls(setup)),
     ...searchFindings(setup, catalogs, estimate, counter),
     ...(probed ? [] : hookFindings(setup)),
+    ...(probed ? [] : preselectionFindings(preselected)),
     ...losses(bill),
     ...limitFindings(setup, bill),
   ];

@@ -41,7 +41,7 @@ function sizesOf(server: string, definition: ToolDefinition, wording: Wording, c
   return {
     worded,
     dropped: wording.drops?.(definition),
-    sent: counter.count(json) + (wording.addedToEachTool ?? 0),
+    sent: counter.count(json),
     tokens: definitionTokens(definition, counter),
     bytes: {
       description: bytesOf(definition.description),
@@ -68,7 +68,7 @@ function wordTools(setup: HostSetup, wording: Wording, catalogs: readonly Server
       const sizes = readOnce(known, key, () => sizesOf(catalog.server, definition, wording, counter));
       const dropped = rule?.action === 'deny' ? { reason: `it is left out by ${rule.keys.join('.')}` } : sizes.dropped;
       const denial = dropped && noted(dropped.reason, dropped.faulty && dropped.reason);
-      const whole = denial ? 0 : sizes.sent;
+      const whole = denial ? 0 : sizes.sent + (wording.addedToEachTool ?? 0);
       return { definition, sizes, denial, whole, pinned: Boolean(wording.alwaysLoads?.(definition, entry)) };
     });
     return { ...catalog, tools, plugin: entry?.plugin };

@@ -7,6 +7,9 @@ import { systemCode, TareError } from '../../core/errors.ts';
 import { describeFileFault, linkTarget, refuseReadOnly, writeFileAtomic } from '../../core/files.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import { pathIdentity } from '../../hosts/reading/places.ts';
+import { readingsOf } from '../../hosts/reading/reader.ts';
+import { discoverHost } from '../../hosts/registry.ts';
+import type { HostSetup } from '../../hosts/setup.ts';
 
 /** A file as it is and as it would be. Bytes are absent where the file is. */
 export interface FileChange extends FileRef {
@@ -115,3 +118,10 @@ export function removeEmptyFolders(folders: readonly string[]): void {
 /** The folders that writing a file would make, innermost first. */
 export const missingFolders = (path: string): string[] =>
   foldersUpward(dirname(path)).filter((folder) => !fs.existsSync(folder));
+
+/** The host as it would be read once these files are written. */
+export function setupAfter(setup: HostSetup, files: readonly EditedFile[], model?: string): HostSetup {
+  const planned = new Map(setup.site.planned);
+  for (const file of files) planned.set(file.path, sourceOf(file, file.after).text);
+  return discoverHost(setup.host, { ...setup.site, planned, readings: readingsOf(setup) }, model);
+}

@@ -96,7 +96,14 @@ async function tryScope(
   const tokens = weigh(context, catalogs);
   const before = now.tokens - catalogueTokens(context, now.catalogs);
   const after = tokens - catalogueTokens(context, catalogs);
-  const objection = context.objection({ scope, isInstalled: draft.installed !== undefined, before, after });
+  const replacesSearch = context.smallWindow?.directEntry !== undefined;
+  const objection = context.objection({
+    scope,
+    isInstalled: draft.installed !== undefined,
+    replacesSearch,
+    before,
+    after,
+  });
   if (objection) return { findings: [objection] };
   return {
     next: { drafts: [...now.drafts, draft], catalogs, tokens },

@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { ShownTools } from '../../catalog/shown-tools.ts';
 import type { Config } from '../../config/load.ts';
 import type { Finding, Severity } from '../../core/findings.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { builtEntry } from '../../core/locations.ts';
 import type { ServerCatalog, ToolId } from '../../core/tools.ts';
 import type { Host } from '../../hosts/host.ts';
@@ -20,6 +21,8 @@ export interface InitChoices {
   noneUnticked?: boolean;
   /** Whether to install the hooks. The default is yes where a gateway is put in and its config has flows. */
   hooks?: boolean;
+  /** Whether to install the plugin that preselects. The default is yes, unless `hooks` is false. */
+  plugins?: boolean;
   /** Write a project's entry, hooks and config with no path of this machine, so that a team can commit them. */
   shared?: boolean;
   /** The model for search by meaning, which goes into the config. */
@@ -30,6 +33,8 @@ export interface InitChoices {
 export interface WeighedGateway {
   scope: Scope;
   isInstalled: boolean;
+  /** It lists tools for a small window that has only the host's search, which is worth more tokens. */
+  replacesSearch: boolean;
   before: number;
   after: number;
 }
@@ -37,6 +42,8 @@ export interface WeighedGateway {
 export interface SmallWindow {
   /** The tokens that listed tools may take. */
   budget: number;
+  /** Where the host's own search is on, the keys that take the gateway's entry out of it. */
+  directEntry?: JsonObject;
   /** Those of these tools that the host has called, the most called first. */
   mostCalled(ids: readonly ToolId[]): ToolId[];
 }

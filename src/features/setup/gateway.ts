@@ -7,13 +7,14 @@ import type { Json } from '../../core/json.ts';
 import type { Slot } from '../../hosts/installer.ts';
 import { type Installed, serveArgs, sharedCommand } from '../../hosts/slots.ts';
 import { roleHas } from '../../policy/access.ts';
+import { hasPreselectPlugin, withPreselected } from '../audit/preselected.ts';
 import { type Candidate, staysDirect } from './candidates.ts';
 import { type Carried, carryRules } from './carry-rules.ts';
 import { editBytes, readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
 import { additions, gatewayTimeouts, retired, variablesOf } from './host-entry.ts';
 import { type Move, type Moved, moveServers, neededVariables } from './move-servers.ts';
-import { withPreselected } from './preselection.ts';
+import { canPreselect } from './preselection.ts';
 import { plainName } from './server-entry.ts';
 
 const HEADING = `# The servers behind tare's gateway. Each host starts it with a role, and gets the tools of that role alone.
@@ -80,7 +81,7 @@ function withinRole(
 
 async function shownToolsOf(
   context: InitContext,
-  role: string,
+  { role, slot }: GatewayTarget,
   was: Config | undefined,
   is: Config,
   moved: readonly Moved[],
@@ -88,7 +89,8 @@ async function shownToolsOf(
   const earlier = was?.roles.has(role) ? await context.list(was) : [];
   const catalogs = [...earlier, ...moved.map(({ id, catalog }) => ({ ...catalog, server: id }))];
   const shown = await context.shownTools(is, [...new Map(catalogs.map((each) => [each.server, each])).values()], role);
-  return withPreselected(context, shown, is, role);
+  const hasPlugin = canPreselect(context) || (await hasPreselectPlugin(context.setup, slot.name));
+  return hasPlugin ? withPreselected(shown, is, role, context.counter) : shown;
 }
 
 /** The edits to the host's files: the gateway's entry, what lets it run, and the end of the servers' own entries. */
@@ -115,6 +117,7 @@ function hostEdits(
     ...(!installed && installer.command(isShared ? sharedCommand(role) : [...tare, ...serveArgs(draft.config, role)])),
     ...installer.environment({ held, passed }),
     ...installer.settings?.(servers, gatewayTimeouts(draft.settings, reached)),
+    ...context.smallWindow?.directEntry,
     ...approval?.entry,
   };
   return [
@@ -155,7 +158,7 @@ export async function draftGateway(
     ...target,
     moved,
     settings,
-    shownTools: await shownToolsOf(context, role, config.settings, settings, moved),
+    shownTools: await shownToolsOf(context, target, config.settings, settings, moved),
   };
   const files = [file, ...hostEdits(context, draft, parseSource(edited), move, carried)];
   return { draft: { ...draft, files }, findings: [...findings, ...carried.findings] };

@@ -16,7 +16,7 @@ import { type Survey, type SurveyedHost, type SurveyOptions, survey } from '../a
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
 import type { Observed } from '../usage/observed.ts';
-import { type EditedFile, planEdits } from './changes.ts';
+import { type EditedFile, planEdits, setupAfter } from './changes.ts';
 import { chooseGateways } from './choose.ts';
 import { type InitChoices, type InitContext, note, type Objection, thisTare } from './context.ts';
 import { type HooksPlan, planHooks } from './hooks.ts';
@@ -97,7 +97,7 @@ export async function planInit(
   surveyedHost: SurveyedHost,
   surveyed: Survey,
   counters: Counters,
-  options: InitOptions & { objection: Objection; observed?: Observed },
+  options: InitOptions & { objection: Objection; observed?: Observed; model?: string },
 ): Promise<InitPlan> {
   const { setup } = surveyedHost;
   const host = hostNamed(setup.host);
@@ -116,7 +116,7 @@ export async function planInit(
     installer,
     setup,
     config: options.config && resolve(options.config),
-    smallWindow: await smallWindowOf(setup, options),
+    smallWindow: await smallWindowOf(setup, installer, options),
     catalogs: [...surveyedHost.catalogs, ...(await gatewayCatalogs(surveyedHost, counters))],
     counter: counters.counter,
     tare: thisTare(),
@@ -137,8 +137,11 @@ export async function planInit(
   const catalogs = chosen.catalogs.map(
     (now) => refits.find(({ catalog }) => catalog.server === now.server)?.catalog ?? now,
   );
-  const after = refits.length > 0 ? everyTurnOf(weighHost(setup, catalogs, context.counter)) : chosen.after;
-  const configured = planEdits([...drafts.flatMap(({ files }) => files), ...refits.map(({ file }) => file)]);
+  const configured = planEdits([...drafts, ...refits].flatMap(({ files }) => files));
+  // A small window's gateway may leave the host's own search, so the host is read again.
+  const after = context.smallWindow
+    ? everyTurnOf(weighHost(setupAfter(setup, configured, options.model), catalogs, context.counter))
+    : chosen.after;
   const plugins = planPreselection(context, drafts, configured);
   const hooks = await planHooks(context, drafts);
   const repoints = ownCommands(setup, installer)

@@ -1,7 +1,4 @@
 // Installs the plugin by which a host carries out a gateway's `preselect`.
-import { dirname, join } from 'node:path';
-import { modelText } from '../../catalog/definitions.ts';
-import { listedDefinition, type ShownTools } from '../../catalog/shown-tools.ts';
 import type { FileEdits } from '../../config/edit/edit.ts';
 import { type Config, loadConfig, parseConfig } from '../../config/load.ts';
 import { listingSettings } from '../../config/lookup.ts';
@@ -10,11 +7,12 @@ import { wholeFile } from '../../hosts/hooks/fresh-start-setup.ts';
 import type { Slot } from '../../hosts/installer.ts';
 import { pathIdentity } from '../../hosts/reading/places.ts';
 import { installedGateways, serveArgs, sharedCommand } from '../../hosts/slots.ts';
+import { preselectPluginPath } from '../audit/preselected.ts';
 import { type EditedFile, sourceOf } from './changes.ts';
 import type { InitContext } from './context.ts';
 
-export const canPreselect = ({ installer, host, setup }: InitContext): boolean =>
-  installer.hooks?.preselection !== undefined && !host.hooksOff?.(setup, 'user');
+export const canPreselect = ({ installer, setup, hooks, plugins = hooks }: InitContext): boolean =>
+  plugins !== false && preselectPluginPath(setup, installer, 'user') !== undefined;
 
 /** A config as the plan leaves it. Undefined for one that is gone or broken, which the survey reports. */
 export function plannedConfig(path: string, planned: readonly EditedFile[]): Config | undefined {
@@ -39,11 +37,11 @@ function pluginFor(context: InitContext, { slot, role, settings, shared }: Final
   const { installer, setup, tare } = context;
   const { expose, preselect } = listingSettings(settings, role);
   const searches = expose === 'search' || expose === 'auto';
-  if (!installer.hooks?.preselection || !canPreselect(context) || preselect === 0 || !searches) return [];
+  const path = preselectPluginPath(setup, installer, slot.scope);
+  if (!path || !installer.hooks?.preselection || preselect === 0 || !searches) return [];
   const flags = shared ? sharedCommand(role).slice(2) : serveArgs(settings.path, role).slice(1);
   const command = [...(shared ? ['tare'] : tare), 'hook', '--host', setup.host, ...flags, '--preselect', slot.name];
-  const folder = dirname(installer.hooks.file(setup, slot.scope === 'user' ? 'user' : 'project'));
-  const edits = wholeFile(setup, join(folder, 'tare-preselect.js'), installer.hooks.preselection(command, slot.name));
+  const edits = wholeFile(setup, path, installer.hooks.preselection(command, slot.name));
   return edits.map((file) => ({ ...file, personal: slot.scope !== 'user' && !shared }));
 }
 
@@ -64,22 +62,4 @@ export function planPreselection(
     const settings = plannedConfig(config, planned);
     return settings ? pluginFor(context, { slot, role, settings, shared }) : [];
   });
-}
-
-/** What a request carries once a prompt has chosen. The tools of middle size stand for its choice. */
-export function withPreselected(context: InitContext, shown: ShownTools, config: Config, role: string): ShownTools {
-  const settings = listingSettings(config, role);
-  if (settings.preselect === 0 || !canPreselect(context) || !shown.own.has('search_tools')) return shown;
-  const bySize = shown.onDemand
-    .map((tool) => listedDefinition(tool, config, settings))
-    .map((definition) => ({ definition, tokens: context.counter.count(modelText(definition)) }))
-    .sort((a, b) => a.tokens - b.tokens);
-  const start = Math.max(0, Math.floor((bySize.length - settings.preselect) / 2));
-  const definitions = [...shown.definitions];
-  let room = settings.budget;
-  for (const { definition, tokens } of bySize.slice(start, start + settings.preselect)) {
-    room -= tokens;
-    if (room >= 0) definitions.push(definition);
-  }
-  return { ...shown, definitions };
 }

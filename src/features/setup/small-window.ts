@@ -6,16 +6,19 @@ import { listingSettings } from '../../config/lookup.ts';
 import type { Finding } from '../../core/findings.ts';
 import { matchesList } from '../../core/globs.ts';
 import type { ServerCatalog, ToolId } from '../../core/tools.ts';
+import type { HostInstaller } from '../../hosts/installer.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { installedGateways } from '../../hosts/slots.ts';
 import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { asCatalog } from '../audit/gateway-bill.ts';
+import { withPreselected } from '../audit/preselected.ts';
 import { observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 import { callsByLooseName, looseName } from '../usage/tool-ids.ts';
 import { planEdits } from './changes.ts';
 import { type InitContext, note, type SmallWindow } from './context.ts';
-import { canPreselect, plannedConfig, withPreselected } from './preselection.ts';
+import { additions } from './host-entry.ts';
+import { canPreselect, plannedConfig } from './preselection.ts';
 
 /** The largest context window that counts as small. One read can fill it. */
 export const SMALL_WINDOW = 66_000;
@@ -26,12 +29,17 @@ const PRESELECTED = 8;
 
 export const isSmall = (window: number | undefined): window is number => window !== undefined && window <= SMALL_WINDOW;
 
-/** Undefined for a window that is large or not known. Without `observed`, it reads the host's transcripts. */
+/**
+ * Undefined for a window that is large or not known, and where the host's own search would hide what is listed. Without
+ * `observed`, it reads the host's transcripts.
+ */
 export async function smallWindowOf(
   setup: HostSetup,
+  { directEntry }: HostInstaller,
   { window = setup.window, observed }: { window?: number; observed?: Observed },
 ): Promise<SmallWindow | undefined> {
-  if (!isSmall(window) || setup.toolSearch.state === 'on') return undefined;
+  const hostSearches = setup.toolSearch.state === 'on';
+  if (!isSmall(window) || (hostSearches && !directEntry)) return undefined;
   const hosts = TRANSCRIPT_HOSTS.filter((id) => id === setup.host);
   const { callers } =
     observed ?? (await observe({ ...setup.site, setup, log: false, hosts }, { wholeLog: false })).observed;
@@ -39,6 +47,7 @@ export async function smallWindowOf(
   const callsOf = (id: ToolId) => calls.get(looseName(id)) ?? 0;
   return {
     budget: Math.max(LEAST_BUDGET, Math.round(window * LISTED_SHARE)),
+    directEntry: hostSearches ? directEntry : undefined,
     mostCalled: (ids) =>
       ids
         .filter((id) => callsOf(id) > 0)
@@ -84,15 +93,17 @@ export function smallListing(
 
 /** A change to a gateway that is there, for a window that it does not suit. */
 export interface Refit {
-  file: FileEdits;
+  files: FileEdits[];
   /** What the gateway would then list. */
   catalog: ServerCatalog;
 }
 
 /** `search`: no tool is listed. `guess`: init listed some with no history. Undefined where the role needs nothing. */
-function shortcomingOf(config: Config, name: string): 'search' | 'guess' | undefined {
+function shortcomingOf(config: Config, name: string, { directEntry }: SmallWindow): 'search' | 'guess' | undefined {
   const role = config.roles.get(name);
   const { expose, preselect } = listingSettings(config, name);
+  const hasOnlyHostSearch = expose === 'native' && directEntry !== undefined && role?.tools.length === 0;
+  if (hasOnlyHostSearch) return 'search';
   if (!role || (expose !== 'search' && expose !== 'auto')) return undefined;
   if (role.tools.length === 0) return preselect === 0 && expose === 'search' ? 'search' : undefined;
   const isGuess = role.onDemand.length > 0 && role.onDemand.every((pattern) => role.tools.includes(pattern));
@@ -110,10 +121,10 @@ export async function refitGateways(context: InitContext): Promise<{ refits: Ref
     // One that could not be listed has a finding already.
     if (server.off || !context.catalogs.some((catalog) => catalog.server === server.name)) continue;
     const config = loadConfig(path);
-    const shortcoming = shortcomingOf(config, role);
+    const shortcoming = shortcomingOf(config, role, smallWindow);
     if (!shortcoming) continue;
     const fault = `The gateway ${server.name} lists only a search, which a small model seldom uses.`;
-    if (role !== host.id || gateway.shared) {
+    if (role !== host.id || (gateway.shared && !context.shared)) {
       const advice = `${fault} Give the role ${role} some \`tools\`, or \`preselect\`.`;
       if (shortcoming === 'search') findings.push(note('search-alone', advice, path, 'warn'));
       continue;
@@ -128,8 +139,11 @@ export async function refitGateways(context: InitContext): Promise<{ refits: Ref
     );
     const file: FileEdits = { path, format: 'yaml', edits };
     const changed = plannedConfig(path, planEdits([file])) ?? config;
-    const shown = withPreselected(context, await context.shownTools(changed, behind, role), changed, role);
-    refits.push({ file, catalog: asCatalog(server.name, shown, behind) });
+    const listed = await context.shownTools(changed, behind, role);
+    const shown = listing.preselect ? withPreselected(listed, changed, role, context.counter) : listed;
+    const direct = additions(server.keys, server.entry, smallWindow.directEntry ?? {});
+    const entry = direct.length > 0 ? [{ path: server.path, format: server.format, edits: direct }] : [];
+    refits.push({ files: [file, ...entry], catalog: asCatalog(server.name, shown, behind) });
     const cause = shortcoming === 'search' ? fault : `The gateway ${server.name} lists tools that were a guess.`;
     findings.push(note('small-window', `${cause} It will list those that you are likely to need.`, path));
   }

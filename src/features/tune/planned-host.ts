@@ -4,15 +4,13 @@ import type { FileEdits } from '../../config/edit/edit.ts';
 import { sum } from '../../core/amounts.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
-import { readingsOf } from '../../hosts/reading/reader.ts';
-import { discoverHost } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { reachOf } from '../../hosts/tuning.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { BillItem } from '../audit/bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { weighHost } from '../audit/weigh-host.ts';
-import { type EditedFile, planEdits, sourceOf } from '../setup/changes.ts';
+import { type EditedFile, planEdits, setupAfter } from '../setup/changes.ts';
 import type { InitPlan } from '../setup/plan-init.ts';
 
 /** A host with some changes made to its files in memory. */
@@ -60,12 +58,7 @@ export function withEdits(
   const files = planEdits(joined(edits), host.files);
   const unchanged = new Set(host.files);
   if (files.every((file) => unchanged.has(file))) return undefined;
-  const planned = new Map(files.map((file) => [file.path, sourceOf(file, file.after).text]));
-  const setup = discoverHost(
-    host.setup.host,
-    { ...host.setup.site, planned, readings: readingsOf(first) },
-    options.model,
-  );
+  const setup = setupAfter(first, files, options.model);
   const had = serverNames(host.setup);
   const has = serverNames(setup);
   // A plugin that is off takes its servers with it.

@@ -10,6 +10,8 @@ import { toolName } from './sends.ts';
 import { offSwitch } from './servers.ts';
 import { userFolder } from './settings.ts';
 
+const DIRECT = { codemode: false };
+
 /** What the agent that it starts with is granted counts as a limit: it would reach the other agents through the role. */
 function agentLists(name: string, agent: JsonObject, path: string, isDefault: boolean): ToolList[] {
   return ['tools', 'permission'].flatMap((key) =>
@@ -54,8 +56,9 @@ export const opencodeInstaller: HostInstaller = {
   timeoutsOf: ({ entry, startTimeoutMs }) => ({ call: asNumber(entry.timeout), start: startTimeoutMs }),
   settings: (servers, { call, start }) => ({
     timeout: Math.max(call, start),
-    ...(servers.length > 0 && servers.every(({ entry }) => entry.codemode === false) && { codemode: false }),
+    ...(servers.length > 0 && servers.every(({ entry }) => entry.codemode === false) && DIRECT),
   }),
+  directEntry: DIRECT,
   runsUnasked: () => true,
 
   approve({ name, path, format }, { files }) {

@@ -8,6 +8,7 @@ import { isDirect } from './servers.ts';
 import { isTrusted, projectFolder, userFolder } from './settings.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
+const DIRECT = { exposure: 'direct' };
 
 function serializeExposure(servers: readonly ServerAllowance[]): string {
   const entries = servers.map(({ server, allowed }) => [
@@ -25,8 +26,9 @@ export const piInstaller: HostInstaller = {
   timeoutsOf: ({ entry }) => ({ call: 1000 * (asNumber(entry.timeout) ?? DEFAULT_TIMEOUT_SECONDS) }),
   settings: (servers, { call }) => ({
     timeout: Math.ceil(call / 1000),
-    ...(servers.length > 0 && servers.every(isDirect) && { exposure: 'direct' }),
+    ...(servers.length > 0 && servers.every(isDirect) && DIRECT),
   }),
+  directEntry: DIRECT,
   runsUnasked: () => true,
   approve: () => ({}),
   hooks: {

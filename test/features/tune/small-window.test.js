@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { replayServer } from '../../suites/hosts/crowd.js';
@@ -36,9 +37,9 @@ test('with no history it lists what fits an eighth of the window, and a large wi
 const CONFIG = '~/.config/tare/tare.yaml';
 
 /** A host with two servers, and a way to run a command on it that must succeed. */
-function hostWithServers(id) {
+function hostWithServers(id, entry) {
   const world = project();
-  const server = (name, words) => replayServer(world, name, { tools: manyTools(60, words) });
+  const server = (name, words) => ({ ...replayServer(world, name, { tools: manyTools(60, words) }), ...entry });
   const servers = { shop: server('shop', 100), depot: server('depot', 200) };
   for (const [file, content] of Object.entries(DRIVERS[id].files(servers, { model: 'local-27b' }, world.dir)))
     world.write(file, content);
@@ -47,7 +48,9 @@ function hostWithServers(id) {
     expect(code, stdout + stderr).toBe(0);
     return parse(world.read(CONFIG)).roles[id];
   }
-  return { world, run };
+  const json = async (...command) =>
+    JSON.parse((await world.tare([...command, '--host', id, '--json'])).stdout).hosts[0];
+  return { world, run, json };
 }
 
 test.for(['init', 'tune'])('%s mends a gateway with search alone: by a guess, then from history', async (command) => {
@@ -82,4 +85,35 @@ test('a host whose plugin can choose gets preselection, which its hook keeps for
   expect(await chosen('two')).toEqual([]);
   await world.tare(['undo', '--yes']);
   expect(() => world.read(plugin)).toThrow('ENOENT');
+});
+
+const PI_PLUGIN = '~/.pi/agent/extensions/tare-preselect.js';
+const piEntry = (world) => JSON.parse(world.read('~/.pi/agent/mcp.json')).mcpServers.tare;
+
+test.for(['init', 'tune'])("%s lists tools for a small window that has only its host's search", async (command) => {
+  const { world, run, json } = hostWithServers('pi', { exposure: undefined });
+  const { after } = await json('init', '--window', '32k', '--dry-run');
+  expect(await run(command, '--window', '32k')).toMatchObject({ preselect: 8 });
+  expect(piEntry(world).exposure).toBe('direct');
+
+  // The bill has the preselected tools for as long as the plugin is there.
+  const bill = await json('audit');
+  const sentOf = ({ items }) => items.filter(({ kind, name }) => kind === 'tool' && name.includes('__'));
+  expect([bill.everyTurn, sentOf(bill).length]).toEqual([after, 8]);
+  rmSync(PI_PLUGIN.replace('~', world.env.HOME));
+  expect(sentOf(await json('audit'))).toEqual([]);
+});
+
+test("a gateway behind its host's search comes out of it for a small window", async () => {
+  const { world, run } = hostWithServers('pi', { exposure: undefined });
+  expect((await run('init', '--force')).expose).toBe('native');
+  expect(await run('tune', '--window', '32k')).toMatchObject({ expose: 'auto', preselect: 8 });
+  expect(piEntry(world).exposure).toBe('direct');
+});
+
+test('--no-hooks installs no plugin, and lists tools in its place', async () => {
+  const { world, run } = hostWithServers('pi');
+  const role = await run('init', '--window', '32k', '--no-hooks');
+  expect([role.preselect, role.tools.length > 0]).toEqual([undefined, true]);
+  expect(() => world.read(PI_PLUGIN)).toThrow('ENOENT');
 });

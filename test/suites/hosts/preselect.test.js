@@ -3,10 +3,11 @@ import { parse } from 'yaml';
 import { packagedServer, replayServer } from './crowd.js';
 import { inTurn, realHost } from './harness.js';
 
+/** Each has its servers as it does by default, so pi and OpenCode 2 start with their own search. */
 const HOSTS = {
-  pi: { prefix: 'mcp__tare__', plugin: '~/.pi/agent/extensions/tare-preselect.js' },
+  pi: { prefix: 'mcp__tare__', plugin: '~/.pi/agent/extensions/tare-preselect.js', entry: { exposure: undefined } },
   opencode: { prefix: 'tare_', plugin: '~/.config/opencode/plugins/tare-preselect.js', sortsTools: true },
-  'opencode-2': { prefix: 'tare_', plugin: '~/.config/opencode/plugins/tare-preselect.js', entry: { codemode: false } },
+  'opencode-2': { prefix: 'tare_', plugin: '~/.config/opencode/plugins/tare-preselect.js' },
 };
 const CONFIG = '~/.config/tare/tare.yaml';
 const tool = (name, description) => ({ name, description, inputSchema: { type: 'object', properties: {} } });

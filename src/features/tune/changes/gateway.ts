@@ -17,13 +17,16 @@ import { offersOfCatalog } from '../role/offers.ts';
 import { editsOf, suggestChanges } from '../role/suggest.ts';
 import { verdictsFor } from '../role/verdicts.ts';
 
+const SELDOM_SEARCHES = 'a small model seldom searches';
+
 /** The tokens a turn that outweigh a new gateway's upkeep, for a host that sends so many. */
 const leastSavingOf = (tokens: number) => Math.max(2000, tokens / 10);
 
 /** Set where a gateway would save too little. One more server behind one that is there costs no upkeep, so any saving will do. */
-export function tooSmall(setup: HostSetup, { scope, isInstalled, before, after }: WeighedGateway): Finding | undefined {
+export function tooSmall(setup: HostSetup, gateway: WeighedGateway): Finding | undefined {
+  const { scope, isInstalled, replacesSearch, before, after } = gateway;
   const saves = before - after;
-  if (saves >= (isInstalled ? 1 : leastSavingOf(before))) return undefined;
+  if (replacesSearch || saves >= (isInstalled ? 1 : leastSavingOf(before))) return undefined;
   const effect = saves > 0 ? `save only ${saves}` : saves < 0 ? `cost ${-saves} more` : 'save no';
   const why = setup.toolSearch.state === 'on' ? `${hostNamed(setup.host).name} holds tools back by itself, so a` : 'A';
   const message = `${why} gateway before the ${scope} servers would not pay: it would ${effect} tokens a turn.`;
@@ -38,7 +41,12 @@ export const searchPolicy = ({ toolSearch }: HostSetup): Change['policy'] =>
 export const reachOfGateways = ({ gateways }: InitPlan): Reach =>
   gateways.every(({ scope }) => scope === 'user') ? 'user' : 'project';
 
-const withoutHooks = ({ options, observed }: TuneFacts) => ({ ...options, observed, hooks: false });
+const withoutHooks = ({ options, observed }: TuneFacts) => ({
+  ...options,
+  observed,
+  hooks: false,
+  plugins: options.hooks ?? true,
+});
 
 /** For the servers that the changes before it leave on. */
 export function gatewayChange(facts: TuneFacts): Change[] {
@@ -60,6 +68,7 @@ export function gatewayChange(facts: TuneFacts): Change[] {
       message: messageOf(init.gateways.flatMap(({ servers }) => servers)),
       scope: reachOfGateways(init),
       policy: searchPolicy(setup),
+      ...(init.after >= init.before && { mayCost: true, evidence: SELDOM_SEARCHES }),
     };
   }
 
@@ -113,8 +122,9 @@ export function smallWindowChange(facts: TuneFacts): Change[] {
   }
 
   const message = 'List the tools that you are likely to need beside the search';
-  const evidence = 'a small model seldom searches';
-  return [{ id: 'small-window', kind: 'safe', message, evidence, scope: 'user', mayCost: true, onGateway }];
+  return [
+    { id: 'small-window', kind: 'safe', message, evidence: SELDOM_SEARCHES, scope: 'user', mayCost: true, onGateway },
+  ];
 }
 
 /**
