@@ -226,7 +226,7 @@ describe('the status line', () => {
   });
 });
 
-test('a history that is large enough for a second thread adds up as it would on one', async () => {
+test('a chain of resumed conversations with very long lines counts each turn once', async () => {
   const world = scratch();
   const steps = (ids) => ids.map((id) => ({ id: `m${id}`, usage: { input: 1000 + id }, text: 'x'.repeat(2e6) }));
   // Each conversation resumes the one before it.
