@@ -3,7 +3,6 @@ import { asTexts } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
-  distinctFiles,
   distinctNames,
   filesAs,
   forUserOnly,
@@ -85,12 +84,13 @@ export function findMemory(reader: Reader): MemoryFile[] {
     ),
     ...memoryAt(reader, 'project', ...reader.filesIn(join(root, '.claude', 'rules'), '.md')),
   ];
-  const imported = withImports(
-    reader,
-    // It sends a text once, however many files hold it.
-    firstOfEach(distinctFiles(whole), ({ text }) => text.trim()),
-    { hops: 5, allows: (path, importer) => basename(importer.path) !== 'GEMINI.md' && isInside(root, path) },
-  );
+  const allows = (path: string, importer: MemoryFile) =>
+    basename(importer.path) !== 'GEMINI.md' && isInside(importer.scope === 'user' ? userFolder(site) : root, path);
+  // It fills in each file's imports, and then sends a text once, however many files hold it.
+  const imported = firstOfEach(
+    whole.map((file) => withImports(reader, [file], { hops: 5, allows })),
+    ([file, ...imports]) => [file?.text.trim(), ...imports.map(({ path }) => path)].join('\n'),
+  ).flat();
   const scoped = asRules(rules, ({ applyTo, paths }) => {
     const globs = asTexts(applyTo ?? paths).join(', ');
     return ['', '**', '**/*'].includes(globs) ? undefined : `the model is told to read it before it changes ${globs}`;

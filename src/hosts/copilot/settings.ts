@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { asText, asTexts } from '../../core/json.ts';
 import { hooksOffBy, strongest } from '../reading/config-file.ts';
-import { isInside, projectRoot } from '../reading/places.ts';
+import { isInside, projectFolders, projectRoot } from '../reading/places.ts';
 import { openReader } from '../reading/reader.ts';
 import type { ConfigLocation, HooksOff, HostSetup, Scope, Site, ToolSearch } from '../setup.ts';
 import { copilotHome } from './folders.ts';
@@ -18,15 +18,18 @@ export function locations(site: Site): ConfigLocation[] {
   const at = (scope: Scope, ...path: string[]): ConfigLocation => ({ path: join(...path), scope, format: 'json' });
   const serversAt = ['mcpServers'];
   const [user, root] = [userFolder(site), rootOf(site)];
-  const common = join(root, '.mcp.json');
+  function serversIn(folder: string): ConfigLocation {
+    const common = join(folder, '.mcp.json');
+    return existsSync(common)
+      ? { ...at('project', common), serversAt, shared: true }
+      : { ...at('project', folder, '.github', 'mcp.json'), serversAt };
+  }
   return [
     at('user', user, 'settings.json'),
     { ...at('user', user, 'mcp-config.json'), serversAt },
     at('project', root, '.github', 'copilot', 'settings.json'),
     at('local', root, '.github', 'copilot', 'settings.local.json'),
-    existsSync(common)
-      ? { ...at('project', common), serversAt, shared: true }
-      : { ...at('project', root, '.github', 'mcp.json'), serversAt },
+    ...projectFolders(site).map(serversIn),
   ];
 }
 
