@@ -79,6 +79,16 @@ const catalogueTokens = ({ setup, counter }: InitContext, catalogs: readonly Ser
       )
     : 0;
 
+/** A project's file serves its folder and all below. Moved to another folder's, a server would be lost to some, or reach more. */
+function splitByFolder({ setup }: InitContext, { slot }: GatewayTarget, group: readonly Candidate[]) {
+  const folderOf = ({ path }: { path: string }) => projectFolderOf(setup.site, path);
+  const beside = group.filter(({ server }) => slot.scope !== 'project' || folderOf(server) === folderOf(slot));
+  const elsewhere = group
+    .filter((candidate) => !beside.includes(candidate))
+    .map(({ server }) => staysDirect(server, `it serves ${folderOf(server)}, and the gateway ${folderOf(slot)}`));
+  return { beside, elsewhere };
+}
+
 /** Tries a gateway for one scope's servers. `next` is set where it is to go in. */
 async function tryScope(
   context: InitContext,
@@ -90,7 +100,10 @@ async function tryScope(
   const named = now.drafts.some(({ config }) => config === context.config) ? undefined : context.config;
   const target = targetOf(context, scope, group, namesInUse(context, scope, views, now.drafts), named);
   if (typeof target === 'string') return { findings: group.map(({ server }) => staysDirect(server, target)) };
-  const { draft, findings } = await draftGateway(context, target, group);
+  const { beside, elsewhere } = splitByFolder(context, target, group);
+  if (beside.length === 0) return { findings: elsewhere };
+  const { draft, findings: ofDraft } = await draftGateway(context, target, beside);
+  const findings = [...elsewhere, ...ofDraft];
   if (!draft) return { findings };
   const catalogs = withGateway(now.catalogs, draft);
   const tokens = weigh(context, catalogs);

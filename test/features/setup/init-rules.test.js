@@ -151,6 +151,21 @@ test("an init in a subfolder does not drop a denial of the folder that owns the 
   ]);
 });
 
+test.for([
+  ['claude-code', '.mcp.json'],
+  ['copilot', '.github/mcp.json'],
+])('%s: an init in a subfolder takes no server away from the folder above', async ([host, file]) => {
+  const here = place();
+  here.write('.git/HEAD', 'ref: refs/heads/main\n');
+  here.write(file, { mcpServers: { top: here.small().entry } });
+  here.write(`app/${file}`, { mcpServers: { own: here.small().entry } });
+  const plan = await here.plan(host, { force: true, dir: here.path('app') });
+  expect([plan.gateways[0].servers, messages(plan, 'stays-direct')]).toEqual([
+    ['own'],
+    [expect.stringContaining(`top stays direct: it serves ${here.dir},`)],
+  ]);
+});
+
 test('the gateway runs unasked only where all of its tools did, or where it asks in the host’s place', async () => {
   const here = place();
   const [trusted, wary] = [{ ...here.heavy().entry, trust: true }, here.small().entry];
