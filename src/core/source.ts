@@ -11,6 +11,8 @@ export type ServerLaunch =
       /** Added to a safe base environment. */
       env: Readonly<Record<string, string>>;
       cwd: string;
+      /** It answers on descriptor 3, so that nothing which it or its children print can fall into a message. */
+      hasOwnPipe?: boolean;
     }
   | {
       transport: 'http' | 'sse';

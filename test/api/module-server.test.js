@@ -55,6 +55,26 @@ test('a host gets only protocol, and cannot name another caller', async () => {
   expect(host.lines.join()).not.toMatch(/noise|loading/);
 });
 
+test('a child of the module that prints all the while does not break a long result', async () => {
+  const world = shop();
+  world.write(
+    'noisy.cjs',
+    'console.error("up"); for (const end = Date.now() + 3000; Date.now() < end; ) console.log("1%");',
+  );
+  world.write(
+    'tools.mjs',
+    `import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+async function execute() {
+  await once(spawn(process.execPath, ['noisy.cjs'], { stdio: ['ignore', 'inherit', 'pipe'] }).stderr, 'data');
+  return 'x'.repeat(2e6);
+}
+export default { report: { description: 'Report.', inputSchema: {}, execute } };`,
+  );
+  const tare = await open({ config: { ...config, resultBudget: 'off' } }, world);
+  expect(textOf(await tare.call('shop.report'))).toHaveLength(2e6);
+});
+
 test('commands see the tools as the module has them now, and only with consent', async () => {
   const world = shop();
   expect((await world.tare(['search', 'jars'])).stderr).toMatch(/not trusted/);

@@ -1,4 +1,5 @@
 // The process of a `module:` server. It serves one module's tools to the gateway that started it.
+import { Socket } from 'node:net';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.ts';
@@ -20,11 +21,9 @@ import { answerAsToolServer } from './tool-server.ts';
 
 const [server = '', path = ''] = process.argv.splice(2);
 
-const writeProtocol = process.stdout.write.bind(process.stdout);
-process.stdout.write = process.stderr.write.bind(process.stderr);
-
-/** A child of the module shares our stdout. The line break before a message ends whatever that child has printed. */
-const send = (message: JsonObject) => writeProtocol(`\n${stringifyJson(message)}\n`);
+/** The module and its children share our stdout, so the answers have a pipe of their own. */
+const answers = new Socket({ fd: 3, readable: false });
+const send = (message: JsonObject) => answers.write(`${stringifyJson(message)}\n`);
 
 async function loadCatalog(): Promise<InProcessCatalog> {
   const { default: tools } = await import(pathToFileURL(path).href);

@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { statSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import spawn from 'cross-spawn';
 import { systemCode } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
@@ -45,6 +46,7 @@ async function startProcess(launch: StdioLaunch, env: Env): Promise<{ child: Chi
       // Its own process group, so that one signal reaches a wrapper's children too.
       detached: process.platform !== 'win32',
       windowsHide: true,
+      stdio: launch.hasOwnPipe ? ['pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
     });
     if (child.pid === undefined) throw await new Promise((failed) => child.on('error', failed));
     return { child, pid: child.pid };
@@ -53,15 +55,16 @@ async function startProcess(launch: StdioLaunch, env: Env): Promise<{ child: Chi
   }
 }
 
-/** Keeps the end of what a server writes to stderr. With `echo`, each line is passed on too. */
-function watchStderr(child: ChildProcess, echo?: (line: string) => void): () => string {
+/** Keeps the end of what a server prints beside the protocol. With `echo`, each line is passed on too. */
+function watchPrinted(streams: readonly (Readable | null)[], echo?: (line: string) => void): () => string {
   let tail = '';
-  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+  function keep(text: string): void {
     tail += text;
     // The cut may fall inside a secret, whose rest could not be masked, so the word that it falls in goes too.
     if (tail.length > 2 * STDERR_KEPT) tail = tail.slice(-STDERR_KEPT).replace(/^\S*/, '');
     if (echo) for (const line of text.split('\n')) if (line.trim()) echo(line);
-  });
+  }
+  for (const stream of streams) stream?.setEncoding('utf8').on('data', keep);
   return () => {
     const lines = tail.split(/\r?\n/).filter((line) => !STACK_LINE.test(line));
     return lines.slice(-STDERR_LINES).join('\n');
@@ -72,7 +75,9 @@ function watchStderr(child: ChildProcess, echo?: (line: string) => void): () => 
 export async function openStdioLink(launch: StdioLaunch, env: Env, events: LinkEvents): Promise<Link> {
   const { child, pid } = await startProcess(launch, env);
   const tree = processTree(pid, () => child.exitCode === null && child.signalCode === null);
-  const lastWords = watchStderr(child, env.TARE_DEBUG ? (line) => events.notice(`stderr: ${line}`) : undefined);
+  const answers = child.stdio[launch.hasOwnPipe ? 3 : 1];
+  const printed = launch.hasOwnPipe ? [child.stdout, child.stderr] : [child.stderr];
+  const lastWords = watchPrinted(printed, env.TARE_DEBUG ? (line) => events.notice(`stderr: ${line}`) : undefined);
   const drained = new Promise((done) => child.on('close', done));
   const exited = new Promise<string>((done) => {
     child.on('exit', (code, signal) => done(signal ? `it was ended by ${signal}` : `it exited with code ${code}`));
@@ -100,14 +105,14 @@ export async function openStdioLink(launch: StdioLaunch, env: Env, events: LinkE
     events.closed((await within(DRAIN_MS, exited)) ?? 'it closed its stdio');
   }
 
-  child.stdout?.on('data', (chunk: Buffer) => {
+  answers?.on('data', (chunk: Buffer) => {
     reader.push(chunk);
     surveySoon();
   });
-  for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.on('error', () => {});
+  for (const stream of child.stdio) stream?.on('error', () => {});
   const hungUp = new Promise((done) => {
     child.stdin?.on('close', done);
-    child.stdout?.on('close', done);
+    answers?.on('close', done);
   });
   const reported = Promise.race([exited, hungUp]).then(ended);
   surveySoon();
@@ -128,7 +133,7 @@ export async function openStdioLink(launch: StdioLaunch, env: Env, events: LinkE
     if (gently) await within(EXIT_GRACE_MS, exited);
     await tree.end();
     await within(EXIT_GRACE_MS, Promise.all([exited, reported]));
-    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+    for (const stream of child.stdio) stream?.destroy();
   }
 
   return { send, lastWords, close: (gently) => (closing ??= close(gently)) };
