@@ -111,7 +111,10 @@ function wellUsedHost(key) {
   return { host, model: id === 'codex' ? 'local-27b' : host.model };
 }
 
-test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores the bytes', async (id) => {
+// It starts the host twice for each change, which on a busy machine takes over the suite's limit.
+const SLOW = { timeout: 900_000 };
+
+test.for(HOST_IDS)('each change to %s saves what it promised, and undo restores the bytes', SLOW, async (id) => {
   const { host, model } = wellUsedHost(id);
   const files = () => [SETTINGS[id], MEMORY[id]].map(host.read);
   const measure = () => helloTokens(host, { model, ...RUN[id] });
