@@ -194,7 +194,9 @@ describe('the large levers', () => {
     // Each of Sonnet 4.6's rates is three fifths of Opus 4.7's.
     const saves = expect.closeTo(0.4 * totals.cost, 3);
     expect(cheaperModels).toEqual([{ model: 'claude-opus-4-7', instead: 'claude-sonnet-4-6', saves }]);
-    expect((await world.tare(['usage', '--what-if'])).stdout.replace(/\s+/g, ' ')).toContain('in no total');
+    const printed = (await world.tare(['usage', '--what-if'])).stdout.replace(/\s+/g, ' ');
+    expect(printed).toContain('in no total');
+    expect(printed).not.toContain('--what-if');
   });
 
   test.for([

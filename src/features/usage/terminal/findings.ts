@@ -78,14 +78,15 @@ function missSentence({ totals, cacheMisses }: Usage): string {
   return `Cache misses took ${amountText(totals, cacheMisses)}: ${causes.join('; ')}. ${advice[cause]}`;
 }
 
-function resultsSentence({ totals, dearest }: Usage, results: Priced): string {
+function resultsSentence({ totals, dearest, whatIf }: Usage, results: Priced): string {
   const [first] = [...dearest.files, ...dearest.commands].sort((a, b) => b.cost - a.cost || b.weighted - a.weighted);
   const again =
     totals.resultTokens > 0
       ? `, since each is sent again ${(totals.resentTokens / totals.resultTokens).toFixed(0)} times`
       : '';
   const named = first ? ` The dearest ${first.kind} is ${first.name}, at ${amountText(totals, first)}.` : '';
-  return `Tool results took ${amountText(totals, results)}${again}.${named} \`tare usage --what-if\` prices a cap.`;
+  const next = whatIf ? '' : ' `tare usage --what-if` prices a cap.';
+  return `Tool results took ${amountText(totals, results)}${again}.${named}${next}`;
 }
 
 /** The three largest things that a person can change, each with the next step. */
