@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls, { type SecureContext } from 'node:tls';
 import { type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
+import { systemCode } from './errors.ts';
 import type { Env } from './locations.ts';
 
 /** Below the 5 s after which many servers drop an idle socket: a request that meets the drop would be in doubt. */
@@ -79,8 +80,13 @@ export const boundedFetch =
 
 const RETRIES = 4;
 const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 30_000;
-const BUSY = [429, 502, 503, 504, 529];
+/** A limit by the minute asks for up to this. */
+const LONGEST_WAIT_MS = 60_000;
+const BUSY = [408, 429, 500, 502, 503, 504, 529];
+/** A service that refuses the connection is not there, and is not waited for. */
+const DROPPED = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
+
+const wasDropped = (error: unknown) => error instanceof Error && DROPPED.includes(systemCode(error.cause) ?? '');
 
 function waitAskedBy({ headers }: Response): number | undefined {
   const asked = headers.get('retry-after') ?? '';
@@ -88,13 +94,19 @@ function waitAskedBy({ headers }: Response): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
-/** For a request that changes nothing. While the service is busy it is sent again, after as long as the service asks. */
+/** For a request that changes nothing. While the service is busy or drops it, it is sent again, after as long as is asked. */
 export async function fetchPatiently(env: Env, url: string | URL, init: RequestInit = {}): Promise<Response> {
   for (let retry = 0; ; retry++) {
-    const response = await fetchThrough(env, url, init);
-    const waitMs = waitAskedBy(response) ?? FIRST_WAIT_MS * 2 ** retry;
-    if (!BUSY.includes(response.status) || retry === RETRIES || waitMs > LONGEST_WAIT_MS) return response;
-    await response.body?.cancel();
+    const isLast = retry === RETRIES;
+    const response = await fetchThrough(env, url, init).catch((error) => {
+      if (isLast || !wasDropped(error)) throw error;
+    });
+    let waitMs = FIRST_WAIT_MS * 2 ** retry;
+    if (response) {
+      waitMs = waitAskedBy(response) ?? waitMs;
+      if (!BUSY.includes(response.status) || isLast || waitMs > LONGEST_WAIT_MS) return response;
+      await response.body?.cancel();
+    }
     await sleep(waitMs, undefined, { signal: init.signal ?? undefined });
   }
 }

@@ -6,7 +6,6 @@ import { stem, wordsOf } from '../catalog/search/terms.ts';
 import { STOP_WORDS } from '../catalog/search/vocabulary.ts';
 import { DAY_MS } from '../core/amounts.ts';
 import { sha256 } from '../core/crypto.ts';
-import { maskText } from '../core/secrets.ts';
 import type { Caller, ToolId } from '../core/tools.ts';
 import type { Store } from '../store/store.ts';
 import type { RecentSearch } from './caller-memory.ts';
@@ -48,12 +47,12 @@ export function takeQueriesFor(searches: RecentSearch[], id: ToolId, now = Date.
 
 /** Words with digits are ids and amounts, which say nothing of a tool. */
 const termsOf = (query: string): string[] =>
-  wordsOf(maskText(query).replace(/\S*\d\S*/g, ' '))
+  wordsOf(query.replace(/\S*\d\S*/g, ' '))
     .filter((word) => !STOP_WORDS.has(word))
     .slice(0, MOST.wordsOfAQuery)
     .map(stem);
 
-/** Where another process writes at the same moment, one of the two lessons is dropped. */
+/** `queries` are masked. Where another process writes at the same moment, one of the two lessons is dropped. */
 export async function learn(store: Store, caller: Caller, id: ToolId, queries: readonly string[]): Promise<void> {
   const terms = new Set(queries.flatMap(termsOf));
   if (terms.size === 0) return;

@@ -1,10 +1,12 @@
 // Lists the on-demand tools that best match a person's prompt, so that the model needs no search turn to find them.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { modelText } from '../catalog/definitions.ts';
 import { LONGEST_QUERY } from '../catalog/search/finder.ts';
 import { instructionsFor, listedDefinition } from '../catalog/shown-tools.ts';
 import { listingSettings } from '../config/lookup.ts';
 import { hashJson } from '../core/json.ts';
+import { maskText } from '../core/secrets.ts';
 import type { Caller, Tool } from '../core/tools.ts';
 import type { Gateway, Preselection } from './contract.ts';
 import type { GatewayDeps } from './request.ts';
@@ -43,7 +45,7 @@ export async function preselect(
   );
 
   async function bestMatches(): Promise<Tool[]> {
-    const query = queryOf(prompt.trim());
+    const query = queryOf(maskText(prompt, parts.pipeline.secrets).trim());
     if (query === '' || candidates.size === 0 || chosen.size >= most) return [];
     const meaning = await parts.meaning?.();
     if (meaning) await Promise.race([meaning.prepare(view.searched()), sleep(VECTORS_MS, undefined, { ref: false })]);

@@ -9,9 +9,11 @@ import { fetchPatiently, fetchThrough } from '../../src/core/network.ts';
 import { openEmbeddings } from '../../src/embeddings/embeddings.ts';
 import { downloadModel } from '../../src/embeddings/local/download.ts';
 import { habitsOf } from '../../src/embeddings/local/model-files.ts';
+import { openConversation } from '../../src/index.ts';
 import { verifierFor } from '../../src/mcp/serve/http/jwt.ts';
 import { serverEnvironment } from '../../src/mcp/upstream/stdio/environment.ts';
 import { countOfficially } from '../../src/tokens/estimates/official.ts';
+import { open, ownTool } from '../api/open.js';
 import { scratch } from '../support/scratch.js';
 
 /** `answer` gives the status, the body and the headers for an address and a body. */
@@ -20,6 +22,7 @@ async function behindProxy(answer) {
   const server = createServer(async (request, response) => {
     asked.push(request.url);
     const [status, body = '', headers] = answer(request.url, await text(request));
+    if (status === 'dropped') return response.destroy();
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -74,6 +77,27 @@ test.for([
 ])('a busy service that asks for %s s is tried %i times', async ([wait, tries]) => {
   const { env, asked } = await behindProxy(() => [429, '', { 'retry-after': wait }]);
   expect([(await fetchPatiently(env, 'http://busy.invalid/')).status, asked.length]).toEqual([429, tries]);
+});
+
+test.for([408, 500, 'dropped'])('a request that is answered with %s is sent again', async (fault) => {
+  const { env, asked } = await behindProxy(() => (asked.length === 1 ? [fault, '', NOW] : [200, 'done']));
+  expect(await (await fetchPatiently(env, 'http://busy.invalid/')).text()).toBe('done');
+});
+
+test('an endpoint is sent no secret of a prompt or a search', async () => {
+  const sent = [];
+  const { world, env } = await behindProxy((_url, body) => {
+    const { input } = JSON.parse(body);
+    sent.push(...input);
+    return [200, { data: input.map(() => ({ embedding: [1, 0] })) }];
+  });
+  const embeddings = { url: 'http://model.invalid/v1', model: 'm' };
+  const config = { expose: 'search', preselect: 1, embeddings, callers: { a: { token: 'zebra-plum-quartz' } } };
+  const tools = { shop: { count: ownTool(() => '7') } };
+  const conversation = await openConversation(await open({ config, env, tools }, world));
+  await conversation.preselect('Count them with DB_PASSWORD=hunter22');
+  await conversation.call('search_tools', { query: 'count zebra-plum-quartz' });
+  expect(sent.slice(-2)).toEqual(['Count them with DB_PASSWORD=***', 'count ***']);
 });
 
 test('an endpoint that is busy at first and takes 10 texts embeds them all, with the prefixes of its model', async () => {

@@ -37,6 +37,13 @@ test('a lesson outlives its process, is for one caller, and shows nowhere', asyn
   expect(JSON.stringify(await learnedWords(storeOf(tare), { id: 'local' }))).not.toMatch(/17|opensesam/);
 });
 
+test("a config's secret is not learned, though it is made of plain words", async () => {
+  const config = { expose: 'search', callers: { a: { token: 'zebra-plum-quartz' } } };
+  const tare = await open({ config, tools: { shop } });
+  await teach(tare, 'marmalade zebra-plum-quartz');
+  expect(await learnedWords(storeOf(tare), { id: 'local' })).toEqual([['shop.fill_shelf', [['marmalad', 1]]]]);
+});
+
 test('a failed call, a call that no search showed, and a search for another tool teach nothing', async () => {
   const tare = await openShop();
   await teach(tare.as({ id: 'a' }), 'marmalade', { fail: true });

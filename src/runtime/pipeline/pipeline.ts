@@ -23,6 +23,8 @@ import { type CallEnding, type Settled, type SettleOptions, settle } from './set
 export interface Pipeline {
   readonly approvals: Approvals;
   readonly flows: Flows | undefined;
+  /** The config's, for masking. */
+  readonly secrets: readonly string[];
   rulesOf(tool: ToolId): ToolRules;
   admit(call: Call, target: CalledTool, attempt: Attempt, options?: AdmitOptions): Promise<Admitted>;
   settle(call: Call, admission: Admission, ending: CallEnding, options?: SettleOptions): Promise<Settled>;
@@ -85,6 +87,7 @@ export async function openPipeline({
   return {
     approvals,
     flows,
+    secrets,
     rulesOf,
     admit: (call, target, attempt, options = {}) => admit(context, call, target, attempt, options),
     settle: (call, admission, ending, options) => settle(context, call, admission, ending, options),

@@ -1,5 +1,6 @@
 import { LONGEST_QUERY } from '../../catalog/search/finder.ts';
 import { runsPrograms } from '../../config/lookup.ts';
+import { maskText } from '../../core/secrets.ts';
 import { textResult } from '../../core/tools.ts';
 import { mayUseServer } from '../../policy/access.ts';
 import { offeredSkills } from '../../skills/offered.ts';
@@ -28,9 +29,9 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
     [...parts.source.failures()].filter(([server]) => mayUseServer(parts.config, call.caller, server)),
   );
   const query = optionalText(call.args.query);
-  const closeness = query?.trim()
-    ? await (await parts.meaning?.())?.closeness(view.searched(), query.slice(0, LONGEST_QUERY))
-    : undefined;
+  // It may be sent to an endpoint, and its words may be stored.
+  const masked = maskText(query ?? '', parts.pipeline.secrets).slice(0, LONGEST_QUERY);
+  const closeness = masked.trim() ? await (await parts.meaning?.())?.closeness(view.searched(), masked) : undefined;
   const learned = await learnedWords(parts.store, call.caller);
   const memory = parts.memoryOf(call.caller);
   const {
@@ -47,7 +48,7 @@ export async function searchTools(request: ToolRequest): Promise<Reply> {
     },
     { code: runsPrograms(view.settings), failures, ...memory },
   );
-  if (query) memory.searches.push({ query: query.slice(0, LONGEST_QUERY), found, kind, at: Date.now() });
+  if (query) memory.searches.push({ query: masked, found, kind, at: Date.now() });
   memory.searches.splice(0, memory.searches.length - SEARCHES_KEPT);
   const text = ofTools + (await unlistedSkills(request));
   const result = await firstPage(request, text).catch(() => textResult(text));
