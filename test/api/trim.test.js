@@ -1,8 +1,14 @@
 import { createOpenAI } from '@ai-sdk/openai';
-import { generateText, jsonSchema, wrapLanguageModel } from 'ai';
+import { generateText, jsonSchema, streamText, wrapLanguageModel } from 'ai';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startStandIn } from '../../src/features/audit/probe/stand-in.ts';
-import { aiSdkAdapter, openaiChatAdapter, openaiResponsesAdapter, openConversation } from '../../src/index.ts';
+import {
+  aiSdkAdapter,
+  fetchAdapter,
+  openaiChatAdapter,
+  openaiResponsesAdapter,
+  openConversation,
+} from '../../src/index.ts';
 import { textOf } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
 import { PNG } from '../support/servers/index.js';
@@ -125,6 +131,28 @@ test("Claude's history is not edited through Chat Completions, whether the reque
   expect((await adapter.prepare({ model: 'claude-opus-5-5', messages: HISTORY })).messages).toEqual(HISTORY);
   await adapter.answer({ model: 'claude-opus-5-5', choices: [{ message: {}, finish_reason: 'stop' }] });
   expect((await adapter.prepare({ model: 'house-model', messages: HISTORY })).messages).toEqual(HISTORY);
+});
+
+test.for([
+  ['middleware', generateText],
+  ['middleware', streamText],
+  ['fetch', generateText],
+  ['fetch', streamText],
+])("Claude's history is not edited behind a proxy's alias, by %s in %o", async ([way, run]) => {
+  const tare = await open({ warn() {} });
+  const conversation = await openConversation(tare, { tools: { read: ownTool(() => page(1)) } });
+  const bodies = [];
+  const { url, close } = await startStandIn((request) => {
+    request.model = 'claude-opus-5-5';
+    return bodies.push(request.body) < 5 ? { call: { name: 'read', args: {} } } : { text: 'Done.' };
+  });
+  onTestFinished(close);
+  const { tools, middleware } = aiSdkAdapter(conversation, { jsonSchema, trim });
+  const fetch = way === 'fetch' ? fetchAdapter(conversation, { trim }).fetch : undefined;
+  const alias = createOpenAI({ baseURL: url, apiKey: 'none', fetch }).chat('house-model');
+  const model = fetch ? alias : wrapLanguageModel({ model: alias, middleware });
+  const result = await run({ model, tools, prompt: 'Go.', stopWhen: () => false });
+  expect([await result.text, bodies.length, handlesIn(bodies)]).toEqual(['Done.', 5, []]);
 });
 
 test("the AI SDK's chat provider sends no image as text, and no step as a second user message", async () => {

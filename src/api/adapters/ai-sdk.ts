@@ -13,7 +13,7 @@ import { type Conversation, internalsOfConversation, type OfferedTool } from './
 import { historyEdits, withAdded, withJoined } from './history-edits.ts';
 import { notRun } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
-import { CLAUDE_NOT_TRIMMED, mayBeClaude, TRIM_OPTION, type TrimOptions, trimmed, trimSettings } from './trim.ts';
+import { CLAUDE_NOT_TRIMMED, goesToClaude, TRIM_OPTION, type TrimOptions, trimmed, trimSettings } from './trim.ts';
 
 interface Model {
   provider: string;
@@ -27,15 +27,15 @@ interface Part {
   input?: unknown;
   usage?: unknown;
   finishReason?: unknown;
+  modelId?: string;
 }
 
 export interface AiSdkMiddleware {
   specificationVersion: 'v3';
   transformParams<Params extends CallOptions>(options: { params: Params; model?: Model }): Promise<Params>;
-  wrapGenerate?<Result extends { content: readonly Part[]; usage: unknown; finishReason: unknown }>(options: {
-    doGenerate(): PromiseLike<Result>;
-    model: Model;
-  }): Promise<Result>;
+  wrapGenerate?<
+    Result extends { content: readonly Part[]; usage: unknown; finishReason: unknown; response?: { modelId?: string } },
+  >(options: { doGenerate(): PromiseLike<Result>; model: Model }): Promise<Result>;
   wrapStream?<Result extends { stream: ReadableStream<Part> }>(options: {
     doStream(): PromiseLike<Result>;
     model: Model;
@@ -151,7 +151,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
 
   async function withTrim<Params extends CallOptions>(params: Params, { provider, modelId }: Model): Promise<Params> {
     if (!trim) return params;
-    if (!mayBeClaude(provider) && !mayBeClaude(modelId))
+    if (!goesToClaude(conversation, provider, modelId))
       return { ...params, prompt: await trimmed(conversation, edits, params.prompt, mapResults, trim) };
     // Vercel's gateway passes Anthropic's options on.
     if (provider.includes('anthropic') || provider === 'gateway') return withClearing(params, trim);
@@ -175,9 +175,10 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
     return { ...params, prompt };
   }
 
-  const record = ({ modelId: model }: Model, usage: unknown, parts: readonly Part[]) =>
+  /** `named` is the model that the reply names, where `model` may be a proxy's alias. */
+  const record = (model: Model, named: string | undefined, usage: unknown, parts: readonly Part[]) =>
     conversation.record({
-      model,
+      model: named || model.modelId,
       usage: usageOf(usage),
       calls: parts.flatMap(({ type, toolName: name = '', input: args }) =>
         type === 'tool-call' ? { name, args } : [],
@@ -195,6 +196,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
   /** Passes a stream on as it comes, and holds its calls until it has ended. */
   function watched(model: Model): TransformStream<Part, Part> {
     const calls: Part[] = [];
+    let named: string | undefined;
     let hasFailed = false;
     let isWhole = false;
     let settle = (_isWhole: boolean) => {};
@@ -207,6 +209,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
     }
     return new TransformStream({
       async transform(part, controller) {
+        if (part.type === 'response-metadata') named = part.modelId ?? named;
         if (part.type === 'error') hasFailed = true;
         if (part.type === 'tool-call') {
           calls.push(part);
@@ -215,7 +218,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
         if (part.type === 'finish') {
           isWhole = !hasFailed && isFinished(part.finishReason);
           end();
-          await record(model, part.usage, calls);
+          await record(model, named, part.usage, calls);
         }
         controller.enqueue(part);
       },
@@ -248,7 +251,7 @@ export function aiSdkAdapter<Schema>(conversation: Conversation, options: AiSdkO
       async wrapGenerate({ doGenerate, model }) {
         const result = await doGenerate();
         noteEnding(result.content, isFinished(result.finishReason));
-        await record(model, result.usage, result.content);
+        await record(model, result.response?.modelId, result.usage, result.content);
         return result;
       },
       async wrapStream({ doStream, model }) {

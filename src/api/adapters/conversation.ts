@@ -94,6 +94,8 @@ export interface ConversationInternals {
   ): Promise<{ fixed: OfferedTool[]; added: OfferedTool[] }>;
   /** As it was last rendered. */
   skeleton(): string;
+  /** The model that the latest reply named. */
+  latestReply: { model?: string };
   /** For each handle that a trimmed history names, what stores its result again if the store has dropped it. */
   restorers: Map<string, () => Promise<void>>;
 }
@@ -225,9 +227,11 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
 
   const { turns, session = flow?.run ?? randomUUID(), task } = options;
   const writeTurn = turns === undefined ? undefined : turnWriter({ turns, session, task }, served, warn);
+  const latestReply: ConversationInternals['latestReply'] = {};
   const conversation: Conversation = {
     async record(turn) {
       checkTurn(turn);
+      latestReply.model = turn.model ?? latestReply.model;
       await writeTurn?.(turn);
     },
     run: flow?.run,
@@ -267,6 +271,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     caller,
     warn,
     restorers,
+    latestReply,
     preselectable,
     callableTools,
     toolsFor,

@@ -8,7 +8,7 @@ import { makeCalls } from './replies.ts';
 import { partsOf, plainText } from './result-parts.ts';
 import {
   CLAUDE_NOT_TRIMMED,
-  mayBeClaude,
+  goesToClaude,
   type ResultMapper,
   readParts,
   TRIM_OPTION,
@@ -77,21 +77,15 @@ const resultsUnder =
     return { ...message, [resultKey]: others.length > 0 ? [{ type: textType, text: stub }, ...others] : stub };
   };
 
-/** Trims a history, unless it is Claude's. A proxy may name the model only in its replies. */
+/** Trims a history, unless it is Claude's. */
 function trimmer(conversation: Conversation, edits: HistoryEdits, map: ResultMapper<unknown>, settings?: TrimSettings) {
-  let answeredByClaude = false;
   let hasWarned = false;
-  return {
-    answeredBy(model: string | undefined) {
-      if (model !== undefined) answeredByClaude = mayBeClaude(model);
-    },
-    async apply(messages: readonly unknown[], model: string | undefined): Promise<readonly unknown[]> {
-      if (!settings) return messages;
-      if (!answeredByClaude && !mayBeClaude(model)) return trimmed(conversation, edits, messages, map, settings);
-      if (!hasWarned) internalsOfConversation(conversation).warn(CLAUDE_NOT_TRIMMED);
-      hasWarned = true;
-      return messages;
-    },
+  return async (messages: readonly unknown[], model: string | undefined): Promise<readonly unknown[]> => {
+    if (!settings) return messages;
+    if (!goesToClaude(conversation, model)) return trimmed(conversation, edits, messages, map, settings);
+    if (!hasWarned) internalsOfConversation(conversation).warn(CLAUDE_NOT_TRIMMED);
+    hasWarned = true;
+    return messages;
   };
 }
 
@@ -148,7 +142,7 @@ export function openaiChatAdapter(conversation: Conversation, options: OpenAICha
     async prepare(request) {
       const step = await conversation.render();
       const given = request.messages;
-      const kept = await trim.apply(given, request.model);
+      const kept = await trim(given, request.model);
       const steps = step ? await edits.steps(given, given.length - 1, step) : new Map();
       const messages = withJoined(kept, steps, joinStep, (content) => ({ role: 'user', content }));
       const { fixed, added } = await internalsOfConversation(conversation).toolsFor(given);
@@ -158,9 +152,7 @@ export function openaiChatAdapter(conversation: Conversation, options: OpenAICha
       return prepared;
     },
     async answer(reply, signal) {
-      const read = readChatReply(reply);
-      trim.answeredBy(read.model);
-      const calls = await makeCalls(conversation, read, signal);
+      const calls = await makeCalls(conversation, readChatReply(reply), signal);
       return calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: plainText(result) }));
     },
   };
@@ -289,7 +281,7 @@ export function openaiResponsesAdapter(
   async function forOwnHistory({ input = [], model }: OpenAIResponsesRequest, step: string | undefined) {
     if (!step && !settings) return {};
     const given = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
-    const kept = await trim.apply(given, model);
+    const kept = await trim(given, model);
     const steps = step ? await edits.steps(given, given.length - 1, step) : new Map();
     return { input: withAdded(kept, steps, (content) => ({ role: 'developer', content })) };
   }
@@ -304,7 +296,6 @@ export function openaiResponsesAdapter(
       return prepared;
     },
     async answer(response, signal) {
-      trim.answeredBy(response.model);
       const calls = await makeCalls(conversation, readResponse(response), signal);
       return calls.map(({ id, result }) => ({
         type: 'function_call_output',

@@ -38,9 +38,13 @@ export function trimSettings(trim: boolean | TrimOptions | undefined): TrimSetti
 const UNNAMED_ON_BEDROCK = /\barn:aws[\w-]*:bedrock:.*:(?:application-inference-profile|provisioned-model)\//;
 
 /** The newest Claude models refuse an edited history, whichever provider or API they are reached through. */
-export const mayBeClaude = (model: unknown): boolean =>
+const mayBeClaude = (model: unknown): boolean =>
   typeof model === 'string' &&
   (/claude|anthropic|\b(?:opus|sonnet|haiku|fable)\b/i.test(model) || UNNAMED_ON_BEDROCK.test(model));
+
+/** Whether a request under these names goes to Claude. A proxy may name the model only in its replies. */
+export const goesToClaude = (conversation: Conversation, ...names: unknown[]): boolean =>
+  [...names, internalsOfConversation(conversation).latestReply.model].some(mayBeClaude);
 
 export const CLAUDE_NOT_TRIMMED =
   "`trim` cuts nothing here: Claude refuses an edited history, and only Anthropic's own API clears old results itself";
