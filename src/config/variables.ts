@@ -48,7 +48,7 @@ export function resolveLaunch(config: Config, server: string, ownEnv: Env): Serv
         : (entry.args ?? []).map((text, i) => expand(text, 'args', i)),
       env: { ...(entry.inheritEnv && inheritable(env)), ...expandTable('env') },
       cwd: resolveConfigPath(config, entry.cwd ?? '.', env, () => place('cwd')),
-      ...(module && { hasOwnPipe: true }),
+      ...(module && { hasOwnPipes: true }),
     };
   }
   const { oauth } = entry;

@@ -11,8 +11,11 @@ export type ServerLaunch =
       /** Added to a safe base environment. */
       env: Readonly<Record<string, string>>;
       cwd: string;
-      /** It answers on descriptor 3, so that nothing which it or its children print can fall into a message. */
-      hasOwnPipe?: boolean;
+      /**
+       * It reads descriptor 3 and answers on 4, since its children share its stdio: they could take a request, or print
+       * into an answer. One pipe would not do, for on Windows a read that waits on it holds up each write.
+       */
+      hasOwnPipes?: boolean;
     }
   | {
       transport: 'http' | 'sse';

@@ -75,6 +75,20 @@ export default { report: { description: 'Report.', inputSchema: {}, execute } };
   expect(textOf(await tare.call('shop.report'))).toHaveLength(2e6);
 });
 
+test('a child of the module that reads its stdin finds it empty, and takes no request', async () => {
+  const world = shop();
+  world.write(
+    'tools.mjs',
+    `import { execFileSync } from 'node:child_process';
+const reads = ['-p', 'JSON.stringify(fs.readFileSync(0, "utf8"))'];
+const execute = () => execFileSync(process.execPath, reads, { stdio: ['inherit', 'pipe', 'ignore'], encoding: 'utf8' });
+export default { convert: { description: 'Convert.', inputSchema: {}, execute } };`,
+  );
+  const tare = await open({ config }, world);
+  const results = await Promise.all([1, 2, 3].map((n) => tare.call('shop.convert', { n })));
+  expect(results.map(textOf)).toEqual(['""\n', '""\n', '""\n']);
+});
+
 test('commands see the tools as the module has them now, and only with consent', async () => {
   const world = shop();
   expect((await world.tare(['search', 'jars'])).stderr).toMatch(/not trusted/);

@@ -21,8 +21,8 @@ import { answerAsToolServer } from './tool-server.ts';
 
 const [server = '', path = ''] = process.argv.splice(2);
 
-/** The module and its children share our stdout, so the answers have a pipe of their own. */
-const answers = new Socket({ fd: 3, readable: false });
+// The module and its children share our stdin and stdout, so the protocol has pipes of its own.
+const answers = new Socket({ fd: 4, readable: false });
 const send = (message: JsonObject) => answers.write(`${stringifyJson(message)}\n`);
 
 async function loadCatalog(): Promise<InProcessCatalog> {
@@ -79,5 +79,6 @@ const reader = lineReader({
   onLine: receive,
   onOversized: (id) => send(errorMessage(id ?? null, { code: RPC_ERROR.invalidRequest, message: 'Too large.' })),
 });
+const requests = new Socket({ fd: 3, writable: false });
 // The module may hold timers or connections open, which must not outlive the gateway.
-process.stdin.on('data', reader.push).on('end', () => process.exit());
+requests.on('data', reader.push).on('close', () => process.exit());

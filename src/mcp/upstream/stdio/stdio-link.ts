@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { statSync } from 'node:fs';
-import type { Readable } from 'node:stream';
+import { type Readable, Writable } from 'node:stream';
 import spawn from 'cross-spawn';
 import { systemCode } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
@@ -46,13 +46,19 @@ async function startProcess(launch: StdioLaunch, env: Env): Promise<{ child: Chi
       // Its own process group, so that one signal reaches a wrapper's children too.
       detached: process.platform !== 'win32',
       windowsHide: true,
-      stdio: launch.hasOwnPipe ? ['pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
+      stdio: launch.hasOwnPipes ? ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
     });
     if (child.pid === undefined) throw await new Promise((failed) => child.on('error', failed));
     return { child, pid: child.pid };
   } catch (cause) {
     throw new Error(startFault(cause, launch), { cause });
   }
+}
+
+function streamsOf({ stdio }: ChildProcess, { hasOwnPipes }: StdioLaunch) {
+  const [stdin, stdout, stderr, requests, answers] = stdio;
+  if (hasOwnPipes && requests instanceof Writable) return { requests, answers, printed: [stdout, stderr] };
+  return { requests: stdin, answers: stdout, printed: [stderr] };
 }
 
 /** Keeps the end of what a server prints beside the protocol. With `echo`, each line is passed on too. */
@@ -75,8 +81,7 @@ function watchPrinted(streams: readonly (Readable | null)[], echo?: (line: strin
 export async function openStdioLink(launch: StdioLaunch, env: Env, events: LinkEvents): Promise<Link> {
   const { child, pid } = await startProcess(launch, env);
   const tree = processTree(pid, () => child.exitCode === null && child.signalCode === null);
-  const answers = child.stdio[launch.hasOwnPipe ? 3 : 1];
-  const printed = launch.hasOwnPipe ? [child.stdout, child.stderr] : [child.stderr];
+  const { requests, answers, printed } = streamsOf(child, launch);
   const lastWords = watchPrinted(printed, env.TARE_DEBUG ? (line) => events.notice(`stderr: ${line}`) : undefined);
   const drained = new Promise((done) => child.on('close', done));
   const exited = new Promise<string>((done) => {
@@ -111,17 +116,16 @@ export async function openStdioLink(launch: StdioLaunch, env: Env, events: LinkE
   });
   for (const stream of child.stdio) stream?.on('error', () => {});
   const hungUp = new Promise((done) => {
-    child.stdin?.on('close', done);
+    requests?.on('close', done);
     answers?.on('close', done);
   });
   const reported = Promise.race([exited, hungUp]).then(ended);
   surveySoon();
 
   function send(message: JsonObject): undefined {
-    const { stdin } = child;
-    if (stdin?.writable) stdin.write(`${stringifyJson(message)}\n`);
+    if (requests?.writable) requests.write(`${stringifyJson(message)}\n`);
     // A write to a pipe that nobody reads fails at once, so this very line is known not to have arrived.
-    if (stdin?.writable) return;
+    if (requests?.writable) return;
     events.stale('it has ended');
     if (message.method && isRequestId(message.id)) events.failed(message.id, notSent('it has ended'));
   }
@@ -129,7 +133,7 @@ export async function openStdioLink(launch: StdioLaunch, env: Env, events: LinkE
   async function close(gently: boolean): Promise<void> {
     clearTimeout(surveying);
     tree.survey();
-    child.stdin?.end();
+    requests?.end();
     if (gently) await within(EXIT_GRACE_MS, exited);
     await tree.end();
     await within(EXIT_GRACE_MS, Promise.all([exited, reported]));
