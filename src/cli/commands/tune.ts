@@ -113,6 +113,7 @@ export async function run(argv: string[]): Promise<number> {
       onMeasure: showMeasuring,
       onProbe: (name) => warn(`running ${name} against a stand-in model, once for each change`),
       warn,
+      onlyShows: dryRun || !(asks || yes),
       choose: asks ? choose : undefined,
       agree(plan) {
         const whole = { ...view, detail };

@@ -7,6 +7,7 @@ import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { isObject, type Json, stringifyJson } from '../../core/json.ts';
 import { parseJsonFile } from '../../core/json-file.ts';
 import { type Env, tareHome } from '../../core/locations.ts';
+import { isRunning } from '../../core/processes.ts';
 import { type EditedFile, inSafeOrder, missingFolders, readBytes, sameBytes, writeChanges } from './changes.ts';
 import { addExclusion, exclusionOf } from './git-exclude.ts';
 
@@ -105,10 +106,24 @@ export function saveBackup({ path, ...backup }: Backup): void {
   writeFileAtomic(path, `${stringifyJson({ ...backup, version: VERSION }, 2)}\n`, 0o600);
 }
 
-const UNFINISHED = '.unfinished.json';
+/** `NAME.PID.unfinished.json` */
+const UNFINISHED = /(?:\.(\d+))?\.unfinished\.json$/;
 
 /** Whether its run was killed, or failed, before all of its files were written. */
-export const isUnfinished = ({ path }: Backup): boolean => path.endsWith(UNFINISHED);
+export const isUnfinished = ({ path }: Backup): boolean => UNFINISHED.test(path);
+
+/** Whether it is unfinished, and no process is at work on it. */
+export function isAbandoned({ path }: Backup): boolean {
+  const [unfinished, pid] = UNFINISHED.exec(path) ?? [];
+  return unfinished !== undefined && !(pid && isRunning(Number(pid)));
+}
+
+/** Gives its new path. */
+export function markFinished(path: string): string {
+  const finished = path.replace(UNFINISHED, '.json');
+  renameSync(path, finished);
+  return finished;
+}
 
 /** Saves a backup, then makes the changes. Gives the backup's path. */
 export function writeWithBackup(
@@ -134,8 +149,7 @@ export function writeWithBackup(
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   // Numbered rather than dated: the order must hold whatever the clock does.
   const number = 1 + Math.max(0, ...readdirSync(folder).map((name) => Number.parseInt(name, 10) || 0));
-  const stem = join(folder, `${number}-${about.host}-${randomHex(4)}`);
-  const path = stem + UNFINISHED;
+  const path = join(folder, `${number}-${about.host}-${randomHex(4)}.${process.pid}.unfinished.json`);
   saveBackup({ version: VERSION, at: new Date().toISOString(), ...about, tuned, files, path });
   try {
     for (const { exclusion } of files) if (exclusion) addExclusion(exclusion);
@@ -149,6 +163,5 @@ export function writeWithBackup(
     rmSync(path);
     throw error;
   }
-  renameSync(path, `${stem}.json`);
-  return `${stem}.json`;
+  return markFinished(path);
 }

@@ -22,7 +22,7 @@ interface Where {
 export interface MadeChange {
   backup: Backup;
   change: TunedChange;
-  /** Some of what it wrote is still there. */
+  /** It was written whole, and some of that is still there. */
   isInForce: boolean;
   /** A person has removed or altered some of what it wrote. */
   isTakenBack: boolean;
@@ -85,7 +85,8 @@ export function madeChanges(backups: readonly Backup[], where: Where): MadeChang
       const key = `${backup.host} ${change.id}`;
       if (made.has(key) || !holdsIn(change.scope, backup.dir, where)) continue;
       const steps = standing(backup, change);
-      const isInForce = steps.includes(true);
+      const isHalfWritten = isUnfinished(backup) && steps.includes(false);
+      const isInForce = steps.includes(true) && !isHalfWritten;
       // People edit the gateway's files, so only the loss of all that it wrote takes it back.
       const isMissed = steps.includes(false) && (change.files !== undefined || !isInForce);
       const isTakenBack = isMissed && !isUnfinished(backup) && tellsChangesApart(backup);

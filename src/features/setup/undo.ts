@@ -1,9 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Env } from '../../core/locations.ts';
 import { hostNamed } from '../../hosts/registry.ts';
-import { readBackups } from './backups.ts';
+import { isAbandoned, markFinished, readBackups } from './backups.ts';
+import { madeChanges } from './change-status.ts';
 import { diffOf, type FileDiff } from './diff.ts';
 import { applyUndo, partsOfChanges, planFiles, planUndo, type UndoChoices } from './plan-undo.ts';
 
@@ -56,4 +58,20 @@ export function takeBackAtOnce(backupPath: string, ids: readonly string[], env: 
   const parts = partsOfChanges(all, ({ path }) => (path === backupPath ? ids : []));
   const dir = parts[0]?.taken.dir;
   if (dir !== undefined) applyUndo({ parts, unwanted: [], ...planFiles(parts, all, { dir, env }) }, env);
+}
+
+/** Takes back each change that a killed tune left half written, so that the next plan can make it whole. */
+export function takeBackHalfWritten(env: Env, warn?: (message: string) => void): void {
+  const all = readBackups(env);
+  for (const backup of all.filter((each) => each.tuned && isAbandoned(each) && existsSync(each.dir))) {
+    const made = madeChanges(all, { dir: backup.dir, env });
+    const ids = made.flatMap((each) => (each.backup === backup && !each.isInForce ? each.change.id : []));
+    try {
+      takeBackAtOnce(backup.path, ids, env);
+      if (existsSync(backup.path)) markFinished(backup.path);
+      if (ids.length > 0) warn?.('an earlier tune was killed, so the changes that it had not finished are taken back');
+    } catch (error) {
+      warn?.(`an earlier tune was killed, and what it had not finished stays: ${messageOf(error)}`);
+    }
+  }
 }

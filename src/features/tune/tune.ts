@@ -8,7 +8,7 @@ import type { ProbeOptions } from '../audit/probe/probe.ts';
 import { type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan, rememberConsent } from '../setup/apply.ts';
 import { diffOf } from '../setup/diff.ts';
-import { takeBackAtOnce } from '../setup/undo.ts';
+import { takeBackAtOnce, takeBackHalfWritten } from '../setup/undo.ts';
 import { type AskOptions, askHost } from './ask-host.ts';
 import type { PlanOptions, Price } from './change.ts';
 import { type ChangeChoice, choosePlan, type Plan, type PlanSummary, summaryOf } from './choose.ts';
@@ -28,6 +28,8 @@ export interface TuneOptions extends ChangeChoice, PlanOptions, AskOptions, Pick
   agree?(plan: HostTune): boolean | Promise<boolean>;
   /** A trial's file, into which the plan goes in place of the host's files. */
   trial?: string;
+  /** Set where `agree` only shows the plan. */
+  onlyShows?: boolean;
 }
 
 export interface TuneResult {
@@ -131,6 +133,8 @@ function hostsInUse(hosts: readonly SurveyedHost[]): SurveyedHost[] {
  */
 export async function tune(options: TuneOptions): Promise<TuneResult> {
   const { killable = (work) => work() } = options;
+  const mayWrite = options.agree && !options.onlyShows && options.trial === undefined;
+  if (mayWrite) takeBackHalfWritten(options.env, options.warn);
   const surveyed = await survey(options);
   const counters = await loadCounters();
   const hosts = options.hosts?.length ? surveyed.hosts : hostsInUse(surveyed.hosts);
