@@ -92,6 +92,8 @@ export interface HostInstaller {
     onlyBelow?(root: string, platform: string): string;
     /** For a host whose plugins may choose tools: the text of one that preselects for the gateway of this name. */
     preselection?(command: readonly string[], gateway: string): string;
+    /** Where the fresh start's entries are, if in a file of their own. */
+    freshStartFile?(setup: HostSetup): string;
     /** Programs of tare's beside the entries, which name their command as a plugin does. */
     mods?(setup: HostSetup): string[];
     /** The edits that let the model run commands which start so, with no question. None where it may already. */

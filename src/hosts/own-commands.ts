@@ -138,6 +138,7 @@ export function ownCommands(setup: HostSetup, { hooks }: Pick<HostInstaller, 'ho
   const locations = scopes.flatMap((scope) =>
     hooks && !hooks.plugin ? { path: hooks.file(setup, scope), scope, format: 'json' as const } : [],
   );
+  if (hooks?.freshStartFile) locations.push({ path: hooks.freshStartFile(setup), scope: 'user', format: 'json' });
   const files = firstOfEach([...setup.files, ...openReader(setup.site, locations).files], ({ path }) => path);
   return [
     ...files.filter(({ scope }) => scope !== 'managed').flatMap((file) => commandsIn(file, setup.site.platform)),

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { asNumber, stringifyJson } from '../../core/json.ts';
 import { commandAndArgs, envTable, type HostInstaller, SIGNS_IN } from '../installer.ts';
 import { hookFiles } from './folders.ts';
-import { isTrusted, rootOf } from './settings.ts';
+import { freshStartFile, isTrusted, rootOf } from './settings.ts';
 
 export const copilotInstaller: HostInstaller = {
   command: commandAndArgs,
@@ -17,6 +17,7 @@ export const copilotInstaller: HostInstaller = {
   notes: () => ['Rules that you pass as --allow-tool or --deny-tool name the servers, and will not reach the gateway.'],
   hooks: {
     file: ({ site }, scope) => hookFiles(site.env, rootOf(site))[scope],
+    freshStartFile,
     note: ({ site }, scope) =>
       scope === 'project' && !isTrusted(site)
         ? 'Copilot CLI runs these hooks only once you trust the folder, which it asks at its start. Until then no rule holds, and `copilot -p` does not say so.'

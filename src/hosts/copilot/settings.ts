@@ -13,6 +13,7 @@ const SEARCHING_OPENAI_MODELS = /gpt-(?:5\.[4-9]|[6-9])/;
 
 export const userFolder = (site: Site): string => copilotHome(site.env);
 export const rootOf = (site: Site): string => projectRoot(site) ?? site.dir;
+export const freshStartFile = ({ site }: HostSetup): string => join(userFolder(site), 'hooks', 'tare-fresh-start.json');
 
 export function locations(site: Site): ConfigLocation[] {
   const at = (scope: Scope, ...path: string[]): ConfigLocation => ({ path: join(...path), scope, format: 'json' });

@@ -17,7 +17,7 @@ import {
   setIn,
   setWhereItWins,
 } from '../tuning.ts';
-import { locations, rootOf, userFolder } from './settings.ts';
+import { freshStartFile, locations, rootOf, userFolder } from './settings.ts';
 
 const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
   path:
@@ -30,8 +30,6 @@ const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
 
 const set = (key: string, value: Json) => (setup: HostSetup) =>
   setWhereItWins(locations(setup.site), setup.files, ownFile(setup, 'user'), [key], value);
-
-const freshStartFile = ({ site }: HostSetup) => join(userFolder(site), 'hooks', 'tare-fresh-start.json');
 
 const KEPT_TOOLS = /^(?:(?:read_|stop_|list_)?(?:bash|powershell)|view|create|edit|apply_patch|skill|sql)$/;
 

@@ -90,6 +90,8 @@ test.for([
   ['claude-code', 'statusline', '~/.claude/settings.json'],
   ['claude-code', 'fresh-start', '~/.claude/settings.json'],
   ['gemini-cli', 'fresh-start', '~/.gemini/policies/tare-recall.toml'],
+  ['copilot', 'fresh-start', '~/.copilot/hooks/tare-fresh-start.json'],
+  ['pi', 'fresh-start', '~/.pi/agent/extensions/tare-fresh-start.js'],
   ['opencode', 'read-budget', '~/.config/opencode/plugins/tare-read-budget.js'],
 ])("%s: audit finds tune's moved %s, and init mends it", async ([host, change, file]) => {
   const here = place();
