@@ -5,7 +5,7 @@ import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { ENOUGH, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { type Money, onTopOf, type Policy, type ReplayOutcome } from '../usage/replay.ts';
-import { goesByDollars } from '../usage/terminal/wording.ts';
+import { goesByDollars } from '../usage/tally.ts';
 import { mostOffers, type OtherPrice, type RecordedThread, savedAtPrice, simulateToday } from '../usage/what-if.ts';
 import type { Price } from './change.ts';
 import type { HostHistory } from './history.ts';

@@ -111,3 +111,10 @@ export function amountsOf(tally: Tally): Amounts {
 /** Dollars for one unit of weight, over the turns that have a price; 1 where none has. It ranks unpriced turns among them. */
 export const averagePrice = ({ cost, weighted, unpricedWeight }: Amounts): number =>
   cost > 0 ? cost / (weighted - unpricedWeight) : 1;
+
+/** Shares are of the dollars, unless those leave most of the work out. Then they are of the weights. */
+export const goesByDollars = ({
+  cost,
+  weighted,
+  unpricedWeight,
+}: Pick<Amounts, 'cost' | 'weighted' | 'unpricedWeight'>): boolean => cost > 0 && unpricedWeight < weighted / 2;

@@ -3,8 +3,7 @@ import { cheaperModel } from '../../tokens/prices/cheaper-models.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { rounded } from './breakdown.ts';
 import { addMoney, type Money, noOutcome, onTopOf, type Policy, type ReplayOutcome } from './replay.ts';
-import { entryOf } from './tally.ts';
-import { goesByDollars } from './terminal/wording.ts';
+import { entryOf, goesByDollars } from './tally.ts';
 import type { Amounts, CheaperModel, WhatIf } from './usage.ts';
 import {
   bestRung,

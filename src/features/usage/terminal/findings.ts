@@ -4,6 +4,7 @@ import { formatCount } from '../../../core/amounts.ts';
 import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
 import { causeOfPart } from '../causes.ts';
+import { goesByDollars } from '../tally.ts';
 import {
   type Amounts,
   type CauseId,
@@ -14,7 +15,7 @@ import {
   type Share,
   type Usage,
 } from '../usage.ts';
-import { count, goesByDollars, isPartlyPriced } from './wording.ts';
+import { count, isPartlyPriced } from './wording.ts';
 
 export const CAUSE_NAMES: Record<CauseId, string> = {
   'fixed-load': 'fixed load',

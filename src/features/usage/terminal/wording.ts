@@ -3,6 +3,7 @@ import type { Figure, TableData } from '../../../render/table-data.ts';
 import { formatDollars, formatShare, plural } from '../../../render/terminal.ts';
 import { dayOf } from '../accounts.ts';
 import type { ShownUsage } from '../group-rows.ts';
+import { goesByDollars } from '../tally.ts';
 import type { Amounts, Concentration, GatewaySaving, Spend, Usage, UsageRow, Verdict } from '../usage.ts';
 
 export const count = (value: number | undefined): Figure => ({
@@ -50,10 +51,6 @@ export const isPartlyPriced = ({ weighted, unpricedWeight }: Pick<Amounts, 'weig
   unpricedWeight > NEGLIGIBLE * weighted;
 
 type Pricing = Pick<Amounts, 'cost' | 'weighted' | 'unpricedWeight'>;
-
-/** Shares are of the dollars, unless those leave most of the work out. Then they are of the weights. */
-export const goesByDollars = ({ cost, weighted, unpricedWeight }: Pricing): boolean =>
-  cost > 0 && unpricedWeight < weighted / 2;
 
 export function unpricedText(totals: Pricing & Pick<Amounts, 'unpriced'>): string[] {
   if (totals.unpriced.length === 0) return [];
