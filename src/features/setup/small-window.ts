@@ -1,5 +1,6 @@
 // A model with a small window seldom searches for a tool. So some are listed: those that it has used, and those that its
 // prompt matches where the host's plugin can choose.
+import { modelText } from '../../catalog/definitions.ts';
 import type { Edit, FileEdits } from '../../config/edit/edit.ts';
 import { type Config, loadConfig } from '../../config/load.ts';
 import { listingSettings } from '../../config/lookup.ts';
@@ -24,6 +25,8 @@ import { canPreselect, plannedConfig } from './preselection.ts';
 export const SMALL_WINDOW = 66_000;
 const LISTED_SHARE = 1 / 8;
 const LEAST_BUDGET = 1000;
+/** Room for the gateway's own tools, which name each server. */
+const SEARCH_TOKENS = 700;
 const MOST_LISTED = 12;
 const PRESELECTED = 8;
 
@@ -71,6 +74,16 @@ function firstOfEachServer(catalogs: readonly ServerCatalog[], allowed: Readonly
     .map(({ id }) => id);
 }
 
+/** The most that each tool takes of a budget when it is listed alone. Its server's instructions come with it. */
+function tokensAlone({ counter }: InitContext, catalogs: readonly ServerCatalog[]): Map<ToolId, number> {
+  return new Map(
+    catalogs.flatMap(({ server, tools, instructions = '' }) => {
+      const beside = SEARCH_TOKENS + counter.count(instructions);
+      return tools.map((tool) => [`${server}.${tool.name}`, beside + counter.count(modelText(tool))] as const);
+    }),
+  );
+}
+
 /** The keys of a role that say what is listed, for the tools that `patterns` allow. */
 export function smallListing(
   context: InitContext,
@@ -78,17 +91,22 @@ export function smallListing(
   catalogs: readonly ServerCatalog[],
   patterns: readonly string[],
 ): { expose: 'auto'; budget: number; tools: string[]; preselect?: number } {
-  const all = catalogs.flatMap(({ server, tools }) => tools.map(({ name }) => `${server}.${name}`));
-  const ids = all.filter((id) => matchesList(patterns, id));
+  const tokens = tokensAlone(context, catalogs);
+  const tokensOf = (id: ToolId) => tokens.get(id) ?? 0;
+  // A budget that holds no tool would leave the search alone, so it may grow to twice its size.
+  const ids = [...tokens.keys()].filter((id) => matchesList(patterns, id) && tokensOf(id) <= 2 * budget);
+  const holdingOneOf = (tools: readonly ToolId[]) =>
+    tools.length > 0 ? Math.max(budget, Math.min(...tools.map(tokensOf))) : budget;
   const called = mostCalled(ids);
   if (canPreselect(context)) {
     // The budget holds for the listed tools, and again for the preselected.
     const each = called.length > 0 ? Math.max(LEAST_BUDGET, Math.round(budget / 2)) : budget;
     return { expose: 'auto', budget: each, tools: called, preselect: PRESELECTED };
   }
-  if (called.length > 0) return { expose: 'auto', budget, tools: called };
+  if (called.length > 0) return { expose: 'auto', budget: holdingOneOf(called), tools: called };
   // The patterns fill the room that is left, and mark the list as a guess.
-  return { expose: 'auto', budget, tools: [...firstOfEachServer(catalogs, new Set(ids)), ...patterns] };
+  const guess = [...firstOfEachServer(catalogs, new Set(ids)), ...patterns];
+  return { expose: 'auto', budget: holdingOneOf(ids), tools: guess };
 }
 
 /** A change to a gateway that is there, for a window that it does not suit. */

@@ -46,6 +46,7 @@ export const claudeCodeInstaller: HostInstaller = {
     headersHelper: 'the host runs its headersHelper',
     alwaysLoad: 'you have the host keep all its tools loaded',
   },
+  directEntry: { alwaysLoad: true },
   timeoutsOf: ({ entry }, setup) => ({
     call: asNumber(entry.timeout) ?? (Number(variableOf(setup, 'MCP_TOOL_TIMEOUT')?.value) || CALL_TIMEOUT_MS),
   }),

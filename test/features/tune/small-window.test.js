@@ -7,9 +7,9 @@ import { serveStdio } from '../../support/client.js';
 import { manyTools, project } from '../audit/setups.js';
 import { writeHistory } from '../usage/transcripts.js';
 
-async function gatewayAfter(command, { window, calls }) {
+async function gatewayAfter(command, { window, calls, catalog = { tools: manyTools(60, 200) } }) {
   const world = project();
-  const servers = { shop: replayServer(world, 'shop', { tools: manyTools(60, 200) }) };
+  const servers = { shop: replayServer(world, 'shop', catalog) };
   const settings = { model: 'local-27b', ...(window && { model_context_window: window }) };
   for (const [file, content] of Object.entries(DRIVERS.codex.files(servers, settings, world.dir)))
     world.write(file, content);
@@ -32,6 +32,15 @@ test('with no history it lists what fits an eighth of the window, and a large wi
   const small = await gatewayAfter(['tune', '--window', '32k'], {});
   expect([small.role.budget, small.listed.length > 3]).toEqual([4000, true]);
   expect((await gatewayAfter(['init'], { window: 200_000 })).listed).toEqual([]);
+});
+
+test.for([
+  ['the called tool is large', { tools: manyTools(20, 900) }, [{ server: 'shop', tool: 'list_thing10' }]],
+  ['the instructions are long', { tools: manyTools(60, 100), instructions: 'Be careful. '.repeat(300) }, undefined],
+])('a very small window still gets a listed tool where %s', async ([, catalog, calls]) => {
+  const { role, listed } = await gatewayAfter(['init', '--force'], { window: 8000, calls, catalog });
+  expect(listed.length).toBeGreaterThan(0);
+  expect(role.budget).toBeLessThanOrEqual(2000);
 });
 
 const CONFIG = '~/.config/tare/tare.yaml';
@@ -110,6 +119,17 @@ test("a gateway behind its host's search comes out of it for a small window", as
   expect(await run('tune', '--window', '32k')).toMatchObject({ expose: 'auto', preselect: 8 });
   expect(piEntry(world).exposure).toBe('direct');
 });
+
+test.for(['init', 'tune'])(
+  '%s takes a small window out of the search that Claude Code gives any model',
+  async (command) => {
+    const { world, run, json } = hostWithServers('claude-code');
+    await run(command, '--window', '32k');
+    const { items } = await json('audit');
+    expect(items.filter(({ name, everyTurn }) => /shop__/.test(name) && everyTurn > 100).length).toBeGreaterThan(0);
+    expect(JSON.parse(world.read('~/.claude.json')).mcpServers.tare.alwaysLoad).toBe(true);
+  },
+);
 
 test('--no-hooks installs no plugin, and lists tools in its place', async () => {
   const { world, run } = hostWithServers('pi');
