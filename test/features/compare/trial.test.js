@@ -92,12 +92,39 @@ test.for([
   ['a bad key', { host: 'claude-code' }, 'Invalid API key'],
   ['a limit in mid-run', node(`${SPENDS}; console.error('Error code: 429'); process.exit(1)`), '429'],
   ['a broken server', { host: 'claude-code', servers: { s: { command: 'false' } } }, 'its server s does not start'],
+  ...[
+    'TypeError: Could not resolve authentication method',
+    'Unable to locate credentials',
+    'The model `gpt-9` does not exist',
+    'Temporary failure in name resolution',
+  ].map((words) => [words, node(`console.error(${JSON.stringify(words)}); process.exit(1)`), words]),
+  ["a check's missing program", node(SPENDS), 'no-such-runner is not installed', ['sh', '-c', 'no-such-runner']],
   ['a missing check', node(SPENDS), 'its check cannot be run', ['no-such-check']],
 ])('%s stops the trial and is no score', async ([, arm, cause, check]) => {
   const trial = trialOf({ a: arm }, { tasks: { t: { prompt: 'Go.', expect: 'yes', check } } });
   const world = withHost(trial, "answer('Invalid API key', { is_error: true, modelUsage: {} })");
   expect(await world.trial('--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
   expect(world.runs()).toEqual([]);
+});
+
+test('an arm that never worked is tried again, and one that worked keeps the 0 of a crash', async () => {
+  const fails = "console.error('nope'); process.exit(1)";
+  const arms = {
+    shut: node(`if (!process.env.OPEN) { ${fails} } console.log('yes')`),
+    crash: node(`${SPENDS}; ${fails}`),
+  };
+  const world = trialOf(arms);
+  await world.trial('--yes');
+  const { stderr } = await world.tare(['trial', 'trial.yaml', '--yes'], { env: { OPEN: '1' } });
+  expect(stderr).toContain('1 of 2 to make');
+  expect(world.runs().map(({ arm, score }) => `${arm}: ${score}`)).toEqual(['crash: 0', 'shut: 1']);
+});
+
+test("a program that the prompt asks for, and the check misses, is the arm's failure", async () => {
+  const tasks = { t: { prompt: 'Install jamtool.', check: ['sh', '-c', 'jamtool'] } };
+  const { trial, runs } = trialOf({ a: node(SPENDS) }, { tasks });
+  await trial('--yes');
+  expect(runs()).toMatchObject([{ score: 0 }]);
 });
 
 test('a sign-in that Codex has only in the keyring is named before anything runs', async () => {

@@ -14,11 +14,10 @@ import { copyApart } from './copy-folder.ts';
 import { type ProgramResult, runProgram } from './program.ts';
 import type { RunRecord } from './records.ts';
 import { type PlannedRun, setupId } from './schedule.ts';
-import { isSetUpFault, refuseBrokenServers } from './set-up-faults.ts';
+import { faultOfCheck, isSetUpFault, lastWordsOf, refuseBrokenServers } from './set-up-faults.ts';
 import type { Trial } from './trial-file.ts';
 
 const ANSWER_LENGTH = 20_000;
-const REASON_LENGTH = 400;
 
 export interface RunSetting {
   trial: Trial;
@@ -70,22 +69,16 @@ async function scoreOf({ task }: PlannedRun, answer: string, place: RunPlace, si
     task.expect.length > 0 ? task.expect.filter((pattern) => pattern.test(answer)).length / task.expect.length : 1;
   if (!task.check) return share;
   const check = { argv: withTrialPaths(task.check, place), cwd: place.work, env: place.env, input: answer };
-  const { failure, didStart } = await runProgram(check, place.trial.timeout, signal);
-  // A check such as `./build.sh` runs what the arm was to write, so its absence is the arm's failure.
-  const isArmsWork = check.argv[0]?.startsWith('.');
-  if (!didStart && !isArmsWork) throw new TareError('server-failed', `its check cannot be run: ${failure}`);
-  return failure ? 0 : share;
+  const ended = await runProgram(check, place.trial.timeout, signal);
+  const fault = faultOfCheck(ended, check.argv[0] ?? '', task.prompt);
+  if (fault) throw new TareError('server-failed', `its check cannot be run: ${fault}`);
+  return ended.failure ? 0 : share;
 }
 
 function failureOf(ended: ProgramResult, said: string | undefined, secrets: readonly string[]): string | undefined {
   if (ended.timedOut) return 'its time was up';
   if (!ended.failure) return said;
-  // A stack's frames would crowd out its message.
-  const lastWords = maskText(ended.stderr, secrets)
-    .replace(/^ +at .*\n/gm, '')
-    .trim()
-    .slice(-REASON_LENGTH)
-    .toWellFormed();
+  const lastWords = lastWordsOf(maskText(ended.stderr, secrets));
   return [ended.failure, said, lastWords].filter(Boolean).join(': ');
 }
 

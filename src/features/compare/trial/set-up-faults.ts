@@ -20,13 +20,36 @@ const NOT_SERVED = new RegExp(
     .join('|'),
   'i',
 );
-const NOT_INSTALLED = /Cannot find (?:module|package)|ModuleNotFoundError|can't open file|KeyError: '\w+_KEY'/;
+/** Before a model has answered, the subject of an error is enough: a sign-in, the network, the model's name, a package. */
+const NOT_READY = new RegExp(
+  [
+    /credential|authenticat|api[ _-]?key|(?:auth|access|security)[ _-]?token|\w_(?:KEY|TOKEN)\b/,
+    /name resolution|resolve host|getaddrinfo|(?:failed to|could not|couldn't) connect|ConnectError|fetch failed|certificate/,
+    /(?:error|status|code|http)\W{0,12}404\b|model.{0,80}(?:not[ _]found|does not exist)/,
+    /Cannot find (?:module|package)|ModuleNotFoundError|can't open file/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
+/** What a shell or `python -m` says of a program that is not installed. */
+const MISSING_PROGRAM = /: ([\w.-]+): (?:command )?not found$|python[\d.]*(?:\.exe)?: No module named ([\w.]+)$/m;
 /** A request that is too large for the model is the arm's own doing. */
 const TOO_LARGE = /too long|too many tokens|context[ _](?:length|window|size)/i;
 
+const LAST_WORDS = 400;
+
+/** The end of a program's error output. A stack's frames would crowd out its message. */
+export const lastWordsOf = (stderr: string): string =>
+  stderr
+    .replace(/^ +at .*\n/gm, '')
+    .trim()
+    .slice(-LAST_WORDS)
+    .toWellFormed();
+
 /** Whether a run that failed did so for its set-up. `reason` is why it failed. */
 export function isSetUpFault(
-  { didStart, exitCode, stderr }: ProgramResult,
+  { didStart, exitCode, stdout, stderr }: ProgramResult,
   reason: string,
   { isHost, reachedModel }: { isHost: boolean; reachedModel: boolean },
 ): boolean {
@@ -35,15 +58,40 @@ export function isSetUpFault(
   if (TOO_LARGE.test(reason)) return false;
   if (reachedModel) return NOT_SERVED.test(reason);
   // A host always reports what it used, and a command need not.
-  return isHost || NOT_SERVED.test(stderr) || NOT_INSTALLED.test(stderr);
+  return isHost || NOT_SERVED.test(stderr || stdout) || NOT_READY.test(lastWordsOf(stderr));
+}
+
+/** Why a failed check says nothing of the arm, if it does not. A program that the prompt names may be the arm's to make. */
+export function faultOfCheck(
+  { didStart, failure, stderr }: ProgramResult,
+  command: string,
+  prompt: string,
+): string | undefined {
+  // A check such as `./build.sh` runs what the arm was to write, so its absence is the arm's failure.
+  if (!didStart) return command.startsWith('.') ? undefined : failure;
+  const [, program, pythonModule] = MISSING_PROGRAM.exec(stderr.trim().split('\n').at(-1) ?? '') ?? [];
+  const missing = program ?? pythonModule;
+  return failure && missing && !prompt.includes(missing) ? `${missing} is not installed` : undefined;
 }
 
 /** Runs from before `inputs_id` were scored 0 for such a fault. Only their reason is left to tell by. */
-export const wasSetUpFault = ({ inputs_id, outcome, reason = '' }: RunRecord): boolean =>
+const wasSetUpFault = ({ inputs_id, outcome, reason = '' }: RunRecord): boolean =>
   inputs_id === undefined &&
   outcome === 'failed' &&
   !TOO_LARGE.test(reason) &&
-  [/did not start|exited with 12[67]\b/, NOT_SERVED, NOT_INSTALLED].some((pattern) => pattern.test(reason));
+  [/did not start|exited with 12[67]\b/, NOT_SERVED, NOT_READY].some((pattern) => pattern.test(reason));
+
+const failedAtOnce = ({ outcome, turns, tokens, reason = '' }: RunRecord) =>
+  outcome === 'failed' && !turns && !tokens && !TOO_LARGE.test(reason);
+
+/**
+ * Tells the earlier runs that are to be made again. No list has every wording of a fault, so they include those of an arm
+ * that has never shown that it works.
+ */
+export function toMakeAgain(records: readonly RunRecord[]): (run: RunRecord) => boolean {
+  const working = new Set(records.filter((run) => !failedAtOnce(run)).map(({ arm }) => arm));
+  return (run) => wasSetUpFault(run) || !working.has(run.arm);
+}
 
 /** A host goes on without a server that does not start, and the arm would be scored as if it had it. */
 export async function refuseBrokenServers({ servers, env }: Agent, signal: AbortSignal): Promise<void> {

@@ -20,7 +20,7 @@ import {
   withRecordsLocked,
 } from './records.ts';
 import { keyOf, type PlannedRun, scheduleOf, setupId } from './schedule.ts';
-import { wasSetUpFault } from './set-up-faults.ts';
+import { toMakeAgain } from './set-up-faults.ts';
 import type { Trial } from './trial-file.ts';
 
 /** Before an arm has a run of its own: a short task on a large model. */
@@ -76,7 +76,8 @@ export function planTrial(trial: Trial, out: string, env: Env): TrialPlan {
   const realOut = linkTarget(resolve(out));
   const ownFiles = [realOut, lockOf(realOut), unscoredOf(realOut), realpathSync(trial.path)];
   const inputsOf = inputsReader(trial, env, ownFiles);
-  const scored = file.records.filter((run) => !wasSetUpFault(run));
+  const isMadeAgain = toMakeAgain(file.records);
+  const scored = file.records.filter((run) => !isMadeAgain(run));
   const made = new Set(scored.map(keyOf));
   const all = scheduleOf(trial);
   for (const run of all) {
@@ -199,7 +200,7 @@ export function runTrial(
   options: TrialOptions,
 ): Promise<{ records: RunRecord[]; stopped?: string }> {
   return withRecordsLocked(out, async () => {
-    setAside(out, wasSetUpFault);
+    setAside(out, toMakeAgain(openRecords(out).records));
     // Another trial may have added runs while a person read the plan.
     const plan = planTrial(trial, out, options.env);
     return { stopped: await makeRuns(plan, options), records: plan.file.records };
