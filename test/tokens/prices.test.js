@@ -4,7 +4,8 @@ import { calcPrice } from '@pydantic/genai-prices';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/load.ts';
-import { PRICE_LIST } from '../../src/tokens/prices/listed.ts';
+import { findListed, PRICE_LIST } from '../../src/tokens/prices/listed.ts';
+import { ANY_DATE, findPacked, packedModels } from '../../src/tokens/prices/packed.ts';
 import { loadPrices } from '../../src/tokens/prices/price-book.ts';
 import { costOf } from '../../src/tokens/prices/rates.ts';
 import { ROOT } from '../support/scratch.js';
@@ -63,6 +64,20 @@ test("costs equal the price list's own arithmetic, long prompts and off-peak hou
     expect(costOf(used, listed.rates(id, at, prompt))).toBeCloseTo(expected, 9);
   });
   fc.assert(property, { seed: 7, numRuns: 200 });
+});
+
+test('the rates that the build packs equal the list under each name, on each side of a change of price', () => {
+  const models = packedModels();
+  const changes = new Set(models.flatMap(({ periods }) => periods.slice(0, -1).map(({ from }) => from)));
+  expect(changes.size).toBeGreaterThan(0);
+  for (const { names, periods } of models) {
+    const times = [0, NOW, ...periods.slice(0, -1).flatMap(({ from }) => [from - 1, from])];
+    const said = ({ window, tiersAt }) => [window, times.map(tiersAt)];
+    for (const name of names.map((each) => each.replace(ANY_DATE, '-20251101')))
+      expect(said(findPacked(name)), name).toEqual(said(findListed(calcPrice, name)));
+  }
+  for (const usual of ['claude-opus-4-5-20251101', 'gpt-5.4', 'openai/gpt-5.4', 'gemini-2.5-pro'])
+    expect(findPacked(usual), usual).toBeDefined();
 });
 
 test('the config overrides by name or glob, and from a day on', async () => {

@@ -1,16 +1,10 @@
 import type { calcPrice, ModelInfo, ModelPrice } from '@pydantic/genai-prices';
 import { DAY_MS } from '../../core/amounts.ts';
-import { completeRates, type Rates } from './rates.ts';
+import { completeRates, type ListedModel, type Tier } from './rates.ts';
 import { speedFactor, splitSpeed } from './speeds.ts';
 
 /** The release that package.json pins, and the day it was published. */
 export const PRICE_LIST = { name: '@pydantic/genai-prices', version: '0.1.13', date: '2026-10-15' } as const;
-
-/** What the price list says of one model. */
-export interface ListedModel {
-  window: number | undefined;
-  rates(at: number, promptTokens: number): Rates | undefined;
-}
 
 const HALF_HOUR = 1_800_000;
 
@@ -28,12 +22,6 @@ function spellings(model: string): { id: string; providerId?: string }[] {
     { id: bare },
     { id: bare.replace(/\[\w+\]$/, '') },
   ];
-}
-
-/** The rates for prompts of over `above` tokens. A long prompt moves the whole request to a higher tier. */
-interface Tier {
-  above: number;
-  rates: Rates | undefined;
 }
 
 function rateAbove(price: ModelPrice[string], above: number): number | undefined {
@@ -72,7 +60,16 @@ function steadyFor({ prices }: ModelInfo): number {
   return prices.some(({ constraint }) => constraint?.type === 'time_of_date') ? HALF_HOUR : DAY_MS;
 }
 
-export function findListed(lookUp: typeof calcPrice, name: string): ListedModel | undefined {
+/** The days on which a model's price changes. Undefined where it goes by the hour. */
+function changesOf(model: ModelInfo): number[] | undefined {
+  if (steadyFor(model) === HALF_HOUR) return undefined;
+  const periods = Array.isArray(model.prices) ? model.prices : [];
+  return periods.flatMap(({ constraint }) =>
+    constraint?.type === 'start_date' ? Date.parse(constraint.start_date) : [],
+  );
+}
+
+export function findListed(lookUp: typeof calcPrice, name: string): (ListedModel & { changes?: number[] }) | undefined {
   const { model, speed } = splitSpeed(name);
   for (const { id, providerId } of spellings(model)) {
     const found = lookUp({}, id, { providerId });
@@ -83,12 +80,13 @@ export function findListed(lookUp: typeof calcPrice, name: string): ListedModel 
     const known = new Map<number, Tier[]>();
     return {
       window: found.model.context_window ?? undefined,
-      rates(at, promptTokens) {
+      changes: changesOf(found.model),
+      tiersAt(at) {
         const slot = Math.floor(at / period);
         const tiers =
           known.get(slot) ?? tiersOf(factor, lookUp({}, id, { providerId, timestamp: new Date(at) })?.model_price);
         known.set(slot, tiers);
-        return tiers.find(({ above }) => promptTokens > above)?.rates;
+        return tiers;
       },
     };
   }

@@ -1,6 +1,8 @@
 import { matchesGlob } from '../../core/globs.ts';
-import { findListed, type ListedModel } from './listed.ts';
-import { completeRates, type Rates, type StatedRates } from './rates.ts';
+import { loadNow } from '../../core/load-now.ts';
+import { findListed } from './listed.ts';
+import { findPacked } from './packed.ts';
+import { completeRates, type ListedModel, type Rates, ratesFor, type StatedRates } from './rates.ts';
 import { usualRatios } from './usual-ratios.ts';
 
 export interface PriceOverride extends StatedRates {
@@ -40,7 +42,7 @@ function overridesOf(
   const [glob = model] = [...overrides.keys()]
     .filter((key) => matchesGlob(key, model) || matchesGlob(key, bare))
     .sort((a, b) => b.length - a.length);
-  const like = listed?.rates(Date.now(), 0) ?? usualRatios(model);
+  const like = ratesFor(listed?.tiersAt(Date.now()), 0) ?? usualRatios(model);
   return (overrides.get(model) ?? overrides.get(bare) ?? overrides.get(glob) ?? [])
     .map(({ from, window, ...rates }) => ({
       from: from ? Date.parse(from) : 0,
@@ -50,14 +52,15 @@ function overridesOf(
     .sort((a, b) => b.from - a.from);
 }
 
+const wholeList = () => loadNow<typeof import('@pydantic/genai-prices')>('@pydantic/genai-prices');
+
 /** Prices and windows from the list that is installed with tare, under the config's own. Nothing is fetched. */
 export async function loadPrices(overrides: PriceOverrides = new Map()): Promise<PriceBook> {
-  const { calcPrice } = await import('@pydantic/genai-prices');
   const models = new Map<string, KnownModel>();
   const find = (model: string): KnownModel => {
     const found = models.get(model);
     if (found) return found;
-    const listed = findListed(calcPrice, model);
+    const listed = findPacked(model) ?? findListed(wholeList().calcPrice, model);
     const known = { overrides: overrides.size > 0 ? overridesOf(model, overrides, listed) : [], listed };
     models.set(model, known);
     return known;
@@ -65,7 +68,7 @@ export async function loadPrices(overrides: PriceOverrides = new Map()): Promise
   return {
     rates(model, at, promptTokens = 0) {
       const known = find(model);
-      return known.overrides.find(({ from }) => from <= at)?.rates ?? known.listed?.rates(at, promptTokens);
+      return known.overrides.find(({ from }) => from <= at)?.rates ?? ratesFor(known.listed?.tiersAt(at), promptTokens);
     },
     isConfigured: (model) => find(model).overrides.length > 0,
     window(model) {

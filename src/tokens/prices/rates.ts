@@ -9,6 +9,22 @@ export type TokenCounts = Record<TokenKind, number>;
 export type Rates = Readonly<Record<TokenKind, number>>;
 export type StatedRates = Pick<Rates, 'input' | 'output'> & Partial<Rates>;
 
+/** The rates for prompts of over `above` tokens. A long prompt moves the whole request to a higher tier. */
+export interface Tier {
+  above: number;
+  rates: Rates | undefined;
+}
+
+/** What the price list says of one model. */
+export interface ListedModel {
+  window: number | undefined;
+  /** Highest first. */
+  tiersAt(at: number): Tier[];
+}
+
+export const ratesFor = (tiers: readonly Tier[] | undefined, promptTokens: number): Rates | undefined =>
+  tiers?.find(({ above }) => promptTokens > above)?.rates;
+
 const NO_DISCOUNT: Rates = { input: 1, output: 1, cacheRead: 1, cacheWrite: 1, cacheWrite1h: 2 };
 
 /** A cache rate that is not stated stands to the input's as it does in `like`. With nothing to go by, it is no discount. */

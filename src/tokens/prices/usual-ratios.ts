@@ -1,6 +1,6 @@
 import { isClaude } from '../estimates/claude.ts';
-import { packedRates } from './packed.ts';
-import { type Charge, costOf, type Rates } from './rates.ts';
+import { packedModels } from './packed.ts';
+import { type Charge, costOf, type Rates, ratesFor } from './rates.ts';
 
 /** What each kind of token usually costs at a provider, as a multiple of an uncached input token. */
 const ANTHROPIC: Rates = { input: 1, output: 5, cacheRead: 0.1, cacheWrite: 1.25, cacheWrite1h: 2 };
@@ -15,12 +15,10 @@ function releaseOf(model: string): { family: string; version: number } | undefin
 /** The rates of the latest listed model of its family that is no newer, else of the earliest. */
 function nearestListed(model: string): Rates | undefined {
   const wanted = releaseOf(model);
-  const family = Object.entries(packedRates())
-    .flatMap(([id, tiers]) => {
+  const family = packedModels()
+    .flatMap(({ names: [id = ''], periods: [newest] }) => {
       const release = releaseOf(id);
-      return release && release.family === wanted?.family && tiers !== 'listed'
-        ? { ...release, rates: tiers.short }
-        : [];
+      return release && release.family === wanted?.family ? { ...release, rates: ratesFor(newest?.tiers, 0) } : [];
     })
     .sort((a, b) => a.version - b.version);
   return (family.findLast(({ version }) => version <= (wanted?.version ?? 0)) ?? family[0])?.rates;
