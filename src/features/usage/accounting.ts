@@ -47,6 +47,8 @@ export interface Accounting {
   /** Adds up a batch by itself. */
   openBatch(batch: BatchScope): { listener: ThreadListener; close(): BatchSums };
   addBatch(batch: BatchScope, sums: BatchSums): void;
+  /** All batches so far as one, which `scope` covers. Its sums are good only until the next is added. */
+  soFar(scope: BatchScope): BatchSums;
   /** For threads that belong to no batch. */
   listener: ThreadListener;
   /** Counts the logged calls that no transcript held, as if their host cut results at `cutsAt` bytes. */
@@ -115,6 +117,9 @@ const offersIn = ({ offers }: Accounts, { sessions }: BatchScope) =>
 const loggedNear = ({ log }: Accounts, { first, last }: BatchScope) =>
   log.between(first - LOG_SLACK_MS, last + LOG_SLACK_MS);
 
+const placesTaken = ({ log }: Accounts, lines: readonly LoggedCall[]) =>
+  lines.flatMap((line, place) => (log.taken.has(line) ? place : []));
+
 function inputsOf(accounts: Accounts, batch: BatchScope): unknown {
   const { since, until, inProject, fixedLoads, limits, log } = accounts;
   const { first, last, projects } = batch;
@@ -153,7 +158,7 @@ function openBatch(whole: Accounts, batch: BatchScope): ReturnType<Accounting['o
       sums: { ...sums, freshStarts: savingsOf(offers, details) },
       rows: accounts.groups.list(),
       fixedLoads: accounts.fixedLoads,
-      taken: lines.flatMap((line, place) => (taken.has(line) ? place : [])),
+      taken: placesTaken(whole, lines),
       tookOthers: countOthers() > othersBefore,
     }),
   };
@@ -170,10 +175,17 @@ function addBatch(whole: Accounts, batch: BatchScope, { sums, rows, fixedLoads, 
   }
 }
 
+function soFar(whole: Accounts, sums: Sums, scope: BatchScope): BatchSums {
+  const taken = placesTaken(whole, loggedNear(whole, scope));
+  const tookOthers = whole.log.taken.size > taken.length;
+  return { sums, rows: whole.groups.list(), fixedLoads: whole.fixedLoads, taken, tookOthers };
+}
+
 export function startAccounting(options: AccountingOptions, log: readonly LoggedCall[]): Accounting {
+  const total = noSums();
   const accounts: Accounts = {
     ...options,
-    ...opened(noSums()),
+    ...opened(total),
     fixedLoads: new Map(),
     limits: [],
     log: indexLog(log),
@@ -190,6 +202,7 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
     inputsOf: (batch) => inputsOf(accounts, batch),
     openBatch: (batch) => openBatch(accounts, batch),
     addBatch: (batch, sums) => addBatch(accounts, batch, sums),
+    soFar: (scope) => soFar(accounts, total, scope),
     listener: listenerOf(accounts),
     postRestOfLog: (cutsAt) => postRestOfLog(accounts, cutsAt),
     close: () => close(accounts),

@@ -133,6 +133,16 @@ test.each([{}, { by: 'task' }, { by: 'session' }, { since: new Date(day(1.5)) }]
   },
 );
 
+test("while only the latest conversation grows, the older ones' total serves for all their sums", async () => {
+  const world = wholeHistory();
+  await report(world, { by: 'task' });
+  inLedger(world, "DELETE FROM chunks WHERE transcript NOT LIKE '%7.jsonl%'; DELETE FROM sums WHERE batch != 'older'");
+  // They copy turns of the oldest conversation, which only the total now knows.
+  const more = claudeLines([...story('a', 2), ...story('more')], { session: 'paid', start: day(10.5) });
+  fs.appendFileSync(world.path(FILES[7].path), jsonLines(more));
+  expect(await report(world, { by: 'task' })).toEqual(await report(world, { by: 'task', ledger: false }));
+});
+
 test('days follow a change of time zone, also between zones that have no name', async () => {
   const world = scratch();
   const start = Date.parse('2026-03-10T12:00:00Z');

@@ -1,7 +1,8 @@
 // A report adds up the history in batches of a few conversations. The ledger keeps each batch's sums, so a later
-// report replays only the batches in which something has changed.
+// report replays only the batches in which something has changed. It keeps the total of the older batches too.
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
+import { DAY_MS, sumBy } from '../../../core/amounts.ts';
 import { sha256 } from '../../../core/crypto.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { tareVersion } from '../../../core/locations.ts';
@@ -32,7 +33,9 @@ interface Stored {
 }
 
 /** Larger batches are quicker to take from the ledger, and slower to replay. */
-const CONVERSATIONS_IN_BATCH = 8;
+const CONVERSATIONS_IN_BATCH = 4;
+/** How many of its sums the ledger keeps, under other groupings and settings. Those of the older batches are large. */
+const KEPT = { ofBatch: 8, ofOlder: 3 };
 
 /** The steps that share a session, or whose sessions are `linked`, in the order of their first. */
 function conversationsOf(steps: readonly ReplayStep[], linked: readonly string[][]): ReplayStep[][] {
@@ -68,6 +71,22 @@ function batchesOf(conversations: readonly ReplayStep[][]): Batch[] {
   return batches;
 }
 
+/** How many batches come before the first that was in use within a day of the latest turn. They seldom change. */
+function countOlder(batches: readonly Batch[]): number {
+  const latest = batches.reduce((most, { last }) => Math.max(most, last), 0);
+  return batches.findIndex(({ last }) => last > latest - DAY_MS);
+}
+
+function joined(traces: readonly Float64Array[]): Float64Array {
+  const all = new Float64Array(sumBy(traces, ({ length }) => length));
+  let offset = 0;
+  for (const trace of traces) {
+    all.set(trace, offset);
+    offset += trace.length;
+  }
+  return all;
+}
+
 /** A built file's name holds the hash of its code, and V8 reads only its own form for sure. */
 const build = () => [tareVersion(), import.meta.url, process.versions.v8];
 
@@ -85,34 +104,61 @@ export function addUp(
   const settings = sha256(JSON.stringify([build(), storing?.settings]));
   const toStore: StoredSums[] = [];
 
-  function keyOf(batch: Batch): string {
+  /** Undefined for a batch whose sums will not do. */
+  function keyOf(batch: Batch): string | undefined {
+    if (!storing || [...batch.sessions].some(storing.needsTurnsOf)) return undefined;
     return sha256(JSON.stringify([settings, batch.steps.map((step) => step.inputs()), accounting.inputsOf(batch)]));
   }
 
-  function stored(key: string): BatchSums | undefined {
-    const { state, checksum } = ledger.sums(key) ?? {};
-    if (!state || crc32(state) !== checksum) return undefined;
-    const { sums, copies }: Stored = deserialize(state);
-    return seen.redo(copies) ? sums : undefined;
+  function stored(key: string | undefined): Stored | undefined {
+    const row = key === undefined ? undefined : ledger.sums(key);
+    if (!row || crc32(row.state) !== row.checksum) return undefined;
+    const found: Stored = deserialize(row.state);
+    return seen.redo(found.copies) ? found : undefined;
   }
 
-  function replayed(batch: Batch, key: string | undefined): BatchSums {
+  function store(batch: Batch, key: string, added: Stored, kept: number): void {
+    if (added.sums.tookOthers) return;
+    const state = serialize(added);
+    const transcripts = batch.steps.map(({ id }) => id);
+    toStore.push({ key, batch: batch.name, kept, transcripts, checksum: crc32(state), state });
+  }
+
+  function replayed(batch: Batch, key: string | undefined): Stored {
     const { listener, close } = accounting.openBatch(batch);
     const copies = seen.trace(() => {
       for (const step of batch.steps) step.run(listener, seen);
     });
-    const sums = close();
-    if (key !== undefined && !sums.tookOthers) {
-      const state = serialize({ sums, copies } satisfies Stored);
-      const transcripts = batch.steps.map(({ id }) => id);
-      toStore.push({ key, batch: batch.name, transcripts, checksum: crc32(state), state });
-    }
-    return sums;
+    const added = { sums: close(), copies };
+    if (key !== undefined) store(batch, key, added, KEPT.ofBatch);
+    return added;
   }
 
-  for (const batch of batchesOf(conversationsOf(steps, accounting.linkedSessions))) {
-    const key = storing && ![...batch.sessions].some(storing.needsTurnsOf) ? keyOf(batch) : undefined;
-    accounting.addBatch(batch, (key === undefined ? undefined : stored(key)) ?? replayed(batch, key));
+  function add(batch: Batch): Stored['copies'] {
+    const key = keyOf(batch);
+    const { sums, copies } = stored(key) ?? replayed(batch, key);
+    accounting.addBatch(batch, sums);
+    return copies;
   }
+
+  /** These must be the first batches, so that their total is all that `accounting` holds. */
+  function addAsOne(batches: readonly Batch[]): void {
+    const older = batchOf(
+      'older',
+      batches.flatMap((batch) => batch.steps),
+    );
+    const key = keyOf(older);
+    const found = stored(key);
+    if (found) accounting.addBatch(older, found.sums);
+    else {
+      const traces = batches.map(add);
+      if (key !== undefined) store(older, key, { sums: accounting.soFar(older), copies: joined(traces) }, KEPT.ofOlder);
+    }
+  }
+
+  const batches = batchesOf(conversationsOf(steps, accounting.linkedSessions));
+  const olderCount = countOlder(batches);
+  if (olderCount > 1) addAsOne(batches.splice(0, olderCount));
+  for (const batch of batches) add(batch);
   return toStore;
 }

@@ -21,13 +21,12 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS sums_of_batch ON sums (batch);
   PRAGMA user_version = ${VERSION}`;
 
-/** A batch has other sums under each grouping and setting. */
-const SUMS_OF_A_BATCH = 8;
-
 /** What a batch of transcripts adds up to. It is only a cache, and goes when one of them changes or is gone. */
 export interface StoredSums {
   key: string;
   batch: string;
+  /** How many sums of this batch stay, the newest first. */
+  kept: number;
   transcripts: string[];
   checksum: number;
   state: Uint8Array;
@@ -158,10 +157,10 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         if (othersWrites() !== writesAtSnapshot) return;
         const add = db.prepare('INSERT OR REPLACE INTO sums VALUES (?, ?, ?, ?, ?)');
         const dropOldest = db.prepare(`DELETE FROM sums WHERE rowid IN
-          (SELECT rowid FROM sums WHERE batch = ? ORDER BY rowid DESC LIMIT -1 OFFSET ${SUMS_OF_A_BATCH})`);
-        for (const { key, batch, transcripts, checksum, state } of sums) {
+          (SELECT rowid FROM sums WHERE batch = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)`);
+        for (const { key, batch, kept, transcripts, checksum, state } of sums) {
           add.run([key, batch, JSON.stringify(transcripts), checksum, state]);
-          dropOldest.run([batch]);
+          dropOldest.run([batch, kept]);
         }
       }),
     inSnapshot: (read) =>
