@@ -21,23 +21,24 @@ const NEXT_RECORD = Buffer.from('{"parentUuid"');
 /** Stands for a report of a hook's or a command's progress. They are a quarter of all lines, and hold nothing for tare. */
 export const IDLE_PROGRESS: JsonObject = {};
 
-function skimProgress(line: Buffer, isOfNoAgent: boolean): JsonObject | undefined {
+function skimProgress(line: Buffer, isIdle: boolean): JsonObject | undefined {
   // A host may have written the next record onto a torn one.
-  if (isOfNoAgent && !line.includes(NEXT_RECORD, 1)) return IDLE_PROGRESS;
+  if (isIdle && !line.includes(NEXT_RECORD, 1)) return IDLE_PROGRESS;
   const from = line.indexOf(EARLIER_LINES.from);
   const to = from === -1 ? -1 : line.lastIndexOf(EARLIER_LINES.to);
   if (to <= from) return parseRecord(line.toString('latin1'));
   return parseRecord(line.toString('latin1', 0, from) + line.toString('latin1', to + 1));
 }
 
-export function skimLine(line: Buffer): JsonObject | undefined {
+/** Where subagents have files of their own, the reports of their progress are idle too. */
+export function skimLine(line: Buffer, hasSubagentFiles = false): JsonObject | undefined {
   if (line[line.length - 1] !== CLOSING_BRACE) return parseRecord(line.toString('latin1'));
   const start = line.toString('latin1', 0, START_BYTES);
   const progress = start.indexOf(PROGRESS);
   // Within a message, the same words are a tool's arguments.
   if (progress !== -1 && start.lastIndexOf('"message":', progress) === -1) {
     OF_NO_AGENT.lastIndex = progress + PROGRESS.length;
-    return skimProgress(line, OF_NO_AGENT.test(start));
+    return skimProgress(line, hasSubagentFiles || OF_NO_AGENT.test(start));
   }
   const repeat = start.includes('"type":"user"') ? line.indexOf(REPEAT) : -1;
   if (repeat === -1) return parseRecord(line.toString('latin1'));

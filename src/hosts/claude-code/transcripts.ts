@@ -216,7 +216,7 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
   const hasSubagentFiles = existsSync(join(path.slice(0, -'.jsonl'.length), 'subagents'));
   reading.readLines<FileState>({
     context: hasSubagentFiles,
-    skim: skimLine,
+    skim: (line) => skimLine(line, hasSubagentFiles),
     begin: () => ({
       at: Math.floor(modifiedAt),
       session: basename(path, '.jsonl'),
