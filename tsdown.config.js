@@ -12,7 +12,12 @@ const entries = (pattern, name) => sources.filter((file) => pattern.test(file)).
 const askForBuiltins = {
   name: 'ask-for-builtins',
   renderChunk(code, { name }) {
-    if (!/^(?:tare|core|hook|commands\/hook|command|shared|config|catalog|gateway|serve)$/.test(name)) return null;
+    if (
+      !/^(?:tare|core|hook|commands\/hook|command|shared|config|catalog|gateway|serve|status-line|hosts|usage|commands\/usage)$/.test(
+        name,
+      )
+    )
+      return null;
     return code.replace(
       /^import (?:\* as )?(\{.*\}|[\w$]+) from ("node:.*");$/gm,
       (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
@@ -108,6 +113,11 @@ export default defineConfig({
         chunkOf('links', 0.061, 'src/skills/links.ts'),
         chunkOf('document', 0.06, 'src/skills/document.ts'),
         chunkOf('hosts', 0.05, 'src/hosts/registry.ts'),
+        // Other commands use these parts of `usage` alone.
+        chunkOf('prices', 0.043, 'src/tokens/prices/price-book.ts'),
+        chunkOf('own-files', 0.042, 'src/cli/own-files.ts'),
+        chunkOf('ledger-file', 0.041, 'src/features/usage/ledger/database.ts'),
+        chunkOf('usage', 0.04, 'src/cli/commands/usage.ts'),
       ],
     },
   },

@@ -1,9 +1,8 @@
-// The same parser as one file, which loads much sooner than the main entry with its dependencies.
-
-import markdownIt, { type MarkdownIt, type StateBlock, type Token } from 'markdown-it/browser';
+import type { MarkdownIt, default as markdownIt, StateBlock, Token } from 'markdown-it/browser';
 import { formatCount } from '../core/amounts.ts';
 import { TareError } from '../core/errors.ts';
 import { lineStarts } from '../core/lines.ts';
+import { loadNow } from '../core/load-now.ts';
 import type { Block } from './block.ts';
 import { blankOut, type Span } from './spans.ts';
 import { withTagSections } from './tag-sections.ts';
@@ -57,7 +56,8 @@ function blockTokens(source: string, path?: string): Token[] {
     new TareError('bad-input', `has more than ${formatCount(most)} ${what}. Cut it into several files`, { path });
   if (source.length > MARKDOWN_LIMITS.characters) throw refuse(MARKDOWN_LIMITS.characters, 'characters');
   if (!parser) {
-    parser = markdownIt('default', { html: false });
+    // The same parser as one file, which loads much sooner than the main entry with its dependencies.
+    parser = loadNow<typeof markdownIt>('markdown-it/browser')('default', { html: false });
     parser.core.ruler.enableOnly(['normalize', 'block']);
     parser.block.ruler.before('heading', 'tag', tagOrComment, { alt: ['paragraph', 'reference', 'blockquote'] });
     parser.block.ruler.before('table', 'limit', stopAtLimit);

@@ -5,13 +5,14 @@ import { pathToFileURL } from 'node:url';
 import type Libsql from 'libsql';
 import { messageOf, TareError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
+import { loadNow } from '../core/load-now.ts';
 import type { Database, Row, Statement } from './database.ts';
 import { CREATE_VERSION_TABLE, migrationsFrom, READ_VERSION } from './migrations.ts';
 
 const LOCK_WAIT_MS = 5000;
 const FIRST_WRITE_MS = 10;
 
-export const connect = async (file: string): Promise<Libsql.Database> => new (await import('libsql')).default(file);
+export const connect = async (file: string): Promise<Libsql.Database> => new (loadNow<typeof Libsql>('libsql'))(file);
 
 /** Waits for another process's lock between tries, since SQLite's own wait would stop the event loop. */
 async function whenUnlocked<Result>(work: () => Result): Promise<Result> {

@@ -4,6 +4,7 @@ import { explanationLines } from '../../features/usage/terminal/explanation.ts';
 import { commandNamed, repeated } from '../flags.ts';
 import { paint, print, printJson, terminalColumns, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
+import { setEngineForReplay } from '../usage/engine.ts';
 import { hostsFlag } from '../usage/flags.ts';
 
 interface Flags {
@@ -27,6 +28,7 @@ export async function run(argv: string[]): Promise<number> {
   const command = parser().parse(argv, { from: 'user' });
   const { host, turns, config: path = findConfig('.'), json, html } = command.opts<Flags>();
   const config = path === undefined ? undefined : (await import('../../config/load.ts')).loadConfig(path);
+  setEngineForReplay();
   const explanation = await explain({ id: command.args[0], env: process.env, hosts: host, turns, config, warn });
   if (html !== undefined) {
     writeReport(html, (await import('../../features/usage/page/explanation.ts')).explanationPage(explanation));

@@ -13,6 +13,7 @@ import { usageLines } from '../../features/usage/terminal/terminal.ts';
 import { printable } from '../../render/terminal.ts';
 import { paint, print, printInParts, printJsonWithList, terminalColumns, warn } from '../output.ts';
 import { writeReport } from '../own-files.ts';
+import { setEngineForReplay } from '../usage/engine.ts';
 import { isCostTable, type UsageFlags, usageCommand } from '../usage/flags.ts';
 
 /** Where `tare init` puts a user's servers. It is the user's own file, so it counts as named. */
@@ -23,10 +24,7 @@ function usersOwnConfig(): string | undefined {
 
 export async function run(argv: string[]): Promise<number> {
   const flags = usageCommand().parse(argv, { from: 'user' }).opts<UsageFlags>();
-  // Inlining takes the compiler longer than it saves: a third of a report's processor time.
-  setFlagsFromString('--no-turbo-inlining');
-  // A replay leaves only garbage, and the heap would otherwise grow to four times what it holds.
-  setFlagsFromString('--heap-growing-percent=30');
+  setEngineForReplay();
   // A row for each of 200,000 tasks is mostly garbage, of which the heap would otherwise keep 100 MB.
   if (flags.turns && (flags.by === 'task' || flags.by === 'session')) setFlagsFromString('--optimize-for-size');
   const nearest = findConfig('.');

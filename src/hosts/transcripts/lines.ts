@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
-import { Decompress } from 'fzstd';
 import { encodingOf } from '../../core/encoding.ts';
+import { loadNow } from '../../core/load-now.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** Four bytes of Zstandard may stand for 128 KiB, and all that one chunk holds is unpacked at once. */
@@ -83,6 +83,7 @@ export function goesOnFrom(path: string, { offset, checksum }: Place): boolean {
 
 function* unpacked(path: string): Iterable<Buffer> {
   const ready: Buffer[] = [];
+  const { Decompress } = loadNow<typeof import('fzstd')>('fzstd');
   const stream = new Decompress((bytes) => ready.push(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)));
   for (const chunk of fileChunks(path)) {
     for (let start = 0; start < chunk.length; start += PACKED_CHUNK_BYTES) {
