@@ -7,7 +7,7 @@ import { savingsOf, sessionsOfOffer } from './fresh-starts.ts';
 import { addGatewayUse, closeGatewayTotals } from './gateway-saving.ts';
 import { type GroupRow, startGroupRows, toolRows } from './group-rows.ts';
 import { closeLimit, limitWindows, windowsBetween } from './limits.ts';
-import { indexLog } from './log-index.ts';
+import { hashOfId, indexLog, type LogIndex } from './log-index.ts';
 import type { Observed, TurnDetail } from './observed.ts';
 import { addInto, noSums, type Sums } from './sums.ts';
 import { amountsOf } from './tally.ts';
@@ -44,6 +44,8 @@ export interface Accounting {
   linkedSessions: string[][];
   /** What a batch's sums take from the options, the limits, the log and the batches before it, as JSON. */
   inputsOf(batch: BatchScope): unknown;
+  /** Whether the log holds one of these sums' calls at a far time, which `inputsOf` does not show. */
+  isLoggedFar(batch: BatchScope, sums: BatchSums): boolean;
   /** Adds up a batch by itself. */
   openBatch(batch: BatchScope): { listener: ThreadListener; close(): BatchSums };
   addBatch(batch: BatchScope, sums: BatchSums): void;
@@ -134,6 +136,11 @@ function inputsOf(accounts: Accounts, batch: BatchScope): unknown {
   ];
 }
 
+function isLoggedFar(whole: Accounts, batch: BatchScope, { sums }: BatchSums): boolean {
+  const near = new Set(loggedNear(whole, batch));
+  return whole.log.withIds(sums.callIds).some((line) => !near.has(line) && !whole.log.taken.has(line));
+}
+
 function openBatch(whole: Accounts, batch: BatchScope): ReturnType<Accounting['openBatch']> {
   const offers = offersIn(whole, batch);
   const details: TurnDetail[] = [];
@@ -142,9 +149,14 @@ function openBatch(whole: Accounts, batch: BatchScope): ReturnType<Accounting['o
     whole.onTurn?.(turn);
   }
   const sums = noSums();
+  const take: LogIndex['take'] = (call, at) => {
+    sums.callIds.push(hashOfId(call.id));
+    return whole.log.take(call, at);
+  };
   const accounts = {
     ...whole,
     ...opened(sums),
+    log: { ...whole.log, take },
     fixedLoads: new Map(whole.fixedLoads),
     onTurn: offers.length > 0 ? keepTurn : whole.onTurn,
   };
@@ -200,6 +212,7 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
     },
     linkedSessions: options.offers.map(sessionsOfOffer),
     inputsOf: (batch) => inputsOf(accounts, batch),
+    isLoggedFar: (batch, sums) => isLoggedFar(accounts, batch, sums),
     openBatch: (batch) => openBatch(accounts, batch),
     addBatch: (batch, sums) => addBatch(accounts, batch, sums),
     soFar: (scope) => soFar(accounts, total, scope),

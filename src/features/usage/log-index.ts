@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { groupBy } from '../../core/group-by.ts';
 import type { ToolId } from '../../core/tools.ts';
 import type { LoggedCall, SeenCall } from '../../hosts/transcripts/events.ts';
@@ -7,6 +8,8 @@ import { GATEWAY, isGatewayTool, looseName } from './tool-ids.ts';
 export interface LogIndex {
   /** The line of a transcript's call, made in the turn at `at`. */
   take(call: SeenCall, at: number): LoggedCall | undefined;
+  /** The lines that calls would take by their ids, which are given by `hashOfId`. It may give a few more. */
+  withIds(hashes: readonly number[]): LoggedCall[];
   /** The calls that a program made. */
   madeBy(call: LoggedCall): readonly LoggedCall[];
   /** The calls that were not taken, oldest first, without those of programs. */
@@ -25,6 +28,9 @@ const LONGEST_CALL_MS = 120_000;
 /** What the host asked the gateway for: a wire name, an id or a bare name. */
 export const askedOfGateway = ({ tool, target }: SeenCall): string =>
   (/^call_(?:readonly_)?tool$/.test(tool) && target) || tool;
+
+/** It fits V8's small integers. */
+export const hashOfId = (id: string): number => crc32(id) >>> 2;
 
 function firstFrom(calls: readonly LoggedCall[], at: number): number {
   let [low, high] = [0, calls.length];
@@ -67,6 +73,7 @@ export function indexLog(lines: readonly LoggedCall[]): LogIndex {
     calls.filter(({ toolUseId, via }) => !toolUseId && via !== 'cli'),
     ({ tool }) => tool,
   );
+  const byHash = groupBy([...byUseId.values()], ({ toolUseId = '' }) => String(hashOfId(toolUseId)));
   const meanings = new Map<string, ToolId[]>();
   const taken = new Set<LoggedCall>();
 
@@ -92,6 +99,7 @@ export function indexLog(lines: readonly LoggedCall[]): LogIndex {
       taken.add(line);
       return line;
     },
+    withIds: (hashes) => (byHash.size === 0 ? [] : hashes.flatMap((hash) => byHash.get(String(hash)) ?? [])),
     madeBy: ({ id }) => (id === undefined ? [] : (children.get(id) ?? [])),
     rest: () => calls.filter((call) => !taken.has(call)),
     between: (from, to) => calls.slice(firstFrom(calls, from), firstFrom(calls, to)),

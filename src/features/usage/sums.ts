@@ -21,6 +21,8 @@ export interface Sums {
   span: { first: number; last: number };
   exposed: Exposed;
   gateway: GatewayTotals;
+  /** Of the calls that were looked for in the log, by `hashOfId`. */
+  callIds: number[];
 }
 
 export const noSums = (): Sums => ({
@@ -35,6 +37,7 @@ export const noSums = (): Sums => ({
   span: { first: Number.POSITIVE_INFINITY, last: Number.NEGATIVE_INFINITY },
   exposed: nothingExposed(),
   gateway: newGatewayTotals(),
+  callIds: [],
 });
 
 const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;

@@ -183,3 +183,11 @@ test('a call that the log holds too counts once, from stored sums too', async ()
   const whole = await report(world, { ...options, ledger: false });
   expect([whole.totals.denied, await report(world, options), await report(world, options)]).toEqual([1, whole, whole]);
 });
+
+test('a call that the log gains at a far time, as by a wrong clock, counts once too', async () => {
+  const world = wholeHistory();
+  await report(world);
+  world.write('log.jsonl', jsonLines([logLine(day(20), { toolUseId: 'a-new-0' })]));
+  const options = { log: world.path('log.jsonl') };
+  expect(await report(world, options)).toEqual(await report(world, { ...options, ledger: false }));
+});

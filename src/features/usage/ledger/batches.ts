@@ -110,11 +110,11 @@ export function addUp(
     return sha256(JSON.stringify([settings, batch.steps.map((step) => step.inputs()), accounting.inputsOf(batch)]));
   }
 
-  function stored(key: string | undefined): Stored | undefined {
+  function stored(batch: Batch, key: string | undefined): Stored | undefined {
     const row = key === undefined ? undefined : ledger.sums(key);
     if (!row || crc32(row.state) !== row.checksum) return undefined;
     const found: Stored = deserialize(row.state);
-    return seen.redo(found.copies) ? found : undefined;
+    return !accounting.isLoggedFar(batch, found.sums) && seen.redo(found.copies) ? found : undefined;
   }
 
   function store(batch: Batch, key: string, added: Stored, kept: number): void {
@@ -136,7 +136,7 @@ export function addUp(
 
   function add(batch: Batch): Stored['copies'] {
     const key = keyOf(batch);
-    const { sums, copies } = stored(key) ?? replayed(batch, key);
+    const { sums, copies } = stored(batch, key) ?? replayed(batch, key);
     accounting.addBatch(batch, sums);
     return copies;
   }
@@ -148,7 +148,7 @@ export function addUp(
       batches.flatMap((batch) => batch.steps),
     );
     const key = keyOf(older);
-    const found = stored(key);
+    const found = stored(older, key);
     if (found) accounting.addBatch(older, found.sums);
     else {
       const traces = batches.map(add);
