@@ -1,7 +1,8 @@
 import type { Edit, FileEdits, FileRef } from '../config/edit/edit.ts';
 import { type Json, type JsonObject, valueAt } from '../core/json.ts';
 import type { FreshStartSetup } from './hooks/fresh-start-setup.ts';
-import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile } from './setup.ts';
+import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile, Site } from './setup.ts';
+import { isAtLeast } from './versions.ts';
 
 /** The projects that a setting holds in: all of the user's, or this one. */
 export type Reach = 'user' | 'project';
@@ -59,6 +60,10 @@ export interface HistorySetting {
 
 /** The name of the profile that `tune` adds. */
 export const MINIMAL = 'minimal';
+export const MINIMAL_DESCRIPTION = 'Shell, read, edit, write and skills alone';
+
+export const hasMinimalAgent = ({ listed }: HostSetup): boolean =>
+  listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL);
 
 /** A set of tools that a person chooses when starting a conversation. */
 export interface Profile {
@@ -122,28 +127,25 @@ export interface HostTuning {
   statusLine?(setup: HostSetup, command: string): Switch | undefined;
 }
 
-export const setIn = (file: SettingsFile, keys: readonly string[], value: Json): Switch => ({
-  ...file,
-  edits: [{ op: 'set', keys, value }],
+/** The file that has a server's entry, or a setting. */
+export const fileOf = ({ path, format, scope }: Pick<HostServer, 'path' | 'format' | 'scope'>): SettingsFile => ({
+  path,
+  format,
+  reach: reachOf({ scope }),
 });
 
-/** Sets keys of a server's entry. */
-export const setInEntry = (file: SettingsFile, { keys }: HostServer, values: JsonObject): Switch => ({
-  ...file,
-  edits: Object.entries(values).map(([key, value = null]): Edit => ({ op: 'set', keys: [...keys, key], value })),
-});
-
-/** The file that has a server's entry. */
-export const fileOf = (server: HostServer): SettingsFile => ({
-  path: server.path,
-  format: server.format,
-  reach: reachOf(server),
-});
-
-/** Sets several keys in one file. */
 export const setAllIn = (file: SettingsFile, entries: readonly Entry[]): Switch => ({
   ...file,
   edits: entries.map(([keys, value]) => ({ op: 'set', keys, value })),
+});
+
+export const setIn = (file: SettingsFile, keys: readonly string[], value: Json): Switch =>
+  setAllIn(file, [[keys, value]]);
+
+/** Sets each of some keys in a table. */
+export const setUnder = (file: SettingsFile, table: readonly string[], values: JsonObject): Switch => ({
+  ...file,
+  edits: Object.entries(values).map(([key, value = null]): Edit => ({ op: 'set', keys: [...table, key], value })),
 });
 
 export const appendIn = (file: SettingsFile, keys: readonly string[], values: readonly Json[]): Switch => ({
@@ -155,33 +157,31 @@ export const appendIn = (file: SettingsFile, keys: readonly string[], values: re
 export const together = (first: Switch | undefined, second: Switch | undefined): Switch | undefined =>
   first && first.path === second?.path ? { ...first, edits: [...first.edits, ...second.edits] } : first;
 
-/** The strongest file that has a key and beats the user's own file. `order` is where the host looks, weakest first. */
-export function strongerFile(
-  order: readonly ConfigLocation[],
-  files: readonly ConfigFile[],
-  own: SettingsFile,
-  keys: readonly string[],
-): ConfigFile | undefined {
-  const placeOf = (file: FileRef) => order.findLastIndex(({ path }) => path === file.path);
-  const strongest = files.findLast(({ value }) => valueAt(value, keys) !== undefined);
-  return strongest && placeOf(strongest) > placeOf(own) ? strongest : undefined;
-}
+/** A switch that the host has from this version on. */
+export const fromVersion =
+  (least: string, set: SwitchFor): SwitchFor =>
+  (setup) =>
+    isAtLeast(setup, least) ? set(setup) : undefined;
 
-/** Sets a key in the user's own file, or in a stronger one that has it. An administrator's cannot be changed. */
-export function setWhereItWins(
-  order: readonly ConfigLocation[],
-  files: readonly ConfigFile[],
-  own: SettingsFile,
-  keys: readonly string[],
-  value: Json,
-): Switch | undefined {
-  const stronger = strongerFile(order, files, own, keys);
-  if (stronger?.scope === 'managed') return undefined;
-  return setIn(
-    stronger ? { path: stronger.path, format: stronger.format, reach: reachOf(stronger) } : own,
-    keys,
-    value,
-  );
+/**
+ * A host's way to set a key so that it holds: in the user's file, unless a stronger one has the key. A project's key is
+ * beaten in the user's own file for that project, where the host has one, and any other is changed in place. An
+ * administrator's cannot be changed. `locations` and `activeFiles` give the weakest first.
+ */
+export function settingWriter(
+  locations: (site: Site) => readonly ConfigLocation[],
+  ownFile: (setup: HostSetup, reach: Reach) => SettingsFile,
+  activeFiles = (setup: HostSetup): readonly ConfigFile[] => setup.files,
+) {
+  return (setup: HostSetup, keys: readonly string[], value: Json, reach: Reach = 'user'): Switch | undefined => {
+    const order = locations(setup.site).map(({ path }) => path);
+    const holder = activeFiles(setup).findLast((file) => valueAt(file.value, keys) !== undefined);
+    const isBeaten = ({ path }: FileRef) => holder && order.lastIndexOf(holder.path) > order.lastIndexOf(path);
+    if (!holder || !isBeaten(ownFile(setup, 'user'))) return setIn(ownFile(setup, reach), keys, value);
+    if (holder.scope === 'managed') return undefined;
+    const own = ownFile(setup, reachOf(holder));
+    return setIn(isBeaten(own) ? fileOf(holder) : own, keys, value);
+  };
 }
 
 export const reachOf = ({ scope }: Pick<HostServer, 'scope'>): Reach =>

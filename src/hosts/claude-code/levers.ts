@@ -5,7 +5,7 @@ import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { measuredModel, tableOf } from '../own-load.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import type { HostSetup } from '../setup.ts';
-import { type Levers, MINIMAL } from '../tuning.ts';
+import { hasMinimalAgent, type Levers, MINIMAL, MINIMAL_DESCRIPTION } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { modelId } from './own-load.ts';
@@ -30,12 +30,11 @@ const strongerEfforts = ({ files }: HostSetup) =>
 export const claudeCodeLevers: Levers = {
   minimal(setup, ownTools) {
     const path = join(userFolder(setup.site), 'agents', `${MINIMAL}.md`);
-    const isTaken = setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL);
-    if (isTaken || existsSync(path) || !isAtLeast(setup, SINCE.agentWithStockPrompt)) return undefined;
+    if (hasMinimalAgent(setup) || existsSync(path) || !isAtLeast(setup, SINCE.agentWithStockPrompt)) return undefined;
     const kept = setup.site.platform === 'win32' ? [...KEPT_TOOLS, 'PowerShell'] : KEPT_TOOLS;
     const servers = setup.servers.map(({ name }) => toolName(name, '').slice(0, -2));
     // With no body, an agent keeps the stock prompt.
-    const agent = `---\nname: ${MINIMAL}\ndescription: Shell, read, edit, write and skills alone\ntools: ${kept.join(', ')}\n---\n`;
+    const agent = `---\nname: ${MINIMAL}\ndescription: ${MINIMAL_DESCRIPTION}\ntools: ${kept.join(', ')}\n---\n`;
     return {
       command: `claude --agent ${MINIMAL}`,
       givesUp: 'subagents, MCP servers, the web and plan mode',

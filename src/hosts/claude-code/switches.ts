@@ -9,8 +9,7 @@ import {
   type SettingsFile,
   type Switch,
   setAllIn,
-  setIn,
-  strongerFile,
+  settingWriter,
 } from '../tuning.ts';
 import { locations, settingsAmong, userFolder, variableOf } from './settings.ts';
 
@@ -20,12 +19,7 @@ export function ownFile({ site }: HostSetup, reach: Reach): SettingsFile {
   return { path: local?.path ?? join(userFolder(site), 'settings.json'), format: 'json', reach };
 }
 
-/** Sets a key for all projects, unless this project's files have it and would win. */
-export function set(setup: HostSetup, keys: readonly string[], value: Json, reach: Reach = 'user'): Switch | undefined {
-  const stronger = strongerFile(locations(setup.site), settingsAmong(setup.files), ownFile(setup, 'user'), keys);
-  if (stronger?.scope === 'managed') return undefined;
-  return setIn(ownFile(setup, stronger ? 'project' : reach), keys, value);
-}
+export const set = settingWriter(locations, ownFile, ({ files }) => settingsAmong(files));
 
 /** Sets a key, or the variable that beats it where that is set. A file's `env` beats the environment. */
 export const setOrVariable = (setup: HostSetup, key: string, value: Json, variable: string, text: string) =>

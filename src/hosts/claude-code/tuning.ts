@@ -5,6 +5,8 @@ import { isOn } from '../reading/values.ts';
 import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
+  fileOf,
+  fromVersion,
   type HistorySetting,
   type HostTuning,
   type OwnFeature,
@@ -96,10 +98,9 @@ const features: OwnFeature[] = [
     id: 'git-instructions',
     name: 'the git instructions',
     givesUp: "its steps and cautions for commits and pull requests, and the repository's status at the start",
-    off: (setup) =>
-      isAtLeast(setup, SINCE.includeGitInstructions)
-        ? setOrVariable(setup, 'includeGitInstructions', false, 'CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS', '1')
-        : undefined,
+    off: fromVersion(SINCE.includeGitInstructions, (setup) =>
+      setOrVariable(setup, 'includeGitInstructions', false, 'CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS', '1'),
+    ),
   },
 ];
 
@@ -126,10 +127,9 @@ function compactAt(setup: HostSetup, tokens: number): Switch | undefined {
 
 /** `rival` is the variable that would beat the setting. Whoever set it has chosen. */
 const cacheFor = (lifetime: string, rival: string): HistorySetting => ({
-  set: (setup) =>
-    isAtLeast(setup, SINCE.promptCacheTtl) && !isOn(variableOf(setup, rival)?.value)
-      ? set(setup, ['promptCacheTtl'], lifetime)
-      : undefined,
+  set: fromVersion(SINCE.promptCacheTtl, (setup) =>
+    isOn(variableOf(setup, rival)?.value) ? undefined : set(setup, ['promptCacheTtl'], lifetime),
+  ),
 });
 
 export const claudeCodeTuning: HostTuning = {
@@ -142,7 +142,7 @@ export const claudeCodeTuning: HostTuning = {
     if (file?.scope === 'managed') return undefined;
     if (keys[0] === 'permissions' && file) {
       const edits = [{ op: 'drop', keys, value: 'ToolSearch' } as const];
-      return { path: file.path, format: 'json', reach: reachOf(file), edits, givesUp: 'your rule against ToolSearch' };
+      return { ...fileOf(file), edits, givesUp: 'your rule against ToolSearch' };
     }
     if (keys.at(-1) === 'ENABLE_TOOL_SEARCH') return set(setup, ['env', 'ENABLE_TOOL_SEARCH'], 'true');
     const givesUp = "requests without Anthropic's beta features, which some proxies refuse";
@@ -184,13 +184,12 @@ export const claudeCodeTuning: HostTuning = {
     'cap-2k': {
       givesUp: "a little more of a failed command's output",
       cuts: { only: ['Bash'], keeps: 550 },
-      set(setup) {
-        if (!isAtLeast(setup, SINCE.savedShellOutput)) return undefined;
-        // Every version has the variable, and the newer setting beats it.
-        return settingOf(setup, 'bashOutputMaxChars') === undefined
+      // Every version has the variable, and the newer setting beats it.
+      set: fromVersion(SINCE.savedShellOutput, (setup) =>
+        settingOf(setup, 'bashOutputMaxChars') === undefined
           ? set(setup, ['env', 'BASH_MAX_OUTPUT_LENGTH'], String(RESULT_CAP.characters))
-          : set(setup, ['bashOutputMaxChars'], RESULT_CAP.characters);
-      },
+          : set(setup, ['bashOutputMaxChars'], RESULT_CAP.characters),
+      ),
     },
   },
 

@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { asText, type Json } from '../../core/json.ts';
+import { asText } from '../../core/json.ts';
 import { measuredModel, tableOf } from '../own-load.ts';
 import type { HostServer, HostSetup } from '../setup.ts';
 import {
   appendIn,
   CALLING_A_SKILL,
   type Entry,
+  fileOf,
+  fromVersion,
   type HostTuning,
   type Levers,
   MINIMAL,
-  reachOf,
   type SettingsFile,
-  type Switch,
   setAllIn,
   setIn,
-  setWhereItWins,
+  settingWriter,
 } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';
 import { codexFreshStartSetup } from './fresh-start-setup.ts';
@@ -29,8 +29,7 @@ const userFile = ({ site }: HostSetup): SettingsFile => ({
 });
 
 /** A project's file wins over the user's, and Codex has no personal one for a project. */
-const set = (setup: HostSetup, keys: readonly string[], value: Json): Switch | undefined =>
-  setWhereItWins(locations(setup.site), activeFiles(setup), userFile(setup), keys, value);
+const set = settingWriter(locations, userFile, activeFiles);
 
 /** The oldest versions on which these settings were seen to work. Before its own, `agents.enabled` stops Codex from starting. */
 const SINCE = {
@@ -81,11 +80,8 @@ const levers: Levers = {
 };
 
 /** Where a server's switches stand. A table for it in another file would be an entry with no command elsewhere. */
-function entryOf(setup: HostSetup, server: HostServer): { file: SettingsFile; keys: readonly string[] } {
-  const { plugin, name, path, keys } = server;
-  if (plugin !== undefined) return { file: userFile(setup), keys: ['plugins', plugin, 'mcp_servers', name] };
-  return { file: { path, format: 'toml', reach: reachOf(server) }, keys };
-}
+const serverFile = (setup: HostSetup, server: HostServer) => (server.plugin ? userFile(setup) : fileOf(server));
+const serverKeys = ({ plugin, name, keys }: HostServer) => (plugin ? ['plugins', plugin, 'mcp_servers', name] : keys);
 
 export const codexTuning: HostTuning = {
   freshStart: codexFreshStartSetup,
@@ -107,27 +103,20 @@ export const codexTuning: HostTuning = {
         'resume_agent',
         'close_agent',
       ],
-      off: (setup) => (isAtLeast(setup, SINCE.agentsEnabled) ? set(setup, ['agents', 'enabled'], false) : undefined),
+      off: fromVersion(SINCE.agentsEnabled, (setup) => set(setup, ['agents', 'enabled'], false)),
     },
     {
       id: 'bundled-skills',
       name: 'the bundled skills',
       givesUp: 'the skills that come with Codex, such as skill-creator',
       coversBundledSkills: true,
-      off: (setup) =>
-        isAtLeast(setup, SINCE.bundledSkills) ? set(setup, ['skills', 'bundled', 'enabled'], false) : undefined,
+      off: fromVersion(SINCE.bundledSkills, (setup) => set(setup, ['skills', 'bundled', 'enabled'], false)),
     },
   ],
 
-  serverOff(setup, server) {
-    const { file, keys } = entryOf(setup, server);
-    return setIn(file, [...keys, 'enabled'], false);
-  },
-
-  toolsOff(setup, server, tools) {
-    const { file, keys } = entryOf(setup, server);
-    return appendIn(file, [...keys, 'disabled_tools'], tools);
-  },
+  serverOff: (setup, server) => setIn(serverFile(setup, server), [...serverKeys(server), 'enabled'], false),
+  toolsOff: (setup, server, tools) =>
+    appendIn(serverFile(setup, server), [...serverKeys(server), 'disabled_tools'], tools),
 
   listedOff(setup, { kind, path }) {
     if (kind !== 'skill' || !path) return undefined;

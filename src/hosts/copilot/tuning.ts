@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Json } from '../../core/json.ts';
 import { freshStartEntries, wholeFile } from '../hooks/fresh-start-setup.ts';
 import { strongest } from '../reading/config-file.ts';
 import type { HostSetup } from '../setup.ts';
@@ -9,13 +8,15 @@ import {
   CALLING_A_SKILL,
   fileOf,
   type HostTuning,
+  hasMinimalAgent,
   type Levers,
   MINIMAL,
+  MINIMAL_DESCRIPTION,
   type Reach,
   reachOf,
   type SettingsFile,
   setIn,
-  setWhereItWins,
+  settingWriter,
 } from '../tuning.ts';
 import { freshStartFile, locations, rootOf, userFolder } from './settings.ts';
 
@@ -28,8 +29,7 @@ const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
   reach,
 });
 
-const set = (key: string, value: Json) => (setup: HostSetup) =>
-  setWhereItWins(locations(setup.site), setup.files, ownFile(setup, 'user'), [key], value);
+const set = settingWriter(locations, ownFile);
 
 const KEPT_TOOLS = /^(?:(?:read_|stop_|list_)?(?:bash|powershell)|view|create|edit|apply_patch|skill|sql)$/;
 
@@ -39,12 +39,11 @@ const nameOf = (model: string) => model.replace(/(?<=\d)-(?=\d)/, '.');
 const levers: Levers = {
   nameOf,
   minimal(setup, ownTools) {
-    if (setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL)) return undefined;
     const path = join(userFolder(setup.site), 'agents', `${MINIMAL}.agent.md`);
-    if (existsSync(path)) return undefined;
+    if (hasMinimalAgent(setup) || existsSync(path)) return undefined;
     const fields = [
       `name: ${MINIMAL}`,
-      'description: Shell, read, edit, write and skills alone',
+      `description: ${MINIMAL_DESCRIPTION}`,
       'tools: [execute, read, edit, skill]',
       'disable-model-invocation: true',
     ];
@@ -73,10 +72,10 @@ export const copilotTuning: HostTuning = {
       id: 'co-author',
       name: 'the co-author line',
       givesUp: 'the Co-authored-by line in its commits',
-      off: set('includeCoAuthoredBy', false),
+      off: (setup) => set(setup, ['includeCoAuthoredBy'], false),
     },
   ],
-  toolSearchOn: set('toolSearch', true),
+  toolSearchOn: (setup) => set(setup, ['toolSearch'], true),
   serverOff: (setup, server) => appendIn(ownFile(setup, reachOf(server)), ['disabledMcpServers'], [server.name]),
   // Other hosts read `.mcp.json` too.
   toolsOff: (_setup, server, tools) =>
@@ -93,16 +92,9 @@ export const copilotTuning: HostTuning = {
   history: {},
   freshStart: {
     file: freshStartFile,
-    edits: (setup, { hook }) => [
-      freshStartEntries(
-        setup,
-        {
-          host: 'copilot',
-          path: freshStartFile(setup),
-          events: ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PostToolUse', 'PermissionRequest'],
-        },
-        hook,
-      ),
-    ],
+    edits(setup, { hook }) {
+      const events = ['SessionStart', 'SessionEnd', 'UserPromptSubmit', 'PostToolUse', 'PermissionRequest'];
+      return [freshStartEntries(setup, { host: 'copilot', path: freshStartFile(setup), events }, hook)];
+    },
   },
 };

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify as toToml } from 'smol-toml';
-import { asTexts, type Json } from '../../core/json.ts';
+import { asTexts } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { strongest, valuesOf } from '../reading/config-file.ts';
@@ -9,14 +9,14 @@ import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
   CALLING_A_SKILL,
+  fileOf,
   type HostTuning,
   type Levers,
   MINIMAL,
   RESULT_CAP,
-  reachOf,
   type SettingsFile,
   setAllIn,
-  setWhereItWins,
+  settingWriter,
   together,
 } from '../tuning.ts';
 import { isAtLeast } from '../versions.ts';
@@ -31,8 +31,7 @@ const userFile = ({ site }: HostSetup, name = 'settings.json'): SettingsFile => 
   reach: 'user',
 });
 
-const set = (keys: readonly string[], value: Json) => (setup: HostSetup) =>
-  setWhereItWins(locations(setup.site), setup.files, userFile(setup), keys, value);
+const set = settingWriter(locations, (setup) => userFile(setup));
 
 const KEPT_TOOLS = [
   'run_shell_command',
@@ -64,18 +63,13 @@ const levers: Levers = {
     const flags = [...(named.length > 0 ? named : [join(userFolder(setup.site), 'policies')]), path].map(
       (each) => `--policy ${shellWord(each, setup.site.platform)}`,
     );
+    const file = userFile(setup);
+    const servers = setup.servers.map(({ name }) => name);
     return {
       command: `gemini ${flags.join(' ')}`,
       givesUp: 'subagents, MCP servers, the web, plan mode and its search tools',
       files: wholeFile(setup, path, toToml({ rule })),
-      asSettings: together(
-        appendIn(userFile(setup), ['tools', 'exclude'], others),
-        appendIn(
-          userFile(setup),
-          ['mcp', 'excluded'],
-          setup.servers.map(({ name }) => name),
-        ),
-      ),
+      asSettings: together(appendIn(file, ['tools', 'exclude'], others), appendIn(file, ['mcp', 'excluded'], servers)),
     };
   },
 
@@ -109,31 +103,25 @@ export const geminiCliTuning: HostTuning = {
       name: 'the tool write_todos',
       givesUp: "the agent's to-do list",
       tools: ['write_todos'],
-      off: set(['useWriteTodos'], false),
+      off: (setup) => set(setup, ['useWriteTodos'], false),
     },
-
     {
       id: 'topic-updates',
       name: 'topic updates',
       givesUp: 'the headings by which the agent says what it is working on',
-
-      off: set(['general', 'topicUpdateNarration'], false),
+      off: (setup) => set(setup, ['general', 'topicUpdateNarration'], false),
     },
   ],
 
   serverOff: (setup, { name }) => appendIn(userFile(setup), ['mcp', 'excluded'], [name]),
 
   // `tools.exclude` would print a warning at each start. The user's settings can narrow an extension's server.
-  toolsOff(setup, server, tools) {
-    const file: SettingsFile = server.plugin
-      ? userFile(setup)
-      : { path: server.path, format: 'json', reach: reachOf(server) };
-    return appendIn(file, ['mcpServers', server.name, 'excludeTools'], tools);
-  },
+  toolsOff: (setup, server, tools) =>
+    appendIn(server.plugin ? userFile(setup) : fileOf(server), ['mcpServers', server.name, 'excludeTools'], tools),
 
   listedOff: (setup, { kind, name }) =>
     kind === 'agent'
-      ? set(['agents', 'overrides', name, 'enabled'], false)(setup)
+      ? set(setup, ['agents', 'overrides', name, 'enabled'], false)
       : { ...appendIn(userFile(setup), ['skills', 'disabled'], [name]), givesUp: CALLING_A_SKILL },
 
   pluginOff: (setup, id) =>
@@ -142,11 +130,11 @@ export const geminiCliTuning: HostTuning = {
   skillsFolder: ({ site }, reach) => join(reach === 'user' ? userFolder(site) : join(site.dir, '.agents'), 'skills'),
 
   levers,
-  compactAt: (setup, tokens) => set(['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3)))(setup),
+  compactAt: (setup, tokens) => set(setup, ['model', 'compressionThreshold'], Number((tokens / WINDOW).toFixed(3))),
   history: {
     'cap-2k': {
       cuts: { only: ['run_shell_command'], keeps: RESULT_CAP.tokens },
-      set: set(['tools', 'truncateToolOutputThreshold'], RESULT_CAP.characters),
+      set: (setup) => set(setup, ['tools', 'truncateToolOutputThreshold'], RESULT_CAP.characters),
     },
   },
 };

@@ -7,9 +7,12 @@ import { strongest } from '../reading/config-file.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {
+  fileOf,
   type HostTuning,
+  hasMinimalAgent,
   type Levers,
   MINIMAL,
+  MINIMAL_DESCRIPTION,
   type OwnFeature,
   RESULT_CAP,
   type Reach,
@@ -18,8 +21,8 @@ import {
   type Switch,
   setAllIn,
   setIn,
-  setInEntry,
-  strongerFile,
+  settingWriter,
+  setUnder,
 } from '../tuning.ts';
 import { pluginText } from './plugin.ts';
 import { toolName } from './sends.ts';
@@ -78,18 +81,12 @@ const ownTool = (name: string, givesUp: string): OwnFeature => ({
   off: (setup) => deny(setup, 'user', ['permission'], [name]),
 });
 
-/** Sets a key for all projects, or where a stronger file has it, at a place that beats that one. */
+const setInFiles = settingWriter(locations, ownFile);
+
+/** What this variable gives beats every file. */
 function set(setup: HostSetup, keys: readonly string[], value: Json): Switch | undefined {
   const given = tryParseJson(setup.site.env.OPENCODE_CONFIG_CONTENT ?? '');
-  const stronger = strongerFile(locations(setup.site), setup.files, ownFile(setup, 'user'), keys);
-  if (valueAt(given, keys) !== undefined || stronger?.scope === 'managed') return undefined;
-  const own = ownFile(setup, stronger ? 'project' : 'user');
-  const isBeaten = stronger?.scope === 'user' || strongerFile(locations(setup.site), setup.files, own, keys);
-  return setIn(
-    stronger && isBeaten ? { path: stronger.path, format: 'json', reach: reachOf(stronger) } : own,
-    keys,
-    value,
-  );
+  return valueAt(given, keys) === undefined ? setInFiles(setup, keys, value) : undefined;
 }
 
 const freshStartPlugin = ({ site }: HostSetup) => join(userFolder(site), 'plugins', 'tare-fresh-start.js');
@@ -134,11 +131,7 @@ function optionsOf({ model = '', files }: HostSetup) {
 
 const levers: Levers = {
   minimal(setup, ownTools) {
-    if (
-      strongest(setup.files, 'agent', MINIMAL) ||
-      setup.listed.some(({ kind, name }) => kind === 'agent' && name === MINIMAL)
-    )
-      return undefined;
+    if (strongest(setup.files, 'agent', MINIMAL) || hasMinimalAgent(setup)) return undefined;
     const others = [
       ...ownTools.filter((tool) => !KEPT_TOOLS.includes(tool)),
       ...setup.servers.map(({ name }) => `${toolName(name, '')}*`),
@@ -146,7 +139,7 @@ const levers: Levers = {
       ...(isVersion2(setup.site) ? ['opencode_*'] : []),
     ];
     const permission = Object.fromEntries(others.map((tool) => [tool, 'deny']));
-    const agent = { mode: 'primary', description: 'Shell, read, edit, write and skills alone', permission };
+    const agent = { mode: 'primary', description: MINIMAL_DESCRIPTION, permission };
     return {
       command: `opencode --agent ${MINIMAL}`,
       givesUp: 'subagents, MCP servers, the web, the to-do list and its search tools',
@@ -211,8 +204,7 @@ export const opencodeTuning: HostTuning = {
     const reach = reachOf(server);
     // Version 2 merges no entries, so only the entry itself can say so.
     const isInPlace = reach === 'user' || isVersion2(setup.site);
-    const file: SettingsFile = isInPlace ? { path: server.path, format: 'json', reach } : ownFile(setup, reach);
-    return setInEntry(file, server, offSwitch(server, setup.site));
+    return setUnder(isInPlace ? fileOf(server) : ownFile(setup, reach), server.keys, offSwitch(server, setup.site));
   },
 
   toolsOff(setup, server, tools) {
@@ -229,20 +221,13 @@ export const opencodeTuning: HostTuning = {
 
   skillsFolder: ({ site }, reach, folder) =>
     join(reach === 'user' ? userFolder(site) : join(folder, '.agents'), 'skills'),
-  readBudget({ site }, tare, tokens) {
-    const [config, path] = [
-      join(userFolder(site), 'tare-read-budget.yaml'),
-      join(userFolder(site), 'plugins', 'tare-read-budget.js'),
-    ];
-    if (existsSync(path)) return [];
-    const to = pluginText([...tare, 'hook', '--host', 'opencode', '--config', config], true);
+  readBudget(setup, tare, tokens) {
+    const config = join(userFolder(setup.site), 'tare-read-budget.yaml');
+    const plugin = join(userFolder(setup.site), 'plugins', 'tare-read-budget.js');
+    if (existsSync(plugin)) return [];
     return [
-      {
-        path: config,
-        format: 'yaml',
-        edits: [{ op: 'set', keys: ['tools', 'host.read', 'resultBudget'], value: tokens }],
-      },
-      { path, format: 'text', edits: [], replacements: [{ from: '', to }] },
+      setIn({ path: config, format: 'yaml', reach: 'user' }, ['tools', 'host.read', 'resultBudget'], tokens),
+      ...wholeFile(setup, plugin, pluginText([...tare, 'hook', '--host', 'opencode', '--config', config], true)),
     ];
   },
   levers,

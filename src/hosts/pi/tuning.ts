@@ -14,8 +14,8 @@ import {
   type Reach,
   reachOf,
   type SettingsFile,
-  setInEntry,
-  setWhereItWins,
+  setIn,
+  settingWriter,
 } from '../tuning.ts';
 import { extensionText } from './extension.ts';
 import { OWN_PROMPT } from './files.ts';
@@ -26,6 +26,8 @@ const ownFile = ({ site }: HostSetup, reach: Reach): SettingsFile => ({
   format: 'json',
   reach,
 });
+
+const set = settingWriter(locations, ownFile, activeFiles);
 
 const freshStartExtension = ({ site }: HostSetup) => join(userFolder(site), 'extensions', 'tare-fresh-start.js');
 
@@ -54,14 +56,13 @@ const levers: Levers = {
     if (own && own.reasoning !== true) return undefined;
     return asText(strongest(activeFiles(setup), ...thinkingKeys(setup))?.value) ?? 'medium';
   },
-  effort: (setup, level) =>
-    setWhereItWins(locations(setup.site), activeFiles(setup), ownFile(setup, 'user'), thinkingKeys(setup), level),
+  effort: (setup, level) => set(setup, thinkingKeys(setup), level),
 };
 
 export const piTuning: HostTuning = {
   features: [ownPrompt],
   toolSearchOn: (setup) => holdBackAll(setup, 'exposure'),
-  serverOff: (_setup, server) => setInEntry(fileOf(server), server, { enabled: false }),
+  serverOff: (_setup, server) => setIn(fileOf(server), [...server.keys, 'enabled'], false),
   toolsOff: (_setup, server, tools) => ({
     ...fileOf(server),
     edits: tools.map((tool) => ({ op: 'set', keys: [...server.keys, 'toolExposure', tool], value: 'hidden' })),
@@ -75,11 +76,8 @@ export const piTuning: HostTuning = {
 
   // The setting counts back from the end of the window.
   compactAt(setup, tokens) {
-    const { site, window = 0 } = setup;
-    const [own, keys] = [ownFile(setup, 'user'), ['compaction', 'reserveTokens']];
-    return window > tokens
-      ? setWhereItWins(locations(site), activeFiles(setup), own, keys, window - tokens)
-      : undefined;
+    const { window = 0 } = setup;
+    return window > tokens ? set(setup, ['compaction', 'reserveTokens'], window - tokens) : undefined;
   },
   levers,
   history: {},
