@@ -6,7 +6,7 @@ import { readTextFile, writeFileAtomic } from '../../core/files.ts';
 import { type JsonObject, stringifyJson } from '../../core/json.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { GrowthLimit } from '../../features/audit/against/compare.ts';
-import { loadCounters } from '../../features/audit/audit.ts';
+import type { Audit } from '../../features/audit/audit.ts';
 import type { Stopping } from '../../features/audit/listing.ts';
 import { type SourceAdvice, sourceAdvice } from '../../features/audit/source-advice.ts';
 import { catalogsOf, type Survey } from '../../features/audit/survey.ts';
@@ -107,13 +107,9 @@ function saveSnapshot(path: string, survey: Survey): boolean {
 }
 
 /** Saved tools with no host and no role are taken to be weighed by their author. */
-async function adviceForAuthor(
-  survey: Survey,
-  { from, host, role, tokenizer }: Flags,
-): Promise<SourceAdvice[] | undefined> {
+function adviceForAuthor({ surveyed, counters }: Audit, { from, host, role }: Flags): SourceAdvice[] | undefined {
   if (!from || host || role !== undefined) return undefined;
-  const { counter } = await loadCounters(tokenizer);
-  return catalogsOf(survey).map((catalog) => sourceAdvice(catalog, counter));
+  return catalogsOf(surveyed).map((catalog) => sourceAdvice(catalog, counters.counter));
 }
 
 /** The flags that the first screen can answer. Any other asks for the whole report. */
@@ -150,10 +146,8 @@ async function auditAndPrint(
   const { bill, surveyed } = advised;
   const unsaved = save !== undefined && !saveSnapshot(save, surveyed);
   if (saveRequest !== undefined) writeFileAtomic(saveRequest, `${stringifyJson({ version: 1, requests }, 2)}\n`, 0o600);
-  const { usage, lines } = await stopping.killable(() =>
-    usageForAudit(advised, { tokenizer: flags.tokenizer, detail, html }),
-  );
-  const source = await adviceForAuthor(surveyed, flags);
+  const { usage, lines } = await stopping.killable(() => usageForAudit(advised, flags));
+  const source = adviceForAuthor(advised, flags);
   if (json) printJson({ ...bill, usage, source });
   else if (isBare && Object.keys(flags).every((flag) => FIRST_SCREEN_FLAGS.includes(flag)))
     print(firstScreen(advised, view));

@@ -23,8 +23,13 @@ export interface AuditOptions extends ProbeOptions {
   officialCount?: boolean;
   /** A file with the body of a request to a model, which is weighed in place of any host. */
   request?: string;
-  /** Takes what was read and listed, before it is counted. */
-  onSurvey?: (survey: Survey) => void;
+}
+
+/** A bill, with what was read and listed for it, and what counted that. */
+export interface Audit {
+  bill: Bill;
+  surveyed: Survey;
+  counters: Counters;
 }
 
 /** Hosts share most of their texts, and each choice counts them again. */
@@ -102,7 +107,7 @@ const NOTHING_WEIGHED: BillFinding = {
  * What each host sends on every turn. It starts the user's own servers to list their tools,
  * and a project's only with `trust` or consent. A broken file or server is a finding; wrong options throw a `TareError`.
  */
-export async function audit(options: AuditOptions): Promise<Bill> {
+export async function audit(options: AuditOptions): Promise<Audit> {
   checkOptions(options);
   const counters = await loadCounters(options.tokenizer);
   const { request, role } = options;
@@ -113,7 +118,6 @@ export async function audit(options: AuditOptions): Promise<Bill> {
       ? await survey({ ...options, listsConfig: role !== undefined })
       : { hosts: [], gateways: [], findings: [] };
   const surveyed = role === undefined ? found : underRole(found, role, Boolean(options.from?.length));
-  options.onSurvey?.(surveyed);
   const modelId = options.model ?? ofRequest[0]?.bill.model;
   const model = modelId === undefined ? undefined : await lookUpModel(modelId, surveyed.config, Date.now());
 
@@ -131,7 +135,7 @@ export async function audit(options: AuditOptions): Promise<Bill> {
   findings.push(...gateways.flatMap(judgeRoles));
   if (model) findings.push(...unknownsOf(model, options.window ?? hosts.find(({ window }) => window)?.window));
   if (options.budget !== undefined && hosts.length === 0) findings.push(NOTHING_WEIGHED);
-  return {
+  const bill = {
     tokenizer: counters.counter.name,
     model: model && { id: model.id, window: model.window, prices: model.prices },
     budget: options.budget,
@@ -139,4 +143,5 @@ export async function audit(options: AuditOptions): Promise<Bill> {
     gateways,
     findings: rankFindings(findings),
   };
+  return { bill, surveyed, counters };
 }

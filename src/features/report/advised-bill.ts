@@ -2,8 +2,8 @@
 import { TareError } from '../../core/errors.ts';
 import { shellWord } from '../../core/text.ts';
 import { hostNamed, isTunable } from '../../hosts/registry.ts';
-import { type AuditOptions, audit, loadCounters } from '../audit/audit.ts';
-import type { Bill, BillFinding, BillItem } from '../audit/bill.ts';
+import { type Audit, type AuditOptions, audit } from '../audit/audit.ts';
+import type { BillFinding, BillItem } from '../audit/bill.ts';
 import type { Counters } from '../audit/gateway-bill.ts';
 import type { Survey, SurveyedHost } from '../audit/survey.ts';
 import { rankFindings } from '../audit/verdicts.ts';
@@ -25,10 +25,7 @@ export interface HostAdvice {
   };
 }
 
-export interface AdvisedBill {
-  bill: Bill;
-  surveyed: Survey;
-  counters: Counters;
+export interface AdvisedBill extends Audit {
   /** By host. */
   advice: Map<string, HostAdvice>;
 }
@@ -89,9 +86,7 @@ export async function adviseHost(
 
 /** What each host sends on every turn, and what to do about it. See `audit` for what it starts and throws. */
 export async function advisedBill(options: AdvisedOptions): Promise<AdvisedBill> {
-  let surveyed: Survey = { hosts: [], gateways: [], findings: [] };
-  const bill = await audit({ ...options, onSurvey: (survey) => (surveyed = survey) });
-  const counters = await loadCounters(options.tokenizer);
+  const { bill, surveyed, counters } = await audit(options);
   const advice = new Map<string, HostAdvice>();
   for (const host of surveyed.hosts) advice.set(host.setup.host, await adviseHost(host, surveyed, counters, options));
   const planned = [...advice]

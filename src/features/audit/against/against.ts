@@ -8,7 +8,7 @@ import { TareError } from '../../../core/errors.ts';
 import { printable } from '../../../render/terminal.ts';
 import { ignoredBy } from '../../lint/skills/settings.ts';
 import { type AuditOptions, audit, loadCounters } from '../audit.ts';
-import { catalogsOf, type Survey } from '../survey.ts';
+import { catalogsOf } from '../survey.ts';
 import { isOmission } from '../verdicts.ts';
 import { compareVersions, type GrowthLimit, type Version } from './compare.ts';
 import { versionsAround } from './git-versions.ts';
@@ -17,11 +17,10 @@ import { versionsAround } from './git-versions.ts';
 export async function compareAgainst(base: string, options: AuditOptions, limit?: GrowthLimit) {
   const { from = [], budget, window } = options;
   const saved = statSync(base, { throwIfNoEntry: false })?.isFile() ? readSavedTools(base) : undefined;
-  const surveys: Survey[] = [];
   const needsBill = saved || from.length > 0 || (budget ?? window) !== undefined;
-  const bill = needsBill ? await audit({ ...options, onSurvey: (survey) => surveys.push(survey) }) : undefined;
+  const { bill, surveyed } = needsBill ? await audit(options) : {};
   const findings = [...(saved?.findings ?? []), ...(bill?.findings ?? [])];
-  const catalogs = saved || from.length > 0 ? surveys.flatMap(catalogsOf) : [];
+  const catalogs = surveyed && (saved || from.length > 0) ? catalogsOf(surveyed) : [];
   const omission = saved && from.length === 0 && findings.find(isOmission);
   if (omission)
     throw new TareError(
