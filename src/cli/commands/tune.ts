@@ -10,42 +10,25 @@ import {
   verdictLines,
 } from '../../features/tune/terminal.ts';
 import { type HostTune, tune } from '../../features/tune/tune.ts';
-import { hostsWith } from '../../hosts/registry.ts';
 import { priceText } from '../../render/savings.ts';
-import { consentAtTerminal } from '../audit/consent.ts';
-import { interruptible } from '../audit/interrupt.ts';
-import { showMeasuring, showProgress } from '../audit/progress.ts';
-import { commandNamed, durationFlag, repeated, tokenAmountFlag } from '../flags.ts';
-import {
-  type ChangeFlags,
-  diffLines,
-  exitCodeOf,
-  mayChange,
-  notChanged,
-  noteLines,
-  view,
-  withChangeFlags,
-} from '../init/changes.ts';
-import { print, printJson, warn } from '../output.ts';
+import { showMeasuring } from '../audit/progress.ts';
+import { commandNamed, repeated, tokenAmountFlag } from '../flags.ts';
+import { diffLines, noteLines, view } from '../init/changes.ts';
+import { type PlanFlags, runPlanCommand, withPlanFlags } from '../init/plan-command.ts';
+import { print, warn } from '../output.ts';
 import { atTerminal, pickSome } from '../prompt.ts';
 
-interface Flags extends ChangeFlags {
-  host?: string[];
+interface Flags extends PlanFlags {
   apply?: string[];
   skip?: string[];
-  window?: number;
   probe?: boolean;
   trial?: string;
-  shared?: boolean;
-  trust?: boolean;
-  timeout?: number;
   detail?: boolean;
 }
 
 const parser = () =>
-  withChangeFlags(
+  withPlanFlags(
     commandNamed('tune')
-      .option('--host <id>', `only this host; may be repeated: ${hostsWith('loadInstaller').join(', ')}`, repeated)
       .option('--apply <id>', 'also make this trade-off; may be repeated, and may hold *', repeated)
       .option('--skip <id>', 'do not make this change; may be repeated, and may hold *', repeated)
       .option(
@@ -55,9 +38,6 @@ const parser = () =>
       )
       .option('--probe', 'prove each change on your own host, against a stand-in model, at no cost')
       .option('--trial <file>', 'change nothing, and write the arms "as it is" and "tuned" for `tare trial`')
-      .option('--shared', "write a project's gateway with no path of this machine, for a team to commit")
-      .option('--trust', "run what the project's own files name, without asking")
-      .option('--timeout <duration>', 'how long each server has to list its tools (default: 15s)', durationFlag)
       .option('--detail', "list every change, however small, and all of tare's own code in a diff"),
   );
 
@@ -82,61 +62,31 @@ async function choose(plan: HostTune, totalOf: (ids: readonly string[]) => Price
   return picked;
 }
 
-const AFTER_WRITING = ['gateway-failed', 'change-rejected', 'change-unchecked'];
-
-function outcomeLines(hosts: readonly HostTune[], flags: Flags): string[] {
-  if (hosts.length === 0) return ['Found no host here or in your home folder. --host ID names one.'];
-  const applied = hosts.filter((host) => host.applied);
-  const errors = hosts.flatMap(({ findings }) => findings.filter(({ rule }) => AFTER_WRITING.includes(rule)));
-  if (applied.length === 0 && errors.length > 0) return noteLines(errors);
-  if (applied.length === 0) return hosts.some(({ files }) => files.length > 0) ? [notChanged(flags)] : [];
-  const names = new Intl.ListFormat('en-GB').format(applied.map(({ name }) => name));
+/** `wasAsked` is set where the person has just chosen from the checklist. */
+function planLines(plan: HostTune, detail: boolean, wasAsked: boolean): string[] {
+  const whole = { ...view, detail };
   return [
-    ...noteLines(errors),
-    `Done. Restart ${names}. \`tare usage\` will show what it saved, and \`tare undo\` takes it back.`,
+    ...(wasAsked && plan.changes.length > 0 ? [] : [...headingLines(plan, whole), ...checklistLines(plan, whole)]),
+    ...diffLines(plan.files, detail),
+    ...noteLines(plan.findings),
+    '',
+    ...verdictLines(plan, view),
+    ...(wasAsked ? [] : howToChoose(plan)),
+    '',
   ];
 }
 
 export async function run(argv: string[]): Promise<number> {
   const flags = parser().parse(argv, { from: 'user' }).opts<Flags>();
-  const { host, timeout, dryRun, yes, json, detail = false, ...choices } = flags;
-  const asks = atTerminal() && !dryRun && !yes && !json;
-  return interruptible(async (stopping) => {
-    const { hosts, findings } = await tune({
-      ...choices,
-      env: process.env,
-      hosts: host,
-      timeoutMs: timeout,
-      ...stopping,
-      consent: consentAtTerminal,
-      onProgress: showProgress,
-      onMeasure: showMeasuring,
-      onProbe: (name) => warn(`running ${name} against a stand-in model, once for each change`),
-      warn,
-      onlyShows: dryRun || !(asks || yes),
-      choose: asks ? choose : undefined,
-      agree(plan) {
-        const whole = { ...view, detail };
-        const listed =
-          asks && plan.changes.length > 0 ? [] : [...headingLines(plan, whole), ...checklistLines(plan, whole)];
-        if (!json)
-          print([
-            ...listed,
-            ...diffLines(plan.files, detail),
-            ...noteLines(plan.findings),
-            '',
-            ...verdictLines(plan, view),
-            ...(asks ? [] : howToChoose(plan)),
-            '',
-          ]);
-        return plan.files.length > 0 && mayChange(flags, `Make these changes to ${plan.name}?`);
-      },
-    });
-    const last = flags.trial
-      ? noteLines([...findings, ...hosts.flatMap((each) => each.findings)])
-      : [...noteLines(findings), ...outcomeLines(hosts, flags)];
-    if (json) printJson({ tokenizer: 'o200k_base', hosts, findings });
-    else if (last.length > 0) print(last);
-    return exitCodeOf(hosts, findings, flags);
+  const asks = atTerminal() && !flags.dryRun && !flags.yes && !flags.json;
+  const onProbe = (name: string) => warn(`running ${name} against a stand-in model, once for each change`);
+  const onlyShows = flags.dryRun || !(asks || flags.yes);
+  const terminal = { onMeasure: showMeasuring, onProbe, warn, onlyShows, choose: asks ? choose : undefined };
+  return runPlanCommand<HostTune>(flags, {
+    work: (options) => tune({ ...flags, ...options, ...terminal }),
+    planLines: (plan) => planLines(plan, flags.detail ?? false, asks),
+    noHost: 'Found no host here or in your home folder. --host ID names one.',
+    doneLine: (names) =>
+      `Done. Restart ${names}. \`tare usage\` will show what it saved, and \`tare undo\` takes it back.`,
   });
 }

@@ -30,7 +30,6 @@ export async function run(argv: string[]): Promise<number> {
   const flags = command.opts<Flags>();
   const { host, last, force, json, dryRun } = flags;
   const result = await undo({
-    env: process.env,
     ids: command.args,
     host,
     last,

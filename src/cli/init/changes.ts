@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import type { Finding } from '../../core/findings.ts';
 import { homeFolder } from '../../core/locations.ts';
 import type { FileDiff } from '../../features/setup/diff.ts';
-import type { HostResult } from '../../features/tune/plan.ts';
 import { shortPath, shortPlace, type TerminalView, wrap } from '../../render/layout.ts';
 import { printable } from '../../render/terminal.ts';
 import { paint, terminalColumns } from '../output.ts';
@@ -71,15 +70,4 @@ export function noteLines(findings: readonly Finding[]): string[] {
     return wrap(printable([message, fix, place].filter(Boolean).join(' ')), view, LABELS[severity]);
   });
   return lines.length > 0 ? ['', ...lines] : [];
-}
-
-/** 1 where changes were shown and not agreed to, or with an error. */
-export function exitCodeOf(
-  hosts: readonly HostResult[],
-  findings: readonly Finding[],
-  { dryRun }: ChangeFlags,
-): number {
-  const all = [...findings, ...hosts.flatMap((each) => each.findings)];
-  const unanswered = !dryRun && !hosts.some(({ applied }) => applied) && hosts.some(({ files }) => files.length > 0);
-  return unanswered || all.some(({ severity }) => severity === 'error') ? 1 : 0;
 }
