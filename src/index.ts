@@ -49,7 +49,7 @@ export type { SettingsInput } from './api/settings.ts';
 export { joinSkill, type Split, type SplitOptions, splitSkill } from './api/split.ts';
 export { type CallerOptions, type CallOptions, openTare, type Tare, type TareOptions } from './api/tare.ts';
 export { type TuneOptions, tune } from './api/tune.ts';
-export { type UndoOptions, undo } from './api/undo.ts';
+export { undo } from './api/undo.ts';
 export { definitionTokens } from './catalog/definitions.ts';
 export { readSavedTools } from './catalog/saved.ts';
 export { type ErrorCode, TareError } from './core/errors.ts';
@@ -60,7 +60,7 @@ export type { Bill, BillFinding, BillItem, HostBill } from './features/audit/bil
 export type { BenchmarkRun, Comparison } from './features/compare/comparison.ts';
 export { readRuns } from './features/compare/runs.ts';
 export type { LintReport } from './features/lint/lint.ts';
-export type { UndoResult } from './features/setup/undo.ts';
+export type { UndoOptions, UndoResult } from './features/setup/undo.ts';
 export type { TuneChange } from './features/tune/change.ts';
 export type { HostTune, TuneResult } from './features/tune/tune.ts';
 export type { Usage, UsageRow, Verdict } from './features/usage/usage.ts';

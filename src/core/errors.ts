@@ -43,6 +43,16 @@ export class TareError extends Error {
   }
 }
 
+/** Undefined where the work fails with a `TareError`, as on a file that is gone or broken. Any other fault is thrown. */
+export function unlessFaulty<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof TareError) return undefined;
+    throw error;
+  }
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** `fetch` says only that it failed. Why is in the error's cause. */

@@ -113,10 +113,10 @@ function byCostPerTurn({ before, after }: Sides, inDollars: boolean): Measured {
 }
 
 /** A cache's lifetime does not change what the model does, so the same requests can be priced under the other one. */
-function byReplay(id: string, after: readonly Conversation[]): Measured {
+function byReplay(other: '5m' | '1h', after: readonly Conversation[]): Measured {
   const turns = sumBy(after, (each) => each.turns);
   if (turns === 0) return { before: 0, after: 0, isEnough: false };
-  const saved = sumBy(after, ({ savedByLifetime }) => savedByLifetime?.[id === 'cache-1h' ? '5m' : '1h'] ?? 0);
+  const saved = sumBy(after, ({ savedByLifetime }) => savedByLifetime?.[other] ?? 0);
   return { before: 0, after: after.length, dollars: -saved, isEnough: turns >= ENOUGH.turns };
 }
 
@@ -131,21 +131,21 @@ function verdictOf(
   return high <= LEAST_SHARE * Math.max(0, promised.dollars) ? 'did-not-pay' : 'too-little';
 }
 
-/** `others` are the host's other tunes. One that moved the same figure bounds the time that is compared. */
+/** Another of the host's `tunes` that moved the same figure bounds the time that is compared. */
 function outcomeOf(
   backup: Backup,
-  others: readonly Backup[],
+  tunes: readonly Backup[],
   { conversations }: Observed,
   freshStarts: FreshStartsReport,
   now: number,
 ): TuneOutcome {
   const { host, at, dir, tuned = [] } = backup;
   const time = Date.parse(at);
+  const others = tunes.filter((other) => other !== backup && other.host === host);
   const outcome: TuneOutcome = { host, at, before: 0, after: 0, changes: [] };
-  for (const [, changes] of groupBy(tuned, (change) => methodOf(change) ?? '')) {
-    const [first] = changes;
-    const method = first && methodOf(first);
-    if (!first || !method) continue;
+  for (const method of new Set(tuned.flatMap((change) => methodOf(change) ?? []))) {
+    const changes = tuned.filter((change) => methodOf(change) === method);
+    const ids = changes.map(({ id }) => id);
     const isUsers = changes.every(({ scope }) => scope === 'user');
     const reaches = (other: Backup) =>
       isUsers || other.dir === dir || other.tuned?.some(({ scope }) => scope === 'user');
@@ -167,16 +167,12 @@ function outcomeOf(
     };
     const measures = {
       'fixed-load': () => byFixedLoad(sides),
-      'cost-per-turn': () =>
-        byCostPerTurn(
-          sides,
-          changes.some(({ id }) => changesPrices(id)),
-        ),
+      'cost-per-turn': () => byCostPerTurn(sides, ids.some(changesPrices)),
       'fresh-starts': (): Measured => {
         const { offers, saved } = freshStarts((offer) => offer.host === host && isAfter(offer.at));
         return { before: 0, after: sides.after.length, dollars: saved, isEnough: offers >= ENOUGH_OFFERS };
       },
-      replay: () => byReplay(first.id, sides.after),
+      replay: () => byReplay(ids.includes('cache-1h') ? '5m' : '1h', sides.after),
     };
     const measured = measures[method]();
     const days = Math.max(1, (Math.min(now, to) - time) / DAY_MS);
@@ -241,15 +237,7 @@ export function tuneOutcomes(
 ): TuneOutcome[] | undefined {
   const outcomes = tunes
     .filter(({ host }) => observed.conversations.some((each) => each.host === host))
-    .map((tune) =>
-      outcomeOf(
-        tune,
-        tunes.filter((other) => other !== tune && other.host === tune.host),
-        observed,
-        freshStarts,
-        now,
-      ),
-    )
+    .map((tune) => outcomeOf(tune, tunes, observed, freshStarts, now))
     .filter(({ changes }) => changes.length > 0);
   return outcomes.length > 0 ? outcomes : undefined;
 }

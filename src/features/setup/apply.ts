@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { rememberTrust } from '../../config/access/trust.ts';
-import { parseSource, sameJson } from '../../config/edit/edit.ts';
+import { sameJson } from '../../config/edit/edit.ts';
 import { loadConfig } from '../../config/load.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -15,7 +15,7 @@ import { gatewaysOf } from '../../hosts/slots.ts';
 import { listServer } from '../../mcp/upstream/list-server.ts';
 import { type TunedChange, writeWithBackup } from './backups.ts';
 import { forgetTakenBack } from './change-status.ts';
-import { type EditedFile, editBytes, readBytes, sameBytes, sourceOf } from './changes.ts';
+import { dataOf, type EditedFile, editBytes, readBytes, sameBytes } from './changes.ts';
 import type { InitPlan } from './plan-init.ts';
 
 /** What init or tune would write for one host. */
@@ -29,7 +29,7 @@ const START_TIMEOUT_MS = 120_000;
 function onLatest(change: EditedFile): EditedFile {
   const before = readBytes(change.path);
   if (change.format === 'yaml' || sameBytes(before, change.before)) return change;
-  const [was, is] = [change.before, before].map((bytes) => parseSource(sourceOf(change, bytes)));
+  const [was, is] = [change.before, before].map((bytes) => dataOf(change, bytes));
   const holds = change.edits.every(({ keys }) => sameJson(valueAt(was, keys), valueAt(is, keys)));
   return holds ? { ...change, before, after: editBytes(change, before) } : change;
 }

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { Finding } from '../../core/findings.ts';
-import { foldersUpward } from '../../core/locations.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { HostInstaller, ToolList } from '../../hosts/installer.ts';
-import { isInside, pathIdentity, projectRoot } from '../../hosts/reading/places.ts';
+import { pathIdentity, projectRoot } from '../../hosts/reading/places.ts';
 import { readingsOf } from '../../hosts/reading/reader.ts';
 import { firstOfEach } from '../../hosts/reading/values.ts';
 import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostServer, HostSetup } from '../../hosts/setup.ts';
 import { isGateway } from '../../hosts/slots.ts';
 import { standingOf, withCallRules } from './permissions.ts';
+import { projectFolderOf } from './shared.ts';
 import { toolListsOf } from './tool-lists.ts';
 
 /** A server that could go behind a gateway. For a user's server, `server` has the rules that hold in every project. */
@@ -39,9 +39,7 @@ export async function projectViews(setup: HostSetup, installer: HostInstaller): 
   const { host } = setup;
   const site = { ...setup.site, readings: readingsOf(setup) };
   const shared = setup.servers.some(({ scope }) => scope === 'user');
-  const owners = setup.servers
-    .filter(({ scope }) => scope === 'project')
-    .flatMap(({ path }) => foldersUpward(site.dir).find((folder) => isInside(folder, path)) ?? []);
+  const owners = setup.servers.flatMap(({ scope, path }) => (scope === 'project' ? projectFolderOf(site, path) : []));
   const known = shared ? ((await installer.knownProjects?.(setup)) ?? []) : [];
   const folders = [site.dir, projectRoot(site) ?? site.dir, ...owners, ...known].filter((dir) => existsSync(dir));
   const others = firstOfEach(folders, (dir) => pathIdentity(dir))

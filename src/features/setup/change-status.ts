@@ -2,18 +2,19 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type Edit, parseSource, sameJson } from '../../config/edit/edit.ts';
-import { TareError } from '../../core/errors.ts';
+import { type Edit, sameJson } from '../../config/edit/edit.ts';
+import { unlessFaulty } from '../../core/errors.ts';
 import { writeFileAtomic } from '../../core/files.ts';
 import { type Json, stringifyJson, valueAt } from '../../core/json.ts';
 import { type Env, homeFolder, tareHome } from '../../core/locations.ts';
 import { isInside } from '../../hosts/reading/places.ts';
 import { buildsOn, filesOfChange, tellsChangesApart } from './backup-parts.ts';
 import { type Backup, isUnfinished, readBackups, readStored, type SavedFile, type TunedChange } from './backups.ts';
-import { readBytes, sourceOf } from './changes.ts';
+import { dataOf, readBytes, sourceOf } from './changes.ts';
 import { followMoves } from './moved-project.ts';
 
-interface Where {
+export interface Where {
+  /** The project's folder, absolute. */
   dir: string;
   env: Env;
 }
@@ -41,16 +42,11 @@ export function isSo(edit: Edit, data: Json): boolean {
 }
 
 /** A file as it is now. Undefined where it cannot be read, which says nothing about what a person wants. */
-function contentOf(file: SavedFile): { exists: boolean; text: string; data: Json } | undefined {
-  try {
+const contentOf = (file: SavedFile) =>
+  unlessFaulty(() => {
     const bytes = readBytes(file.path);
-    const source = sourceOf(file, bytes);
-    return { exists: bytes !== undefined, text: source.text, data: parseSource(source) };
-  } catch (error) {
-    if (error instanceof TareError) return undefined;
-    throw error;
-  }
-}
+    return { exists: bytes !== undefined, text: sourceOf(file, bytes).text, data: dataOf(file, bytes) };
+  });
 
 /** The newest change of each id and host that holds in a folder. `backups` are newest first. */
 export function madeChanges(backups: readonly Backup[], where: Where): MadeChange[] {
@@ -129,10 +125,8 @@ export function forgetTakenBack(host: string, ids: readonly string[], where: Whe
   if (kept.length < all.length) writeTakenBack(kept, where.env);
 }
 
-export interface ChangeInForce extends Omit<TunedChange, 'files'> {
-  /** When it was made, as ISO 8601. */
-  at: string;
-}
+/** A change of an earlier tune that still holds: when it was made, as ISO 8601, and the dollars a month that it promised. */
+export type ChangeInForce = { id: string; message: string; at: string; dollars?: number };
 
 /** One host's changes as they stand in a folder. An id in `takenBack` is made again only where a person names it. */
 export function changeStatus(host: string, where: Where): { inForce: ChangeInForce[]; takenBack: string[] } {
@@ -143,7 +137,7 @@ export function changeStatus(host: string, where: Where): { inForce: ChangeInFor
   return {
     inForce: made
       .filter(({ isInForce }) => isInForce)
-      .map(({ backup, change: { files: _, ...change } }) => ({ ...change, at: backup.at })),
+      .map(({ backup: { at }, change: { id, message, dollars } }) => ({ id, message, at, dollars })),
     takenBack: [...new Set([...undone, ...byHand].map(({ id }) => id))],
   };
 }

@@ -1,10 +1,11 @@
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import type { FileEdits, FileRef } from '../../config/edit/edit.ts';
-import { applyEdits, applyReplacement, type ConfigText } from '../../config/edit/edit.ts';
+import { applyEdits, applyReplacement, type ConfigText, parseSource } from '../../config/edit/edit.ts';
 import { decodeText, encodeText } from '../../core/encoding.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
 import { describeFileFault, linkTarget, refuseReadOnly, writeFileAtomic } from '../../core/files.ts';
+import type { Json } from '../../core/json.ts';
 import { foldersUpward } from '../../core/locations.ts';
 import { pathIdentity } from '../../hosts/reading/places.ts';
 import { readingsOf } from '../../hosts/reading/reader.ts';
@@ -34,6 +35,8 @@ export const sourceOf = ({ path, format }: FileRef, bytes: Uint8Array | undefine
   format,
   text: bytes ? decodeText(bytes).text : '',
 });
+
+export const dataOf = (file: FileRef, bytes: Uint8Array | undefined): Json => parseSource(sourceOf(file, bytes));
 
 /** The bytes after some edits, in the encoding that they had. */
 export function editBytes(wanted: FileEdits, bytes: Uint8Array | undefined): Uint8Array {

@@ -3,6 +3,7 @@ import type { Finding } from '../../core/findings.ts';
 import type { ServerCatalog } from '../../core/tools.ts';
 import { firstOfEach } from '../../hosts/reading/values.ts';
 import { configPathOf, installedGateway, newSlot, type OwnScope, SCOPES } from '../../hosts/slots.ts';
+import type { BillItem } from '../audit/bill.ts';
 import { asCatalog } from '../audit/gateway-bill.ts';
 import { everyTurnOf } from '../audit/totals.ts';
 import { TOOL_CATALOGUE, weighHost } from '../audit/weigh-host.ts';
@@ -13,11 +14,10 @@ import { draftGateway, type GatewayDraft, type GatewayTarget } from './gateway.t
 import { brokenNames, notesOn } from './notes.ts';
 import { projectFolderOf } from './shared.ts';
 
-/** The gateways chosen so far, with what the host would then list, and send on each turn. */
+/** The gateways chosen so far, with what the host would then list. */
 interface GatewayChoice {
   drafts: GatewayDraft[];
   catalogs: readonly ServerCatalog[];
-  tokens: number;
 }
 
 /** The names that an entry of this scope would clash with. A user's entry meets those of every project. */
@@ -47,11 +47,8 @@ function targetOf(
   const installed = installedGateway(setup, scope);
   if (installed?.server.off) return `the gateway's entry is off, since ${installed.server.off.reason}`;
   if (installed) return { slot: installed.server, installed, config: installed.config, role: installed.role };
-  const slot = newSlot(
-    setup,
-    group.map(({ server }) => server),
-    inUse,
-  );
+  const servers = group.map(({ server }) => server);
+  const slot = newSlot(setup, servers, inUse);
   if (!slot) return `other entries have the names tare and tare-${scope}`;
   const isShared = context.shared && scope === 'project';
   const config = isShared
@@ -68,16 +65,12 @@ function withGateway(catalogs: readonly ServerCatalog[], { slot, moved, shownToo
   return [...catalogs.filter(({ server }) => !replaced.includes(server)), gateway];
 }
 
-const weigh = ({ setup, counter }: InitContext, catalogs: readonly ServerCatalog[]) =>
-  everyTurnOf(weighHost(setup, catalogs, counter));
-
-/** OpenCode 2 sends most of this only where its servers connect late, so it is no ground for a second search. */
-const catalogueTokens = ({ setup, counter }: InitContext, catalogs: readonly ServerCatalog[]) =>
-  setup.toolSearch.state === 'on'
-    ? everyTurnOf(
-        weighHost(setup, catalogs, counter).filter(({ kind, name }) => kind === 'builtin' && name === TOOL_CATALOGUE),
-      )
-    : 0;
+/** Tokens a turn. OpenCode 2 sends most of its catalogue only where servers connect late, so that is no ground for a second search. */
+function weigh({ setup, counter }: InitContext, catalogs: readonly ServerCatalog[]): number {
+  const isCatalogue = ({ kind, name }: BillItem) => kind === 'builtin' && name === TOOL_CATALOGUE;
+  const items = weighHost(setup, catalogs, counter);
+  return everyTurnOf(setup.toolSearch.state === 'on' ? items.filter((item) => !isCatalogue(item)) : items);
+}
 
 /** A project's file serves its folder and all below. Moved to another folder's, a server would be lost to some, or reach more. */
 function splitByFolder({ setup }: InitContext, { slot }: GatewayTarget, group: readonly Candidate[]) {
@@ -106,32 +99,27 @@ async function tryScope(
   const findings = [...elsewhere, ...ofDraft];
   if (!draft) return { findings };
   const catalogs = withGateway(now.catalogs, draft);
-  const tokens = weigh(context, catalogs);
-  const before = now.tokens - catalogueTokens(context, now.catalogs);
-  const after = tokens - catalogueTokens(context, catalogs);
-  const replacesSearch = context.smallWindow?.directEntry !== undefined;
   const objection = context.objection({
     scope,
     isInstalled: draft.installed !== undefined,
-    replacesSearch,
-    before,
-    after,
+    replacesSearch: context.smallWindow?.directEntry !== undefined,
+    before: weigh(context, now.catalogs),
+    after: weigh(context, catalogs),
   });
   if (objection) return { findings: [objection] };
   return {
-    next: { drafts: [...now.drafts, draft], catalogs, tokens },
+    next: { drafts: [...now.drafts, draft], catalogs },
     findings: [...findings, ...brokenNames(context, draft, views), ...notesOn(context, draft)],
   };
 }
 
-/** The gateways that the plan wants, at most one for each scope, and the host's tokens a turn without and with them. */
+/** The gateways that the plan wants, at most one for each scope. */
 export async function chooseGateways(context: InitContext) {
   const { setup, installer, catalogs } = context;
   const views = await projectViews(setup, installer);
   const { candidates, findings } = await findCandidates(context, views);
-  const before = weigh(context, catalogs);
   const verdicts = new Map<OwnScope, Finding[]>();
-  let now: GatewayChoice = { drafts: [], catalogs, tokens: before };
+  let now: GatewayChoice = { drafts: [], catalogs };
   // A saving that is a small share of the bill may be a large one once another gateway is in.
   for (let chosen = -1; chosen < now.drafts.length; ) {
     chosen = now.drafts.length;
@@ -144,5 +132,5 @@ export async function chooseGateways(context: InitContext) {
     }
   }
   const all = [...findings, ...[...verdicts.values()].flat()];
-  return { ...now, before, after: now.tokens, findings: firstOfEach(all, (each) => JSON.stringify(each)) };
+  return { ...now, findings: firstOfEach(all, (each) => JSON.stringify(each)) };
 }

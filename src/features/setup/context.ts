@@ -79,3 +79,5 @@ export const note = (rule: string, message: string, path?: string, severity: Sev
   path,
   message,
 });
+
+export const warning = (rule: string, message: string, path?: string): Finding => note(rule, message, path, 'warn');

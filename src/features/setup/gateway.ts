@@ -10,8 +10,8 @@ import { roleHas } from '../../policy/access.ts';
 import { hasPreselectPlugin, withPreselected } from '../audit/preselected.ts';
 import { type Candidate, staysDirect } from './candidates.ts';
 import { type Carried, carryRules } from './carry-rules.ts';
-import { editBytes, readBytes, sourceOf } from './changes.ts';
-import { type InitContext, note } from './context.ts';
+import { dataOf, editBytes, readBytes, sourceOf } from './changes.ts';
+import { type InitContext, warning } from './context.ts';
 import { additions, gatewayTimeouts, retired, variablesOf } from './host-entry.ts';
 import { type Move, type Moved, moveServers, neededVariables } from './move-servers.ts';
 import { canPreselect } from './preselection.ts';
@@ -52,7 +52,7 @@ async function openConfig(context: InitContext, { config: path, slot }: GatewayT
   const bytes = readBytes(path);
   const settings = bytes && loadConfig(path);
   if (settings && slot.scope === 'project') await context.trust(settings);
-  return { file, bytes, settings, value: parseSource(sourceOf(file, bytes)) };
+  return { file, bytes, settings, value: dataOf(file, bytes) };
 }
 
 /** A role that a person wrote does not grow. A server outside it moves only where the user has just named that role. */
@@ -75,7 +75,7 @@ function withinRole(
     };
   }
   const lost = ({ server }: Candidate) =>
-    note('outside-role', `The host loses ${server.name}: ${why}.`, settings?.path, 'warn');
+    warning('outside-role', `The host loses ${server.name}: ${why}.`, settings?.path);
   return { kept: candidates, findings: outside.map(lost) };
 }
 

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { findConfig } from '../../config/access/find.ts';
-import type { FileEdits } from '../../config/edit/edit.ts';
-import { type Edit, parseSource } from '../../config/edit/edit.ts';
+import type { Edit, FileEdits } from '../../config/edit/edit.ts';
 import { loadConfig } from '../../config/load.ts';
 import type { Finding } from '../../core/findings.ts';
 import { asObject, asText, asTexts, type Json, valueAt } from '../../core/json.ts';
@@ -11,7 +10,7 @@ import { configPathOf, installedGateway, SCOPES } from '../../hosts/slots.ts';
 import { isAtLeast } from '../../hosts/versions.ts';
 import { hooksOffFinding } from '../audit/broken-installs.ts';
 import { hookLimits } from '../lint/hook-limits.ts';
-import { readBytes, sourceOf } from './changes.ts';
+import { dataOf, readBytes, sourceOf } from './changes.ts';
 import { type InitContext, note } from './context.ts';
 import type { GatewayDraft } from './gateway.ts';
 
@@ -56,7 +55,7 @@ const FOLDER_TEST = /^(?:case|if) .*?exit 0(?: \})?; /s;
 /** `folderTest` leads each command, and tells these entries from those for other projects in the same file. */
 function entryEdits(path: string, host: HookHost, groups: Record<string, Json[]>, folderTest = ''): HookEdits {
   const file = { path, format: 'json' } as const;
-  const value = parseSource(sourceOf(file, readBytes(path)));
+  const value = dataOf(file, readBytes(path));
   // A group of an earlier init may name an install that is gone. Left in, it would block every call.
   const ours = new RegExp(`tare(?:\\.js['"]?)? hook --host ${host}\\b(?! --fresh-start)`);
   let isPartlyThere = false;

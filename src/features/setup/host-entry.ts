@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { findConfig } from '../../config/access/find.ts';
 import type { Edit, FileEdits } from '../../config/edit/edit.ts';
 import type { Config } from '../../config/load.ts';
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { isObject, type Json } from '../../core/json.ts';
 import type { Timeouts } from '../../hosts/installer.ts';
 import type { HostServer } from '../../hosts/setup.ts';
 import { argvOf, type Installed, sharedCommand } from '../../hosts/slots.ts';
+import { fileOf, setUnder } from '../../hosts/tuning.ts';
 import type { InitContext } from './context.ts';
 
 /** Added to the servers' own time, so that the gateway's answer reaches the host before the host gives up. */
@@ -25,9 +26,6 @@ export function additions(keys: readonly string[], existing: Json | undefined, w
   return Object.entries(wanted).flatMap(([key, value = null]) => additions([...keys, key], existing[key], value));
 }
 
-const setAll = (keys: readonly string[], values: JsonObject): Edit[] =>
-  Object.entries(values).map(([key, value = null]) => ({ op: 'set', keys: [...keys, key], value }));
-
 /** Points an entry at this install and this project, where it names an install that is gone or another folder's config. */
 export function repointed({ installer, tare, shared, setup }: InitContext, installed: Installed): FileEdits[] {
   const { server, config, formerConfig, role } = installed;
@@ -36,14 +34,14 @@ export function repointed({ installer, tare, shared, setup }: InitContext, insta
   if (installed.shared || (!toShare && existsSync(node) && existsSync(script) && !formerConfig)) return [];
   const own = [...tare, ...args.map((arg) => (arg === formerConfig ? config : arg))];
   const command = installer.command(toShare ? sharedCommand(role) : own);
-  return [{ path: server.path, format: server.format, edits: setAll(server.keys, command) }];
+  return [setUnder(fileOf(server), server.keys, command)];
 }
 
 /** Switches a server's own entry off where the host has a switch, and else removes it. */
 export function retired({ installer, setup }: InitContext, server: HostServer): FileEdits {
   const { path, format, keys } = server;
   const disabled = installer.disabled?.(server, setup);
-  return { path, format, edits: disabled ? setAll(keys, disabled) : [{ op: 'remove', keys }] };
+  return disabled ? setUnder(fileOf(server), keys, disabled) : { path, format, edits: [{ op: 'remove', keys }] };
 }
 
 /** The names of the variables that an entry gives its program. */

@@ -1,6 +1,6 @@
 import type { Finding } from '../../core/findings.ts';
 import { type HostView, viewsOf } from './candidates.ts';
-import { type InitContext, note } from './context.ts';
+import { type InitContext, note, warning } from './context.ts';
 import type { GatewayDraft } from './gateway.ts';
 
 /** The hook matchers and lists of tools that name a moved tool, and would miss it under its new name. */
@@ -20,9 +20,7 @@ export function brokenNames(
   return [...new Map(lists.map((list) => [list.path + list.what, list])).values()].flatMap(
     ({ what, path, matches }) => {
       const missed = renamed.find(({ was, is }) => matches(was) && !matches(is));
-      return missed
-        ? note('tool-renamed', `${what} names ${missed.was}, which becomes ${missed.is}.`, path, 'warn')
-        : [];
+      return missed ? warning('tool-renamed', `${what} names ${missed.was}, which becomes ${missed.is}.`, path) : [];
     },
   );
 }

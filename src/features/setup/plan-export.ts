@@ -9,7 +9,7 @@ import { HOSTS, hostNamed } from '../../hosts/registry.ts';
 import type { HostServer, HostSetup } from '../../hosts/setup.ts';
 import { isGateway } from '../../hosts/slots.ts';
 import { visibleTools } from '../../policy/access.ts';
-import { note } from './context.ts';
+import { note, warning } from './context.ts';
 
 export interface ExportedRole {
   /** The host's file that `text` is a piece of, or is. */
@@ -74,7 +74,7 @@ function sortByRules(config: Config, visible: readonly Tool[], canAsk: boolean) 
   return {
     allowed: canAsk ? visible : visible.filter((tool) => !guarded.includes(tool)),
     asked: canAsk ? guarded : [],
-    findings: changed ? [note('rules-not-exported', message, config.path, 'warn')] : [],
+    findings: changed ? [warning('rules-not-exported', message, config.path)] : [],
   };
 }
 
@@ -132,7 +132,7 @@ export async function exporterFor(hostId: string, asSubagent: boolean): Promise<
   return (setup, config, role, tools) => {
     const sorted = sortByRules(config, visibleTools(config, { id: 'local', role, scopes: 'all' }, tools), canAsk);
     const empty =
-      sorted.allowed.length === 0 ? [note('role-empty', `The role ${role} has no tools.`, config.path, 'warn')] : [];
+      sorted.allowed.length === 0 ? [warning('role-empty', `The role ${role} has no tools.`, config.path)] : [];
     const servers = allowances(setup, config, sorted, tools);
     const { file, text } = serialize(role, servers);
     const entry = allowlist?.inEntries

@@ -8,7 +8,7 @@ import type { Finding } from '../../core/findings.ts';
 import type { Expose, ServerCatalog } from '../../core/tools.ts';
 import { ownCommands } from '../../hosts/own-commands.ts';
 import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
-import type { HostId, Scope, Site } from '../../hosts/setup.ts';
+import type { Scope } from '../../hosts/setup.ts';
 import { type Installed, installedGateways } from '../../hosts/slots.ts';
 import { hasMoved } from '../audit/broken-installs.ts';
 import { type Counters, gatewayCatalogs, shownToolsOf } from '../audit/gateway-bill.ts';
@@ -42,8 +42,6 @@ export interface PlannedGateway {
 
 /** What init would do to one host. With no `changes`, it would do nothing. */
 export interface InitPlan {
-  host: HostId;
-  site: Site;
   /** The tokens that the host sends on each turn, and would send. */
   before: number;
   after: number;
@@ -116,7 +114,7 @@ export async function planInit(
     installer,
     setup,
     config: options.config && resolve(options.config),
-    smallWindow: await smallWindowOf(setup, installer, options),
+    smallWindow: smallWindowOf(setup, installer, options),
     catalogs: [...surveyedHost.catalogs, ...(await gatewayCatalogs(surveyedHost, counters))],
     counter: counters.counter,
     tare: thisTare(),
@@ -132,16 +130,12 @@ export async function planInit(
   refuseOtherRole(context, installed);
   const mended = installed.filter((each) => repointed(context, each).length > 0);
   for (const { server, config } of mended) if (server.scope === 'project') await context.trust(loadConfig(config));
-  const { before, drafts, findings, ...chosen } = await chooseGateways(context);
+  const { drafts, findings, ...chosen } = await chooseGateways(context);
   const { refits, findings: refitNotes } = await refitGateways(context);
   const catalogs = chosen.catalogs.map(
     (now) => refits.find(({ catalog }) => catalog.server === now.server)?.catalog ?? now,
   );
   const configured = planEdits([...drafts, ...refits].flatMap(({ files }) => files));
-  // A small window's gateway may leave the host's own search, so the host is read again.
-  const after = context.smallWindow
-    ? everyTurnOf(weighHost(setupAfter(setup, configured, options.model), catalogs, context.counter))
-    : chosen.after;
   const plugins = planPreselection(context, drafts, configured);
   const hooks = await planHooks(context, drafts);
   const repoints = ownCommands(setup, installer)
@@ -149,10 +143,8 @@ export async function planInit(
     .map(({ repoint }) => repoint(context.tare))
     .filter((repoint) => ![...hooks.files, ...plugins].some((file) => supersedes(file, repoint)));
   return {
-    host: host.id,
-    site: setup.site,
-    before,
-    after,
+    before: everyTurnOf(weighHost(setup, context.catalogs, context.counter)),
+    after: everyTurnOf(weighHost(setupAfter(setup, configured, options.model), catalogs, context.counter)),
     catalogs,
     gateways: drafts.map(({ slot: { name, scope }, config, role, shownTools, moved }) => ({
       name,

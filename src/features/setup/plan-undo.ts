@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { sameJson } from '../../config/edit/edit.ts';
-import { TareError } from '../../core/errors.ts';
+import { TareError, unlessFaulty } from '../../core/errors.ts';
 import { clearTemporaryFiles, linkTarget } from '../../core/files.ts';
 import type { Finding } from '../../core/findings.ts';
 import { matchesGlob } from '../../core/globs.ts';
@@ -8,7 +8,7 @@ import { type Env, foldersUpward } from '../../core/locations.ts';
 import { nearestNames } from '../../core/nearest.ts';
 import { type BackupParts, partByChanges, partOutsideProject } from './backup-parts.ts';
 import { type Backup, hashBytes, readBackups, type SavedFile, saveBackup } from './backups.ts';
-import { type MadeChange, madeChanges, rememberTakenBack } from './change-status.ts';
+import { type MadeChange, madeChanges, rememberTakenBack, type Where } from './change-status.ts';
 import { type FileChange, readBytes, removeEmptyFolders, sameBytes, writeChanges } from './changes.ts';
 import { note } from './context.ts';
 import { removeExclusion } from './git-exclude.ts';
@@ -17,20 +17,17 @@ import { movedEntries, userOf } from './still-needed.ts';
 import { takeBack } from './take-back-file.ts';
 
 export interface UndoChoices {
-  /** The project's folder, absolute. */
-  dir: string;
-  env: Env;
-  /** Only these of tune's changes. An id may hold `*`. */
+  /** Only these of tune's changes, which are then not made again unasked. An id may hold `*`. */
   ids?: readonly string[];
   /** Only what was done to this host. */
   host?: string;
   /** Only the latest init or tune. */
   last?: boolean;
-  /** Take back what was written even where it has been edited since. */
+  /** Takes back what tare wrote even where it has been edited since. */
   force?: boolean;
 }
 
-export interface UndoPlan {
+interface UndoPlan {
   /** Newest first. Empty where there is nothing to take back. */
   parts: readonly BackupParts[];
   /** What a person named, or took back by hand before. It stays back. */
@@ -43,7 +40,7 @@ export interface UndoPlan {
  * What init and tune did in this project. Where neither ran here: what they did to the user's own files alone, and what
  * they left behind of projects that are gone.
  */
-function chooseRuns(backups: readonly Backup[], { dir, last }: UndoChoices): BackupParts[] {
+function chooseRuns(backups: readonly Backup[], { dir, last }: UndoChoices & Where): BackupParts[] {
   const project = foldersUpward(dir).find((folder) => backups.some((backup) => backup.dir === folder));
   const chosen = backups.flatMap((backup): BackupParts | [] => {
     if (project !== undefined && backup.dir !== project) return [];
@@ -76,15 +73,18 @@ function namedChanges(made: readonly MadeChange[], named: readonly string[]): Ma
   return inForce.filter(({ change }) => ids.some((pattern) => matchesGlob(pattern, change.id)));
 }
 
+/** `all` are newest first. */
+function laterThan({ path }: Backup, all: readonly Backup[]): Backup[] {
+  const place = all.findIndex((each) => each.path === path);
+  return all.slice(0, Math.max(0, place));
+}
+
 /** Cuts some changes out of the backups that hold them. */
-export function partsOfChanges(
-  backups: readonly Backup[],
-  idsIn: (backup: Backup) => readonly string[],
-): BackupParts[] {
-  return backups.flatMap((backup, i) => {
+export function partsOfChanges(backups: readonly Backup[], idsIn: (backup: Backup) => readonly string[]): BackupParts[] {
+  return backups.flatMap((backup) => {
     const ids = idsIn(backup);
     if (!backup.tuned?.some(({ id }) => ids.includes(id))) return [];
-    const later = backups.slice(0, i).flatMap(({ tuned = [] }) => tuned);
+    const later = laterThan(backup, backups).flatMap(({ tuned = [] }) => tuned);
     return partByChanges(backup, ids, later);
   });
 }
@@ -111,14 +111,13 @@ function refuseIfBuiltOn({ host, gateways }: Backup, later: readonly Backup[]): 
 export function planFiles(
   parts: readonly BackupParts[],
   all: readonly Backup[],
-  options: UndoChoices,
+  options: UndoChoices & Where,
 ): Pick<UndoPlan, 'changes' | 'findings'> {
   const backups = parts.map(({ taken }) => taken);
   const changes = new Map<string, FileChange>();
   const findings = new Map<string, Finding>();
   for (const backup of backups) {
-    const position = all.findIndex(({ path }) => path === backup.path);
-    const later = all.slice(0, position).flatMap((other) => {
+    const later = laterThan(backup, all).flatMap((other) => {
       const chosen = parts.find(({ taken }) => taken.path === other.path);
       return chosen ? (chosen.rest ?? []) : other;
     });
@@ -155,7 +154,7 @@ export function planFiles(
 }
 
 /** Works out what `tare undo` would do. Throws `conflict` where that would lose an edit to a host's file. */
-export function planUndo(options: UndoChoices): UndoPlan {
+export function planUndo(options: UndoChoices & Where): UndoPlan {
   const { dir, host, ids = [] } = options;
   if (ids.length > 0 && options.last) throw new TareError('usage', 'name changes or pass --last, not both');
   const all = followMoves(readBackups(options.env), dir);
@@ -193,27 +192,19 @@ function afterChanges(rest: Backup, changes: readonly FileChange[]): Backup {
 
 /** A later run saved a file with these edits in it. Its undo must not keep the file, or the tables, that they made. */
 function withoutEarlier(later: SavedFile, earlier: SavedFile): SavedFile {
-  if (later.path !== earlier.path || later.before === null || !['json', 'toml'].includes(later.format)) return later;
-  try {
-    const before = takeBack(earlier, Buffer.from(later.before, 'base64'), []);
+  const { path, format, before: saved } = later;
+  if (path !== earlier.path || saved === null || !['json', 'toml'].includes(format)) return later;
+  const without = unlessFaulty(() => {
+    const before = takeBack(earlier, Buffer.from(saved, 'base64'), []);
     if (before) return { ...later, before: Buffer.from(before).toString('base64') };
     return { ...later, before: null, folders: earlier.folders, exclusion: earlier.exclusion };
-  } catch (error) {
-    if (error instanceof TareError) return later;
-    throw error;
-  }
+  });
+  return without ?? later;
 }
 
-function updateLaterBackups({ path, files: taken }: Backup, env: Env): void {
-  const all = readBackups(env);
-  for (const later of all.slice(
-    0,
-    Math.max(
-      0,
-      all.findIndex((each) => each.path === path),
-    ),
-  )) {
-    const files = later.files.map((file) => taken.reduce(withoutEarlier, file));
+function updateLaterBackups(taken: Backup, env: Env): void {
+  for (const later of laterThan(taken, readBackups(env))) {
+    const files = later.files.map((file) => taken.files.reduce(withoutEarlier, file));
     if (files.some((file, i) => file !== later.files[i])) saveBackup({ ...later, files });
   }
 }

@@ -2,7 +2,7 @@
 import type { FileEdits } from '../../config/edit/edit.ts';
 import { type Config, loadConfig, parseConfig } from '../../config/load.ts';
 import { listingSettings } from '../../config/lookup.ts';
-import { TareError } from '../../core/errors.ts';
+import { unlessFaulty } from '../../core/errors.ts';
 import { wholeFile } from '../../hosts/hooks/fresh-start-setup.ts';
 import type { Slot } from '../../hosts/installer.ts';
 import { pathIdentity } from '../../hosts/reading/places.ts';
@@ -16,13 +16,8 @@ export const canPreselect = ({ installer, setup, hooks, plugins = hooks }: InitC
 
 /** A config as the plan leaves it. Undefined for one that is gone or broken, which the survey reports. */
 export function plannedConfig(path: string, planned: readonly EditedFile[]): Config | undefined {
-  try {
-    const file = planned.find((each) => pathIdentity(each.path) === pathIdentity(path));
-    return file ? parseConfig(sourceOf(file, file.after).text, path) : loadConfig(path);
-  } catch (error) {
-    if (error instanceof TareError) return undefined;
-    throw error;
-  }
+  const file = planned.find((each) => pathIdentity(each.path) === pathIdentity(path));
+  return unlessFaulty(() => (file ? parseConfig(sourceOf(file, file.after).text, path) : loadConfig(path)));
 }
 
 /** A gateway as it will be once the plan is carried out. */

@@ -1,7 +1,7 @@
 // A model with a small window seldom searches for a tool. So some are listed: those that it has used, and those that its
 // prompt matches where the host's plugin can choose.
 import { modelText } from '../../catalog/definitions.ts';
-import type { Edit, FileEdits } from '../../config/edit/edit.ts';
+import type { FileEdits } from '../../config/edit/edit.ts';
 import { type Config, loadConfig } from '../../config/load.ts';
 import { listingSettings } from '../../config/lookup.ts';
 import type { Finding } from '../../core/findings.ts';
@@ -10,14 +10,13 @@ import type { ServerCatalog, ToolId } from '../../core/tools.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { installedGateways } from '../../hosts/slots.ts';
-import { TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { reachOf, setUnder } from '../../hosts/tuning.ts';
 import { asCatalog } from '../audit/gateway-bill.ts';
 import { withPreselected } from '../audit/preselected.ts';
-import { observe } from '../usage/observe.ts';
 import type { Observed } from '../usage/observed.ts';
 import { callsByLooseName, looseName } from '../usage/tool-ids.ts';
 import { planEdits } from './changes.ts';
-import { type InitContext, note, type SmallWindow } from './context.ts';
+import { type InitContext, note, type SmallWindow, warning } from './context.ts';
 import { additions } from './host-entry.ts';
 import { canPreselect, plannedConfig } from './preselection.ts';
 
@@ -32,21 +31,15 @@ const PRESELECTED = 8;
 
 export const isSmall = (window: number | undefined): window is number => window !== undefined && window <= SMALL_WINDOW;
 
-/**
- * Undefined for a window that is large or not known, and where the host's own search would hide what is listed. Without
- * `observed`, it reads the host's transcripts.
- */
-export async function smallWindowOf(
+/** Undefined for a window that is large or not known, and where the host's own search would hide what is listed. */
+export function smallWindowOf(
   setup: HostSetup,
   { directEntry }: HostInstaller,
   { window = setup.window, observed }: { window?: number; observed?: Observed },
-): Promise<SmallWindow | undefined> {
+): SmallWindow | undefined {
   const hostSearches = setup.toolSearch.state === 'on';
   if (!isSmall(window) || (hostSearches && !directEntry)) return undefined;
-  const hosts = TRANSCRIPT_HOSTS.filter((id) => id === setup.host);
-  const { callers } =
-    observed ?? (await observe({ ...setup.site, setup, log: false, hosts }, { wholeLog: false })).observed;
-  const calls = callsByLooseName(callers);
+  const calls = callsByLooseName(observed?.callers ?? []);
   const callsOf = (id: ToolId) => calls.get(looseName(id)) ?? 0;
   return {
     budget: Math.max(LEAST_BUDGET, Math.round(window * LISTED_SHARE)),
@@ -144,7 +137,7 @@ export async function refitGateways(context: InitContext): Promise<{ refits: Ref
     const fault = `The gateway ${server.name} lists only a search, which a small model seldom uses.`;
     if (role !== host.id || (gateway.shared && !context.shared)) {
       const advice = `${fault} Give the role ${role} some \`tools\`, or \`preselect\`.`;
-      if (shortcoming === 'search') findings.push(note('search-alone', advice, path, 'warn'));
+      if (shortcoming === 'search') findings.push(warning('search-alone', advice, path));
       continue;
     }
     if (server.scope === 'project') await context.trust(config);
@@ -152,10 +145,7 @@ export async function refitGateways(context: InitContext): Promise<{ refits: Ref
     const behind = [...(await context.list(config))];
     const listing = smallListing(context, smallWindow, behind, patterns);
     if (shortcoming === 'guess' && patterns.every((pattern) => listing.tools.includes(pattern))) continue;
-    const edits = Object.entries(listing).map(
-      ([key, value]): Edit => ({ op: 'set', keys: ['roles', role, key], value }),
-    );
-    const file: FileEdits = { path, format: 'yaml', edits };
+    const file = setUnder({ path, format: 'yaml', reach: reachOf(server) }, ['roles', role], listing);
     const changed = plannedConfig(path, planEdits([file])) ?? config;
     const listed = await context.shownTools(changed, behind, role);
     const shown = listing.preselect ? withPreselected(listed, changed, role, context.counter) : listed;

@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { findConfig } from '../../config/access/find.ts';
-import { type Edit, parseSource } from '../../config/edit/edit.ts';
-import { TareError } from '../../core/errors.ts';
+import type { Edit, FileRef } from '../../config/edit/edit.ts';
+import { unlessFaulty } from '../../core/errors.ts';
 import { asObject, isObject, type Json, valueAt } from '../../core/json.ts';
 import type { Env } from '../../core/locations.ts';
 import { gatewayCallOf } from '../../hosts/gateway-entry.ts';
@@ -11,18 +11,11 @@ import { discoverHost, HOSTS } from '../../hosts/registry.ts';
 import type { HostServer, Site } from '../../hosts/setup.ts';
 import { argvOf } from '../../hosts/slots.ts';
 import type { Backup } from './backups.ts';
-import { type FileChange, readBytes, sourceOf } from './changes.ts';
+import { dataOf, type FileChange, readBytes, sourceOf } from './changes.ts';
 import { plainName } from './server-entry.ts';
 
-/** A file's data. One that cannot be parsed has none. */
-function dataOf(file: Pick<FileChange, 'path' | 'format'>, bytes: Uint8Array | undefined): Json {
-  try {
-    return parseSource(sourceOf(file, bytes));
-  } catch (error) {
-    if (error instanceof TareError) return {};
-    throw error;
-  }
-}
+/** A file that cannot be parsed has no data. */
+const dataIn = (file: FileRef, bytes: Uint8Array | undefined): Json => unlessFaulty(() => dataOf(file, bytes)) ?? {};
 
 /** A host's own entry for a server, as it was before init moved that server into a tare.yaml. */
 export interface MovedEntry {
@@ -35,9 +28,9 @@ export interface MovedEntry {
 /** The entries that init switched off in a file or removed from it, and whose servers are still in its tare.yaml. */
 export function movedEntries({ gateways, host }: Backup, file: Backup['files'][number]): MovedEntry[] {
   if (file.format === 'yaml' || file.before === null) return [];
-  const original = dataOf(file, Buffer.from(file.before, 'base64'));
+  const original = dataIn(file, Buffer.from(file.before, 'base64'));
   const served = gateways.flatMap(({ config }) => {
-    const servers = valueAt(dataOf({ path: config, format: 'yaml' }, readBytes(config)), ['servers']);
+    const servers = valueAt(dataIn({ path: config, format: 'yaml' }, readBytes(config)), ['servers']);
     return Object.keys(asObject(servers)).map((id) => ({ id, config }));
   });
   return file.edits.flatMap((edit: Edit) => {
@@ -71,12 +64,12 @@ export function userOf(
   env: Env,
 ): string | undefined {
   const hasRole = (bytes: Uint8Array | undefined, role: string) =>
-    valueAt(dataOf(config, bytes), ['roles', role]) !== undefined;
+    valueAt(dataIn(config, bytes), ['roles', role]) !== undefined;
   const breaks = (role: string | undefined) =>
     !config.after || (role !== undefined && hasRole(config.before, role) && !hasRole(config.after, role));
   const remains = ({ path, keys }: HostServer) => {
     const change = plan.get(path);
-    return !change || valueAt(dataOf(change, change.after), keys) !== undefined;
+    return !change || valueAt(dataIn(change, change.after), keys) !== undefined;
   };
   const setups = dirs.flatMap((dir) =>
     HOSTS.map(({ id }) => discoverHost(id, { dir, env, platform: process.platform })),

@@ -1,11 +1,11 @@
 // One file with tare's edits reversed, and the person's own left as they are.
-import { applyReplacement, type Edit, isHollow, parseSource, sameJson } from '../../config/edit/edit.ts';
+import { applyReplacement, type Edit, isHollow, sameJson } from '../../config/edit/edit.ts';
 import { decodeText, encodeText } from '../../core/encoding.ts';
 import { TareError } from '../../core/errors.ts';
 import { isObject, type Json, valueAt } from '../../core/json.ts';
 import { hashBytes, type SavedFile } from './backups.ts';
 import { isSo } from './change-status.ts';
-import { editBytes, sourceOf } from './changes.ts';
+import { dataOf, editBytes, sourceOf } from './changes.ts';
 import type { MovedEntry } from './still-needed.ts';
 
 function reverse(edit: Edit, original: Json, current: Json, path: string, force = false): Edit[] {
@@ -63,7 +63,7 @@ export function takeBack(
   // A memory file that is gone comes back, since the skill that goes may hold the last copy of its section.
   if (file.format === 'text') return bytes ? takeBackPassages(file, bytes, force) : saved;
   if (!bytes) return undefined;
-  const read = (content: Uint8Array | undefined) => parseSource(sourceOf(file, content));
+  const read = (content: Uint8Array | undefined) => dataOf(file, content);
   const [original, current] = [read(saved), read(bytes)];
   let reversed = bytes;
   let data = current;

@@ -1,10 +1,9 @@
-import { parseSource } from '../../config/edit/edit.ts';
 import { matchesGlob } from '../../core/globs.ts';
 import { asObject, asText, asTexts, isObject, type Json } from '../../core/json.ts';
 import type { HostInstaller, ToolList } from '../../hosts/installer.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup, ListedFile } from '../../hosts/setup.ts';
-import { readBytes, sourceOf } from './changes.ts';
+import { dataOf, readBytes } from './changes.ts';
 
 /** A hook's matcher is a list of names, or else a regular expression. */
 function matcherTest(matcher: string): (name: string) => boolean {
@@ -55,7 +54,7 @@ export function toolListsOf(setup: HostSetup, installer: HostInstaller): ToolLis
   const hookFiles = (['user', 'project'] as const)
     .flatMap((scope) => (installer.hooks?.plugin ? [] : (installer.hooks?.file(setup, scope) ?? [])))
     .filter((path) => !setup.files.some((file) => file.path === path))
-    .map((path) => ({ path, value: parseSource(sourceOf({ path, format: 'json' }, readBytes(path))) }));
+    .map((path) => ({ path, value: dataOf({ path, format: 'json' }, readBytes(path)) }));
   return [
     ...[...setup.files, ...hookFiles, ...(setup.pluginHooks ?? [])].flatMap(({ path, value }) =>
       isObject(value) ? hookMatchers(value.hooks, path) : [],

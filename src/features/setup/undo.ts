@@ -24,17 +24,25 @@ export interface UndoResult {
   applied: boolean;
 }
 
-export interface UndoOptions extends Omit<UndoChoices, 'dir'> {
+export interface UndoOptions extends UndoChoices {
   /** The project's folder. The default is the working folder. */
   dir?: string;
   /** Is shown the plan, and decides whether it is carried out. Without it nothing is written. */
   agree?(plan: UndoResult): boolean | Promise<boolean>;
+  /** Says where the backups are. The default is the process's. */
+  env?: Env;
 }
 
 /** Takes back what `init` and `tune` changed. Throws `conflict`, and changes nothing, where that would lose a later edit. */
-export async function undo({ agree, dir = '.', host, ...options }: UndoOptions): Promise<UndoResult> {
+export async function undo({
+  agree,
+  dir = '.',
+  env = process.env,
+  host,
+  ...options
+}: UndoOptions): Promise<UndoResult> {
   const folder = existsSync(dir) ? realpathSync(dir) : resolve(dir);
-  const plan = planUndo({ ...options, dir: folder, host: host === undefined ? host : hostNamed(host).id });
+  const plan = planUndo({ ...options, dir: folder, env, host: host === undefined ? host : hostNamed(host).id });
   const shown: UndoResult = {
     runs: plan.parts.map(({ taken: { tuned, host, at, dir } }) => ({
       command: tuned ? 'tune' : 'init',
@@ -48,7 +56,7 @@ export async function undo({ agree, dir = '.', host, ...options }: UndoOptions):
     applied: false,
   };
   if (shown.runs.length === 0 || !(await agree?.(shown))) return shown;
-  applyUndo(plan, options.env);
+  applyUndo(plan, env);
   return { ...shown, applied: true };
 }
 

@@ -31,8 +31,10 @@ export interface TuneFacts extends SurveyedHost, Counters {
   items: readonly BillItem[];
   observed: Observed;
   history: HostHistory;
-  inForce: readonly ChangeInForce[];
+  inForce: ChangeInForce[];
   config?: Config;
+  /** The context window that the user or the host's settings state. */
+  window?: number;
 }
 
 interface Described extends Place {

@@ -1,4 +1,5 @@
 // Chooses among a host's changes, and prices each on top of those chosen before it, so that the lines add up to the total.
+
 import { setImmediate } from 'node:timers/promises';
 import type { FileEdits } from '../../config/edit/edit.ts';
 import { sumBy } from '../../core/amounts.ts';
@@ -8,7 +9,8 @@ import { matchesGlob } from '../../core/globs.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { formatShare } from '../../render/terminal.ts';
 import type { BillItem } from '../audit/bill.ts';
-import { note } from '../setup/context.ts';
+import type { ChangeInForce } from '../setup/change-status.ts';
+import { note, warning } from '../setup/context.ts';
 import { dayOf } from '../usage/accounts.ts';
 import { ENOUGH, sizeInWords } from '../usage/enough-history.ts';
 import { type Change, LEAST_SAVING, type Price, type TuneChange } from './change.ts';
@@ -46,8 +48,7 @@ export interface PlanSummary extends Price {
   bill?: { dollars?: number; days: number; turns: number; until: string };
   /** Largest saving first. */
   changes: TuneChange[];
-  /** The changes of earlier tunes that still hold: when each was made, as ISO 8601, and the dollars a month that it promised. */
-  active: { id: string; message: string; at: string; dollars?: number }[];
+  active: ChangeInForce[];
 }
 
 /** How much a change is wanted: not, by its kind, by a pattern of `--apply`, or by its very id. */
@@ -59,6 +60,9 @@ const LEAST_SAVING_OF_MANY = 500;
 
 const setOf = ({ alternatives, id }: Change) => alternatives ?? id;
 const setAndKindOf = (change: Change) => `${change.kind} ${setOf(change)}`;
+const isSimulated = ({ policy, leastSaving }: Change) => policy !== undefined && leastSaving === undefined;
+const idsOf = (changes: readonly Change[]) => changes.map(({ id }) => id).join(', ');
+const largestFirst = (a: PlanLine, b: PlanLine) => (b.shown.share ?? 0) - (a.shown.share ?? 0) || b.saves - a.saves;
 
 /** For a change that was named and is not made. `chosen` is the alternative that the plan takes in its place. */
 function whyLeftOut(change: Change, chosen: string | undefined, { changes, inForce }: Offers): string {
@@ -71,9 +75,6 @@ function whyLeftOut(change: Change, chosen: string | undefined, { changes, inFor
     return `Left out: ${change.id}, since ${active} is in force in its place. Run \`tare undo ${active}\` first.`;
   return `Left out: ${change.id}, which would save nothing here.`;
 }
-const isSimulated = ({ policy, leastSaving }: Change) => policy !== undefined && leastSaving === undefined;
-const idsOf = (changes: readonly Change[]) => changes.map(({ id }) => id).join(', ');
-const largestFirst = (a: PlanLine, b: PlanLine) => (b.shown.share ?? 0) - (a.shown.share ?? 0) || b.saves - a.saves;
 
 function wishesFor({ changes, takenBack }: Offers, { apply = [], skip = [] }: ChangeChoice) {
   const [named, skipped, back] = [new Set(apply), new Set(skip), new Set(takenBack)];
@@ -214,7 +215,7 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
     return tryStep(host, step).catch((error: unknown) => {
       if (!(error instanceof TareError) || !['conflict', 'bad-input', 'untrusted'].includes(error.code)) throw error;
       const message = `Left out: ${idsOf(step)}: ${error.reason}`;
-      findings.push({ ...note('change-left-out', message, error.path, 'warn'), line: error.line });
+      findings.push({ ...warning('change-left-out', message, error.path), line: error.line });
       return { lines: [], next: host };
     });
   }
@@ -237,7 +238,7 @@ export async function choosePlan(offers: Offers, choice: ChangeChoice = {}, meas
 
   for (const { id, share = 0 } of chosen.map(({ shown }) => shown)) {
     const message = `On your history, ${id} costs ${formatShare(-share, 1)} more.`;
-    if (share <= -LEAST_SHARE.tradeoff) findings.push(note('change-loses', message, undefined, 'warn'));
+    if (share <= -LEAST_SHARE.tradeoff) findings.push(warning('change-loses', message));
   }
   for (const change of changes.filter((each) => wishFor(each) === WISH.byId)) {
     const other = taken.get(setOf(change))?.id;
@@ -260,6 +261,6 @@ export function summaryOf(
     ...pricing.priceOf(pricing.shareOf(best)),
     bill: turns > 0 ? { dollars: pricing.monthly, days, turns, until: dayOf(lastUsed) } : undefined,
     changes: lines.map(({ id, shown }) => ({ ...shown, chosen: wanted.has(id) })),
-    active: inForce.map(({ id, message, at, dollars }) => ({ id, message, at, dollars })),
+    active: inForce,
   };
 }

@@ -66,16 +66,17 @@ async function initHost(
   const options = isInDoubt ? { ...given, noneUnticked: await given.hasNoneUnticked?.(name) } : given;
   const { killable = (work) => work() } = options;
   const counters = await loadCounters();
-  const offers =
-    host.catalogs.length > 0 ? await killable(() => offersFor(host, surveyed, counters, options)) : undefined;
+  const hasServers = host.catalogs.length > 0;
+  const needsHistory = hasServers || host.gateways.length > 0;
+  const offers = needsHistory ? await killable(() => offersFor(host, surveyed, counters, options)) : undefined;
   const { objection = () => undefined, advice = [] } =
-    offers && !options.force ? await killable(() => askPlan(offers)) : {};
+    offers && hasServers && !options.force ? await killable(() => askPlan(offers)) : {};
   const chosen = { ...options, objection, observed: offers?.observed };
   const replan = (answer = {}) => killable(() => planInit(host, surveyed, counters, Object.assign(chosen, answer)));
 
   let plan = await replan();
   const mayShare = !options.shared && !options.config && plan.gateways.some(({ scope }) => scope === 'project');
-  const tracked = mayShare && plan.changes.find(({ path, before }) => before && isTracked(path, plan.site));
+  const tracked = mayShare && plan.changes.find(({ path, before }) => before && isTracked(path, host.setup.site));
   if (tracked && (await options.wantsShared?.(tracked.path))) plan = await replan({ shared: true });
   if (plan.hooks === 'offered' && (await options.wantsHooks?.(name))) plan = await replan({ hooks: true });
 

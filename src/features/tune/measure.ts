@@ -1,4 +1,3 @@
-import { parseSource } from '../../config/edit/edit.ts';
 import { canonicalJson, type JsonObject, valueAt } from '../../core/json.ts';
 import { nested } from '../../hosts/measuring.ts';
 import { mergeDeep } from '../../hosts/reading/values.ts';
@@ -6,7 +5,7 @@ import { hostNamed } from '../../hosts/registry.ts';
 import { type ProbeOptions, probe, terminalExtras } from '../audit/probe/probe.ts';
 import { probeHost } from '../audit/probe/probe-host.ts';
 import { everyTurnOf } from '../audit/totals.ts';
-import { sourceOf } from '../setup/changes.ts';
+import { dataOf } from '../setup/changes.ts';
 import type { Offers } from './plan.ts';
 import type { Measure, PlannedHost } from './planned-host.ts';
 
@@ -19,7 +18,7 @@ function overridesOf({ files, setup, init }: PlannedHost): JsonObject | undefine
   if (init || !onlyAdds) return undefined;
   return files
     .flatMap((file) => {
-      const value = parseSource(sourceOf(file, file.after));
+      const value = dataOf(file, file.after);
       return file.edits.map(({ keys }) => nested(keys, valueAt(value, keys) ?? null));
     })
     .reduce(mergeDeep, {});

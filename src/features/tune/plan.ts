@@ -98,11 +98,25 @@ export async function offersFor(
   const start = weighed({ setup, catalogs, files: [] }, counters.counter);
   const tuning = (await hostNamed(setup.host).loadTuning?.()) ?? { features: [], history: {} };
   const { config } = surveyed;
-  const { counter, budgets } = counters;
-  const known = { ...host, counter, budgets, ...changeStatus(setup.host, setup.site) };
-  const facts = { ...known, setup, surveyed, options, tuning, items: start.items, observed, history, config };
+  const { inForce, takenBack } = changeStatus(setup.host, setup.site);
+  const window = options.window ?? setup.window;
+  const { items } = start;
+  const facts = {
+    ...counters,
+    ...host,
+    setup,
+    surveyed,
+    options,
+    tuning,
+    items,
+    observed,
+    history,
+    inForce,
+    config,
+    window,
+  };
   const pricing = openPricing(observed, history, start, await loadPrices(config?.prices));
-  return { ...facts, start, changes: KINDS.flatMap((kind) => kind(facts)), pricing };
+  return { ...facts, start, takenBack, changes: KINDS.flatMap((kind) => kind(facts)), pricing };
 }
 
 /** What the user should know of the plan's grounds: the history, and the version that its figures are of. */

@@ -1,4 +1,4 @@
-import { type Edit, parseSource } from '../../config/edit/edit.ts';
+import type { Edit } from '../../config/edit/edit.ts';
 import { TareError } from '../../core/errors.ts';
 import { writeFileAtomic } from '../../core/files.ts';
 import { matchesGlob } from '../../core/globs.ts';
@@ -6,7 +6,7 @@ import { asObject, type JsonObject } from '../../core/json.ts';
 import { hostNamed } from '../../hosts/registry.ts';
 import { cheaperModel } from '../../tokens/prices/cheaper-models.ts';
 import { TRIAL_KEYS } from '../compare/trial/trial-file.ts';
-import { editBytes, readBytes, sourceOf } from '../setup/changes.ts';
+import { dataOf, editBytes, readBytes } from '../setup/changes.ts';
 import { note } from '../setup/context.ts';
 import type { Change } from './change.ts';
 import { choosePlan, type Plan } from './choose.ts';
@@ -22,7 +22,7 @@ const FIRST_TASK = { prompt: 'Say in one sentence what this project is for.', di
 /** Writes arms into a trial's file, whose other arms and tasks stay. */
 function writeTrialArms(path: string, arms: ReadonlyMap<string, JsonObject>): void {
   const before = readBytes(path);
-  const keys = Object.keys(asObject(parseSource(sourceOf({ path, format: 'yaml' }, before))));
+  const keys = Object.keys(asObject(dataOf({ path, format: 'yaml' }, before)));
   if (keys.some((key) => !TRIAL_KEYS.includes(key))) {
     throw new TareError('usage', "is not a trial's file, and --trial would add arms to it. Name another file.", {
       path,

@@ -92,7 +92,7 @@ async function tuneHost(offers: AskedOffers, ofSurvey: Finding[], options: TuneO
     return {
       ...{ id, name, before, after: before - sumBy(summary.changes, ({ chosen, saves }) => (chosen ? saves : 0)) },
       probed: probe?.measure && true,
-      window: options.window ?? setup.window ?? wording(setup).window,
+      window: offers.window ?? wording(setup).window,
       ...summary,
       files: plan.planned.files.map(diffOf),
       findings: [...known, ...plan.findings, ...(plan.planned.init?.findings ?? [])],

@@ -59,13 +59,21 @@ describe.skipIf(process.platform === 'win32')('a host on the PATH', () => {
     expect((await world.plan()).active.map(({ id }) => id)).toEqual(['bundled-skills']);
   });
 
-  test('a check that does not finish is said to be none, and blames no change', async () => {
+  test.for([
+    ['does not finish', 'exec sleep 30', /did not finish/, 300],
+    [
+      'is killed',
+      'while read -r line; do case $line in apps*) kill -9 $$; esac; done < "$HOME/.codex/config.toml"',
+      /did not finish/,
+    ],
+    ['fails with no settings too', 'exit 1', /fails even without them/],
+  ])('a check that %s is said to be none, and blames no change', async ([, script, says, timeoutMs]) => {
     const world = user('codex', { [CODEX]: '' });
-    world.install('~/bin/codex', 'exec sleep 30');
+    world.install('~/bin/codex', script);
     const setup = discoverHost('codex', { dir: world.dir, env: world.env, platform: process.platform });
     const files = [{ path: world.path(CODEX), edits: [{ op: 'set', keys: ['features', 'apps'], value: false }] }];
-    expect(await checkConfig(setup, [{ id: 'apps', files }], AbortSignal.timeout(300))).toEqual({
-      findings: [expect.objectContaining({ rule: 'change-unchecked', severity: 'warn' })],
+    expect(await checkConfig(setup, [{ id: 'apps', files }], timeoutMs && AbortSignal.timeout(timeoutMs))).toEqual({
+      findings: [expect.objectContaining({ rule: 'change-unchecked', message: expect.stringMatching(says) })],
     });
   });
 

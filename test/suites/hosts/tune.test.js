@@ -75,6 +75,18 @@ test.for([
   },
 );
 
+test("Copilot CLI follows the person's own file over the team's, which stays as it is", async () => {
+  const host = realHost('copilot');
+  host.configure({ settings: { model: host.model } });
+  host.write('.github/copilot/settings.json', { includeCoAuthoredBy: true });
+  const teams = host.read('.github/copilot/settings.json');
+  const asksForIt = async () => JSON.stringify((await host.run('hello')).turns[0].texts).includes('Co-authored-by');
+  expect(await asksForIt()).toBe(true);
+  await tune(host, '--yes', '--apply', 'co-author', '--skip', '*');
+  expect(host.read('.github/copilot/settings.json')).toBe(teams);
+  expect(await asksForIt()).toBe(false);
+});
+
 const shelves = (count) =>
   Array.from({ length: count }, (_, i) => ({
     name: `shelf_${i}`,

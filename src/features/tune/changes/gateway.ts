@@ -1,4 +1,5 @@
 // To put tare's gateway before a host's servers, and to narrow one that is there.
+
 import { defineConfig, parseConfig } from '../../../config/load.ts';
 import type { Finding } from '../../../core/findings.ts';
 import { hostNamed } from '../../../hosts/registry.ts';
@@ -7,8 +8,9 @@ import { isSharedGateway } from '../../../hosts/slots.ts';
 import { type Reach, reachOf } from '../../../hosts/tuning.ts';
 import { plural } from '../../../render/terminal.ts';
 import { asCatalog, shownToolsOf } from '../../audit/gateway-bill.ts';
+import type { SurveyedHost } from '../../audit/survey.ts';
 import { editBytes, readBytes, sourceOf } from '../../setup/changes.ts';
-import { note, type WeighedGateway } from '../../setup/context.ts';
+import { note, type Objection, type WeighedGateway } from '../../setup/context.ts';
 import { type InitPlan, planInit } from '../../setup/plan-init.ts';
 import { isSmall } from '../../setup/small-window.ts';
 import { type Change, LEAST_SAVING, type TuneFacts } from '../change.ts';
@@ -41,25 +43,23 @@ export const searchPolicy = ({ toolSearch }: HostSetup): Change['policy'] =>
 export const reachOfGateways = ({ gateways }: InitPlan): Reach =>
   gateways.every(({ scope }) => scope === 'user') ? 'user' : 'project';
 
-const withoutHooks = ({ options, observed }: TuneFacts) => ({
-  ...options,
-  observed,
-  hooks: false,
-  plugins: options.hooks ?? true,
-});
+/** What init would do to the host, but for its hooks. Whether a tool is unticked is settled by the change's kind. */
+function planGateways(facts: TuneFacts, host: SurveyedHost, objection: Objection): Promise<InitPlan> {
+  const { surveyed, options, observed } = facts;
+  const choices = { hooks: false, plugins: options.hooks ?? true, noneUnticked: true };
+  return planInit(host, surveyed, facts, { ...options, ...choices, observed, objection });
+}
 
 /** For the servers that the changes before it leave on. */
 export function gatewayChange(facts: TuneFacts): Change[] {
-  const { surveyed, options } = facts;
+  const { options } = facts;
   const messageOf = (servers: readonly string[]) => `Put ${servers.join(', ')} behind tare's gateway`;
 
   async function installed({ setup }: PlannedHost) {
     const on = new Set(setup.servers.flatMap(({ name, off }) => (off ? [] : name)));
     const catalogs = facts.catalogs.filter(({ server }) => on.has(server));
     if (catalogs.length === 0) return undefined;
-    const host = { setup, catalogs, gateways: facts.gateways };
-    const objection = (gateway: WeighedGateway) => tooSmall(setup, gateway);
-    const init = await planInit(host, surveyed, facts, { ...withoutHooks(facts), noneUnticked: true, objection });
+    const init = await planGateways(facts, { ...facts, setup, catalogs }, (gateway) => tooSmall(setup, gateway));
     if (init.gateways.length === 0) return undefined;
     return {
       init,
@@ -105,14 +105,12 @@ export function gatewayChange(facts: TuneFacts): Change[] {
 
 /** For a gateway that is there, and leaves a small window with a search alone or with a guess. */
 export function smallWindowChange(facts: TuneFacts): Change[] {
-  const { setup, surveyed, options, gateways } = facts;
-  if (gateways.length === 0 || !isSmall(options.window ?? setup.window)) return [];
+  if (facts.gateways.length === 0 || !isSmall(facts.window)) return [];
 
   async function onGateway(host: PlannedHost) {
     // The change `gateway` has made it too.
     if (host.init) return undefined;
-    const objection = () => note('gateway-left-out', 'This change adds no gateway.');
-    const init = await planInit(facts, surveyed, facts, { ...withoutHooks(facts), objection });
+    const init = await planGateways(facts, facts, () => note('gateway-left-out', 'This change adds no gateway.'));
     if (init.refitted.length === 0) return undefined;
     const refitted = init.catalogs.filter(({ server }) => init.refitted.includes(server));
     return {

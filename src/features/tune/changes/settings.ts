@@ -14,7 +14,7 @@ const GIVEN_UP: Record<string, string> = {
   cache: 'the better price under the other pace of work',
 };
 
-export function toolSearchChange({ setup, tuning, options: { window = setup.window } }: TuneFacts): Change[] {
+export function toolSearchChange({ setup, tuning, window }: TuneFacts): Change[] {
   const { setBy, state } = setup.toolSearch;
   if (!setBy || state === 'absent') return [];
   return bySwitch(setup, tuning.toolSearchOn, {
@@ -51,7 +51,7 @@ export function historyChanges({ setup, tuning }: TuneFacts): Change[] {
   });
 }
 
-export function readBudgetChange({ setup, tuning, options: { window = setup.window } }: TuneFacts): Change[] {
+export function readBudgetChange({ setup, tuning, window }: TuneFacts): Change[] {
   const tokens = Math.round(Math.min(window ?? SMALL_WINDOW, SMALL_WINDOW) / 8000) * 1000 || 1000;
   const edits = tuning.readBudget?.(setup, thisTare(), tokens) ?? [];
   const change: Change = {
