@@ -2,7 +2,6 @@ import type { Edit, FileEdits, FileRef } from '../config/edit/edit.ts';
 import { type Json, type JsonObject, valueAt } from '../core/json.ts';
 import type { FreshStartSetup } from './hooks/fresh-start-setup.ts';
 import type { ConfigFile, ConfigLocation, HostServer, HostSetup, ListedFile, Site } from './setup.ts';
-import { isAtLeast } from './versions.ts';
 
 /** The projects that a setting holds in: all of the user's, or this one. */
 export type Reach = 'user' | 'project';
@@ -156,12 +155,6 @@ export const appendIn = (file: SettingsFile, keys: readonly string[], values: re
 /** The edits of both as one switch, where they are to one file. Otherwise those of the first. */
 export const together = (first: Switch | undefined, second: Switch | undefined): Switch | undefined =>
   first && first.path === second?.path ? { ...first, edits: [...first.edits, ...second.edits] } : first;
-
-/** A switch that the host has from this version on. */
-export const fromVersion =
-  (least: string, set: SwitchFor): SwitchFor =>
-  (setup) =>
-    isAtLeast(setup, least) ? set(setup) : undefined;
 
 /**
  * A host's way to set a key so that it holds: in the user's file, unless a stronger one has the key. A project's key is

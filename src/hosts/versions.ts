@@ -1,5 +1,6 @@
 import type { Host } from './host.ts';
 import type { HostSetup } from './setup.ts';
+import type { SwitchFor } from './tuning.ts';
 
 const numbersOf = (version: string) => (/\d+(?:\.\d+)*/.exec(version)?.[0] ?? '0').split('.').map(Number);
 
@@ -36,3 +37,9 @@ export function seenVersion(host: Host, site: HostSetup['site']): { seenOn?: str
   const seenOn = seen.findLast((each) => compareVersions(each, `${major + 1}`) < 0) ?? host.seenOn;
   return { seenOn, unknown: numbersOf(seenOn)[0] === major ? undefined : version };
 }
+
+/** A switch that the host has from this version on. */
+export const fromVersion =
+  (least: string, set: SwitchFor): SwitchFor =>
+  (setup) =>
+    isAtLeast(setup, least) ? set(setup) : undefined;

@@ -80,7 +80,10 @@ function laterThan({ path }: Backup, all: readonly Backup[]): Backup[] {
 }
 
 /** Cuts some changes out of the backups that hold them. */
-export function partsOfChanges(backups: readonly Backup[], idsIn: (backup: Backup) => readonly string[]): BackupParts[] {
+export function partsOfChanges(
+  backups: readonly Backup[],
+  idsIn: (backup: Backup) => readonly string[],
+): BackupParts[] {
   return backups.flatMap((backup) => {
     const ids = idsIn(backup);
     if (!backup.tuned?.some(({ id }) => ids.includes(id))) return [];

@@ -48,6 +48,7 @@ export interface PlanSummary extends Price {
   bill?: { dollars?: number; days: number; turns: number; until: string };
   /** Largest saving first. */
   changes: TuneChange[];
+  /** The changes of earlier tunes that still hold. */
   active: ChangeInForce[];
 }
 

@@ -6,7 +6,6 @@ import type { HostSetup } from '../setup.ts';
 import {
   appendIn,
   fileOf,
-  fromVersion,
   type HistorySetting,
   type HostTuning,
   type OwnFeature,
@@ -16,7 +15,7 @@ import {
   type Switch,
   together,
 } from '../tuning.ts';
-import { isAtLeast } from '../versions.ts';
+import { fromVersion, isAtLeast } from '../versions.ts';
 import { claudeCodeFreshStartSetup } from './fresh-start-setup.ts';
 import { claudeCodeLevers } from './levers.ts';
 import { COMPACTION_RESERVE, LEAST_COMPACTION_WINDOW } from './own-load.ts';

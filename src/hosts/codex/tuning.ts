@@ -8,7 +8,6 @@ import {
   CALLING_A_SKILL,
   type Entry,
   fileOf,
-  fromVersion,
   type HostTuning,
   type Levers,
   MINIMAL,
@@ -17,7 +16,7 @@ import {
   setIn,
   settingWriter,
 } from '../tuning.ts';
-import { isAtLeast } from '../versions.ts';
+import { fromVersion, isAtLeast } from '../versions.ts';
 import { codexFreshStartSetup } from './fresh-start-setup.ts';
 import MEASURED from './measured.json' with { type: 'json' };
 import { activeFiles, codexHome, locations, setting } from './settings.ts';
