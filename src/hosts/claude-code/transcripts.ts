@@ -22,7 +22,7 @@ import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import type { LineOutcome } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
-import { anthropicIterations, anthropicTokens, hasAnthropicCounts } from '../transcripts/usage-objects.ts';
+import { anthropicIterations, anthropicTokens, hasAnthropicCounts, tierOf } from '../transcripts/usage-objects.ts';
 import { type Answers, keyOfAnswer } from './transcript-answers.ts';
 import { chargesIn } from './transcript-costs.ts';
 import { decoded, decodedOf, IDLE_PROGRESS, skimLine, skimmedBytes } from './transcript-skim.ts';
@@ -51,9 +51,6 @@ interface FileState extends Omit<Line, 'record' | 'thread' | 'answers'> {
   costState: JsonObject;
   writes: { all: number; long: number };
 }
-
-/** Inference that is kept within the United States costs this much more. */
-const US_ONLY = 1.1;
 
 const sizeOf = (tokens: TokenCounts) =>
   tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite + tokens.cacheWrite1h;
@@ -106,9 +103,10 @@ function readAnswer(line: Line): LineOutcome {
   const turn = turnOf(line, key, name, tokens);
   if (iterations) turn.tokens = tokens;
   // Only the last line of an answer may say so.
-  if (usage.speed === 'fast') turn.model = atSpeed(name, 'fast');
+  const { speed, priceFactor } = tierOf(usage);
+  if (speed) turn.model = atSpeed(name, speed);
+  if (priceFactor) turn.priceFactor = priceFactor;
   turn.statedCost = Math.max(turn.statedCost ?? 0, amountOf(line.record.costUSD)) || undefined;
-  if (usage.inference_geo === 'us') turn.priceFactor = US_ONLY;
   for (const block of asObjects(content)) {
     if (block.type === 'text') turn.textBytes = (turn.textBytes ?? 0) + (stringOf(block.text)?.length ?? 0);
     if (block.type === 'thinking' || block.type === 'redacted_thinking') turn.thinking = true;

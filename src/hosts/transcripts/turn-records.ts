@@ -2,10 +2,11 @@ import { statSync } from 'node:fs';
 import { TareError } from '../../core/errors.ts';
 import { isFile } from '../../core/files.ts';
 import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { atSpeed, splitSpeed } from '../../tokens/prices/speeds.ts';
 import type { SeenCall, ThreadListener, TranscriptSource } from './events.ts';
 import { amountOf, epochTimeOf, hostTool, newCall, promptEvent, stringOf } from './fields.ts';
 import { type LineOutcome, newSource, visitLines } from './records.ts';
-import { requestsOfUsage } from './usage-objects.ts';
+import { requestsOfUsage, tierOf } from './usage-objects.ts';
 
 /** Stands where a host's id would, for a program's own loop. */
 export const OWN_LOOP = 'turns';
@@ -74,13 +75,16 @@ export function readTurnRecords(
     if (task && task !== open.task) open.write({ ...promptEvent(at, [task]), bytes: 0 });
     open.task = task ?? open.task;
     const key = `${path} ${source.read}`;
-    const model = stringOf(record.model) ?? 'unknown';
+    const named = splitSpeed(stringOf(record.model) ?? 'unknown');
+    const { speed = named.speed, priceFactor } = tierOf(record.usage);
+    const model = atSpeed(named.model, speed);
+    const turn = { kind: 'turn', key, at, session, priceFactor } as const;
     for (const { compacts, ...request } of requests.before) {
-      open.write({ kind: 'turn', key, at, session, ...request, model: request.model ?? model, calls: [], aside: true });
+      open.write({ ...turn, ...request, model: request.model ?? model, calls: [], aside: true });
       if (compacts) open.write({ kind: 'compaction' });
     }
     const calls = [record.calls ?? []].flat().flatMap((call, i) => callOf(call, `${key} ${i}`));
-    open.write({ kind: 'turn', key, at, session, model, ...requests.answer, calls });
+    open.write({ ...turn, model, ...requests.answer, calls });
     return 'read';
   }
 

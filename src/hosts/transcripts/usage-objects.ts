@@ -2,6 +2,7 @@
 import { sumBy } from '../../core/amounts.ts';
 import { asObject, asObjects, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
+import type { Speed } from '../../tokens/prices/speeds.ts';
 import { amountOf, areCounts, stringOf } from './fields.ts';
 
 export interface Counts {
@@ -63,6 +64,19 @@ export function anthropicIterations(usage: JsonObject): { answer: Counts; before
   };
 }
 
+/** Inference that is kept within the United States costs this much more. */
+const US_ONLY = 1.1;
+
+/** What a usage says of its price beside the counts. Anthropic names the speed, and LangChain counts by tier. */
+export function tierOf(usage: JsonObject): { speed?: Speed; priceFactor?: number } {
+  const { speed, inference_geo } = isObject(usage.raw) ? usage.raw : usage;
+  const { priority, flex } = asObject(usage.input_token_details);
+  return {
+    speed: speed === 'fast' || typeof priority === 'number' ? 'fast' : typeof flex === 'number' ? 'flex' : undefined,
+    priceFactor: inference_geo === 'us' ? US_ONLY : undefined,
+  };
+}
+
 // The names of each count, in lower case and without underscores, at any depth. The first that a usage has wins.
 const PROMPT = ['prompttokens', 'inputtokens', 'inputtokens.total', 'prompttokencount', 'requesttokens'];
 const OUTPUT = ['completiontokens', 'outputtokens', 'outputtokens.total', 'candidatestokencount', 'responsetokens'];
@@ -71,8 +85,6 @@ const CACHE_READ = [
   'cachedtokens',
   'cachereadtokens',
   'cacheread',
-  'prioritycacheread',
-  'flexcacheread',
   'cachedinputtokens',
   'cachereadinputtokens',
   'cachedcontenttokencount',
@@ -88,12 +100,13 @@ const CACHE_WRITE = [
   'cachecreationinputtokens',
   'cachewriteinputtokens',
 ];
-const FIVE_MINUTES = 'ephemeral5minputtokens';
-const ONE_HOUR = 'ephemeral1hinputtokens';
-const KNOWN = new Set([...CACHE_READ, ...CACHE_WRITE, FIVE_MINUTES, ONE_HOUR]);
+/** The writes of the provider's usual lifetime. */
+const SHORT_WRITE = ['ephemeral5minputtokens', 'cachewrite5mtokens', 'ttl30mtokens'];
+const LONG_WRITE = ['ephemeral1hinputtokens', 'cachewrite1htokens'];
+const KNOWN = new Set([...CACHE_READ, ...CACHE_WRITE, ...SHORT_WRITE, ...LONG_WRITE]);
 /** Fields that repeat or divide a count that is read elsewhere. */
 const REPEATS =
-  /nocache|uncached|cachemiss|cacheaudio|cachetokensdetails|cachedtokensdetails|cachedetails|cachereadinputtokencount|cachewriteinputtokencount|cost/;
+  /nocache|uncached|cachemiss|cacheaudio|cachetokensdetails|cachedtokensdetails|cachedetails|cachereadinputtokencount|cachewriteinputtokencount|compactioncache|cost/;
 /** At the top of a usage, these stand beside a count of the input that leaves them out: Anthropic's and Bedrock's. */
 const BESIDE_INPUT = ['cachereadinputtokens', 'cachecreationinputtokens', 'cachewriteinputtokens', 'cachecreation'];
 /** They hold whole usages of their own. */
@@ -109,8 +122,9 @@ interface Field {
 }
 
 const plainNames = new Map<string, string>();
+/** LangChain puts the service tier before a count's name. */
 function plain(key: string): string {
-  const name = plainNames.get(key) ?? key.replaceAll('_', '').toLowerCase();
+  const name = plainNames.get(key) ?? key.replace(/^(?:priority|flex)_|_/g, '').toLowerCase();
   plainNames.set(key, name);
   return name;
 }
@@ -153,8 +167,8 @@ export function countsOfUsage(usage: JsonObject): Counts | { fault: string } {
 
   const cacheRead = countNamed(cached, CACHE_READ);
   const longOnBedrock = asObjects(usage.cacheDetails).find(({ ttl }) => ttl === '1h');
-  const cacheWrite1h = countNamed(cached, [ONE_HOUR]) || amountOf(longOnBedrock?.inputTokens);
-  const cacheWrite = Math.max(countNamed(cached, [FIVE_MINUTES]), countNamed(cached, CACHE_WRITE) - cacheWrite1h);
+  const cacheWrite1h = countNamed(cached, LONG_WRITE) || amountOf(longOnBedrock?.inputTokens);
+  const cacheWrite = Math.max(countNamed(cached, SHORT_WRITE), countNamed(cached, CACHE_WRITE) - cacheWrite1h);
   const ofCache = cacheRead + cacheWrite + cacheWrite1h;
   const isBeside =
     ofCache > amountOf(prompt.value) ||

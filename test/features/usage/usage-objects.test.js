@@ -96,6 +96,48 @@ async function readRecords(...usages) {
   return { ...(await usage({ env: world.env, turns, warn: (message) => warnings.push(message) })), warnings };
 }
 
+// As langchain-openai, pydantic-ai and openai-agents write them: 5,000 tokens uncached, 1,000 read and 300 written.
+const ofLangChain = (tier) => ({
+  input_token_details: { [`${tier}_cache_read`]: 1000, [`${tier}_cache_creation`]: 300, [tier]: 5300 },
+});
+const ofAnthropic = { input_tokens: 5000, cache_read_input_tokens: 1000, cache_creation_input_tokens: 300 };
+const ofPydantic = { cache_read_tokens: 1000, cache_write_tokens: 300 };
+const OPUS = 5000 * 5 + 1000 * 0.5 + 300 * 6.25;
+const GPT = 5300 * 2.5 + 1000 * 0.25;
+
+test.each([
+  ["LangChain's priority tier", 'gpt-5.4', ofLangChain('priority'), 2 * GPT],
+  ["LangChain's flex tier", 'gpt-5.4', ofLangChain('flex'), GPT / 2],
+  ['a tier that the model names too', 'gpt-5.4:flex', ofLangChain('flex'), GPT / 2],
+  ['fast mode', 'claude-opus-4-6', { ...ofAnthropic, speed: 'fast' }, 6 * OPUS],
+  ['US-only inference', 'claude-opus-4-6', { ...ofAnthropic, inference_geo: 'us' }, 1.1 * OPUS],
+  ["fast mode under the AI SDK's `raw`", 'claude-opus-4-6', { raw: { ...ofAnthropic, speed: 'fast' } }, 6 * OPUS],
+  ["Pydantic AI's one-hour writes", 'claude-opus-4-6', { ...ofPydantic, cache_write_1h_tokens: 200 }, OPUS + 750],
+  [
+    "Pydantic AI's compaction",
+    'claude-opus-4-6',
+    { ...ofPydantic, details: { cache_read_input_tokens: 100, compaction_cache_read_input_tokens: 900 } },
+    OPUS,
+  ],
+  [
+    "OpenAI's writes by lifetime",
+    'gpt-5.4',
+    {
+      input_tokens_details: {
+        cached_tokens: 1000,
+        cache_write_tokens: 300,
+        cache_write_tokens_details: { ttl_30m_tokens: 300, ttl_12h_tokens: 0 },
+      },
+    },
+    GPT,
+  ],
+])('a record is priced with %s', async (_, model, written, millionths) => {
+  const world = scratch();
+  const record = { ts: START, model, usage: { input_tokens: 6300, output_tokens: 0, ...written } };
+  const { totals } = await usage({ env: world.env, turns: [world.write('turns.jsonl', jsonLines([record]))] });
+  expect(totals.cost * 1e6).toBeCloseTo(millionths);
+});
+
 test('a record with an unknown cache field, or a count that is none, is named and left out', async () => {
   const good = { input_tokens: 10, output_tokens: 1, cache_read_input_tokens: null };
   const { totals, skipped, warnings } = await readRecords(
