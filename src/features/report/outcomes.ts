@@ -92,15 +92,16 @@ function perTurn(conversations: readonly Conversation[], amountOf: (each: Conver
 /** Student's t for a 95% interval, within 2% from four degrees of freedom on. */
 const tFor = (freedom: number) => 1.96 + 2.4 / freedom + 3 / freedom ** 2;
 
+const countMain = (side: readonly Conversation[]) => side.filter(({ subagent }) => !subagent).length;
+const hasEnough = (side: readonly Conversation[]) =>
+  countMain(side) >= ENOUGH.conversations && sumBy(side, ({ turns }) => turns) >= ENOUGH.turns;
+
 /**
  * What a turn costs beyond its fixed load, before and after. It goes by weight, so that a change of model is not taken
  * for a saving, unless the price is what was changed.
  */
 function byCostPerTurn({ before, after }: Sides, inDollars: boolean): Measured {
   const sizes = { before: before.length, after: after.length };
-  const hasEnough = (side: Conversation[]) =>
-    side.filter(({ subagent }) => !subagent).length >= ENOUGH.conversations &&
-    sumBy(side, ({ turns }) => turns) >= ENOUGH.turns;
   const cost = sumBy(after, (each) => each.cost);
   if (!hasEnough(before) || !hasEnough(after) || cost === 0) return { ...sizes, isEnough: false };
   const amountOf = ({ cost, weighted, fixedWeight }: Conversation) => (inDollars ? cost : weighted - fixedWeight);
@@ -131,7 +132,23 @@ function verdictOf(
   return high <= LEAST_SHARE * Math.max(0, promised.dollars) ? 'did-not-pay' : 'too-little';
 }
 
-/** Another of the host's `tunes` that moved the same figure bounds the time that is compared. */
+/** Whether the conversations between two tunes are enough to give each a verdict of its own. */
+function tellsApart(method: ProofMethod, between: readonly Conversation[]): boolean {
+  if (method === 'fixed-load') return countMain(between) >= ENOUGH_FIXED_LOADS;
+  return method !== 'cost-per-turn' || hasEnough(between);
+}
+
+/** The tunes from `start` to `end` cannot be told from the one at `time`. The next that can are at `from` and `to`. */
+function spanAround(time: number, others: readonly number[], areApart: (earlier: number, later: number) => boolean) {
+  const span = { from: 0, start: time, end: time, to: Number.POSITIVE_INFINITY };
+  for (const other of others.toSorted((a, b) => Math.abs(a - time) - Math.abs(b - time))) {
+    if (other < span.start && other > span.from) span[areApart(other, span.start) ? 'from' : 'start'] = other;
+    if (other > span.end && other < span.to) span[areApart(span.end, other) ? 'to' : 'end'] = other;
+  }
+  return span;
+}
+
+/** Another of the host's `tunes` that moved the same figure bounds the time that is compared, or shares in the saving. */
 function outcomeOf(
   backup: Backup,
   tunes: readonly Backup[],
@@ -147,47 +164,62 @@ function outcomeOf(
     const changes = tuned.filter((change) => methodOf(change) === method);
     const ids = changes.map(({ id }) => id);
     const isUsers = changes.every(({ scope }) => scope === 'user');
-    const reaches = (other: Backup) =>
-      isUsers || other.dir === dir || other.tuned?.some(({ scope }) => scope === 'user');
-    const times = others
-      .filter((other) => reaches(other) && other.tuned?.some((change) => methodOf(change) === method))
-      .map((other) => Date.parse(other.at));
-    const from = Math.max(
-      method === 'fixed-load' ? 0 : time - MONTH_DAYS * DAY_MS,
-      ...times.filter((other) => other < time),
+    const isIn = (folder: string, { project }: Conversation) => project !== undefined && isInside(folder, project);
+    const covered = conversations
+      .filter((each) => each.turns > 0 && each.host === host && (isUsers || isIn(dir, each)))
+      .sort((a, b) => a.first - b.first);
+    const between = (from: number, to: number) => covered.filter(({ first }) => first >= from && first < to);
+    const neighbours = others.flatMap((other) =>
+      (other.tuned ?? [])
+        .filter((change) => methodOf(change) === method && (isUsers || other.dir === dir || change.scope === 'user'))
+        .map((change) => ({ change, dir: other.dir, time: Date.parse(other.at) })),
     );
-    const to = Math.min(...times.filter((other) => other > time));
-    const isCovered = (each: Pick<Conversation, 'host' | 'project'>) =>
-      each.host === host && (isUsers || (each.project !== undefined && isInside(dir, each.project)));
-    const covered = conversations.filter((each) => each.turns > 0 && isCovered(each)).sort((a, b) => a.first - b.first);
-    const isAfter = (start = 0) => start >= time && start < to;
+    const { from, start, end, to } = spanAround(
+      time,
+      neighbours.map((each) => each.time),
+      (earlier, later) => tellsApart(method, between(earlier, later)),
+    );
+    const together = neighbours.filter((each) => each.time >= start && each.time <= end);
     const sides = {
-      before: covered.filter(({ first }) => first >= from && first < time),
-      after: covered.filter(({ first }) => isAfter(first)),
+      before: between(Math.max(from, method === 'fixed-load' ? 0 : start - MONTH_DAYS * DAY_MS), start),
+      after: between(end, to),
     };
     const measures = {
       'fixed-load': () => byFixedLoad(sides),
-      'cost-per-turn': () => byCostPerTurn(sides, ids.some(changesPrices)),
+      'cost-per-turn': () =>
+        byCostPerTurn(sides, [...ids, ...together.map(({ change }) => change.id)].some(changesPrices)),
       'fresh-starts': (): Measured => {
-        const { offers, saved } = freshStarts((offer) => offer.host === host && isAfter(offer.at));
+        const { offers, saved } = freshStarts((offer) => offer.host === host && offer.at >= end && offer.at < to);
         return { before: 0, after: sides.after.length, dollars: saved, isEnough: offers >= ENOUGH_OFFERS };
       },
       replay: () => byReplay(ids.includes('cache-1h') ? '5m' : '1h', sides.after),
     };
     const measured = measures[method]();
-    const days = Math.max(1, (Math.min(now, to) - time) / DAY_MS);
+    const days = Math.max(1, (Math.min(now, to) - end) / DAY_MS);
     const promiseOf = (change: TunedChange) =>
       Math.max(0, method === 'fixed-load' ? change.saves : (change.dollars ?? 0));
-    const promised = sumBy(changes, promiseOf);
+    // A project's change lowers the fixed load of that project's conversations alone.
+    const reachOf = ({ change, dir }: (typeof together)[number]) =>
+      method === 'fixed-load' && change.scope !== 'user'
+        ? sides.after.filter((each) => isIn(dir, each)).length / (sides.after.length || 1)
+        : 1;
+    const promised = sumBy(changes, promiseOf) + sumBy(together, (each) => promiseOf(each.change) * reachOf(each));
+    const all = [...changes, ...together.map(({ change }) => change)];
+    const shareOf = (change: TunedChange) => (promised > 0 ? promiseOf(change) / promised : 1 / all.length);
+    const own = sumBy(changes, shareOf);
     const verdict = verdictOf(measured, {
-      dollars: (sumBy(changes, ({ dollars = 0 }) => dollars) * days) / MONTH_DAYS,
+      dollars: (sumBy(all, ({ dollars = 0 }) => dollars) * days) / MONTH_DAYS,
       tokens: promised,
     });
     if (method === 'fixed-load')
-      Object.assign(outcome, { before: measured.before, after: measured.after, saved: measured.tokens });
-    if (measured.dollars !== undefined) outcome.dollars = (outcome.dollars ?? 0) + measured.dollars;
+      Object.assign(outcome, {
+        before: measured.before,
+        after: measured.after,
+        saved: measured.tokens && Math.round(own * measured.tokens),
+      });
+    if (measured.dollars !== undefined) outcome.dollars = (outcome.dollars ?? 0) + own * measured.dollars;
     for (const change of changes) {
-      const share = promised > 0 ? promiseOf(change) / promised : 1 / changes.length;
+      const share = shareOf(change);
       const aMonth = (dollars: number) => (share * dollars * MONTH_DAYS) / days;
       const { tokens, dollars, low, high, before, after } = measured;
       outcome.changes.push({
@@ -196,6 +228,7 @@ function outcomeOf(
         method,
         verdict,
         conversations: { before, after },
+        sharedWith: together.length > 0 ? together.map((each) => each.change.id) : undefined,
         promised: change.saves,
         saved: tokens === undefined ? undefined : Math.round(share * tokens),
         promisedAMonth: change.dollars,

@@ -114,6 +114,8 @@ export interface ChangeOutcome {
   method: ProofMethod;
   verdict: 'paid' | 'did-not-pay' | 'too-little';
   conversations: { before: number; after: number };
+  /** The changes of other tunes that came too close to be told apart, and that share in the saving likewise. */
+  sharedWith?: string[];
   /** Of fixed load a turn: `promised` in o200k_base tokens, and `saved` in the provider's. */
   promised: number;
   saved?: number;

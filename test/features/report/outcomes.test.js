@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { tuneOutcomes } from '../../../src/features/report/outcomes.ts';
 import { project } from '../audit/setups.js';
 import { WRITERS } from '../usage/transcripts.js';
 
@@ -31,17 +32,21 @@ function writeDays(world, days, { peak, pause = 60_000, write = 'write', fixed =
   }
 }
 
-/** A history, and one change that was made eight days ago. */
-async function tuned(id, history) {
+/** A history, and changes that were made eight days ago, one tune for each. `outcome` is the first's. */
+async function tuned(ids, history) {
+  const [id, ...more] = [ids].flat();
   const world = project();
   world.write('~/.claude/settings.json', { model: 'claude-opus-4-7[1m]' });
   writeDays(world, [9, 10, 11, 12, 13, 14], history);
-  const { stderr } = await world.tare(['tune', '--host', 'claude-code', '--apply', id, '--yes', '--trust']);
+  const apply = (each) => world.tare(['tune', '--host', 'claude-code', '--apply', each, '--yes', '--trust']);
+  const { stderr } = await apply(id);
+  for (const each of more) await apply(each);
   for (const name of readdirSync(world.path(BACKUPS))) {
     const backup = JSON.parse(world.read(`${BACKUPS}/${name}`));
-    world.write(`${BACKUPS}/${name}`, { ...backup, at: new Date(Date.now() - 8 * DAY) });
+    world.write(`${BACKUPS}/${name}`, { ...backup, at: new Date(Date.parse(backup.at) - 8 * DAY) });
   }
-  const outcome = async () => (await world.json(['usage'])).tuned?.[0].changes.find((change) => change.id === id);
+  const outcome = async () =>
+    (await world.json(['usage'])).tuned?.flatMap(({ changes }) => changes).find((change) => change.id === id);
   expect(await outcome(), stderr).toMatchObject({ verdict: 'too-little' });
   return { ...world, outcome };
 }
@@ -82,4 +87,83 @@ test('a change that was taken back by hand has no outcome', async () => {
   const world = await tuned('compact-150k', { peak: 600_000 });
   world.write('~/.claude/settings.json', {});
   expect(await world.outcome()).toBeUndefined();
+});
+
+/** Tunes of one change each, as `tunesInForce` gives them, against conversations of `[day, fixed load, project]`. */
+function fixedLoadOutcomes(tunes, loads) {
+  const backups = tunes.map(([day, id, saves, scope = 'user', dir = '/a']) => ({
+    host: 'claude-code',
+    at: new Date(day * DAY).toISOString(),
+    dir,
+    tuned: [{ id, saves, scope }],
+  }));
+  const conversations = loads.flatMap(([day, fixed, project = '/a']) =>
+    [1, 2, 3].map((hour) => ({ host: 'claude-code', project, first: day * DAY + hour * 3_600_000, turns: 1, fixed })),
+  );
+  return tuneOutcomes(backups, { conversations }).map(({ changes: [{ verdict, saved, sharedWith }] }) => [
+    verdict,
+    saved,
+    sharedWith,
+  ]);
+}
+
+test.each([
+  [
+    'in one sitting share their saving',
+    [
+      [5, 'a', 3000],
+      [5.001, 'b', 1000],
+    ],
+    [
+      [1, 20_000],
+      [6, 16_000],
+    ],
+    [
+      ['paid', 3000, ['b']],
+      ['paid', 1000, ['a']],
+    ],
+  ],
+  [
+    'with conversations between them are told apart',
+    [
+      [5, 'a', 3000],
+      [7, 'b', 1000],
+    ],
+    [
+      [1, 20_000],
+      [6, 17_000],
+      [8, 17_000],
+    ],
+    [
+      ['paid', 3000, undefined],
+      ['did-not-pay', 0, undefined],
+    ],
+  ],
+  [
+    'for the user and for one project each get their own saving',
+    [
+      [5, 'a', 500],
+      [5.001, 'b', 9000, 'project', '/b'],
+    ],
+    [
+      [1, 20_000],
+      [1, 30_000, '/b'],
+      [6, 19_500],
+      [6, 20_500, '/b'],
+    ],
+    [
+      ['paid', 500, ['b']],
+      ['paid', 9000, ['a']],
+    ],
+  ],
+])('two tunes %s', (_, tunes, loads, expected) => {
+  expect(fixedLoadOutcomes(tunes, loads)).toEqual(expected);
+});
+
+test('two changes of history that were applied one after the other both get a verdict', async () => {
+  const world = await tuned(['compact-150k', 'effort'], { peak: 600_000 });
+  writeDays(world, [1, 2, 3, 4, 5, 6], { peak: 140_000 });
+  const { tuned: outcomes } = await world.json(['usage']);
+  expect(outcomes.map(({ changes: [{ verdict }] }) => verdict)).toEqual(['paid', 'paid']);
+  expect((await world.tare(['usage'])).stdout).toMatch(/too\s+close\s+to\s+tell\s+apart/);
 });

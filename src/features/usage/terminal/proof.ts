@@ -37,7 +37,13 @@ export const proofListing = ({ host, at }: TuneOutcome, changes: readonly Change
 
 function methodSentence(method: ProofMethod, changes: readonly ChangeOutcome[], { saved = 0 }: TuneOutcome): string {
   const total = (pick: (change: ChangeOutcome) => number | undefined) => sumBy(changes, (change) => pick(change) ?? 0);
-  const { conversations: { before, after } = { before: 0, after: 0 }, id = '', dollars, interval } = changes[0] ?? {};
+  const {
+    conversations: { before, after } = { before: 0, after: 0 },
+    id = '',
+    dollars,
+    interval,
+    sharedWith,
+  } = changes[0] ?? {};
   const subject =
     changes.length === 1
       ? id
@@ -45,7 +51,11 @@ function methodSentence(method: ProofMethod, changes: readonly ChangeOutcome[], 
         ? 'The changes to the fixed load'
         : changes.map((change) => change.id).join(', ');
   const sides = `${plural(before, 'conversation')} before and ${formatCount(after)} after`;
-  const divided = changes.length > 1 ? ' The saving is divided among the changes in proportion to their promises.' : '';
+  const divided = sharedWith
+    ? ` That is this tune's share, by promises, of a saving with ${plural(sharedWith.length, 'change')} of others that came too close to tell apart.`
+    : changes.length > 1
+      ? ' The saving is divided among the changes in proportion to their promises.'
+      : '';
   if (method === 'replay')
     return `${subject}: the ${plural(after, 'conversation')} since, priced again under the other lifetime.`;
   if (method === 'fresh-starts')
