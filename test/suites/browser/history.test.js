@@ -179,6 +179,7 @@ test('each what-if names its command, or says that there is none', async () => {
   const commands = await page.getByRole('region', { name: 'What if' }).locator('td:last-child').allTextContents();
   expect(commands).toEqual(expect.arrayContaining(['tare tune --apply cache-1h', 'none does this']));
   expect(commands.filter((text) => !/^tare tune --apply \S+$|^none does this$/.test(text))).toEqual([]);
+  expect(new Set(commands.slice(commands.indexOf('none does this'))).size).toBe(1);
 });
 
 test('the chart of days has the whole history, and names its dearest day', async () => {

@@ -193,7 +193,7 @@ export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
   return {
     head: ['if you were to', 'saves now', 'share', 'in the past', 'command'],
     rows: whatIf
-      .toSorted((a, b) => b.share - a.share)
+      .toSorted((a, b) => Number(!a.command) - Number(!b.command) || b.share - a.share)
       .filter((row, _, rows) => !isCompaction(row) || row === rows.find(isCompaction))
       .map((row) => [
         row.what,

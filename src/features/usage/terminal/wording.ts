@@ -72,7 +72,11 @@ export function kindsListing({ totals }: Usage): TableData {
     ['cache write, 1 h', totals.cacheWrite1h, costs.cacheWrite1h],
     ['output', totals.output, costs.output],
   ];
-  const rows = kinds.map(([name, tokens, cost]) => [name, count(tokens), tokens > 0 ? costOf(totals, cost) : money(0)]);
+  const rows = kinds.map(([name, tokens, cost]) => [
+    name,
+    count(tokens),
+    tokens > 0 && isPartlyPriced(totals) ? costOf(totals, cost) : money(cost),
+  ]);
   return {
     head: ['kind', 'tokens', 'cost'],
     rows: costs.unsplit > 0 ? [...rows, ['priced by the host', count(undefined), money(costs.unsplit)]] : rows,
