@@ -268,7 +268,7 @@ test.each([
   ['is no database', (world) => world.write(ledgerFile(world.env), 'x'.repeat(5000))],
   ['is cut short', (world) => fs.truncateSync(ledgerFile(world.env), 9000)],
   ['is newer', (world) => query(world, 'PRAGMA user_version = 2')],
-])('a ledger that %s is named and left as it is, and the report still comes', async (_, spoil) => {
+])('a ledger that %s is named and left as it is, and the report still comes', async (state, spoil) => {
   const world = scratch();
   writeMany(world, 3);
   await report(world);
@@ -276,6 +276,7 @@ test.each([
   const bytes = fs.readFileSync(ledgerFile(world.env));
   const { totals, warnings } = await report(world);
   expect([totals.turns, warnings]).toEqual([120, [expect.stringContaining('ledger.db cannot be opened')]]);
+  expect(warnings[0].includes('Move the file away')).toBe(state !== 'is newer');
   expect(fs.readFileSync(ledgerFile(world.env)).equals(bytes)).toBe(true);
 });
 

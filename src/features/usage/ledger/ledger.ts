@@ -22,6 +22,8 @@ export interface Ledger {
 /** Each commit waits for the disk, and a kill loses only the reading since the last. */
 const BYTES_IN_COMMIT = 1_000_000;
 
+const isDamaged = (error: unknown) => /damaged|malformed|not a database/.test(messageOf(error));
+
 /** With no file, the ledger lasts for this run alone. */
 export async function openLedger(file: string | undefined, warn: (message: string) => void): Promise<Ledger> {
   const startedAt = Date.now();
@@ -39,7 +41,7 @@ export async function openLedger(file: string | undefined, warn: (message: strin
       if (path !== undefined) db = await openLedgerDatabase(path);
     } catch (error) {
       warn(
-        `the ledger ${file} cannot be opened (${describeFileFault(error)}), so only transcripts that still exist count.`,
+        `the ledger ${file} cannot be opened (${describeFileFault(error)}), so only transcripts that still exist count, and nothing new is kept.${isDamaged(error) ? ' Move the file away to begin a new one.' : ''}`,
       );
     }
   }
