@@ -23,6 +23,7 @@ const { tools, middleware } = aiSdkAdapter(conversation, { jsonSchema, trim: tru
 
 const { text } = await generateText({
   model: wrapLanguageModel({ model: anthropic('claude-sonnet-4-6'), middleware }),
+  system: conversation.instructions,
   tools,
   prompt: 'Refund order A17.',
   stopWhen: stepCountIs(20),

@@ -15,7 +15,8 @@ const tare = await openTare({ config: `${import.meta.dirname}/tare.yaml`, tools:
 const conversation = await openConversation(tare, { flow: 'refund', turns: 'turns.jsonl' });
 const adapter = await claudeAgentAdapter(conversation, { trim: true });
 
-const options = { ...adapter.options, model: 'claude-sonnet-4-6', tools: [], settingSources: [] };
+const systemPrompt = conversation.instructions;
+const options = { ...adapter.options, model: 'claude-sonnet-4-6', systemPrompt, tools: [], settingSources: [] };
 for await (const message of query({ prompt: 'Refund order A17.', options })) {
   if (message.type === 'result' && message.subtype === 'success')
     console.log(message.result, await conversation.state());

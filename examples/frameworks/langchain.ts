@@ -23,6 +23,7 @@ const { tools, fetch } = fetchAdapter(conversation, { trim: true });
 const agent = createAgent({
   // For Claude: new ChatAnthropic({ model, clientOptions: { fetch } })
   model: new ChatOpenAI({ model: 'gpt-4.1', configuration: { fetch } }),
+  systemPrompt: conversation.instructions,
   tools: tools.map(({ name, description, inputSchema: schema, execute }) =>
     tool((args, { signal }) => execute(args, signal), { name, description, schema }),
   ),

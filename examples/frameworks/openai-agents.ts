@@ -25,11 +25,12 @@ const { tools, fetch } = fetchAdapter(conversation, { trim: true });
 const agent = new Agent({
   name: 'Clerk',
   model: 'gpt-5',
-  tools: tools.map(({ name, description, inputSchema, execute }) =>
+  instructions: conversation.instructions,
+  tools: tools.map(({ name, description, inputSchema: parameters, execute }) =>
     tool({
       name,
       description,
-      parameters: { properties: {}, required: [], ...inputSchema, additionalProperties: true },
+      parameters,
       strict: false,
       execute: (args, _context, details) => execute(args, details?.signal),
     }),

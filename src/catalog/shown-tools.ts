@@ -104,6 +104,19 @@ export function instructionsFor(listed: readonly Tool[], servers: readonly Serve
     .join('\n\n');
 }
 
+/** The instructions that preselected tools bring: those of their servers that the list does not have. */
+export function addedInstructions(
+  { listed }: Pick<ShownTools, 'listed'>,
+  added: readonly Tool[],
+  servers: readonly ServerCatalog[],
+): string {
+  const known = new Set(listed.map(({ server }) => server));
+  return instructionsFor(
+    added.filter(({ server }) => !known.has(server)),
+    servers,
+  );
+}
+
 function describedServers({ tools, config }: Plan): string[] {
   const servers = [...groupBy(tools, ({ server }) => server)].sort(([a], [b]) => byCodeUnits(a, b));
   return servers.map(([server, its]) =>

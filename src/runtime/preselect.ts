@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { modelText } from '../catalog/definitions.ts';
 import { LONGEST_QUERY } from '../catalog/search/finder.ts';
-import { instructionsFor, listedDefinition } from '../catalog/shown-tools.ts';
+import { addedInstructions, instructionsFor, listedDefinition } from '../catalog/shown-tools.ts';
 import { listingSettings } from '../config/lookup.ts';
 import { hashJson } from '../core/json.ts';
 import { maskText } from '../core/secrets.ts';
@@ -56,15 +56,17 @@ export async function preselect(
     return isFirst || (isClear && isNew(ranked[0])) ? ranked.filter(isNew).slice(0, most - chosen.size) : [];
   }
 
+  const { shownTools } = await view.plan();
+  const { servers } = parts.views.catalog(caller);
   for (const tool of await bestMatches()) {
     const definition = listedDefinition(tool, parts.config, settings);
-    const text = [...definitions, definition].map(modelText).join(',');
+    const text =
+      [...definitions, definition].map(modelText).join(',') + addedInstructions(shownTools, [...chosen, tool], servers);
     if (!(await parts.tokenCounter.fits(text, settings.budget))) continue;
     chosen.add(tool);
     definitions.push(definition);
   }
-  const { shownTools } = await view.plan();
-  const instructions = instructionsFor([...shownTools.listed, ...chosen], parts.views.catalog(caller).servers);
+  const instructions = instructionsFor([...shownTools.listed, ...chosen], servers);
   return { definitions, instructions: instructions || undefined };
 }
 

@@ -8,6 +8,7 @@ import {
   openaiResponsesAdapter,
   openConversation,
 } from '../../src/index.ts';
+import { replayServer } from '../suites/hosts/crowd.js';
 import { NEW, OLD, stdioClient } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
 import { open, ownTool } from './open.js';
@@ -79,6 +80,36 @@ test('roles, scopes and the budget bind it, and a result is no prompt', async ()
   expect(await chosen({ preselect: 0 })).toEqual([]);
   expect(await chosen({}, {}, [{ type: 'tool_result', tool_use_id: 'a', content: RENAME }])).toEqual([]);
   expect(await chosen({ preselect: 1 }, {}, `${'lorem ipsum '.repeat(5000)}${RENAME}`)).toEqual(['shop__move_file']);
+});
+
+async function gardenConversation(instructions, more) {
+  const world = scratch();
+  const tools = ['water', 'feed'].map((verb) => ({ name: `${verb}_plants`, description: 'Tend.', inputSchema: {} }));
+  const { command, args } = replayServer(world, 'garden', { instructions, tools });
+  const config = { servers: { garden: { command, args } }, expose: 'search', preselect: 2, ...more };
+  return openConversation(await open({ config }, world));
+}
+
+test.each([
+  ['an adapter', false],
+  ['the program', true],
+])("a server's instructions come once where %s preselects, and no request changes them", async (_, byHand) => {
+  const conversation = await gardenConversation('Only at dusk.');
+  if (byHand) await conversation.preselect('Water the plants.');
+  const adapter = anthropicAdapter(conversation);
+  const request = () => adapter.prepare({ system: conversation.instructions, messages: [user('Water the plants.')] });
+  const first = await request();
+  expect(JSON.stringify(first).match(/Only at dusk/g)).toHaveLength(1);
+  expect(await request()).toEqual(first);
+});
+
+test("a server's instructions count against the budget", async () => {
+  async function chosen(budget) {
+    const conversation = await gardenConversation('Only at dusk. '.repeat(200), { budget });
+    await conversation.preselect('Water the plants.');
+    return namesOf(conversation.tools()).filter((name) => /^garden/.test(name)).length;
+  }
+  expect([await chosen(500), await chosen(1000)]).toEqual([0, 2]);
 });
 
 test('the AI SDK shows the chosen tools alone, and runs them', async () => {

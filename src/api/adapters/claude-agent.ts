@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { randomHex } from '../../core/crypto.ts';
 import { messageOf, TareError } from '../../core/errors.ts';
-import { asObject, isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
+import { isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
 import { fetchThrough } from '../../core/network.ts';
 import { errorResult } from '../../core/tools.ts';
 import { option, optionsCheck } from '../options.ts';
@@ -60,11 +60,7 @@ export async function claudeAgentAdapter(
   const byName = new Map(adapter.tools.map((tool) => [tool.name, tool]));
   const toolServer: ToolServer = {
     name: 'tare',
-    tools: adapter.tools.map(({ name, description, inputSchema }) => ({
-      name,
-      description,
-      inputSchema: asObject(inputSchema),
-    })),
+    tools: adapter.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     call: async ({ name, arguments: args }, signal) =>
       byName.get(String(name))?.call(args, signal) ?? errorResult(`There is no tool named ${name}.`),
   };

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { listedSchema } from '../../catalog/schema/listed.ts';
 import { withPlainRoot } from '../../catalog/schema/plain-root.ts';
+import { instructionsFor } from '../../catalog/shown-tools.ts';
 import { listingSettings } from '../../config/lookup.ts';
 import { TareError } from '../../core/errors.ts';
 import { asObject, isObject, type JsonObject, stringifyJson, tryParseJson } from '../../core/json.ts';
@@ -49,7 +50,7 @@ export interface OfferedTool {
 export interface Conversation {
   /** The id of its run, where it follows a flow. */
   readonly run: string | undefined;
-  /** What the listed tools' servers say of themselves, for a system prompt. */
+  /** What the listed tools' servers say of themselves, for a system prompt. It changes only with your own `preselect`. */
   readonly instructions: string | undefined;
   /** The same on every turn, but for what `preselect` adds at the end. With `deferLoading`, all others come too, deferred. */
   tools(options?: { deferLoading?: boolean }): OfferedTool[];
@@ -165,6 +166,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
   const preselectable = await gateway.preselectable(caller);
   const preselection = openPreselection(gateway, caller);
   const fixedLists = new Map<boolean, OfferedTool[]>();
+  let { instructions } = shownTools;
 
   function fixedTools(deferLoading: boolean): OfferedTool[] {
     const { refs } = listingSettings(gateway.config, caller.role);
@@ -205,9 +207,21 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     return [...fixed, ...others.map((tool) => offered(tool.wireName, tool.description, tool.definition.inputSchema))];
   }
 
+  /** An adapter chooses once the system prompt is written, so a server's instructions come with the first of its tools. */
+  function withInstructions(added: readonly OfferedTool[]): OfferedTool[] {
+    let told = instructions ?? '';
+    return added.map((tool) => {
+      const text = instructionsFor([preselectable.get(tool.name) ?? []].flat(), gateway.servers.catalogs());
+      if (told.includes(text)) return tool;
+      told += text;
+      return { ...tool, description: `${tool.description}\n\n${text}`.trim() };
+    });
+  }
+
   async function toolsFor(messages: string | readonly unknown[] | undefined, deferLoading?: boolean) {
     if (preselectable.size > 0) await preselection.take(promptsIn(messages), deferLoading);
-    return toolsNow(deferLoading);
+    const { fixed, added } = toolsNow(deferLoading);
+    return { fixed, added: withInstructions(added) };
   }
 
   async function call(name: string, given: unknown, signal?: AbortSignal): Promise<ToolResult> {
@@ -236,7 +250,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     },
     run: flow?.run,
     get instructions() {
-      return preselection.current()?.instructions ?? shownTools.instructions;
+      return instructions;
     },
     tools(listing = {}) {
       checkListingOptions(listing);
@@ -246,6 +260,7 @@ export async function openConversation(tare: Tare, options: ConversationOptions 
     async preselect(prompt) {
       if (typeof prompt !== 'string') throw new TareError('usage', '`preselect` takes the text of a prompt');
       await toolsFor(prompt);
+      instructions = preselection.current()?.instructions ?? instructions;
     },
     call,
     check: (calls, given) => checkCalls(gateway, caller, calls, given),

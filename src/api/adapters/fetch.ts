@@ -1,12 +1,13 @@
 // For a framework that runs the loop itself. Its client's `fetch` is the one place that sees each request as it is sent.
 import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
-import { isObject, type JsonObject, stringifyJson, tryParseJson, valueAt } from '../../core/json.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { hashJson, isObject, type JsonObject, stringifyJson, tryParseJson, valueAt } from '../../core/json.ts';
 import type { ToolResult } from '../../core/tools.ts';
 import { objectsIn } from '../../hosts/model-apis/model-api.ts';
 import { option, optionsCheck } from '../options.ts';
 import { anthropicAdapter } from './anthropic.ts';
-import { type Conversation, internalsOfConversation, type OfferedTool } from './conversation.ts';
+import { type Conversation, internalsOfConversation } from './conversation.ts';
 import { openaiChatAdapter, openaiResponsesAdapter } from './openai.ts';
 import { breaksOff, notRun } from './replies.ts';
 import { plainText } from './result-parts.ts';
@@ -20,7 +21,12 @@ export interface FetchOptions {
   trim?: boolean | TrimOptions;
 }
 
-export interface FrameworkTool extends Omit<OfferedTool, 'deferred'> {
+export interface FrameworkTool {
+  /** Its wire name, with underscores for hyphens. */
+  name: string;
+  description: string;
+  /** It allows any arguments, so that the framework leaves their check to tare. `fetch` sends the tool's real schema. */
+  inputSchema: { type: 'object'; properties: Record<string, never>; required: never[]; additionalProperties: true };
   /** Gives the result as text. A refusal or a failure begins with "Error: ". */
   execute(args: unknown, signal?: AbortSignal): Promise<string>;
   /** The same, with the whole result and its images. */
@@ -68,6 +74,25 @@ function apisOf(conversation: Conversation, { trim }: FetchOptions): WireApi[] {
 
 const nameOf = (tool: JsonObject): string => String(valueAt(tool, ['function', 'name']) ?? tool.name);
 
+const withName = (tool: JsonObject, name: string): JsonObject =>
+  isObject(tool.function) ? { ...tool, function: { ...tool.function, name } } : { ...tool, name };
+
+/** With a hash after it, such a name is no longer than a wire name may be. */
+const KEPT_BEFORE_HASH = 43;
+
+/** For each wire name, one that no framework changes. OpenAI's Agents SDK would respell a hyphen, also where that makes twins. */
+function frameworkNames(wireNames: readonly string[]): Map<string, string> {
+  const bySpelling = groupBy(wireNames, (name) => name.replaceAll('-', '_'));
+  return new Map(
+    [...bySpelling].flatMap(([plain, names]) =>
+      names.map((name) => {
+        const isFree = names.length === 1 || name === plain;
+        return [name, isFree ? plain : `${plain.slice(0, KEPT_BEFORE_HASH)}_${hashJson(name).slice(0, 6)}`] as const;
+      }),
+    ),
+  );
+}
+
 const isStream = ({ headers }: Response) => headers.get('content-type')?.includes('text/event-stream') === true;
 
 async function eventsOf(response: Response): Promise<JsonObject[]> {
@@ -82,7 +107,10 @@ async function eventsOf(response: Response): Promise<JsonObject[]> {
 export function wrapFetch(conversation: Conversation, options: FetchOptions, prefix = ''): FetchAdapter {
   const apis = apisOf(conversation, options);
   const offered = internalsOfConversation(conversation).callableTools();
-  const ours = new Set(offered.map(({ name }) => prefix + name));
+  const spellings = frameworkNames(offered.map(({ name }) => name));
+  const spelt = (wireName: string) => spellings.get(wireName) ?? wireName;
+  /** Wire names, by the names that stand in the framework's requests. */
+  const ours = new Map(offered.map(({ name }) => [prefix + spelt(name), name]));
   /**
    * The replies that a call may come from: the latest, and those that ran beside it, as subagents' do. A framework may
    * run a call before the stream has ended.
@@ -99,8 +127,8 @@ export function wrapFetch(conversation: Conversation, options: FetchOptions, pre
     if (!isObject(request)) return body;
     const tools = objectsIn(request.tools).flatMap((tool): JsonObject[] => {
       if (theirs.has(tool)) return [tool];
-      if (!names.has(prefix + nameOf(tool))) return [];
-      return [prefix ? { ...tool, name: prefix + nameOf(tool) } : tool];
+      const name = prefix + spelt(nameOf(tool));
+      return names.has(name) ? [withName(tool, name)] : [];
     });
     return { ...request, tools: tools.length > 0 ? tools : undefined };
   }
@@ -108,10 +136,7 @@ export function wrapFetch(conversation: Conversation, options: FetchOptions, pre
   async function noteReply(api: WireApi, response: Response): Promise<boolean> {
     const reply = api.read(await eventsOf(response));
     const isWhole = reply.unfinished === undefined && !breaksOff(reply);
-    const calls = reply.calls.map(({ name, args }) => ({
-      name: ours.has(name) ? name.slice(prefix.length) : name,
-      args,
-    }));
+    const calls = reply.calls.map(({ name, args }) => ({ name: ours.get(name) ?? name, args }));
     await conversation.record({ model: reply.model, usage: reply.usage, calls: isWhole ? calls : [] });
     return isWhole;
   }
@@ -152,15 +177,15 @@ export function wrapFetch(conversation: Conversation, options: FetchOptions, pre
     return new Response(response.body.pipeThrough(new TransformStream({ flush: () => noted })), response);
   };
 
-  const tools = offered.map(({ name, description, inputSchema }): FrameworkTool => {
+  const tools = offered.map(({ name, description }): FrameworkTool => {
     const call: FrameworkTool['call'] = async (args, signal) =>
       (await allWhole())
         ? conversation.call(name, args, signal)
         : notRun('it, or one beside it, was cut off, refused or filtered');
     return {
-      name,
+      name: spelt(name),
       description,
-      inputSchema,
+      inputSchema: { type: 'object', properties: {}, required: [], additionalProperties: true },
       call,
       execute: async (args, signal) => plainText(await call(args, signal)),
     };

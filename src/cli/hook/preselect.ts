@@ -1,5 +1,5 @@
 // Tells a host's plugin which of one gateway's tools a conversation's prompts have chosen.
-import { instructionsFor } from '../../catalog/shown-tools.ts';
+import { addedInstructions } from '../../catalog/shown-tools.ts';
 import { asText, type JsonObject } from '../../core/json.ts';
 import { withHeldVariables } from '../../gateway/held-variables.ts';
 import { openGateway } from '../../gateway/open-gateway.ts';
@@ -23,10 +23,8 @@ export async function preselectedFor(event: JsonObject, server: string, flags: H
     const names = definitions.map(({ name }) => name);
     rememberPreselected(folder, server, [...new Set([...earlier, ...names])]);
 
-    // The host has the instructions of the listed tools' servers from the gateway.
     const shown = await gateway.shownTools(caller);
-    const known = new Set(shown.listed.map((tool) => tool.server));
-    const ofOtherServers = shown.onDemand.filter((tool) => names.includes(tool.wireName) && !known.has(tool.server));
+    const chosen = shown.onDemand.filter(({ wireName }) => names.includes(wireName));
     return {
       listed: shown.definitions.map(({ name }) => name),
       added: definitions.map(({ name, description = '', inputSchema, annotations }) => ({
@@ -35,7 +33,7 @@ export async function preselectedFor(event: JsonObject, server: string, flags: H
         inputSchema,
         reads: annotations?.readOnlyHint === true,
       })),
-      instructions: instructionsFor(ofOtherServers, gateway.servers.catalogs()),
+      instructions: addedInstructions(shown, chosen, gateway.servers.catalogs()),
     };
   } finally {
     await gateway.close();

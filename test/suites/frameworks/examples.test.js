@@ -1,8 +1,10 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
 import { startStandIn } from '../../../src/features/audit/probe/stand-in.ts';
 import { finished, ROOT, scratch } from '../../support/scratch.js';
+import { replayServer } from '../hosts/crowd.js';
 
 const PINNED = join(process.env.TARE_FRAMEWORKS, 'node_modules');
 const OWN = join(ROOT, 'node_modules');
@@ -40,6 +42,19 @@ test.each([
   expect([stdout, code]).toEqual(['', 0]);
 });
 
+function runExample(world, name, model) {
+  onTestFinished(model.close);
+  const env = {
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    OPENAI_API_KEY: 'scripted',
+    ANTHROPIC_BASE_URL: name === 'ai-sdk' ? `${model.url}/v1` : model.url,
+    ANTHROPIC_API_KEY: 'scripted',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: '60000',
+  };
+  return finished(world.launch(NODE, [`frameworks/${name}.ts`], { env }));
+}
+
 const withoutMarks = (value) => JSON.stringify(value, (key, each) => (key === 'cache_control' ? undefined : each));
 
 test.each([
@@ -61,16 +76,7 @@ test.each([
     if (!wanted) return { text: 'Refunded.', usage };
     return { call: { name: request.tools.find((tool) => tool.name.endsWith(wanted)).name, args }, usage };
   });
-  onTestFinished(model.close);
-  const env = {
-    OPENAI_BASE_URL: `${model.url}/v1`,
-    OPENAI_API_KEY: 'scripted',
-    ANTHROPIC_BASE_URL: name === 'ai-sdk' ? `${model.url}/v1` : model.url,
-    ANTHROPIC_API_KEY: 'scripted',
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: '60000',
-  };
-  const { stdout, stderr } = await finished(world.launch(NODE, [`frameworks/${name}.ts`], { env }));
+  const { stdout, stderr } = await runExample(world, name, model);
   expect(stdout, stderr).toMatch(/Refunded\..*status: 'done'/s);
 
   const [early, order, refunded] = requests.at(-1).results;
@@ -89,6 +95,63 @@ test.each([
   expect(turns.map((turn) => turn.calls[0]?.tool)).toEqual(['shop.refund', 'shop.get_order', 'shop.refund', undefined]);
   expect((await world.json(['usage', '--turns', 'turns.jsonl'])).totals.turns).toBe(4);
 });
+
+const hall = (name, description, properties = {}) => ({
+  name,
+  description,
+  inputSchema: { type: 'object', properties },
+});
+const CATALOGS = {
+  'the-hall': {
+    instructions: 'Sweep before you count.',
+    tools: [
+      hall('count-chairs', 'Count the chairs.', { row: { type: 'number' }, kind: { type: 'string', required: true } }),
+      hall('count_chairs', 'Say how many there were last year.'),
+      hall('open-door', 'Open the door.'),
+    ],
+  },
+  desk: { instructions: 'Be brief.', tools: [hall('ring-bell', 'Ring the bell.')] },
+};
+
+test.each(['ai-sdk', 'openai-agents', 'langchain', 'claude-agent'])(
+  "%s.ts leaves the names, the schemas and the checks of a server's tools to tare",
+  async (name) => {
+    const world = projectOn(PINNED);
+    const servers = Object.fromEntries(
+      Object.entries(CATALOGS).map(([server, catalog]) => {
+        const { command, args } = replayServer(world, server, catalog);
+        return [server, { command, args, startTimeout: '2m' }];
+      }),
+    );
+    const roles = { clerk: { preselect: 1, tools: ['desk.*'], onDemand: ['*'] } };
+    world.write('frameworks/tare.yaml', { ...parse(world.read('frameworks/tare.yaml')), servers, roles });
+    const example = world.read(`frameworks/${name}.ts`).replace('Refund order A17.', 'Count the chairs in a row.');
+    world.write(`frameworks/${name}.ts`, example.replace('tools: { shop }', "$&, caller: { role: 'clerk' }"));
+    const requests = [];
+    const model = await startStandIn((request) => {
+      if (request.tools.length === 0) return { text: 'A title.' };
+      requests.push(request);
+      const args = [{ row: '4' }, { row: 'last' }][request.results.length];
+      return args ? { call: { name: request.tools.at(-1).name, args } } : { text: 'Counted.' };
+    });
+    const { stdout, stderr } = await runExample(world, name, model);
+    expect(stdout, stderr).toContain('Counted.');
+
+    const { tools, results, body } = requests.at(-1);
+    expect(tools.filter((tool) => /hall|desk/.test(tool.name))).toHaveLength(2);
+    expect(JSON.stringify(body.tools.at(-1))).toContain('"row":{"type":"number"}');
+    expect(results).toEqual([
+      expect.stringContaining('ran count-chairs'),
+      expect.stringContaining('row must be number'),
+    ]);
+    expect(
+      JSON.stringify(body)
+        .match(/Sweep before|Be brief/g)
+        .sort(),
+    ).toEqual(['Be brief', 'Sweep before']);
+    expect(JSON.parse(world.read('turns.jsonl').split('\n')[0]).calls).toEqual([{ tool: 'the-hall.count-chairs' }]);
+  },
+);
 
 test("a framework's own tool keeps its failure, its approval and its schema", async () => {
   const world = projectOn(PINNED);
