@@ -89,6 +89,8 @@ export interface RoleBill {
   onDemand: number;
   /** The listed definitions and instructions, before a host words them. */
   tokens: number;
+  /** The tokens that `preselect` adds to those, for tools of average size. */
+  preselected?: number;
   budget: number;
 }
 

@@ -14,7 +14,7 @@ import { offeredSkills } from '../../skills/offered.ts';
 import { tokenCounterOf } from '../../tokens/budget/budget-counter.ts';
 import type { Counter } from '../../tokens/counter.ts';
 import type { Choice, GatewayBill, RoleBill } from './bill.ts';
-import { hasPreselectPlugin, withPreselected } from './preselected.ts';
+import { preselectsFor, withPreselected } from './preselected.ts';
 import type { SurveyedGateway, SurveyedHost } from './survey.ts';
 import { everyTurnOf } from './totals.ts';
 import { weighHost } from './weigh-host.ts';
@@ -65,8 +65,8 @@ export async function shownToHost(
 ): Promise<ShownTools> {
   const { name, role, gateway } = entry;
   const shown = await shownToolsOf(gateway, entry, counters);
-  const isPreselected = listingSettings(gateway.config, role).preselect > 0 && (await hasPreselectPlugin(setup, name));
-  return isPreselected ? withPreselected(shown, gateway.config, role, counters.counter) : shown;
+  const isPreselected = listingSettings(gateway.config, role).preselect > 0 && (await preselectsFor(setup, name));
+  return isPreselected ? withPreselected(shown, gateway.config, role, counters.counter, gateway.catalogs) : shown;
 }
 
 /** What the gateways that a host starts would list to it. */
@@ -84,15 +84,20 @@ export async function gatewayBill(
 ): Promise<GatewayBill> {
   const { config, catalogs } = gateway;
   const generic = discoverHost(GENERIC_HOST, { dir: config.dir, env: {}, platform: process.platform });
+  const tokensOf = (shown: ShownTools) =>
+    everyTurnOf(weighHost(generic, [asCatalog('tare', shown, catalogs)], counters.counter));
   const roles: RoleBill[] = [];
   for (const role of catalogs.length > 0 ? [undefined, ...config.roles.keys()] : []) {
     const shownTools = await shownToolsOf(gateway, { role }, counters);
+    const tokens = tokensOf(shownTools);
+    const chosen = withPreselected(shownTools, config, role, counters.counter, catalogs);
     roles.push({
       role,
       expose: shownTools.expose,
       listed: shownTools.listed.length,
       onDemand: shownTools.onDemand.length,
-      tokens: everyTurnOf(weighHost(generic, [asCatalog('tare', shownTools, catalogs)], counters.counter)),
+      tokens,
+      ...(chosen !== shownTools && { preselected: tokensOf(chosen) - tokens }),
       budget: listingSettings(config, role).budget,
     });
   }

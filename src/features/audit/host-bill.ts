@@ -60,7 +60,7 @@ const isPreselected = ({ definitions }: ShownTools, { wireName }: Tool) =>
   definitions.some(({ name }) => name === wireName);
 
 function preselectionFindings(count: number): BillFinding[] {
-  const message = `Each conversation's prompt chooses its own tools. This bill counts ${count} of middle size in their place.`;
+  const message = `Each conversation's prompt chooses its own tools. This bill counts ${count} of average size in their place.`;
   return count > 0 ? [{ rule: 'preselection-estimated', severity: 'info', message }] : [];
 }
 

@@ -1,12 +1,14 @@
 // What a gateway's `preselect` adds to a host's requests, where a plugin carries it out.
 import { dirname, join } from 'node:path';
 import { modelText } from '../../catalog/definitions.ts';
-import { listedDefinition, type ShownTools } from '../../catalog/shown-tools.ts';
+import { addedInstructions, instructionsFor, listedDefinition, type ShownTools } from '../../catalog/shown-tools.ts';
 import type { Config } from '../../config/load.ts';
 import { listingSettings } from '../../config/lookup.ts';
+import { sumBy } from '../../core/amounts.ts';
 import { isFile } from '../../core/files.ts';
+import type { ServerCatalog, Tool } from '../../core/tools.ts';
 import type { HostInstaller } from '../../hosts/installer.ts';
-import { hostNamed } from '../../hosts/registry.ts';
+import { GENERIC_HOST, hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup, Scope } from '../../hosts/setup.ts';
 import type { Counter } from '../../tokens/counter.ts';
 
@@ -23,25 +25,41 @@ export async function hasPreselectPlugin(setup: HostSetup, gateway: string): Pro
   return path !== undefined && isFile(path);
 }
 
-/** What a request carries once a prompt has chosen. The tools of middle size stand for its choice. */
+/** A gateway that is not installed counts as `init` would install it. A generic host stands for a program, which can choose. */
+export async function preselectsFor(setup: HostSetup, gateway: string): Promise<boolean> {
+  if (setup.servers.some(({ name }) => name === gateway)) return hasPreselectPlugin(setup, gateway);
+  const installer = await hostNamed(setup.host).loadInstaller?.();
+  return installer ? preselectPluginPath(setup, installer, 'user') !== undefined : setup.host === GENERIC_HOST;
+}
+
+/** What a request carries once a prompt has chosen. Tools of average size stand for its choice: the median is too low. */
 export function withPreselected(
   shown: ShownTools,
   config: Config,
   role: string | undefined,
   counter: Counter,
+  servers: readonly ServerCatalog[] = [],
 ): ShownTools {
   const settings = listingSettings(config, role);
   if (settings.preselect === 0 || !shown.own.has('search_tools')) return shown;
-  const bySize = shown.onDemand
-    .map((tool) => listedDefinition(tool, config, settings))
-    .map((definition) => ({ definition, tokens: counter.count(modelText(definition)) }))
-    .sort((a, b) => a.tokens - b.tokens);
-  const start = Math.max(0, Math.floor((bySize.length - settings.preselect) / 2));
+  const sized = shown.onDemand
+    .map((tool) => ({ tool, definition: listedDefinition(tool, config, settings) }))
+    .map((each) => ({ ...each, tokens: counter.count(modelText(each.definition)) }))
+    .filter(({ tokens }) => tokens <= settings.budget);
+  const mean = sumBy(sized, ({ tokens }) => tokens) / sized.length;
+  sized.sort((a, b) => Math.abs(a.tokens - mean) - Math.abs(b.tokens - mean));
   const definitions = [...shown.definitions];
+  const chosen: Tool[] = [];
   let room = settings.budget;
-  for (const { definition, tokens } of bySize.slice(start, start + settings.preselect)) {
+  for (const { tool, definition, tokens } of sized.slice(0, settings.preselect)) {
+    if (tokens + counter.count(addedInstructions(shown, [...chosen, tool], servers)) > room) continue;
     room -= tokens;
-    if (room >= 0) definitions.push(definition);
+    chosen.push(tool);
+    definitions.push(definition);
   }
-  return { ...shown, definitions };
+  return {
+    ...shown,
+    definitions,
+    instructions: instructionsFor([...shown.listed, ...chosen], servers) || shown.instructions,
+  };
 }

@@ -92,6 +92,23 @@ test('a role is judged by what the gateway lists for it, on any host', async () 
   expect((await audit('--role', 'cook')).stderr).toContain('clerk');
 });
 
+test('a role is weighed with what it preselects, wherever a program or a plugin would choose', async () => {
+  const world = scratch();
+  const tools = Array.from({ length: 20 }, (_, i) => ({ ...small(`heavy_${i}`), description: filler(10) }));
+  world.write('shop.json', { tools });
+  const roles = { finds: { onDemand: ['*'] }, picks: { onDemand: ['*'], preselect: 8 } };
+  world.write('tare.yaml', { expose: 'search', roles });
+  const audit = (role, host) => world.json(['audit', '--from', 'shop.json', '--role', role, '--host', host]);
+  async function added(host) {
+    const [finds, picks] = await Promise.all([audit('finds', host), audit('picks', host)]);
+    return [picks.hosts[0].everyTurn - finds.hosts[0].everyTurn, picks.gateways[0].roles.at(-1).preselected];
+  }
+  const [onGeneric, stated] = await added('generic');
+  expect([onGeneric, stated > 8 * 50]).toEqual([stated, true]);
+  expect((await added('opencode'))[0]).toBeGreaterThan(8 * 50);
+  expect((await added('codex'))[0]).toBe(0);
+});
+
 test("an exported skill says what each tool is for, and names its config from the project's root", async () => {
   const world = scratch();
   const server = `import { createInterface } from 'node:readline';

@@ -116,17 +116,19 @@ function gatewayLines({ path, roles, items, usedBy }: GatewayBill, view: Termina
   if (roles.length === 0) return [];
   const { count, tokens } = subtotal(path, items);
   const headline = `${shortPath(path, view)} has ${plural(count, 'tool')} behind the gateway, ${formatCount(tokens)} tokens in all`;
-  const rows = roles.map(({ role, expose, listed, onDemand, tokens }): Cell[] => [
+  const more = roles.some(({ preselected }) => preselected) ? ['+ preselected'] : [];
+  const rows = roles.map(({ role, expose, listed, onDemand, tokens, preselected = 0 }): Cell[] => [
     clip(role ?? '(no role)', 24),
     expose,
     listed,
     onDemand,
     tokens,
+    ...more.map(() => preselected),
   ]);
   return paragraphs(
     [
       ...wrap(headline, view).map((line) => view.paint('bold', line)),
-      ...titled(['It lists for', 'expose', 'listed', 'on demand', 'tokens'], rows, view),
+      ...titled(['It lists for', 'expose', 'listed', 'on demand', 'tokens', ...more], rows, view),
     ],
     view.detail && usedBy.length > 0 ? toolLines(items, view) : [],
   );
