@@ -22,6 +22,12 @@ class Account {
   }
 }
 
+class Cursor {
+  async *[Symbol.asyncIterator]() {
+    yield* [{ n: 1 }, { n: 2 }];
+  }
+}
+
 function loop() {
   const node = { name: 'a' };
   return Object.assign(node, { next: node });
@@ -43,6 +49,8 @@ test.for([
   ['a Buffer', () => Buffer.from('plums'), 'plums'],
   ['a web stream', () => ReadableStream.from([Buffer.from('plu'), Buffer.from('ms')]), 'plums'],
   ['a stream of rows', () => Readable.from([{ n: 1 }, { n: 2 }]), '[{"n":1},{"n":2}]'],
+  ["a database's cursor", () => new Cursor(), '[{"n":1},{"n":2}]'],
+  ["a generator's last value", () => new Cursor()[Symbol.asyncIterator](), '{"n":2}'],
   ['a promise within', () => ({ jars: Promise.resolve(2) }), '{"jars":2}'],
   [
     'headers and a query',

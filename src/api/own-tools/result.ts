@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { errorResult, type ToolResult, textResult } from '../../core/tools.ts';
@@ -16,10 +15,11 @@ function isMcpResult(value: unknown): value is ToolResult {
 
 const textFor = (value: Json | undefined): string => (typeof value === 'string' ? value : stringifyJson(value));
 
+/** Only a generator has `throw`, also one that a compiler has rewritten. */
 const yieldsProgress = (value: unknown): value is AsyncIterable<unknown> =>
-  Symbol.asyncIterator in Object(value) && !(value instanceof Readable || value instanceof ReadableStream);
+  Symbol.asyncIterator in Object(value) && typeof Object(value).throw === 'function';
 
-/** An AI SDK tool may yield its progress, and the last value is its result. A stream is all of its chunks. */
+/** A tool may yield its progress, as in the AI SDK, and the last value is its result. A stream or a cursor is all of its items. */
 export async function lastYielded(returned: unknown): Promise<unknown> {
   if (!yieldsProgress(returned)) return returned;
   let last: unknown;
