@@ -49,6 +49,7 @@ async function setUp(options) {
   const requests = [];
   const model = await startStandIn((request) => {
     requests.push(request);
+    if (request.tools.some(({ name }) => name === 'talk')) return { text: 'Seven.' };
     return { call: { name: 'shop__count_jars', args: { shelf: 1 } }, usage: { input: 50, output: 5 } };
   });
   onTestFinished(model.close);
@@ -86,7 +87,13 @@ describe.each(Object.keys(APIS).flatMap((name) => [false, true].map((stream) => 
       expect(await count()).toMatch(/^Error: No call of that reply was made/);
     });
 
-    test("nor does it run after a subagent's whole reply has overtaken that one, and the next turn's call runs", async () => {
+    test('a finished answer in words holds back no call of a reply beside it', async () => {
+      const { ask, count, names } = await setUp();
+      await Promise.all([ask(api, names, stream), ask(api, [...names, 'talk'], stream)]);
+      expect(await count()).toBe('seven');
+    });
+
+    test("no call runs after a subagent's whole reply has overtaken a cut-off one, and the next turn's call runs", async () => {
       let letSecondIn;
       const firstIsIn = new Promise((resolve) => {
         letSecondIn = resolve;

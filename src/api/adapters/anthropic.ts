@@ -120,7 +120,8 @@ export function readAnthropicReply({ content, stop_reason, model, usage }: Param
     type === 'tool_use' ? { id, name, args } : [],
   );
   // The SDK parses arguments that break off as if they were whole, so only the stop reason tells.
-  const unfinished = stop_reason === 'tool_use' ? undefined : `its stop_reason is ${stop_reason}`;
+  const isFinished = stop_reason === (calls.length > 0 ? 'tool_use' : 'end_turn');
+  const unfinished = isFinished ? undefined : `its stop_reason is ${stop_reason}`;
   return { model, usage, calls, unfinished, saysEnding: true };
 }
 
