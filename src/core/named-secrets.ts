@@ -1,7 +1,7 @@
 // Secrets that a text gives under a name: `DB_PASSWORD=…`, `--api-key …`, `"token": "…"`. Every scan is linear.
 
 const SECRET_WORD =
-  /(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookie|bearer|jwt|pat|otp|cvv|(?:api|access|account|private|secret|signing|license|encryption)_?keys?)(?:_|$)|(?:token|password|passwd|secret|apikey)$|(?:^|_)auth$|_pw$/;
+  /(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secrets?|credentials?|authorization|cookie|bearer|jwt|pat|otp|cvv|(?:api|access|account|private|secret|signing|license|encryption)_?keys?)(?:_|$)|(?:token|password|passwd|secret|apikey|storepass|keypass)$|(?:^|_)auth$|_pw$/;
 const PAGING_TOKEN = /(?:page|next|continuation|sync|progress|cursor|pagination)_?token$/;
 
 const snakeCase = (name: string) =>
@@ -18,7 +18,7 @@ export function isSecretName(name: string): boolean {
 
 /** A name from its telling word on, and what parts it from its value. Its start is read backwards, which is far quicker. */
 const NAME_AND_GAP =
-  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'],\s{0,32}(?=\\?["'])|>|(?<=--[\w-]{1,80})\r?\n[ \t]{0,32}(?:- )?(?!-)|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
+  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?<field>(?:\\{0,3}["'])?(?:,\s{0,32}|\s{1,32})(?:\\{0,3}["'])?(?:(?:parameter)?value(?:\\{0,3}["'])? ?[:=] ?|--value[ =]))|(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'],\s{0,32}(?=\\?["'])|>|(?<=--[\w-]{1,80})\r?\n[ \t]{0,32}(?:- )?(?!-)|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
 const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\.){1,4096})\3/y;
 /** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
 const BARE_VALUE =
@@ -64,17 +64,18 @@ export function namedValues(text: string): NamedValue[] {
   const found: NamedValue[] = [];
   NAME_AND_GAP.lastIndex = 0;
   for (let match = NAME_AND_GAP.exec(text); match; match = NAME_AND_GAP.exec(text)) {
-    const { name = '', gap = '' } = match.groups ?? {};
-    const sign = gap.replace(/[\s"'\\\],*`-]/g, '');
+    const { name = '', gap = '', field } = match.groups ?? {};
+    // The name may be one field and the value the next, as in a pod's `env`.
+    const sign = field ? '=' : gap.replace(/[\s"'\\\],*`-]/g, '');
     const before = text.slice(Math.max(0, match.index - 80), NAME_AND_GAP.lastIndex - gap.length - name.length);
     if (sign === '>' && !before.endsWith('<')) continue;
     if (!isSecretName(name) && !(name === 'key' && /(?:api|access|secret|license) $/i.test(before))) continue;
     const given = valueAt(text, NAME_AND_GAP.lastIndex);
-    const isLoose = !name.startsWith('-') && (sign === '' || gap.includes('\n'));
+    const isLoose = !field && !name.startsWith('-') && (sign === '' || gap.includes('\n'));
     const isSqlPassword = name === 'PASSWORD' && gap === ' ' && given?.isQuoted;
     if (!given || (isLoose && !isSqlPassword && !looksLikeKey(given.value))) continue;
     // The line below a flag may be its value in a list, or its description.
-    if (/^\r?\n/.test(gap) && !gap.endsWith('- ') && !looksRandom(given.value)) continue;
+    if (!field && /^\r?\n/.test(gap) && !gap.endsWith('- ') && !looksRandom(given.value)) continue;
     found.push({ name, sign, isSpaced: /\s/.test(gap), ...given });
     if (!given.isQuoted) NAME_AND_GAP.lastIndex = given.start + given.value.length;
   }

@@ -11,7 +11,7 @@ const CREDENTIAL_FORMS = new RegExp(
   [
     // A name in plain words, such as `npm_config_user_agent`, is no key.
     /\b(?![a-z]{2,3}(?:[-_][a-z]{1,12}){2,12}(?![\w-]))(?:(?:sk|pk|rk)[-_][\w-]{20,}|(?:npm|ntn|hf|gsk|whsec)_[\w-]{16,})/,
-    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|ya29\.|pypi-AgE)[\w-]{16,}/,
+    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|ya29\.|hv[sb]\.|pypi-AgE)[\w-]{16,}/,
     /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/,
     /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/,
     /(?<=\bBearer )(?!(?:auth[a-z]*|credentials?|tokens?)\b(?![\w~+/=-]))[\w.~+/=-]{8,}/,
@@ -39,6 +39,8 @@ const maskKeyLines = (block: string) => (/[A-Za-z\d+/=]{60}/.test(block) ? block
 const LEADS = [
   /\b(?:mysql\w{0,8}|mariadb)\b[^\n;|&]{0,200}? -p/,
   /\b(?:sshpass|(?:docker|podman|az|oc|cf) login|mongosh)\b[^\n;|&]{0,200}? -p ?/,
+  /\b(?:sqlcmd|bcp)\b[^\n;|&]{0,200}? -P ?/,
+  / -pass(?:in|out|word)? pass:/,
   /\bredis-cli\b[^\n;|&]{0,200}? -a /,
   /\bcurl\b[^\n;|&]{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{0,64}:/,
   /\bgh secret set\b[^\n;|&]{0,200}? (?:-b ?|--body[ =])/,
