@@ -1,17 +1,31 @@
-import { join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { checkoutsOf } from '../core/checkouts.ts';
 import { TareError } from '../core/errors.ts';
 import { type Env, stateFolder } from '../core/locations.ts';
 import type { Config } from './load.ts';
 import { followMove } from './moved-state.ts';
 import { expandVariables, resolveConfigPath } from './variables.ts';
 
+/** The path of a worktree's config in the main checkout. Any other config's own path. */
+function inMainCheckout(path: string): string {
+  const { root, main } = checkoutsOf(dirname(path)) ?? {};
+  return root && main && existsSync(join(main, '.git')) ? join(realpathSync(main), relative(root, path)) : path;
+}
+
+function storeFile(config: Config, env: Env): string {
+  const fileOf = (path: string) => join(stateFolder(path, env), 'state.db');
+  const hasKeys = [...config.tools.values()].some(({ once }) => once !== undefined);
+  if (hasKeys || config.flows.size > 0) followMove(config, env);
+  // Hosts make worktrees unasked, and a call made once must not run again in each. One that has a store keeps it.
+  const path = hasKeys && !existsSync(fileOf(config.path)) ? inMainCheckout(config.path) : config.path;
+  if (path !== config.path) followMove({ path, hash: config.hash }, env);
+  return fileOf(path);
+}
+
 /** Where a trusted config keeps its runs, claims, approvals and results. */
 export function storeLocation(config: Config, env: Env): { file: string } | { url: string } {
-  if (config.store === undefined) {
-    const hasKeys = [...config.tools.values()].some(({ once }) => once !== undefined);
-    if (hasKeys || config.flows.size > 0) followMove(config, env);
-    return { file: join(stateFolder(config.path, env), 'state.db') };
-  }
+  if (config.store === undefined) return { file: storeFile(config, env) };
   const place = () => config.placeOf(['store']);
   const url = expandVariables(config.store, env, place);
   if (!/^postgres(ql)?:\/\//i.test(url))

@@ -44,6 +44,25 @@ test('a `once` key holds after a move to another disk, which is a copy and a rem
   expect([await refunds('unrelated/tare.yaml'), await refunds('other disk/tare.yaml')]).toEqual([true, false]);
 });
 
+test("a `once` key holds in each of a repository's worktrees, also after the repository is moved", async () => {
+  const { refunds, move, path, env } = shop();
+  const git = (folder, ...args) =>
+    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
+      cwd: path(folder),
+      env,
+      stdio: 'ignore',
+    });
+  git('shop', 'init');
+  git('shop', 'add', '.');
+  git('shop', 'commit', '-m', 'Start');
+  for (const tree of ['../beside', 'trees/inside']) git('shop', 'worktree', 'add', tree);
+  expect(await refunds('beside/tare.yaml')).toBe(true);
+  expect([await refunds('shop/trees/inside/tare.yaml'), await refunds('shop/tare.yaml')]).toEqual([false, false]);
+  move('shop', 'store');
+  git('store', 'worktree', 'repair');
+  expect([await refunds('beside/tare.yaml'), await refunds('store/tare.yaml')]).toEqual([false, false]);
+});
+
 test("version 1 of a config's place is followed", async () => {
   const { refunds, move, write, path } = shop();
   await refunds('shop/tare.yaml');

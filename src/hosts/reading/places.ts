@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { checkoutsOf } from '../../core/checkouts.ts';
 import { systemCode, TareError } from '../../core/errors.ts';
 import { readTextFile } from '../../core/files.ts';
 import { foldersUpward, homeFolder } from '../../core/locations.ts';
@@ -25,12 +26,7 @@ export const projectRoot = ({ dir }: Site, markers: readonly string[] = ['.git']
   foldersUpward(dir).find((folder) => markers.some((marker) => existsSync(join(folder, marker))));
 
 /** The repository's root; for a linked worktree, that of the checkout which it belongs to. */
-export function mainCheckout(site: Site): string | undefined {
-  const root = projectRoot(site);
-  if (root === undefined || !statSync(join(root, '.git')).isFile()) return root;
-  const [, gitFolder] = /^gitdir: (.+)[\\/]worktrees[\\/][^\\/]+$/m.exec(readTextFile(join(root, '.git')).text) ?? [];
-  return gitFolder === undefined ? root : dirname(resolve(root, gitFolder));
-}
+export const mainCheckout = ({ dir }: Site): string | undefined => checkoutsOf(dir)?.main;
 
 /**
  * The folder of git's own data, which all worktrees and submodules of a repository share. Any file can name another
