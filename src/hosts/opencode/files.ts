@@ -86,8 +86,9 @@ export function findListed(reader: Reader): ListedFile[] {
 function instructionFiles(reader: Reader, pattern: string): string[] {
   const { site } = reader;
   const { base, glob, isGlob } = picomatch.scan(withSlashes(pattern));
-  // Outside a repository the searched folders reach the root, where such a glob would walk the whole disk.
-  const folders = base === '' && glob.includes('**') ? projectFolders(site) : memoryFolders(site);
+  // Outside a repository version 1 goes up to the root, where such a glob would walk the whole disk.
+  const staysInProject = isVersion2(site) || (base === '' && glob.includes('**'));
+  const folders = staysInProject ? projectFolders(site) : memoryFolders(site);
   const bases = isAbsolute(pattern) || pattern.startsWith('~') ? [site.dir] : folders;
   return bases.flatMap((from) => {
     if (!isGlob) return resolveFrom(site, from, pattern);

@@ -12,8 +12,11 @@ const marksIn = (value) => [...new Set(JSON.stringify(value).match(/mark0[a-z\d]
 /** A real host in a repository, with ways to write marked files. */
 function markedHost(id) {
   const host = realHost(id);
-  for (const folder of ['objects', 'refs']) mkdirSync(host.path(`.git/${folder}`), { recursive: true });
-  host.write('.git/HEAD', 'ref: refs/heads/main\n');
+  function repository(root) {
+    for (const folder of ['objects', 'refs']) mkdirSync(host.path(`${root}/.git/${folder}`), { recursive: true });
+    host.write(`${root}/.git/HEAD`, 'ref: refs/heads/main\n');
+  }
+  repository('.');
   const memory = (path, more = '') => host.write(path, `${markOf(path)}\n\n${more}\n`);
   const described = (path, fields = '') =>
     host.write(path, `---\n${fields}description: ${markOf(path)}\n---\nDo it.\n`);
@@ -29,12 +32,12 @@ function markedHost(id) {
     return replayServer(host, label, { tools });
   };
 
-  async function expectSameMarks({ env = {}, model = host.model, args } = {}) {
-    const { turns } = await host.run('Hello.', { env, model, args });
+  async function expectSameMarks({ env = {}, model = host.model, args, dir = host.dir } = {}) {
+    const { turns } = await host.run('Hello.', { env, model, args, cwd: dir });
     const { hosts, findings } = await survey({
-      dir: host.dir,
+      dir,
       env: { ...host.env, ...env },
-      hosts: [id],
+      hosts: [host.id],
       model,
       trust: true,
     });
@@ -45,7 +48,7 @@ function markedHost(id) {
     expect(sent.length).toBeGreaterThan(0);
     expect(marksIn(charges.map(({ text, tool }) => [text, tool]))).toEqual(sent);
   }
-  return { ...host, memory, described, skill, agent, server, expectSameMarks };
+  return { ...host, repository, memory, described, skill, agent, server, expectSameMarks };
 }
 
 const SKILL_HOMES = ['.claude', '.agents', '.codex', '.gemini', '.opencode', '.config/opencode'];
@@ -196,6 +199,19 @@ test('OpenCode: files, merged entries and permissions', async () => {
   });
   await host.expectSameMarks();
 });
+
+test.for(['repository', 'plain folder'])(
+  'OpenCode 2: named instructions above a %s in the home folder',
+  async (kind) => {
+    const host = markedHost('opencode-2');
+    const dir = host.path('~/code/shop/app');
+    if (kind === 'repository') host.repository('~/code/shop');
+    for (const folder of ['~', '~/code', '~/code/shop', '~/code/shop/app'])
+      for (const name of ['AGENTS.md', 'RULES.md', 'docs/a.md']) host.memory(`${folder}/${name}`);
+    host.write('~/code/opencode.json', { instructions: ['RULES.md', 'docs/*.md'] });
+    await host.expectSameMarks({ dir });
+  },
+);
 
 test('Gemini CLI: files, extensions, lists and policies', async () => {
   const host = markedHost('gemini-cli');
