@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import picomatch from 'picomatch';
-import { asObject, asText, asTexts, stringifyJson } from '../../core/json.ts';
+import { asObject, asText, asTexts, type JsonObject, stringifyJson } from '../../core/json.ts';
 import { valuesOf } from '../reading/config-file.ts';
 import {
   below,
@@ -63,23 +63,25 @@ export function findListed(reader: Reader): ListedFile[] {
     ...either('skill'),
     ...below(inProjectAndHome(reader, searchedFolders(site), foreign), 'skills'),
   ];
+  const [agentFiles, configured] = [filesAs(reader, 'agent', either('agent')), configuredAgents(reader)];
+  // An agent takes each field that it lacks from a weaker one of its name.
+  const fieldsOf = new Map<string, JsonObject>();
+  for (const { name, frontMatter } of [...agentFiles, ...configured])
+    fieldsOf.set(name, { ...frontMatter, ...fieldsOf.get(name) });
   const files = distinctNames([
     ...skillsIn(reader, skillFolders).filter(({ frontMatter }) => isSecond || frontMatter.name),
-    ...filesAs(reader, 'agent', either('agent')),
+    ...agentFiles,
     ...filesAs(reader, 'command', either('command')),
   ]);
   const taken = new Set(files.filter(({ kind }) => kind === 'agent').map(({ name }) => name));
   const rules = permissions(reader.files);
-  return hiding(
-    [...files, ...configuredAgents(reader).filter(({ name }) => !taken.has(name) && taken.add(name))],
-    (file) => {
-      const { kind, name, frontMatter } = file;
-      if (isDenied(rules, kind === 'agent' ? 'task' : 'skill', name)) return 'a permission denies it';
-      if (kind !== 'agent') return typedByUser(file) || withoutDescription(file);
-      const { mode = isSecond ? 'primary' : 'all', disable, disabled } = frontMatter;
-      return (mode === 'primary' || disable === true || disabled === true) && 'it is no subagent, or is disabled';
-    },
-  );
+  return hiding([...files, ...configured.filter(({ name }) => !taken.has(name) && taken.add(name))], (file) => {
+    const { kind, name } = file;
+    if (isDenied(rules, kind === 'agent' ? 'task' : 'skill', name)) return 'a permission denies it';
+    if (kind !== 'agent') return typedByUser(file) || withoutDescription(file);
+    const { mode = isSecond ? 'primary' : 'all', disable, disabled } = fieldsOf.get(name) ?? {};
+    return (mode === 'primary' || disable === true || disabled === true) && 'it is no subagent, or is disabled';
+  });
 }
 
 /** The files that a path or glob under `instructions` means. A relative one is tried in each folder up to the repository's root. */

@@ -213,6 +213,17 @@ test.for(['repository', 'plain folder'])(
   },
 );
 
+test.for(['opencode', 'opencode-2'])('%s: an agent takes its mode from a weaker one of its name', async (id) => {
+  const host = markedHost(id);
+  host.memory('AGENTS.md');
+  const agent = (name, mode) => ({ [name]: { description: markOf(`weaker ${name}`), mode } });
+  host.write('opencode.json', { agent: { ...agent('one', 'subagent'), ...agent('two', 'primary') } });
+  host.agent('~/.config/opencode/agents/three', 'mode: subagent\n');
+  host.agent('~/.config/opencode/agents/four', 'mode: primary\n');
+  for (const name of ['one', 'two', 'three', 'four']) host.agent(`.opencode/agents/${name}`);
+  await host.expectSameMarks();
+});
+
 test('Gemini CLI: files, extensions, lists and policies', async () => {
   const host = markedHost('gemini-cli');
   writeEveryHostsFiles(host);
