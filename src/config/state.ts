@@ -7,6 +7,10 @@ import type { Config } from './load.ts';
 import { followMove } from './moved-state.ts';
 import { expandVariables, resolveConfigPath } from './variables.ts';
 
+/** Each run of a trial has state of its own, so that it meets no `once` key, flow or learned word of another. */
+const folderOf = ({ path }: Config, env: Env): string =>
+  stateFolder(path, env.TARE_RUN_STATE ? { TARE_HOME: env.TARE_RUN_STATE } : env);
+
 /** The path of a worktree's config in the main checkout. Any other config's own path. */
 function inMainCheckout(path: string): string {
   const { root, main } = checkoutsOf(dirname(path)) ?? {};
@@ -25,6 +29,7 @@ function storeFile(config: Config, env: Env): string {
 
 /** Where a trusted config keeps its runs, claims, approvals and results. */
 export function storeLocation(config: Config, env: Env): { file: string } | { url: string } {
+  if (env.TARE_RUN_STATE) return { file: join(folderOf(config, env), 'state.db') };
   if (config.store === undefined) return { file: storeFile(config, env) };
   const place = () => config.placeOf(['store']);
   const url = expandVariables(config.store, env, place);
@@ -36,5 +41,5 @@ export function storeLocation(config: Config, env: Env): { file: string } | { ur
 /** The file of a trusted config's call log, or undefined where the shared store holds it. */
 export function logFile(config: Config, env: Env): string | undefined {
   if (config.log !== undefined) return resolveConfigPath(config, config.log, env, () => config.placeOf(['log']));
-  return config.store === undefined ? join(stateFolder(config.path, env), 'calls.jsonl') : undefined;
+  return config.store === undefined || env.TARE_RUN_STATE ? join(folderOf(config, env), 'calls.jsonl') : undefined;
 }

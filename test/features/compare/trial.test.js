@@ -35,6 +35,20 @@ test('nothing runs without a yes, and the budget stops the next run', async () =
   expect((await trial('--dry-run')).stdout).toContain('About $3.00');
 });
 
+test("runs share no `once` key or call log with each other, or with the config's real use", async () => {
+  const { runs, write, path, tare, home } = trialOf(
+    { a: { command: ['sh', '-c', 'tare call shop.pay --config "$CONFIG"'], env: { CONFIG: '${CONFIG}' } } },
+    { runs: 2 },
+  );
+  write('shop.mjs', "export default { pay: { description: 'Pay.', inputSchema: {}, execute: () => 'yes' } };");
+  write('tare.yaml', { servers: { shop: { module: './shop.mjs' } }, tools: { 'shop.pay': { once: {} } } });
+  await tare(['trial', 'trial.yaml', '--yes'], { env: { CONFIG: path('tare.yaml') } });
+  expect(runs().map(({ score }) => score)).toEqual([1, 1]);
+  expect(readdirSync(home, { recursive: true }).join()).not.toContain('calls.jsonl');
+  const pay = async () => (await tare(['call', 'shop.pay', '--trust'])).code;
+  expect([await pay(), await pay()]).toEqual([0, 1]);
+});
+
 test('a timeout and a crash are runs that scored 0', async () => {
   const arms = {
     slow: node("console.log('yes'); setInterval(() => {}, 99)"),

@@ -96,6 +96,21 @@ test.for(hostsFor('trial'))('the example trial runs on %s, with the tokens that 
   expect(stdout).toContain('score');
 });
 
+test('a run meets no `once` key of an earlier one, on a host that passes its servers few variables', async () => {
+  const host = realHost('codex');
+  const { env, model } = await connect(host);
+  const { servers } = parse(readFileSync(join(EXAMPLE, 'tare.yaml'), 'utf8'));
+  const memory = { ...servers.memory, cwd: EXAMPLE };
+  host.write('tare.yaml', { servers: { memory }, expose: 'static', tools: { 'memory.search_nodes': { once: {} } } });
+  const { tasks } = parse(readFileSync(join(EXAMPLE, 'trial.yaml'), 'utf8'));
+  host.write('trial.yaml', { runs: 2, arms: { server: { host: 'codex', model, config: 'tare.yaml' } }, tasks });
+  const { stderr } = await host.tare(['trial', 'trial.yaml', '--yes'], { env });
+  expect(
+    records(host).map(({ score }) => score),
+    stderr,
+  ).toEqual([1, 1]);
+});
+
 test('tune writes two arms, and the tuned one sends less', async () => {
   const host = realHost('claude-code');
   const { env } = await connect(host);

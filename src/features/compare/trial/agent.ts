@@ -75,7 +75,7 @@ export function filledIn(name: string, arm: Arm, trial: Trial, env: Env) {
 /** Some hosts pass a server no variable that its entry does not name. */
 function gatewayServer(config: string, role: string | undefined, env: Env): RunServer {
   const names = [...readTextFile(config).text.matchAll(/\$\{(\w+)/g)].map(([, name = '']) => name);
-  const passed = names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]));
+  const passed = [...names, 'TARE_RUN_STATE'].flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]));
   return {
     command: process.execPath,
     args: [builtEntry('tare'), 'serve', '--config', config, ...(role ? ['--role', role] : [])],

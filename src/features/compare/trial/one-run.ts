@@ -94,7 +94,8 @@ export function makeRun(run: PlannedRun, setting: RunSetting): Promise<RunRecord
     mkdirSync(home);
     if (run.task.dir) copyApart(run.task.dir, work, leftOut);
     else mkdirSync(work);
-    const place = { trial, work, home, env: withTareOnPath({ ...env, TARE_TURNS: join(home, 'turns.jsonl') }, home) };
+    const ownFiles = { TARE_TURNS: join(home, 'turns.jsonl'), TARE_RUN_STATE: join(home, 'state') };
+    const place = { trial, work, home, env: withTareOnPath({ ...env, ...ownFiles }, home) };
     const agent = await prepareAgent(run, place);
     if (isFirst) await refuseBrokenServers(agent, signal);
     const ts = new Date().toISOString();
