@@ -98,10 +98,23 @@ test('commands see the tools as the module has them now, and only with consent',
   expect((await world.tare(['search', '--trust', 'jars'])).stdout).toMatch(/shop\.tally/);
 });
 
+test('a module that was compiled to CommonJS has its default export too', async () => {
+  const world = scratch();
+  world.write(
+    'tools.cjs',
+    `Object.defineProperty(exports, '__esModule', { value: true });
+exports.default = { count: { inputSchema: {}, execute: () => 'seven' } };`,
+  );
+  const tare = await open({ config: { servers: { shop: { module: 'tools.cjs' } } } }, world);
+  expect(textOf(await tare.call('shop.count'))).toBe('seven');
+});
+
 test.each([
   ['export const tools = {};', /no default export/],
   ['export default { a: { inputSchema: {} } };', /shop\.a, `execute` must be a function/],
   ['throw new Error("no database")', /no database/],
+  ['for (let i = 0; i < 1e5; i++) console.error("loading"); throw new Error("no database")', /no database/],
+  ['await new Promise(() => {});', /awaits something that never comes/],
 ])('a module that cannot be used says why: %s', async (source, reason) => {
   const world = shop();
   world.write('tools.mjs', source);

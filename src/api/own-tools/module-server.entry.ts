@@ -26,15 +26,23 @@ const answers = new Socket({ fd: 4, readable: false });
 const send = (message: JsonObject) => answers.write(`${stringifyJson(message)}\n`);
 
 async function loadCatalog(): Promise<InProcessCatalog> {
-  const { default: tools } = await import(pathToFileURL(path).href);
+  const { default: exported } = await import(pathToFileURL(path).href);
+  // A module that was compiled to CommonJS has its default export one level down.
+  const tools = exported?.__esModule ? exported.default : exported;
   if (tools === undefined) throw new Error('it has no default export. Export an object of tools, by name');
   return ownCatalog(server, tools, console.error);
 }
 
-const catalog = await loadCatalog().catch((error) => {
-  console.error(`the module ${path} cannot be used: ${messageOf(error)}`);
+/** The reason comes last, after all that the module has printed and a full pipe still holds back. */
+async function giveUp(reason: string): Promise<never> {
+  await new Promise((done) => process.stdout.write('', done));
+  await new Promise((done) => process.stderr.write(`the module ${path} cannot be used: ${reason}\n`, done));
   return process.exit(1);
-});
+}
+
+// Once it is loaded, the pipe of requests keeps the process alive.
+process.once('beforeExit', () => giveUp('it awaits something that never comes'));
+const catalog = await loadCatalog().catch((error) => giveUp(messageOf(error)));
 
 const tools = catalog.tools.map((definition) => {
   const effect = catalog.inProcess.get(definition.name)?.effect;
