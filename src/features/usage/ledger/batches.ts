@@ -61,12 +61,14 @@ function batchOf(name: string, steps: ReplayStep[]): Batch {
   };
 }
 
-/** A batch's conversations began on one day, so one that comes or goes moves no other day's. */
+/** A batch's conversations began on one day, so one that comes or goes moves no other day's. The latest day's, which mostly still grow, stand alone. */
 function batchesOf(conversations: readonly ReplayStep[][]): Batch[] {
   const batches: Batch[] = [];
-  for (const [day, begun] of groupBy(conversations, ([step]) => String(dayOf(step?.place[0] ?? 0)))) {
-    for (let i = 0; i < begun.length; i += CONVERSATIONS_IN_BATCH)
-      batches.push(batchOf(`${day} ${i}`, begun.slice(i, i + CONVERSATIONS_IN_BATCH).flat()));
+  const days = [...groupBy(conversations, ([step]) => String(dayOf(step?.place[0] ?? 0)))];
+  const latest = days.findLast(([day]) => Number.isFinite(Number(day)))?.[0];
+  for (const [day, begun] of days) {
+    const size = day === latest ? 1 : CONVERSATIONS_IN_BATCH;
+    for (let i = 0; i < begun.length; i += size) batches.push(batchOf(`${day} ${i}`, begun.slice(i, i + size).flat()));
   }
   return batches;
 }
