@@ -15,7 +15,8 @@ export async function run(argv: string[]): Promise<number> {
   const command = parser().parse(argv, { from: 'user' });
   const { all = false, json } = command.opts<{ all?: boolean; json?: boolean }>();
   const [dir] = command.args;
-  if (all === (dir !== undefined))
+  // An unset variable in place of the folder would otherwise stand for this one, and all below it.
+  if (dir === '' || all === (dir !== undefined))
     throw new TareError(
       'usage',
       "give either a project's folder or --all. `tare usage --by project` lists the projects.",

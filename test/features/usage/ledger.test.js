@@ -286,7 +286,7 @@ test('forget removes one project, or everything', async () => {
     WRITERS['claude-code'](world, story(name), { session: name.replace('/', '-'), cwd: join(world.dir, name) });
   await report(world);
   fs.rmSync(world.path('~/.claude'), { recursive: true });
-  expect((await world.tare(['forget'])).code).toBe(2);
+  for (const none of [[], ['']]) expect((await world.tare(['forget', ...none])).code).toBe(2);
   expect((await world.tare(['forget', 'shop'])).stdout).toBe('Forgot 2 transcripts.\n');
   expect((await report(world, { by: 'project' })).groups.map(({ id }) => id)).toEqual([world.path('shopping')]);
   await world.tare(['forget', '--all']);
