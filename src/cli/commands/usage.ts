@@ -25,8 +25,9 @@ function usersOwnConfig(): string | undefined {
 export async function run(argv: string[]): Promise<number> {
   const flags = usageCommand().parse(argv, { from: 'user' }).opts<UsageFlags>();
   setEngineForReplay();
-  // A row for each of 200,000 tasks is mostly garbage, of which the heap would otherwise keep 100 MB.
-  if (flags.turns && (flags.by === 'task' || flags.by === 'session')) setFlagsFromString('--optimize-for-size');
+  // A row for each of 200,000 tasks, or a page's 200 explanations, is mostly garbage, of which the heap would keep 100 MB.
+  if ((flags.turns || flags.html) && (flags.by === 'task' || flags.by === 'session'))
+    setFlagsFromString('--optimize-for-size');
   const nearest = findConfig('.');
   flags.config ??= nearest ? undefined : usersOwnConfig();
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.
