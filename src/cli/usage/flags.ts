@@ -67,7 +67,7 @@ export const usageCommand = (): Command =>
       .option('--all', 'show every row')
       .option('--json', 'print one JSON object')
       .addOption(
-        new Option('--csv', 'print the rows as CSV; by tool, with uncalled tools and verdicts').conflicts([
+        new Option('--csv', 'print the rows as CSV; by tool or skill, with uncalled ones and verdicts').conflicts([
           'json',
           'suggest',
         ]),
@@ -75,6 +75,6 @@ export const usageCommand = (): Command =>
       .option('--html <file>', 'also write a report that works offline'),
   );
 
-/** The CSV of tools also has those that were never called, so it takes the hosts' servers as an audit does. */
+/** The CSV of tools or skills also has those that were never called, so it reads the hosts as an audit does. */
 export const isCostTable = ({ csv = false, by = 'tool', turns, log }: UsageFlags): boolean =>
-  csv && by === 'tool' && !turns && log === undefined;
+  csv && (by === 'tool' || by === 'skill') && !turns && log === undefined;

@@ -61,11 +61,18 @@ function directHost({ callers, conversations }: Observed): string | undefined {
 }
 
 /** Priced as the gateway lists them; where there is no gateway, as the host sends them. */
-async function offersTo(observed: Observed, site: Site, served: Served, surveyed?: Survey): Promise<OfferedItem[]> {
+async function offersTo(
+  observed: Observed,
+  site: Site,
+  served: Served,
+  { surveyed, suggest }: UsageOptions,
+): Promise<OfferedItem[]> {
   const { callers } = observed;
   const host = directHost(observed);
   const own = surveyed?.hosts.find(({ setup }) => setup.host === host);
   const advice = surveyed && own && (await adviseHost(own, surveyed, served, site));
+  if (own && observed.by === 'skill' && !suggest)
+    return offersOfBill(weighHost(own.setup, [], served.counter), advice?.plan?.unused);
   const offers =
     host && served.catalogs.length > 0
       ? offersOfBill(weighServers(host, site, served.catalogs, served), advice?.plan?.unused)
@@ -96,8 +103,9 @@ function whyUnmatched({ tools }: Observed, catalogs: readonly ServerCatalog[]): 
 /** All that needs the servers' definitions, the tokenizer and the hosts' models. */
 export async function advise(
   observed: Observed,
-  { env, dir = process.cwd(), config, catalogs = [], suggest, surveyed, warn }: UsageOptions,
+  options: UsageOptions,
 ): Promise<{ verdicts: Verdict[]; savedEachTurn?: number[]; suggestion?: Suggestion }> {
+  const { env, dir = process.cwd(), config, catalogs = [], suggest, warn } = options;
   const unmatched = whyUnmatched(observed, catalogs);
   if (unmatched) {
     warn?.(`${unmatched}, so nothing is judged or suggested`);
@@ -113,7 +121,7 @@ export async function advise(
   // With no config, the log was made with all tools listed, unless it shows a search.
   const hasSearched = observed.fruitless.length > 0 || [...observed.shown.values()].includes('found');
   const asLogged = config || hasSearched ? served : { ...served, config: defineConfig({ expose: 'static' }, dir) };
-  const verdicts = verdictsFor(await offersTo(observed, site, asLogged, surveyed), observed, config);
+  const verdicts = verdictsFor(await offersTo(observed, site, asLogged, options), observed, config);
   const changes = suggest ? await suggestChanges(verdicts, observed.callers, served) : undefined;
   const turns = catalogs.length > 0 ? observed.gatewayTurns : [];
   return {

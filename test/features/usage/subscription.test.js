@@ -99,3 +99,18 @@ test('the CSV of tools has those that were never called, with tokens and verdict
     ['jars.put', '0', true, 'keep'],
   ]);
 });
+
+test('the CSV of skills has those that were never loaded', async () => {
+  const world = scratch();
+  for (const name of ['bake', 'brew'])
+    world.write(`~/.claude/skills/${name}/SKILL.md`, `---\nname: ${name}\ndescription: Use it to ${name}.\n---\nGo.\n`);
+  WRITERS['claude-code'](world, [
+    { id: 'a', usage: { input: 100 }, calls: [{ id: 'c', tool: 'Skill', args: { skill: 'bake' } }] },
+  ]);
+  const { stdout } = await world.tare(['usage', '--csv', '--by', 'skill']);
+  const { data } = Papa.parse(stdout, { header: true, skipEmptyLines: true });
+  expect(data.map((row) => [row.skill, row.calls, Number(row.tokens_each_turn) > 0, row.verdict])).toEqual([
+    ['bake', '1', true, 'keep'],
+    ['brew', '0', true, 'keep'],
+  ]);
+});

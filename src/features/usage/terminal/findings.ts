@@ -81,10 +81,8 @@ function missSentence({ totals, cacheMisses }: Usage): string {
 
 function resultsSentence({ totals, dearest, whatIf }: Usage, results: Priced): string {
   const [first] = [...dearest.files, ...dearest.commands].sort((a, b) => b.cost - a.cost || b.weighted - a.weighted);
-  const again =
-    totals.resultTokens > 0
-      ? `, since each is sent again ${(totals.resentTokens / totals.resultTokens).toFixed(0)} times`
-      : '';
+  const times = Math.round(totals.resentTokens / totals.resultTokens);
+  const again = totals.resultTokens > 0 && times > 1 ? `, since each is sent again ${times} times` : '';
   const named = first ? ` The dearest ${first.kind} is ${first.name}, at ${amountText(totals, first)}.` : '';
   const next = whatIf ? '' : ' `tare usage --what-if` prices a cap.';
   return `Tool results took ${amountText(totals, results)}${again}.${named}${next}`;
