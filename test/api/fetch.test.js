@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { readChatEvents } from '../../src/api/adapters/wire-replies.ts';
+import { readChatEvents, readResponsesEvents } from '../../src/api/adapters/wire-replies.ts';
 import { startStandIn } from '../../src/features/audit/probe/stand-in.ts';
 import { claudeAgentAdapter, fetchAdapter, openConversation } from '../../src/index.ts';
 import { scratch } from '../support/scratch.js';
@@ -113,6 +113,12 @@ describe.each(Object.keys(APIS).flatMap((name) => [false, true].map((stream) => 
     });
   },
 );
+
+test('a stream of Responses that gives no status is finished only by its last event', () => {
+  const events = ['created', 'completed'].map((type) => ({ type: `response.${type}`, response: { output: [] } }));
+  expect(readResponsesEvents(events.slice(0, 1)).unfinished).toContain('response.created');
+  expect(readResponsesEvents(events).unfinished).toBeUndefined();
+});
 
 test('a request with none of its tools passes as it is, and trim asks for its beta', async () => {
   const betas = [];

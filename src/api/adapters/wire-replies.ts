@@ -63,5 +63,10 @@ const response = z.object({
   ...about,
 });
 
-export const readResponsesEvents: ReplyReader = (events) =>
-  readResponse(response.parse(events.findLast((event) => event.response)?.response ?? events[0]));
+export const readResponsesEvents: ReplyReader = (events) => {
+  const last = events.findLast((event) => event.response);
+  const reply = readResponse(response.parse(last?.response ?? events[0]));
+  // Some servers give no status. Then only the last event tells a stream that broke off.
+  const hasEnded = !last || reply.saysEnding || last.type === 'response.completed';
+  return hasEnded ? reply : { ...reply, unfinished: `its stream ends with ${last.type}` };
+};
