@@ -63,6 +63,7 @@ test.for([
     '["NaN",18446744073709551616,"/a/g","1970-01-01T00:00:00.000Z"]',
   ],
   ['private fields', () => new Account(), '{"sum":7}'],
+  ["a parent class's private fields", () => new (class extends Account {})(), '{"sum":7}'],
   ['a circle', loop, '{"name":"a","next":"[circular]"}'],
   ['what cannot be read', () => new WeakMap(), '[a WeakMap, whose content cannot be read]'],
   ['an Error', () => new Error('no jar'), 'no jar', true],

@@ -97,8 +97,12 @@ const isPlain = (value: object) => (Object.getPrototypeOf(value) ?? Object.proto
 function fieldsOf(value: object): [string, unknown][] {
   const own = Object.entries(value).filter(([, field]) => typeof field !== 'function');
   if (own.length > 0 || isPlain(value)) return own;
-  const described = Object.entries(Object.getOwnPropertyDescriptors(Object.getPrototypeOf(value)));
-  return described.flatMap(([name, { get }]) => (get && name !== '__proto__' ? [[name, get.call(value)]] : []));
+  let described: PropertyDescriptorMap = {};
+  for (let kind = Object.getPrototypeOf(value); kind; kind = Object.getPrototypeOf(kind))
+    described = { ...Object.getOwnPropertyDescriptors(kind), ...described };
+  return Object.entries(described).flatMap(([name, { get }]) =>
+    get && name !== '__proto__' ? [[name, get.call(value)]] : [],
+  );
 }
 
 /** Most results are plain data, which needs no copy. One that is deep may be a circle, and is left to the full walk. */
