@@ -7,7 +7,8 @@ import { unlessFaulty } from '../../core/errors.ts';
 import { writeFileAtomic } from '../../core/files.ts';
 import { type Json, stringifyJson, valueAt } from '../../core/json.ts';
 import { type Env, homeFolder, tareHome } from '../../core/locations.ts';
-import { isInside } from '../../hosts/reading/places.ts';
+import { isInside, mainCheckout } from '../../hosts/reading/places.ts';
+import { HOSTS } from '../../hosts/registry.ts';
 import { buildsOn, filesOfChange, tellsChangesApart } from './backup-parts.ts';
 import { type Backup, isUnfinished, readBackups, readStored, type SavedFile, type TunedChange } from './backups.ts';
 import { dataOf, readBytes, sourceOf } from './changes.ts';
@@ -32,6 +33,14 @@ export interface MadeChange {
 /** A project's change holds in its folders too. The home folder is no project of what lies in it. */
 const holdsIn = (scope: TunedChange['scope'], madeIn: string, { dir, env }: Where): boolean =>
   scope === 'user' || madeIn === dir || (isInside(madeIn, dir) && madeIn !== homeFolder(env));
+
+const siteOf = ({ dir, env }: Where) => ({ dir, env, platform: process.platform });
+
+/** The files that a host reads for this project alone. Those of a subfolder or a worktree may lie in the main checkout. */
+function projectFiles(host: string, where: Where): Set<string> {
+  const locations = HOSTS.find(({ id }) => id === host)?.locations(siteOf(where)) ?? [];
+  return new Set(locations.flatMap(({ path, scope }) => (scope === 'project' || scope === 'local' ? path : [])));
+}
 
 export function isSo(edit: Edit, data: Json): boolean {
   const value = valueAt(data, edit.keys);
@@ -77,9 +86,11 @@ export function madeChanges(backups: readonly Backup[], where: Where): MadeChang
   }
 
   for (const backup of backups) {
+    const readHere = projectFiles(backup.host, where);
     for (const change of backup.tuned ?? []) {
       const key = `${backup.host} ${change.id}`;
-      if (made.has(key) || !holdsIn(change.scope, backup.dir, where)) continue;
+      const holds = holdsIn(change.scope, backup.dir, where) || change.files?.some(({ path }) => readHere.has(path));
+      if (made.has(key) || !holds) continue;
       const steps = standing(backup, change);
       const isHalfWritten = isUnfinished(backup) && steps.includes(false);
       const isInForce = steps.includes(true) && !isHalfWritten;
@@ -110,18 +121,29 @@ function writeTakenBack(changes: TakenBack, env: Env): void {
   writeFileAtomic(takenBackFile(env), `${stringifyJson({ version: 1, changes }, 2)}\n`, 0o600);
 }
 
+/** A folder, and the main checkout that stands for its whole repository. What a person took back holds for both. */
+const withRepository = (where: Where): string[] => [...new Set([where.dir, mainCheckout(siteOf(where)) ?? where.dir])];
+
+/** Tells whether an entry is about this host in this place. */
+function isAbout(host: string, where: Where): (entry: TakenBack[number]) => boolean {
+  const places = withRepository(where).map((dir) => ({ ...where, dir }));
+  return (entry) => entry.host === host && places.some((place) => holdsIn(entry.scope, entry.dir, place));
+}
+
 /** Keeps the fact that these were taken back, for when their backup no longer has them. */
 export function rememberTakenBack(made: readonly MadeChange[], env: Env): void {
-  const added = made.map(({ backup: { host, dir }, change: { id, scope } }) => ({ host, id, scope, dir }));
+  const added = made.flatMap(({ backup: { host, dir }, change: { id, scope } }) => {
+    const folders = scope === 'project' ? withRepository({ dir, env }) : [dir];
+    return folders.map((folder) => ({ host, id, scope, dir: folder }));
+  });
   if (added.length > 0) writeTakenBack([...readTakenBack(env), ...added], env);
 }
 
 /** For changes that a person has asked for again. */
 export function forgetTakenBack(host: string, ids: readonly string[], where: Where): void {
   const all = readTakenBack(where.env);
-  const kept = all.filter(
-    (each) => each.host !== host || !ids.includes(each.id) || !holdsIn(each.scope, each.dir, where),
-  );
+  const isHere = isAbout(host, where);
+  const kept = all.filter((each) => !ids.includes(each.id) || !isHere(each));
   if (kept.length < all.length) writeTakenBack(kept, where.env);
 }
 
@@ -132,7 +154,7 @@ export type ChangeInForce = { id: string; message: string; at: string; dollars?:
 export function changeStatus(host: string, where: Where): { inForce: ChangeInForce[]; takenBack: string[] } {
   const backups = followMoves(readBackups(where.env), where.dir).filter((backup) => backup.host === host);
   const made = madeChanges(backups, where);
-  const undone = readTakenBack(where.env).filter((each) => each.host === host && holdsIn(each.scope, each.dir, where));
+  const undone = readTakenBack(where.env).filter(isAbout(host, where));
   const byHand = made.filter(({ isTakenBack }) => isTakenBack).map(({ change }) => change);
   return {
     inForce: made

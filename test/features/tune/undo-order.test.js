@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tune, undo } from '../../../src/index.ts';
@@ -55,5 +56,42 @@ test.for(HOSTS.flatMap((each) => Object.keys(ORDERS).map((order) => ({ ...each, 
     expect(filesOf(world)).toEqual(before);
     const { active, changes } = await run({ agree: undefined });
     expect([active, changes.filter(({ id, chosen }) => chosen && made.includes(id))]).toEqual([[], []]);
+  },
+);
+
+test.for([
+  { host: 'claude-code', skills: '.claude/skills', madeIn: 'sub', seenIn: '.' },
+  { host: 'claude-code', skills: '.claude/skills', madeIn: '.', seenIn: '../tree' },
+  { host: 'claude-code', skills: '.claude/skills', madeIn: '../tree', seenIn: '.' },
+  { host: 'opencode', skills: '.opencode/skills', madeIn: 'sub', seenIn: '.' },
+])(
+  '$host: a change made in $madeIn is in force in $seenIn, which reads the same file, and stays back in both',
+  async ({ host, skills, madeIn, seenIn }) => {
+    const world = project();
+    const git = (...args) =>
+      execFileSync('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.com', ...args], {
+        cwd: world.dir,
+        env: world.env,
+      });
+    const skill = `${skills}/jam/SKILL.md`;
+    world.write(skill, `---\nname: jam\ndescription: ${'Use it for the jars on the shelves. '.repeat(9)}\n---\n`);
+    world.write('sub/notes.txt', '');
+    world.write('~/.config/opencode/opencode.json', {});
+    git('init', '-q');
+    git('add', '.');
+    git('commit', '-qm', 'Start');
+    git('worktree', 'add', '-q', '../tree');
+    utimesSync(world.path(`../tree/${skill}`), 0, 0);
+    writeHistory(world, host, [{ tool: 'bash' }]);
+    const at = (folder) => ({ dir: world.path(folder), env: world.env, agree: () => true });
+    const planIn = async (folder, more) => (await tune({ ...at(folder), hosts: [host], ...more })).hosts[0];
+    const lineIn = async (...args) => (await planIn(...args)).changes.find(({ id }) => id === 'skill:jam');
+
+    expect(await lineIn(madeIn)).toMatchObject({ applied: true });
+    expect((await planIn(seenIn)).active.map(({ id }) => id)).toContain('skill:jam');
+    await undo({ ...at(seenIn), ids: ['skill:jam'] });
+    for (const folder of [madeIn, seenIn])
+      expect(await lineIn(folder)).toMatchObject({ applied: false, evidence: expect.stringMatching(/took it back/) });
+    expect(await lineIn(seenIn, { apply: ['skill:jam'] })).toMatchObject({ applied: true });
   },
 );
