@@ -4,10 +4,10 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { writeHistory } from '../test/features/usage/transcripts.js';
+import { WRITERS, writeHistory } from '../test/features/usage/transcripts.js';
 
 const TARE = fileURLToPath(new URL('../dist/tare.js', import.meta.url));
 const REPLAY = fileURLToPath(new URL('../test/suites/hosts/replay-server.js', import.meta.url));
@@ -28,7 +28,7 @@ const skillText = (name) =>
   `---\nname: ${name}\ndescription: Use when the user asks about ${name}, its settings or the reports that it makes each week.\n---\nDo it.\n`;
 
 /** One server with so many real tools, of which the history calls one. */
-function setUp({ tools = 0, skills = 0, plugins = 0, projects = 0, host = 'claude-code' }) {
+function setUp({ tools = 0, skills = 0, plugins = 0, projects = 0, folders = 0, host = 'claude-code' }) {
   const root = fs.mkdtempSync(join(scratch, 'case-'));
   const home = join(root, 'home');
   const dir = join(root, 'project');
@@ -67,6 +67,11 @@ function setUp({ tools = 0, skills = 0, plugins = 0, projects = 0, host = 'claud
   const env = { HOME: home, PATH: join(root, 'none'), TARE_SYSTEM_ROOT: join(root, 'none') };
   const calls = [{ tool: 'Bash' }, { server: 'big', tool: 'op_1' }];
   writeHistory({ root, home, dir, env, path, write }, host, calls, { days: 30, turns: 50 });
+  for (const cwd of times(folders, (i) => join(root, `other-${i}`))) {
+    write(join(cwd, 'CLAUDE.md'), `Notes on ${cwd}.`);
+    const steps = [{ prompt: 'Go.' }, { id: cwd, usage: { input: 20_000 } }];
+    WRITERS[host]({ write }, steps, { session: basename(cwd), start: Date.now(), cwd });
+  }
   return { dir, env, host };
 }
 
@@ -108,6 +113,7 @@ const CASES = {
   '6,270 tools': { tools: 6270 },
   '100 skills': { skills: 100 },
   '1,000 skills': { skills: 1000 },
+  '100 skills, 100 projects': { skills: 100, folders: 100 },
   '30 plugins': { plugins: 30 },
   '300 plugins': { plugins: 300 },
   '100 plugins of Codex': { plugins: 100, host: 'codex' },

@@ -22,6 +22,8 @@ export interface ServerCatalog {
   instructions?: string;
   /** The capabilities that it declared, where known. */
   capabilities?: JsonObject;
+  /** Whether it has prompts, which a person types as commands. Many servers declare them and have none. */
+  hasPrompts?: boolean;
   /** Names of tools that it once listed without `readOnlyHint`. They stay writes. */
   seenAsWrite?: readonly string[];
 }

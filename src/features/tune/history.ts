@@ -37,6 +37,8 @@ interface Proof {
 export interface HostHistory extends HistorySize, Record<Reach, Proof> {
   version?: string;
   lastUsed: number;
+  /** The folders of the conversations, as far as they still exist. */
+  folders: readonly string[];
   /** Whether a conversation's folder belongs to this project or to a worktree of it. */
   isHere(folder: string | undefined): boolean;
 }
@@ -119,6 +121,7 @@ export function historyOf({ conversations, evidence, unread = [] }: Observed, si
     project: proofOf(here, unplaced, unread),
     version,
     lastUsed: last,
+    folders: [...places].flatMap(([folder, { exists }]) => (exists ? folder : [])),
     isHere,
   };
 }

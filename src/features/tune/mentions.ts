@@ -1,6 +1,9 @@
 // What memory, skills, subagents, settings and flows name. They count on it, however rarely it is used.
 import type { Config } from '../../config/load.ts';
 import { isObject, type Json, stringifyJson } from '../../core/json.ts';
+import { readingsOf } from '../../hosts/reading/reader.ts';
+import { firstOfEach } from '../../hosts/reading/values.ts';
+import { discoverHost } from '../../hosts/registry.ts';
 import type { HostSetup, ListedFile } from '../../hosts/setup.ts';
 import { HOST_SERVER } from '../../hosts/transcripts/events.ts';
 import { entryOf } from '../usage/tally.ts';
@@ -56,7 +59,16 @@ function keysInField(value: Json | undefined): string[] {
   return (text.match(WORD) ?? []).flatMap((name) => [...keysOf(name), ownToolMention(name)]);
 }
 
-export function mentionsIn({ memory, listed, files }: HostSetup, config: Config | undefined): IsMentioned {
+/** A switch in the user's settings holds in the other `folders` too, so their files count. */
+export function mentionsIn(setup: HostSetup, folders: readonly string[], config: Config | undefined): IsMentioned {
+  const site = { ...setup.site, readings: readingsOf(setup) };
+  const others = folders.filter((dir) => dir !== site.dir).map((dir) => discoverHost(setup.host, { ...site, dir }));
+  const setups = [setup, ...others];
+  const once = <File extends { path: string }>(of: (each: HostSetup) => readonly File[]) =>
+    firstOfEach(setups.flatMap(of), ({ path }) => path);
+  const memory = once((each) => each.memory);
+  const listed = once((each) => each.listed);
+  const files = once((each) => each.files);
   const mentioners = new Map<string, Mentioner[]>();
   const known = new Map<string, string[]>();
   function keysInProse(text: string): Set<string> {

@@ -73,10 +73,11 @@ export function findPlugins(reader: Reader): Plugin[] {
   return [...installed, ...amongSkills.filter(({ id }) => enabled[id] !== false)];
 }
 
-/** Whether it brings hooks, a language server, programs or monitors, which work with no call. */
+/** Whether it brings hooks, a language server, programs, monitors or output styles, which work with no call. */
 export const actsUncalled = ({ root, manifest, listing }: Plugin): boolean =>
-  ['hooks', '.lsp.json', 'bin', 'monitors', 'settings.json'].some((name) => existsSync(join(root, name))) ||
-  ['hooks', 'lspServers', 'monitors'].some((key) => manifest?.value[key] ?? listing?.entry[key]);
+  ['hooks', '.lsp.json', 'bin', 'monitors', 'output-styles', 'settings.json'].some((name) =>
+    existsSync(join(root, name)),
+  ) || ['hooks', 'lspServers', 'monitors', 'outputStyles'].some((key) => manifest?.value[key] ?? listing?.entry[key]);
 
 /** Whether a skill's folder is a plugin, whose skill is then listed as the plugin's. */
 export const isPluginFolder = (reader: Reader, skillFile: string): boolean =>

@@ -48,9 +48,10 @@ const extensionsFolder = (site: Site) => join(userFolder(site), 'extensions');
 
 export const extensionName = ({ value, path }: ConfigFile): string => String(value.name ?? basename(dirname(path)));
 
-/** Whether it brings hooks, policies or exclusions, which work with no call. */
+/** Whether it brings hooks, policies, exclusions, themes or commands to type, which work with no call. */
 export const actsUncalled = ({ path, value }: ConfigFile): boolean =>
-  value.excludeTools !== undefined || ['hooks', 'policies'].some((name) => existsSync(join(dirname(path), name)));
+  (value.excludeTools ?? value.themes) !== undefined ||
+  ['hooks', 'policies', 'commands'].some((name) => existsSync(join(dirname(path), name)));
 
 /** An extension's own variables. A linked one keeps them where it is installed, and not beside its manifest. */
 export const extensionEnvFile = (site: Site, name: string): string => join(extensionsFolder(site), name, '.env');

@@ -65,9 +65,11 @@ export const resultTexts = (result: unknown): string[] => [
 ];
 
 function callOf(record: JsonObject): SeenCall {
-  const { id, name, args, status, result, timestamp } = record;
+  const { id, name, args, description, status, result, timestamp } = record;
   const call = newCall(wordOf(id), nameOf(record), asObject(args));
   if (name === 'activate_skill') call.skill = call.target;
+  // The call names only a URI.
+  if (name === 'read_mcp_resource') call.resourcesOf = / from server "(.+)"$/.exec(stringOf(description) ?? '')?.[1];
   if (status === 'success' || status === 'error')
     endCall(call, resultTexts(result), status === 'error', timeOf(timestamp));
   if (status === 'cancelled') call.outcome = 'denied';

@@ -6,6 +6,8 @@ import type { ServerCatalog } from '../../core/tools.ts';
 import { secretsOfLaunch } from './masking.ts';
 import { within } from './waiting.ts';
 
+const PROMPTS_WAIT_MS = 2000;
+
 export interface ListOptions {
   env: Env;
   /** For starting and listing together. */
@@ -22,7 +24,7 @@ export async function listServer(
   launch: ServerLaunch,
   { env, timeoutMs, signal }: ListOptions,
 ): Promise<ServerCatalog & { problems: string[] }> {
-  const [{ Connection }, { listTools }] = await Promise.all([
+  const [{ Connection }, { listOffers, listTools }] = await Promise.all([
     import('./connection/connection.ts'),
     import('./connection/listing.ts'),
   ]);
@@ -40,8 +42,10 @@ export async function listServer(
     if (signal?.aborted) throw new Error('the listing was cancelled');
     if (!listed) throw new Error(`it did not list its tools within ${formatDuration(timeoutMs)}`);
     const problems = [...new Set([...listed.problems, ...notices])];
+    // One that does not answer may have some.
+    const prompts = await within(PROMPTS_WAIT_MS, listOffers(connection, 'prompts', timeoutMs), signal).catch(() => {});
     await connection.close();
-    return { server: name, ...listed, problems };
+    return { server: name, ...listed, ...(prompts?.offers.length !== 0 && { hasPrompts: true }), problems };
   } catch (error) {
     await connection.close();
     throw new TareError('server-failed', connection.explain(error));

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, rmSync, symlinkSync } from 'node:fs';
+import { appendFileSync, chmodSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { tune } from '../../../src/features/tune/tune.ts';
 import { replayServer } from '../../suites/hosts/crowd.js';
@@ -26,16 +26,26 @@ function user(host = 'claude-code') {
   const world = project();
   // Codex would keep the tools of a newer model behind its search, where they cost next to nothing.
   const settings = host === 'codex' ? { model: 'local-27b' } : {};
-  function configure(names) {
+  function configure(names, more = {}) {
     const tools = manyTools(4, 200);
-    const servers = Object.fromEntries(names.map((name, i) => [name, replayServer(world, `s${i}`, { tools })]));
+    const servers = Object.fromEntries(
+      names.map((name, i) => [name, replayServer(world, `s${i}`, { tools, ...more[name] })]),
+    );
     for (const [file, content] of Object.entries(DRIVERS[host].files(servers, settings, world.dir)))
       world.write(file, content);
   }
   configure([]);
   const plan = async () =>
-    (await tune({ dir: world.dir, env: world.env, hosts: [host], trust: true, skip: ['gateway'], apply: ['skill:*'] }))
-      .hosts[0];
+    (
+      await tune({
+        dir: world.dir,
+        env: world.env,
+        hosts: [host],
+        trust: true,
+        skip: ['gateway', 'tool-search*'],
+        apply: ['skill:*', 'plugin:*'],
+      })
+    ).hosts[0];
   let sessions = 0;
   return {
     ...world,
@@ -90,6 +100,71 @@ describe.for(Object.keys(HOSTS))('%s', (host) => {
     world.configure([...names, 'new']);
     expect(await world.kinds('server:new')).toEqual(['tradeoff']);
   });
+
+  test('a server that has prompts to type loses only its tools, and one that only declares them goes', async () => {
+    const world = user(host);
+    world.configure(['typed', 'declared'], { typed: { prompts: [{ name: 'review' }] }, declared: { prompts: [] } });
+    // Tools that are held back cost too little to lose.
+    world.env.ENABLE_TOOL_SEARCH = 'false';
+    world.month();
+    const kinds = await world.kinds('server:typed', 'allowlist:typed', 'server:declared');
+    expect(kinds).toEqual([undefined, 'unused', 'unused']);
+  });
+
+  test("what another project's memory or skill names stays, since the switch holds there too", async () => {
+    const world = user(host);
+    world.configure(['idle', 'remembered', 'needed']);
+    const memory = { 'claude-code': 'CLAUDE.md', 'gemini-cli': 'GEMINI.md' }[host] ?? 'AGENTS.md';
+    world.write(`../other/${memory}`, 'After a failed release, ask the `remembered` server.');
+    const folder = host === 'claude-code' ? '.claude' : '.agents';
+    world.write(`../other/${folder}/skills/jam/SKILL.md`, listedText('jam', 'Ask the `needed` server.'));
+    world.write('~/.gemini/tmp/p/.project_root', world.path('../other'));
+    world.write('~/.gemini/trustedFolders.json', { [world.root]: 'TRUST_FOLDER' });
+    world.month({ cwd: world.path('../other') });
+    const kinds = await world.kinds('server:idle', 'server:remembered', 'server:needed');
+    expect(kinds).toEqual(['unused', undefined, undefined]);
+  });
+});
+
+test.for([
+  { host: 'gemini-cli', brings: 'commands/review.toml', kind: undefined },
+  { host: 'gemini-cli', prompts: [{ name: 'review' }], kind: 'tradeoff' },
+  { host: 'gemini-cli', kind: 'unused' },
+  { host: 'claude-code', brings: 'output-styles/terse.md', kind: undefined },
+  { host: 'claude-code', kind: 'unused' },
+])('a plugin of $host with an idle server, $brings and $prompts is $kind', async ({ host, brings, prompts, kind }) => {
+  const world = user(host);
+  const mcpServers = { shelf: replayServer(world, 'shelf', { tools: manyTools(40, 200), prompts }) };
+  const root = host === 'gemini-cli' ? '~/.gemini/extensions/jars' : '~/.claude/plugins/cache/jars';
+  const id = host === 'gemini-cli' ? 'jars' : 'jars@market';
+  if (host === 'gemini-cli') world.write(`${root}/gemini-extension.json`, { name: id, version: '1', mcpServers });
+  else {
+    world.write(`${root}/.mcp.json`, { mcpServers });
+    const plugins = { [id]: [{ scope: 'user', installPath: world.path(root) }] };
+    world.write('~/.claude/plugins/installed_plugins.json', { version: 2, plugins });
+    world.write('~/.claude/settings.json', { enabledPlugins: { [id]: true } });
+  }
+  if (brings) world.write(`${root}/${brings}`, '');
+  world.month();
+  expect(await world.kinds(`plugin:${id}`)).toEqual([kind]);
+});
+
+test('a switch in a file above the project goes by the use in its neighbours too', async () => {
+  const world = user('opencode');
+  const entryOf = (name) => {
+    const { command, args } = replayServer(world, name, { tools: manyTools(4, 200) });
+    return { type: 'local', command: [command, ...args], codemode: false };
+  };
+  const file = world.write('../opencode.json', { mcp: { servers: { idle: entryOf('idle'), busy: entryOf('busy') } } });
+  utimesSync(file, 0, 0);
+  world.write('../neighbour/notes.txt', '');
+  world.month();
+  world.turn([{ server: 'busy', tool: manyTools(1)[0].name }], { cwd: world.path('../neighbour') });
+  // Version 2 has the switch in the server's own entry.
+  const bin = world.write('~/bin/opencode', '#!/bin/sh\necho 2.0.0');
+  chmodSync(bin, 0o755);
+  world.env.PATH += `:${world.path('~/bin')}`;
+  expect(await world.kinds('server:idle', 'server:busy')).toEqual(['unused', undefined]);
 });
 
 test('it takes days of use, not a span, and recent ones', async () => {

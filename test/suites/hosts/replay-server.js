@@ -2,18 +2,19 @@
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
-const { tools, instructions, resources } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
+const { tools, instructions, resources, prompts } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
 
 const answers = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
-    capabilities: { tools: {}, resources: resources && {} },
+    capabilities: { tools: {}, resources: resources && {}, prompts: prompts && {} },
     serverInfo: { name: 'replay', version: '1.0.0' },
     instructions: instructions ?? undefined,
   }),
   ping: () => ({}),
   'tools/list': () => ({ tools }),
   'resources/list': () => ({ resources }),
+  'prompts/list': () => ({ prompts }),
   'tools/call': ({ name }) => ({ content: [{ type: 'text', text: `ran ${name}` }] }),
 };
 

@@ -1,8 +1,9 @@
 // Each way to use a thing without a call of the model, as the real host writes it down.
 import { expect, onTestFinished, test } from 'vitest';
 import { observe } from '../../../src/features/usage/observe.ts';
+import { writeHistory } from '../../features/usage/transcripts.js';
 import { finished } from '../../support/scratch.js';
-import { packagedServer } from './crowd.js';
+import { packagedServer, replayServer } from './crowd.js';
 import { inTurn, realHost } from './harness.js';
 
 const listed = (name, fields = '') =>
@@ -63,6 +64,34 @@ test('Copilot CLI: the main agent', async () => {
 });
 
 const URI = 'demo://resource/static/document/architecture.md';
+
+test('Gemini CLI: a resource that the model reads by its URI alone, and a skill that is typed', async () => {
+  const host = realHost('gemini-cli');
+  const idle = replayServer(host, 'idle', { tools: [], resources: [] });
+  host.configure({ servers: { docs: packagedServer('@modelcontextprotocol/server-everything'), idle } });
+  for (const name of ['typed', 'idle']) host.write(`~/.gemini/skills/${name}/SKILL.md`, listed(name));
+  const script = inTurn({ call: { name: 'read_mcp_resource', args: { uri: URI } } }, { text: 'Done.' });
+  await host.run('Go.', { script, args: ['--approval-mode=yolo'] });
+  await host.run('/typed now', { args: ['--approval-mode=yolo'] });
+  const used = ['server docs', 'skill typed'];
+  expect((await evidenceOf(host, [...used, 'server idle', 'skill idle'])).used).toEqual(used);
+});
+
+test.for([
+  { id: 'claude-code', prompt: '/mcp__docs__simple-prompt' },
+  { id: 'gemini-cli', prompt: '/simple-prompt' },
+  { id: 'opencode', argv: ['run', '--title', 'test', '--command', 'docs:simple-prompt'] },
+])("$id: a server's prompt can still be typed once its tools are off", async ({ id, prompt = '', argv }) => {
+  const host = realHost(id);
+  const settings = id === 'claude-code' ? { env: { ENABLE_TOOL_SEARCH: 'false' } } : {};
+  host.configure({ servers: { docs: packagedServer('@modelcontextprotocol/server-everything') }, settings });
+  writeHistory(host, id, [{ tool: 'bash' }]);
+  const { hosts } = await host.json(['tune', '--host', id, '--yes', '--skip', 'tool-search*', '--skip', 'fresh*']);
+  expect(hosts[0].changes.find(({ server }) => server === 'docs')).toMatchObject({ kind: 'unused', applied: true });
+  const [{ texts, tools }] = (await host.run(prompt, { argv, env: { OPENCODE_DB: ':memory:' } })).turns;
+  expect(texts.join()).toContain('This is a simple prompt');
+  expect(JSON.stringify(tools)).not.toContain('get-sum');
+});
 
 test.for([
   {

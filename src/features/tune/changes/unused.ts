@@ -61,7 +61,8 @@ function ifUnused(
   const { keys, things, where = 'user' } = loss;
   const setting = off(setup);
   if (!setting) return [];
-  const { used, unreadable } = history[setting.reach];
+  // A file above the project serves its neighbours too.
+  const { used, unreadable } = history[history.isHere(dirname(setting.path)) ? setting.reach : 'user'];
   if (keys.some((key) => used.has(key))) return [];
   const witnesses = history[where === 'project' ? where : setting.reach];
   const [least] = things
@@ -151,6 +152,10 @@ function offeredServer(facts: Facts, server: HostServer, keys = [usedKey('server
   return { kind: 'server', keys, since: Math.min(firstUse * DAY_MS, facts.presentSince(server.path, true)) };
 }
 
+/** A person types these, and most hosts do not record that. */
+const hasPrompts = ({ catalogs }: Facts, { name }: HostServer): boolean =>
+  catalogs.some((catalog) => catalog.server === name && catalog.hasPrompts);
+
 function pluginChanges(facts: Facts): Change[] {
   const { setup, tuning, items } = facts;
   const byPlugin = <Each extends { plugin?: string }>(all: readonly Each[]) =>
@@ -178,7 +183,8 @@ function pluginChanges(facts: Facts): Change[] {
       ...listed.filter(({ hidden }) => !hidden).map((file) => offeredFile(facts, file)),
       ...servers.filter(({ name }) => facts.tools.has(name)).map((server) => offeredServer(facts, server)),
     ];
-    const personLoses = listed.some(({ kind }) => kind !== 'agent') ? 'calling its skills yourself' : undefined;
+    const prompts = servers.some((server) => hasPrompts(facts, server)) ? 'its prompts' : undefined;
+    const personLoses = listed.some(({ kind }) => kind !== 'agent') ? 'calling its skills yourself' : prompts;
     return ifUnused(facts, offer, { keys, things, personLoses }, (changed) => tuning.pluginOff?.(changed, id));
   });
 }
@@ -209,8 +215,9 @@ function serverChanges(facts: Facts, server: HostServer): Change[] {
   const doubt = isEnough(history[where].recent)
     ? 'never used, but the history does not show that it was offered'
     : undefined;
-  if (idle.length === tools.length) {
-    if (isMentioned([usedKey('server', name)])) return [];
+  const isIdle = idle.length === tools.length;
+  if (isIdle && isMentioned([usedKey('server', name)])) return [];
+  if (isIdle && !hasPrompts(facts, server)) {
     const message = `Switch off the server ${name}`;
     const offer = { ...about, id: `server:${name}`, message, givesUp: `its ${plural(tools.length, 'tool')}` };
     const loss = { keys: keysOfServer(facts, server), things: [offeredServer(facts, server)], where };
@@ -221,15 +228,20 @@ function serverChanges(facts: Facts, server: HostServer): Change[] {
   // A tool that the server has gained lately stays.
   const proved = idle.filter((tool) => isEnough(history[where].offered(thingOf(tool))));
   const names = proved.length > 0 ? proved : idle;
+  const kept = tools.length - names.length;
   const offer = {
     ...about,
     id: `allowlist:${name}`,
     partOf: `server:${name}`,
-    message: `Narrow ${name} from ${plural(tools.length, 'tool')} to the ${tools.length - names.length} that you use`,
-    givesUp: `its other ${plural(names.length, 'tool')}`,
+    message:
+      kept > 0
+        ? `Narrow ${name} from ${plural(tools.length, 'tool')} to the ${kept} that you use`
+        : `Switch off the tools of ${name}, and keep its prompts`,
+    givesUp: `its ${kept > 0 ? 'other ' : ''}${plural(names.length, 'tool')}`,
     leastSaving: LEAST_ALLOWLIST_SAVING,
   };
-  const loss = { keys: names.map((tool) => keyOfTool(name, tool)), things: names.map(thingOf), where };
+  const keys = isIdle ? keysOfServer(facts, server) : names.map((tool) => keyOfTool(name, tool));
+  const loss = { keys, things: names.map(thingOf), where };
   return ifUnused(facts, offer, loss, (now) => tuning.toolsOff?.(now, server, names), doubt);
 }
 
@@ -259,7 +271,7 @@ export function unusedChanges(given: TuneFacts): Change[] {
   const tracked = new Map<string, boolean>();
   const facts: Facts = {
     ...given,
-    isMentioned: mentionsIn(setup, config),
+    isMentioned: mentionsIn(setup, given.history.folders, config),
     tools: groupBy(sent, ({ server = '' }) => server),
     presentSince: fileAges(setup),
     isInGit: (path) => entryOf(tracked, path, () => isTracked(path, setup.site)),
