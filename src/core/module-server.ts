@@ -1,8 +1,8 @@
 // What the gateway and the process of a `module:` server say to each other beyond MCP.
-import { type JsonObject, valueAt } from './json.ts';
+import { asNumber, type JsonObject, valueAt } from './json.ts';
 import type { Effect, ToolDefinition } from './tools.ts';
 
-/** The key in the `_meta` of a listed tool, which holds its `effect`, and of a call, which holds a `ModuleRequest`. */
+/** The key in the `_meta` of a listed tool, which holds its `effect` and `timeoutMs`, and of a call, which holds a `ModuleRequest`. */
 export const MODULE_META = 'tare/module';
 
 /** With `judge`, the tool does not run, and the answer is what it says of these arguments. */
@@ -16,3 +16,6 @@ export function moduleEffectOf({ _meta }: ToolDefinition): Effect {
   const effect = valueAt(_meta, [MODULE_META, 'effect']);
   return effect === 'read' || effect === 'irreversible' ? effect : 'write';
 }
+
+export const moduleTimeoutOf = ({ _meta }: ToolDefinition): number | undefined =>
+  asNumber(valueAt(_meta, [MODULE_META, 'timeoutMs']));

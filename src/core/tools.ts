@@ -32,6 +32,8 @@ export interface ServerCatalog {
 export interface InProcessTool extends ArgumentChecks {
   /** Where the config does not say. */
   effect: Effect;
+  /** Its framework's limit on a call, which holds beside the config's. */
+  timeoutMs?: number;
   run(args: JsonObject, context: { caller: Caller; run?: string; signal: AbortSignal }): Promise<ToolResult>;
 }
 

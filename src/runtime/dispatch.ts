@@ -3,6 +3,7 @@ import { toolFields } from '../config/lookup.ts';
 import type { Call } from '../core/calls.ts';
 import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
+import { moduleTimeoutOf } from '../core/module-server.ts';
 import type { Channel, Delivery } from '../core/source.ts';
 import { errorResult, type Tool, type ToolResult, textOf, textResult } from '../core/tools.ts';
 import { withCaller } from './module-tools.ts';
@@ -51,10 +52,12 @@ function sendNow(
   call: Call,
   channel: Channel,
 ): Promise<Delivery> {
-  const { timeout: timeoutMs } = limitsOf(config, tool);
+  const isModule = config.servers.get(tool.server)?.module !== undefined;
+  const { timeout } = limitsOf(config, tool);
+  const own = isModule ? moduleTimeoutOf(tool.definition) : tool.inProcess?.timeoutMs;
+  const timeoutMs = own ? Math.min(own, timeout || own) : timeout;
   if (tool.effect !== 'read') attempt.sentWrite = true;
   if (tool.inProcess) return inProcessCalls.send(tool.inProcess, call, { signal: channel.signal, timeoutMs });
-  const isModule = config.servers.get(tool.server)?.module !== undefined;
   const sent = { server: tool.server, tool: tool.definition.name, args: call.args, timeoutMs };
   return source.call(sent, isModule ? withCaller(channel, call) : channel);
 }

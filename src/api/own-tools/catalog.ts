@@ -52,7 +52,7 @@ const checkFields = optionsCheck<GivenTool & { contextSchema: never }>({
 const canExecute = (tool: unknown): tool is GivenTool => typeof Object(tool).execute === 'function';
 
 async function readTool(name: string, given: unknown, warn: Warn) {
-  const tool = canExecute(given) ? given : await inOwnForm(given);
+  const { tool, timeoutMs } = canExecute(given) ? { tool: given, timeoutMs: undefined } : await inOwnForm(given);
   if (!canExecute(tool)) throw new Error('`execute` must be a function');
   // The other fields of a class's instance are its state.
   const isInstance = ![Object.prototype, null].includes(Object.getPrototypeOf(tool));
@@ -85,6 +85,7 @@ async function readTool(name: string, given: unknown, warn: Warn) {
   const definition: ToolDefinition = { name, description, inputSchema: schema.json ?? {} };
   const behaviour: InProcessTool = {
     effect: tool.effect ?? 'write',
+    timeoutMs,
     async faultsOf(args) {
       const parsed = await schema.parse(args);
       return 'faults' in parsed ? parsed.faults : [];

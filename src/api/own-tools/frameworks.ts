@@ -1,6 +1,7 @@
 // The tool objects of OpenAI's Agents SDK, LangChain and the Claude Agent SDK, in tare's own form.
 import * as z from 'zod';
 import { type JsonObject, stringifyJson } from '../../core/json.ts';
+import { withImages } from './framework-images.ts';
 import { readInputSchema } from './schema.ts';
 import type { ToolContext } from './types.ts';
 
@@ -10,6 +11,7 @@ interface AgentsTool {
   invoke(runContext: object, input: string, details: object): Promise<unknown>;
   needsApproval(runContext: object, input: unknown): Promise<boolean>;
   isEnabled?(runContext: object): Promise<boolean>;
+  timeoutMs?: number;
   inputGuardrails?: unknown[];
   outputGuardrails?: unknown[];
 }
@@ -22,7 +24,7 @@ interface LangChainTool {
 
 interface ClaudeAgentTool {
   description: string;
-  inputSchema: z.ZodRawShape;
+  inputSchema: Record<string, object>;
   annotations?: { readOnlyHint?: boolean };
   handler(args: unknown, extra: object): Promise<unknown>;
 }
@@ -47,9 +49,18 @@ function ofAgents(tool: AgentsTool) {
     async execute(args: unknown, { signal }: ToolContext) {
       if ((await tool.isEnabled?.(runContext)) === false) return new Error('This tool is not enabled.');
       const output = await tool.invoke(runContext, stringifyJson(args), { signal });
-      return typeof output === 'string' && output.startsWith(AGENTS_FAILURE) ? new Error(output) : output;
+      return typeof output === 'string' && output.startsWith(AGENTS_FAILURE) ? new Error(output) : withImages(output);
     },
   };
+}
+
+/** A tool may give a whole `ToolMessage`, whose status is its only sign of a failure. */
+function outputOfLangChain(output: unknown): unknown {
+  const { type, status, content } = Object(output);
+  if (type !== 'tool' || !has(output, 'toDict', 'tool_call_id')) return withImages(output);
+  return status === 'error'
+    ? new Error(typeof content === 'string' ? content : stringifyJson(content))
+    : withImages(content);
 }
 
 /** `invoke` parses the arguments itself, so it gets them as they came: a transform must not run twice. */
@@ -63,20 +74,30 @@ async function ofLangChain(tool: LangChainTool) {
     description: tool.description,
     inputSchema: { '~standard': { vendor: 'tare', validate } },
     jsonSchema: json,
-    execute: (args: unknown, { signal }: ToolContext) => tool.invoke(args, { signal }),
+    execute: async (args: unknown, { signal }: ToolContext) => outputOfLangChain(await tool.invoke(args, { signal })),
   };
 }
 
-const ofClaudeAgent = (tool: ClaudeAgentTool) => ({
+/** The SDK takes the fields of an object in Zod 3 or 4, or the whole object. */
+async function schemaOfFields(fields: Record<string, object>): Promise<unknown> {
+  if ('~standard' in fields) return fields;
+  const isZod4 = Object.values(fields).every((field) => '_zod' in field);
+  return isZod4 ? z.object(fields) : (await import('zod/v3')).object(Object(fields));
+}
+
+const ofClaudeAgent = async (tool: ClaudeAgentTool) => ({
   description: tool.description,
-  inputSchema: z.object(tool.inputSchema),
+  inputSchema: await schemaOfFields(tool.inputSchema),
   effect: tool.annotations?.readOnlyHint ? 'read' : 'write',
   execute: (args: unknown, { signal }: ToolContext) => tool.handler(args, { signal }),
 });
 
-/** Gives any other value back as it is. */
-export async function inOwnForm(tool: unknown): Promise<unknown> {
-  if (isAgentsTool(tool)) return ofAgents(tool);
-  if (isLangChainTool(tool)) return ofLangChain(tool);
-  return isClaudeAgentTool(tool) ? ofClaudeAgent(tool) : tool;
+/**
+ * Gives any other value back as it is. The Agents SDK words a timeout as a success, so tare holds the same limit, and
+ * its timer starts first.
+ */
+export async function inOwnForm(tool: unknown): Promise<{ tool: unknown; timeoutMs?: number }> {
+  if (isAgentsTool(tool)) return { tool: ofAgents(tool), timeoutMs: tool.timeoutMs };
+  if (isLangChainTool(tool)) return { tool: await ofLangChain(tool) };
+  return { tool: isClaudeAgentTool(tool) ? await ofClaudeAgent(tool) : tool };
 }

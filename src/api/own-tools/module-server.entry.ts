@@ -45,8 +45,12 @@ process.once('beforeExit', () => giveUp('it awaits something that never comes'))
 const catalog = await loadCatalog().catch((error) => giveUp(messageOf(error)));
 
 const tools = catalog.tools.map((definition) => {
-  const effect = catalog.inProcess.get(definition.name)?.effect;
-  return { ...definition, annotations: { readOnlyHint: effect === 'read' }, _meta: { [MODULE_META]: { effect } } };
+  const { effect, timeoutMs } = catalog.inProcess.get(definition.name) ?? {};
+  return {
+    ...definition,
+    annotations: { readOnlyHint: effect === 'read' },
+    _meta: { [MODULE_META]: { effect, timeoutMs } },
+  };
 });
 
 const moduleRequest = z.object({

@@ -185,3 +185,54 @@ test("a framework's own tool keeps its failure, its approval and its schema", as
     [false, 'got 4'],
   ]);
 });
+
+test.each(['in the program', 'in a module'])(
+  "a framework's tool %s gives images as images, and no failure as a success",
+  async (where) => {
+    const world = projectOn(PINNED);
+    world.write(
+      'tools.js',
+      `import { tool as claude } from '@anthropic-ai/claude-agent-sdk';
+    import { tool as agents } from '@openai/agents';
+    import { tool as langchain, ToolMessage } from 'langchain';
+    import * as z from 'zod';
+    import * as zod3 from 'zod/v3';
+    const schema = z.object({ type: z.string() });
+    const ofAgents = (name, execute, more) => agents({ name, description: '', parameters: schema, execute, ...more });
+    const message = (content, status) => new ToolMessage({ content, status, tool_call_id: 'a' });
+    export default [
+      ofAgents('late', () => new Promise((done) => setTimeout(done, 60_000).unref()), { timeoutMs: 300 }),
+      ofAgents('draws', () => ({ type: 'image', image: { data: Buffer.from('hi'), mediaType: 'image/png' } })),
+      ofAgents('links', () => ({ type: 'image', image: 'https://example.com/a.png', mediaType: 'image/png' })),
+      langchain(() => message('declined', 'error'), { name: 'declines', schema }),
+      langchain(() => message([{ type: 'image_url', image_url: { url: 'data:image/png;base64,aGk=' } }]), { name: 'paints', schema }),
+      claude('older', '', { type: zod3.string() }, async ({ type }) => ({ content: [{ type: 'text', text: type }] })),
+    ];`,
+    );
+    const options =
+      where === 'in a module'
+        ? "{ config: { servers: { shop: { module: 'tools.js', startTimeout: '2m' } } } }"
+        : '{ config: {}, tools: { shop } }';
+    world.write(
+      'main.js',
+      `import { openTare } from 'tare';
+    import shop from './tools.js';
+    const tare = await openTare(${options});
+    const results = {};
+    for (const { name } of shop) results[name] = await tare.call('shop.' + name, { type: 'jar' });
+    console.log(JSON.stringify(results));
+    await tare.close();`,
+    );
+    const { stdout, stderr } = await finished(world.launch(NODE, ['main.js']));
+    const said = (text) => ({ content: [{ type: 'text', text }] });
+    const image = { content: [{ type: 'image', data: 'aGk=', mimeType: 'image/png' }] };
+    expect(JSON.parse(stdout || JSON.stringify(stderr))).toMatchObject({
+      late: { ...said(expect.stringContaining('The outcome of shop.late is unknown')), isError: true },
+      draws: image,
+      links: said(expect.stringContaining('https://example.com/a.png')),
+      declines: { ...said('declined'), isError: true },
+      paints: image,
+      older: said('jar'),
+    });
+  },
+);
