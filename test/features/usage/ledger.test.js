@@ -143,6 +143,18 @@ test('a Codex rollout that is archived and changes its counts between two runs c
   expect([kept.totals.turns, figures(kept)]).toEqual([3, figures(await report(world, { ledger: false }))]);
 });
 
+test('a Codex rollout that was read at any line, then grew and was archived, counts once', async () => {
+  const lines = codexLines(story('a', 2)).map((line, i) => ({ ...line, timestamp: new Date(START + i * 1000) }));
+  for (let cut = 1; cut < lines.length; cut++) {
+    const world = scratch();
+    const path = world.write('~/.codex/sessions/a.jsonl', jsonLines(lines.slice(0, cut)));
+    await report(world);
+    world.write('~/.codex/archived_sessions/a.jsonl', jsonLines(lines));
+    fs.rmSync(path);
+    expect(figures(await report(world)), `line ${cut}`).toEqual(figures(await report(world, { ledger: false })));
+  }
+});
+
 test('a new file at the path of a deleted transcript adds to its history, and a restored one counts once', async () => {
   const world = scratch();
   const path = WRITERS['claude-code'](world, story('a'));

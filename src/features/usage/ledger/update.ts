@@ -18,10 +18,13 @@ const UNFINISHED = 'unfinished';
 /** Codex's keys hold its counts, so in a thread that has an id of its own a turn is known by its time. */
 const threadIdOf = ({ summary }: Entry) => summary.threads[0]?.id;
 
+/** A turn with no tokens holds calls whose usage was still to come. Once it has come, they have another turn. */
 function turnsOf(ledger: Ledger, entry: Entry): Set<string | number> {
   const events = ledger.content(entry.id).chunks.flatMap(eventsOf);
   const isByTime = threadIdOf(entry) !== undefined;
-  return new Set(events.flatMap((event) => (event.kind !== 'turn' ? [] : isByTime ? event.at : event.key)));
+  const turns = events.filter((event) => event.kind === 'turn');
+  if (!isByTime) return new Set(turns.map(({ key }) => key));
+  return new Set(turns.filter(({ tokens }) => Object.values(tokens).some(Boolean)).map(({ at }) => at));
 }
 
 /** The entries of transcripts that are gone, and all of whose turns stand in one that exists: a moved or archived file. */
