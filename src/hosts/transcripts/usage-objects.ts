@@ -137,7 +137,10 @@ function collectFields(object: JsonObject, fields: Field[], above?: Field, depth
       : { path: key, plainPath: name, name, value };
     if (typeof value !== 'object' || value === null) fields.push(field);
     else if (depth > 0 && !INNER_USAGES.has(name))
-      for (const inner of asObjects([value].flat())) collectFields(inner, fields, field, depth - 1);
+      for (const inner of [value].flat()) {
+        if (isObject(inner)) collectFields(inner, fields, field, depth - 1);
+        else if (field.plainPath.includes('cach')) fields.push({ ...field, value: inner });
+      }
   }
   return fields;
 }

@@ -143,12 +143,13 @@ test('a record with an unknown cache field, or a count that is none, is named an
   const { totals, skipped, warnings } = await readRecords(
     good,
     { ...good, kv_cache: { reused: 9 } },
+    { ...good, cache_hits: [0, 9] },
     { ...good, input_tokens: null },
     { ...good, output_tokens: 'n/a' },
   );
-  expect([totals.turns, totals.input, skipped]).toEqual([1, 10, 3]);
+  expect([totals.turns, totals.input, skipped]).toEqual([1, 10, 4]);
   expect(warnings.join()).toMatch(
-    /usage.kv_cache.reused.*usage.input_tokens is no count.*usage.output_tokens is no count/,
+    /usage.kv_cache.reused.*usage.cache_hits.*usage.input_tokens is no count.*usage.output_tokens is no count/,
   );
 });
 
