@@ -10,6 +10,7 @@ import { type FreshStartsReport, freshStartsOf } from '../usage/fresh-starts.ts'
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import type { Rows } from '../usage/group-rows.ts';
 import { observe } from '../usage/observe.ts';
+import { goesByDollars } from '../usage/tally.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
 import { onCheaperModels, whatIfOf } from '../usage/what-if-rows.ts';
 import { needsReplay, tuneOutcomes, tunesInForce } from './outcomes.ts';
@@ -61,7 +62,7 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
     tools,
     by,
     concentration,
-    ...closeBreakdown(observed.breakdown),
+    ...closeBreakdown(observed.breakdown, goesByDollars(totals)),
     whatIf: options.whatIf ? await withCommands(whatIfOf(observed.simulated, totals), tunable) : undefined,
     cheaperModels: options.whatIf ? onCheaperModels(observed.simulated) : undefined,
     tuned: tuneOutcomes(tunes, observed, freshStarts),

@@ -72,10 +72,10 @@ function total(shares: readonly CountedShare[]): CountedShare {
   return { count: sum('count'), ...rounded({ tokens: sum('tokens'), cost: sum('cost'), weighted: sum('weighted') }) };
 }
 
-function dearest({ subjects }: BreakdownSums, wanted: Subject['kind']): DearSubject[] {
+function dearest({ subjects }: BreakdownSums, wanted: Subject['kind'], byDollars: boolean): DearSubject[] {
   return [...subjects.values()]
     .filter(({ kind }) => kind === wanted)
-    .sort((a, b) => b.resultCost - a.resultCost || b.resultWeight - a.resultWeight)
+    .sort((a, b) => (byDollars && b.resultCost - a.resultCost) || b.resultWeight - a.resultWeight)
     .slice(0, DEAREST_KEPT)
     .map(({ kind, name, calls, resultTokens, resentTokens, resultCost, resultWeight }) => ({
       kind,
@@ -86,7 +86,8 @@ function dearest({ subjects }: BreakdownSums, wanted: Subject['kind']): DearSubj
     }));
 }
 
-export function closeBreakdown(sums: BreakdownSums): Breakdown {
+/** Without `byDollars`, the dearest go by their weights. */
+export function closeBreakdown(sums: BreakdownSums, byDollars: boolean): Breakdown {
   return {
     parts: tableOf(PARTS, (name) => rounded(sums.parts[name])),
     output: rounded(sums.output),
@@ -96,6 +97,6 @@ export function closeBreakdown(sums: BreakdownSums): Breakdown {
     },
     subagents: total([sums.subagents]),
     polling: total([sums.polling]),
-    dearest: { files: dearest(sums, 'file'), commands: dearest(sums, 'command') },
+    dearest: { files: dearest(sums, 'file', byDollars), commands: dearest(sums, 'command', byDollars) },
   };
 }

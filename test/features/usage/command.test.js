@@ -93,6 +93,23 @@ test('shares are of the dollars, unless most of the work has no price', async ()
   expect(await outputShareWith(130_000)).toEqual(['5.0', expect.stringContaining('Shares go by tokens')]);
 });
 
+test('where most of the work has no price, it still gives the dearest command, and no what-if of $0.00', async () => {
+  const world = scratch();
+  const steps = (model, command, size) =>
+    [0, 1, 2].map((i) => ({
+      id: `${model}-${i}`,
+      model,
+      usage: { input: (i + 1) * size },
+      calls: [{ id: `${command}-${i}`, tool: 'Bash', args: { command }, result: 'x'.repeat(3 * size) }],
+    }));
+  WRITERS['claude-code'](world, steps('claude-haiku-4-5', 'ls', 100), { session: 'a' });
+  WRITERS['claude-code'](world, steps('acme-next-9', 'make', 20_000), { session: 'b' });
+  const text = (await world.tare(['usage', '--what-if'])).stdout.replace(/\s+/g, ' ');
+  expect(text).toContain('The dearest command is make');
+  expect(text).toMatch(/2,000 tokens unpriced -?[\d.]+% unpriced /);
+  expect((await world.json(['usage'])).dearest.commands.map(({ name }) => name)).toEqual(['make', 'ls']);
+});
+
 test('no cell starts a formula, whichever delimiter a spreadsheet splits at', () => {
   const csv = toCsv([['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '\t=1', '＝1', 'a;=1', 'a;"=1', 'a\n=1', 'a,=1', -5]]);
   for (const delimiter of [',', ';', '\t']) {

@@ -80,7 +80,7 @@ function missSentence({ totals, cacheMisses }: Usage): string {
 }
 
 function resultsSentence({ totals, dearest, whatIf }: Usage, results: Priced): string {
-  const [first] = [...dearest.files, ...dearest.commands].sort((a, b) => b.cost - a.cost || b.weighted - a.weighted);
+  const [first] = [...dearest.files, ...dearest.commands].sort((a, b) => sizeIn(totals, b) - sizeIn(totals, a));
   const times = Math.round(totals.resentTokens / totals.resultTokens);
   const again = totals.resultTokens > 0 && times > 1 ? `, since each is sent again ${times} times` : '';
   const named = first ? ` The dearest ${first.kind} is ${first.name}, at ${amountText(totals, first)}.` : '';
@@ -187,7 +187,10 @@ export function cheaperModelNote({ tunable, totals, cheaperModels = [] }: Usage)
 const isCompaction = ({ id }: { id: string }) => id.startsWith('compact-');
 
 export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
-  const money = (value: number) => (totals.cost > 0 ? { value, text: formatDollars(value) } : count(undefined));
+  function money(value: number, weight: number): Figure {
+    if (totals.cost === 0) return count(undefined);
+    return weight === 0 ? { value, text: formatDollars(value) } : dollarsOf(totals, value);
+  }
   return {
     head: ['if you were to', 'saves now', 'share', 'in the past', 'command'],
     rows: whatIf
@@ -195,9 +198,9 @@ export function whatIfListing({ totals, whatIf = [] }: Usage): TableData {
       .filter((row, _, rows) => !isCompaction(row) || row === rows.find(isCompaction))
       .map((row) => [
         row.what,
-        money(row.savesNow),
+        money(row.savesNow, row.weightedNow),
         { value: row.share, text: formatShare(row.share, 1) },
-        money(row.saves),
+        money(row.saves, row.weighted),
         row.command ?? 'none does this',
       ]),
   };
