@@ -3,10 +3,9 @@ import { toolFields } from '../config/lookup.ts';
 import type { Call } from '../core/calls.ts';
 import { nestsDeeperThan } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
-import { moduleTimeoutOf } from '../core/module-server.ts';
 import type { Channel, Delivery } from '../core/source.ts';
 import { errorResult, type Tool, type ToolResult, textOf, textResult } from '../core/tools.ts';
-import { withCaller } from './module-tools.ts';
+import { callModule } from './module-tools.ts';
 import type { Admission } from './pipeline/context.ts';
 import type { CallEnding } from './pipeline/settle.ts';
 import type { ToolRequest } from './request.ts';
@@ -52,14 +51,14 @@ function sendNow(
   call: Call,
   channel: Channel,
 ): Promise<Delivery> {
-  const isModule = config.servers.get(tool.server)?.module !== undefined;
   const { timeout } = limitsOf(config, tool);
-  const own = isModule ? moduleTimeoutOf(tool.definition) : tool.inProcess?.timeoutMs;
+  const own = tool.inProcess?.timeoutMs;
   const timeoutMs = own ? Math.min(own, timeout || own) : timeout;
   if (tool.effect !== 'read') attempt.sentWrite = true;
   if (tool.inProcess) return inProcessCalls.send(tool.inProcess, call, { signal: channel.signal, timeoutMs });
+  const isModule = config.servers.get(tool.server)?.module !== undefined;
   const sent = { server: tool.server, tool: tool.definition.name, args: call.args, timeoutMs };
-  return source.call(sent, isModule ? withCaller(channel, call) : channel);
+  return isModule ? callModule(source, sent, channel, call) : source.call(sent, channel);
 }
 
 const clause = (reason: string) => reason.replace(/[.\s]+$/, '');

@@ -9,7 +9,11 @@ import { errorResult, type InProcessTool } from '../core/tools.ts';
 /** The calls of a program's own tools that one gateway has under way. */
 export interface InProcessCalls {
   /** Never rejects. A call that is cancelled or out of time is lost, as a server's is: its tool may still finish. */
-  send(tool: InProcessTool, call: Call, limits: { signal?: Signal; timeoutMs?: number }): Promise<Delivery>;
+  send(
+    tool: InProcessTool,
+    call: Pick<Call, 'args' | 'caller' | 'run'>,
+    limits: { signal?: Signal; timeoutMs?: number },
+  ): Promise<Delivery>;
   /** Stops waiting for them all, and sends no more. */
   close(): void;
 }

@@ -1,8 +1,8 @@
 // A module's tools run in a process of their own, and keep what they have in a program: their checks and their caller.
 import type { Call } from '../core/calls.ts';
-import { isObject, type JsonObject } from '../core/json.ts';
+import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import { MODULE_META, type ModuleRequest } from '../core/module-server.ts';
-import type { Channel, ToolSource } from '../core/source.ts';
+import type { Channel, Delivery, SourceCall, ToolSource } from '../core/source.ts';
 import { type ArgumentChecks, textOf } from '../core/tools.ts';
 
 /** Each check is a question to the module's process. One that gets no answer rejects, and so refuses the call. */
@@ -25,7 +25,19 @@ export function moduleChecks(source: ToolSource, server: string, tool: string): 
 }
 
 /** It replaces whatever a host sent under that key, so no host can name another caller. */
-export function withCaller(channel: Channel, { caller: { id, role, scopes }, run }: Call): Channel {
+function withCaller(channel: Channel, { caller: { id, role, scopes }, run }: Call): Channel {
   const request: ModuleRequest = { caller: { id, role, scopes: scopes === 'all' ? undefined : [...scopes] }, run };
   return { ...channel, meta: { ...channel.meta, [MODULE_META]: request } };
+}
+
+/** A tool that passed its own time limit is lost, as it is in a program. */
+export async function callModule(
+  source: ToolSource,
+  sent: SourceCall,
+  channel: Channel,
+  call: Call,
+): Promise<Delivery> {
+  const delivery = await source.call(sent, withCaller(channel, call));
+  const reason = delivery.kind === 'answered' && valueAt(delivery.result._meta, [MODULE_META, 'lost']);
+  return typeof reason === 'string' ? { kind: 'lost', reason } : delivery;
 }

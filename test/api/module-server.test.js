@@ -98,6 +98,23 @@ test('commands see the tools as the module has them now, and only with consent',
   expect((await world.tare(['search', '--trust', 'jars'])).stdout).toMatch(/shop\.tally/);
 });
 
+test("a tool's own time limit ends in an unknown outcome, not in its framework's words for it", async () => {
+  const world = scratch();
+  world.write(
+    'tools.mjs',
+    `export default [{
+      type: 'function', name: 'late', description: '', parameters: { type: 'object' }, timeoutMs: 50,
+      needsApproval: async () => false,
+      invoke: () => new Promise((done) => setTimeout(done, 50, 'It timed out.')),
+    }];`,
+  );
+  const tare = await open({ config }, world);
+  for (let i = 0; i < 5; i++) {
+    const result = await tare.call('shop.late', { i });
+    expect([result.isError, textOf(result)]).toEqual([true, expect.stringMatching(/unknown: it timed out after/)]);
+  }
+});
+
 test('a module that was compiled to CommonJS has its default export too', async () => {
   const world = scratch();
   world.write(

@@ -16,6 +16,7 @@ import { MODULE_META } from '../../core/module-server.ts';
 import { type Caller, errorResult, type InProcessCatalog, type ToolResult } from '../../core/tools.ts';
 import { lineReader } from '../../mcp/wire/lines.ts';
 import { errorMessage, RPC_ERROR } from '../../mcp/wire/messages.ts';
+import { openInProcessCalls } from '../../runtime/in-process.ts';
 import { ownCatalog } from './catalog.ts';
 import { answerAsToolServer } from './tool-server.ts';
 
@@ -45,12 +46,8 @@ process.once('beforeExit', () => giveUp('it awaits something that never comes'))
 const catalog = await loadCatalog().catch((error) => giveUp(messageOf(error)));
 
 const tools = catalog.tools.map((definition) => {
-  const { effect, timeoutMs } = catalog.inProcess.get(definition.name) ?? {};
-  return {
-    ...definition,
-    annotations: { readOnlyHint: effect === 'read' },
-    _meta: { [MODULE_META]: { effect, timeoutMs } },
-  };
+  const effect = catalog.inProcess.get(definition.name)?.effect;
+  return { ...definition, annotations: { readOnlyHint: effect === 'read' }, _meta: { [MODULE_META]: { effect } } };
 });
 
 const moduleRequest = z.object({
@@ -61,6 +58,8 @@ const moduleRequest = z.object({
   run: z.string().optional(),
 });
 
+const calls = openInProcessCalls();
+
 async function callTool({ name, arguments: given, _meta }: JsonObject, signal: AbortSignal): Promise<ToolResult> {
   const tool = catalog.inProcess.get(String(name));
   if (!tool) return errorResult(`the module has no tool ${name}`);
@@ -70,7 +69,11 @@ async function callTool({ name, arguments: given, _meta }: JsonObject, signal: A
   if (judge === 'approval')
     return { content: [], structuredContent: { needsApproval: await tool.needsApproval(args) } };
   const caller: Caller = { ...named, scopes: named.scopes ? new Set(named.scopes) : 'all' };
-  return tool.run(args, { caller, run, signal });
+  // Only a timer of this process is sure to end before that of the tool's framework.
+  const delivery = await calls.send(tool, { args, caller, run }, { signal, timeoutMs: tool.timeoutMs });
+  if (delivery.kind === 'answered') return delivery.result;
+  const lost = 'reason' in delivery ? delivery.reason : 'it gave no answer';
+  return errorResult(lost, { [MODULE_META]: { lost } });
 }
 
 const toolServer = { name: server, tools, call: callTool };
