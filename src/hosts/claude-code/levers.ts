@@ -19,6 +19,8 @@ const SINCE = { agentWithStockPrompt: '2.1.129', effortByModel: '2.1.270' };
 const KEPT_TOOLS = ['Bash', 'Read', 'Edit', 'Write', 'Skill'];
 const EFFORT_VARIABLE = 'CLAUDE_CODE_EFFORT_LEVEL';
 const SUBAGENT_VARIABLE = 'CLAUDE_CODE_SUBAGENT_MODEL';
+/** These models ignore a plain `effortLevel` in the user's file. The others heed it. */
+const IGNORES_PLAIN_EFFORT = /claude-(?:fable-5-[2-9]|[a-z]+-5-[5-9]|[a-z]+-[6-9])(?!\d)/;
 
 /** The files beyond the user's that have a plain `effortLevel`, which beats the user's key for the model. */
 const strongerEfforts = ({ files }: HostSetup) =>
@@ -61,14 +63,14 @@ export const claudeCodeLevers: Levers = {
     const stated =
       variableOf(setup, EFFORT_VARIABLE)?.value ??
       strongerEfforts(setup).at(-1)?.value ??
-      settingOf(setup, 'modelSettings', model, 'effortLevel');
+      settingOf(setup, 'modelSettings', model, 'effortLevel') ??
+      (IGNORES_PLAIN_EFFORT.test(model) ? undefined : settingOf(setup, 'effortLevel'));
     return usual && (asText(stated) ?? usual);
   },
 
   effort(setup, level) {
     if (variableOf(setup, EFFORT_VARIABLE)) return set(setup, ['env', EFFORT_VARIABLE], level);
     if (strongerEfforts(setup).length > 0) return set(setup, ['effortLevel'], level);
-    // The newer models ignore a plain `effortLevel` in the user's file.
     if (!isAtLeast(setup, SINCE.effortByModel)) return undefined;
     return set(setup, ['modelSettings', modelId(setup), 'effortLevel'], level);
   },

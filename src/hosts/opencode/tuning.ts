@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { asObject, asText, type Json, tryParseJson, valueAt } from '../../core/json.ts';
+import { matchesGlob } from '../../core/globs.ts';
+import { asObject, asText, isObject, type Json, tryParseJson, valueAt } from '../../core/json.ts';
 import { holdBackAll } from '../direct-servers.ts';
 import { wholeFile } from '../hooks/fresh-start-setup.ts';
 import { strongest } from '../reading/config-file.ts';
 import { projectRoot } from '../reading/places.ts';
 import type { HostSetup } from '../setup.ts';
 import {
+  type Entry,
   fileOf,
   type HostTuning,
   hasMinimalAgent,
@@ -58,6 +60,22 @@ function setRule(
 const deny = (setup: HostSetup, reach: Reach, keys: readonly string[], names: readonly string[]) =>
   setRule(setup, reach, keys, names, 'deny');
 
+/** What these variables give beats every file, so an edit of the same setting would do nothing. */
+function unlessOverridden({ site: { env } }: HostSetup, change: Switch | undefined): Switch | undefined {
+  const given = tryParseJson(env.OPENCODE_CONFIG_CONTENT ?? '');
+  const allowed = [valueAt(given, ['permission']), tryParseJson(env.OPENCODE_PERMISSION ?? '')]
+    .flatMap((rules) => Object.entries(isObject(rules) ? rules : { '*': rules }))
+    .flatMap(([glob, rule]) => (rule === undefined || rule === 'deny' ? [] : glob));
+  const isOverridden = (keys: readonly string[]) =>
+    keys[0] === 'permission'
+      ? allowed.some((glob) => matchesGlob(glob, keys[1] ?? '*'))
+      : valueAt(given, keys) !== undefined;
+  return change?.edits.some(({ keys }) => isOverridden(keys)) ? undefined : change;
+}
+
+const switchOff = (setup: HostSetup, reach: Reach, keys: readonly string[], names: readonly string[]) =>
+  unlessOverridden(setup, deny(setup, reach, keys, names));
+
 /** It runs a command unasked, unless the user's settings say `ask` for all that they do not name. */
 function allowInShell(setup: HostSetup, pattern: string): Switch[] {
   const userFiles = setup.files.filter(({ scope }) => scope === 'user');
@@ -78,16 +96,13 @@ const ownTool = (name: string, givesUp: string): OwnFeature => ({
   name: `the tool ${name}`,
   givesUp,
   tools: [name],
-  off: (setup) => deny(setup, 'user', ['permission'], [name]),
+  off: (setup) => switchOff(setup, 'user', ['permission'], [name]),
 });
 
 const setInFiles = settingWriter(locations, ownFile);
 
-/** What this variable gives beats every file. */
-function set(setup: HostSetup, keys: readonly string[], value: Json): Switch | undefined {
-  const given = tryParseJson(setup.site.env.OPENCODE_CONFIG_CONTENT ?? '');
-  return valueAt(given, keys) === undefined ? setInFiles(setup, keys, value) : undefined;
-}
+const set = (setup: HostSetup, keys: readonly string[], value: Json) =>
+  unlessOverridden(setup, setInFiles(setup, keys, value));
 
 const freshStartPlugin = ({ site }: HostSetup) => join(userFolder(site), 'plugins', 'tare-fresh-start.js');
 
@@ -153,10 +168,8 @@ const levers: Levers = {
     const isKnown = MAKERS.includes(provider) || strongest(setup.files, 'provider', provider, 'models', model);
     const keys = SUBAGENTS.map((name) => ['agent', name, 'model']);
     if (!isKnown || keys.some((each) => strongest(setup.files, ...each))) return undefined;
-    return setAllIn(
-      ownFile(setup, 'user'),
-      keys.map((each) => [each, `${provider}/${model}`]),
-    );
+    const entries = keys.map((each): Entry => [each, `${provider}/${model}`]);
+    return unlessOverridden(setup, setAllIn(ownFile(setup, 'user'), entries));
   },
 
   effortOf(setup) {
@@ -195,7 +208,7 @@ export const opencodeTuning: HostTuning = {
         "letting the agent rename or move a session, make a worktree, look up a model, or read a server's resources",
       tools: SESSION_TOOLS,
       since: '2.0.0',
-      off: (setup) => (isVersion2(setup.site) ? deny(setup, 'user', ['permission'], ['opencode_*']) : undefined),
+      off: (setup) => (isVersion2(setup.site) ? switchOff(setup, 'user', ['permission'], ['opencode_*']) : undefined),
     },
   ],
   toolSearchOn: (setup) => holdBackAll(setup, 'codemode'),
@@ -204,19 +217,20 @@ export const opencodeTuning: HostTuning = {
     const reach = reachOf(server);
     // Version 2 merges no entries, so only the entry itself can say so.
     const isInPlace = reach === 'user' || isVersion2(setup.site);
-    return setUnder(isInPlace ? fileOf(server) : ownFile(setup, reach), server.keys, offSwitch(server, setup.site));
+    const file = isInPlace ? fileOf(server) : ownFile(setup, reach);
+    return unlessOverridden(setup, setUnder(file, server.keys, offSwitch(server, setup.site)));
   },
 
   toolsOff(setup, server, tools) {
     const names = tools.map((tool) => toolName(server.name, tool));
-    return deny(setup, reachOf(server), ['permission'], names);
+    return switchOff(setup, reachOf(server), ['permission'], names);
   },
 
   listedOff(setup, file) {
     const tool = file.kind === 'agent' ? 'task' : 'skill';
     // A rule for one name, after the rule that denies all, would bring the whole tool back.
     if (isRemoved(permissions(setup.files), tool)) return undefined;
-    return deny(setup, reachOf(file), ['permission', tool], [file.name]);
+    return switchOff(setup, reachOf(file), ['permission', tool], [file.name]);
   },
 
   skillsFolder: ({ site }, reach, folder) =>
