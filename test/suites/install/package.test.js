@@ -11,14 +11,14 @@ import { parse } from 'yaml';
 import { blocksOf } from '../../support/docs.js';
 import { finished, ROOT, scratch } from '../../support/scratch.js';
 
-const LONG = 300_000;
+const LONG = 600_000;
 const world = scratch(afterAll);
 const clone = join(world.root, 'clone');
 const filesystem = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 // What an outer `npm run` exports would point the inner npm at this checkout.
-const npmEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache))/.test(name)),
-);
+const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache))/.test(name));
+// Otherwise npm asks the registry again about each locked package, which takes minutes.
+const npmEnv = { ...Object.fromEntries(inherited), npm_config_prefer_offline: 'true' };
 
 async function run(cwd, command, args, env = npmEnv) {
   const { code, stdout, stderr } = await finished(
@@ -69,7 +69,7 @@ describe.for(Object.keys(SOURCES))('installed from %s', (source) => {
 
   beforeAll(async () => {
     world.write(`${source}/package.json`, { type: 'module', private: true });
-    await run(dir, 'npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', await SOURCES[source]()]);
+    await run(dir, 'npm', ['install', '--no-audit', '--no-fund', await SOURCES[source]()]);
   }, LONG);
 
   test('no dependency has an install script', () => {
