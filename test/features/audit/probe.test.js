@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { audit } from '../../../src/features/audit/audit.ts';
 import { probeHost } from '../../../src/features/audit/probe/probe-host.ts';
 import { geminiCliProbing } from '../../../src/hosts/gemini-cli/probe.ts';
 import { discoverHost } from '../../../src/hosts/registry.ts';
@@ -42,6 +43,24 @@ test('the items add up to the request, with the tools of a server that only the 
       ['search', 18, 'deferred'],
     ],
   ]);
+});
+
+test("the host's own tools that a request lacks still count once everything is loaded, and none twice", async () => {
+  async function ownTools(sent) {
+    const body = JSON.stringify({ model: 'm', tools: (sent ?? []).map((name) => ({ name, input_schema: {} })) });
+    const { here } = probing(
+      `fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body: ${JSON.stringify(body)} })`,
+    );
+    const options = { dir: here.dir, env: here.env, hosts: ['claude-code'], trust: true, probe: sent !== undefined };
+    return (await audit(options)).bill.hosts[0].items.find(({ name }) => name === 'tools');
+  }
+  const heldBack = ({ ifLoaded, everyTurn }) => ifLoaded - everyTurn;
+  const estimate = await ownTools();
+  const deferred = estimate.parts.filter(({ tool, everyTurn }) => tool && everyTurn === 0);
+  expect(heldBack(estimate)).toBeGreaterThan(1000);
+  expect(heldBack(await ownTools(['Read']))).toBe(heldBack(estimate));
+  expect(heldBack(await ownTools([deferred[0].name]))).toBe(heldBack(estimate) - deferred[0].tokens);
+  expect(heldBack(await ownTools(deferred.map(({ name }) => name)))).toBe(0);
 });
 
 test('a host that is missing, or that ends with no request, is an error that gives its words but no secret', async () => {

@@ -1,4 +1,4 @@
-import { formatCount } from '../../../core/amounts.ts';
+import { formatCount, sumBy } from '../../../core/amounts.ts';
 import { TareError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { ServerCatalog } from '../../../core/tools.ts';
@@ -46,6 +46,20 @@ function missedServers(estimate: readonly BillItem[], measured: readonly BillIte
 export const terminalExtras = (estimate: readonly BillItem[]): BillItem[] =>
   estimate.filter(({ kind, name }) => kind === 'builtin' && name === INTERACTIVE_LOAD);
 
+/** A request lacks the host's own tools that its search holds back, so their size stays an estimate. */
+function withHeldBackTools(item: BillItem, estimate: readonly BillItem[]): BillItem {
+  const estimated = estimate.find(({ kind, name }) => kind === item.kind && name === item.name);
+  if (!item.parts || !estimated?.parts) return item;
+  const sent = new Set(item.parts.map(({ name }) => name));
+  const expectedUnsent = estimated.parts.filter(({ tool, everyTurn }) => tool && everyTurn === 0);
+  const unsent = expectedUnsent.filter(({ name }) => !sent.has(name));
+  const sentAfterAll = sumBy(expectedUnsent, ({ name, tokens }) => (sent.has(name) ? tokens : 0));
+  const heldBack = estimated.ifLoaded - estimated.everyTurn - sentAfterAll;
+  if (unsent.length === 0 || heldBack <= 0) return item;
+  const ifLoaded = item.everyTurn + heldBack;
+  return { ...item, tokens: ifLoaded, ifLoaded, parts: [...item.parts, ...unsent] };
+}
+
 /** Runs a host against a stand-in model, with consent. Whatever goes wrong is a finding. */
 export async function probe(
   setup: HostSetup,
@@ -75,7 +89,7 @@ export async function probe(
     options.onProbe?.(name);
     const probed = await probeHost(setup, catalogs, { counter, signal: options.signal });
     options.onRequest?.(setup.host, probed.request);
-    const items = [...probed.items, ...terminalExtras(estimated)];
+    const items = [...probed.items.map((item) => withHeldBackTools(item, estimated)), ...terminalExtras(estimated)];
     return { probed: { ...probed, items }, findings: missedServers(estimated, probed.items) };
   } catch (error) {
     options.signal?.throwIfAborted();
