@@ -99,5 +99,8 @@ export function verdictLines(plan: HostTune, view: TerminalView): string[] {
   ];
 }
 
-export const howToChoose = ({ changes }: HostTune): string[] =>
-  changes.some(({ chosen }) => !chosen) ? ['What is not ticked is made only with --apply ID.'] : [];
+export function howToChoose({ name, changes, files }: HostTune): string[] {
+  if (changes.every(({ chosen }) => chosen)) return [];
+  const outcome = files.length === 0 ? [`${name} is left as it is.`] : [];
+  return [...outcome, 'What is not ticked is made only with --apply ID.'];
+}

@@ -200,6 +200,15 @@ test('bare tare fits one screen, leaves out hosts that are not installed, and sa
   expect(stdout).not.toContain('Codex');
 });
 
+test('with nothing ticked, tune --yes says that it changed nothing', async () => {
+  const world = claudeUser();
+  const { stdout } = await world.tare(['tune', '--host', 'claude-code', '--yes']);
+  expect(stdout).toContain('Claude Code is left as it is.\nWhat is not ticked is made only with --apply ID.');
+  expect(JSON.parse(world.read(SETTINGS))).toEqual({});
+  const applied = await world.tare(['tune', '--host', 'claude-code', '--yes', '--apply', 'auto-memory']);
+  expect(applied.stdout).not.toContain('left as it is');
+});
+
 test("a small window in the host's settings is judged unasked", async () => {
   const world = project();
   const provider = { local: { models: { tiny: { limit: { context: 4096, output: 512 } } } } };
