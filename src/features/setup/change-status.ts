@@ -147,19 +147,19 @@ export function forgetTakenBack(host: string, ids: readonly string[], where: Whe
   if (kept.length < all.length) writeTakenBack(kept, where.env);
 }
 
-/** A change of an earlier tune that still holds: when it was made, as ISO 8601, and the dollars a month that it promised. */
-export type ChangeInForce = { id: string; message: string; at: string; dollars?: number };
+/** `at` is when it was made, as ISO 8601. */
+export type ChangeInForce = TunedChange & { at: string };
 
 /** One host's changes as they stand in a folder. An id in `takenBack` is made again only where a person names it. */
-export function changeStatus(host: string, where: Where): { inForce: ChangeInForce[]; takenBack: string[] } {
+export function changeStatus(host: string, where: Where) {
   const backups = followMoves(readBackups(where.env), where.dir).filter((backup) => backup.host === host);
   const made = madeChanges(backups, where);
   const undone = readTakenBack(where.env).filter(isAbout(host, where));
   const byHand = made.filter(({ isTakenBack }) => isTakenBack).map(({ change }) => change);
   return {
-    inForce: made
-      .filter(({ isInForce }) => isInForce)
-      .map(({ backup: { at }, change: { id, message, dollars } }) => ({ id, message, at, dollars })),
+    inForce: made.flatMap(({ isInForce, backup: { at }, change }): ChangeInForce | [] =>
+      isInForce ? { ...change, at } : [],
+    ),
     takenBack: [...new Set([...undone, ...byHand].map(({ id }) => id))],
   };
 }

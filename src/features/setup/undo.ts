@@ -68,6 +68,15 @@ export function takeBackAtOnce(backupPath: string, ids: readonly string[], env: 
   if (dir !== undefined) applyUndo({ parts, unwanted: [], ...planFiles(parts, all, { dir, env }) }, env);
 }
 
+/** Ctrl-C may come once a run has written its files, while they are checked. It then takes the run back, and throws. */
+export function takeBackIfStopped(backupPath: string, { env, signal }: { env: Env; signal?: AbortSignal }): void {
+  if (!signal?.aborted) return;
+  const all = readBackups(env);
+  for (const taken of all.filter(({ path }) => path === backupPath))
+    applyUndo({ parts: [{ taken }], unwanted: [], ...planFiles([{ taken }], all, { dir: taken.dir, env }) }, env);
+  signal.throwIfAborted();
+}
+
 /** Takes back each change that a killed tune left half written, so that the next plan can make it whole. */
 export function takeBackHalfWritten(env: Env, warn?: (message: string) => void): void {
   const all = readBackups(env);

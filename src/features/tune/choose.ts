@@ -9,7 +9,6 @@ import { matchesGlob } from '../../core/globs.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { formatShare } from '../../render/terminal.ts';
 import type { BillItem } from '../audit/bill.ts';
-import type { ChangeInForce } from '../setup/change-status.ts';
 import { note, warning } from '../setup/context.ts';
 import { dayOf } from '../usage/accounts.ts';
 import { ENOUGH, sizeInWords } from '../usage/enough-history.ts';
@@ -48,8 +47,8 @@ export interface PlanSummary extends Price {
   bill?: { dollars?: number; days: number; turns: number; until: string };
   /** Largest saving first. */
   changes: TuneChange[];
-  /** The changes of earlier tunes that still hold. */
-  active: ChangeInForce[];
+  /** The changes of earlier tunes that still hold: when each was made, as ISO 8601, and the dollars a month that it promised. */
+  active: { id: string; message: string; at: string; dollars?: number }[];
 }
 
 /** How much a change is wanted: not, by its kind, by a pattern of `--apply`, or by its very id. */
@@ -262,6 +261,6 @@ export function summaryOf(
     ...pricing.priceOf(pricing.shareOf(best)),
     bill: turns > 0 ? { dollars: pricing.monthly, days, turns, until: dayOf(lastUsed) } : undefined,
     changes: lines.map(({ id, shown }) => ({ ...shown, chosen: wanted.has(id) })),
-    active: inForce,
+    active: inForce.map(({ id, message, at, dollars }) => ({ id, message, at, dollars })),
   };
 }

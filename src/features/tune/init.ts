@@ -11,6 +11,7 @@ import { diffOf } from '../setup/diff.ts';
 import { type InitPlan, planInit } from '../setup/plan-init.ts';
 import { proveHooks } from '../setup/prove-hooks.ts';
 import { isTracked } from '../setup/shared.ts';
+import { takeBackIfStopped } from '../setup/undo.ts';
 import type { PlanOptions, Price } from './change.ts';
 import { reachOfGateways, searchPolicy, tooSmall } from './changes/gateway.ts';
 import { choosePlan } from './choose.ts';
@@ -97,6 +98,7 @@ async function initHost(
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
   const { backup, failures } = await applyPlan(plan, host.setup, options);
   const proof = hooks === 'added' ? await proveHooks(host.setup, options) : [];
+  takeBackIfStopped(backup, options);
   return { ...shown, findings: [...findings, ...failures, ...proof], applied: true, backup };
 }
 

@@ -115,7 +115,7 @@ export async function offersFor(
     config,
     window,
   };
-  const pricing = openPricing(observed, history, start, await loadPrices(config?.prices));
+  const pricing = openPricing(observed, history, start, await loadPrices(config?.prices), inForce);
   return { ...facts, start, takenBack, changes: KINDS.flatMap((kind) => kind(facts)), pricing };
 }
 

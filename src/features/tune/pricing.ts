@@ -1,7 +1,9 @@
 // The one pricing: what some changes together take off a host's whole bill, by one replay of its history.
 import { sumBy } from '../../core/amounts.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { Reach } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
+import type { ChangeInForce } from '../setup/change-status.ts';
 import { ENOUGH, MONTH_DAYS } from '../usage/enough-history.ts';
 import type { Observed } from '../usage/observed.ts';
 import { type Money, onTopOf, type Policy, type ReplayOutcome } from '../usage/replay.ts';
@@ -37,11 +39,16 @@ const rounded = (amount: number, digits: number) => Number(amount.toFixed(digits
 
 /**
  * By how many tokens today's fixed load exceeds what these threads sent, as after a server was added. The bill must hold
- * them, or cutting them would save more than all of it.
+ * them, or cutting them would save more than all of it. It is negative by no more than the changes in force have cut since.
  */
-function growthSince(threads: readonly RecordedThread[], today: number): number {
+function growthSince(threads: readonly RecordedThread[], today: number, inForce: readonly ChangeInForce[]): number {
   const requests = threads.flatMap(({ subagent, requests }) => (subagent ? [] : requests));
-  return requests.length > 0 ? Math.max(0, today - sumBy(requests, ({ fixed }) => fixed) / requests.length) : 0;
+  if (requests.length === 0) return 0;
+  const cut = sumBy([...groupBy(inForce, ({ at }) => at)], ([time, changes]) => {
+    const madeAt = Date.parse(time);
+    return sumBy(changes, ({ saves }) => saves) * requests.filter(({ at }) => at < madeAt).length;
+  });
+  return Math.max(-cut, today * requests.length - sumBy(requests, ({ fixed }) => fixed)) / requests.length;
 }
 
 export function openPricing(
@@ -49,10 +56,12 @@ export function openPricing(
   { days, isHere }: HostHistory,
   host: PlannedHost,
   prices: PriceBook,
+  inForce: readonly ChangeInForce[],
 ): Pricing {
   const places = (['project', 'user'] as const).map((where) => {
     const own = recorded.filter(({ project }) => isHere(project) === (where === 'project'));
-    return { where, own, growth: growthSince(own, host.tokens - (where === 'user' ? host.ofProject : 0)) };
+    const holding = inForce.filter(({ scope }) => scope === 'user' || where === 'project');
+    return { where, own, growth: growthSince(own, host.tokens - (where === 'user' ? host.ofProject : 0), holding) };
   });
   const replays = new Map<string, ReplayOutcome>();
 

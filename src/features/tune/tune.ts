@@ -8,7 +8,7 @@ import type { ProbeOptions } from '../audit/probe/probe.ts';
 import { type SurveyedHost, survey } from '../audit/survey.ts';
 import { applyPlan, rememberConsent } from '../setup/apply.ts';
 import { diffOf } from '../setup/diff.ts';
-import { takeBackAtOnce, takeBackHalfWritten } from '../setup/undo.ts';
+import { takeBackAtOnce, takeBackHalfWritten, takeBackIfStopped } from '../setup/undo.ts';
 import { type AskOptions, askHost } from './ask-host.ts';
 import type { PlanOptions, Price } from './change.ts';
 import { type ChangeChoice, choosePlan, type Plan, type PlanSummary, summaryOf } from './choose.ts';
@@ -69,6 +69,7 @@ async function applyChosen({ setup, gateways, answers, options }: AskedOffers, {
 
   const { checkConfig } = await import('./check-config.ts');
   const { rejected = [], findings = [] } = answers ? await checkConfig(setup, tuned, options.signal) : {};
+  takeBackIfStopped(backup, options);
   if (rejected.length > 0) takeBackAtOnce(backup, rejected, options.env);
   return {
     backup,

@@ -14,7 +14,7 @@ import { discoverHost, hostNamed } from '../../../src/hosts/registry.ts';
 import { compareVersions } from '../../../src/hosts/versions.ts';
 import { cheaperModel } from '../../../src/tokens/prices/cheaper-models.ts';
 import { loadPrices } from '../../../src/tokens/prices/price-book.ts';
-import { ROOT, scratch } from '../../support/scratch.js';
+import { finished, ROOT, scratch } from '../../support/scratch.js';
 import { writeHistory } from '../usage/transcripts.js';
 
 const CLAUDE = '~/.claude/settings.json';
@@ -45,6 +45,14 @@ test('versions compare by their numbers', () => {
   expect(sorted.toReversed().sort(compareVersions)).toEqual(sorted);
 });
 
+test('after a tune, the bill at the settings of today is lower by what it promised', async () => {
+  const world = user('claude-code', { [CLAUDE]: {} });
+  writeHistory(world, 'claude-code', [{ tool: 'Bash' }]);
+  const { bill, dollars } = await world.plan({ agree: () => true });
+  expect(dollars / bill.dollars).toBeGreaterThan(0.1);
+  expect((await world.plan()).bill.dollars).toBeCloseTo(bill.dollars - dollars, 2);
+});
+
 describe.skipIf(process.platform === 'win32')('a host on the PATH', () => {
   test('what it rejects is taken back at once, and the rest stays', async () => {
     const world = user('codex', { [CODEX]: 'model = "gpt-6.3-astra"\n' });
@@ -57,6 +65,22 @@ describe.skipIf(process.platform === 'win32')('a host on the PATH', () => {
     expect(stdout).toContain('Took back tools:agents, which Codex rejects: expected a table');
     expect(parseToml(world.read(CODEX))).toEqual({ model: 'gpt-6.3-astra', skills: { bundled: { enabled: false } } });
     expect((await world.plan()).active.map(({ id }) => id)).toEqual(['bundled-skills']);
+  });
+
+  test('Ctrl-C while it checks the new settings leaves nothing written', async () => {
+    const world = user('codex', { [CODEX]: '# Mine\n' });
+    world.install(
+      '~/bin/codex',
+      `[ "$1" = --version ] && exec echo codex-cli ${hostNamed('codex').seenOn}
+       : > '${world.path('~/checking')}'; exec sleep 30`,
+    );
+    const child = world.start(['tune', '--yes', '--apply', 'tools:agents']);
+    const ended = finished(child);
+    await expect.poll(() => existsSync(world.path('~/checking')), { timeout: 25_000 }).toBe(true);
+    expect(world.read(CODEX)).toContain('agents');
+    child.kill('SIGINT');
+    expect([(await ended).code, world.read(CODEX)]).toEqual([130, '# Mine\n']);
+    expect((await world.json(['undo', '--dry-run'])).runs).toEqual([]);
   });
 
   test.for([
