@@ -19,8 +19,10 @@ export const columns = (...content: Content[]): Markup => html`<div class="colum
 export const list = (items: readonly Content[]): Content =>
   items.length > 0 && html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
 
+const prose = (text: string): Content => (/[/\\]/.test(text) ? breakable(text) : text);
+
 const withCommands = (text: string): Content =>
-  text.split(/`(tare [^`]*|prices|keep)`/).map((part, i) => (i % 2 === 1 ? html`<code>${part}</code>` : part));
+  text.split(/`(tare [^`]*|prices|keep)`/).map((part, i) => (i % 2 === 1 ? html`<code>${part}</code>` : prose(part)));
 
 export const sentences = (texts: readonly string[]): Content => list(texts.map(withCommands));
 

@@ -163,6 +163,22 @@ test.for([380, 700])('in a window of %i pixels each figure is whole and in view'
   ]);
 });
 
+test('a path in a sentence breaks only after a slash', async () => {
+  const { page } = await open('explain', { viewport: { width: 380, height: 700 } });
+  const lines = await page.locator('li', { hasText: 'The largest results' }).evaluate((item) =>
+    [...item.childNodes].flatMap((node) =>
+      [...(node.data ?? '').matchAll(/[\w.]+/g)].map(({ 0: word, index }) => {
+        const range = document.createRange();
+        range.setStart(node, index);
+        range.setEnd(node, index + word.length);
+        return [word, range.getClientRects().length];
+      }),
+    ),
+  );
+  expect(lines).toContainEqual(['OrderSummary.tsx', 1]);
+  expect(lines.filter(([, count]) => count > 1)).toEqual([]);
+});
+
 test('sorting and filtering return to the top', async () => {
   const { page } = await open('tasks');
   const table = page.getByRole('region', { name: 'Usage by task' });
