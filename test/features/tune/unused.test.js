@@ -236,6 +236,17 @@ test('a typed command, a resource, the main agent and a front matter each keep t
   expect(unused.sort()).toEqual(['agent:idle', 'server:idle', 'tool:ScheduleWakeup']);
 });
 
+test('no verdict says of a skill that was read that it was not loaded', async () => {
+  const world = user();
+  world.skill('idle');
+  const read = world.skill('read');
+  world.month();
+  world.turn([{ tool: 'Bash', args: { command: `cat '${read}'` } }]);
+  const { stdout } = await world.tare(['usage', '--by', 'skill', '--csv']);
+  expect(stdout).toMatch(/^idle,.*,drop,not loaded in/m);
+  expect(stdout).toMatch(/^read,.*,keep,`tare tune` leaves it on/m);
+});
+
 test("use in a worktree keeps the project's skill, also once the worktree is gone, and use elsewhere does not", async () => {
   const world = user();
   for (const name of ['jam', 'tea', 'pie']) world.write(`.claude/skills/${name}/SKILL.md`, listedText(name));

@@ -63,7 +63,8 @@ function judgeUncalled(
   const reasonOf = (...facts: (string | undefined)[]) =>
     stays && !hasHistory ? 'too little history to call it unused' : [...facts, stays].filter(Boolean).join('; ');
   if (offer.kind === 'skill') {
-    const reason = reasonOf(`not loaded in ${spanInWords(observed)}`);
+    // The plan also sees a skill that was typed or read, which no count of loads holds.
+    const reason = reasonOf(stays ? undefined : `not loaded in ${spanInWords(observed)}`);
     return { ...offer, shown: undefined, calls: 0, verdict: stays ? 'keep' : 'drop', reason };
   }
   const seen = observed.shown.get(looseName(offer.id));
