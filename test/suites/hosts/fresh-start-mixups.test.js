@@ -1,4 +1,6 @@
 // On the real hosts, the fresh start takes nothing away: no prompt, no other hook's say, no question, and no other conversation's hand-off.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { claudeCode, HOUR_MS, open, RULE, sent, sortPantry, WAYS } from './fresh-start-ways.js';
 import { inTurn, realHost } from './harness.js';
@@ -120,7 +122,10 @@ test.for([
   const [tare] = /[^"]*(?= hook --host)/.exec(host.read(file));
   model.replies = [{ call: way.shell(`${tare} recall key; touch made`) }];
   await terminal.send('Find the key.');
-  expect(await terminal.until(/Do you want/)).toContain('touch made');
+  // It asks about the command and about tare's path, in either order.
+  expect(await terminal.until(/Do you want/)).toMatch(/touch made|Allow path access/);
+  await terminal.settle();
+  expect([existsSync(join(host.dir, 'made')), model.turns.length]).toEqual([false, 1]);
 });
 
 test('in auto, no thread of Codex goes on without its task: it has no subagents, and a full review is interrupted', async () => {
