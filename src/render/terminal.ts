@@ -13,8 +13,9 @@ export const formatShare = (part: number, whole: number): string =>
 
 /** Small amounts get four decimals, unless `digits` says otherwise. */
 export function formatDollars(amount: number, digits = amount !== 0 && Math.abs(amount) < 0.1 ? 4 : 2): string {
-  const [whole = '', fraction] = Math.abs(amount).toFixed(digits).split('.');
-  return `${amount < 0 ? '-' : ''}$${formatCount(Number(whole))}.${fraction}`;
+  const size = Math.abs(amount).toFixed(digits);
+  const [whole = '', fraction] = size.split('.');
+  return `${amount < 0 && Number(size) > 0 ? '-' : ''}$${formatCount(Number(whole))}.${fraction}`;
 }
 
 export type Cell = string | number;
