@@ -1,6 +1,7 @@
 // Installs the pinned hosts, then runs the suite where it can reach nothing but loopback. Arguments go to vitest.
 // With --measure first, it writes the hosts' tables instead.
 import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { run, runIsolated } from '../isolated.js';
 import { INSTALLED, MANIFEST, PYTHON_PINS } from './installed.js';
@@ -24,7 +25,9 @@ try {
   const [first, ...rest] = process.argv.slice(2);
   const measures = first === '--measure';
   if (!measures) run('npm', ['run', '--silent', 'build']);
-  runIsolated(measures ? 'host-tables' : 'hosts', measures ? rest : process.argv.slice(2));
+  // A test in a terminal mostly waits for the screen.
+  const workers = `--maxWorkers=${availableParallelism() + 1}`;
+  runIsolated(measures ? 'host-tables' : 'hosts', measures ? rest : [workers, ...process.argv.slice(2)]);
 } catch (error) {
   console.error(`test:hosts: ${error.message}`);
   process.exitCode = 1;
