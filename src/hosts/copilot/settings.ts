@@ -48,7 +48,9 @@ export function findToolSearch({ site: { env }, files }: Pick<HostSetup, 'site' 
     ? !isOwnProvider || env.COPILOT_PROVIDER_TYPE === 'anthropic'
     : SEARCHING_OPENAI_MODELS.test(model) && (!isOwnProvider || env.COPILOT_PROVIDER_WIRE_API === 'responses');
   if (!canSearch) return { state: 'absent' };
-  const choice = strongest(files, 'toolSearch');
+  // It ignores this key in a project's files.
+  const usersFiles = files.filter(({ scope }) => scope === 'user');
+  const choice = strongest(usersFiles, 'toolSearch');
   if (choice?.value !== false) return { state: 'on', aboveCount: MOST_TOOLS_SENT };
   return { state: 'off', setBy: { ...choice.at, reason: 'toolSearch is false', fix: 'Remove that setting.' } };
 }

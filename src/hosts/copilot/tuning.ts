@@ -75,7 +75,7 @@ export const copilotTuning: HostTuning = {
       off: (setup) => set(setup, ['includeCoAuthoredBy'], false),
     },
   ],
-  toolSearchOn: (setup) => set(setup, ['toolSearch'], true),
+  toolSearchOn: (setup) => setIn(ownFile(setup, 'user'), ['toolSearch'], true),
   serverOff: (setup, server) => appendIn(ownFile(setup, reachOf(server)), ['disabledMcpServers'], [server.name]),
   // Other hosts read `.mcp.json` too.
   toolsOff: (_setup, server, tools) =>

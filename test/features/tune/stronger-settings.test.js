@@ -40,3 +40,20 @@ test.for([
   const ids = (await changesOf(world, 'opencode')).map(({ id }) => id);
   expect(['server:idle', 'tool:todowrite'].filter((id) => ids.includes(id))).toEqual(offered);
 });
+
+// Copilot CLI 1.0.102 was seen to heed the key in the user's file alone.
+test.for([
+  { user: true, team: false, written: [] },
+  { user: false, team: true, written: ['~/.copilot/settings.json'] },
+  { user: false, team: false, written: ['~/.copilot/settings.json'] },
+])("Copilot CLI's toolSearch is $user for the user and $team for the team", async ({ user, team, written }) => {
+  const world = project();
+  const servers = { pantry: replayServer(world, 'pantry', { tools: manyTools(60, 200) }) };
+  const settings = { model: 'claude-sonnet-4.6', toolSearch: user };
+  for (const [file, content] of Object.entries(DRIVERS.copilot.files(servers, settings, world.dir)))
+    world.write(file, content);
+  world.write('.github/copilot/settings.json', { toolSearch: team });
+  const options = { hosts: ['copilot'], trust: true, skip: ['gateway'] };
+  const [{ files }] = (await tune({ dir: world.dir, env: world.env, ...options })).hosts;
+  expect(files.map(({ path }) => path)).toEqual(written.map((path) => world.path(path)));
+});

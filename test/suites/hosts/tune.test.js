@@ -6,6 +6,7 @@ import { writeHistory } from '../../features/usage/transcripts.js';
 import { hostsFor } from './behaviours.js';
 import { packagedServer, replayServer, writeAgentsAndCommands, writeSkills } from './crowd.js';
 import { HOST_IDS, realHost } from './harness.js';
+import { inTerminal } from './terminal.js';
 import { helloTokens, tokensSent } from './tokens.js';
 
 const own = (...tools) => tools.map((tool) => ({ tool }));
@@ -80,7 +81,16 @@ test("Copilot CLI follows the person's own file over the team's, which stays as 
   host.configure({ settings: { model: host.model } });
   host.write('.github/copilot/settings.json', { includeCoAuthoredBy: true });
   const teams = host.read('.github/copilot/settings.json');
-  const asksForIt = async () => JSON.stringify((await host.run('hello')).turns[0].texts).includes('Co-authored-by');
+  // With `-p` it ignores this key in a project's files.
+  async function asksForIt() {
+    const link = await host.connect(() => ({ text: 'Hello.' }), host.model);
+    const terminal = await inTerminal(host, link);
+    await terminal.until(/commands[\s\S]*local-model/i);
+    await terminal.settle();
+    await terminal.send('Say hello.');
+    const { body } = await terminal.until(() => link.requests.find((request) => request.tools.length > 0));
+    return JSON.stringify(body).includes('Co-authored-by');
+  }
   expect(await asksForIt()).toBe(true);
   await tune(host, '--yes', '--apply', 'co-author', '--skip', '*');
   expect(host.read('.github/copilot/settings.json')).toBe(teams);
