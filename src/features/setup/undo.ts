@@ -4,7 +4,8 @@ import { messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Env } from '../../core/locations.ts';
 import { hostNamed } from '../../hosts/registry.ts';
-import { isAbandoned, markFinished, readBackups } from './backups.ts';
+import type { BackupParts } from './backup-parts.ts';
+import { type Backup, isAbandoned, markFinished, readBackups } from './backups.ts';
 import { madeChanges } from './change-status.ts';
 import { diffOf, type FileDiff } from './diff.ts';
 import { applyUndo, partsOfChanges, planFiles, planUndo, type UndoChoices } from './plan-undo.ts';
@@ -60,21 +61,35 @@ export async function undo({
   return { ...shown, applied: true };
 }
 
-/** Takes some changes of one tune back without asking, as when the host rejects them. They may be offered again. */
-export function takeBackAtOnce(backupPath: string, ids: readonly string[], env: Env): void {
-  const all = readBackups(env);
-  const parts = partsOfChanges(all, ({ path }) => (path === backupPath ? ids : []));
+function takeBackUnasked(parts: BackupParts[], all: readonly Backup[], env: Env): void {
   const dir = parts[0]?.taken.dir;
   if (dir !== undefined) applyUndo({ parts, unwanted: [], ...planFiles(parts, all, { dir, env }) }, env);
 }
 
-/** Ctrl-C may come once a run has written its files, while they are checked. It then takes the run back, and throws. */
-export function takeBackIfStopped(backupPath: string, { env, signal }: { env: Env; signal?: AbortSignal }): void {
-  if (!signal?.aborted) return;
+/** Takes some changes of one tune back without asking, as when the host rejects them. They may be offered again. */
+export function takeBackAtOnce(backupPath: string, ids: readonly string[], env: Env): void {
   const all = readBackups(env);
-  for (const taken of all.filter(({ path }) => path === backupPath))
-    applyUndo({ parts: [{ taken }], unwanted: [], ...planFiles([{ taken }], all, { dir: taken.dir, env }) }, env);
-  signal.throwIfAborted();
+  const parts = partsOfChanges(all, ({ path }) => (path === backupPath ? ids : []));
+  takeBackUnasked(parts, all, env);
+}
+
+/** Checks the files that a run has written. On Ctrl-C it takes the run back and throws, however the check ended. */
+export async function takeBackIfStopped<Found>(
+  backupPath: string,
+  { env, signal }: { env: Env; signal?: AbortSignal },
+  check: () => Promise<Found>,
+): Promise<Found> {
+  try {
+    const found = await check();
+    signal?.throwIfAborted();
+    return found;
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+    const all = readBackups(env);
+    const parts = all.filter(({ path }) => path === backupPath).map((taken) => ({ taken }));
+    takeBackUnasked(parts, all, env);
+    throw error;
+  }
 }
 
 /** Takes back each change that a killed tune left half written, so that the next plan can make it whole. */

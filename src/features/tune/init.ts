@@ -97,8 +97,8 @@ async function initHost(
   const shown = { id, name, before, after, ...price, gateways, hooks, files, findings, applied: false };
   if (!(await options.agree?.(shown)) || changes.length === 0) return shown;
   const { backup, failures } = await applyPlan(plan, host.setup, options);
-  const proof = hooks === 'added' ? await proveHooks(host.setup, options) : [];
-  takeBackIfStopped(backup, options);
+  const prove = async () => (hooks === 'added' ? proveHooks(host.setup, options) : []);
+  const proof = await takeBackIfStopped(backup, options, prove);
   return { ...shown, findings: [...findings, ...failures, ...proof], applied: true, backup };
 }
 

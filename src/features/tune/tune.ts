@@ -68,8 +68,8 @@ async function applyChosen({ setup, gateways, answers, options }: AskedOffers, {
   await rememberConsent({ ...setup, servers: [] }, edited);
 
   const { checkConfig } = await import('./check-config.ts');
-  const { rejected = [], findings = [] } = answers ? await checkConfig(setup, tuned, options.signal) : {};
-  takeBackIfStopped(backup, options);
+  const check = async () => (answers ? checkConfig(setup, tuned, options.signal) : undefined);
+  const { rejected = [], findings = [] } = (await takeBackIfStopped(backup, options, check)) ?? {};
   if (rejected.length > 0) takeBackAtOnce(backup, rejected, options.env);
   return {
     backup,

@@ -83,6 +83,22 @@ describe.skipIf(process.platform === 'win32')('a host on the PATH', () => {
     expect((await world.json(['undo', '--dry-run'])).runs).toEqual([]);
   });
 
+  test('Ctrl-C while init proves its hooks leaves nothing written', async () => {
+    const world = user('claude-code', { [CLAUDE]: {}, 'tare.yaml': 'tools: { host.Bash: { resultBudget: 500 } }\n' });
+    world.install(
+      '~/bin/claude',
+      `[ "$1" = --version ] && exec echo ${hostNamed('claude-code').seenOn}
+       : > '${world.path('~/proving')}'; exec sleep 30`,
+    );
+    const runs = async () => (await world.json(['undo', '--dry-run'])).runs;
+    const child = world.start(['init', '--host', 'claude-code', '--hooks', '--trust', '--yes']);
+    const ended = finished(child);
+    await expect.poll(() => existsSync(world.path('~/proving')), { timeout: 25_000 }).toBe(true);
+    expect(await runs()).toHaveLength(1);
+    child.kill('SIGINT');
+    expect([(await ended).code, await runs(), JSON.parse(world.read(CLAUDE))]).toEqual([130, [], {}]);
+  });
+
   test.for([
     ['does not finish', 'exec sleep 30', /did not finish/, 300],
     [
