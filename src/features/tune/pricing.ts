@@ -51,6 +51,12 @@ function growthSince(threads: readonly RecordedThread[], today: number, inForce:
   return Math.max(-cut, today * requests.length - sumBy(requests, ({ fixed }) => fixed)) / requests.length;
 }
 
+/** This project's threads come under every change, and the others under those that hold everywhere. */
+const holdsIn =
+  (where: Reach) =>
+  ({ scope }: { scope: Reach }) =>
+    scope === 'user' || where === 'project';
+
 export function openPricing(
   { recorded, totals }: Observed,
   { days, isHere }: HostHistory,
@@ -60,15 +66,14 @@ export function openPricing(
 ): Pricing {
   const places = (['project', 'user'] as const).map((where) => {
     const own = recorded.filter(({ project }) => isHere(project) === (where === 'project'));
-    const holding = inForce.filter(({ scope }) => scope === 'user' || where === 'project');
-    return { where, own, growth: growthSince(own, host.tokens - (where === 'user' ? host.ofProject : 0), holding) };
+    const today = host.tokens - (where === 'user' ? host.ofProject : 0);
+    return { where, own, growth: growthSince(own, today, inForce.filter(holdsIn(where))) };
   });
   const replays = new Map<string, ReplayOutcome>();
 
-  /** This project's threads come under every change, and the others under those that hold everywhere. */
   function replayed(effects: readonly Effect[]) {
     return places.map(({ where, own, growth }) => {
-      const holding = effects.filter(({ scope }) => scope === 'user' || where === 'project');
+      const holding = effects.filter(holdsIn(where));
       const policy = holding.reduce<Policy>((all, effect) => onTopOf(all, effect.policy ?? {}), onTopOf({}, {}));
       const key = JSON.stringify([where, policy]);
       const outcome = replays.get(key) ?? simulateToday(own, policy);
