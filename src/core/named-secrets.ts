@@ -13,12 +13,12 @@ const snakeCase = (name: string) =>
 /** Whether a key, header, flag or variable of this name usually holds a secret. */
 export function isSecretName(name: string): boolean {
   const words = snakeCase(name);
-  return (SECRET_WORD.test(words) && !PAGING_TOKEN.test(words)) || /(?:^|_)KEY$|^--?key$/.test(name);
+  return (SECRET_WORD.test(words) && !PAGING_TOKEN.test(words)) || /(?:^|_)KEY$|[A-Z\d]_SK$|^--?key$/.test(name);
 }
 
 /** A name from its telling word on, and what parts it from its value. Its start is read backwards, which is far quicker. */
 const NAME_AND_GAP =
-  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?<field>(?:\\{0,3}["'])?(?:,\s{0,32}|\s{1,32})(?:\\{0,3}["'])?(?:(?:parameter)?value(?:\\{0,3}["'])? ?[:=] ?|--value[ =]))|(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'],\s{0,32}(?=\\?["'])|>|(?<=--[\w-]{1,80})\r?\n[ \t]{0,32}(?:- )?(?!-)|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
+  /(?:pass|pw|secret|credential|auth|cookie|bearer|jwt|pat|otp|cvv|key|token|_sk\b)[\w-]{0,40}(?![\w-])(?<=(?<name>[\w-]{1,80}))(?<gap>(?<field>(?:\\{0,3}["'])?(?:,\s{0,32}|\s{1,32})(?:\\{0,3}["'])?(?:(?:parameter)?value(?:\\{0,3}["'])? ?[:=] ?|--value[ =]))|(?:\\{0,3}["'])?(?:\]|\*\*|`)?[ \t]{0,16}(?::=|=>|:\*\*(?= )|:\r?\n|:(?: ?(?:string|str) ?=)?|=)[ \t]{0,16}|\\?["'],\s{0,32}(?=\\?["'])|>|(?:\*\*|`)?[ \t]{0,64}\|[ \t]{0,64}|(?<=--[\w-]{1,80})\r?\n[ \t]{0,32}(?:- )?(?!-)|(?:[ \t]{1,8}(?:is|was):?)?[ \t]{1,8}(?:\\\r?\n[ \t]{0,16})?(?!-))/gi;
 const QUOTED_VALUE = /(\\{1,3}")([^"\\\n]{1,4096})\1|(["'`])((?:(?!\3)[^\\\n]|\\.){1,4096})\3/y;
 /** One word. It ends where a shell, a query, a list or a sentence goes on. Its quote may never close, in a text that was cut. */
 const BARE_VALUE =
@@ -53,7 +53,7 @@ function valueAt(text: string, at: number): Pick<NamedValue, 'value' | 'start' |
   return { value, start: bare.index + quote.length, isQuoted: false };
 }
 
-/** Where only a blank or a line's end follows the name, as in `ENV API_TOKEN …`, the value itself must tell. */
+/** Where only a blank, a table's bar or a line's end follows the name, as in `ENV API_TOKEN …`, the value itself must tell. */
 const looksLikeKey = (word: string) =>
   /^[\w+/=!@#%^&*~-]{8,}$/.test(word) &&
   /\d[A-Za-z]/.test(word) &&
@@ -66,7 +66,7 @@ export function namedValues(text: string): NamedValue[] {
   for (let match = NAME_AND_GAP.exec(text); match; match = NAME_AND_GAP.exec(text)) {
     const { name = '', gap = '', field } = match.groups ?? {};
     // The name may be one field and the value the next, as in a pod's `env`.
-    const sign = field ? '=' : gap.replace(/[\s"'\\\],*`-]/g, '');
+    const sign = field ? '=' : gap.replace(/[\s"'\\\],*`|-]/g, '');
     const before = text.slice(Math.max(0, match.index - 80), NAME_AND_GAP.lastIndex - gap.length - name.length);
     if (sign === '>' && !before.endsWith('<')) continue;
     if (!isSecretName(name) && !(name === 'key' && /(?:api|access|secret|license) $/i.test(before))) continue;
@@ -89,7 +89,7 @@ const ABOUT_A_SECRET =
 const PASSWORD_NAME = /(?:pass(?:word|wd|phrase|code)|._pass|._pwd?|otp|cvv)$/;
 /** Under these, only a value that looks like one is: `SORT_KEY`, a tokenizer's `token`, a test's `pass`. */
 const VAGUE_NAME =
-  /^(?:pass|pat|token|auth|cookie|bearer|credentials?|secrets)$|(?<!api_?|access_|secret_|private_)key$/;
+  /^(?:pass|pat|token|auth|cookie|bearer|credentials?|secrets)$|(?<!api_?|access_|secret_|private_)key$|_sk$/;
 /** A variable, a placeholder, a path, a pattern or an operator. */
 const REFERENCE =
   /^(?:\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d)(?![\w$])|\$[{(]|%\w+%|%[sqv]\b|[{<[(=>]|\/\^|\*{3}|…|\.{3}|(?:~|\.{0,2})\/[a-z._]+(?:[/-]|$)|[A-Z]:\\|https?:\/\/)/;

@@ -109,6 +109,9 @@ test.for([
   'echo § | docker login --password-stdin',
   'Cookie: theme=dark; session=§',
   'DB_PW=§',
+  'STRIPE_SK=§',
+  '| Name | Value |\n| DB_PASSWORD | § |',
+  '|`API_TOKEN`|`§`|',
   'env:\n  - name: DB_PASSWORD\n    value: §\n  - name: DB_USER\n    value: ann2',
   '- name: "API_TOKEN"\r\n  value: "§"',
   '[{"name":"API_KEY","value":"§"}]',
@@ -127,6 +130,11 @@ test.for([
 ])('only the secret is hidden in %j', (text) => {
   expect(maskText(text.replace('§', SECRET))).toBe(text.replace('§', '***'));
 });
+
+test.for(['| API_TOKEN | The token for the API |', 'echo $API_TOKEN | sha256sum', 'GSI1_SK=profile', 'LANG=sk_SK ls'])(
+  'nothing is hidden in %j',
+  (text) => expect(maskText(text)).toBe(text),
+);
 
 test('a key that stands as the user of an address is hidden', () => {
   expect(maskText(`https://${'9f3a'.repeat(8)}@git.example/a ssh://git@git.example`)).toBe(
