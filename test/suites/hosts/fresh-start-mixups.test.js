@@ -122,9 +122,13 @@ test.for([
   const [tare] = /[^"]*(?= hook --host)/.exec(host.read(file));
   model.replies = [{ call: way.shell(`${tare} recall key; touch made`) }];
   await terminal.send('Find the key.');
-  // It asks about the command and about tare's path, in either order.
-  expect(await terminal.until(/Do you want/)).toMatch(/touch made|Allow path access/);
+  // A question about tare's path may cover the one about the command.
+  await terminal.until(/Do you want/);
   await terminal.settle();
+  if ((await terminal.screen()).includes('Allow path access')) await terminal.press('1');
+  await terminal.until(async () => !(await terminal.screen()).includes('Allow path access'));
+  await terminal.settle();
+  expect(await terminal.until(/Do you want/)).toContain('touch made');
   expect([existsSync(join(host.dir, 'made')), model.turns.length]).toEqual([false, 1]);
 });
 
