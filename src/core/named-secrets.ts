@@ -59,6 +59,16 @@ const looksLikeKey = (word: string) =>
   /\d[A-Za-z]/.test(word) &&
   (word.length >= 20 ? !/^[a-z]+[-_/]/.test(word) : /[a-z]/.test(word) && /[A-Z]/.test(word));
 
+const TYPE_NAME =
+  /^(?:u?int|float|n?(?:var)?char|(?:var)?binary|sha|base|utf|oauth|uuid|argon|pbkdf|aes|rsa|[her]s|ed)[-v]?\d/i;
+
+/** In a row of a table, one word with a digit may be a password, unless it names a type. */
+const isPasswordInRow = (before: string, word: string, after: string) =>
+  /\|[ \t*`]*$/.test(before) &&
+  /^[ \t*`]*\|/.test(after) &&
+  /^(?=.*\d)(?=.*[A-Za-z])[^()]{6,}$/.test(word) &&
+  !TYPE_NAME.test(word);
+
 /** Whatever a text gives under a secret's name, in order: after a flag, in JSON, a program or a connection string. */
 export function namedValues(text: string): NamedValue[] {
   const found: NamedValue[] = [];
@@ -73,11 +83,14 @@ export function namedValues(text: string): NamedValue[] {
     const given = valueAt(text, NAME_AND_GAP.lastIndex);
     const isLoose = !field && !name.startsWith('-') && (sign === '' || gap.includes('\n'));
     const isSqlPassword = name === 'PASSWORD' && gap === ' ' && given?.isQuoted;
-    if (!given || (isLoose && !isSqlPassword && !looksLikeKey(given.value))) continue;
+    if (!given) continue;
+    const end = given.start + given.value.length;
+    const isInRow = gap.includes('|') && isPasswordInRow(before, given.value, text.slice(end, end + 80));
+    if (isLoose && !isSqlPassword && !isInRow && !looksLikeKey(given.value)) continue;
     // The line below a flag may be its value in a list, or its description.
     if (!field && /^\r?\n/.test(gap) && !gap.endsWith('- ') && !looksRandom(given.value)) continue;
     found.push({ name, sign, isSpaced: /\s/.test(gap), ...given });
-    if (!given.isQuoted) NAME_AND_GAP.lastIndex = given.start + given.value.length;
+    if (!given.isQuoted) NAME_AND_GAP.lastIndex = end;
   }
   return found;
 }

@@ -131,10 +131,25 @@ test.for([
   expect(maskText(text.replace('§', SECRET))).toBe(text.replace('§', '***'));
 });
 
-test.for(['| API_TOKEN | The token for the API |', 'echo $API_TOKEN | sha256sum', 'GSI1_SK=profile', 'LANG=sk_SK ls'])(
-  'nothing is hidden in %j',
-  (text) => expect(maskText(text)).toBe(text),
+test.for(['| password | § |', '|**DB_PASS**|`§`| staging |', '| ann | Secret | §     |'])(
+  'a weak password in the row %j is hidden',
+  (row) => {
+    for (const word of ['hunter2', '2winter!']) expect(maskText(row.replace('§', word))).toBe(row.replace('§', '***'));
+  },
 );
+
+test.for([
+  '| password | varchar(255) |',
+  '| token | uint64 |',
+  '| secret | required |',
+  '| jwt | HS256-signed |',
+  '| token | 3 days |',
+  'echo $TOKEN | md5sum | cat',
+  '| API_TOKEN | The token for the API |',
+  'echo $API_TOKEN | sha256sum',
+  'GSI1_SK=profile',
+  'LANG=sk_SK ls',
+])('nothing is hidden in %j', (text) => expect(maskText(text)).toBe(text));
 
 test('a key that stands as the user of an address is hidden', () => {
   expect(maskText(`https://${'9f3a'.repeat(8)}@git.example/a ssh://git@git.example`)).toBe(
