@@ -51,7 +51,7 @@ function verdict({ name, before, after, gateways, files, hooks, dollars, share }
 
 function planLines(plan: HostInit): string[] {
   const moves = plan.gateways.flatMap(({ name, servers, expose }) =>
-    wrap(printable(`${servers.join(', ')}: behind the gateway ${name}, with expose: ${expose}.`), view, '  '),
+    wrap(printable(`${servers.join(', ')}: behind the gateway ${name}, in ${expose} mode.`), view, '  '),
   );
   const offer = plan.hooks === 'offered' ? wrap(`--hooks adds tare's hooks, which ${HOOKS_DO}.`, view, '  ') : [];
   return [
