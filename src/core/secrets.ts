@@ -115,12 +115,18 @@ export function maskText(text: string, known: Iterable<string> = [], mayHide = (
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** Any value as JSON with `maskOutput` applied to each string: the form in which a report or a record leaves tare. */
-export const maskedJsonText = (value: object, indent?: number): string =>
-  stringifyJson(value, indent).replace(JSON_STRING, (literal) => {
+export function maskedJsonText(value: object, indent?: number): string {
+  // Most strings are keys, which come again and again.
+  const harmless = new Set<string>();
+  return stringifyJson(value, indent).replace(JSON_STRING, (literal) => {
+    if (harmless.has(literal)) return literal;
     const text: string = JSON.parse(literal);
     const masked = maskOutput(text);
-    return masked === text ? literal : JSON.stringify(masked);
+    if (masked !== text) return JSON.stringify(masked);
+    harmless.add(literal);
+    return literal;
   });
+}
 
 /** The values of the variables that are plainly secrets, longest first. */
 export const secretsInVariables = (env: Readonly<Record<string, string | undefined>>): string[] =>
