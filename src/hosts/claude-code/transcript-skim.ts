@@ -9,43 +9,51 @@ import { parseRecord } from '../transcripts/records.ts';
 
 /** From here on, a result's line repeats the result for Claude Code's own display. */
 const REPEAT = Buffer.from(',"toolUseResult":');
+const COMMA = 0x2c;
 const CLOSING_BRACE = 0x7d;
 /** A line says within this many bytes what it is. */
-const START_BYTES = 600;
-const PROGRESS = '"type":"progress","data":{';
-const OF_NO_AGENT = /"type":"(?:hook|bash|mcp)_progress"/y;
-/** In a report of a subagent's line, all its earlier lines may stand between these two. */
+const START_BYTES = 1536;
+/** Only the first match counts, since within a message the same words are a tool's arguments. */
+const KIND =
+  /"(?:message":|type":"(?:(user")|(file-history-snapshot"|progress","data":\{"type":"(?:hook|bash|mcp)_progress")|(progress","data":\{)))/;
+/** In a report of a subagent's line, all its earlier lines and its prompt may stand before its id. */
 const EARLIER_LINES = { from: Buffer.from(',"normalizedMessages":['), to: Buffer.from('],"type":"agent_progress"') };
-const NEXT_RECORD = Buffer.from('{"parentUuid"');
+const AGENT_ID = Buffer.from(',"agentId":');
+const NEXT_RECORD = '{"parentUuid"';
 
-/** Stands for a report of a hook's or a command's progress. They are a quarter of all lines, and hold nothing for tare. */
-export const IDLE_PROGRESS: JsonObject = {};
+/** Stands for a hook's or a command's progress, or a list of saved files. They are a quarter of all lines, and hold nothing for tare. */
+export const IDLE_LINE: JsonObject = {};
 
-function skimProgress(line: Buffer, isIdle: boolean): JsonObject | undefined {
-  // A host may have written the next record onto a torn one.
-  if (isIdle && !line.includes(NEXT_RECORD, 1)) return IDLE_PROGRESS;
+function skimReport(line: Buffer): JsonObject | undefined {
   const from = line.indexOf(EARLIER_LINES.from);
   const to = from === -1 ? -1 : line.lastIndexOf(EARLIER_LINES.to);
-  if (to <= from) return parseRecord(line.toString('latin1'));
-  return parseRecord(line.toString('latin1', 0, from) + line.toString('latin1', to + 1));
+  const id = to > from ? line.indexOf(AGENT_ID, to) : -1;
+  return id === -1 ? undefined : parseRecord(line.toString('latin1', 0, from) + line.toString('latin1', id));
+}
+
+function skimResult(line: Buffer): JsonObject | undefined {
+  const repeat = line.indexOf(REPEAT);
+  if (repeat === -1) return undefined;
+  // Closing the text itself would copy it once more.
+  line[repeat] = CLOSING_BRACE;
+  const text = line.toString('latin1', 0, repeat + 1);
+  line[repeat] = COMMA;
+  const head = parseRecord(text);
+  // The order of a line's keys differs by version, and what says whose line it is must not be cut off.
+  const isPlaced = head?.isSidechain === false || head?.agentId !== undefined;
+  return isPlaced && head.type === 'user' && head.message ? head : undefined;
 }
 
 /** Where subagents have files of their own, the reports of their progress are idle too. */
 export function skimLine(line: Buffer, hasSubagentFiles = false): JsonObject | undefined {
   if (line[line.length - 1] !== CLOSING_BRACE) return parseRecord(line.toString('latin1'));
   const start = line.toString('latin1', 0, START_BYTES);
-  const progress = start.indexOf(PROGRESS);
-  // Within a message, the same words are a tool's arguments.
-  if (progress !== -1 && start.lastIndexOf('"message":', progress) === -1) {
-    OF_NO_AGENT.lastIndex = progress + PROGRESS.length;
-    return skimProgress(line, hasSubagentFiles || OF_NO_AGENT.test(start));
-  }
-  const repeat = start.includes('"type":"user"') ? line.indexOf(REPEAT) : -1;
-  if (repeat === -1) return parseRecord(line.toString('latin1'));
-  const head = parseRecord(`${line.toString('latin1', 0, repeat)}}`);
-  // The order of a line's keys differs by version, and what says whose line it is must not be cut off.
-  const isPlaced = head?.isSidechain === false || head?.agentId !== undefined;
-  return isPlaced && head.type === 'user' && head.message ? head : parseRecord(line.toString('latin1'));
+  const { 1: user, 2: idle, 3: report } = KIND.exec(start) ?? [];
+  const isWhole = start.length === line.length;
+  // A host may have written the next record onto a torn one.
+  if ((idle || (report && hasSubagentFiles)) && !(isWhole ? start : line).includes(NEXT_RECORD, 1)) return IDLE_LINE;
+  const shortened = user ? skimResult(line) : report ? skimReport(line) : undefined;
+  return shortened ?? parseRecord(isWhole ? start : line.toString('latin1'));
 }
 
 /** A skimmed string as it was meant. One that came from `\u` escapes is no UTF-8, and is right already. */

@@ -22,10 +22,16 @@ import { filesUnder, foldersIn, type TranscriptFile } from '../transcripts/files
 import type { Reading, TranscriptReader } from '../transcripts/reading.ts';
 import type { LineOutcome } from '../transcripts/records.ts';
 import type { ThreadWriter } from '../transcripts/thread-writer.ts';
-import { anthropicIterations, anthropicTokens, hasAnthropicCounts, tierOf } from '../transcripts/usage-objects.ts';
+import {
+  anthropicIterations,
+  anthropicTokens,
+  type CountedRequest,
+  hasAnthropicCounts,
+  tierOf,
+} from '../transcripts/usage-objects.ts';
 import { type Answers, keyOfAnswer } from './transcript-answers.ts';
 import { chargesIn } from './transcript-costs.ts';
-import { decoded, decodedOf, IDLE_PROGRESS, skimLine, skimmedBytes } from './transcript-skim.ts';
+import { decoded, decodedOf, IDLE_LINE, skimLine, skimmedBytes } from './transcript-skim.ts';
 import { usesAndOffersIn } from './transcript-uses.ts';
 import { isTyped, NOT_A_PROMPT, SKILL_TEXT, typedCommand } from './transcript-words.ts';
 
@@ -38,6 +44,8 @@ interface Line {
   answers: Answers;
   /** See `keyOfAnswer`. */
   reused: Map<string, number>;
+  /** The file's tokens that were written to any cache, and to the one-hour cache. */
+  writes: { all: number; long: number };
   project?: string;
   version?: string;
   /** Counted from 1. */
@@ -49,7 +57,6 @@ interface FileState extends Omit<Line, 'record' | 'thread' | 'answers'> {
   /** By agent. Older versions write a subagent's lines between the conversation's own. */
   threads: Map<string, Pick<Line, 'thread' | 'answers'>>;
   costState: JsonObject;
-  writes: { all: number; long: number };
 }
 
 const sizeOf = (tokens: TokenCounts) =>
@@ -69,18 +76,25 @@ function turnOf(line: Line, key: string, model: string, tokens: TokenCounts): Tu
 function callOf({ id, name, input }: JsonObject): SeenCall {
   const args = asObject(input);
   const call = newCall(wordOf(id), doubleUnderscored(decoded(wordOf(name))), args);
-  call.target = decodedOf(call.target);
-  call.agent = decodedOf(call.agent);
+  call.target &&= decoded(call.target);
+  call.agent &&= decoded(call.agent);
   if (call.search) call.search.query = decoded(call.search.query);
-  call.resourcesOf = decodedOf(call.resourcesOf);
+  call.resourcesOf &&= decoded(call.resourcesOf);
   call.skillFolders = call.skillFolders?.map(decoded);
   if (call.subject) call.subject.name = decoded(call.subject.name);
   if (name === 'Skill') call.skill = decodedOf(args.skill ?? args.command);
   return call;
 }
 
-function readAnswer(line: Line): LineOutcome {
-  const { id, model, usage: written, content } = asObject(line.record.message);
+function readAsides(line: Line, key: string, model: string, requests: readonly CountedRequest[]): void {
+  for (const [i, request] of requests.entries()) {
+    const isNew = !line.thread.turn(`${key}/${i}`);
+    turnOf(line, `${key}/${i}`, request.model ?? model, request.tokens).aside = true;
+    if (isNew && request.compacts) line.thread.add({ kind: 'compaction' });
+  }
+}
+
+function readAnswer(line: Line, { id, model, usage: written, content }: JsonObject): LineOutcome {
   if (model === '<synthetic>') return 'ignored';
   if (!isObject(written) && !Array.isArray(content)) return 'skipped';
   const usage = asObject(written);
@@ -88,6 +102,8 @@ function readAnswer(line: Line): LineOutcome {
   const isCounted = hasAnthropicCounts(usage);
   const iterations = isCounted ? anthropicIterations(usage) : undefined;
   const tokens = iterations?.answer.tokens ?? anthropicTokens(isCounted ? usage : {});
+  line.writes.all += tokens.cacheWrite + tokens.cacheWrite1h;
+  line.writes.long += tokens.cacheWrite1h;
   const key = keyOfAnswer(line.answers, line.reused, {
     id: stringOf(id) ?? stringOf(line.record.uuid) ?? `${line.session} ${line.at} ${line.number}`,
     request: stringOf(line.record.requestId),
@@ -95,11 +111,7 @@ function readAnswer(line: Line): LineOutcome {
     promptTokens: sizeOf(tokens) - tokens.output,
   });
   const name = decodedOf(model) ?? 'unknown';
-  for (const [i, request] of iterations?.before.entries() ?? []) {
-    const isNew = !line.thread.turn(`${key}/${i}`);
-    turnOf(line, `${key}/${i}`, request.model ?? name, request.tokens).aside = true;
-    if (isNew && request.compacts) line.thread.add({ kind: 'compaction' });
-  }
+  if (iterations) readAsides(line, key, name, iterations.before);
   const turn = turnOf(line, key, name, tokens);
   if (iterations) turn.tokens = tokens;
   // Only the last line of an answer may say so.
@@ -120,22 +132,15 @@ function readResult({ at, thread }: Line, { tool_use_id, content, is_error }: Js
   if (!call) return;
   const texts = textsOf(content);
   endCall(call, texts, is_error === true, at, skimmedBytes(texts));
-  call.opaque = asObjects(content).some(({ type }) => type !== 'text');
+  call.opaque = asObjects(content).some(({ type }) => type !== 'text') || undefined;
   if (call.search && call.tool === 'ToolSearch')
     call.search.found = asObjects(content).flatMap(({ tool_name }) =>
       typeof tool_name === 'string' ? doubleUnderscored(tool_name) : [],
     );
 }
 
-function readUser(line: Line): LineOutcome {
+function readWords(line: Line, texts: readonly string[]): void {
   const { record, thread } = line;
-  line.answers.afterUser = true;
-  const { content } = asObject(record.message);
-  const results = asObjects(content).filter(({ type }) => type === 'tool_result');
-  for (const result of results) readResult(line, result);
-  if (results.length > 0 || record.isCompactSummary) return 'read';
-
-  const texts = textsOf(content).map(decoded);
   const loader = thread.call(stringOf(record.sourceToolUseID));
   const skillFolder = SKILL_TEXT.exec(texts[0] ?? '')?.[1];
   if (loader) loader.resultBytes += bytesOf(texts);
@@ -145,6 +150,13 @@ function readUser(line: Line): LineOutcome {
     const own = texts.filter((text) => !NOT_A_PROMPT.test(text));
     if (own.length > 0) thread.add(promptEvent(line.at, own.map(typedCommand)));
   }
+}
+
+function readUser(line: Line, { content }: JsonObject): LineOutcome {
+  line.answers.afterUser = true;
+  const results = asObjects(content).filter(({ type }) => type === 'tool_result');
+  for (const result of results) readResult(line, result);
+  if (results.length === 0 && !line.record.isCompactSummary) readWords(line, textsOf(content).map(decoded));
   return 'read';
 }
 
@@ -154,9 +166,15 @@ function readShown({ thread }: Line, how: 'listed' | 'named', names: readonly st
 }
 
 function readLine(line: Line): LineOutcome {
-  const { type, subtype, attachment, shape, message } = line.record;
-  if (type === 'assistant' || (type === undefined && asObject(message).usage)) return readAnswer(line);
-  if (type === 'user') return readUser(line);
+  const { type, message } = line.record;
+  if (type === 'assistant' || (type === undefined && asObject(message).usage))
+    return readAnswer(line, asObject(message));
+  return type === 'user' ? readUser(line, asObject(message)) : readNotice(line);
+}
+
+/** A line that is no message. */
+function readNotice(line: Line): LineOutcome {
+  const { type, subtype, attachment, shape } = line.record;
   if (subtype === 'compact_boundary') {
     line.thread.add({ kind: 'compaction' });
     return 'read';
@@ -175,10 +193,13 @@ function readLine(line: Line): LineOutcome {
 }
 
 /** Some versions repeat a subagent's lines as reports of its progress, and may have no other copy of them. */
-function reportedLine({ type, data }: JsonObject): JsonObject | undefined {
-  if (type !== 'progress') return undefined;
-  const { message, agentId } = asObject(data);
-  return isObject(message) ? { ...message, isSidechain: true, agentId } : undefined;
+function reportedLine(record: JsonObject): JsonObject | undefined {
+  if (record.type !== 'progress') return undefined;
+  const { message, agentId } = asObject(record.data);
+  if (!isObject(message)) return undefined;
+  message.isSidechain = true;
+  message.agentId = agentId;
+  return message;
 }
 
 function readRecord(file: FileState, written: JsonObject, record: JsonObject, reading: Reading): LineOutcome {
@@ -194,20 +215,18 @@ function readRecord(file: FileState, written: JsonObject, record: JsonObject, re
     };
     return 'read';
   }
-  if (record.type === 'assistant') {
-    const usage = asObject(asObject(record.message).usage);
-    file.writes.all += amountOf(usage.cache_creation_input_tokens);
-    file.writes.long += amountOf(asObject(usage.cache_creation).ephemeral_1h_input_tokens);
-  }
   const agent = record.isSidechain === true ? (stringOf(record.agentId) ?? 'sidechain') : '';
-  const open = file.threads.get(agent) ?? { thread: reading.open({ subagent: agent !== '' }), answers: {} };
-  file.threads.set(agent, open);
+  let open = file.threads.get(agent);
+  if (!open) {
+    open = { thread: reading.open({ subagent: agent !== '' }), answers: {} };
+    file.threads.set(agent, open);
+  }
   const { thread, answers } = open;
   // One prompt at the keyboard shows that a person is there.
   if (typeof record.entrypoint === 'string' && thread.traits.unattended !== false)
     thread.traits.unattended = record.entrypoint.startsWith('sdk');
-  const { at, session, project, version, reused } = file;
-  return readLine({ record, at, session, project, version, number: ++file.number, thread, answers, reused });
+  const { at, session, project, version, reused, writes } = file;
+  return readLine({ record, at, session, project, version, number: ++file.number, thread, answers, reused, writes });
 }
 
 function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void {
@@ -225,7 +244,7 @@ function readFile({ path, modifiedAt }: TranscriptFile, reading: Reading): void 
       writes: { all: 0, long: 0 },
     }),
     visit(file, written) {
-      if (written === IDLE_PROGRESS) return 'ignored';
+      if (written === IDLE_LINE) return 'ignored';
       return readRecord(file, written, (!hasSubagentFiles && reportedLine(written)) || written, reading);
     },
     end({ reused, costState, writes, session }) {

@@ -18,10 +18,9 @@ export function amountOf(value: unknown): number {
 }
 
 /** A count that is left out is none. One that is there must be a number: `null` or "n/a" is no zero. */
-export const areCounts = (...values: unknown[]): boolean =>
-  values.every(
-    (value) => value === undefined || value === 0 || amountOf(value) > 0 || /^0+(?:\.0+)?$/.test(stringOf(value) ?? ''),
-  );
+export const isCount = (value: unknown): boolean =>
+  value === undefined || value === 0 || amountOf(value) > 0 || /^0+(?:\.0+)?$/.test(stringOf(value) ?? '');
+export const areCounts = (...values: unknown[]): boolean => values.every(isCount);
 
 /** An ISO 8601 time, or milliseconds since 1970. */
 export const timeOf = (value: unknown): number | undefined =>
@@ -49,10 +48,13 @@ const namesIn = (text: string, pattern: RegExp): string[] => [
 
 const RESOURCE = /(?<!\S)@([^\s:@]{1,100}(?::[\w-]{1,100}){0,2}):[\w+.-]{1,30}:\/\//g;
 
+const TITLE = { least: 400, most: 4000 };
+
 export function promptEvent(at: number, texts: readonly string[]): Extract<ThreadEvent, { kind: 'prompt' }> {
   const servers = texts.flatMap((text) => (text.includes('://') ? namesIn(text, RESOURCE) : []));
-  // Far more than a label shows, since a secret that is cut short may no longer be known as one.
-  const title = startOf(texts[0] ?? '', 4000);
+  const [text = ''] = texts;
+  // Far more than a label shows, and whole lines, since a secret that is cut short may no longer be known as one.
+  const title = startOf(text, Math.min(text.indexOf('\n', TITLE.least) + 1 || TITLE.most, TITLE.most));
   return { kind: 'prompt', at, title, bytes: bytesOf(texts), ...(servers.length > 0 && { resourcesOf: servers }) };
 }
 
@@ -102,7 +104,7 @@ export function sizeOfValue(value: unknown, depth = 8): number {
   if (typeof value === 'string') return value.length + 2;
   if (typeof value !== 'object' || value === null || depth === 0) return 4;
   let size = 2;
-  for (const [key, inner] of Object.entries(value)) size += key.length + 4 + sizeOfValue(inner, depth - 1);
+  for (const key in value) size += key.length + 4 + sizeOfValue(Reflect.get(value, key), depth - 1);
   return size;
 }
 
@@ -131,7 +133,13 @@ export function subjectOf(args: JsonObject): SeenCall['subject'] {
   return { kind: 'command', name: words.join(' ') };
 }
 
-const PLACE_KEYS = ['file_path', 'filePath', 'absolute_path', 'path', 'paths', 'command', 'cmd'];
+const PLACE_KEYS = new Set(['file_path', 'filePath', 'absolute_path', 'path', 'paths', 'command', 'cmd']);
+
+function placesIn(args: JsonObject): string {
+  let places = '';
+  for (const key in args) if (PLACE_KEYS.has(key)) places += `${spaced(args[key])} `;
+  return places;
+}
 
 export function newCall(id: string, { server, tool }: ToolName, args: JsonObject): SeenCall {
   const query = /^(?:search_tools|tool_?search)$/i.test(tool) ? stringOf(args.query) : undefined;
@@ -144,7 +152,7 @@ export function newCall(id: string, { server, tool }: ToolName, args: JsonObject
     inputBytes: sizeOfValue(args),
     subject: server === HOST_SERVER ? subjectOf(args) : undefined,
     agent: server === HOST_SERVER ? stringOf(args.subagent_type ?? args.agent_type ?? args.agent_name) : undefined,
-    skillFolders: skillFoldersIn(PLACE_KEYS.map((key) => spaced(args[key])).join(' ')),
+    skillFolders: skillFoldersIn(placesIn(args)),
     resourcesOf: args.server !== undefined && /mcp_?resource/i.test(tool) ? stringOf(args.server) : undefined,
     target: stringOf(args.name),
     search: query === undefined ? undefined : { query },

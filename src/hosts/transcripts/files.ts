@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { systemCode } from '../../core/errors.ts';
 import { describeFileFault } from '../../core/files.ts';
 
@@ -33,7 +33,7 @@ export function filesUnder(
       if (stats.isFile() && entry && name.test(entry.name))
         files.push({ path: real, depth, modifiedAt: stats.mtimeMs, bytes: stats.size, changedAt: stats.ctimeMs });
       if (!stats.isDirectory() || depth >= deepest) return;
-      for (const child of readdirSync(real, { withFileTypes: true })) visit(join(real, child.name), child, depth + 1);
+      for (const child of readdirSync(real, { withFileTypes: true })) visit(real + sep + child.name, child, depth + 1);
     } catch (error) {
       if (!['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '')) warn(`${path}: ${describeFileFault(error)}`);
     }

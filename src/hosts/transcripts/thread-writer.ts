@@ -21,19 +21,22 @@ export function writeThread(
   held: ThreadEvent[],
   release: (event: ThreadEvent) => void,
 ): ThreadWriter {
+  const turns = new Map(held.flatMap((event) => (event.kind === 'turn' ? [[event.key, event] as const] : [])));
   return {
     traits,
     add(event) {
+      if (event.kind === 'turn') turns.set(event.key, event);
       const oldest = held.push(event) > EVENTS_HELD && held.shift();
-      if (oldest) release(oldest);
+      if (!oldest) return;
+      if (oldest.kind === 'turn' && turns.get(oldest.key) === oldest) turns.delete(oldest.key);
+      release(oldest);
     },
     latest: () => held.findLast((event): event is Turn => event.kind === 'turn' && !event.aside),
-    turn: (key) => held.findLast((event): event is Turn => event.kind === 'turn' && event.key === key),
+    turn: (key) => turns.get(key),
     call(id) {
       for (let i = held.length - 1; i >= 0; i--) {
         const event = held[i];
-        const call = event?.kind === 'turn' ? event.calls.find((made) => made.id === id) : undefined;
-        if (call) return call;
+        if (event?.kind === 'turn') for (const call of event.calls) if (call.id === id) return call;
       }
       return undefined;
     },

@@ -3,7 +3,7 @@ import { sumBy } from '../../core/amounts.ts';
 import { asObject, asObjects, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { TokenCounts } from '../../tokens/prices/rates.ts';
 import type { Speed } from '../../tokens/prices/speeds.ts';
-import { amountOf, areCounts, stringOf } from './fields.ts';
+import { amountOf, isCount, stringOf } from './fields.ts';
 
 export interface Counts {
   tokens: TokenCounts;
@@ -34,12 +34,10 @@ export function anthropicTokens(usage: JsonObject): TokenCounts {
 
 /** Anthropic's SDKs write `null` for a cache that was not used. */
 export const hasAnthropicCounts = (usage: JsonObject): boolean =>
-  areCounts(
-    usage.input_tokens,
-    usage.output_tokens,
-    usage.cache_read_input_tokens ?? 0,
-    usage.cache_creation_input_tokens ?? 0,
-  );
+  isCount(usage.input_tokens) &&
+  isCount(usage.output_tokens) &&
+  isCount(usage.cache_read_input_tokens ?? 0) &&
+  isCount(usage.cache_creation_input_tokens ?? 0);
 
 /**
  * The requests behind one answer of Anthropic's API, where it took several: the one that wrote the answer, and those
@@ -160,7 +158,7 @@ export function countsOfUsage(usage: JsonObject): Counts | { fault: string } {
   const cached = fields.filter(({ name, value }) => KNOWN.has(name) && value !== null);
   // Gemini's SDK writes `null` for an answer that was all thought.
   const isAllThought = output?.name === 'candidatestokencount' && output.value === null;
-  const unreadable = [prompt, isAllThought ? undefined : output, ...cached].find((field) => !areCounts(field?.value));
+  const unreadable = [prompt, isAllThought ? undefined : output, ...cached].find((field) => !isCount(field?.value));
   if (unreadable) return { fault: `usage.${unreadable.path} is no count` };
   const unknown = fields.find(
     ({ plainPath, name, value }) =>
