@@ -1,5 +1,6 @@
 import { DAY_MS } from '../../core/amounts.ts';
 import type { LimitReading, LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
+import { createSeen } from '../../hosts/transcripts/seen.ts';
 import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse } from './accounts.ts';
 import { concentrationOf } from './concentration.ts';
 import { evidenceKeeper } from './evidence.ts';
@@ -132,6 +133,7 @@ function inputsOf(accounts: Accounts, batch: BatchScope): unknown {
     [...fixedLoads],
     windowsBetween(limits, first, last),
     offersIn(accounts, batch),
+    log.hasIds,
     loggedNear(accounts, batch).map((line) => !log.taken.has(line) && [line, log.madeBy(line)]),
   ];
 }
@@ -150,7 +152,7 @@ function openBatch(whole: Accounts, batch: BatchScope): ReturnType<Accounting['o
   }
   const sums = noSums();
   const take: LogIndex['take'] = (call, at) => {
-    sums.callIds.push(hashOfId(call.id));
+    if (whole.log.hasIds) sums.callIds.push(hashOfId(call.id));
     return whole.log.take(call, at);
   };
   const accounts = {
@@ -199,6 +201,7 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
     ...options,
     ...opened(total),
     fixedLoads: new Map(),
+    ended: createSeen(),
     limits: [],
     log: indexLog(log),
     evidence: [],

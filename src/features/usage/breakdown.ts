@@ -29,7 +29,7 @@ export function tableOf<Key extends string, Value>(
   return Object.fromEntries(keys.map((key) => [key, make(key)])) as Record<Key, Value>;
 }
 
-type Subject = ResultAccount & Pick<DearSubject, 'kind' | 'name' | 'calls' | 'resultTokens'>;
+type Subject = ResultAccount & Pick<DearSubject, 'calls' | 'resultTokens'>;
 
 export const newBreakdown = () => ({
   parts: tableOf(PARTS, newShare),
@@ -37,7 +37,8 @@ export const newBreakdown = () => ({
   misses: tableOf(MISS_CAUSES, newShare),
   subagents: newShare(),
   polling: newShare(),
-  subjects: new Map<string, Subject>(),
+  /** By name. */
+  subjects: { file: new Map<string, Subject>(), command: new Map<string, Subject>() },
 });
 export type BreakdownSums = ReturnType<typeof newBreakdown>;
 
@@ -59,9 +60,14 @@ export function addToBreakdown(sums: BreakdownSums, priced: PricedTurn, window: 
   if (miss) addShare(sums.misses[miss.cause], miss.tokens, missWeight(priced, miss.tokens), unit);
 }
 
-export function subjectAccount(sums: BreakdownSums, kind: Subject['kind'], name: string, tokens: number): Subject {
-  const blank = () => ({ kind, name, calls: 0, resultTokens: 0, resentTokens: 0, resultCost: 0, resultWeight: 0 });
-  const account = entryOf(sums.subjects, `${kind} ${name}`, blank);
+const newSubject = (): Subject => ({ calls: 0, resultTokens: 0, resentTokens: 0, resultCost: 0, resultWeight: 0 });
+
+export function subjectAccount(
+  sums: BreakdownSums,
+  { kind, name }: Pick<DearSubject, 'kind' | 'name'>,
+  tokens: number,
+): Subject {
+  const account = entryOf(sums.subjects[kind], name, newSubject);
   account.calls++;
   account.resultTokens += tokens;
   return account;
@@ -72,12 +78,11 @@ function total(shares: readonly CountedShare[]): CountedShare {
   return { count: sum('count'), ...rounded({ tokens: sum('tokens'), cost: sum('cost'), weighted: sum('weighted') }) };
 }
 
-function dearest({ subjects }: BreakdownSums, wanted: Subject['kind'], byDollars: boolean): DearSubject[] {
-  return [...subjects.values()]
-    .filter(({ kind }) => kind === wanted)
-    .sort((a, b) => (byDollars && b.resultCost - a.resultCost) || b.resultWeight - a.resultWeight)
+function dearest({ subjects }: BreakdownSums, kind: DearSubject['kind'], byDollars: boolean): DearSubject[] {
+  return Array.from(subjects[kind], ([name, sums]) => ({ name, sums }))
+    .sort(({ sums: a }, { sums: b }) => (byDollars && b.resultCost - a.resultCost) || b.resultWeight - a.resultWeight)
     .slice(0, DEAREST_KEPT)
-    .map(({ kind, name, calls, resultTokens, resentTokens, resultCost, resultWeight }) => ({
+    .map(({ name, sums: { calls, resultTokens, resentTokens, resultCost, resultWeight } }) => ({
       kind,
       name,
       calls,

@@ -1,5 +1,6 @@
 // The rows of `--by`. By task there may be hundreds of thousands, so one that is not being added to is held as bare numbers.
 import { labelOf } from './ledger/entry.ts';
+import { newNumberTable } from './number-table.ts';
 import { amountsOf, newTally, type Tally } from './tally.ts';
 import type { Grouping, Usage, UsageRow } from './usage.ts';
 
@@ -51,8 +52,6 @@ const ORDERS = {
 export const toolRows = (tools: ReadonlyMap<string, Tally>): UsageRow[] =>
   [...tools].flatMap(([id, tally]) => (tally.calls > 0 ? { id, ...amountsOf(tally) } : [])).sort(byCalls);
 
-const ROWS_IN_BLOCK = 256;
-
 function numberKeys<Key extends string>(record: Record<Key, unknown>): Key[] {
   const keys: Key[] = [];
   for (const key in record) if (typeof record[key] === 'number') keys.push(key);
@@ -63,29 +62,20 @@ type Sums = Omit<Tally, 'costs' | 'fixed' | 'unpriced'>;
 const SUMS = numberKeys<keyof Sums>(newTally());
 const COSTS = numberKeys(newTally().costs);
 const FIXED = numberKeys(newTally().fixed);
-const WIDTH = SUMS.length + COSTS.length + FIXED.length;
 
 export function startGroupRows(): GroupRows {
   const places = new Map<string, number>();
   const titles: (string | undefined)[] = [];
   const unpriced = new Map<number, string[]>();
-  const blocks: Float64Array[] = [];
+  const numbers = newNumberTable();
   const opened = new Map<string, Tally>();
 
-  function numbersAt(place: number): Float64Array {
-    const block = blocks[Math.floor(place / ROWS_IN_BLOCK)] ?? new Float64Array(ROWS_IN_BLOCK * WIDTH);
-    blocks[Math.floor(place / ROWS_IN_BLOCK)] = block;
-    const start = (place % ROWS_IN_BLOCK) * WIDTH;
-    return block.subarray(start, start + WIDTH);
-  }
-
   function tallyAt(place: number): Tally {
-    const numbers = numbersAt(place);
     const tally = newTally();
     let i = 0;
-    for (const key of SUMS) tally[key] = numbers[i++] ?? 0;
-    for (const key of COSTS) tally.costs[key] = numbers[i++] ?? 0;
-    for (const key of FIXED) tally.fixed[key] = numbers[i++] ?? 0;
+    for (const key of SUMS) tally[key] = numbers.get(place, i++);
+    for (const key of COSTS) tally.costs[key] = numbers.get(place, i++);
+    for (const key of FIXED) tally.fixed[key] = numbers.get(place, i++);
     tally.unpriced = unpriced.get(place) ?? [];
     return tally;
   }
@@ -93,11 +83,10 @@ export function startGroupRows(): GroupRows {
   function putAway(id: string): void {
     const [place, tally] = [places.get(id), opened.get(id)];
     if (place === undefined || !tally) return;
-    const numbers = numbersAt(place);
     let i = 0;
-    for (const key of SUMS) numbers[i++] = tally[key];
-    for (const key of COSTS) numbers[i++] = tally.costs[key];
-    for (const key of FIXED) numbers[i++] = tally.fixed[key];
+    for (const key of SUMS) numbers.set(place, i++, tally[key]);
+    for (const key of COSTS) numbers.set(place, i++, tally.costs[key]);
+    for (const key of FIXED) numbers.set(place, i++, tally.fixed[key]);
     if (tally.unpriced.length > 0) unpriced.set(place, tally.unpriced);
     opened.delete(id);
   }
@@ -120,13 +109,11 @@ export function startGroupRows(): GroupRows {
       const ids = [...places.keys()];
       places.clear();
       const [calls, cost, weighted] = [SUMS.indexOf('calls'), SUMS.indexOf('cost'), SUMS.indexOf('weighted')];
-      const numberAt = (place: number, field: number) =>
-        blocks[Math.floor(place / ROWS_IN_BLOCK)]?.[(place % ROWS_IN_BLOCK) * WIDTH + field] ?? 0;
       const ranked = (place: number): Ranked => ({
         id: ids[place] ?? '',
-        calls: numberAt(place, calls),
-        cost: numberAt(place, cost),
-        weighted: numberAt(place, weighted),
+        calls: numbers.get(place, calls),
+        cost: numbers.get(place, cost),
+        weighted: numbers.get(place, weighted),
       });
       const order = Uint32Array.from(ids.keys()).sort((a, b) => ORDERS[by](ranked(a), ranked(b)));
       return {

@@ -8,6 +8,8 @@ import { GATEWAY, isGatewayTool, looseName } from './tool-ids.ts';
 export interface LogIndex {
   /** The line of a transcript's call, made in the turn at `at`. */
   take(call: SeenCall, at: number): LoggedCall | undefined;
+  /** Whether any line has the id of a transcript's call. */
+  hasIds: boolean;
   /** The lines that calls would take by their ids, which are given by `hashOfId`. It may give a few more. */
   withIds(hashes: readonly number[]): LoggedCall[];
   /** The calls that a program made. */
@@ -99,7 +101,8 @@ export function indexLog(lines: readonly LoggedCall[]): LogIndex {
       taken.add(line);
       return line;
     },
-    withIds: (hashes) => (byHash.size === 0 ? [] : hashes.flatMap((hash) => byHash.get(String(hash)) ?? [])),
+    hasIds: byHash.size > 0,
+    withIds: (hashes) => hashes.flatMap((hash) => byHash.get(String(hash)) ?? []),
     madeBy: ({ id }) => (id === undefined ? [] : (children.get(id) ?? [])),
     rest: () => calls.filter((call) => !taken.has(call)),
     between: (from, to) => calls.slice(firstFrom(calls, from), firstFrom(calls, to)),

@@ -71,6 +71,7 @@ export interface TurnDetail {
 export interface Observed extends Pick<Usage, 'span' | 'totals' | 'tools' | 'by' | 'concentration' | 'limits'> {
   groups: Rows;
   breakdown: BreakdownSums;
+  /** Of a loop of one's own, only enough to show on which days they began. */
   conversations: Conversation[];
   /** One for each thread, also for one that had no turn. Not with `onlySums`. */
   evidence: ThreadEvidence[];

@@ -50,12 +50,36 @@ function startOf(tokens: TokenCounts, length: number): TokenCounts {
   return { input: length - cacheRead - cacheWrite1h - cacheWrite, output: 0, cacheRead, cacheWrite, cacheWrite1h };
 }
 
+const knownRatios = new WeakMap<Rates, Rates>();
+
+function ratiosOf(rates: Rates): Rates {
+  const known = knownRatios.get(rates);
+  if (known) return known;
+  const ratios = scaledRates(rates, 1 / rates.input);
+  knownRatios.set(rates, ratios);
+  return ratios;
+}
+
+/** In US dollars, by kind of token. */
+const costsAt = (tokens: TokenCounts, rates: Rates, factor = 1) => weightsOf(tokens, rates, factor / 1e6);
+const totalOf = (amounts: TokenCounts) => promptTokens(amounts) + amounts.output;
+
+/** In US dollars, at the config's or the list's rates. Undefined where neither has the model. */
+export function listedCost(
+  { at, tokens, priceFactor }: Pick<Turn, 'at' | 'tokens' | 'priceFactor'>,
+  model: string,
+  prices: PriceBook,
+): number | undefined {
+  const rates = prices.rates(model, at, promptTokens(tokens));
+  return rates && totalOf(costsAt(tokens, rates, priceFactor));
+}
+
 /** The config's price comes first, then the one that the host wrote down for the turn, then the list's, then the host's rates. */
 export function priceTurn(turn: Turn, fixedTokens: number, prices: PriceBook): PricedTurn {
   const model = turn.provider ? `${turn.provider}/${turn.model}` : turn.model;
   const listed = prices.rates(model, turn.at, promptTokens(turn.tokens));
   const rates = listed ?? turn.hostRates;
-  const ratios = rates?.input ? scaledRates(rates, 1 / rates.input) : usualRatios(turn.model);
+  const ratios = rates?.input ? ratiosOf(rates) : usualRatios(turn.model);
   const tokens = turn.copy ? { ...NOTHING, output: turn.copy.moreOutput } : turn.tokens;
   const weights = weightsOf(tokens, ratios);
   const ofPrompt = promptTokens(weights);
@@ -63,10 +87,11 @@ export function priceTurn(turn: Turn, fixedTokens: number, prices: PriceBook): P
 
   const stated = turn.statedCost && !turn.copy && !prices.isConfigured(model) ? turn.statedCost : undefined;
   const factor = (listed && turn.priceFactor) || 1;
-  const byRates = weightsOf(tokens, rates ?? NOTHING, factor / 1e6);
-  const atRates = promptTokens(byRates) + byRates.output;
+  const byRates = costsAt(tokens, rates ?? NOTHING, factor);
+  const atRates = totalOf(byRates);
   const cost = stated ?? atRates;
-  const costs = stated && atRates ? weightsOf(byRates, ONES, stated / atRates) : { ...byRates, unsplit: stated ?? 0 };
+  const costs = stated && atRates ? weightsOf(byRates, ONES, stated / atRates) : byRates;
+  if (stated && !atRates) costs.unsplit = stated;
 
   const prompt = promptTokens(tokens);
   const fixed = Math.min(fixedTokens, prompt);

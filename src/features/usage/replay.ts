@@ -97,6 +97,19 @@ interface Trimmable {
 
 const nothingToTrim = (): Trimmable => ({ results: [], due: 0, dueTokens: 0 });
 
+/** Caps the results that arrive in a turn, behind `after` tokens, and notes those that may be trimmed later. */
+function cutResults(arrived: TurnWindow['arrived'], policy: Policy, trimmable: Trimmable, turn: number, after: number) {
+  const capped = { tokens: 0, fetches: 0 };
+  for (const { tokens: whole, tool } of arrived) {
+    const cut = cappedAway(whole, tool, policy) * (1 - FETCHED_BACK);
+    if (policy.trimsFrom && whole - cut > TRIM.above)
+      trimmable.results.push({ turn, tokens: whole - cut, after: after - capped.tokens });
+    if (cut > 0) capped.fetches += FETCHED_BACK;
+    capped.tokens += cut;
+  }
+  return capped;
+}
+
 /** Gives the tokens that go, and those before the first changed result, which is all that the cache still holds. */
 function trim(trimmable: Trimmable, turn: number, trimsFrom: number): { tokens: number; intact: number } | undefined {
   const { results } = trimmable;
@@ -114,17 +127,18 @@ function trim(trimmable: Trimmable, turn: number, trimsFrom: number): { tokens: 
 
 /** What a policy saves on one thread's requests, against what they cost. A report runs it dozens of times for each thread. */
 export function replay(requests: readonly RecordedRequest[], policy: Policy): ReplayOutcome {
-  const outcome = noOutcome();
   const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
   /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
   let removed = 0;
   let ofResults = 0;
   let turn = 0;
+  let [offers, savedWeight, savedCost, fixedWeight, fixedCost] = [0, 0, 0, 0, 0];
   let trimmable = nothingToTrim();
-  const found = new Set<string>();
+  const found = policy.searchesFirst && new Set<string>();
 
   for (const request of requests) {
-    const { prompt, carried, fixed, pause, longCache, tokens, ratios, paidWeight } = request;
+    const { prompt, carried, fixed, pause, longCache, tokens, ratios, paidWeight, missedWhileIdle } = request;
+    const { cacheRead, cacheWrite, cacheWrite1h, output } = ratios;
     turn++;
     if (carried === 0) {
       trimmable = nothingToTrim();
@@ -138,29 +152,25 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
     const removedBefore = removed;
 
     // Only a cache whose writes cost extra has a lifetime to choose.
-    const lifetime = ratios.cacheWrite > ratios.input ? cacheLifetime : undefined;
-    const realWrite = longCache ? ratios.cacheWrite1h : ratios.cacheWrite;
-    const write = lifetime ? ratios[lifetime === '1h' ? 'cacheWrite1h' : 'cacheWrite'] : realWrite;
+    const lifetime = cacheWrite > ratios.input ? cacheLifetime : undefined;
+    const isLong = lifetime ? lifetime === '1h' : longCache;
+    const write = isLong ? cacheWrite1h : cacheWrite;
     const paid = prompt - tokens.cacheRead;
     const written = tokens.cacheWrite + tokens.cacheWrite1h;
     const newPaidWeight = lifetime && paid > 0 ? (tokens.input + written * write) / paid : paidWeight;
 
     let cached = tokens.cacheRead;
-    if (lifetime === '1h' && request.missedWhileIdle && pause <= CACHE_LIFETIME_MS['1h']) cached = carried;
-    if (lifetime === '5m' && longCache && pause > CACHE_LIFETIME_MS['5m']) cached = 0;
+    if (pause <= CACHE_LIFETIME_MS['1h'] && lifetime === '1h' && missedWhileIdle) cached = carried;
+    if (pause > CACHE_LIFETIME_MS['5m'] && lifetime === '5m' && longCache) cached = 0;
     const warmShare = carried > fixed ? Math.min(1, Math.max(0, (cached - fixed) / (carried - fixed))) : 0;
     let extraTurns = 0;
-    if (policy.searchesFirst && needsSearch(request, found)) extraTurns++;
+    if (found && needsSearch(request, found)) extraTurns++;
     let read = cached - removedBefore * warmShare;
     if (trimsFrom || resultCap !== undefined) {
-      for (const { tokens: whole, tool } of request.arrived) {
-        const cut = cappedAway(whole, tool, policy) * (1 - FETCHED_BACK);
-        if (trimsFrom && whole - cut > TRIM.above)
-          trimmable.results.push({ turn, tokens: whole - cut, after: carried - removed });
-        if (cut > 0) extraTurns += FETCHED_BACK;
-        removed += cut;
-        ofResults += cut;
-      }
+      const capped = cutResults(request.arrived, policy, trimmable, turn, carried - removed);
+      extraTurns += capped.fetches;
+      removed += capped.tokens;
+      ofResults += capped.tokens;
     }
     const trimmed = trimsFrom ? trim(trimmable, turn, trimsFrom) : undefined;
     if (trimmed) {
@@ -172,9 +182,9 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
     let extra = 0;
 
     if (freshStart && request.prompted && carried > 0) {
-      const isCold = pause > cacheLifeOf(request.model, lifetime ? lifetime === '1h' : longCache);
+      const isCold = pause > cacheLifeOf(request.model, isLong);
       if (deservesOffer(freshStart, { context: size, fixed, isCold })) {
-        if (request.counts) outcome.offers++;
+        if (request.counts) offers++;
         trimmable = nothingToTrim();
         extraTurns += FRESH_START.extraTurns;
         size = Math.min(size, fixed + FRESH_START.handoff + FRESH_START.readAgain + prompt - carried);
@@ -187,7 +197,7 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
     const afterCompaction = fixed + COMPACTION.kept + COMPACTION.readAgain;
     if (compactsAt !== undefined && size > compactsAt && size > afterCompaction) {
       // The summary's request reads the window as this turn would have.
-      extra = read * ratios.cacheRead + (size - read) * newPaidWeight + COMPACTION.summary * ratios.output;
+      extra = read * cacheRead + (size - read) * newPaidWeight + COMPACTION.summary * output;
       extraTurns += COMPACTION.extraTurns;
       trimmable = nothingToTrim();
       ofResults = 0;
@@ -195,17 +205,21 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
       read = 0;
       removed = prompt - afterCompaction;
     }
-    extra += extraTurns * (size * ratios.cacheRead + EXTRA_TURN_OUTPUT * ratios.output);
+    extra += extraTurns * (size * cacheRead + EXTRA_TURN_OUTPUT * output);
     const asBefore = Math.min(size - read, paid);
-    const simulated = read * ratios.cacheRead + asBefore * newPaidWeight + (size - read - asBefore) * write + extra;
+    const simulated = read * cacheRead + asBefore * newPaidWeight + (size - read - asBefore) * write + extra;
     if (!request.counts) continue;
-    const saved = tokens.cacheRead * ratios.cacheRead + paid * paidWeight - simulated;
+    const saved = tokens.cacheRead * cacheRead + paid * paidWeight - simulated;
     const fixedRead = fixed > 0 ? Math.min(1, Math.max(0, read) / fixed) : 1;
-    const fixedToken = (fixedRead + extraTurns) * ratios.cacheRead + (1 - fixedRead) * newPaidWeight;
-    outcome.saved.weighted += saved;
-    outcome.saved.cost += saved * request.unit;
-    outcome.fixedToken.weighted += fixedToken;
-    outcome.fixedToken.cost += fixedToken * request.unit;
+    const fixedToken = (fixedRead + extraTurns) * cacheRead + (1 - fixedRead) * newPaidWeight;
+    savedWeight += saved;
+    savedCost += saved * request.unit;
+    fixedWeight += fixedToken;
+    fixedCost += fixedToken * request.unit;
   }
-  return outcome;
+  return {
+    saved: { cost: savedCost, weighted: savedWeight },
+    fixedToken: { cost: fixedCost, weighted: fixedWeight },
+    offers,
+  };
 }

@@ -21,7 +21,7 @@ export interface Sums {
   span: { first: number; last: number };
   exposed: Exposed;
   gateway: GatewayTotals;
-  /** Of the calls that were looked for in the log, by `hashOfId`. */
+  /** Of the calls that were looked for in a log with ids, by `hashOfId`. */
   callIds: number[];
 }
 
@@ -48,7 +48,7 @@ function combined(sum: unknown, more: unknown, field?: string): unknown {
     return field === 'first' ? Math.min(sum, more) : sum + more;
   }
   if (sum instanceof Map && more instanceof Map) {
-    for (const [key, value] of more) sum.set(key, combined(sum.get(key), value));
+    more.forEach((value, key) => void sum.set(key, sum.has(key) ? combined(sum.get(key), value) : value));
   } else if (sum instanceof Set && more instanceof Set) {
     for (const item of more) sum.add(item);
   } else if (Array.isArray(sum) && Array.isArray(more)) {

@@ -2,11 +2,11 @@ import type { Thread, Turn } from '../../hosts/transcripts/events.ts';
 import { OWN_LOOP } from '../../hosts/transcripts/turn-records.ts';
 import { type Accounts, groupRow, noteTime, periodOf, postUse, type Task } from './accounts.ts';
 import { addShare, addToBreakdown, subjectAccount } from './breakdown.ts';
-import { type Carried, newCarried, type ResultAccount } from './carried.ts';
-import type { EvidenceNotes } from './evidence.ts';
+import { type Carried, newCarried } from './carried.ts';
+import { dayOf, type EvidenceNotes } from './evidence.ts';
 import { addGatewayUse, isDetour } from './gateway-saving.ts';
 import { addToLimits } from './limits.ts';
-import type { Conversation } from './observed.ts';
+import type { Conversation, TurnDetail } from './observed.ts';
 import { missWeight, type PricedTurn, priceTurn, promptTokens } from './pricing.ts';
 import { addSpending, addUse, entryOf, newTally, type Tally } from './tally.ts';
 import { GATEWAY, idOfListed } from './tool-ids.ts';
@@ -26,6 +26,8 @@ interface ThreadState {
   fresh: number;
   /** A prompt that no turn has answered yet. */
   prompt?: { at: number; title: string };
+  /** Those of the last turn's session. */
+  tasks?: { session: string; all: Task[] };
   /** Skills that the user loaded since the last turn. */
   loaded: { name: string; bytes: number }[];
   /** The skill that the task in hand loaded last. */
@@ -38,7 +40,8 @@ interface ThreadState {
   /** The id of the task's or the session's row that it is adding to. */
   rowId?: string;
   conversation?: Conversation;
-  notes: EvidenceNotes;
+  /** Only where more than the sums is wanted. */
+  notes?: EvidenceNotes;
   recorded?: RecordedThread;
   gateway?: { role?: string };
 }
@@ -49,9 +52,17 @@ function forgetResults(state: ThreadState): void {
   state.fresh = 0;
 }
 
+function tasksOf({ sessions, ended }: Accounts, { host }: Thread, session: string): Task[] {
+  if (host !== OWN_LOOP) return entryOf(sessions, `${host}/${session}`, () => []);
+  const number = ended.get(session);
+  return number === undefined ? [] : [{ at: 0, number, title: '' }];
+}
+
 /** A subagent works on the task that its conversation had in hand. */
-function taskOf(accounts: Accounts, { thread, prompt }: ThreadState, { session, at }: Turn): Task {
-  const tasks = entryOf(accounts.sessions, `${thread.host}/${session}`, () => []);
+function taskOf(accounts: Accounts, state: ThreadState, { session, at }: Turn): Task {
+  const { thread, prompt } = state;
+  if (state.tasks?.session !== session) state.tasks = { session, all: tasksOf(accounts, thread, session) };
+  const tasks = state.tasks.all;
   const last = tasks.at(-1);
   if (last && thread.subagent) return tasks.findLast((task) => task.at <= at) ?? last;
   if (last && !prompt) return last;
@@ -100,7 +111,10 @@ function conversationOf(accounts: Accounts, state: ThreadState, turn: WeighedTur
       costOfFixedToken: 0,
     };
     state.conversation = { host, subagent, project, model, ...blank };
-    accounts.conversations.push(state.conversation);
+    // Of one's own loop only the days count, and it may have a conversation for each turn.
+    const before = accounts.conversations.at(-1);
+    const isKnownDay = host === OWN_LOOP && before?.host === host && dayOf(before.first) === dayOf(at);
+    if (!isKnownDay) accounts.conversations.push(state.conversation);
   }
   if (state.isFresh) state.conversation.fixed ??= turn.window?.parts.fixed;
   state.conversation.version = turn.version;
@@ -115,7 +129,7 @@ function postLoadedSkills(accounts: Accounts, state: ThreadState, { model }: Tur
     if (accounts.by !== 'skill') continue;
     const [row, tokens] = [groupRow(accounts, name), bytes / bytesPerToken(model)];
     addUse(row, { outcome: 'ok', tokens });
-    state.carried.add([row], tokens);
+    state.carried.add(row, tokens);
   }
 }
 
@@ -136,45 +150,57 @@ function postWindow(state: ThreadState, window: TurnWindow, priced: PricedTurn, 
   state.lastRows = rows;
 }
 
-/** A turn is shared evenly between the calls that it made. */
+/** Counts a use whose result enters the window, and gives its tool's rows. */
+function postResult(accounts: Accounts, state: ThreadState, use: Use, turnRow: Tally | undefined): Tally[] {
+  const rows = postUse(accounts, use, turnRow);
+  for (const row of rows) state.carried.add(row, use.tokens);
+  state.fresh += use.tokens;
+  state.notes?.noteCalled(use.id);
+  if (use.skill && use.outcome === 'ok') state.skill = use.skill;
+  if (use.viaGateway) {
+    state.carried.add(addGatewayUse(accounts.gateway, use), use.withheld);
+    state.gateway = { role: use.role };
+  }
+  return rows;
+}
+
+/** A turn is shared evenly between the calls that it made. The calls that a program made take no share. */
 function postCalls(
   accounts: Accounts,
   state: ThreadState,
-  turn: Turn,
-  calls: readonly Use[][],
-  { priced, turnRow }: { priced: PricedTurn; turnRow: Tally | undefined },
-): void {
+  { calls, at, resultTokens }: WeighedTurn,
+  priced: PricedTurn,
+  turnRow: Tally | undefined,
+): TurnDetail['calls'] {
   const sharers = new Set<Tally>();
-  for (const [index, uses] of calls.entries()) {
-    for (const [i, use] of uses.entries()) {
-      const rows = postUse(accounts, use, turnRow);
-      const subject = i === 0 && turn.calls[index]?.subject;
-      const charged: ResultAccount[] = [...rows];
-      if (subject) charged.push(subjectAccount(accounts.breakdown, subject.kind, subject.name, use.tokens));
-      state.carried.add(charged, use.tokens);
-      state.fresh += use.tokens;
-      // The calls that a program made take no share of the turn, and a skill's row gets whole turns elsewhere.
-      const isOwnCall = i === 0;
-      if (isOwnCall) {
-        for (const row of accounts.by === 'skill' ? rows.slice(0, 1) : rows) {
-          addSpending(row, priced, 1 / calls.length);
-          sharers.add(row);
-        }
-      }
-      if (use.skill && use.outcome === 'ok') state.skill = use.skill;
-      if (!use.viaGateway) continue;
-      state.carried.add([addGatewayUse(accounts.gateway, use)], use.withheld);
-      state.gateway = { role: use.role };
+  let detours = 0;
+  const made = calls.map((call, i) => {
+    const { use, inner } = usesOfCall(call, { at, tokens: resultTokens[i] ?? 0 }, accounts.log, state.thread);
+    const rows = postResult(accounts, state, use, turnRow);
+    // A skill's row gets whole turns elsewhere.
+    for (const row of accounts.by === 'skill' ? rows.slice(0, 1) : rows) {
+      addSpending(row, priced, 1 / calls.length);
+      sharers.add(row);
     }
-  }
+    const { subject } = call;
+    if (subject) state.carried.add(subjectAccount(accounts.breakdown, subject, use.tokens), use.tokens);
+    for (const each of inner) postResult(accounts, state, each, turnRow);
+    if (isDetour(use)) detours++;
+    return { id: use.id, subject: subject?.name, tokens: use.tokens };
+  });
   for (const row of sharers) row.turns++;
-  if (calls.length > 0 && calls.every(([use]) => use && isDetour(use)))
-    addSpending(accounts.gateway.extraTurns, priced, 1);
+  if (detours > 0 && detours === calls.length) addSpending(accounts.gateway.extraTurns, priced, 1);
+  return made;
 }
 
-function postSpending(accounts: Accounts, state: ThreadState, priced: PricedTurn, rows: Tally[], turns: number) {
-  if (accounts.by === 'skill' && state.skill) rows.push(groupRow(accounts, state.skill));
-  for (const row of rows) {
+function postSpending(
+  accounts: Accounts,
+  state: ThreadState,
+  priced: PricedTurn,
+  rows: readonly Tally[],
+  turns: number,
+) {
+  for (const row of accounts.by === 'skill' && state.skill ? [...rows, groupRow(accounts, state.skill)] : rows) {
     addSpending(row, priced, 1);
     row.turns += turns;
     if (state.thread.subagent) row.subagentCost += priced.cost;
@@ -201,7 +227,7 @@ function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   noteTime(accounts, at);
   postLoadedSkills(accounts, state, turn);
   if (window) {
-    postWindow(state, window, priced, [...rows]);
+    postWindow(state, window, priced, rows);
     if (state.recorded) recordRequest(state.recorded, turn, window, priced, true);
     conversation.turns++;
     conversation.costOfFixedToken += (priced.fixed.weighted * priced.unit) / (priced.fixed.tokens || 1);
@@ -220,17 +246,10 @@ function postTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
     if (polls) addShare(accounts.breakdown.polling, tokens, priced.weighted, priced.unit);
     if (subagent) addShare(accounts.breakdown.subagents, tokens, priced.weighted, priced.unit);
   }
-  const calls = turn.calls.map((call, i) =>
-    usesOfCall(call, { at, tokens: turn.resultTokens[i] ?? 0 }, accounts.log, state.thread),
-  );
-  postCalls(accounts, state, turn, calls, { priced, turnRow });
-  for (const uses of calls) for (const { id } of uses) state.notes.noteCalled(id);
+  const calls = postCalls(accounts, state, turn, priced, turnRow);
   if (tokens === 0 || !accounts.onTurn) return;
-  const made = calls.flatMap(([use], i) =>
-    use ? { id: use.id, subject: turn.calls[i]?.subject?.name, tokens: use.tokens } : [],
-  );
   const about = { session: `${host}/${turn.session}`, task: task.number, title: task.title, subagent, polls };
-  accounts.onTurn({ ...about, at, model, priced, window, calls: made });
+  accounts.onTurn({ ...about, at, model, priced, window, calls });
 }
 
 /** A turn that is not counted here has left its results in the window all the same. */
@@ -248,7 +267,7 @@ function passTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
     state.isFresh = false;
   }
   for (const [i, call] of calls.entries()) {
-    state.carried.add([entryOf(accounts.tools, idOfListed(call), newTally)], resultTokens[i] ?? 0);
+    state.carried.add(entryOf(accounts.tools, idOfListed(call), newTally), resultTokens[i] ?? 0);
     state.fresh += resultTokens[i] ?? 0;
   }
 }
@@ -267,7 +286,7 @@ function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): vo
   if (turn.window?.compacted) forgetResults(state);
   if (turn.window) state.compacting = false;
   const counts = turn.at >= accounts.since && turn.at < accounts.until && accounts.inProject(turn.project);
-  state.notes.note(turn, counts && !turn.copy);
+  state.notes?.note(turn, counts && !turn.copy);
   if (counts && turn.copy?.moreOutput) postCopy(accounts, state, turn);
   if (counts && !turn.copy) postTurn(accounts, state, turn);
   else passTurn(accounts, state, turn);
@@ -281,6 +300,8 @@ function close(accounts: Accounts, state: ThreadState): void {
   state.carried.settle();
   for (const row of state.compacting ? state.lastRows : []) row.compactions++;
   if (state.rowId !== undefined) groups.putAway(state.rowId);
+  if (state.tasks && state.thread.host === OWN_LOOP)
+    accounts.ended.raise(state.tasks.session, state.tasks.all.at(-1)?.number ?? 0);
   if (!state.gateway || !state.conversation?.turns) return;
   const [{ host }, { role }] = [state.thread, state.gateway];
   const sum = entryOf(gateway.turns, `${host}\n${role}`, () => ({ host, role, turns: 0, costOfToken: 0 }));
@@ -297,16 +318,16 @@ export function followThread(accounts: Accounts, thread: Thread): (event: Weighe
     fresh: 0,
     loaded: [],
     isFresh: !thread.continued,
-    notes: accounts.beginNotes(thread),
+    // The evidence is for tune, which changes hosts alone.
+    notes: accounts.onlySums || thread.host === OWN_LOOP ? undefined : accounts.beginNotes(thread),
     lastRows: [],
     compacting: false,
     recorded: today && { host: thread.host, subagent: thread.subagent, today, requests: [] },
   };
   if (state.recorded && !accounts.onlySums) accounts.recorded.push(state.recorded);
-  // The evidence is for tune, which changes hosts alone.
-  if (thread.host !== OWN_LOOP) accounts.evidence.push(state.notes.evidence);
+  if (state.notes) accounts.evidence.push(state.notes.evidence);
   return (event) => {
-    if (event.kind !== 'turn') state.notes.note(event);
+    if (event.kind !== 'turn') state.notes?.note(event);
     if (event.kind === 'turn') readTurn(accounts, state, event);
     else if (event.kind === 'skill') state.loaded.push(event);
     else if (event.kind === 'end') close(accounts, state);

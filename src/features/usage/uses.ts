@@ -47,12 +47,13 @@ export function usesOfLine(line: LoggedCall, log: LogIndex, cutsAt: number): Use
   });
 }
 
+/** A call, and those that it made where it is a program. */
 export function usesOfCall(
   call: SeenCall,
   { at, tokens }: { at: number; tokens: number },
   log: LogIndex,
   { host, cutsAt }: { host: string; cutsAt: number },
-): Use[] {
+): { use: Use; inner: Use[] } {
   const { server, outcome, fault, skill, search } = call;
   const viaGateway = server === GATEWAY;
   const id = idOfListed(viaGateway ? { server, tool: askedOfGateway(call) } : call);
@@ -73,17 +74,9 @@ export function usesOfCall(
     search: found,
   };
   const line = log.take(call, at);
-  if (!line) return [seen];
-  if (line.via === 'hook') return [line.outcome === 'denied' ? { ...seen, outcome: 'denied' } : seen];
-  return usesOfLine(line, log, cutsAt).map((use, i) =>
-    i > 0
-      ? { ...use, source: 'both' }
-      : {
-          ...use,
-          source: 'both',
-          fault: use.fault ?? fault,
-          tokens,
-          withheld: isGatewayTool(use.id) ? -tokens : use.withheld,
-        },
-  );
+  if (!line) return { use: seen, inner: [] };
+  if (line.via === 'hook') return { use: line.outcome === 'denied' ? { ...seen, outcome: 'denied' } : seen, inner: [] };
+  const [logged = seen, ...inner] = usesOfLine(line, log, cutsAt).map((use): Use => ({ ...use, source: 'both' }));
+  const held = isGatewayTool(logged.id) ? -tokens : logged.withheld;
+  return { use: { ...logged, fault: logged.fault ?? fault, tokens, withheld: held }, inner };
 }

@@ -49,9 +49,11 @@ const noPolicySums = (): PolicySums => ({ today: noOutcome(), asItWas: { cost: 0
 const sumsOf = ({ policies }: HostSums, id: string) => entryOf(policies, id, noPolicySums);
 
 function addPolicySums(sums: PolicySums, today: ReplayOutcome, asItWas: Money): void {
-  sums.today.saved = addMoney(sums.today.saved, today.saved);
+  sums.today.saved.cost += today.saved.cost;
+  sums.today.saved.weighted += today.saved.weighted;
   sums.today.offers += today.offers;
-  sums.asItWas = addMoney(sums.asItWas, asItWas);
+  sums.asItWas.cost += asItWas.cost;
+  sums.asItWas.weighted += asItWas.weighted;
 }
 
 export function addSimulated(simulated: Simulated, thread: RecordedThread, prices: PriceBook): void {

@@ -6,7 +6,7 @@ import { estimateForClaude, isClaude } from '../../tokens/estimates/claude.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import { splitSpeed } from '../../tokens/prices/speeds.ts';
 import type { Thresholds } from '../handoff/offer-rule.ts';
-import { type PricedTurn, priceTurn } from './pricing.ts';
+import { listedCost, type PricedTurn } from './pricing.ts';
 import {
   addMoney,
   type Money,
@@ -73,11 +73,6 @@ export function recordRequest(
   priced: PricedTurn,
   counts: boolean,
 ): void {
-  const last = thread.requests.at(-1);
-  const { ratios } = priced;
-  // Nearly every request of a thread has the rates of the one before, and shares their object.
-  const isAsBefore =
-    last?.model === window.model && last.ratios.output === ratios.output && last.ratios.cacheRead === ratios.cacheRead;
   thread.project ??= turn.project;
   thread.requests.push({
     at: turn.at,
@@ -92,7 +87,7 @@ export function recordRequest(
     prompted: window.prompted,
     missedWhileIdle: window.miss?.cause === 'idle',
     tokens: priced.tokens,
-    ratios: isAsBefore ? last.ratios : ratios,
+    ratios: priced.ratios,
     paidWeight: priced.paidWeight,
     weighted: priced.weighted,
     unit: priced.unit,
@@ -119,21 +114,13 @@ export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: R
     outcomes: new Map<string, ReplayOutcome>(),
   };
   replayed.set(thread, known);
-  const { compactsAt = known.peak, freshStart, resultCap } = policy;
+  const { compactsAt = known.peak, freshStart, resultCap, cuts, cacheLifetime, trimsFrom, searchesFirst } = policy;
   const mayOffer =
     freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peakAtPrompt;
-  const inEffect: Record<keyof Policy, unknown> = {
-    compactsAt: Math.min(compactsAt, known.peak),
-    freshStart: mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : undefined,
-    cacheLifetime: policy.cacheLifetime,
-    trimsFrom: policy.trimsFrom,
-    searchesFirst: policy.searchesFirst,
-    resultCap,
-    cuts: resultCap === undefined ? undefined : JSON.stringify(policy.cuts),
-  };
-  const outcome = entryOf(known.outcomes, Object.values(inEffect).join(), () =>
-    replay(thread.requests, onTopOf({}, policy)),
-  );
+  const thresholds = mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : '';
+  const cap = resultCap === undefined ? '' : `${resultCap} ${JSON.stringify(cuts)}`;
+  const inEffect = `${compactsAt < known.peak ? compactsAt : ''},${thresholds},${cap},${cacheLifetime ?? ''},${trimsFrom ?? ''},${searchesFirst ?? ''}`;
+  const outcome = entryOf(known.outcomes, inEffect, () => replay(thread.requests, onTopOf({}, policy)));
   return { outcome, tokensPerToken: known.tokensPerToken };
 }
 
@@ -167,18 +154,10 @@ export const mostOffers = (threads: readonly RecordedThread[]): number =>
   MOST_OFFERS * sumBy(threads, (thread) => promptsIn(thread));
 
 /** What a request would have cost less on another model, in US dollars. Nothing where either has no price. */
-export function savedOn(
-  { at, tokens, weighted, unit, priceFactor, counts }: RecordedRequest,
-  model: string,
-  prices: PriceBook,
-): number {
-  if (!counts || !unit) return 0;
-  const { cost, unpriced } = priceTurn(
-    { kind: 'turn', key: '', session: '', calls: [], at, tokens, model, priceFactor },
-    0,
-    prices,
-  );
-  return unpriced ? 0 : weighted * unit - cost;
+export function savedOn(request: RecordedRequest, model: string, prices: PriceBook): number {
+  const { weighted, unit, counts } = request;
+  const cost = counts && unit ? listedCost(request, model, prices) : undefined;
+  return cost === undefined ? 0 : weighted * unit - cost;
 }
 
 /** In US dollars. A request that was on a still cheaper model counts as a loss. */

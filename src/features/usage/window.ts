@@ -1,5 +1,5 @@
 // Rebuilds what each turn's context window held, so that the parts add up to the provider's count of the prompt.
-import { sum } from '../../core/amounts.ts';
+import { sumBy } from '../../core/amounts.ts';
 import {
   HOST_SERVER,
   type SeenCall,
@@ -9,7 +9,7 @@ import {
 } from '../../hosts/transcripts/events.ts';
 import { hasEarlierTokenizer, isClaude } from '../../tokens/estimates/claude.ts';
 import { promptTokens } from './pricing.ts';
-import { type MissCause, PARTS, type PartName } from './usage.ts';
+import type { MissCause, PartName } from './usage.ts';
 
 export type Parts = Record<PartName, number>;
 
@@ -70,9 +70,26 @@ export const noParts = (): Parts => ({
   other: 0,
 });
 
+// These two run for each of a million turns, where a loop or a spread costs several times what named fields do.
+
+const copyOf = ({ fixed, results, mcpResults, toolInputs, text, thinking, user, summary, other }: Parts): Parts => ({
+  fixed,
+  results,
+  mcpResults,
+  toolInputs,
+  text,
+  thinking,
+  user,
+  summary,
+  other,
+});
+
+const sizeOf = ({ fixed, results, mcpResults, toolInputs, text, thinking, user, summary, other }: Parts): number =>
+  fixed + results + mcpResults + toolInputs + text + thinking + user + summary + other;
+
 /** An answer's tokens are its text, its calls' arguments and its thinking. Hidden thinking is what the others leave. */
 function addAnswer(parts: Parts, { model, tokens: { output }, textBytes = 0, thinking, calls }: Turn): void {
-  const bytes = textBytes + sum(calls.map(({ inputBytes }) => inputBytes));
+  const bytes = textBytes + sumBy(calls, ({ inputBytes }) => inputBytes);
   const hidden = thinking === true ? output - bytes / bytesPerToken(model) : (thinking ?? 0);
   const visible = output - Math.min(output, Math.max(0, hidden));
   const text = bytes > 0 ? (visible * textBytes) / bytes : visible;
@@ -95,7 +112,7 @@ function shrink(parts: Parts, tokens: number, fell: boolean): number {
     ? [['thinking'], RESULTS, WORDS, ['fixed']]
     : [['thinking'], WORDS, ['fixed'], RESULTS];
   for (const group of groups) {
-    const held = sum(group.map((name) => parts[name]));
+    const held = sumBy(group, (name) => parts[name]);
     const taken = Math.min(left, held);
     for (const name of taken > 0 ? group : []) parts[name] *= 1 - taken / held;
     left -= taken;
@@ -103,7 +120,11 @@ function shrink(parts: Parts, tokens: number, fell: boolean): number {
   return before - parts.results - parts.mcpResults;
 }
 
-function missOf(last: Turn, turn: Turn, { carried, pause, prompt, longCache }: TurnWindow): TurnWindow['miss'] {
+function missOf(
+  last: Turn,
+  turn: Turn,
+  { carried, pause, prompt, longCache }: Pick<TurnWindow, 'carried' | 'pause' | 'prompt' | 'longCache'>,
+): TurnWindow['miss'] {
   const tokens = carried - turn.tokens.cacheRead;
   const before = promptTokens(last.tokens);
   if (tokens <= LEAST_MISS.tokens || tokens <= before * LEAST_MISS.share) return undefined;
@@ -144,14 +165,19 @@ export function weighThread(
 
   /** What the prompt grew by, less the last answer, is the results and the user's words between the two requests. */
   function grow(before: Turn, prompt: number): Pick<TurnWindow, 'arrived' | 'dropped'> {
-    parts = { ...parts };
+    parts = copyOf(parts);
     addAnswer(parts, before);
-    const room = prompt - sum(PARTS.map((name) => parts[name]));
-    const sizes = [...waiting.map(({ call }) => call.resultBytes), userBytes];
-    const bytes = sum(sizes);
+    const room = prompt - sizeOf(parts);
+    let bytes = userBytes;
+    let messages = userBytes > 0 ? 1 : 0;
+    let opaque = 0;
+    for (const { call } of waiting) {
+      bytes += call.resultBytes;
+      if (call.resultBytes > 0) messages++;
+      if (call.opaque) opaque++;
+    }
     const usual = bytes / bytesPerToken(before.model);
-    const most = bytes / BYTES_PER_TOKEN.densest + FRAMING_TOKENS * sizes.filter(Boolean).length;
-    const opaque = waiting.filter(({ call }) => call.opaque).length;
+    const most = bytes / BYTES_PER_TOKEN.densest + FRAMING_TOKENS * messages;
     // Less room than any text could take means that the host dropped something else at the same time.
     const ofText = room < bytes / BYTES_PER_TOKEN.loosest ? usual : Math.min(room, opaque > 0 ? usual : most);
     const rest = room - ofText;
@@ -171,15 +197,14 @@ export function weighThread(
     compacted ||= thread.compactsUnmarked === true && prompt < before / 2;
     longCache ||= turn.tokens.cacheWrite1h > 0;
     const previous = compacted ? undefined : last;
-    const change = previous ? grow(previous, prompt) : { arrived: [], dropped: 0 };
+    const { arrived, dropped } = previous ? grow(previous, prompt) : { arrived: [], dropped: 0 };
     if (!previous) begin(turn, prompt);
     const carried = previous ? Math.min(before, prompt) : 0;
     const pause = last ? turn.at - last.at : 0;
     const { model } = turn;
     const prompted = hasPrompt && !thread.subagent && !thread.unattended;
-    const window: TurnWindow = { prompt, parts, carried, pause, compacted, longCache, model, prompted, ...change };
-    window.miss = previous && missOf(previous, turn, window);
-    return window;
+    const miss = previous && missOf(previous, turn, { carried, pause, prompt, longCache });
+    return { prompt, parts, carried, pause, compacted, longCache, model, prompted, arrived, dropped, miss };
   }
 
   function release(): void {
@@ -201,7 +226,7 @@ export function weighThread(
       compacted = false;
     }
     held.push(weighed);
-    for (const [index, call] of turn.calls.entries()) waiting.push({ call, turn: weighed, index });
+    turn.calls.forEach((call, index) => void waiting.push({ call, turn: weighed, index }));
   }
 
   return (event) => {

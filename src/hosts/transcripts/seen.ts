@@ -1,3 +1,11 @@
+/** All that a `Seen` holds, as plain data. */
+export interface SeenTable {
+  hashes: Float64Array;
+  /** Each is held with one added, so that zero stands for none. */
+  values: Uint32Array;
+  size: number;
+}
+
 /** A number for each of millions of keys, in a few bytes a key. Keys are kept as 53-bit hashes. */
 export interface Seen {
   get(key: string): number | undefined;
@@ -7,6 +15,8 @@ export interface Seen {
   trace(work: () => void): Float64Array;
   /** Makes a trace's changes, if each of its look-ups has the same answer now. Otherwise it changes nothing. */
   redo(trace: Float64Array): boolean;
+  /** It is good only until the next change. */
+  table(): SeenTable;
 }
 
 /** Never zero, which marks a free slot. */
@@ -27,13 +37,15 @@ function slotOf(hashes: Float64Array, hash: number): number {
   return slot;
 }
 
-const FIRST_SLOTS = 65_536;
+const FIRST_SLOTS = 4096;
 
-export function createSeen(): Seen {
-  let hashes = new Float64Array(FIRST_SLOTS);
-  /** Each is held with one added, so that zero stands for none. */
-  let values = new Uint32Array(FIRST_SLOTS);
-  let size = 0;
+export function createSeen(
+  { hashes, values, size }: SeenTable = {
+    hashes: new Float64Array(FIRST_SLOTS),
+    values: new Uint32Array(FIRST_SLOTS),
+    size: 0,
+  },
+): Seen {
   let traced: number[] | undefined;
 
   function grow(): void {
@@ -68,6 +80,7 @@ export function createSeen(): Seen {
   return {
     get: (key) => raise(key, -1),
     raise,
+    table: () => ({ hashes, values, size }),
     trace(work) {
       traced = [];
       work();

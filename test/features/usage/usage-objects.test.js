@@ -214,3 +214,19 @@ test('a large file of mixed sessions gives the same rows as the library, in JSON
   expect((await world.tare([...args, '--csv'])).stdout.split('\r\n')).toHaveLength(6002);
   expect((await world.tare(args)).stdout).toContain('and 5,985 more');
 });
+
+test('a session that goes on in a second file of turn records counts once, and its tasks go on', async () => {
+  const world = scratch();
+  const record = (ts, task) => ({ ts: START + ts, session: 's', task, model: 'gpt-5', usage: { input_tokens: 100 } });
+  const turns = [
+    world.write('a.jsonl', jsonLines([record(1, 'One'), record(2, 'Two')])),
+    world.write('b.jsonl', jsonLines([record(3), record(4, 'Three')])),
+  ];
+  const { groups, totals } = await usage({ env: world.env, turns, by: 'task' });
+  expect([totals.sessions, totals.tasks]).toEqual([1, 3]);
+  expect(groups.map(({ id, label, turns }) => [id.split('#')[1], label, turns]).sort()).toEqual([
+    ['1', 'One', 1],
+    ['2', 'Two', 2],
+    ['3', 'Three', 1],
+  ]);
+});

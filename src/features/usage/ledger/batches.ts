@@ -2,11 +2,11 @@
 // report replays only the batches in which something has changed. It keeps the total of the older batches too.
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
-import { DAY_MS, sumBy } from '../../../core/amounts.ts';
+import { DAY_MS } from '../../../core/amounts.ts';
 import { sha256 } from '../../../core/crypto.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { tareVersion } from '../../../core/locations.ts';
-import { createSeen } from '../../../hosts/transcripts/seen.ts';
+import { createSeen, type SeenTable } from '../../../hosts/transcripts/seen.ts';
 import type { Accounting, BatchScope, BatchSums } from '../accounting.ts';
 import { dayOf } from '../evidence.ts';
 import type { StoredSums } from './database.ts';
@@ -26,14 +26,14 @@ interface Batch extends BatchScope {
   steps: ReplayStep[];
 }
 
-interface Stored {
+interface Stored<Copies> {
   sums: BatchSums;
   /** What it took for copies of earlier batches' turns, and what later ones may be copies of. */
-  copies: Float64Array;
+  copies: Copies;
 }
 
 /** Larger batches are quicker to take from the ledger, and slower to replay. */
-const CONVERSATIONS_IN_BATCH = 4;
+const CONVERSATIONS_IN_BATCH = 8;
 /** How many of its sums the ledger keeps, under other groupings and settings. Those of the older batches are large. */
 const KEPT = { ofBatch: 8, ofOlder: 3 };
 
@@ -79,16 +79,6 @@ function countOlder(batches: readonly Batch[]): number {
   return batches.findIndex(({ last }) => last > latest - DAY_MS);
 }
 
-function joined(traces: readonly Float64Array[]): Float64Array {
-  const all = new Float64Array(sumBy(traces, ({ length }) => length));
-  let offset = 0;
-  for (const trace of traces) {
-    all.set(trace, offset);
-    offset += trace.length;
-  }
-  return all;
-}
-
 /** A built file's name holds the hash of its code, and V8 reads only its own form for sure. */
 const build = () => [tareVersion(), import.meta.url, process.versions.v8];
 
@@ -102,7 +92,7 @@ export function addUp(
   ledger: Ledger,
   storing: Storing | undefined,
 ): StoredSums[] {
-  const seen = createSeen();
+  let seen = createSeen();
   const settings = sha256(JSON.stringify([build(), storing?.settings]));
   const toStore: StoredSums[] = [];
 
@@ -112,49 +102,50 @@ export function addUp(
     return sha256(JSON.stringify([settings, batch.steps.map((step) => step.inputs()), accounting.inputsOf(batch)]));
   }
 
-  function stored(batch: Batch, key: string | undefined): Stored | undefined {
+  function stored<Copies>(batch: Batch, key: string | undefined): Stored<Copies> | undefined {
     const row = key === undefined ? undefined : ledger.sums(key);
     if (!row || crc32(row.state) !== row.checksum) return undefined;
-    const found: Stored = deserialize(row.state);
-    return !accounting.isLoggedFar(batch, found.sums) && seen.redo(found.copies) ? found : undefined;
+    const found: Stored<Copies> = deserialize(row.state);
+    return accounting.isLoggedFar(batch, found.sums) ? undefined : found;
   }
 
-  function store(batch: Batch, key: string, added: Stored, kept: number): void {
+  function store(batch: Batch, key: string, added: Stored<Float64Array | SeenTable>, kept: number): void {
     if (added.sums.tookOthers) return;
     const state = serialize(added);
     const transcripts = batch.steps.map(({ id }) => id);
     toStore.push({ key, batch: batch.name, kept, transcripts, checksum: crc32(state), state });
   }
 
-  function replayed(batch: Batch, key: string | undefined): Stored {
+  function replayed(batch: Batch, key: string | undefined): BatchSums {
     const { listener, close } = accounting.openBatch(batch);
     const copies = seen.trace(() => {
       for (const step of batch.steps) step.run(listener, seen);
     });
-    const added = { sums: close(), copies };
-    if (key !== undefined) store(batch, key, added, KEPT.ofBatch);
-    return added;
+    const sums = close();
+    if (key !== undefined) store(batch, key, { sums, copies }, KEPT.ofBatch);
+    return sums;
   }
 
-  function add(batch: Batch): Stored['copies'] {
+  function add(batch: Batch): void {
     const key = keyOf(batch);
-    const { sums, copies } = stored(batch, key) ?? replayed(batch, key);
-    accounting.addBatch(batch, sums);
-    return copies;
+    const found = stored<Float64Array>(batch, key);
+    accounting.addBatch(batch, found && seen.redo(found.copies) ? found.sums : replayed(batch, key));
   }
 
-  /** These must be the first batches, so that their total is all that `accounting` holds. */
+  /** These must be the first batches, so that their total is all that `accounting` and `seen` hold. */
   function addAsOne(batches: readonly Batch[]): void {
     const older = batchOf(
       'older',
       batches.flatMap((batch) => batch.steps),
     );
     const key = keyOf(older);
-    const found = stored(older, key);
-    if (found) accounting.addBatch(older, found.sums);
-    else {
-      const traces = batches.map(add);
-      if (key !== undefined) store(older, key, { sums: accounting.soFar(older), copies: joined(traces) }, KEPT.ofOlder);
+    const found = stored<SeenTable>(older, key);
+    if (found) {
+      seen = createSeen(found.copies);
+      accounting.addBatch(older, found.sums);
+    } else {
+      for (const batch of batches) add(batch);
+      if (key !== undefined) store(older, key, { sums: accounting.soFar(older), copies: seen.table() }, KEPT.ofOlder);
     }
   }
 
