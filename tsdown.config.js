@@ -13,7 +13,7 @@ const askForBuiltins = {
   name: 'ask-for-builtins',
   renderChunk(code, { name }) {
     if (
-      !/^(?:tare|core|hook|commands\/hook|command|shared|config|catalog|gateway|serve|status-line|hosts|usage|commands\/usage)$/.test(
+      !/^(?:tare|core|hook|commands\/hook|command|shared|config|catalog|gateway|serve|status-line|hosts|transcripts|own-files|ledger-file|document|prices|usage|commands\/usage)$/.test(
         name,
       )
     )
@@ -70,22 +70,23 @@ export default defineConfig({
   },
   outputOptions: {
     paths: { [OAUTH_CLIENT]: '#oauth-client' },
+    // Node scans every byte of a module before it runs any.
+    comments: { jsdoc: false, annotation: false },
     chunkFileNames: 'chunks/[name]-[hash].js',
     // Each file costs about a millisecond to load, and a hook runs twice for each call that an agent makes.
     codeSplitting: {
       groups: [
         // Only a program with a tool in Zod 3 loads these.
         { name: 'package-older-zod', priority: 4, test: /node_modules.zod(.v3|-to-json-schema)/ },
-        ...BUNDLED.map((name) => ({
+        ...BUNDLED.filter((name) => name !== '@exodus').map((name) => ({
           name: `package-${name.replace('@', '')}`,
           priority: 3,
           test: new RegExp(`node_modules.${name}`),
         })),
-        { name: 'core', priority: 4, test: /node_modules.@exodus/ },
         {
           name: 'core',
           priority: 2,
-          test: /src.(core.(?!json-file|reaper|network|temporary-folder)|config.access|cli.(command-list|stdin))/,
+          test: /@exodus|src.(core.(?!json-file|reaper|network|temporary-folder)|config.access|cli.(command-list|stdin)|hosts.reading.places)/,
         },
         {
           name: 'hook',
@@ -107,17 +108,16 @@ export default defineConfig({
         chunkOf('gateway', 0.2, 'src/gateway/open-gateway.ts'),
         chunkOf('serve', 0.1, 'src/cli/commands/serve.ts'),
         chunkOf('status-line', 0.07, 'src/cli/commands/statusline.ts'),
-        // Commands that need no host use these four.
+        // Commands that need no host use these two.
         chunkOf('json-file', 0.063, 'src/core/json-file.ts'),
-        chunkOf('places', 0.062, 'src/hosts/reading/places.ts'),
-        chunkOf('links', 0.061, 'src/skills/links.ts'),
         chunkOf('document', 0.06, 'src/skills/document.ts'),
         chunkOf('hosts', 0.05, 'src/hosts/registry.ts'),
         // Other commands use these parts of `usage` alone.
+        chunkOf('transcripts', 0.044, 'src/hosts/transcripts/readers.ts'),
         chunkOf('prices', 0.043, 'src/tokens/prices/price-book.ts'),
         chunkOf('own-files', 0.042, 'src/cli/own-files.ts'),
         chunkOf('ledger-file', 0.041, 'src/features/usage/ledger/database.ts'),
-        chunkOf('usage', 0.04, 'src/cli/commands/usage.ts'),
+        chunkOf('usage', 0.04, 'src/cli/usage/report.ts'),
       ],
     },
   },

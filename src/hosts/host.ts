@@ -6,7 +6,6 @@ import type { Probing } from './probing.ts';
 import type { Reader } from './reading/reader.ts';
 import type { ConfigLocation, HooksOff, HostId, HostServer, HostSetup, ListedFile, MemoryFile, Site } from './setup.ts';
 import type { ConversationReader } from './transcripts/conversation.ts';
-import type { TranscriptReader } from './transcripts/reading.ts';
 import type { HostTuning } from './tuning.ts';
 
 /** What a host's own folder finds, given its settings. */
@@ -166,8 +165,6 @@ export interface Host {
   loadProbing?(): Promise<Probing>;
   /** How `trial` runs a task on it. */
   loadHeadless?(): Promise<Headless>;
-  /** Absent where it keeps no transcripts that tare can read. */
-  loadTranscripts?(): Promise<TranscriptReader>;
-  /** The text of those transcripts, one conversation at a time. */
+  /** The text of its transcripts, one conversation at a time. Their counts are read through transcripts/readers.ts. */
   loadConversations?(): Promise<ConversationReader>;
 }

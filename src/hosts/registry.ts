@@ -43,7 +43,7 @@ export const DEFAULT_HOST: Host = claudeCode;
 export const GENERIC_HOST = generic.id;
 
 /** The ids of the hosts that have a part. */
-export const hostsWith = (part: 'loadInstaller' | 'loadProbing' | 'loadHeadless' | 'loadTranscripts'): string[] =>
+export const hostsWith = (part: 'loadInstaller' | 'loadProbing' | 'loadHeadless'): string[] =>
   HOSTS.filter((host) => host[part]).map(({ id }) => id);
 
 /** Throws `usage` for an id that no host has. */

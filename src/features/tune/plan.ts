@@ -129,7 +129,7 @@ export function notesOn({ setup, history }: Offers): Finding[] {
   if (unreadable.length > 0) {
     const message = `Nothing is called unused, since anything may have been used in ${unreadable[0]}`;
     notes.push({ ...note('unreadable-history', message), fix: 'Mend or delete it.' });
-  } else if (host.loadTranscripts && !isEnough(recent)) {
+  } else if (TRANSCRIPT_HOSTS.includes(host.id) && !isEnough(recent)) {
     notes.push(note('too-little-history', tooLittleHistory(recent)));
   }
   if (version && seenOn && version !== seenOn) {

@@ -8,7 +8,7 @@ import { discoverHost, hostNamed } from '../../hosts/registry.ts';
 import type { HostSetup } from '../../hosts/setup.ts';
 import { readLoggedCalls } from '../../hosts/transcripts/call-log.ts';
 import type { TranscriptSource } from '../../hosts/transcripts/events.ts';
-import { readerOf, smallestCut, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
+import { readerOf, SMALLEST_CUT, TRANSCRIPT_HOSTS } from '../../hosts/transcripts/readers.ts';
 import { OWN_LOOP, readTurnRecords } from '../../hosts/transcripts/turn-records.ts';
 import { type HostTuning, RESULT_CAP } from '../../hosts/tuning.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
@@ -135,7 +135,7 @@ export async function observe(
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
   const setups = new Map<string, HostSetup>(options.setup && [[options.setup.host, options.setup]]);
   const setupOf = (host: string) =>
-    entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform }));
+    entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform, skipsListed: true }));
   const tunings = new Map<string, HostTuning | undefined>();
   const habits = new Map<string, Policy>();
   const habitsOf = (host: string): Policy =>
@@ -172,7 +172,8 @@ export async function observe(
   const sources = log ? [log.source] : [];
 
   function addUpHosts(ledger: Ledger, updated: readonly UpdatedHost[]): StoredSums[] {
-    const read = updated.map(({ traits, isOurs }) => ({ traits, entries: ledger.entries(traits.host).filter(isOurs) }));
+    const all = ledger.entries();
+    const read = updated.map(({ traits, isOurs }) => ({ traits, entries: all.filter(isOurs) }));
     const used = read.flatMap(({ traits, entries }) => (entries.length > 0 ? traits.host : []));
     const habits = used.map((host) => [host, accountingOptions.habitsOf?.(host)]);
     const settings = settingsOf(options, accountingOptions, habits);
@@ -194,10 +195,11 @@ export async function observe(
   const ledger = await openLedger(options.ledger === false || hosts.length === 0 ? undefined : ledgerFile(env), warn);
   try {
     const updated: UpdatedHost[] = [];
+    const known = ledger.entries();
     for (const host of hosts) {
-      const reader = await readerOf(host);
-      const traits = { host, cutsAt: reader.cutsAt, compactsUnmarked: reader.compactsUnmarked };
-      const { isOurs, hasAny } = await updateLedger(ledger, host, reader, { env, warn, onUnread });
+      const { cutsAt, compactsUnmarked } = readerOf(host);
+      const traits = { host, cutsAt, compactsUnmarked };
+      const { isOurs, hasAny } = await updateLedger(ledger, known, host, { env, warn, onUnread });
       updated.push({ traits, isOurs });
       if (hasAny && options.whatIf) tunings.set(host, await hostNamed(host).loadTuning?.());
     }
@@ -207,6 +209,6 @@ export async function observe(
   }
   for (const path of turns) sources.push(readTurnRecords(path, accounting.listener, warn));
   // The log does not say which project a call came from.
-  if (wholeLog && options.project === undefined) accounting.postRestOfLog(await smallestCut());
+  if (wholeLog && options.project === undefined) accounting.postRestOfLog(SMALLEST_CUT);
   return { observed: { ...accounting.close(), unread }, sources };
 }

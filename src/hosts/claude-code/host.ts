@@ -74,6 +74,5 @@ export const claudeCode: Host = {
   loadTuning: async () => (await import('./tuning.ts')).claudeCodeTuning,
   loadProbing: async () => (await import('./probe.ts')).claudeCodeProbing,
   loadHeadless: async () => (await import('./headless.ts')).claudeCodeHeadless,
-  loadTranscripts: async () => (await import('./transcripts.ts')).claudeCodeTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

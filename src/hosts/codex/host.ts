@@ -53,6 +53,5 @@ export const codex: Host = {
   loadTuning: async () => (await import('./tuning.ts')).codexTuning,
   loadProbing: async () => (await import('./probe.ts')).codexProbing,
   loadHeadless: async () => (await import('./headless.ts')).codexHeadless,
-  loadTranscripts: async () => (await import('./transcripts.ts')).codexTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

@@ -33,6 +33,5 @@ export const copilot: Host = {
   loadTuning: async () => (await import('./tuning.ts')).copilotTuning,
   loadProbing: async () => (await import('./probe.ts')).copilotProbing,
   loadHeadless: async () => (await import('./headless.ts')).copilotHeadless,
-  loadTranscripts: async () => (await import('./transcripts.ts')).copilotTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

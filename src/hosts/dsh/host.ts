@@ -82,6 +82,5 @@ export const dsh: Host = {
   skillRules: { ownFolders: ['.dsh'] },
   loadTuning: async () => (await import('./tuning.ts')).dshTuning,
   loadProbing: async () => (await import('./probe.ts')).dshProbing,
-  loadTranscripts: async () => (await import('./transcripts.ts')).dshTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

@@ -44,6 +44,5 @@ export const geminiCli: Host = {
   loadTuning: async () => (await import('./tuning.ts')).geminiCliTuning,
   loadProbing: async () => (await import('./probe.ts')).geminiCliProbing,
   loadHeadless: async () => (await import('./headless.ts')).geminiCliHeadless,
-  loadTranscripts: async () => (await import('./transcripts.ts')).geminiTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

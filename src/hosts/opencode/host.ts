@@ -45,6 +45,5 @@ export const opencode: Host = {
   loadTuning: async () => (await import('./tuning.ts')).opencodeTuning,
   loadProbing: async () => (await import('./probe.ts')).opencodeProbing,
   loadHeadless: async () => (await import('./headless.ts')).opencodeHeadless,
-  loadTranscripts: async () => (await import('./transcripts.ts')).openCodeTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

@@ -33,6 +33,5 @@ export const pi: Host = {
   loadTuning: async () => (await import('./tuning.ts')).piTuning,
   loadProbing: async () => (await import('./probe.ts')).piProbing,
   loadHeadless: async () => (await import('./headless.ts')).piHeadless,
-  loadTranscripts: async () => (await import('./transcripts.ts')).piTranscripts,
   loadConversations: async () => (await import('./transcript-text.ts')).conversations,
 };

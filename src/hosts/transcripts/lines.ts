@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 import { encodingOf } from '../../core/encoding.ts';
 import { loadNow } from '../../core/load-now.ts';
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 512 * 1024;
 /** Four bytes of Zstandard may stand for 128 KiB, and all that one chunk holds is unpacked at once. */
 const PACKED_CHUNK_BYTES = 512;
 export const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
@@ -35,11 +35,17 @@ function filePart(path: string, bytes: number, fromEnd: boolean): string {
 export const fileHead = (path: string, bytes: number): string => filePart(path, bytes, false);
 export const fileTail = (path: string, bytes: number): string => filePart(path, bytes, true);
 
+/** The buffer that the last file was read into, since fresh memory for each costs a third as much as the reading. */
+let spare: Buffer | undefined;
+/** On AMD's processors, Linux copies five times slower to the first bytes of a page, where a large buffer begins. */
+const PAST_PAGE_START = 2032;
+
 /** Each chunk is good only until the next is asked for. With no `start` it reads a pipe too. */
 function* fileChunks(path: string, start = 0): Iterable<Buffer> {
   const file = openSync(path, 'r');
+  const buffer = spare ?? Buffer.allocUnsafe(PAST_PAGE_START + CHUNK_BYTES).subarray(PAST_PAGE_START);
+  spare = undefined;
   try {
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     for (let offset = start; ; ) {
       const length = readSync(file, buffer, 0, CHUNK_BYTES, start > 0 ? offset : null);
       if (length === 0) return;
@@ -47,6 +53,7 @@ function* fileChunks(path: string, start = 0): Iterable<Buffer> {
       yield buffer.subarray(0, length);
     }
   } finally {
+    spare = buffer;
     closeSync(file);
   }
 }
@@ -54,14 +61,15 @@ function* fileChunks(path: string, start = 0): Iterable<Buffer> {
 /** A place in a file, with the checksum of all before it. */
 export interface Place {
   offset: number;
-  checksum: number;
+  /** Absent where no reading can go on from there. */
+  checksum?: number;
 }
 
 export const FILE_START: Place = { offset: 0, checksum: 0 };
 
 const after = ({ offset, checksum }: Place, bytes: Buffer): Place => ({
   offset: offset + bytes.length,
-  checksum: bytes.length > 0 ? crc32(bytes, checksum) : checksum,
+  checksum: checksum !== undefined && bytes.length > 0 ? crc32(bytes, checksum) : checksum,
 });
 
 /**
@@ -153,12 +161,12 @@ function withoutLastComma(line: Buffer): Buffer {
 /**
  * Streams a file's JSON records as lines of UTF-8, however they are set apart, unpacking a `.zst`. A line's bytes are
  * good only during the call, and a line past the limit is given as undefined. Gives where the last line that no
- * newline ends begins, and where the file ends. Throws the system's error.
+ * newline ends begins, and where the file ends, with checksums while `mayGoOn` holds. Throws the system's error.
  */
 export function eachLine(
   path: string,
   visit: (line: Buffer | undefined) => void,
-  from = FILE_START,
+  { from = FILE_START, mayGoOn }: { from?: Place; mayGoOn?(): boolean } = {},
 ): { openLine: Place; end: Place } {
   let openLine = from;
   let end = from;
@@ -178,6 +186,7 @@ export function eachLine(
       else visit(withoutLastComma(chunk.subarray(start, stop)));
       start = stop + 1;
     }
+    if (!mayGoOn?.()) end = { offset: end.offset };
     if (start > 0) openLine = after(end, chunk.subarray(0, start));
     end = after(start > 0 ? openLine : end, chunk.subarray(start));
     headBytes += chunk.length - start;

@@ -1,17 +1,31 @@
 import { TareError } from '../../core/errors.ts';
-import { hostNamed, hostsWith } from '../registry.ts';
+import { claudeCodeTranscripts } from '../claude-code/transcripts.ts';
+import { codexTranscripts } from '../codex/transcripts.ts';
+import { copilotTranscripts } from '../copilot/transcripts.ts';
+import { dshTranscripts } from '../dsh/transcripts.ts';
+import { geminiTranscripts } from '../gemini-cli/transcripts.ts';
+import { openCodeTranscripts } from '../opencode/transcripts.ts';
+import { piTranscripts } from '../pi/transcripts.ts';
 import type { TranscriptReader } from './reading.ts';
 
-export const TRANSCRIPT_HOSTS = hostsWith('loadTranscripts');
+/** By host. A report asks every one of them, so they are loaded together. */
+const READERS = new Map([
+  ['claude-code', claudeCodeTranscripts],
+  ['codex', codexTranscripts],
+  ['opencode', openCodeTranscripts],
+  ['gemini-cli', geminiTranscripts],
+  ['copilot', copilotTranscripts],
+  ['pi', piTranscripts],
+  ['dsh', dshTranscripts],
+]);
 
-export async function readerOf(id: string): Promise<TranscriptReader> {
-  const reader = await hostNamed(id).loadTranscripts?.();
+export const TRANSCRIPT_HOSTS = [...READERS.keys()];
+
+export function readerOf(id: string): TranscriptReader {
+  const reader = READERS.get(id);
   if (reader) return reader;
   throw new TareError('usage', `Transcripts can be read for ${TRANSCRIPT_HOSTS.join(', ')}.`);
 }
 
 /** The fewest bytes of a result that any of these hosts passes on. */
-export async function smallestCut(): Promise<number> {
-  const readers = await Promise.all(TRANSCRIPT_HOSTS.map(readerOf));
-  return Math.min(...readers.map(({ cutsAt }) => cutsAt));
-}
+export const SMALLEST_CUT = Math.min(...Array.from(READERS.values(), ({ cutsAt }) => cutsAt));

@@ -40,7 +40,7 @@ export function visitLines(
   path: string,
   source: TranscriptSource,
   visit: RecordVisitor,
-  { skim, from }: { skim?: Skim; from?: Place } = {},
+  { skim, ...resuming }: { skim?: Skim } & Parameters<typeof eachLine>[2] = {},
 ): { place: Place; isMidLine: boolean } {
   let isTorn = false;
   function visitLine(line: Buffer | undefined): void {
@@ -51,7 +51,7 @@ export function visitLines(
     else source.skipped++;
   }
   try {
-    const { openLine, end } = eachLine(path, visitLine, from);
+    const { openLine, end } = eachLine(path, visitLine, resuming);
     const isMidLine = isTorn && openLine.offset < end.offset;
     source.files++;
     return { place: isMidLine ? openLine : end, isMidLine };

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CONVERSATION_HOSTS } from '../../../src/features/handoff/conversations.ts';
-import { hostsWith } from '../../../src/hosts/registry.ts';
+import { TRANSCRIPT_HOSTS } from '../../../src/hosts/transcripts/readers.ts';
 import { scratch } from '../../support/scratch.js';
 import { claude, codex, fromHook, handoffIn, threadId } from './conversations.js';
 
@@ -132,5 +132,5 @@ test('an unreadable transcript is refused, and a torn line is owned up to', asyn
 });
 
 test('every host whose transcripts are read gives their text too', () => {
-  expect(CONVERSATION_HOSTS).toEqual(hostsWith('loadTranscripts'));
+  expect(CONVERSATION_HOSTS).toEqual(TRANSCRIPT_HOSTS);
 });

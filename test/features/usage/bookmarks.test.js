@@ -6,7 +6,7 @@ import { usage } from '../../../src/features/report/usage-report.ts';
 import { ledgerFile } from '../../../src/features/usage/ledger/database.ts';
 import { observe } from '../../../src/features/usage/observe.ts';
 import { scratch } from '../../support/scratch.js';
-import { claudeLines, jsonLines, WRITERS } from './transcripts.js';
+import { claudeLines, jsonLines, START, WRITERS } from './transcripts.js';
 
 const HOSTS = ['claude-code', 'codex', 'gemini-cli', 'copilot', 'pi', 'dsh'];
 
@@ -88,6 +88,43 @@ test('a file that grew and had one digit changed is read from its start', async 
   expect([wentOn(later), later.totals.output - before.totals.output]).toEqual([false, 600]);
 });
 
+test('a conversation that has rested for a week is read whole when it first grows, and then from its bookmark', async () => {
+  const world = scratch();
+  const month = 30 * 86_400_000;
+  const old = (turns) => jsonLines(claudeLines(story(turns), { session: 'old', start: START - month }));
+  const path = world.write('~/.claude/projects/p/old.jsonl', old(5));
+  fs.utimesSync(path, (START - month) / 1000, (START - month) / 1000);
+  world.write(
+    '~/.claude/projects/p/new.jsonl',
+    jsonLines(claudeLines([{ id: 'new', usage: { input: 1, output: 1 } }])),
+  );
+  await report(world, 'claude-code');
+  const goneOn = [];
+  for (const turns of [9, 14]) {
+    markBookmark(world);
+    fs.writeFileSync(path, old(turns));
+    const later = await report(world, 'claude-code');
+    const { sources, ...first } = await report(world, 'claude-code', { ledger: false });
+    expect(later).toMatchObject({ ...first, totals: { turns: turns + 1 } });
+    goneOn.push(wentOn(later));
+  }
+  expect(goneOn).toEqual([false, true]);
+});
+
+test.each([
+  ['a key on a long first line', `use eyJ${'a'.repeat(20)}.${'b'.repeat(2000)}.${'c'.repeat(20)}\nnow`, 'use ***'],
+  ['a key after many blank lines', `${' \n'.repeat(199)}sk-${'a1B'.repeat(20)}\nnow`, '***'],
+  [
+    'a private key',
+    `-----BEGIN PRIVATE KEY-----\n${`${'aB3x'.repeat(16)}\n`.repeat(25)}`,
+    '-----BEGIN PRIVATE KEY----- ***',
+  ],
+])("%s stays out of a prompt's label", async (_, prompt, label) => {
+  const world = scratch();
+  WRITERS['claude-code'](world, [{ prompt }, { id: 'm', usage: { input: 1, output: 1 } }]);
+  expect((await report(world, 'claude-code')).groups[0].label).toBe(label);
+});
+
 test("a line that was still being written leaves no name in tune's evidence once it is whole", async () => {
   const world = scratch();
   const lines = jsonLines([...claudeLines(story(2)), { type: 'other', name: 'only-mentioned', more: 'words' }]);
@@ -110,12 +147,13 @@ test("a report of progress hides no turn, and a subagent's earlier lines in it d
     message: answer('helper'),
     normalizedMessages: [answer('earlier')],
     type: 'agent_progress',
+    prompt: 'Say ,"agentId":"y"}} and stop',
     agentId: 'x',
   };
   const asArguments = { message: answer('own', [{ id: 'c', tool: 'Send', args: hook }]).message, type: 'assistant' };
   world.write(
     '~/.claude/projects/p/s.jsonl',
-    `${jsonLines([hook, { type: 'progress', data }, asArguments])}${JSON.stringify(hook).slice(0, -2)}{"parentUuid":null}\n`,
+    `${jsonLines([hook, { type: 'file-history-snapshot' }, { type: 'progress', data }, asArguments])}${JSON.stringify(hook).slice(0, -2)}{"parentUuid":null}\n`,
   );
   const { totals, subagents, skipped } = await report(world, 'claude-code');
   expect([totals.turns, subagents.count, skipped]).toEqual([2, 1, 1]);

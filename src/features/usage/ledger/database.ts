@@ -3,10 +3,13 @@ import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isObject } from '../../../core/json.ts';
 import { type Env, tareHome } from '../../../core/locations.ts';
+import { connect } from '../../../store/sqlite.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
 const VERSION = 1;
 const LOCK_WAIT_MS = 10_000;
+/** Each page is a system call, and most rows are larger than SQLite's usual page. */
+const PAGE_BYTES = 16_384;
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS transcripts (
@@ -37,7 +40,7 @@ const bytesOf = (value: unknown) =>
 
 /** Every method throws SQLite's own error. */
 export interface LedgerDatabase {
-  entries(host?: string): Entry[];
+  entries(): Entry[];
   content(id: string): Content;
   /** `readAt` is when the transcripts were listed. What another run has read since then stays. */
   save(recorded: readonly Recorded[], readAt: number): void;
@@ -61,7 +64,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     closeSync(openSync(file, 'a', 0o600));
   }
-  const db = await (await import('../../../store/sqlite.ts')).connect(file);
+  const db = await connect(file);
   const rows = (sql: string, ...values: unknown[]) => db.prepare(sql).all(values).filter(isObject);
 
   function inTransaction<Result>(kind: 'DEFERRED' | 'IMMEDIATE', work: () => Result): Result {
@@ -94,7 +97,10 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     db.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; PRAGMA secure_delete = ON`);
     const version = Number(rows('PRAGMA user_version')[0]?.user_version);
     if (version > VERSION) throw new Error(`a newer tare wrote it, as version ${version}`);
-    if (version < VERSION) inTransaction('IMMEDIATE', () => db.exec(SCHEMA));
+    if (version < VERSION) {
+      db.exec(`PRAGMA page_size = ${PAGE_BYTES}`);
+      inTransaction('IMMEDIATE', () => db.exec(SCHEMA));
+    }
     const [verdict] = rows('PRAGMA quick_check(1)');
     if (verdict?.quick_check !== 'ok') throw new Error('it is damaged');
   } catch (error) {
@@ -108,11 +114,8 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
   let writesAtSnapshot: unknown;
 
   return {
-    entries: (host) =>
-      rows(
-        'SELECT id, host, folder, path, stamp, summary FROM transcripts WHERE host = coalesce(?, host)',
-        host ?? null,
-      ).map((row) => ({
+    entries: () =>
+      rows('SELECT id, host, folder, path, stamp, summary FROM transcripts').map((row) => ({
         id: String(row.id),
         host: String(row.host),
         folder: String(row.folder),

@@ -1,7 +1,5 @@
-// What the ledger keeps of one transcript, and how its events are packed. See docs/formats.md.
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+// What the ledger keeps of one transcript. See docs/formats.md.
 import { sha256 } from '../../../core/crypto.ts';
-import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { maskText } from '../../../core/secrets.ts';
 import type {
@@ -14,6 +12,7 @@ import type {
 } from '../../../hosts/transcripts/events.ts';
 import { type ThreadWriter, writeThread } from '../../../hosts/transcripts/thread-writer.ts';
 import { entryOf } from '../tally.ts';
+import { type Chunk, chunkOf, eventsOf } from './chunk.ts';
 
 /** What is known of a transcript without its events. Times are milliseconds since 1970. */
 export interface Summary {
@@ -45,12 +44,6 @@ export interface Entry {
   summary: Summary;
 }
 
-/** Some events of one thread, as deflated JSON. */
-export interface Chunk {
-  thread: number;
-  events: Uint8Array;
-}
-
 export interface Content {
   chunks: Chunk[];
   /** For each thread, the masked start of each prompt. They are the only text, and go when the transcript does. */
@@ -70,12 +63,8 @@ const LONGEST_QUERY = 200;
 const SLASH_COMMAND = /^\/[\w:.-]{1,100}(?=\s|$)/;
 
 export function labelOf(title: string): string {
-  const characters = [
-    ...maskText(title)
-      .replace(/\s+/g, ' ')
-      .trim()
-      .slice(0, 4 * LONGEST_LABEL),
-  ];
+  const words = maskText(title).trim().split(/\s+/, LONGEST_LABEL);
+  const characters = [...words.join(' ').slice(0, 2 * LONGEST_LABEL + 2)];
   return characters.length > LONGEST_LABEL
     ? `${characters.slice(0, LONGEST_LABEL - 1).join('')}…`
     : characters.join('');
@@ -161,7 +150,7 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
   const notes: TranscriptNote[] = [];
 
   function pack({ chunks, waiting }: RecordedThread, index: number): void {
-    chunks.push({ thread: index, events: deflateRawSync(JSON.stringify(waiting.splice(0)), { level: 1 }) });
+    chunks.push(chunkOf(index, waiting.splice(0)));
   }
 
   function write(thread: RecordedThread, index: number, event: ThreadEvent): void {
@@ -223,15 +212,4 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
       };
     },
   };
-}
-
-/** A field or a kind of event that a later tare added is passed on as it is. */
-export function eventsOf({ events }: Chunk): ThreadEvent[] {
-  try {
-    return JSON.parse(inflateRawSync(events, { chunkSize: 64 * 1024 }).toString());
-  } catch (cause) {
-    const reason =
-      "the ledger is damaged. Move ledger.db out of tare's state folder, and the transcripts that still exist are read again.";
-    throw new TareError('bad-input', reason, { cause });
-  }
 }

@@ -7,7 +7,7 @@ import type { Content, Entry, Recorded } from './entry.ts';
 
 /** A fault of the database is told once, and stops nothing. */
 export interface Ledger {
-  entries(host: string): Entry[];
+  entries(): Entry[];
   content(id: string): Content;
   add(recorded: Recorded): Promise<void>;
   /** Stores what was added, drops the labels of the transcripts that are `gone`, and the entries that are `removed`. */
@@ -68,9 +68,9 @@ export async function openLedger(file: string | undefined, warn: (message: strin
   }
 
   return {
-    entries(host) {
-      const stored = (db?.entries(host) ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
-      const added = [...unsaved.values()].flatMap(({ entry }) => (entry.host === host ? entry : []));
+    entries() {
+      const stored = (db?.entries() ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
+      const added = [...unsaved.values()].map(({ entry }) => entry);
       return [...stored.map((entry) => (gone.has(entry.id) ? { ...entry, stamp: undefined } : entry)), ...added];
     },
     content(id) {

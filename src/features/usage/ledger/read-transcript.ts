@@ -1,4 +1,5 @@
 // Reads one transcript for the ledger. A file that has only grown is read on from the bookmark that the last run left.
+import { DAY_MS } from '../../../core/amounts.ts';
 import { systemCode } from '../../../core/errors.ts';
 import { isObject } from '../../../core/json.ts';
 import { maskText } from '../../../core/secrets.ts';
@@ -10,6 +11,8 @@ import type { ThreadWriter } from '../../../hosts/transcripts/thread-writer.ts';
 import { type Content, type RecordingMark, type Summary, startRecording } from './entry.ts';
 
 const MOST_TORN_NAMES = 200;
+/** A conversation this old seldom grows, and a file this small is soon read again. It gets a bookmark only once it has changed. */
+const RESTING = { ms: 7 * DAY_MS, bytes: 8_000_000 };
 
 interface Bookmark {
   /** The reader's version and its `context`. */
@@ -54,12 +57,13 @@ function bookmarkIn(content: Content | undefined, path: string, reader: string):
   }
 }
 
-/** `earlier` is what the ledger has of it. */
+/** `earlier` is what the ledger has of it, and `latest` the time of the host's latest turn so far. */
 export function takeInHand(
   host: string,
-  { path, modifiedAt }: Transcript,
+  { path, modifiedAt, bytes }: Transcript,
   version: string,
   earlier: Content | undefined,
+  latest = 0,
 ): TranscriptInHand {
   let recording = startRecording();
   let torn = 0;
@@ -72,6 +76,11 @@ export function takeInHand(
     namesBeforeLastTorn = tornNames.size;
     for (const name of namesInTorn(text)) tornNames.add(maskText(name));
   };
+
+  const mayGoOn = () =>
+    earlier !== undefined ||
+    bytes > RESTING.bytes ||
+    (recording.writers[0]?.latest()?.at ?? latest) > latest - RESTING.ms;
 
   function readLines<State>({ context, begin, visit, end, skim }: LineReader<State>): void {
     const reader = JSON.stringify([version, context]);
@@ -87,6 +96,7 @@ export function takeInHand(
       const { place, isMidLine } = visitLines(path, source, (record) => visit(state, record), {
         skim,
         from: from?.place,
+        mayGoOn,
       });
       const { read, ignored, skipped } = source;
       const unended = Number(isMidLine);
@@ -100,7 +110,8 @@ export function takeInHand(
         recording: recording.mark(),
       };
       // The state may hold calls, whose arguments are dropped only when the recording finishes.
-      if (read > 0) leaveBookmark = () => ({ ...bookmark, state: stateText(state, recording.writers) });
+      if (read > 0 && place.checksum !== undefined)
+        leaveBookmark = () => ({ ...bookmark, state: stateText(state, recording.writers) });
     } finally {
       end?.(state);
     }

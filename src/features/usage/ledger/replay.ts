@@ -17,7 +17,8 @@ import type { PriceBook } from '../../../tokens/prices/price-book.ts';
 import type { Rates } from '../../../tokens/prices/rates.ts';
 import { splitSpeed } from '../../../tokens/prices/speeds.ts';
 import { chargedRates } from '../../../tokens/prices/usual-ratios.ts';
-import { type Content, type Entry, eventsOf, type Summary } from './entry.ts';
+import { eventsOf } from './chunk.ts';
+import type { Content, Entry, Summary } from './entry.ts';
 
 export interface Replaying {
   /** What holds for all of the host's threads. */
@@ -44,8 +45,8 @@ export interface ReplayStep extends Pick<Summary, 'first' | 'last' | 'projects'>
 }
 
 export function inOrder(steps: readonly ReplayStep[]): ReplayStep[] {
-  const difference = (a: number[], b: number[]) => a.map((value, i) => value - (b[i] ?? 0)).find(Boolean);
-  return steps.toSorted((a, b) => difference(a.place, b.place) ?? (a.name < b.name ? -1 : 1));
+  const difference = (a: number[], b: number[]) => a.reduce((found, value, i) => found || value - (b[i] ?? 0), 0);
+  return steps.toSorted((a, b) => difference(a.place, b.place) || (a.name < b.name ? -1 : 1));
 }
 
 const isSubagent = ({ summary }: Entry) => summary.threads.every(({ subagent }) => subagent);

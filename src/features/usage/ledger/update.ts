@@ -1,12 +1,14 @@
 // Brings the ledger up to date with one host's transcripts: reads those that changed, and notes those that are gone.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
-import type { Reading, Transcript, TranscriptReader } from '../../../hosts/transcripts/reading.ts';
-import { type Entry, eventsOf } from './entry.ts';
+import { readerOf } from '../../../hosts/transcripts/readers.ts';
+import type { Reading, Transcript } from '../../../hosts/transcripts/reading.ts';
+import { eventsOf } from './chunk.ts';
+import type { Entry } from './entry.ts';
 import type { Ledger } from './ledger.ts';
 import { takeInHand } from './read-transcript.ts';
 
@@ -40,17 +42,22 @@ function movedEntries(ledger: Ledger, gone: readonly Entry[], present: readonly 
   });
 }
 
-/** Gives the test for the entries that this run answers for: those that exist, or were found in the same folders. */
+/**
+ * `entries` are the ledger's, as the run began. Gives the test for those that this run answers for: the host's that
+ * exist, or were found in the same folders.
+ */
 export async function updateLedger(
   ledger: Ledger,
+  entries: readonly Entry[],
   host: string,
-  reader: TranscriptReader,
   { env, warn, onUnread }: { env: Env; warn(message: string): void; onUnread?(message: string): void },
 ): Promise<{ isOurs(entry: Entry): boolean; hasAny: boolean }> {
+  const reader = readerOf(host);
   const folders = reader.folders(env).map((folder) => resolve(folder));
   const version = `${tareVersion()}/${READERS_REVISION}`;
-  const known = new Map(ledger.entries(host).map((entry) => [entry.id, entry]));
+  const known = new Map(entries.filter((entry) => entry.host === host).map((entry) => [entry.id, entry]));
   const present = new Map<string, Entry>();
+  let latest = [...known.values()].reduce((most, { summary }) => Math.max(most, summary.last), 0);
   let inHand = takeInHand(host, { path: '', modifiedAt: 0, bytes: 0 }, version, undefined);
 
   async function update<Each extends Transcript>(
@@ -62,7 +69,7 @@ export async function updateLedger(
     const old = known.get(id);
     let stamp = `${version} ${bytes} ${modifiedAt} ${changedAt ?? ''}`;
     if (old?.stamp === stamp) return old;
-    inHand = takeInHand(host, transcript, version, old && ledger.inSnapshot(() => ledger.content(id)));
+    inHand = takeInHand(host, transcript, version, old && ledger.inSnapshot(() => ledger.content(id)), latest);
     try {
       await read(transcript);
     } catch (error) {
@@ -82,7 +89,7 @@ export async function updateLedger(
       await ledger.add({ entry: kept, content: ledger.content(id) });
     }
     // A linked file may lie in none of them.
-    const folder = folders.find((each) => isInside(each, path)) ?? folders[0] ?? '';
+    const folder = folders.find((each) => path.startsWith(each + sep) || isInside(each, path)) ?? folders[0] ?? '';
     const entry = { id, host, folder, path, stamp, summary };
     await ledger.add({ entry, content });
     return entry;
@@ -103,15 +110,17 @@ export async function updateLedger(
     open: (thread) => inHand.open(thread),
     note: (note) => inHand.note(note),
     async readApart(transcripts, read) {
-      for (const transcript of transcripts) {
+      // The newest first, which shows how long the others have rested.
+      for (const transcript of [...transcripts].sort((a, b) => b.modifiedAt - a.modifiedAt)) {
         const entry = await update(transcript, read);
         present.set(entry.id, entry);
+        latest = Math.max(latest, entry.summary.last);
       }
     },
   };
   await reader.read(reading);
 
-  const isOurs = ({ id, folder }: Entry) => present.has(id) || folders.includes(folder);
+  const isOurs = (entry: Entry) => entry.host === host && (present.has(entry.id) || folders.includes(entry.folder));
   const gone = [...known.values()].filter(
     (entry) => !present.has(entry.id) && (isOurs(entry) || !existsSync(entry.path)),
   );
