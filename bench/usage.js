@@ -189,12 +189,12 @@ function installCcusage() {
   return (host, home) => run([program, CCUSAGE_NAMES[host], 'daily', '--offline', '--json'], home);
 }
 
-/** 200,000 records in sessions of eight, each a task of its own. */
-function timeTurnRecords() {
-  const world = homeNamed('records');
+/** 200,000 records, each a task of its own. */
+function timeTurnRecords(inSession) {
+  const world = homeNamed(`records-${inSession}`);
   const records = Array.from({ length: 200_000 }, (_, i) => ({
     ts: START + i * 1000,
-    session: `s${i >> 3}`,
+    session: `s${Math.floor(i / inSession)}`,
     task: `Task number ${i}`,
     model: 'claude-sonnet-4-6',
     usage: { input_tokens: 10, output_tokens: 200, cache_read_input_tokens: 20_000 + (i & 7) * 900 },
@@ -204,13 +204,15 @@ function timeTurnRecords() {
   for (const more of [[], ['--csv'], ['--json']]) {
     const done = run([...SAY_PEAK, TARE, 'usage', '--turns', 'turns.jsonl', '--by', 'task', ...more], world.home);
     console.log(
-      `200,000 turn records by task ${more}: ${peakMb(done)} MB, in ${(done.cpu / 1000).toFixed(1)} s of processor time`,
+      `200,000 turn records by task, ${inSession} in a session ${more}: ${peakMb(done)} MB, in ${(done.cpu / 1000).toFixed(1)} s of processor time`,
     );
   }
 }
 
-const tare = (host, home, ...more) =>
-  run([...SAY_PEAK, TARE, 'usage', '--host', host, '--what-if', '--json', ...more], home);
+const WHAT_IF = [TARE, 'usage', '--what-if', '--json'];
+const tare = (home, ...more) => run([...WHAT_IF, ...more], home);
+/** Asking for the memory takes time of its own. */
+const weighed = (home, ...more) => run([...SAY_PEAK, ...WHAT_IF, ...more], home);
 
 /** ccusage leaves some hosts' reasoning out of its output, but not out of its total. */
 function compareTotals(host, { totals: ours }, { totals: theirs }) {
@@ -232,16 +234,16 @@ try {
   for (const [host, write] of Object.entries(WRITERS).filter(([id]) => id in CCUSAGE_NAMES)) {
     const world = homeNamed(host);
     for (const n of [1, 2, 3]) write(world, conversation(n, 100), { session: `s${n}`, start: START + n * 86_400_000 });
-    compareTotals(host, tare(host, world.home), ccusage(host, world.home));
+    compareTotals(host, tare(world.home), ccusage(host, world.home));
   }
 
   const timed = folder ? copiedHome(Number(flags['timed-mb'])) : claudeHome('timed', Number(flags['timed-mb']), false);
   const files = byLastTime(join(timed, '.claude/projects/p'));
-  const rounds = Array.from({ length: Number(flags.runs) }, () => {
+  function roundOf(report) {
     for (const state of ['.local', '.config']) fs.rmSync(join(timed, state), { recursive: true, force: true });
     const round = {
       ccusage: ccusage('claude-code', timed),
-      'first run': tare('claude-code', timed),
+      'first run': report(timed),
       "tokscale's first run": tokscale(timed),
     };
     function grow({ path }, name) {
@@ -249,15 +251,17 @@ try {
       fs.appendFileSync(path, `\n${jsonLines(added)}`);
     }
     grow(files.at(-1), 'more');
-    round['after the latest conversation grew'] = tare('claude-code', timed);
+    round['after the latest conversation grew'] = report(timed);
     round["tokscale's second run"] = tokscale(timed);
-    tare('claude-code', timed, '--by', 'task');
+    report(timed, '--by', 'task');
     grow(files[0], 'resumed');
-    round['after the oldest grew'] = tare('claude-code', timed);
-    round['by task, after the oldest grew'] = tare('claude-code', timed, '--by', 'task');
+    round['after the oldest grew'] = report(timed);
+    round['by task, after the oldest grew'] = report(timed, '--by', 'task');
     for (const { path, bytes } of [files.at(-1), files[0]]) fs.truncateSync(path, bytes);
     return round;
-  });
+  }
+  const withMemory = roundOf(weighed);
+  const rounds = Array.from({ length: Number(flags.runs) }, () => roundOf(tare));
   compareTotals(`${flags['timed-mb']} MB`, rounds[0]['first run'], rounds[0].ccusage);
   for (const name of Object.keys(rounds[0]).slice(1)) {
     const ratios = ['cpu', 'ms'].map((measure) => {
@@ -267,14 +271,14 @@ try {
         measure,
       ).toFixed(0)} ms)`;
     });
-    const memory = name.startsWith('tokscale') ? '' : `, in ${peakMb(rounds[0][name])} MB`;
+    const memory = name.startsWith('tokscale') ? '' : `, in ${peakMb(withMemory[name])} MB`;
     console.log(`${name}, over ccusage: processor ${ratios[0]}, clock ${ratios[1]}${memory}`);
   }
   timeStatusLine(timed);
   fs.rmSync(timed, { recursive: true });
 
-  timeTurnRecords();
-  const streamed = tare('claude-code', claudeHome('streamed', Number(flags['streamed-mb']), true));
+  for (const inSession of [8, 1]) timeTurnRecords(inSession);
+  const streamed = weighed(claudeHome('streamed', Number(flags['streamed-mb']), true));
   console.log(
     `one file of ${flags['streamed-mb']} MB: ${peakMb(streamed)} MB, in ${(streamed.ms / 1000).toFixed(1)} s`,
   );
