@@ -60,7 +60,7 @@ const looksLikeKey = (word: string) =>
   (word.length >= 20 ? !/^[a-z]+[-_/]/.test(word) : /[a-z]/.test(word) && /[A-Z]/.test(word));
 
 const TYPE_NAME =
-  /^(?:u?int|float|n?(?:var)?char|(?:var)?binary|sha|base|utf|oauth|uuid|argon|pbkdf|aes|rsa|[her]s|ed)[-v]?\d/i;
+  /^(?:(?:u?int|float|n?(?:var)?char|(?:var)?binary|sha|base|utf|oauth|uuid|argon|pbkdf|aes|rsa|[her]s|ed)[-v]?\d+(?:-[a-z]+)?|\d+-?(?:bit|byte|char)s?)$/i;
 
 /** In a row of a table, one word with a digit may be a password, unless it names a type. */
 const isPasswordInRow = (before: string, word: string, after: string) =>

@@ -134,13 +134,15 @@ test.for([
 test.for(['| password | § |', '|**DB_PASS**|`§`| staging |', '| ann | Secret | §     |'])(
   'a weak password in the row %j is hidden',
   (row) => {
-    for (const word of ['hunter2', '2winter!']) expect(maskText(row.replace('§', word))).toBe(row.replace('§', '***'));
+    for (const word of ['hunter2', '2winter!', 'base4ever'])
+      expect(maskText(row.replace('§', word))).toBe(row.replace('§', '***'));
   },
 );
 
 test.for([
   '| password | varchar(255) |',
   '| token | uint64 |',
+  '| token | 128bit |',
   '| secret | required |',
   '| jwt | HS256-signed |',
   '| token | 3 days |',
