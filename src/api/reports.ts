@@ -116,11 +116,13 @@ export interface UsageOptions {
   warn?: (message: string) => void;
   /** Says where each host's transcripts are. The default is the process's. */
   env?: Env;
+  /** `false` leaves the ledger alone: only transcripts that exist count, and nothing is stored. */
+  ledger?: boolean;
   /** Gives the prices, the tools to keep and the call log. */
   config?: ConfigGiven;
 }
 
-/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing and writes nothing. */
+/** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing, and writes only the ledger. */
 export async function usage(given: UsageOptions = {}): Promise<Usage> {
   const [{ GROUPINGS }, { TRANSCRIPT_HOSTS }] = await Promise.all([
     import('../features/usage/usage.ts'),
@@ -136,6 +138,7 @@ export async function usage(given: UsageOptions = {}): Promise<Usage> {
     project: option.text,
     turns: option.texts,
     whatIf: option.flag,
+    ledger: option.flag,
     catalogs: z.unknown().optional(),
     warn: option.callback,
     env: option.object,

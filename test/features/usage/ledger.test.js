@@ -304,3 +304,11 @@ test('forget removes one project, or everything', async () => {
   await world.tare(['forget', '--all']);
   expect([(await report(world)).totals.turns, allStored(world).includes('shop')]).toEqual([0, false]);
 });
+
+test("the library's `ledger: false` reports and stores nothing", async () => {
+  const world = scratch();
+  WRITERS['claude-code'](world, story('a'));
+  const library = await import('../../../src/index.ts');
+  const { totals } = await library.usage({ env: world.env, dir: world.dir, ledger: false });
+  expect([totals.turns, fs.existsSync(ledgerFile(world.env))]).toEqual([3, false]);
+});
