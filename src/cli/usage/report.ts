@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { findConfig } from '../../config/access/find.ts';
+import { isFile } from '../../core/files.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
 import type { UsageOptions } from '../../features/report/usage-advice.ts';
 import { usageAndRows } from '../../features/report/usage-report.ts';
@@ -31,7 +32,7 @@ export async function report(argv: string[]): Promise<number> {
   const hasSetting = flags.config !== undefined || flags.from || flags.suggest || isCostTable(flags) || nearest;
   const details: TurnDetail[] = [];
   // Turn records may come through a pipe, which can be read only once.
-  const keepsTurns = flags.html !== undefined && flags.turns !== undefined;
+  const keepsTurns = flags.html !== undefined && flags.turns?.some((path) => !isFile(path));
   const options: UsageOptions = {
     onTurn: keepsTurns ? (turn) => details.push(turn) : undefined,
     env: process.env,
@@ -55,9 +56,10 @@ export async function report(argv: string[]): Promise<number> {
     const { dearestTurns } = await import('../../features/usage/explain.ts');
     const { writeReport } = await import('../own-files.ts');
     const by = found.by === 'session' ? 'session' : 'task';
+    const known = found.by === by ? { groups, totals: found.totals } : undefined;
     writeReport(
       flags.html,
-      usagePage(shown(), keepsTurns ? details : await dearestTurns(options, by, mostExplained(found.by))),
+      usagePage(shown(), keepsTurns ? details : await dearestTurns(options, by, mostExplained(found.by), known)),
     );
   }
   if (flags.csv) {

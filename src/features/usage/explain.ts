@@ -96,7 +96,7 @@ export interface ExplainOptions extends Pick<ObserveOptions, 'env' | 'dir' | 'co
 }
 
 /** The ids of the rows with turns, dearest first. An unpriced turn counts at the average price of the others. */
-function dearestRows({ groups, totals }: Observed): string[] {
+function dearestRows({ groups, totals }: Pick<Observed, 'groups' | 'totals'>): string[] {
   const unit = averagePrice(totals);
   const rows = Array.from(groups, ({ id, turns, cost, unpricedWeight }) => ({
     id,
@@ -109,16 +109,17 @@ function dearestRows({ groups, totals }: Observed): string[] {
     .map(({ id }) => id);
 }
 
-/** The turns of the `most` dearest tasks or sessions. Only the batches that hold one of them are replayed. */
+/** The turns of the `most` dearest tasks or sessions, whose rows may be `known`. Only the batches that hold one of them are replayed. */
 export async function dearestTurns(
   options: ObserveOptions,
   by: 'task' | 'session',
   most: number,
+  known?: Pick<Observed, 'groups' | 'totals'>,
 ): Promise<TurnDetail[]> {
   const prices = await loadPrices(options.config?.prices);
   const asked = { ...options, by, whatIf: false, warn: undefined };
   const observing = { wholeLog: false, prices, onlySums: true };
-  const ids = new Set(dearestRows((await observe(asked, observing)).observed).slice(0, most));
+  const ids = new Set(dearestRows(known ?? (await observe(asked, observing)).observed).slice(0, most));
   const sessions = new Set([...ids].map((id) => (by === 'task' ? id.replace(/#\d+$/, '') : id)));
   const details: TurnDetail[] = [];
   function onTurn(turn: TurnDetail): void {
