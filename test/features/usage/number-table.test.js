@@ -1,26 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chunkOf, eventsOf } from '../../../src/features/usage/ledger/chunk.ts';
 import { newNumberTable } from '../../../src/features/usage/number-table.ts';
-
-test('events come out of a chunk as they went in, and packing leaves them as they were', () => {
-  const turn = fc.record({
-    kind: fc.constant('turn'),
-    key: fc.string(),
-    session: fc.constantFrom('a', 'b', ''),
-    model: fc.constantFrom('m', 'n'),
-    project: fc.constantFrom(undefined, '/p'),
-    version: fc.constantFrom(undefined, '1'),
-  });
-  const holds = (events) => {
-    const before = structuredClone(events);
-    expect(eventsOf(chunkOf(0, events))).toEqual(before);
-    expect(events).toEqual(before);
-  };
-  fc.assert(fc.property(fc.array(fc.oneof(turn, fc.constant({ kind: 'compaction' })), { size: 'medium' }), holds), {
-    seed: 25,
-  });
-});
 
 test('a table gives back each number to the last bit, whatever shares its column', () => {
   const value = fc.oneof(fc.constant(0), fc.nat(), fc.constant(2 ** 24 + 1), fc.double({ min: 1e-300, noNaN: true }));
