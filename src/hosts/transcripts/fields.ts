@@ -54,7 +54,8 @@ export function promptEvent(at: number, texts: readonly string[]): Extract<Threa
   const servers = texts.flatMap((text) => (text.includes('://') ? namesIn(text, RESOURCE) : []));
   const [text = ''] = texts;
   // Far more than a label shows, and whole lines, since a secret that is cut short may no longer be known as one.
-  const title = startOf(text, Math.min(text.indexOf('\n', TITLE.least) + 1 || TITLE.most, TITLE.most));
+  const lineEnd = text.indexOf('\n', text.search(/\S/) + TITLE.least) + 1;
+  const title = startOf(text, Math.min(lineEnd || TITLE.most, TITLE.most));
   return { kind: 'prompt', at, title, bytes: bytesOf(texts), ...(servers.length > 0 && { resourcesOf: servers }) };
 }
 

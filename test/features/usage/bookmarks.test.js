@@ -113,7 +113,7 @@ test('a conversation that has rested for a week is read whole when it first grow
 
 test.each([
   ['a key on a long first line', `use eyJ${'a'.repeat(20)}.${'b'.repeat(2000)}.${'c'.repeat(20)}\nnow`, 'use ***'],
-  ['a key after many blank lines', `${' \n'.repeat(199)}sk-${'a1B'.repeat(20)}\nnow`, '***'],
+  ['a key after many blank lines', `${' \n'.repeat(300)}sk-${'a1B'.repeat(20)}\nnow`, '*** now'],
   [
     'a private key',
     `-----BEGIN PRIVATE KEY-----\n${`${'aB3x'.repeat(16)}\n`.repeat(25)}`,
