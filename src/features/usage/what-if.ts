@@ -114,13 +114,21 @@ export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: R
     outcomes: new Map<string, ReplayOutcome>(),
   };
   replayed.set(thread, known);
-  const { compactsAt = known.peak, freshStart, resultCap, cuts, cacheLifetime, trimsFrom, searchesFirst } = policy;
+  const { compactsAt = known.peak, freshStart, resultCap } = policy;
   const mayOffer =
     freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peakAtPrompt;
-  const thresholds = mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : '';
-  const cap = resultCap === undefined ? '' : `${resultCap} ${JSON.stringify(cuts)}`;
-  const inEffect = `${compactsAt < known.peak ? compactsAt : ''},${thresholds},${cap},${cacheLifetime ?? ''},${trimsFrom ?? ''},${searchesFirst ?? ''}`;
-  const outcome = entryOf(known.outcomes, inEffect, () => replay(thread.requests, onTopOf({}, policy)));
+  const inEffect: Record<keyof Policy, unknown> = {
+    compactsAt: Math.min(compactsAt, known.peak),
+    freshStart: mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : undefined,
+    cacheLifetime: policy.cacheLifetime,
+    trimsFrom: policy.trimsFrom,
+    searchesFirst: policy.searchesFirst,
+    resultCap,
+    cuts: resultCap === undefined ? undefined : JSON.stringify(policy.cuts),
+  };
+  const outcome = entryOf(known.outcomes, Object.values(inEffect).join(), () =>
+    replay(thread.requests, onTopOf({}, policy)),
+  );
   return { outcome, tokensPerToken: known.tokensPerToken };
 }
 
