@@ -49,11 +49,9 @@ const noPolicySums = (): PolicySums => ({ today: noOutcome(), asItWas: { cost: 0
 const sumsOf = ({ policies }: HostSums, id: string) => entryOf(policies, id, noPolicySums);
 
 function addPolicySums(sums: PolicySums, today: ReplayOutcome, asItWas: Money): void {
-  sums.today.saved.cost += today.saved.cost;
-  sums.today.saved.weighted += today.saved.weighted;
+  sums.today.saved = addMoney(sums.today.saved, today.saved);
   sums.today.offers += today.offers;
-  sums.asItWas.cost += asItWas.cost;
-  sums.asItWas.weighted += asItWas.weighted;
+  sums.asItWas = addMoney(sums.asItWas, asItWas);
 }
 
 export function addSimulated(simulated: Simulated, thread: RecordedThread, prices: PriceBook): void {

@@ -1,6 +1,6 @@
 // Brings the ledger up to date with one host's transcripts: reads those that changed, and notes those that are gone.
 import { existsSync } from 'node:fs';
-import { resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
@@ -89,7 +89,7 @@ export async function updateLedger(
       await ledger.add({ entry: kept, content: ledger.content(id) });
     }
     // A linked file may lie in none of them.
-    const folder = folders.find((each) => path.startsWith(each + sep) || isInside(each, path)) ?? folders[0] ?? '';
+    const folder = folders.find((each) => isInside(each, path)) ?? folders[0] ?? '';
     const entry = { id, host, folder, path, stamp, summary };
     await ledger.add({ entry, content });
     return entry;
