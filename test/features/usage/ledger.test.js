@@ -56,7 +56,9 @@ function query({ env }, sql) {
 const allStored = (world) =>
   [
     fs.readFileSync(ledgerFile(world.env)),
-    ...query(world, 'SELECT events FROM chunks').map(({ events }) => inflateRawSync(events)),
+    ...query(world, 'SELECT events FROM chunks').map(({ events }) =>
+      typeof events === 'string' ? events : inflateRawSync(events),
+    ),
   ].join();
 
 test.each(Object.keys(WRITERS))('%s: figures outlive the transcripts, and no text does', async (host) => {
@@ -71,6 +73,7 @@ test.each(Object.keys(WRITERS))('%s: figures outlive the transcripts, and no tex
   const after = await report(world);
   expect([figures(after), after.groups[0].label, after.warnings]).toEqual([figures(before), undefined, []]);
   expect(allStored(world)).not.toContain('plums');
+  expect(query(world, 'SELECT DISTINCT typeof(events) AS form FROM chunks')).toEqual([{ form: 'blob' }]);
   expect((await explain({ env: world.env })).turns).toHaveLength(3);
   const config = defineConfig({ prices: { '*': { input: 1e6, output: 0, cacheRead: 0 } } });
   expect((await report(world, { config, log: false })).totals.cost).toBeCloseTo(before.totals.input);
@@ -279,7 +282,7 @@ test.skipIf(process.platform === 'win32')(
 test.each([
   ['is no database', (world) => world.write(ledgerFile(world.env), 'x'.repeat(5000))],
   ['is cut short', (world) => fs.truncateSync(ledgerFile(world.env), 9000)],
-  ['is newer', (world) => query(world, 'PRAGMA user_version = 2')],
+  ['is newer', (world) => query(world, 'PRAGMA user_version = 3')],
 ])('a ledger that %s is named and left as it is, and the report still comes', async (state, spoil) => {
   const world = scratch();
   writeMany(world, 3);

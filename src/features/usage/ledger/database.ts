@@ -4,9 +4,11 @@ import { dirname, join } from 'node:path';
 import { isObject } from '../../../core/json.ts';
 import { type Env, tareHome } from '../../../core/locations.ts';
 import { connect } from '../../../store/sqlite.ts';
+import { deflated } from './chunk.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
-const VERSION = 1;
+/** Version 1 has the same tables. Its chunks are all deflated and hold no rows, so it is read as it is. */
+const VERSION = 2;
 const LOCK_WAIT_MS = 10_000;
 /** Each page is a system call, and most rows are larger than SQLite's usual page. */
 const PAGE_BYTES = 16_384;
@@ -44,7 +46,7 @@ export interface LedgerDatabase {
   content(id: string): Content;
   /** `readAt` is when the transcripts were listed. What another run has read since then stays. */
   save(recorded: readonly Recorded[], readAt: number): void;
-  /** Drops the labels of transcripts that are gone. */
+  /** Drops the labels of transcripts that are gone, and deflates their events, which now stay for years. */
   markGone(ids: readonly string[]): void;
   remove(ids: readonly string[]): void;
   sums(key: string): Pick<StoredSums, 'checksum' | 'state'> | undefined;
@@ -66,6 +68,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
   }
   const db = await connect(file);
   const rows = (sql: string, ...values: unknown[]) => db.prepare(sql).all(values).filter(isObject);
+  const run = (sql: string, ...values: unknown[]) => db.prepare(sql).run(values);
 
   function inTransaction<Result>(kind: 'DEFERRED' | 'IMMEDIATE', work: () => Result): Result {
     db.exec(`BEGIN ${kind}`);
@@ -81,23 +84,35 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
   function dropSumsOf(ids: readonly string[]): void {
     const ofTranscripts =
       'SELECT sums.key FROM sums, json_each(transcripts) WHERE value IN (SELECT value FROM json_each(?))';
-    db.prepare(`DELETE FROM sums WHERE key IN (${ofTranscripts})`).run([JSON.stringify(ids)]);
+    run(`DELETE FROM sums WHERE key IN (${ofTranscripts})`, JSON.stringify(ids));
   }
 
-  function forEachId(ids: readonly string[], ...statements: string[]): void {
+  function forEachId(ids: readonly string[], change: (id: string) => void): void {
     if (ids.length === 0) return;
     inTransaction('IMMEDIATE', () => {
-      for (const statement of statements.map((sql) => db.prepare(sql))) for (const id of ids) statement.run([id]);
+      for (const id of ids) change(id);
       dropSumsOf(ids);
     });
   }
 
+  function markGone(id: string): void {
+    run('UPDATE transcripts SET stamp = NULL, labels = NULL, bookmark = NULL WHERE id = ?', id);
+    for (const { rowid, events } of rows('SELECT rowid, events FROM chunks WHERE transcript = ?', id))
+      if (typeof events === 'string') run('UPDATE chunks SET events = ? WHERE rowid = ?', deflated(events), rowid);
+  }
+
+  function remove(id: string): void {
+    run('DELETE FROM chunks WHERE transcript = ?', id);
+    run('DELETE FROM transcripts WHERE id = ?', id);
+  }
+
+  let version: number;
   try {
     // The rollback journal stays: unlike a write-ahead log it keeps no deleted label, and a read needs no space.
     db.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; PRAGMA secure_delete = ON`);
-    const version = Number(rows('PRAGMA user_version')[0]?.user_version);
+    version = Number(rows('PRAGMA user_version')[0]?.user_version);
     if (version > VERSION) throw new Error(`a newer tare wrote it, as version ${version}`);
-    if (version < VERSION) {
+    if (version === 0) {
       db.exec(`PRAGMA page_size = ${PAGE_BYTES}`);
       inTransaction('IMMEDIATE', () => db.exec(SCHEMA));
     }
@@ -129,11 +144,15 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
       return {
         labels: JSON.parse(String(row?.labels ?? '[]')),
         bookmark: typeof row?.bookmark === 'string' ? row.bookmark : undefined,
-        chunks: chunks.map(({ thread, events }) => ({ thread: Number(thread), events: bytesOf(events) })),
+        chunks: chunks.map(({ thread, events }) => ({
+          thread: Number(thread),
+          events: typeof events === 'string' ? events : bytesOf(events),
+        })),
       };
     },
     save: (recorded, readAt) =>
       inTransaction('IMMEDIATE', () => {
+        if (version < VERSION) db.exec(`PRAGMA user_version = ${VERSION}`);
         // A time in the future comes from a clock that was set back, and from no other run.
         const upsert = db.prepare(`INSERT OR REPLACE INTO transcripts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9
           WHERE NOT EXISTS (SELECT 1 FROM transcripts WHERE id = ?1 AND read_at > ?6 AND read_at <= ?10)`);
@@ -148,9 +167,8 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         }
         dropSumsOf(recorded.map(({ entry }) => entry.id));
       }),
-    markGone: (ids) =>
-      forEachId(ids, 'UPDATE transcripts SET stamp = NULL, labels = NULL, bookmark = NULL WHERE id = ?'),
-    remove: (ids) => forEachId(ids, 'DELETE FROM chunks WHERE transcript = ?', 'DELETE FROM transcripts WHERE id = ?'),
+    markGone: (ids) => forEachId(ids, markGone),
+    remove: (ids) => forEachId(ids, remove),
     sums(key) {
       const [row] = sumsOf.all([key]).filter(isObject);
       return row && { checksum: Number(row.checksum), state: bytesOf(row.state) };

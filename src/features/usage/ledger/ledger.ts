@@ -20,7 +20,7 @@ export interface Ledger {
 }
 
 /** Each commit waits for the disk, and a kill loses only the reading since the last. */
-const BYTES_IN_COMMIT = 1_000_000;
+const BYTES_IN_COMMIT = 2_000_000;
 
 const isDamaged = (error: unknown) => /damaged|malformed|not a database/.test(messageOf(error));
 
