@@ -88,12 +88,12 @@ test('a file that grew and had one digit changed is read from its start', async 
   expect([wentOn(later), later.totals.output - before.totals.output]).toEqual([false, 600]);
 });
 
-test('a conversation that has rested for a week is read whole when it first grows, and then from its bookmark', async () => {
+test('a conversation that has rested for two days is read whole when it first grows, and then from its bookmark', async () => {
   const world = scratch();
-  const month = 30 * 86_400_000;
-  const old = (turns) => jsonLines(claudeLines(story(turns), { session: 'old', start: START - month }));
+  const rest = 2 * 86_400_000;
+  const old = (turns) => jsonLines(claudeLines(story(turns), { session: 'old', start: START - rest }));
   const path = world.write('~/.claude/projects/p/old.jsonl', old(5));
-  fs.utimesSync(path, (START - month) / 1000, (START - month) / 1000);
+  fs.utimesSync(path, (START - rest) / 1000, (START - rest) / 1000);
   world.write(
     '~/.claude/projects/p/new.jsonl',
     jsonLines(claudeLines([{ id: 'new', usage: { input: 1, output: 1 } }])),
@@ -119,6 +119,9 @@ test.each([
     `-----BEGIN PRIVATE KEY-----\n${`${'aB3x'.repeat(16)}\n`.repeat(25)}`,
     '-----BEGIN PRIVATE KEY----- ***',
   ],
+  ['a run of blanks', ' a\t\r\n b\u00a0c ', 'a b c'],
+  ['the end of 81 characters', '🫐'.repeat(81), `${'🫐'.repeat(79)}…`],
+  ['no part of 80 characters', '🫐'.repeat(80), '🫐'.repeat(80)],
 ])("%s stays out of a prompt's label", async (_, prompt, label) => {
   const world = scratch();
   WRITERS['claude-code'](world, [{ prompt }, { id: 'm', usage: { input: 1, output: 1 } }]);

@@ -58,16 +58,17 @@ export interface Recorded {
 }
 
 const EVENTS_IN_CHUNK = 1000;
-const LONGEST_LABEL = 80;
+/** Takes what stays of a label that has over 80 characters. */
+const TOO_LONG = /^.{79}(?=..)/su;
 const LONGEST_QUERY = 200;
 const SLASH_COMMAND = /^\/[\w:.-]{1,100}(?=\s|$)/;
 
 export function labelOf(title: string): string {
-  const words = maskText(title).trim().split(/\s+/, LONGEST_LABEL);
-  const characters = [...words.join(' ').slice(0, 2 * LONGEST_LABEL + 2)];
-  return characters.length > LONGEST_LABEL
-    ? `${characters.slice(0, LONGEST_LABEL - 1).join('')}…`
-    : characters.join('');
+  const line = maskText(title)
+    .trim()
+    .replace(/\s\s+|[^\S ]/g, ' ');
+  const start = TOO_LONG.exec(line)?.[0];
+  return start === undefined ? line : `${start}…`;
 }
 
 const maskedNames = new Map<string, string>();

@@ -12,7 +12,7 @@ import { type Content, type RecordingMark, type Summary, startRecording } from '
 
 const MOST_TORN_NAMES = 200;
 /** A conversation this old seldom grows, and a file this small is soon read again. It gets a bookmark only once it has changed. */
-const RESTING = { ms: 7 * DAY_MS, bytes: 8_000_000 };
+const RESTING = { ms: DAY_MS, bytes: 8_000_000 };
 
 interface Bookmark {
   /** The reader's version and its `context`. */
