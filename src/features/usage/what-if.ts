@@ -105,6 +105,12 @@ const replayed = new WeakMap<
   { peak: number; peakAtPrompt: number; tokensPerToken: number; outcomes: Map<string, ReplayOutcome> }
 >();
 
+function keyOf<Field extends string>(fields: Record<Field, unknown>): string {
+  let key = '';
+  for (const field in fields) if (fields[field] !== undefined) key += `${field} ${fields[field]},`;
+  return key;
+}
+
 /** Most threads never reach most thresholds, so many policies come to the same for them, and are replayed once. */
 export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOutcome; tokensPerToken: number } {
   const known = replayed.get(thread) ?? {
@@ -118,7 +124,7 @@ export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: R
   const mayOffer =
     freshStart && !thread.subagent && Math.min(freshStart.coldAbove, freshStart.above) <= known.peakAtPrompt;
   const inEffect: Record<keyof Policy, unknown> = {
-    compactsAt: Math.min(compactsAt, known.peak),
+    compactsAt: compactsAt < known.peak ? compactsAt : undefined,
     freshStart: mayOffer ? `${freshStart.coldAbove} ${freshStart.above}` : undefined,
     cacheLifetime: policy.cacheLifetime,
     trimsFrom: policy.trimsFrom,
@@ -126,9 +132,7 @@ export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: R
     resultCap,
     cuts: resultCap === undefined ? undefined : JSON.stringify(policy.cuts),
   };
-  const outcome = entryOf(known.outcomes, Object.values(inEffect).join(), () =>
-    replay(thread.requests, onTopOf({}, policy)),
-  );
+  const outcome = entryOf(known.outcomes, keyOf(inEffect), () => replay(thread.requests, onTopOf({}, policy)));
   return { outcome, tokensPerToken: known.tokensPerToken };
 }
 

@@ -1,12 +1,13 @@
 // Brings the ledger up to date with one host's transcripts: reads those that changed, and notes those that are gone.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { TareError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Env, tareVersion } from '../../../core/locations.ts';
 import { isInside } from '../../../hosts/reading/places.ts';
 import { readerOf } from '../../../hosts/transcripts/readers.ts';
 import type { Reading, Transcript } from '../../../hosts/transcripts/reading.ts';
+import { entryOf } from '../tally.ts';
 import { eventsOf } from './chunk.ts';
 import type { Entry } from './entry.ts';
 import type { Ledger } from './ledger.ts';
@@ -60,6 +61,11 @@ export async function updateLedger(
   let latest = [...known.values()].reduce((most, { summary }) => Math.max(most, summary.last), 0);
   let inHand = takeInHand(host, { path: '', modifiedAt: 0, bytes: 0 }, version, undefined);
 
+  const hostsFolders = new Map<string, string>();
+  // A linked file may lie in none of them.
+  const folderOf = (dir: string) =>
+    entryOf(hostsFolders, dir, () => folders.find((each) => isInside(each, dir)) ?? folders[0] ?? '');
+
   async function update<Each extends Transcript>(
     transcript: Each,
     read: (transcript: Each) => unknown,
@@ -88,8 +94,7 @@ export async function updateLedger(
       known.set(kept.id, kept);
       await ledger.add({ entry: kept, content: ledger.content(id) });
     }
-    // A linked file may lie in none of them.
-    const folder = folders.find((each) => isInside(each, path)) ?? folders[0] ?? '';
+    const folder = folderOf(dirname(path));
     const entry = { id, host, folder, path, stamp, summary };
     await ledger.add({ entry, content });
     return entry;
