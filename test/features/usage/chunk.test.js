@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chunkOf, deflated, eventsOf } from '../../../src/features/usage/ledger/chunk.ts';
+import { deflated, eventsOf, packed } from '../../../src/features/usage/ledger/chunk.ts';
 
 const count = fc.nat();
 const name = fc.constantFrom('a', 'b', '', 'ü\u0000"\ud800');
@@ -34,9 +34,8 @@ const other = recordOf({ kind: fc.constantFrom('compaction', 'later') }, { name 
 
 test('a chunk gives its events back, deflated or not, with the fields and kinds of a later tare', () => {
   const holds = (events) => {
-    const chunk = chunkOf(0, events);
-    expect(eventsOf(chunk)).toEqual(events);
-    expect(eventsOf({ ...chunk, events: deflated(chunk.events) })).toEqual(events);
+    for (const stored of [packed(events), deflated(packed(events))])
+      expect(eventsOf({ thread: 0, events: stored })).toEqual(events);
   };
   fc.assert(fc.property(fc.array(fc.oneof(turn, turn, other), { maxLength: 20 }), holds), { seed: 25, numRuns: 300 });
 });

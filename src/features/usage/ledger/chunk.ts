@@ -67,27 +67,27 @@ const turnOf = (row: TurnRow, { session, model, project, version }: Setting): Tu
   ...row[11],
 });
 
-export function chunkOf(thread: number, events: readonly ThreadEvent[]): Chunk {
+export function packed(events: readonly ThreadEvent[]): string {
   let before: Turn | undefined;
-  const packed = events.map((event) => {
+  const items = events.map((event) => {
     if (event.kind !== 'turn') return event;
     const row = turnRow(event, before);
     before = event;
     return row;
   });
-  return { thread, events: JSON.stringify(packed) };
+  return JSON.stringify(items);
 }
 
-/** It halves a chunk, and takes longer than all the rest of packing. */
-export const deflated = (events: string): Uint8Array => deflateRawSync(events);
+/** For events that will not change again. It halves them, and takes longer than all the rest of packing. */
+export const deflated = (events: string): Uint8Array => deflateRawSync(events, { level: 1 });
 
 /** A field or a kind of event that a later tare added is passed on as it is. */
 export function eventsOf({ events }: Chunk): ThreadEvent[] {
   try {
     const text = typeof events === 'string' ? events : inflateRawSync(events, { chunkSize: 64 * 1024 }).toString();
-    const packed: (ThreadEvent | TurnRow)[] = JSON.parse(text);
+    const items: (ThreadEvent | TurnRow)[] = JSON.parse(text);
     let setting: Setting = { session: '', model: '' };
-    return packed.map((event) => {
+    return items.map((event) => {
       if ('kind' in event) return event;
       setting = event[0] ?? setting;
       return turnOf(event, setting);

@@ -12,7 +12,7 @@ import type {
 } from '../../../hosts/transcripts/events.ts';
 import { type ThreadWriter, writeThread } from '../../../hosts/transcripts/thread-writer.ts';
 import { entryOf } from '../tally.ts';
-import { type Chunk, chunkOf, eventsOf } from './chunk.ts';
+import { type Chunk, deflated, eventsOf, packed } from './chunk.ts';
 
 /** What is known of a transcript without its events. Times are milliseconds since 1970. */
 export interface Summary {
@@ -150,17 +150,14 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
   const turns = earlier?.mark.turns ?? { turns: 0, first: 0, last: 0, projects: [], requests: [], session: '' };
   const notes: TranscriptNote[] = [];
 
-  function pack({ chunks, waiting }: RecordedThread, index: number): void {
-    chunks.push(chunkOf(index, waiting.splice(0)));
-  }
-
   function write(thread: RecordedThread, index: number, event: ThreadEvent): void {
     if (event.kind === 'turn') {
       for (const call of event.calls) dropArguments(call);
       if (index === 0) turns.firstKey ??= event.key;
       noteTurn(turns, event);
     }
-    if (thread.waiting.push(event) === EVENTS_IN_CHUNK) pack(thread, index);
+    if (thread.waiting.push(event) === EVENTS_IN_CHUNK)
+      thread.chunks.push({ thread: index, events: deflated(packed(thread.waiting.splice(0))) });
   }
 
   function writerOf(thread: RecordedThread, index: number): ThreadWriter {
@@ -197,7 +194,7 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
     finish({ read, ignored, skipped }) {
       for (const [index, thread] of threads.entries()) {
         for (const event of thread.held) write(thread, index, event);
-        if (thread.waiting.length > 0) pack(thread, index);
+        if (thread.waiting.length > 0) thread.chunks.push({ thread: index, events: packed(thread.waiting) });
       }
       const { session, firstKey, ...ofTurns } = turns;
       const identity = sha256(`${session} ${firstKey}`).slice(0, 16);
