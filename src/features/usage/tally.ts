@@ -84,8 +84,8 @@ export function amountsOf(tally: Tally): Amounts {
   const costs = { ...tally.costs };
   for (const kind of ['input', 'output', 'cacheRead', 'cacheWrite5m', 'cacheWrite1h', 'unsplit'] as const)
     costs[kind] = dollars(costs[kind]);
-  const amounts = {
-    ...tally,
+  // After a leading spread, V8 gives each object that gains a field a shape of its own.
+  const amounts = Object.assign({}, tally, {
     invalidRate: tally.calls && tally.invalid / tally.calls,
     resultCost: dollars(tally.resultCost),
     cost: dollars(tally.cost),
@@ -95,7 +95,7 @@ export function amountsOf(tally: Tally): Amounts {
     fixed: spend(tally.fixed.tokens, tally.fixed.cost),
     own: spend(tokensSpent(tally) - tally.fixed.tokens, tally.cost - tally.fixed.cost),
     unpriced: [...new Set(tally.unpriced)].sort(),
-  };
+  });
   const counts = [
     'resultTokens',
     'resentTokens',

@@ -3,10 +3,10 @@ import { TareError } from '../../core/errors.ts';
 import { isFile } from '../../core/files.ts';
 import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { atSpeed, splitSpeed } from '../../tokens/prices/speeds.ts';
-import type { SeenCall, ThreadListener, TranscriptSource } from './events.ts';
+import type { SeenCall, ThreadListener, TranscriptSource, Turn } from './events.ts';
 import { amountOf, epochTimeOf, hostTool, newCall, promptEvent, stringOf } from './fields.ts';
 import { type LineOutcome, newSource, visitLines } from './records.ts';
-import { requestsOfUsage, tierOf } from './usage-objects.ts';
+import { type Counts, requestsOfUsage, tierOf } from './usage-objects.ts';
 
 /** Stands where a host's id would, for a program's own loop. */
 export const OWN_LOOP = 'turns';
@@ -72,19 +72,20 @@ export function readTurnRecords(
     };
     sessions.set(session, open);
     const task = stringOf(record.task);
-    if (task && task !== open.task) open.write({ ...promptEvent(at, [task]), bytes: 0 });
+    if (task && task !== open.task) open.write(Object.assign(promptEvent(at, [task]), { bytes: 0 }));
     open.task = task ?? open.task;
     const key = `${path} ${source.read}`;
     const named = splitSpeed(stringOf(record.model) ?? 'unknown');
     const { speed = named.speed, priceFactor } = tierOf(record.usage);
     const model = atSpeed(named.model, speed);
-    const turn = { kind: 'turn', key, at, session, priceFactor } as const;
-    for (const { compacts, ...request } of requests.before) {
-      open.write({ ...turn, ...request, model: request.model ?? model, calls: [], aside: true });
-      if (compacts) open.write({ kind: 'compaction' });
+    const writeTurn = ({ tokens, thinking }: Counts, rest: Pick<Turn, 'model' | 'calls' | 'aside'>) =>
+      open.write({ kind: 'turn', key, at, session, priceFactor, tokens, thinking, ...rest });
+    for (const request of requests.before) {
+      writeTurn(request, { model: request.model ?? model, calls: [], aside: true });
+      if (request.compacts) open.write({ kind: 'compaction' });
     }
     const calls = [record.calls ?? []].flat().flatMap((call, i) => callOf(call, `${key} ${i}`));
-    open.write({ ...turn, model, ...requests.answer, calls });
+    writeTurn(requests.answer, { model, calls });
     return 'read';
   }
 
