@@ -2,13 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { findConfig } from '../../config/access/find.ts';
-import { isFile } from '../../core/files.ts';
 import { platformConfigFolder } from '../../core/locations.ts';
 import type { UsageOptions } from '../../features/report/usage-advice.ts';
 import { usageAndRows } from '../../features/report/usage-report.ts';
 import { usageRecords } from '../../features/usage/csv-records.ts';
 import { MOST_ROWS, withFirstRows } from '../../features/usage/group-rows.ts';
-import type { TurnDetail } from '../../features/usage/observed.ts';
+import { withPipesCopied } from '../../features/usage/pipes.ts';
 import { suggestionLines } from '../../features/usage/terminal/suggestion.ts';
 import { usageLines } from '../../features/usage/terminal/terminal.ts';
 import { printable } from '../../render/terminal.ts';
@@ -30,11 +29,7 @@ export async function report(argv: string[]): Promise<number> {
   flags.config ??= nearest ? undefined : usersOwnConfig();
   // Loading a config's parsers takes as long as reading 20 MB of transcripts.
   const hasSetting = flags.config !== undefined || flags.from || flags.suggest || isCostTable(flags) || nearest;
-  const details: TurnDetail[] = [];
-  // Turn records may come through a pipe, which can be read only once.
-  const keepsTurns = flags.html !== undefined && flags.turns?.some((path) => !isFile(path));
   const options: UsageOptions = {
-    onTurn: keepsTurns ? (turn) => details.push(turn) : undefined,
     env: process.env,
     log: flags.log,
     hosts: flags.transcripts ? flags.host : [],
@@ -48,8 +43,12 @@ export async function report(argv: string[]): Promise<number> {
     warn: (message) => warn(printable(message)),
     ...(hasSetting && (await (await import('./setting.ts')).settingOf(flags))),
   };
-  const { found, groups } = await usageAndRows(options);
+  await withPipesCopied(options, (readable) => show(flags, readable));
+  return 0;
+}
 
+async function show(flags: UsageFlags, options: UsageOptions): Promise<void> {
+  const { found, groups } = await usageAndRows(options);
   const shown = () => withFirstRows(found, groups, flags.all ? groups.length : MOST_ROWS);
   if (flags.html !== undefined) {
     const { mostExplained, usagePage } = await import('../../features/usage/page/usage-page.ts');
@@ -57,10 +56,7 @@ export async function report(argv: string[]): Promise<number> {
     const { writeReport } = await import('../own-files.ts');
     const by = found.by === 'session' ? 'session' : 'task';
     const known = found.by === by ? { groups, totals: found.totals } : undefined;
-    writeReport(
-      flags.html,
-      usagePage(shown(), keepsTurns ? details : await dearestTurns(options, by, mostExplained(found.by), known)),
-    );
+    writeReport(flags.html, usagePage(shown(), await dearestTurns(options, by, mostExplained(found.by), known)));
   }
   if (flags.csv) {
     await printInParts(usageRecords(found, groups), (await import('../../render/csv.ts')).toCsv);
@@ -71,5 +67,4 @@ export async function report(argv: string[]): Promise<number> {
     const layout = { paint, columns: terminalColumns(), all: flags.all, more: '--all' };
     print(usageLines(shown(), layout, { by: flags.by !== undefined, verdicts: flags.from !== undefined }));
   }
-  return 0;
 }

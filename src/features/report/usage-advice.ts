@@ -15,7 +15,7 @@ import { type OfferedItem, offersOfBill, offersOfCatalog, type Served, shownTo }
 import { suggestChanges } from '../tune/role/suggest.ts';
 import { verdictsFor } from '../tune/role/verdicts.ts';
 import type { ObserveOptions } from '../usage/observe.ts';
-import type { GatewayTurns, Observed, TurnDetail } from '../usage/observed.ts';
+import type { GatewayTurns, Observed } from '../usage/observed.ts';
 import { GATEWAY, isServerTool, looseName } from '../usage/tool-ids.ts';
 import type { Suggestion, Verdict } from '../usage/usage.ts';
 import { adviseHost } from './advised-bill.ts';
@@ -27,8 +27,6 @@ export interface UsageOptions extends ObserveOptions {
   suggest?: boolean;
   /** The hosts whose own servers `catalogs` are. What is unused of them is then for their plans to say. */
   surveyed?: Survey;
-  /** Takes each turn that counts. */
-  onTurn?(turn: TurnDetail): void;
 }
 
 /** What a host sends for some servers alone. Its own entries do not count: one that the gateway took over is off. */

@@ -10,6 +10,7 @@ import { type FreshStartsReport, freshStartsOf } from '../usage/fresh-starts.ts'
 import { gatewaySaving } from '../usage/gateway-saving.ts';
 import type { Rows } from '../usage/group-rows.ts';
 import { observe } from '../usage/observe.ts';
+import { withPipesCopied } from '../usage/pipes.ts';
 import { goesByDollars } from '../usage/tally.ts';
 import type { Usage, WhatIf } from '../usage/usage.ts';
 import { onCheaperModels, whatIfOf } from '../usage/what-if-rows.ts';
@@ -36,7 +37,7 @@ function isAskedAbout({ host, at, cwd }: LoggedOffer, options: UsageOptions): bo
 
 /** Like `usage`, with the groups apart, since they may be too many to hold at once. */
 export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit<Usage, 'groups'>; groups: Rows }> {
-  const { hosts = [], log, catalogs, suggest, onTurn } = options;
+  const { hosts = [], log, catalogs, suggest } = options;
   const wholeLog = hosts.length === 0 || typeof log === 'string';
   const prices = await loadPrices(options.config?.prices);
   // A part of the history has no before and after.
@@ -44,10 +45,7 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
   const tunes = isWhole ? await tunesInForce(options.env) : [];
   const whatIf = options.whatIf || needsReplay(tunes);
   const offers = loggedOffers(options.env);
-  const { observed, sources } = await observe(
-    { ...options, whatIf },
-    { wholeLog, prices, onTurn, onlySums: true, offers },
-  );
+  const { observed, sources } = await observe({ ...options, whatIf }, { wholeLog, prices, onlySums: true, offers });
   const freshStarts: FreshStartsReport = (counts) => freshStartsOf(offers.filter(counts), observed.freshStarts);
   const offered = freshStarts((offer) => isAskedAbout(offer, options));
   const { span, totals, tools, by, groups, concentration } = observed;
@@ -81,6 +79,6 @@ export async function usageAndRows(options: UsageOptions): Promise<{ found: Omit
 
 /** What was called and paid for, from the call log and the hosts' transcripts. It starts nothing, and writes only the ledger. */
 export async function usage(options: UsageOptions): Promise<Usage> {
-  const { found, groups } = await usageAndRows(options);
+  const { found, groups } = await withPipesCopied(options, usageAndRows);
   return { ...found, groups: [...groups] };
 }

@@ -7,6 +7,7 @@ import { addCauses, type CauseSums, closeCauses } from './causes.ts';
 import { labelOf } from './ledger/entry.ts';
 import { type ObserveOptions, type Observing, observe } from './observe.ts';
 import type { Observed, TurnDetail } from './observed.ts';
+import { withPipesCopied } from './pipes.ts';
 import { missWeight, promptTokens } from './pricing.ts';
 import { averagePrice, spend } from './tally.ts';
 import { type Cause, type MissCause, PARTS, type PartName, type Spend } from './usage.ts';
@@ -95,18 +96,14 @@ export interface ExplainOptions extends Pick<ObserveOptions, 'env' | 'dir' | 'co
   id?: string;
 }
 
-/** The ids of the rows with turns, dearest first. An unpriced turn counts at the average price of the others. */
-function dearestRows({ groups, totals }: Pick<Observed, 'groups' | 'totals'>): string[] {
+/** The ids of the `most` dearest rows with turns. An unpriced turn counts at the average price of the others. */
+function dearestRows({ groups, totals }: Pick<Observed, 'groups' | 'totals'>, most: number): string[] {
   const unit = averagePrice(totals);
-  const rows = Array.from(groups, ({ id, turns, cost, unpricedWeight }) => ({
-    id,
-    turns,
-    cost: cost + unpricedWeight * unit,
-  }));
-  return rows
-    .filter(({ turns }) => turns > 0)
-    .sort((a, b) => b.cost - a.cost)
-    .map(({ id }) => id);
+  let rows: { id: string; cost: number }[] = [];
+  const dearest = () => rows.sort((a, b) => b.cost - a.cost).slice(0, most);
+  for (const { id, turns, cost, unpricedWeight } of groups)
+    if (turns > 0 && rows.push({ id, cost: cost + unpricedWeight * unit }) > 2 * most) rows = dearest();
+  return dearest().map(({ id }) => id);
 }
 
 /** The turns of the `most` dearest tasks or sessions, whose rows may be `known`. Only the batches that hold one of them are replayed. */
@@ -119,26 +116,30 @@ export async function dearestTurns(
   const prices = await loadPrices(options.config?.prices);
   const asked = { ...options, by, whatIf: false, warn: undefined };
   const observing = { wholeLog: false, prices, onlySums: true };
-  const ids = new Set(dearestRows(known ?? (await observe(asked, observing)).observed).slice(0, most));
+  const ids = new Set(dearestRows(known ?? (await observe(asked, observing)).observed, most));
   const sessions = new Set([...ids].map((id) => (by === 'task' ? id.replace(/#\d+$/, '') : id)));
   const details: TurnDetail[] = [];
   function onTurn(turn: TurnDetail): void {
     if (ids.has(by === 'task' ? `${turn.session}#${turn.task}` : turn.session)) details.push(turn);
   }
-  await observe(asked, { ...observing, onTurn, needsTurnsOf: (session) => sessions.has(session) });
+  // Turn records have no stored sums to go by, and their rows need not be made twice.
+  const again = { ...asked, by: options.turns?.length ? 'tool' : by } as const;
+  await observe(again, { ...observing, onTurn, needsTurnsOf: (session) => sessions.has(session) });
   return details;
 }
 
 async function dearestSession(read: (more: Partial<ObserveOptions>) => ReturnType<typeof observe>): Promise<string> {
   for (const since of [new Date(Date.now() - WEEK_MS), undefined]) {
-    const [dearest] = dearestRows((await read({ by: 'session', since })).observed);
+    const [dearest] = dearestRows((await read({ by: 'session', since })).observed, 1);
     if (dearest) return dearest;
   }
   throw new TareError('bad-input', 'found no conversation in any transcript, so there is nothing to explain.');
 }
 
 /** Accounts for one conversation or task. Without an id it takes the dearest of the last week, else of all time. */
-export async function explain({ id, ...options }: ExplainOptions): Promise<Explanation> {
+export const explain = (options: ExplainOptions): Promise<Explanation> => withPipesCopied(options, explainFound);
+
+async function explainFound({ id, ...options }: ExplainOptions): Promise<Explanation> {
   const prices = await loadPrices(options.config?.prices);
   const read = (more: Partial<ObserveOptions>, turns?: Pick<Observing, 'onTurn' | 'needsTurnsOf'>) =>
     observe({ ...options, log: false, ...more }, { wholeLog: false, prices, onlySums: true, ...turns });

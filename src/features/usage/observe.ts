@@ -50,6 +50,8 @@ export interface ObserveOptions {
   project?: string;
   /** Files of turn records. They take the place of the transcripts, unless `hosts` names some. */
   turns?: readonly string[];
+  /** By the path of a pipe in `log` or `turns`: the file that is read in its place. */
+  copies?: ReadonlyMap<string, string>;
   /** `false` leaves the ledger alone: only transcripts that exist count, and nothing is stored. */
   ledger?: boolean;
   /** Replays the history under other settings. */
@@ -66,8 +68,8 @@ export const logNeedsConsent = ({ log, store }: Config): boolean => log?.include
 const NO_CALL = 'holds no call: it must be JSON Lines, each line with `ts`, `tool` and `outcome`';
 const NO_PRICES: PriceBook = { rates: () => undefined, isConfigured: () => false, window: () => undefined };
 
-async function readLog({ config, env, log }: ObserveOptions, since: number) {
-  if (typeof log === 'string') return readLoggedCalls({ files: [log] }, since);
+async function readLog({ config, env, log, copies }: ObserveOptions, since: number) {
+  if (typeof log === 'string') return readLoggedCalls({ files: [copies?.get(log) ?? log] }, since);
   if (log === false || !config) return undefined;
   const { readCallLog } = await import('./read-call-log.ts');
   return readLoggedCalls(readCallLog(config, env, since), since);
@@ -207,7 +209,7 @@ export async function observe(
   } finally {
     ledger.close();
   }
-  for (const path of turns) sources.push(readTurnRecords(path, accounting.listener, warn));
+  for (const path of turns) sources.push(readTurnRecords(path, accounting.listener, warn, options.copies?.get(path)));
   // The log does not say which project a call came from.
   if (wholeLog && options.project === undefined) accounting.postRestOfLog(SMALLEST_CUT);
   return { observed: { ...accounting.close(), unread }, sources };

@@ -34,7 +34,7 @@ const SMALL_FILE_BYTES = 2_000_000;
 
 const sessionOf = (record: JsonObject) => String(record.session ?? 'unnamed');
 
-/** The number of each session's last record, so that what is held for it can go there. A pipe can be read only once, and gives none. */
+/** The number of each session's last record, so that what is held for it can go there. */
 function lastRecords(path: string): Set<number> {
   const last = new Map<string, number>();
   let number = 0;
@@ -47,11 +47,12 @@ function lastRecords(path: string): Set<number> {
   return new Set(last.values());
 }
 
-/** Streams a file of turn records, in which the lines of several sessions may be mixed. */
+/** Streams a file of turn records, in which the lines of several sessions may be mixed. `file` has its content. */
 export function readTurnRecords(
   path: string,
   listener: ThreadListener,
   warn: (message: string) => void,
+  file = path,
 ): TranscriptSource {
   const source = newSource(path);
   const sessions = new Map<string, { write: ReturnType<ThreadListener>; task?: string }>();
@@ -89,9 +90,9 @@ export function readTurnRecords(
     return 'read';
   }
 
-  const ends = lastRecords(path);
+  const ends = lastRecords(file);
   let number = 0;
-  visitLines(path, source, (record) => {
+  visitLines(file, source, (record) => {
     const outcome = readRecord(record);
     if (ends.has(++number)) {
       sessions.get(sessionOf(record))?.write({ kind: 'end' });
