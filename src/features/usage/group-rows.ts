@@ -1,7 +1,9 @@
-// The rows of `--by`. By task there may be hundreds of thousands, so one that is not being added to is held as bare numbers.
+// The rows of `--by`. By task there may be hundreds of thousands, so one that is not being added to is held as bare numbers and bytes.
+import { createSeen } from '../../hosts/transcripts/seen.ts';
 import { labelOf } from './ledger/entry.ts';
 import { newNumberTable } from './number-table.ts';
-import { amountsOf, newTally, type Tally } from './tally.ts';
+import { amountsOf, entryOf, newTally, type Tally } from './tally.ts';
+import { newTextTable } from './text-table.ts';
 import type { Grouping, Usage, UsageRow } from './usage.ts';
 
 /** Rows in their order, each made when it is asked for. */
@@ -17,7 +19,7 @@ export const MOST_ROWS = 5000;
 
 export interface GroupRow {
   id: string;
-  title: string | undefined;
+  title: string;
   tally: Tally;
 }
 
@@ -31,11 +33,13 @@ export interface GroupRows {
   close(by: Grouping): Rows;
 }
 
-type Ranked = Pick<UsageRow, 'id' | 'calls' | 'cost' | 'weighted'>;
+type Ranked = Pick<UsageRow, 'calls' | 'cost' | 'weighted'>;
 
-const byId = (a: Ranked, b: Ranked) => (a.id < b.id ? -1 : 1);
-const byCalls = (a: Ranked, b: Ranked) => b.calls - a.calls || byId(a, b);
+const byId = (a: string, b: string) => (a < b ? -1 : 1);
+const unranked = () => 0;
+const byCalls = (a: Ranked, b: Ranked) => b.calls - a.calls;
 const byCost = (a: Ranked, b: Ranked) => b.cost - a.cost || b.weighted - a.weighted || byCalls(a, b);
+/** Rows of one rank go by their ids. */
 const ORDERS = {
   tool: byCalls,
   server: byCalls,
@@ -44,13 +48,15 @@ const ORDERS = {
   task: byCost,
   model: byCost,
   project: byCost,
-  day: byId,
-  week: byId,
-  month: byId,
+  day: unranked,
+  week: unranked,
+  month: unranked,
 };
 
 export const toolRows = (tools: ReadonlyMap<string, Tally>): UsageRow[] =>
-  [...tools].flatMap(([id, tally]) => (tally.calls > 0 ? { id, ...amountsOf(tally) } : [])).sort(byCalls);
+  [...tools]
+    .flatMap(([id, tally]) => (tally.calls > 0 ? { id, ...amountsOf(tally) } : []))
+    .sort((a, b) => byCalls(a, b) || byId(a.id, b.id));
 
 function numberKeys<Key extends string>(record: Record<Key, unknown>): Key[] {
   const keys: Key[] = [];
@@ -64,11 +70,13 @@ const COSTS = numberKeys(newTally().costs);
 const FIXED = numberKeys(newTally().fixed);
 
 export function startGroupRows(): GroupRows {
-  const places = new Map<string, number>();
-  const titles: (string | undefined)[] = [];
-  const unpriced = new Map<number, string[]>();
+  const places = createSeen();
+  let length = 0;
+  const ids = newTextTable();
+  const labels = newTextTable();
+  const unpriced = newTextTable();
   const numbers = newNumberTable();
-  const opened = new Map<string, Tally>();
+  const opened = new Map<string, { place: number; tally: Tally }>();
 
   function tallyAt(place: number): Tally {
     const tally = newTally();
@@ -76,53 +84,57 @@ export function startGroupRows(): GroupRows {
     for (const key of SUMS) tally[key] = numbers.get(place, i++);
     for (const key of COSTS) tally.costs[key] = numbers.get(place, i++);
     for (const key of FIXED) tally.fixed[key] = numbers.get(place, i++);
-    tally.unpriced = unpriced.get(place) ?? [];
+    if (unpriced.has(place)) tally.unpriced = JSON.parse(unpriced.get(place));
     return tally;
   }
 
   function putAway(id: string): void {
-    const [place, tally] = [places.get(id), opened.get(id)];
-    if (place === undefined || !tally) return;
+    const row = opened.get(id);
+    if (!row) return;
+    const { place, tally } = row;
     let i = 0;
     for (const key of SUMS) numbers.set(place, i++, tally[key]);
     for (const key of COSTS) numbers.set(place, i++, tally.costs[key]);
     for (const key of FIXED) numbers.set(place, i++, tally.fixed[key]);
-    if (tally.unpriced.length > 0) unpriced.set(place, tally.unpriced);
+    if (tally.unpriced.length > 0) unpriced.set(place, JSON.stringify(tally.unpriced));
     opened.delete(id);
+  }
+
+  function rowOf(id: string): { place: number; tally: Tally } {
+    const known = places.get(id);
+    if (known !== undefined) return { place: known, tally: tallyAt(known) };
+    places.raise(id, length);
+    ids.set(length, id);
+    return { place: length++, tally: newTally() };
   }
 
   return {
     open(id, title) {
-      const known = places.get(id);
-      const place = known ?? places.size;
-      const tally = opened.get(id) ?? (known === undefined ? newTally() : tallyAt(known));
-      places.set(id, place);
-      opened.set(id, tally);
-      titles[place] ||= title;
+      const { place, tally } = entryOf(opened, id, () => rowOf(id));
+      if (title && !labels.has(place)) labels.set(place, labelOf(title));
       return tally;
     },
     putAway,
     list: () =>
-      Array.from(places, ([id, place]) => ({ id, title: titles[place], tally: opened.get(id) ?? tallyAt(place) })),
+      Array.from({ length }, (_, place) => {
+        const id = ids.get(place);
+        return { id, title: labels.get(place), tally: opened.get(id)?.tally ?? tallyAt(place) };
+      }),
     close(by) {
       for (const id of opened.keys()) putAway(id);
-      const ids = [...places.keys()];
-      places.clear();
       const [calls, cost, weighted] = [SUMS.indexOf('calls'), SUMS.indexOf('cost'), SUMS.indexOf('weighted')];
       const ranked = (place: number): Ranked => ({
-        id: ids[place] ?? '',
         calls: numbers.get(place, calls),
         cost: numbers.get(place, cost),
         weighted: numbers.get(place, weighted),
       });
-      const order = Uint32Array.from(ids.keys()).sort((a, b) => ORDERS[by](ranked(a), ranked(b)));
+      const order = new Uint32Array(length).map((_, place) => place);
+      order.sort((a, b) => ORDERS[by](ranked(a), ranked(b)) || byId(ids.get(a), ids.get(b)));
       return {
-        length: ids.length,
+        length,
         *[Symbol.iterator]() {
-          for (const place of order) {
-            const title = titles[place];
-            yield { id: ids[place] ?? '', label: title ? labelOf(title) : undefined, ...amountsOf(tallyAt(place)) };
-          }
+          for (const place of order)
+            yield { id: ids.get(place), label: labels.get(place) || undefined, ...amountsOf(tallyAt(place)) };
         },
       };
     },
