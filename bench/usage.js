@@ -132,7 +132,7 @@ function byLastTime(dir) {
   return files.sort((a, b) => a.last - b.last);
 }
 
-const peakMb = ({ stderr }) => ((Number.parseInt(stderr, 10) * 1024) / 1e6).toFixed(0);
+const peakMb = ({ stderr }) => ((Number(/^\d+$/m.exec(stderr)) * 1024) / 1e6).toFixed(0);
 
 function timeStatusLine(home) {
   const transcript_path = join(home, '.claude/projects/p/s0.jsonl');
@@ -189,24 +189,31 @@ function installCcusage() {
   return (host, home) => run([program, CCUSAGE_NAMES[host], 'daily', '--offline', '--json'], home);
 }
 
-/** 200,000 records, each a task of its own. */
-function timeTurnRecords(inSession) {
-  const world = homeNamed(`records-${inSession}`);
+const SESSIONS = {
+  'eight in a session': (i) => i >> 3,
+  'one in a session': (i) => i,
+  '100,000 sessions open at once': (i) => i % 100_000,
+};
+
+/** 200,000 records, each a task of its own with a prompt of 600 characters. */
+function timeTurnRecords(name, sessionOf) {
+  const world = homeNamed('records');
   const records = Array.from({ length: 200_000 }, (_, i) => ({
     ts: START + i * 1000,
-    session: `s${Math.floor(i / inSession)}`,
-    task: `Task number ${i}`,
+    session: String(sessionOf(i)).padStart(36, '0'),
+    task: `Look at ticket ${i}. `.padEnd(600, 'Say what became of it. '),
     model: 'claude-sonnet-4-6',
     usage: { input_tokens: 10, output_tokens: 200, cache_read_input_tokens: 20_000 + (i & 7) * 900 },
     calls: [{ tool: `db.get${i % 9}`, resultBytes: 900, outcome: 'ok' }],
   }));
   world.write('~/turns.jsonl', jsonLines(records));
-  for (const more of [[], ['--csv'], ['--json']]) {
+  for (const more of [['--csv'], ['--json'], ['--what-if', '--html', 'page.html']]) {
     const done = run([...SAY_PEAK, TARE, 'usage', '--turns', 'turns.jsonl', '--by', 'task', ...more], world.home);
     console.log(
-      `200,000 turn records by task, ${inSession} in a session ${more}: ${peakMb(done)} MB, in ${(done.cpu / 1000).toFixed(1)} s of processor time`,
+      `200,000 turn records by task, ${name}, ${more.join(' ')}: ${peakMb(done)} MB, in ${(done.cpu / 1000).toFixed(1)} s of processor time`,
     );
   }
+  fs.rmSync(world.home, { recursive: true });
 }
 
 const WHAT_IF = [TARE, 'usage', '--what-if', '--json'];
@@ -277,7 +284,7 @@ try {
   timeStatusLine(timed);
   fs.rmSync(timed, { recursive: true });
 
-  for (const inSession of [8, 1]) timeTurnRecords(inSession);
+  for (const [name, sessionOf] of Object.entries(SESSIONS)) timeTurnRecords(name, sessionOf);
   const streamed = weighed(claudeHome('streamed', Number(flags['streamed-mb']), true));
   console.log(
     `one file of ${flags['streamed-mb']} MB: ${peakMb(streamed)} MB, in ${(streamed.ms / 1000).toFixed(1)} s`,
