@@ -1,6 +1,5 @@
 import { DAY_MS } from '../../core/amounts.ts';
 import type { LimitReading, LoggedCall, ThreadListener } from '../../hosts/transcripts/events.ts';
-import { createSeen } from '../../hosts/transcripts/seen.ts';
 import { type AccountingOptions, type Accounts, groupRow, noteTime, periodOf, postUse } from './accounts.ts';
 import { concentrationOf } from './concentration.ts';
 import { evidenceKeeper } from './evidence.ts';
@@ -201,7 +200,6 @@ export function startAccounting(options: AccountingOptions, log: readonly Logged
     ...options,
     ...opened(total),
     fixedLoads: new Map(),
-    ended: createSeen(),
     limits: [],
     log: indexLog(log),
     evidence: [],

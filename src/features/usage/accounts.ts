@@ -1,5 +1,4 @@
 import type { Thread } from '../../hosts/transcripts/events.ts';
-import type { Seen } from '../../hosts/transcripts/seen.ts';
 import type { PriceBook } from '../../tokens/prices/price-book.ts';
 import type { EvidenceNotes, ThreadEvidence } from './evidence.ts';
 import type { TakenOffer } from './fresh-starts.ts';
@@ -45,8 +44,6 @@ export interface AccountingOptions {
 export interface Accounts extends AccountingOptions, Sums {
   /** The tasks of each host's sessions. Only `by: task` and `onTurn` need more than the last. */
   sessions: Map<string, Task[]>;
-  /** How many tasks each session of one's own loop had when it ended. There may be too many to keep more. */
-  ended: Seen;
   /** By host: the fixed load of its latest conversation. */
   fixedLoads: Map<string, number>;
   limits: LimitWindows[];

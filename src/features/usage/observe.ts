@@ -209,7 +209,7 @@ export async function observe(
   } finally {
     ledger.close();
   }
-  for (const path of turns) sources.push(readTurnRecords(path, accounting.listener, warn, options.copies?.get(path)));
+  if (turns.length > 0) sources.push(...(await readTurnRecords(turns, accounting.listener, { ...options, warn })));
   // The log does not say which project a call came from.
   if (wholeLog && options.project === undefined) accounting.postRestOfLog(SMALLEST_CUT);
   return { observed: { ...accounting.close(), unread }, sources };

@@ -16,6 +16,8 @@ import { addSimulated, savedByLifetime } from './what-if-rows.ts';
 import { bytesPerToken, type TurnWindow, type WeighedEvent, type WeighedTurn } from './window.ts';
 
 const NO_PROJECT = '(no project recorded)';
+/** A loop that trims its own history may never begin a new window. Its replay begins anew after this many requests. */
+const LONGEST_REPLAY = 10_000;
 
 /** What accounting remembers of one thread. */
 interface ThreadState {
@@ -52,11 +54,9 @@ function forgetResults(state: ThreadState): void {
   state.fresh = 0;
 }
 
-function tasksOf({ sessions, ended }: Accounts, { host }: Thread, session: string): Task[] {
-  if (host !== OWN_LOOP) return entryOf(sessions, `${host}/${session}`, () => []);
-  const number = ended.get(session);
-  return number === undefined ? [] : [{ at: 0, number, title: '' }];
-}
+/** A session of one's own loop is a single thread, and there may be too many to keep. */
+const tasksOf = ({ sessions }: Accounts, { host }: Thread, session: string): Task[] =>
+  host === OWN_LOOP ? [] : entryOf(sessions, `${host}/${session}`, () => []);
 
 /** A subagent works on the task that its conversation had in hand. */
 function taskOf(accounts: Accounts, state: ThreadState, { session, at }: Turn): Task {
@@ -282,7 +282,7 @@ function simulateWindow({ onlySums, simulated, prices }: Accounts, state: Thread
 }
 
 function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
-  if (turn.window?.carried === 0) simulateWindow(accounts, state);
+  if (turn.window?.carried === 0 || state.recorded?.requests.length === LONGEST_REPLAY) simulateWindow(accounts, state);
   if (turn.window?.compacted) forgetResults(state);
   if (turn.window) state.compacting = false;
   const counts = turn.at >= accounts.since && turn.at < accounts.until && accounts.inProject(turn.project);
@@ -300,8 +300,6 @@ function close(accounts: Accounts, state: ThreadState): void {
   state.carried.settle();
   for (const row of state.compacting ? state.lastRows : []) row.compactions++;
   if (state.rowId !== undefined) groups.putAway(state.rowId);
-  if (state.tasks && state.thread.host === OWN_LOOP)
-    accounts.ended.raise(state.tasks.session, state.tasks.all.at(-1)?.number ?? 0);
   if (!state.gateway || !state.conversation?.turns) return;
   const [{ host }, { role }] = [state.thread, state.gateway];
   const sum = entryOf(gateway.turns, `${host}\n${role}`, () => ({ host, role, turns: 0, costOfToken: 0 }));

@@ -6,7 +6,8 @@ import { eachLine, type Place } from './lines.ts';
 
 /** What a reader made of a record: `ignored` is a kind that holds nothing for tare, `skipped` is unreadable. */
 export type LineOutcome = 'read' | 'ignored' | 'skipped';
-export type RecordVisitor = (record: JsonObject) => LineOutcome;
+/** A skimmed record comes without its text. */
+export type RecordVisitor = (record: JsonObject, text?: string) => LineOutcome;
 
 export const newSource = (name: string): TranscriptSource => ({ name, files: 0, read: 0, ignored: 0, skipped: 0 });
 
@@ -24,7 +25,7 @@ export function parseRecord(text: string): JsonObject | undefined {
 export function visitRecord(text: string, source: TranscriptSource, visit: RecordVisitor): boolean {
   const record = parseRecord(text);
   const isTorn = !record && text.trim() !== '';
-  if (record) source[visit(record)]++;
+  if (record) source[visit(record, text)]++;
   if (isTorn) {
     source.skipped++;
     source.onTorn?.(text);

@@ -1,11 +1,10 @@
-import { statSync } from 'node:fs';
 import { TareError } from '../../core/errors.ts';
-import { isFile } from '../../core/files.ts';
 import { asObject, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { atSpeed, splitSpeed } from '../../tokens/prices/speeds.ts';
+import { sessionOf, visitBySession } from './by-session.ts';
 import type { SeenCall, ThreadListener, TranscriptSource, Turn } from './events.ts';
 import { amountOf, epochTimeOf, hostTool, newCall, promptEvent, stringOf } from './fields.ts';
-import { type LineOutcome, newSource, visitLines } from './records.ts';
+import { type LineOutcome, newSource } from './records.ts';
 import { type Counts, requestsOfUsage, tierOf } from './usage-objects.ts';
 
 /** Stands where a host's id would, for a program's own loop. */
@@ -29,37 +28,32 @@ function callOf(written: Json, id: string): SeenCall[] {
   return [call];
 }
 
-/** In a smaller file, all sessions can stay open to its end. */
-const SMALL_FILE_BYTES = 2_000_000;
-
-const sessionOf = (record: JsonObject) => String(record.session ?? 'unnamed');
-
-/** The number of each session's last record, so that what is held for it can go there. */
-function lastRecords(path: string): Set<number> {
-  const last = new Map<string, number>();
-  let number = 0;
-  if (isFile(path) && statSync(path).size > SMALL_FILE_BYTES) {
-    visitLines(path, newSource(path), (record) => {
-      last.set(sessionOf(record), ++number);
-      return 'read';
-    });
-  }
-  return new Set(last.values());
+interface RecordFile {
+  path: string;
+  source: TranscriptSource;
+  /** How many records were left out, for each reason. */
+  faults: Map<string, number>;
 }
 
-/** Streams a file of turn records, in which the lines of several sessions may be mixed. `file` has its content. */
-export function readTurnRecords(
-  path: string,
-  listener: ThreadListener,
-  warn: (message: string) => void,
-  file = path,
-): TranscriptSource {
-  const source = newSource(path);
-  const sessions = new Map<string, { write: ReturnType<ThreadListener>; task?: string }>();
-  /** How many records were left out, for each reason. */
-  const faults = new Map<string, number>();
+function reportFaults({ source: { name, read, skipped }, faults }: RecordFile, warn: (message: string) => void): void {
+  if (read === 0 && skipped > 0) {
+    const [fault = "it must be JSON Lines, each line with `ts`, `session`, `model` and the provider's `usage`"] =
+      faults.keys();
+    throw new TareError('bad-input', `holds no turn record: ${fault}`, { path: name });
+  }
+  for (const [fault, records] of faults)
+    warn(`${name}: ${fault}, so ${records} of its records ${records === 1 ? 'is' : 'are'} left out.`);
+}
 
-  function readRecord(record: JsonObject): LineOutcome {
+/** Streams files of turn records, whose lines may be in any order. A path in `copies` is read from its copy. */
+export async function readTurnRecords(
+  paths: readonly string[],
+  listener: ThreadListener,
+  { warn, copies }: { warn(message: string): void; copies?: ReadonlyMap<string, string> },
+): Promise<TranscriptSource[]> {
+  let open: { session: string; write: ReturnType<ThreadListener>; task?: string } | undefined;
+
+  function readRecord(record: JsonObject, { source, faults }: RecordFile): LineOutcome {
     const at = epochTimeOf(record.ts);
     if (at === undefined || !isObject(record.usage)) return 'skipped';
     const requests = requestsOfUsage(record.usage);
@@ -68,45 +62,32 @@ export function readTurnRecords(
       return 'skipped';
     }
     const session = sessionOf(record);
-    const open = sessions.get(session) ?? {
-      write: listener({ host: OWN_LOOP, cutsAt: Number.POSITIVE_INFINITY, subagent: false }),
-    };
-    sessions.set(session, open);
+    if (open?.session !== session) {
+      open?.write({ kind: 'end' });
+      open = { session, write: listener({ host: OWN_LOOP, cutsAt: Number.POSITIVE_INFINITY, subagent: false }) };
+    }
+    const { write } = open;
     const task = stringOf(record.task);
-    if (task && task !== open.task) open.write(Object.assign(promptEvent(at, [task]), { bytes: 0 }));
+    if (task && task !== open.task) write(Object.assign(promptEvent(at, [task]), { bytes: 0 }));
     open.task = task ?? open.task;
-    const key = `${path} ${source.read}`;
+    const key = `${source.name} ${source.read}`;
     const named = splitSpeed(stringOf(record.model) ?? 'unknown');
     const { speed = named.speed, priceFactor } = tierOf(record.usage);
     const model = atSpeed(named.model, speed);
     const writeTurn = ({ tokens, thinking }: Counts, rest: Pick<Turn, 'model' | 'calls' | 'aside'>) =>
-      open.write({ kind: 'turn', key, at, session, priceFactor, tokens, thinking, ...rest });
+      write({ kind: 'turn', key, at, session, priceFactor, tokens, thinking, ...rest });
     for (const request of requests.before) {
       writeTurn(request, { model: request.model ?? model, calls: [], aside: true });
-      if (request.compacts) open.write({ kind: 'compaction' });
+      if (request.compacts) write({ kind: 'compaction' });
     }
     const calls = [record.calls ?? []].flat().flatMap((call, i) => callOf(call, `${key} ${i}`));
     writeTurn(requests.answer, { model, calls });
     return 'read';
   }
 
-  const ends = lastRecords(file);
-  let number = 0;
-  visitLines(file, source, (record) => {
-    const outcome = readRecord(record);
-    if (ends.has(++number)) {
-      sessions.get(sessionOf(record))?.write({ kind: 'end' });
-      sessions.delete(sessionOf(record));
-    }
-    return outcome;
-  });
-  for (const { write } of sessions.values()) write({ kind: 'end' });
-  if (source.read === 0 && source.skipped > 0) {
-    const [fault = "it must be JSON Lines, each line with `ts`, `session`, `model` and the provider's `usage`"] =
-      faults.keys();
-    throw new TareError('bad-input', `holds no turn record: ${fault}`, { path });
-  }
-  for (const [fault, records] of faults)
-    warn(`${path}: ${fault}, so ${records} of its records ${records === 1 ? 'is' : 'are'} left out.`);
-  return source;
+  const files = paths.map((path) => ({ path: copies?.get(path) ?? path, source: newSource(path), faults: new Map() }));
+  await visitBySession(files, readRecord);
+  open?.write({ kind: 'end' });
+  for (const file of files) reportFaults(file, warn);
+  return files.map(({ source }) => source);
 }
