@@ -27,8 +27,8 @@ export interface Site {
   planned?: ReadonlyMap<string, string>;
   /** Set where a host is read many times over and nothing is written meanwhile, so that each file is read once. */
   readings?: Readings;
-  /** Set where its skills, commands and subagents are of no use, so that none is read. */
-  skipsListed?: true;
+  /** Set where its memory, skills, commands and subagents are of no use, so that none is read. */
+  settingsOnly?: true;
   /** By the host's id. A host that is not here is taken to be the version in its `seenOn`. */
   releases?: Readonly<Record<HostId, HostRelease>>;
   /** The profile that it is started with, for a host that has profiles. */

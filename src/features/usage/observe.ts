@@ -137,7 +137,7 @@ export async function observe(
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
   const setups = new Map<string, HostSetup>(options.setup && [[options.setup.host, options.setup]]);
   const setupOf = (host: string) =>
-    entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform, skipsListed: true }));
+    entryOf(setups, host, () => discoverHost(host, { dir, env, platform: process.platform, settingsOnly: true }));
   const tunings = new Map<string, HostTuning | undefined>();
   const habits = new Map<string, Policy>();
   const habitsOf = (host: string): Policy =>

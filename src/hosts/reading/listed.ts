@@ -25,7 +25,7 @@ export const below = (folders: readonly ScopedFolder[], name: string): ScopedFol
   folders.map(({ path, scope }) => ({ path: join(path, name), scope }));
 
 export function readListed(reader: Reader, kind: ListedFile['kind'], { path, scope }: ScopedFolder, name: string) {
-  const text = reader.site.skipsListed ? undefined : reader.text(path);
+  const text = reader.site.settingsOnly ? undefined : reader.text(path);
   if (text === undefined) return [];
   const {
     fields,
@@ -46,7 +46,7 @@ export function readListed(reader: Reader, kind: ListedFile['kind'], { path, sco
 
 /** The skills in some folders. A skill's name is the one that it declares, else its folder's. */
 export const skillsIn = (reader: Reader, folders: readonly ScopedFolder[], depth?: number): ListedFile[] =>
-  (reader.site.skipsListed ? [] : folders).flatMap(({ path: folder, scope }) => {
+  (reader.site.settingsOnly ? [] : folders).flatMap(({ path: folder, scope }) => {
     const { skills, unreadable } = readOnce(reader.site.readings?.skills, `${depth} ${folder}`, () =>
       findSkills(folder, { depth }),
     );

@@ -11,7 +11,7 @@ import type { Reader } from './reader.ts';
 /** The files among these that exist and say something. */
 export const memoryAt = (reader: Reader, scope: Scope, ...paths: string[]): MemoryFile[] =>
   paths.flatMap((path) => {
-    const text = reader.text(path);
+    const text = reader.site.settingsOnly ? undefined : reader.text(path);
     return text?.trim() ? { path, scope, text } : [];
   });
 
