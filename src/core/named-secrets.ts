@@ -47,10 +47,10 @@ function valueAt(text: string, at: number): Pick<NamedValue, 'value' | 'start' |
     return { value, start: at + escapedQuote.length + whole.length - value.length, isQuoted: true };
   }
   BARE_VALUE.lastIndex = at + (SCHEME.exec(text.slice(at, at + 7))?.[0].length ?? 0);
-  const bare = BARE_VALUE.exec(text);
-  if (!bare) return undefined;
-  const [, quote = '', value = ''] = bare;
-  return { value, start: bare.index + quote.length, isQuoted: false };
+  const word = BARE_VALUE.exec(text);
+  if (!word) return undefined;
+  const [, quote = '', value = ''] = word;
+  return { value, start: word.index + quote.length, isQuoted: false };
 }
 
 /** Where only a blank, a table's bar or a line's end follows the name, as in `ENV API_TOKEN …`, the value itself must tell. */
@@ -69,9 +69,34 @@ const isPasswordInRow = (before: string, word: string, after: string) =>
   /^(?=.*\d)(?=.*[A-Za-z])[^()]{6,}$/.test(word) &&
   !TYPE_NAME.test(word);
 
-/** Whatever a text gives under a secret's name, in order: after a flag, in JSON, a program or a connection string. */
-export function namedValues(text: string): NamedValue[] {
+/** The line below a table's header, in Markdown or from a database's shell. */
+const isRule = (line: string) => line.includes('---') && !/[^\s|:+-]/.test(line);
+const bare = (cell: string) => cell.replace(/[*`]/g, ' ').trim();
+
+/** The single words in a table's columns of passwords, and those that look like keys under other secrets' names. */
+function valuesInColumns(text: string): NamedValue[] {
   const found: NamedValue[] = [];
+  let [above, names, start]: [string, string[] | undefined, number] = ['', undefined, 0];
+  for (const line of text.includes('---') && text.includes('|') ? text.split('\n') : []) {
+    const cells = isRule(line) ? [] : line.split('|');
+    if (cells.length === 1) names = undefined;
+    if (cells.length === 0 && above.includes('|')) names ??= above.split('|').map((cell) => snakeCase(bare(cell)));
+    let at = start;
+    for (const [column, cell] of names ? cells.entries() : []) {
+      const [name = '', value] = [names?.[column], bare(cell)];
+      const isSecret = /password$/.test(name) ? /^\S{6,}$/.test(value) : looksLikeKey(value) && isSecretName(name);
+      if (isSecret && cell.includes(value) && !TYPE_NAME.test(value))
+        found.push({ name, sign: '=', value, start: at + cell.indexOf(value), isQuoted: true, isSpaced: true });
+      at += cell.length + 1;
+    }
+    [above, start] = [line, start + line.length + 1];
+  }
+  return found;
+}
+
+/** Whatever a text gives under a secret's name, in order: after a flag, in JSON, a program, a connection string or a table. */
+export function namedValues(text: string): NamedValue[] {
+  const found = valuesInColumns(text);
   NAME_AND_GAP.lastIndex = 0;
   for (let match = NAME_AND_GAP.exec(text); match; match = NAME_AND_GAP.exec(text)) {
     const { name = '', gap = '', field } = match.groups ?? {};
@@ -92,7 +117,7 @@ export function namedValues(text: string): NamedValue[] {
     found.push({ name, sign, isSpaced: /\s/.test(gap), ...given });
     if (!given.isQuoted) NAME_AND_GAP.lastIndex = end;
   }
-  return found;
+  return found.sort((a, b) => a.start - b.start);
 }
 
 /** A name for something about a secret, such as where it lies. */

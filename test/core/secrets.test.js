@@ -140,6 +140,21 @@ test.for(['| password | § |', '|**DB_PASS**|`§`| staging |', '| ann | Secret |
 );
 
 test.for([
+  '| user | **Password** |\r\n|---|---|\r\n| ann | required |\r\n| bo | `§` |\r\n\r\n| cy | visible |',
+  ' user | db_password \n------+------\n ann  | §\n(1 row)',
+  '+------+----------+\n| user | password |\n+------+----------+\n| ann | - |\n+------+----------+\n| bo | § |',
+])('a weak password in the column of %j is hidden', (table) => {
+  for (const word of ['hunter2', 'letmein', SECRET])
+    expect(maskText(table.replace('§', word))).toBe(table.replace('§', '***'));
+});
+
+test('under another secret name, a column hides only what looks like a key', () => {
+  const table = (cell) => `| service | API key |\n| --- | --- |\n| mail | ${cell} |\n| chat | OAuth2 |`;
+  expect(maskText(table('aB3dE5fG7h'))).toBe(table('***'));
+});
+
+test.for([
+  '| table | password |\n|---|---|\n| users | varchar64 |\n| admins | $DB_PASSWORD |\n| guests | not stored |',
   '| password | varchar(255) |',
   '| token | uint64 |',
   '| token | 128bit |',

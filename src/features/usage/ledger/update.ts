@@ -14,7 +14,7 @@ import type { Ledger } from './ledger.ts';
 import { takeInHand } from './read-transcript.ts';
 
 /** Each release reads again what still exists. Raise this where a reader changes between two releases. */
-const READERS_REVISION = 8;
+const READERS_REVISION = 9;
 /** Matches no file, so that one which could not be read to its end is tried again. */
 const UNFINISHED = 'unfinished';
 
