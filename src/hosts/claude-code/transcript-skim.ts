@@ -9,6 +9,8 @@ import { parseRecord } from '../transcripts/records.ts';
 
 /** From here on, a result's line repeats the result for Claude Code's own display. */
 const REPEAT = Buffer.from(',"toolUseResult":');
+/** A search stops at each byte that equals its first. */
+const FROM_RARE_LETTER = REPEAT.subarray(REPEAT.indexOf('U'));
 const COMMA = 0x2c;
 const CLOSING_BRACE = 0x7d;
 /** A line says within this many bytes what it is. */
@@ -32,8 +34,8 @@ function skimReport(line: Buffer): JsonObject | undefined {
 }
 
 function skimResult(line: Buffer): JsonObject | undefined {
-  const repeat = line.indexOf(REPEAT);
-  if (repeat === -1) return undefined;
+  const repeat = line.indexOf(FROM_RARE_LETTER) - (REPEAT.length - FROM_RARE_LETTER.length);
+  if (repeat < 0 || REPEAT.some((byte, i) => line[repeat + i] !== byte)) return undefined;
   // Closing the text itself would copy it once more.
   line[repeat] = CLOSING_BRACE;
   const text = line.toString('latin1', 0, repeat + 1);
