@@ -34,12 +34,12 @@ const other = recordOf({ kind: fc.constantFrom('compaction', 'later') }, { name 
 
 test('a chunk gives its events back, deflated or not, with the fields and kinds of a later tare', () => {
   const holds = (events) => {
-    for (const stored of [packed(events), deflated(packed(events))])
+    for (const stored of [packed(events), deflated(packed(events)), deflated(deflated(packed(events)))])
       expect(eventsOf({ thread: 0, events: stored })).toEqual(events);
   };
   fc.assert(fc.property(fc.array(fc.oneof(turn, turn, other), { maxLength: 20 }), holds), { seed: 25, numRuns: 300 });
 });
 
-test.each(['[[null,"a"', '[[]]', '[7]', Uint8Array.of(1, 2, 3)])('the damaged chunk %s is named', (events) => {
-  expect(() => eventsOf({ thread: 0, events })).toThrow('the ledger is damaged');
+test.each(['[[null,"a"', '[[]]', '[7]', 'zzz'])('the damaged chunk %s is named', (text) => {
+  expect(() => eventsOf({ thread: 0, events: Buffer.from(text) })).toThrow('the ledger is damaged');
 });

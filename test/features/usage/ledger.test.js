@@ -52,12 +52,14 @@ function query({ env }, sql) {
   }
 }
 
+const isPlain = (events) => Buffer.from(events).toString('latin1').startsWith('[');
+
 /** The file's own bytes, with its events unpacked. */
 const allStored = (world) =>
   [
     fs.readFileSync(ledgerFile(world.env)),
     ...query(world, 'SELECT events FROM chunks').map(({ events }) =>
-      typeof events === 'string' ? events : inflateRawSync(events),
+      isPlain(events) ? Buffer.from(events) : inflateRawSync(events),
     ),
   ].join();
 
@@ -73,7 +75,7 @@ test.each(Object.keys(WRITERS))('%s: figures outlive the transcripts, and no tex
   const after = await report(world);
   expect([figures(after), after.groups[0].label, after.warnings]).toEqual([figures(before), undefined, []]);
   expect(allStored(world)).not.toContain('plums');
-  expect(query(world, 'SELECT DISTINCT typeof(events) AS form FROM chunks')).toEqual([{ form: 'blob' }]);
+  expect(query(world, 'SELECT events FROM chunks').some(({ events }) => isPlain(events))).toBe(false);
   expect((await explain({ env: world.env })).turns).toHaveLength(3);
   const config = defineConfig({ prices: { '*': { input: 1e6, output: 0, cacheRead: 0 } } });
   expect((await report(world, { config, log: false })).totals.cost).toBeCloseTo(before.totals.input);

@@ -6,8 +6,10 @@ import type { SeenCall, ThreadEvent, Turn } from '../../../hosts/transcripts/eve
 /** Some events of one thread as JSON, or that deflated. An event that is no row stands as it is. */
 export interface Chunk {
   thread: number;
-  events: string | Uint8Array;
+  events: Uint8Array;
 }
+
+const OPENING_BRACKET = 0x5b;
 
 type Setting = Pick<Turn, 'session' | 'model' | 'project' | 'version'>;
 
@@ -67,7 +69,7 @@ const turnOf = (row: TurnRow, { session, model, project, version }: Setting): Tu
   ...row[11],
 });
 
-export function packed(events: readonly ThreadEvent[]): string {
+export function packed(events: readonly ThreadEvent[]): Uint8Array {
   let before: Turn | undefined;
   const items = events.map((event) => {
     if (event.kind !== 'turn') return event;
@@ -75,17 +77,21 @@ export function packed(events: readonly ThreadEvent[]): string {
     before = event;
     return row;
   });
-  return JSON.stringify(items);
+  return Buffer.from(JSON.stringify(items));
 }
 
+/** Deflate never begins a JSON array with its bracket. */
+const isPlain = (events: Uint8Array) => events[0] === OPENING_BRACKET;
+
 /** For events that will not change again. It halves them, and takes longer than all the rest of packing. */
-export const deflated = (events: string): Uint8Array => deflateRawSync(events, { level: 1 });
+export const deflated = (events: Uint8Array): Uint8Array =>
+  isPlain(events) ? deflateRawSync(events, { level: 1 }) : events;
 
 /** A field or a kind of event that a later tare added is passed on as it is. */
 export function eventsOf({ events }: Chunk): ThreadEvent[] {
   try {
-    const text = typeof events === 'string' ? events : inflateRawSync(events, { chunkSize: 64 * 1024 }).toString();
-    const items: (ThreadEvent | TurnRow)[] = JSON.parse(text);
+    const json = isPlain(events) ? events : inflateRawSync(events, { chunkSize: 64 * 1024 });
+    const items: (ThreadEvent | TurnRow)[] = JSON.parse(new TextDecoder().decode(json));
     let setting: Setting = { session: '', model: '' };
     return items.map((event) => {
       if ('kind' in event) return event;

@@ -98,7 +98,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
   function markGone(id: string): void {
     run('UPDATE transcripts SET stamp = NULL, labels = NULL, bookmark = NULL WHERE id = ?', id);
     for (const { rowid, events } of rows('SELECT rowid, events FROM chunks WHERE transcript = ?', id))
-      if (typeof events === 'string') run('UPDATE chunks SET events = ? WHERE rowid = ?', deflated(events), rowid);
+      run('UPDATE chunks SET events = ? WHERE rowid = ?', deflated(bytesOf(events)), rowid);
   }
 
   function remove(id: string): void {
@@ -146,7 +146,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         bookmark: typeof row?.bookmark === 'string' ? row.bookmark : undefined,
         chunks: chunks.map(({ thread, events }) => ({
           thread: Number(thread),
-          events: typeof events === 'string' ? events : bytesOf(events),
+          events: bytesOf(events),
         })),
       };
     },

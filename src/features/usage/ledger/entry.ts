@@ -194,7 +194,8 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
     finish({ read, ignored, skipped }) {
       for (const [index, thread] of threads.entries()) {
         for (const event of thread.held) write(thread, index, event);
-        if (thread.waiting.length > 0) thread.chunks.push({ thread: index, events: packed(thread.waiting) });
+        // Emptied, since a list that has grown old keeps its events alive until the next full collection.
+        if (thread.waiting.length > 0) thread.chunks.push({ thread: index, events: packed(thread.waiting.splice(0)) });
       }
       const { session, firstKey, ...ofTurns } = turns;
       const identity = sha256(`${session} ${firstKey}`).slice(0, 16);
