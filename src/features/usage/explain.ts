@@ -118,14 +118,10 @@ export async function dearestTurns(
   const observing = { wholeLog: false, prices, onlySums: true };
   const ids = new Set(dearestRows(known ?? (await observe(asked, observing)).observed, most));
   const sessions = new Set([...ids].map((id) => (by === 'task' ? id.replace(/#\d+$/, '') : id)));
-  const details: TurnDetail[] = [];
-  function onTurn(turn: TurnDetail): void {
-    if (ids.has(by === 'task' ? `${turn.session}#${turn.task}` : turn.session)) details.push(turn);
-  }
+  const needsTurn = ({ session, task }: TurnDetail) => by === 'session' || ids.has(`${session}#${task}`);
   // Turn records have no stored sums to go by, and their rows need not be made twice.
   const again = { ...asked, by: options.turns?.length ? 'tool' : by } as const;
-  await observe(again, { ...observing, onTurn, needsTurnsOf: (session) => sessions.has(session) });
-  return details;
+  return (await observe(again, { ...observing, needsTurn, needsTurnsOf: (session) => sessions.has(session) })).details;
 }
 
 async function dearestSession(read: (more: Partial<ObserveOptions>) => ReturnType<typeof observe>): Promise<string> {
@@ -141,13 +137,11 @@ export const explain = (options: ExplainOptions): Promise<Explanation> => withPi
 
 async function explainFound({ id, ...options }: ExplainOptions): Promise<Explanation> {
   const prices = await loadPrices(options.config?.prices);
-  const read = (more: Partial<ObserveOptions>, turns?: Pick<Observing, 'onTurn' | 'needsTurnsOf'>) =>
-    observe({ ...options, log: false, ...more }, { wholeLog: false, prices, onlySums: true, ...turns });
+  const read = (more: Partial<ObserveOptions>, needsTurnsOf?: Observing['needsTurnsOf']) =>
+    observe({ ...options, log: false, ...more }, { wholeLog: false, prices, onlySums: true, needsTurnsOf });
   const [, start = '', number] = /^(.*?)(?:#(\d+))?$/s.exec(id ?? (await dearestSession(read))) ?? [];
   const namesOf = (session: string) => [session, session.slice(session.indexOf('/') + 1)];
-  const details: TurnDetail[] = [];
-  const needsTurnsOf = (session: string) => namesOf(session).some((name) => name.startsWith(start));
-  await read({}, { needsTurnsOf, onTurn: (turn) => needsTurnsOf(turn.session) && details.push(turn) });
+  const { details } = await read({}, (session) => namesOf(session).some((name) => name.startsWith(start)));
 
   const sessions = groupBy(details, ({ session }) => session);
   const exact = [...sessions.keys()].filter((session) => namesOf(session).includes(start));

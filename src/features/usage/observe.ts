@@ -17,12 +17,13 @@ import type { LoggedOffer } from '../handoff/offer-state.ts';
 import { startAccounting } from './accounting.ts';
 import { type AccountingOptions, periodOf } from './accounts.ts';
 import { addUp } from './ledger/batches.ts';
+import { LedgerDamage } from './ledger/damage.ts';
 import { ledgerFile, type StoredSums } from './ledger/database.ts';
 import type { Entry } from './ledger/entry.ts';
-import { type Ledger, openLedger } from './ledger/ledger.ts';
+import { doneWithout, type Ledger, openLedger } from './ledger/ledger.ts';
 import { inOrder, planReplay, type Replaying } from './ledger/replay.ts';
 import { updateLedger } from './ledger/update.ts';
-import type { Observed } from './observed.ts';
+import type { Observed, TurnDetail } from './observed.ts';
 import type { Policy } from './replay.ts';
 import { entryOf } from './tally.ts';
 import { toldLimits } from './told-limits.ts';
@@ -112,27 +113,37 @@ export interface Observing {
   wholeLog: boolean;
   /** Those of the options' config. */
   prices?: PriceBook;
-  onTurn?: AccountingOptions['onTurn'];
-  /** The sessions whose turns `onTurn` must get. The default is all. */
+  /** The sessions whose turns are wanted, and which of these. The default is all of them. */
   needsTurnsOf?(session: string): boolean;
+  needsTurn?(turn: TurnDetail): boolean;
   /** The caller needs no evidence and no requests, so the sums that the ledger has stored will do. */
   onlySums?: boolean;
   /** Of a fresh start, oldest first. */
   offers?: readonly LoggedOffer[];
 }
 
-/** Brings the ledger up to date, and adds it up with the log. */
-export async function observe(
+interface Observation {
+  observed: Observed;
+  sources: TranscriptSource[];
+  /** The turns that were wanted. */
+  details: TurnDetail[];
+}
+
+/** Brings the ledger up to date, and adds it up with the log. Where it proves damaged, all begins again without it. */
+export async function observe(options: ObserveOptions, observing: Observing): Promise<Observation> {
+  try {
+    return await observeOnce(options, observing);
+  } catch (error) {
+    if (!(error instanceof LedgerDamage)) throw error;
+    options.warn?.(doneWithout(ledgerFile(options.env), error));
+    return observeOnce({ ...options, ledger: false }, observing);
+  }
+}
+
+async function observeOnce(
   options: ObserveOptions,
-  {
-    wholeLog,
-    prices = NO_PRICES,
-    onTurn,
-    needsTurnsOf = () => onTurn !== undefined,
-    onlySums = false,
-    offers = [],
-  }: Observing,
-): Promise<{ observed: Observed; sources: TranscriptSource[] }> {
+  { wholeLog, prices = NO_PRICES, needsTurnsOf, needsTurn = () => true, onlySums = false, offers = [] }: Observing,
+): Promise<Observation> {
   const { env, dir = process.cwd(), config, turns = [], by = 'tool', warn = () => {} } = options;
   const hosts = options.hosts ?? (turns.length > 0 ? [] : TRANSCRIPT_HOSTS);
   const setups = new Map<string, HostSetup>(options.setup && [[options.setup.host, options.setup]]);
@@ -154,6 +165,7 @@ export async function observe(
     if (typeof options.log === 'string') throw new TareError('bad-input', NO_CALL, { path: options.log });
     warn(`the call log ${NO_CALL}`);
   }
+  const details: TurnDetail[] = [];
   const accountingOptions: AccountingOptions = {
     by,
     since,
@@ -168,7 +180,7 @@ export async function observe(
         ? { ...offer, compactsAt: compactionPointOf(offer.host) }
         : [],
     ),
-    onTurn,
+    onTurn: needsTurnsOf && ((turn) => needsTurnsOf(turn.session) && needsTurn(turn) && details.push(turn)),
   };
   const accounting = startAccounting(accountingOptions, withToolIds(log?.calls ?? [], options.catalogs ?? []));
   const sources = log ? [log.source] : [];
@@ -212,5 +224,5 @@ export async function observe(
   if (turns.length > 0) sources.push(...(await readTurnRecords(turns, accounting.listener, { ...options, warn })));
   // The log does not say which project a call came from.
   if (wholeLog && options.project === undefined) accounting.postRestOfLog(SMALLEST_CUT);
-  return { observed: { ...accounting.close(), unread }, sources };
+  return { observed: { ...accounting.close(), unread }, sources, details };
 }

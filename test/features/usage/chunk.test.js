@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deflated, eventsOf, packed } from '../../../src/features/usage/ledger/chunk.ts';
+import { LedgerDamage } from '../../../src/features/usage/ledger/damage.ts';
 
 const count = fc.nat();
 const name = fc.constantFrom('a', 'b', '', 'ü\u0000"\ud800');
@@ -40,6 +41,6 @@ test('a chunk gives its events back, deflated or not, with the fields and kinds 
   fc.assert(fc.property(fc.array(fc.oneof(turn, turn, other), { maxLength: 20 }), holds), { seed: 25, numRuns: 300 });
 });
 
-test.each(['[[null,"a"', '[[]]', '[7]', 'zzz'])('the damaged chunk %s is named', (text) => {
-  expect(() => eventsOf({ thread: 0, events: Buffer.from(text) })).toThrow('the ledger is damaged');
+test.each(['[[null,"a"', '[[]]', '[7]', 'zzz'])('the damaged chunk %s is known as such', (text) => {
+  expect(() => eventsOf({ thread: 0, events: Buffer.from(text) })).toThrow(LedgerDamage);
 });

@@ -292,9 +292,32 @@ test.each([
   spoil(world);
   const bytes = fs.readFileSync(ledgerFile(world.env));
   const { totals, warnings } = await report(world);
-  expect([totals.turns, warnings]).toEqual([120, [expect.stringContaining('ledger.db cannot be opened')]]);
+  expect([totals.turns, warnings]).toEqual([120, [expect.stringContaining('ledger.db cannot be read')]]);
   expect(warnings[0].includes('Move the file away')).toBe(state !== 'is newer');
   expect(fs.readFileSync(ledgerFile(world.env)).equals(bytes)).toBe(true);
+});
+
+test('whichever page of the ledger is lost, reports and explanations are right, and any warning names the mend', async () => {
+  const world = scratch();
+  writeMany(world, 12);
+  const first = await report(world);
+  const explained = await explain({ env: world.env });
+  const whole = fs.readFileSync(ledgerFile(world.env));
+  const warned = [];
+  for (let start = 0; start < whole.length; start += 16_384) {
+    for (const [from, filler] of [
+      [start, 0],
+      [start + 8000, 0x7b],
+    ]) {
+      fs.writeFileSync(ledgerFile(world.env), Buffer.from(whole).fill(filler, from, start + 16_384));
+      const again = await report(world, { by: 'day' });
+      expect(figures(again)).toEqual(figures(first));
+      expect(await explain({ env: world.env })).toEqual(explained);
+      warned.push(...again.warnings);
+    }
+  }
+  expect(warned.length).toBeGreaterThan(5);
+  expect(warned.filter((warning) => !warning.endsWith('Move the file away to begin a new one.'))).toEqual([]);
 });
 
 test('forget removes one project, or everything', async () => {

@@ -17,7 +17,7 @@ export interface Storing {
   /** All that the sums depend on beside the transcripts and `Accounting.inputsOf`, as JSON: options, prices and settings. */
   settings: unknown;
   /** The report needs each turn of this session, and not just its sums. */
-  needsTurnsOf(session: string): boolean;
+  needsTurnsOf?(session: string): boolean;
 }
 
 interface Batch extends BatchScope {
@@ -98,7 +98,7 @@ export function addUp(
 
   /** Undefined for a batch whose sums will not do. */
   function keyOf(batch: Batch): string | undefined {
-    if (!storing || [...batch.sessions].some(storing.needsTurnsOf)) return undefined;
+    if (!storing || [...batch.sessions].some((session) => storing.needsTurnsOf?.(session))) return undefined;
     return sha256(JSON.stringify([settings, batch.steps.map((step) => step.inputs()), accounting.inputsOf(batch)]));
   }
 

@@ -1,7 +1,7 @@
 // How the ledger packs events. A turn and a call are rows, since the names of their fields would be most of the text.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { TareError } from '../../../core/errors.ts';
 import type { SeenCall, ThreadEvent, Turn } from '../../../hosts/transcripts/events.ts';
+import { readStored } from './damage.ts';
 
 /** Some events of one thread as JSON, or that deflated. An event that is no row stands as it is. */
 export interface Chunk {
@@ -89,7 +89,7 @@ export const deflated = (events: Uint8Array): Uint8Array =>
 
 /** A field or a kind of event that a later tare added is passed on as it is. */
 export function eventsOf({ events }: Chunk): ThreadEvent[] {
-  try {
+  return readStored(() => {
     const json = isPlain(events) ? events : inflateRawSync(events, { chunkSize: 64 * 1024 });
     const items: (ThreadEvent | TurnRow)[] = JSON.parse(new TextDecoder().decode(json));
     let setting: Setting = { session: '', model: '' };
@@ -98,9 +98,5 @@ export function eventsOf({ events }: Chunk): ThreadEvent[] {
       setting = event[0] ?? setting;
       return turnOf(event, setting);
     });
-  } catch (cause) {
-    const reason =
-      "the ledger is damaged. Move ledger.db out of tare's state folder, and the transcripts that still exist are read again.";
-    throw new TareError('bad-input', reason, { cause });
-  }
+  });
 }

@@ -74,7 +74,8 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     db.exec(`BEGIN ${kind}`);
     try {
       const result = work();
-      db.exec('COMMIT');
+      // A reading has nothing to commit, and could not if it had met damage.
+      if (kind === 'IMMEDIATE') db.exec('COMMIT');
       return result;
     } finally {
       if (db.inTransaction) db.exec('ROLLBACK');
@@ -116,8 +117,6 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
       db.exec(`PRAGMA page_size = ${PAGE_BYTES}`);
       inTransaction('IMMEDIATE', () => db.exec(SCHEMA));
     }
-    const [verdict] = rows('PRAGMA quick_check(1)');
-    if (verdict?.quick_check !== 'ok') throw new Error('it is damaged');
   } catch (error) {
     db.close();
     throw error;

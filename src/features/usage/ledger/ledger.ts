@@ -1,11 +1,12 @@
 // The ledger as one run sees it: the database, under whatever this run has read and could not store.
 import { existsSync } from 'node:fs';
-import { messageOf } from '../../../core/errors.ts';
+import { messageOf, systemCode } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
+import { LedgerDamage, readStored } from './damage.ts';
 import { type LedgerDatabase, openLedgerDatabase, type StoredSums } from './database.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
-/** A fault of the database is told once, and stops nothing. */
+/** A fault in opening or writing is told once, and stops nothing. A reading may throw `LedgerDamage`. */
 export interface Ledger {
   entries(): Entry[];
   content(id: string): Content;
@@ -22,7 +23,16 @@ export interface Ledger {
 /** Each commit waits for the disk, and a kill loses only the reading since the last. */
 const BYTES_IN_COMMIT = 2_000_000;
 
-const isDamaged = (error: unknown) => /damaged|malformed|not a database/.test(messageOf(error));
+/** A lock or a full disk is no reason to give up a history. */
+function adviceFor(error: unknown): string {
+  const isOfContent = error instanceof LedgerDamage && !systemCode(error.cause)?.startsWith('SQLITE');
+  return isOfContent || /malformed|not a database/.test(messageOf(error))
+    ? ' Move the file away to begin a new one.'
+    : '';
+}
+
+export const doneWithout = (file: string | undefined, error: unknown): string =>
+  `the ledger ${file} cannot be read (${describeFileFault(error)}), so only transcripts that still exist count, and nothing new is kept.${adviceFor(error)}`;
 
 /** With no file, the ledger lasts for this run alone. */
 export async function openLedger(file: string | undefined, warn: (message: string) => void): Promise<Ledger> {
@@ -40,9 +50,7 @@ export async function openLedger(file: string | undefined, warn: (message: strin
     try {
       if (path !== undefined) db = await openLedgerDatabase(path);
     } catch (error) {
-      warn(
-        `the ledger ${file} cannot be opened (${describeFileFault(error)}), so only transcripts that still exist count, and nothing new is kept.${isDamaged(error) ? ' Move the file away to begin a new one.' : ''}`,
-      );
+      warn(doneWithout(file, error));
     }
   }
 
@@ -56,7 +64,7 @@ export async function openLedger(file: string | undefined, warn: (message: strin
     } catch (error) {
       isWritable = false;
       warn(
-        `the ledger ${file} cannot be written (${messageOf(error)}). This report is whole, but what is new in it is not kept.`,
+        `the ledger ${file} cannot be written (${messageOf(error)}). This report is whole, but what is new in it is not kept.${adviceFor(error)}`,
       );
     }
   }
@@ -69,12 +77,12 @@ export async function openLedger(file: string | undefined, warn: (message: strin
 
   return {
     entries() {
-      const stored = (db?.entries() ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
+      const stored = readStored(() => db?.entries() ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
       const added = [...unsaved.values()].map(({ entry }) => entry);
       return [...stored.map((entry) => (gone.has(entry.id) ? { ...entry, stamp: undefined } : entry)), ...added];
     },
     content(id) {
-      const content = unsaved.get(id)?.content ?? db?.content(id) ?? { chunks: [], labels: [] };
+      const content = unsaved.get(id)?.content ?? readStored(() => db?.content(id)) ?? { chunks: [], labels: [] };
       return gone.has(id) ? { chunks: content.chunks, labels: [] } : content;
     },
     async add(recorded) {
@@ -93,7 +101,14 @@ export async function openLedger(file: string | undefined, warn: (message: strin
         database.remove(ids.removed);
       });
     },
-    sums: (key) => db?.sums(key),
+    sums(key) {
+      try {
+        return db?.sums(key);
+      } catch {
+        // They are added up again.
+        return undefined;
+      }
+    },
     saveSums(sums) {
       try {
         if (isWritable && sums.length > 0) db?.saveSums(sums);
