@@ -20,6 +20,14 @@ function usersOwnConfig(): string | undefined {
   return existsSync(path) ? path : undefined;
 }
 
+const warned = new Set<string>();
+
+/** A page reads the history more than once. */
+function warnOnce(message: string): void {
+  if (!warned.has(message)) warn(printable(message));
+  warned.add(message);
+}
+
 export async function report(argv: string[]): Promise<number> {
   const flags = usageCommand().parse(argv, { from: 'user' }).opts<UsageFlags>();
   // A row for each of 200,000 tasks, or a page's 200 explanations, is mostly garbage, for which the young heap would grow by 50 MB.
@@ -40,7 +48,7 @@ export async function report(argv: string[]): Promise<number> {
     turns: flags.turns,
     whatIf: flags.whatIf,
     suggest: flags.suggest,
-    warn: (message) => warn(printable(message)),
+    warn: warnOnce,
     ...(hasSetting && (await (await import('./setting.ts')).settingOf(flags))),
   };
   await withPipesCopied(options, (readable) => show(flags, readable));

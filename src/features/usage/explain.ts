@@ -114,7 +114,7 @@ export async function dearestTurns(
   known?: Pick<Observed, 'groups' | 'totals'>,
 ): Promise<TurnDetail[]> {
   const prices = await loadPrices(options.config?.prices);
-  const asked = { ...options, by, whatIf: false, warn: undefined };
+  const asked = { ...options, by, whatIf: false };
   const observing = { wholeLog: false, prices, onlySums: true };
   const ids = new Set(dearestRows(known ?? (await observe(asked, observing)).observed, most));
   const sessions = new Set([...ids].map((id) => (by === 'task' ? id.replace(/#\d+$/, '') : id)));

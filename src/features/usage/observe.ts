@@ -17,10 +17,9 @@ import type { LoggedOffer } from '../handoff/offer-state.ts';
 import { startAccounting } from './accounting.ts';
 import { type AccountingOptions, periodOf } from './accounts.ts';
 import { addUp } from './ledger/batches.ts';
-import { LedgerDamage } from './ledger/damage.ts';
 import { ledgerFile, type StoredSums } from './ledger/database.ts';
 import type { Entry } from './ledger/entry.ts';
-import { doneWithout, type Ledger, openLedger } from './ledger/ledger.ts';
+import { failedReading, type Ledger, openLedger } from './ledger/ledger.ts';
 import { inOrder, planReplay, type Replaying } from './ledger/replay.ts';
 import { updateLedger } from './ledger/update.ts';
 import type { Observed, TurnDetail } from './observed.ts';
@@ -129,14 +128,18 @@ interface Observation {
   details: TurnDetail[];
 }
 
-/** Brings the ledger up to date, and adds it up with the log. Where it proves damaged, all begins again without it. */
+/**
+ * Brings the ledger up to date, and adds it up with the log. To check the whole ledger first would cost each run more
+ * as the history grows, so a run that fails begins again without it.
+ */
 export async function observe(options: ObserveOptions, observing: Observing): Promise<Observation> {
   try {
     return await observeOnce(options, observing);
   } catch (error) {
-    if (!(error instanceof LedgerDamage)) throw error;
-    options.warn?.(doneWithout(ledgerFile(options.env), error));
-    return observeOnce({ ...options, ledger: false }, observing);
+    if (error instanceof TareError || options.ledger === false) throw error;
+    const withoutLedger = await observeOnce({ ...options, ledger: false }, observing);
+    options.warn?.(failedReading(ledgerFile(options.env), error));
+    return withoutLedger;
   }
 }
 

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { deflated, eventsOf, packed } from '../../../src/features/usage/ledger/chunk.ts';
-import { LedgerDamage } from '../../../src/features/usage/ledger/damage.ts';
+import { chunkOf, deflated, eventsOf } from '../../../src/features/usage/ledger/chunk.ts';
 
 const count = fc.nat();
 const name = fc.constantFrom('a', 'b', '', 'ü\u0000"\ud800');
@@ -35,12 +34,19 @@ const other = recordOf({ kind: fc.constantFrom('compaction', 'later') }, { name 
 
 test('a chunk gives its events back, deflated or not, with the fields and kinds of a later tare', () => {
   const holds = (events) => {
-    for (const stored of [packed(events), deflated(packed(events)), deflated(deflated(packed(events)))])
-      expect(eventsOf({ thread: 0, events: stored })).toEqual(events);
+    const chunk = chunkOf(0, events);
+    for (const stored of [chunk.events, deflated(chunk.events), deflated(deflated(chunk.events))])
+      expect(eventsOf({ ...chunk, events: stored })).toEqual(events);
   };
   fc.assert(fc.property(fc.array(fc.oneof(turn, turn, other), { maxLength: 20 }), holds), { seed: 25, numRuns: 300 });
 });
 
-test.each(['[[null,"a"', '[[]]', '[7]', 'zzz'])('the damaged chunk %s is known as such', (text) => {
-  expect(() => eventsOf({ thread: 0, events: Buffer.from(text) })).toThrow(LedgerDamage);
+test('a chunk with one bit changed, or of another thread, is refused', () => {
+  const holds = (events, place, bit) => {
+    const chunk = chunkOf(0, events);
+    expect(() => eventsOf({ ...chunk, thread: 1 })).toThrow('damaged');
+    chunk.events[place % chunk.events.length] ^= 1 << bit;
+    expect(() => eventsOf(chunk)).toThrow();
+  };
+  fc.assert(fc.property(fc.array(turn, { minLength: 1 }), fc.nat(), fc.nat(7), holds), { seed: 25 });
 });

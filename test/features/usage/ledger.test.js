@@ -297,27 +297,43 @@ test.each([
   expect(fs.readFileSync(ledgerFile(world.env)).equals(bytes)).toBe(true);
 });
 
-test('whichever page of the ledger is lost, reports and explanations are right, and any warning names the mend', async () => {
+test('whichever part of the ledger is lost, a report is right, and any warning names the mend', async () => {
   const world = scratch();
-  writeMany(world, 12);
-  const first = await report(world);
-  const explained = await explain({ env: world.env });
+  writeMany(world, 4);
+  const first = figures(await report(world));
   const whole = fs.readFileSync(ledgerFile(world.env));
   const warned = [];
-  for (let start = 0; start < whole.length; start += 16_384) {
-    for (const [from, filler] of [
-      [start, 0],
-      [start + 8000, 0x7b],
+  for (let end = 16_384; end <= whole.length; end += 16_384) {
+    // A page holds its rows from its end.
+    for (const [bytes, filler] of [
+      [16_384, 0],
+      [4096, 0],
+      [100, 0],
+      [100, 0xf7],
     ]) {
-      fs.writeFileSync(ledgerFile(world.env), Buffer.from(whole).fill(filler, from, start + 16_384));
+      fs.writeFileSync(ledgerFile(world.env), Buffer.from(whole).fill(filler, end - bytes, end));
       const again = await report(world, { by: 'day' });
-      expect(figures(again)).toEqual(figures(first));
-      expect(await explain({ env: world.env })).toEqual(explained);
+      expect(figures(again)).toEqual(first);
       warned.push(...again.warnings);
     }
   }
-  expect(warned.length).toBeGreaterThan(5);
+  expect(warned.length).toBeGreaterThan(10);
   expect(warned.filter((warning) => !warning.endsWith('Move the file away to begin a new one.'))).toEqual([]);
+});
+
+test('with a damaged index, a page says so once, and forget does not claim to have forgotten', async () => {
+  const world = scratch();
+  writeMany(world, 4);
+  await world.tare(['usage', '--by', 'task']);
+  const [{ rootpage }] = query(world, "SELECT rootpage FROM sqlite_schema WHERE name = 'chunks_of_transcript'");
+  const end = rootpage * 16_384;
+  fs.writeFileSync(ledgerFile(world.env), fs.readFileSync(ledgerFile(world.env)).fill(0, end - 4096, end));
+  const { stderr } = await world.tare(['usage', '--by', 'task', '--html', 'page.html']);
+  expect(stderr.match(/cannot be read/g)).toHaveLength(1);
+  expect(await world.tare(['forget', '--all'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('delete the file'),
+  });
 });
 
 test('forget removes one project, or everything', async () => {

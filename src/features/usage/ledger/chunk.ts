@@ -1,12 +1,13 @@
 // How the ledger packs events. A turn and a call are rows, since the names of their fields would be most of the text.
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { crc32, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { SeenCall, ThreadEvent, Turn } from '../../../hosts/transcripts/events.ts';
-import { readStored } from './damage.ts';
 
 /** Some events of one thread as JSON, or that deflated. An event that is no row stands as it is. */
 export interface Chunk {
   thread: number;
   events: Uint8Array;
+  /** The CRC-32 of the JSON, begun from the thread's number. Version 1 has none. */
+  checksum?: number;
 }
 
 const OPENING_BRACKET = 0x5b;
@@ -69,7 +70,7 @@ const turnOf = (row: TurnRow, { session, model, project, version }: Setting): Tu
   ...row[11],
 });
 
-export function packed(events: readonly ThreadEvent[]): Uint8Array {
+export function chunkOf(thread: number, events: readonly ThreadEvent[]): Chunk {
   let before: Turn | undefined;
   const items = events.map((event) => {
     if (event.kind !== 'turn') return event;
@@ -77,7 +78,8 @@ export function packed(events: readonly ThreadEvent[]): Uint8Array {
     before = event;
     return row;
   });
-  return Buffer.from(JSON.stringify(items));
+  const json = Buffer.from(JSON.stringify(items));
+  return { thread, events: json, checksum: crc32(json, thread) };
 }
 
 /** Deflate never begins a JSON array with its bracket. */
@@ -88,15 +90,14 @@ export const deflated = (events: Uint8Array): Uint8Array =>
   isPlain(events) ? deflateRawSync(events, { level: 1 }) : events;
 
 /** A field or a kind of event that a later tare added is passed on as it is. */
-export function eventsOf({ events }: Chunk): ThreadEvent[] {
-  return readStored(() => {
-    const json = isPlain(events) ? events : inflateRawSync(events, { chunkSize: 64 * 1024 });
-    const items: (ThreadEvent | TurnRow)[] = JSON.parse(new TextDecoder().decode(json));
-    let setting: Setting = { session: '', model: '' };
-    return items.map((event) => {
-      if ('kind' in event) return event;
-      setting = event[0] ?? setting;
-      return turnOf(event, setting);
-    });
+export function eventsOf({ thread, events, checksum }: Chunk): ThreadEvent[] {
+  const json = isPlain(events) ? events : inflateRawSync(events, { chunkSize: 64 * 1024 });
+  if (checksum !== undefined && checksum !== crc32(json, thread)) throw new Error('some events are damaged');
+  const items: (ThreadEvent | TurnRow)[] = JSON.parse(new TextDecoder().decode(json));
+  let setting: Setting = { session: '', model: '' };
+  return items.map((event) => {
+    if ('kind' in event) return event;
+    setting = event[0] ?? setting;
+    return turnOf(event, setting);
   });
 }

@@ -7,7 +7,7 @@ import { connect } from '../../../store/sqlite.ts';
 import { deflated } from './chunk.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
-/** Version 1 has the same tables. Its chunks are all deflated and hold no rows, so it is read as it is. */
+/** Version 1 has the same tables. Its chunks are all deflated, with no rows and no checksums, so it is read as it is. */
 const VERSION = 2;
 const LOCK_WAIT_MS = 10_000;
 /** Each page is a system call, and most rows are larger than SQLite's usual page. */
@@ -40,6 +40,8 @@ export interface StoredSums {
 const bytesOf = (value: unknown) =>
   value instanceof ArrayBuffer || value instanceof Uint8Array ? new Uint8Array(value) : new Uint8Array();
 
+const jsonOf = (value: unknown) => JSON.parse(new TextDecoder().decode(bytesOf(value)));
+
 /** Every method throws SQLite's own error. */
 export interface LedgerDatabase {
   entries(): Entry[];
@@ -54,6 +56,8 @@ export interface LedgerDatabase {
   saveSums(sums: readonly StoredSums[]): void;
   /** No other run writes while `read` runs. */
   inSnapshot<Result>(read: () => Result): Result;
+  /** Reads the whole file, and throws if its structure is damaged. */
+  check(): void;
   /** Gives the space of what was removed back. */
   shrink(): void;
   close(): void;
@@ -121,34 +125,41 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     db.close();
     throw error;
   }
-  const labelsOf = db.prepare('SELECT labels, bookmark FROM transcripts WHERE id = ?');
+  // Text is read as bytes, since libsql ends the process at text that is no UTF-8.
+  const restOf = db.prepare(`SELECT CAST(json_object(
+    'labels', json(labels), 'bookmark', bookmark, 'checksums', summary -> 'checksums'
+  ) AS BLOB) AS json FROM transcripts WHERE id = ?`);
   const chunksOf = db.prepare('SELECT thread, events FROM chunks WHERE transcript = ? ORDER BY rowid');
   const sumsOf = db.prepare('SELECT checksum, state FROM sums WHERE key = ?');
   const othersWrites = () => rows('PRAGMA data_version')[0]?.data_version;
   let writesAtSnapshot: unknown;
 
-  return {
-    entries: () =>
-      rows('SELECT id, host, folder, path, stamp, summary FROM transcripts').map((row) => ({
-        id: String(row.id),
-        host: String(row.host),
-        folder: String(row.folder),
-        path: String(row.path),
-        stamp: row.stamp === null ? undefined : String(row.stamp),
-        summary: JSON.parse(String(row.summary)),
+  function content(id: string): Content {
+    const [row] = restOf.all([id]).filter(isObject);
+    const { labels, bookmark, checksums } = row ? jsonOf(row.json) : { checksums: [] };
+    const chunks = chunksOf.all([id]).filter(isObject);
+    if (checksums && checksums.length !== chunks.length) throw new Error('an index is damaged');
+    return {
+      labels: labels ?? [],
+      bookmark: bookmark ?? undefined,
+      chunks: chunks.map(({ thread, events }, i) => ({
+        thread: Number(thread),
+        events: bytesOf(events),
+        checksum: checksums?.[i] ?? undefined,
       })),
-    content(id) {
-      const [row] = labelsOf.all([id]).filter(isObject);
-      const chunks = chunksOf.all([id]).filter(isObject);
-      return {
-        labels: JSON.parse(String(row?.labels ?? '[]')),
-        bookmark: typeof row?.bookmark === 'string' ? row.bookmark : undefined,
-        chunks: chunks.map(({ thread, events }) => ({
-          thread: Number(thread),
-          events: bytesOf(events),
-        })),
-      };
+    };
+  }
+
+  return {
+    entries() {
+      const [row] = rows(`SELECT CAST(json_group_array(json_object(
+        'id', id, 'host', host, 'folder', folder, 'path', path, 'stamp', stamp, 'summary', json(summary)
+      )) AS BLOB) AS json FROM transcripts`);
+      const entries: Entry[] = jsonOf(row?.json);
+      for (const entry of entries) entry.stamp ??= undefined;
+      return entries;
     },
+    content: (id) => (db.inTransaction ? content(id) : inTransaction('DEFERRED', () => content(id))),
     save: (recorded, readAt) =>
       inTransaction('IMMEDIATE', () => {
         if (version < VERSION) db.exec(`PRAGMA user_version = ${VERSION}`);
@@ -159,7 +170,12 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         const add = db.prepare('INSERT INTO chunks VALUES (?, ?, ?)');
         for (const { entry, content } of recorded) {
           const { id, host, folder, path, stamp, summary } = entry;
-          const texts = [JSON.stringify(summary), JSON.stringify(content.labels), content.bookmark ?? null];
+          const checksums = content.chunks.map(({ checksum }) => checksum);
+          const texts = [
+            JSON.stringify({ ...summary, checksums }),
+            JSON.stringify(content.labels),
+            content.bookmark ?? null,
+          ];
           if (upsert.run([id, host, folder, path, stamp ?? null, readAt, ...texts, Date.now()]).changes === 0) continue;
           clear.run([id]);
           for (const { thread, events } of content.chunks) add.run([id, thread, events]);
@@ -188,6 +204,9 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
         writesAtSnapshot = othersWrites();
         return read();
       }),
+    check() {
+      if (rows('PRAGMA integrity_check(1)')[0]?.integrity_check !== 'ok') throw new Error('it is damaged');
+    },
     shrink: () => void db.exec('VACUUM'),
     close: () => void db.close(),
   };

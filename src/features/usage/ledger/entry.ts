@@ -12,7 +12,7 @@ import type {
 } from '../../../hosts/transcripts/events.ts';
 import { type ThreadWriter, writeThread } from '../../../hosts/transcripts/thread-writer.ts';
 import { entryOf } from '../tally.ts';
-import { type Chunk, deflated, eventsOf, packed } from './chunk.ts';
+import { type Chunk, chunkOf, deflated, eventsOf } from './chunk.ts';
 
 /** What is known of a transcript without its events. Times are milliseconds since 1970. */
 export interface Summary {
@@ -156,8 +156,9 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
       if (index === 0) turns.firstKey ??= event.key;
       noteTurn(turns, event);
     }
-    if (thread.waiting.push(event) === EVENTS_IN_CHUNK)
-      thread.chunks.push({ thread: index, events: deflated(packed(thread.waiting.splice(0))) });
+    if (thread.waiting.push(event) < EVENTS_IN_CHUNK) return;
+    const full = chunkOf(index, thread.waiting.splice(0));
+    thread.chunks.push({ ...full, events: deflated(full.events) });
   }
 
   function writerOf(thread: RecordedThread, index: number): ThreadWriter {
@@ -195,7 +196,7 @@ export function startRecording(earlier?: { mark: RecordingMark; content: Content
       for (const [index, thread] of threads.entries()) {
         for (const event of thread.held) write(thread, index, event);
         // Emptied, since a list that has grown old keeps its events alive until the next full collection.
-        if (thread.waiting.length > 0) thread.chunks.push({ thread: index, events: packed(thread.waiting.splice(0)) });
+        if (thread.waiting.length > 0) thread.chunks.push(chunkOf(index, thread.waiting.splice(0)));
       }
       const { session, firstKey, ...ofTurns } = turns;
       const identity = sha256(`${session} ${firstKey}`).slice(0, 16);

@@ -21,6 +21,7 @@ export async function forget(env: Env, project: string | undefined): Promise<For
   try {
     const db = await openLedgerDatabase(file);
     try {
+      db.check();
       const entries = db
         .entries()
         .filter(({ summary }) => project === undefined || summary.projects.some((folder) => isInside(project, folder)));

@@ -2,11 +2,10 @@
 import { existsSync } from 'node:fs';
 import { messageOf, systemCode } from '../../../core/errors.ts';
 import { describeFileFault } from '../../../core/files.ts';
-import { LedgerDamage, readStored } from './damage.ts';
 import { type LedgerDatabase, openLedgerDatabase, type StoredSums } from './database.ts';
 import type { Content, Entry, Recorded } from './entry.ts';
 
-/** A fault in opening or writing is told once, and stops nothing. A reading may throw `LedgerDamage`. */
+/** A fault in opening or writing is told once, and stops nothing. A reading throws where it meets damage. */
 export interface Ledger {
   entries(): Entry[];
   content(id: string): Content;
@@ -23,16 +22,15 @@ export interface Ledger {
 /** Each commit waits for the disk, and a kill loses only the reading since the last. */
 const BYTES_IN_COMMIT = 2_000_000;
 
-/** A lock or a full disk is no reason to give up a history. */
-function adviceFor(error: unknown): string {
-  const isOfContent = error instanceof LedgerDamage && !systemCode(error.cause)?.startsWith('SQLITE');
-  return isOfContent || /malformed|not a database/.test(messageOf(error))
-    ? ' Move the file away to begin a new one.'
-    : '';
-}
+const MOVE_AWAY = ' Move the file away to begin a new one.';
+const isMalformed = (error: unknown) => /malformed|not a database/.test(messageOf(error));
 
-export const doneWithout = (file: string | undefined, error: unknown): string =>
-  `the ledger ${file} cannot be read (${describeFileFault(error)}), so only transcripts that still exist count, and nothing new is kept.${adviceFor(error)}`;
+const doneWithout = (file: string | undefined, error: unknown, isDamaged: boolean): string =>
+  `the ledger ${file} cannot be read (${describeFileFault(error)}), so only transcripts that still exist count, and nothing new is kept.${isDamaged ? MOVE_AWAY : ''}`;
+
+/** The warning for a run that failed with the ledger, and not without it. A lock or a fault of the disk may pass. */
+export const failedReading = (file: string, error: unknown): string =>
+  doneWithout(file, error, isMalformed(error) || !/^(?:SQLITE|E[A-Z]+$)/.test(systemCode(error) ?? ''));
 
 /** With no file, the ledger lasts for this run alone. */
 export async function openLedger(file: string | undefined, warn: (message: string) => void): Promise<Ledger> {
@@ -50,7 +48,7 @@ export async function openLedger(file: string | undefined, warn: (message: strin
     try {
       if (path !== undefined) db = await openLedgerDatabase(path);
     } catch (error) {
-      warn(doneWithout(file, error));
+      warn(doneWithout(file, error, isMalformed(error)));
     }
   }
 
@@ -64,7 +62,7 @@ export async function openLedger(file: string | undefined, warn: (message: strin
     } catch (error) {
       isWritable = false;
       warn(
-        `the ledger ${file} cannot be written (${messageOf(error)}). This report is whole, but what is new in it is not kept.${adviceFor(error)}`,
+        `the ledger ${file} cannot be written (${messageOf(error)}). This report is whole, but what is new in it is not kept.${isMalformed(error) ? MOVE_AWAY : ''}`,
       );
     }
   }
@@ -77,12 +75,12 @@ export async function openLedger(file: string | undefined, warn: (message: strin
 
   return {
     entries() {
-      const stored = readStored(() => db?.entries() ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
+      const stored = (db?.entries() ?? []).filter(({ id }) => !unsaved.has(id) && !removed.has(id));
       const added = [...unsaved.values()].map(({ entry }) => entry);
       return [...stored.map((entry) => (gone.has(entry.id) ? { ...entry, stamp: undefined } : entry)), ...added];
     },
     content(id) {
-      const content = unsaved.get(id)?.content ?? readStored(() => db?.content(id)) ?? { chunks: [], labels: [] };
+      const content = unsaved.get(id)?.content ?? db?.content(id) ?? { chunks: [], labels: [] };
       return gone.has(id) ? { chunks: content.chunks, labels: [] } : content;
     },
     async add(recorded) {

@@ -8,7 +8,6 @@ import { goesOnFrom, type Place } from '../../../hosts/transcripts/lines.ts';
 import type { LineReader, Reading, Transcript } from '../../../hosts/transcripts/reading.ts';
 import { newSource, visitLines } from '../../../hosts/transcripts/records.ts';
 import type { ThreadWriter } from '../../../hosts/transcripts/thread-writer.ts';
-import { readStored } from './damage.ts';
 import { type Content, type RecordingMark, type Summary, startRecording } from './entry.ts';
 
 const MOST_TORN_NAMES = 200;
@@ -49,7 +48,7 @@ function stateOf<State>(text: string, writers: readonly ThreadWriter[]): State {
 
 /** The bookmark, if it still holds. A file that cannot be read is reported by the reading. */
 function bookmarkIn(content: Content | undefined, path: string, reader: string): Bookmark | undefined {
-  const bookmark: Bookmark | undefined = readStored(() => content?.bookmark && JSON.parse(content.bookmark));
+  const bookmark: Bookmark | undefined = content?.bookmark && JSON.parse(content.bookmark);
   try {
     return bookmark?.reader === reader && goesOnFrom(path, bookmark.place) ? bookmark : undefined;
   } catch (error) {
@@ -92,7 +91,7 @@ export function takeInHand(
       torn = from.torn;
       tornNames = new Set(from.tornNames);
     }
-    const state = from ? readStored(() => stateOf<State>(from.state, recording.writers)) : begin();
+    const state = from ? stateOf<State>(from.state, recording.writers) : begin();
     try {
       const { place, isMidLine } = visitLines(path, source, (record) => visit(state, record), {
         skim,

@@ -75,7 +75,7 @@ export async function updateLedger(
     const old = known.get(id);
     let stamp = `${version} ${bytes} ${modifiedAt} ${changedAt ?? ''}`;
     if (old?.stamp === stamp) return old;
-    inHand = takeInHand(host, transcript, version, old && ledger.inSnapshot(() => ledger.content(id)), latest);
+    inHand = takeInHand(host, transcript, version, old && ledger.content(id), latest);
     try {
       await read(transcript);
     } catch (error) {
