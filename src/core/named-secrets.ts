@@ -70,23 +70,38 @@ const isPasswordInRow = (before: string, word: string, after: string) =>
   !TYPE_NAME.test(word);
 
 /** The line below a table's header, in Markdown or from a database's shell. */
-const isRule = (line: string) => line.includes('---') && !/[^\s|:+-]/.test(line);
-const bare = (cell: string) => cell.replace(/[*`]/g, ' ').trim();
+const isRule = (line: string) => line.includes('-') && !/[^\s|:+-]/.test(line);
+const bare = (cell: string) => cell.trim().replace(/^[*`]{1,4}|[*`]{1,4}$/g, '');
+
+/** A header that says no more than this, or is a field's name, has even plain words for passwords. "Needs password" does not. */
+const ONLY_PASSWORDS = /^(?:[\w-]*[_-])?(?:passwords?|passwd|pwd)(?: ?\(.*\))?$/i;
+
+function isSecretInColumn(header: string, word: string): boolean {
+  if (!/^(?=.*[A-Za-z])[!-~]{6,256}$/.test(word) || TYPE_NAME.test(word)) return false;
+  if (ONLY_PASSWORDS.test(header)) return true;
+  return (/password$/i.test(header) ? looksRandom(word) : looksLikeKey(word)) && isSecretName(header);
+}
 
 /** The single words in a table's columns of passwords, and those that look like keys under other secrets' names. */
 function valuesInColumns(text: string): NamedValue[] {
   const found: NamedValue[] = [];
-  let [above, names, start]: [string, string[] | undefined, number] = ['', undefined, 0];
-  for (const line of text.includes('---') && text.includes('|') ? text.split('\n') : []) {
+  let [above, headers, start]: [string, string[] | undefined, number] = ['', undefined, 0];
+  for (const line of /-:? ?[|+]/.test(text) ? text.split('\n') : []) {
     const cells = isRule(line) ? [] : line.split('|');
-    if (cells.length === 1) names = undefined;
-    if (cells.length === 0 && above.includes('|')) names ??= above.split('|').map((cell) => snakeCase(bare(cell)));
+    if (cells.length === 1) headers = undefined;
+    if (cells.length === 0 && above.includes('|')) headers ??= above.split('|').map((cell) => bare(cell).slice(0, 80));
     let at = start;
-    for (const [column, cell] of names ? cells.entries() : []) {
-      const [name = '', value] = [names?.[column], bare(cell)];
-      const isSecret = /password$/.test(name) ? /^\S{6,}$/.test(value) : looksLikeKey(value) && isSecretName(name);
-      if (isSecret && cell.includes(value) && !TYPE_NAME.test(value))
-        found.push({ name, sign: '=', value, start: at + cell.indexOf(value), isQuoted: true, isSpaced: true });
+    for (const [column, cell] of headers ? cells.entries() : []) {
+      const value = bare(cell);
+      if (isSecretInColumn(headers?.[column] ?? '', value))
+        found.push({
+          name: 'password',
+          sign: '=',
+          value,
+          start: at + cell.indexOf(value),
+          isQuoted: true,
+          isSpaced: true,
+        });
       at += cell.length + 1;
     }
     [above, start] = [line, start + line.length + 1];

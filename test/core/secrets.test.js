@@ -141,10 +141,12 @@ test.for(['| password | § |', '|**DB_PASS**|`§`| staging |', '| ann | Secret |
 
 test.for([
   '| user | **Password** |\r\n|---|---|\r\n| ann | required |\r\n| bo | `§` |\r\n\r\n| cy | visible |',
+  '| user | Passwords |\n|:-:|:-:|\n| ann | § |',
+  'user | PWD (temp)\n-- | --\nann | §',
   ' user | db_password \n------+------\n ann  | §\n(1 row)',
   '+------+----------+\n| user | password |\n+------+----------+\n| ann | - |\n+------+----------+\n| bo | § |',
 ])('a weak password in the column of %j is hidden', (table) => {
-  for (const word of ['hunter2', 'letmein', SECRET])
+  for (const word of ['hunter2', 'letmein', 'hun*ter22', SECRET])
     expect(maskText(table.replace('§', word))).toBe(table.replace('§', '***'));
 });
 
@@ -154,6 +156,7 @@ test('under another secret name, a column hides only what looks like a key', () 
 });
 
 test.for([
+  '| plan | Needs password | Password |\n|---|---|---|\n| free | sometimes | 2026-01-01 |\n| pro | Supported | 由管理员在后台设置 |',
   '| table | password |\n|---|---|\n| users | varchar64 |\n| admins | $DB_PASSWORD |\n| guests | not stored |',
   '| password | varchar(255) |',
   '| token | uint64 |',
