@@ -4,6 +4,8 @@ import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DAY_MS } from './amounts.ts';
+import { TareError } from './errors.ts';
+import { describeFileFault } from './files.ts';
 import { isRunning, pidNamespace } from './processes.ts';
 
 // No handler runs when a process is killed outright, but its pipes close. What the process started is ended a second
@@ -31,10 +33,19 @@ function clearLeftOver(): void {
   }
 }
 
+function newFolder(): string {
+  try {
+    clearLeftOver();
+    return realpathSync(mkdtempSync(join(tmpdir(), `tare-work-${pidNamespace()}-${process.pid}-`)));
+  } catch (cause) {
+    const reason = `cannot hold temporary files: ${describeFileFault(cause)}. Set TMPDIR to a folder that can.`;
+    throw new TareError('bad-input', reason, { path: tmpdir(), cause });
+  }
+}
+
 /** Runs `work` with a new folder that only the user can enter. */
 export async function withTemporaryFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-  clearLeftOver();
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), `tare-work-${pidNamespace()}-${process.pid}-`)));
+  const folder = newFolder();
   const watcher =
     process.platform === 'win32'
       ? undefined

@@ -7,7 +7,7 @@ import type { ObserveOptions } from './observe.ts';
 
 /** Even a file behind a descriptor may not be read again from its start, as on macOS. */
 const isReadOnce = (path: string) =>
-  /^\/dev\/(?:stdin$|fd\/)/.test(path) || (existsSync(path) && statSync(path).isFIFO());
+  existsSync(path) && (/^\/dev\/(?:stdin$|fd\/)/.test(path) || statSync(path).isFIFO());
 
 /** Gives `work` the options with `copies` of the pipes that they name, which last until it ends. */
 export async function withPipesCopied<Options extends Pick<ObserveOptions, 'turns' | 'log' | 'copies'>, Result>(

@@ -125,16 +125,34 @@ function trim(trimmable: Trimmable, turn: number, trimsFrom: number): { tokens: 
   return { tokens, intact: Math.max(0, first?.after ?? 0) };
 }
 
-/** What a policy saves on one thread's requests, against what they cost. A report runs it dozens of times for each thread. */
-export function replay(requests: readonly RecordedRequest[], policy: Policy): ReplayOutcome {
-  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
+/** Where a replay stands after some requests. */
+export interface ReplayState {
   /** Tokens that the real window holds and this one does not; `ofResults` of them were trimmed or capped. */
-  let removed = 0;
-  let ofResults = 0;
-  let turn = 0;
+  removed: number;
+  ofResults: number;
+  turn: number;
+  trimmable: Trimmable;
+  /** The servers' tools that were called in this window. */
+  found: Set<string> | undefined;
+}
+
+export const replayStart = (): ReplayState => ({
+  removed: 0,
+  ofResults: 0,
+  turn: 0,
+  trimmable: nothingToTrim(),
+  found: undefined,
+});
+
+/**
+ * What a policy saves on one thread's requests, against what they cost. It goes on from `state`, and moves that on. A
+ * report runs it dozens of times for each thread.
+ */
+export function replay(requests: readonly RecordedRequest[], policy: Policy, state = replayStart()): ReplayOutcome {
+  const { compactsAt, trimsFrom, resultCap, cacheLifetime, freshStart } = policy;
+  let { removed, ofResults, turn, trimmable } = state;
   let [offers, savedWeight, savedCost, fixedWeight, fixedCost] = [0, 0, 0, 0, 0];
-  let trimmable = nothingToTrim();
-  const found = policy.searchesFirst && new Set<string>();
+  const found = policy.searchesFirst && (state.found ?? new Set<string>());
 
   for (const request of requests) {
     const { prompt, carried, fixed, pause, longCache, tokens, ratios, paidWeight, missedWhileIdle } = request;
@@ -217,6 +235,7 @@ export function replay(requests: readonly RecordedRequest[], policy: Policy): Re
     fixedWeight += fixedToken;
     fixedCost += fixedToken * request.unit;
   }
+  Object.assign(state, { removed, ofResults, turn, trimmable, found });
   return {
     saved: { cost: savedCost, weighted: savedWeight },
     fixedToken: { cost: fixedCost, weighted: fixedWeight },

@@ -16,8 +16,8 @@ import { addSimulated, savedByLifetime } from './what-if-rows.ts';
 import { bytesPerToken, type TurnWindow, type WeighedEvent, type WeighedTurn } from './window.ts';
 
 const NO_PROJECT = '(no project recorded)';
-/** A loop that trims its own history may never begin a new window. Its replay begins anew after this many requests. */
-const LONGEST_REPLAY = 10_000;
+/** A loop that trims its own history may never begin a new window. It is replayed in parts of this many requests. */
+const REQUESTS_IN_PART = 10_000;
 
 /** What accounting remembers of one thread. */
 interface ThreadState {
@@ -282,7 +282,11 @@ function simulateWindow({ onlySums, simulated, prices }: Accounts, state: Thread
 }
 
 function readTurn(accounts: Accounts, state: ThreadState, turn: WeighedTurn): void {
-  if (turn.window?.carried === 0 || state.recorded?.requests.length === LONGEST_REPLAY) simulateWindow(accounts, state);
+  if (turn.window?.carried === 0) simulateWindow(accounts, state);
+  if (accounts.onlySums && state.recorded?.requests.length === REQUESTS_IN_PART) {
+    state.recorded.states ??= new Map();
+    simulateWindow(accounts, state);
+  }
   if (turn.window?.compacted) forgetResults(state);
   if (turn.window) state.compacting = false;
   const counts = turn.at >= accounts.since && turn.at < accounts.until && accounts.inProject(turn.project);

@@ -15,7 +15,9 @@ import {
   type Policy,
   type RecordedRequest,
   type ReplayOutcome,
+  type ReplayState,
   replay,
+  replayStart,
 } from './replay.ts';
 import { entryOf } from './tally.ts';
 import type { WhatIf } from './usage.ts';
@@ -28,6 +30,8 @@ export interface RecordedThread extends Pick<Thread, 'host' | 'subagent'> {
   /** What its host's settings do today. */
   today: Policy;
   requests: RecordedRequest[];
+  /** Set where it is replayed in parts: how each policy stands after the earlier ones. */
+  states?: Map<string, ReplayState>;
 }
 
 /** The same tokens at another price. */
@@ -113,9 +117,14 @@ function keyOf<Field extends string>(fields: Record<Field, unknown>): string {
 
 /** Most threads never reach most thresholds, so many policies come to the same for them, and are replayed once. */
 export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: ReplayOutcome; tokensPerToken: number } {
+  // A part that is still to come may reach any threshold.
+  const unseen = thread.states ? Number.POSITIVE_INFINITY : 0;
   const known = replayed.get(thread) ?? {
-    peak: thread.requests.reduce((most, { prompt }) => Math.max(most, prompt), 0),
-    peakAtPrompt: thread.requests.reduce((most, { prompt, prompted }) => (prompted ? Math.max(most, prompt) : most), 0),
+    peak: thread.requests.reduce((most, { prompt }) => Math.max(most, prompt), unseen),
+    peakAtPrompt: thread.requests.reduce(
+      (most, { prompt, prompted }) => (prompted ? Math.max(most, prompt) : most),
+      unseen,
+    ),
     tokensPerToken: thread.subagent ? 0 : providerTokensPerToken(thread.requests[0]?.model ?? ''),
     outcomes: new Map<string, ReplayOutcome>(),
   };
@@ -132,7 +141,10 @@ export function replayOnce(thread: RecordedThread, policy: Policy): { outcome: R
     resultCap,
     cuts: resultCap === undefined ? undefined : JSON.stringify(policy.cuts),
   };
-  const outcome = entryOf(known.outcomes, keyOf(inEffect), () => replay(thread.requests, onTopOf({}, policy)));
+  const key = keyOf(inEffect);
+  const outcome = entryOf(known.outcomes, key, () =>
+    replay(thread.requests, onTopOf({}, policy), thread.states && entryOf(thread.states, key, replayStart)),
+  );
   return { outcome, tokensPerToken: known.tokensPerToken };
 }
 

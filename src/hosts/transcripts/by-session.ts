@@ -17,23 +17,25 @@ export async function visitBySession<File extends { path: string; source: Transc
   const db = await connect(':memory:');
   try {
     // What SQLite's cache cannot hold goes to a temporary file that it has already deleted.
-    db.exec('PRAGMA temp_store = FILE; CREATE TEMP TABLE records (session, at, file, text); BEGIN');
+    db.exec('PRAGMA temp_store = FILE; CREATE TEMP TABLE records (session, at, place, text); BEGIN');
     const insert = db.prepare('INSERT INTO records VALUES (?, ?, ?, ?)');
     const numbers = createSeen();
     let sessions = 0;
-    for (const [index, { path, source }] of files.entries()) {
+    for (const [place, { path, source }] of files.entries()) {
       const lines = newSource(path);
       visitLines(path, lines, (record, text) => {
-        const number = numbers.get(sessionOf(record)) ?? ++sessions;
-        numbers.raise(sessionOf(record), number);
-        insert.run([number, epochTimeOf(record.ts) ?? 0, index, text]);
+        const session = sessionOf(record);
+        const number = numbers.get(session) ?? ++sessions;
+        numbers.raise(session, number);
+        insert.run([number, epochTimeOf(record.ts) ?? 0, place, text]);
         return 'read';
       });
       Object.assign(source, { files: lines.files, skipped: lines.skipped });
     }
-    for (const row of db.prepare('SELECT file, text FROM records ORDER BY session, at, rowid').iterate()) {
-      const file = files[Number(asObject(row).file)];
-      if (file) visitRecord(String(asObject(row).text), file.source, (record) => visit(record, file));
+    for (const row of db.prepare('SELECT place, text FROM records ORDER BY session, at, rowid').iterate()) {
+      const { place, text } = asObject(row);
+      const file = files[Number(place)];
+      if (file) visitRecord(String(text), file.source, (record) => visit(record, file));
     }
   } catch (error) {
     const cause = error instanceof TareError ? error.cause : error;

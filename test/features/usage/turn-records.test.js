@@ -2,6 +2,9 @@ import * as fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { usage } from '../../../src/features/report/usage-report.ts';
+import { observe } from '../../../src/features/usage/observe.ts';
+import { COMPACTIONS, OTHER_POLICIES, simulateToday } from '../../../src/features/usage/what-if.ts';
+import { loadPrices } from '../../../src/tokens/prices/price-book.ts';
 import { finished, scratch, TARE } from '../../support/scratch.js';
 import { jsonLines, START } from './transcripts.js';
 
@@ -79,8 +82,35 @@ test('records give the same report in any order, and over any files', async () =
 });
 
 test.each([
+  ['stays large', () => 170_000],
+  ['grows late', (i) => (i < 12_000 ? 20_000 : Math.min(170_000, 20_000 + 40 * (i - 12_000)))],
+])('a window that %s, over 21,000 turns, saves in parts what it does in one replay', async (_, prompt) => {
+  const world = scratch();
+  const more = (i) => ({ usage: { input_tokens: 500, cache_read_input_tokens: i && prompt(i), output_tokens: 10 } });
+  const options = {
+    env: world.env,
+    whatIf: true,
+    turns: [world.write('t.jsonl', jsonLines(recordsOf(21_000, 1, more)))],
+  };
+  const { whatIf } = await usage(options);
+  const { recorded } = (await observe(options, { wholeLog: false, prices: await loadPrices() })).observed;
+  expect(recorded.map(({ requests }) => requests.length)).toEqual([21_000]);
+  const policies = [
+    ...COMPACTIONS,
+    ...OTHER_POLICIES,
+    { id: 'fresh-start', policy: { freshStart: whatIf[0].thresholds } },
+  ];
+  for (const { id, saves } of whatIf)
+    expect(saves, id).toBeCloseTo(
+      simulateToday(recorded, policies.find((each) => each.id === id).policy).saved.cost,
+      6,
+    );
+  expect(whatIf.find(({ id }) => id === 'compact-150k').saves).toBeGreaterThan(10);
+});
+
+test.each([
   ['15,000 sessions that are all open at once', 30_000, 15_000, []],
-  ['one session that never begins a new window', 60_000, 1, ['--what-if']],
+  ['the turns of a session that never begins a new window', 60_000, 1, ['--what-if']],
 ])('%s fit a small heap', async (_, length, sessions, flags) => {
   const world = scratch();
   const long = (i) => ({ task: `Look at ticket ${i} again. `.repeat(30), usage: { input_tokens: 5000 } });
@@ -113,6 +143,7 @@ test
 test.skipIf(process.platform === 'win32').each([
   ['tare usage --turns turns.jsonl', /cannot be sorted in a temporary file .* TMPDIR/],
   ['cat turns.jsonl | tare usage --turns /dev/stdin', /\/dev\/stdin: cannot be copied to /],
+  ['export TMPDIR=/missing; cat turns.jsonl | tare usage --turns /dev/stdin', /\/missing: cannot hold temporary files/],
 ])('with no room for temporary files, `%s` says so', async (script, message) => {
   const world = scratch();
   world.write('turns.jsonl', jsonLines(recordsOf(30_000, 3)));
