@@ -1,7 +1,9 @@
-import { setEngineForReplay } from '../usage/engine.ts';
+import { setEngineForFirstReading, setEngineForReplay } from '../usage/engine.ts';
 
 export async function run(argv: string[]): Promise<number> {
   // First, or V8 would optimise Node's own loader while the report's code loads.
   setEngineForReplay();
-  return (await import('../usage/report.ts')).report(argv);
+  const { hasLedger, report } = await import('../usage/report.ts');
+  if (!hasLedger()) setEngineForFirstReading();
+  return report(argv);
 }

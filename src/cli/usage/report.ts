@@ -7,6 +7,7 @@ import type { UsageOptions } from '../../features/report/usage-advice.ts';
 import { usageAndRows } from '../../features/report/usage-report.ts';
 import { usageRecords } from '../../features/usage/csv-records.ts';
 import { MOST_ROWS, withFirstRows } from '../../features/usage/group-rows.ts';
+import { ledgerFile } from '../../features/usage/ledger/database.ts';
 import { withPipesCopied } from '../../features/usage/pipes.ts';
 import { suggestionLines } from '../../features/usage/terminal/suggestion.ts';
 import { usageLines } from '../../features/usage/terminal/terminal.ts';
@@ -19,6 +20,8 @@ function usersOwnConfig(): string | undefined {
   const path = join(platformConfigFolder(process.env), 'tare', 'tare.yaml');
   return existsSync(path) ? path : undefined;
 }
+
+export const hasLedger = (): boolean => existsSync(ledgerFile(process.env));
 
 const warned = new Set<string>();
 
