@@ -74,7 +74,7 @@ function autoMemory(reader: Reader): MemoryFile[] {
 }
 
 export function findMemory(reader: Reader): MemoryFile[] {
-  if (isOn(variableOf(reader, 'CLAUDE_CODE_DISABLE_CLAUDE_MDS')?.value)) return [];
+  if (reader.site.settingsOnly || isOn(variableOf(reader, 'CLAUDE_CODE_DISABLE_CLAUDE_MDS')?.value)) return [];
   const patterns = valuesOf(settingsAmong(reader.files), 'claudeMdExcludes').flatMap(({ value }) => asTexts(value));
   const excluded = picomatch(patterns.filter(Boolean), { dot: true });
   const outsideApproved = projectChoice(reader, 'hasClaudeMdExternalIncludesApproved')?.value === true;

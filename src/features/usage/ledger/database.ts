@@ -26,6 +26,8 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS sums_of_batch ON sums (batch);
   PRAGMA user_version = ${VERSION}`;
 
+const IN_LIST = 'IN (SELECT value FROM json_each(?))';
+
 /** What a batch of transcripts adds up to. It is only a cache, and goes when one of them changes or is gone. */
 export interface StoredSums {
   key: string;
@@ -86,9 +88,11 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     }
   }
 
-  function dropSumsOf(ids: readonly string[]): void {
-    const ofTranscripts =
-      'SELECT sums.key FROM sums, json_each(transcripts) WHERE value IN (SELECT value FROM json_each(?))';
+  const changed = new Set<string>();
+
+  function noteChange(ids: readonly string[]): void {
+    for (const id of ids) changed.add(id);
+    const ofTranscripts = `SELECT sums.key FROM sums, json_each(transcripts) WHERE value ${IN_LIST}`;
     run(`DELETE FROM sums WHERE key IN (${ofTranscripts})`, JSON.stringify(ids));
   }
 
@@ -96,7 +100,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     if (ids.length === 0) return;
     inTransaction('IMMEDIATE', () => {
       for (const id of ids) change(id);
-      dropSumsOf(ids);
+      noteChange(ids);
     });
   }
 
@@ -150,15 +154,33 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
     };
   }
 
-  return {
-    entries() {
-      const [row] = rows(`SELECT CAST(json_group_array(json_object(
+  function readEntries(where = '', ...values: string[]): Entry[] {
+    const [row] = rows(
+      `SELECT CAST(json_group_array(json_object(
         'id', id, 'host', host, 'folder', folder, 'path', path, 'stamp', stamp, 'summary', json(summary)
-      )) AS BLOB) AS json FROM transcripts`);
-      const entries: Entry[] = jsonOf(row?.json);
-      for (const entry of entries) entry.stamp ??= undefined;
-      return entries;
-    },
+      )) AS BLOB) AS json FROM transcripts ${where}`,
+      ...values,
+    );
+    const found: Entry[] = jsonOf(row?.json);
+    for (const entry of found) entry.stamp ??= undefined;
+    return found;
+  }
+
+  let last: { entries: Entry[]; writes: unknown } | undefined;
+
+  /** Unless another run has written, only what this one changed is read again. */
+  function entries(): Entry[] {
+    const writes = othersWrites();
+    const kept = last && last.writes === writes && last.entries.filter(({ id }) => !changed.has(id));
+    last = {
+      entries: kept ? [...kept, ...readEntries(`WHERE id ${IN_LIST}`, JSON.stringify([...changed]))] : readEntries(),
+      writes,
+    };
+    return last.entries;
+  }
+
+  return {
+    entries,
     content: (id) => (db.inTransaction ? content(id) : inTransaction('DEFERRED', () => content(id))),
     save: (recorded, readAt) =>
       inTransaction('IMMEDIATE', () => {
@@ -180,7 +202,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
           clear.run([id]);
           for (const { thread, events } of content.chunks) add.run([id, thread, events]);
         }
-        dropSumsOf(recorded.map(({ entry }) => entry.id));
+        noteChange(recorded.map(({ entry }) => entry.id));
       }),
     markGone: (ids) => forEachId(ids, markGone),
     remove: (ids) => forEachId(ids, remove),
