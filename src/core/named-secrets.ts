@@ -71,22 +71,29 @@ const isPasswordInRow = (before: string, word: string, after: string) =>
 
 /** The line below a table's header, in Markdown or from a database's shell. */
 const isRule = (line: string) => line.includes('-') && !/[^\s|:+-]/.test(line);
-const bare = (cell: string) => cell.trim().replace(/^[*`]{1,4}|[*`]{1,4}$/g, '');
+const bare = (cell: string) =>
+  cell
+    .trim()
+    .replace(/^[*`]{1,4}|[*`]{1,4}$/g, '')
+    .trim();
 
-/** A header that says no more than this, or is a field's name, has even plain words for passwords. "Needs password" does not. */
-const ONLY_PASSWORDS = /^(?:[\w-]*[_-])?(?:passwords?|passwd|pwd)(?: ?\(.*\))?$/i;
+const OF_PASSWORDS = /(?:passwords?|passwd|pwd)(?: ?\(.*\))?$/i;
+/** Such a column says something about passwords, so a plain word in it is none. */
+const ABOUT_PASSWORDS = /^(?:has|is|no|needs?|requires?|uses?|reset|change|forgot|with|without)[ _-]?p/i;
+/** One word that is no date, and no sentence in a script that has no blanks. */
+const CELL_WORD = /^(?!\d{4}-\d\d-\d\d$)[^\s\u3000-\u9FFF]{6,256}$/;
 
 function isSecretInColumn(header: string, word: string): boolean {
-  if (!/^(?=.*[A-Za-z])[!-~]{6,256}$/.test(word) || TYPE_NAME.test(word)) return false;
-  if (ONLY_PASSWORDS.test(header)) return true;
-  return (/password$/i.test(header) ? looksRandom(word) : looksLikeKey(word)) && isSecretName(header);
+  if (!CELL_WORD.test(word) || TYPE_NAME.test(word)) return false;
+  if (OF_PASSWORDS.test(header)) return !ABOUT_PASSWORDS.test(header) || looksRandom(word);
+  return looksLikeKey(word) && isSecretName(header);
 }
 
 /** The single words in a table's columns of passwords, and those that look like keys under other secrets' names. */
 function valuesInColumns(text: string): NamedValue[] {
   const found: NamedValue[] = [];
   let [above, headers, start]: [string, string[] | undefined, number] = ['', undefined, 0];
-  for (const line of /-:? ?[|+]/.test(text) ? text.split('\n') : []) {
+  for (const line of text.includes('|') ? text.split('\n') : []) {
     const cells = isRule(line) ? [] : line.split('|');
     if (cells.length === 1) headers = undefined;
     if (cells.length === 0 && above.includes('|')) headers ??= above.split('|').map((cell) => bare(cell).slice(0, 80));

@@ -143,10 +143,12 @@ test.for([
   '| user | **Password** |\r\n|---|---|\r\n| ann | required |\r\n| bo | `§` |\r\n\r\n| cy | visible |',
   '| user | Passwords |\n|:-:|:-:|\n| ann | § |',
   'user | PWD (temp)\n-- | --\nann | §',
+  '| user | dbPassword |\n| ---   | ---\t|\n| ann | ` § ` |',
+  '| user | Default Password |\n|-|-|\n| ann | § |',
   ' user | db_password \n------+------\n ann  | §\n(1 row)',
   '+------+----------+\n| user | password |\n+------+----------+\n| ann | - |\n+------+----------+\n| bo | § |',
 ])('a weak password in the column of %j is hidden', (table) => {
-  for (const word of ['hunter2', 'letmein', 'hun*ter22', SECRET])
+  for (const word of ['hunter2', 'letmein', 'hun*ter22', 'pässwort1', '48151623', SECRET])
     expect(maskText(table.replace('§', word))).toBe(table.replace('§', '***'));
 });
 
@@ -157,6 +159,7 @@ test('under another secret name, a column hides only what looks like a key', () 
 
 test.for([
   '| plan | Needs password | Password |\n|---|---|---|\n| free | sometimes | 2026-01-01 |\n| pro | Supported | 由管理员在后台设置 |',
+  '| user | has_password |\n|---|---|\n| ann | enabled |',
   '| table | password |\n|---|---|\n| users | varchar64 |\n| admins | $DB_PASSWORD |\n| guests | not stored |',
   '| password | varchar(255) |',
   '| token | uint64 |',
