@@ -46,6 +46,8 @@ function cases({ dir, root, size, tools, transcript }) {
   // The commands of a group go together: each leaves what the next needs, and the last what the first does.
   return [
     [
+      // A command of another group fills the ledger too.
+      { command: tare('forget --all'), shows: /./ },
       {
         name: 'usage, first',
         command: tare('usage'),
