@@ -112,8 +112,9 @@ export interface Observing {
   wholeLog: boolean;
   /** Those of the options' config. */
   prices?: PriceBook;
-  /** The sessions whose turns are wanted, and which of these. The default is all of them. */
+  /** The sessions whose turns are wanted. The default is none. */
   needsTurnsOf?(session: string): boolean;
+  /** Which of their turns. The default is all. */
   needsTurn?(turn: TurnDetail): boolean;
   /** The caller needs no evidence and no requests, so the sums that the ledger has stored will do. */
   onlySums?: boolean;
