@@ -17,7 +17,7 @@ export function newTextTable(): TextTable {
     set(row, text) {
       const needed = used + Buffer.byteLength(text);
       if (needed > bytes.length) {
-        // Its unused half takes no memory, as it would if it were filled with zeros.
+        // Not filled with zeros, so that its unused half takes no memory.
         const larger = Buffer.allocUnsafe(2 * needed);
         bytes.copy(larger, 0, 0, used);
         bytes = larger;

@@ -44,7 +44,7 @@ const bytesOf = (value: unknown) =>
 
 const jsonOf = (value: unknown) => JSON.parse(new TextDecoder().decode(bytesOf(value)));
 
-/** Every method throws SQLite's own error. */
+/** Every method throws SQLite's own error, and a reading also throws where what it finds is damaged. */
 export interface LedgerDatabase {
   entries(): Entry[];
   content(id: string): Content;
@@ -90,6 +90,7 @@ export async function openLedgerDatabase(file: string): Promise<LedgerDatabase> 
 
   const changed = new Set<string>();
 
+  /** Their stored sums go, and their entries are read again. */
   function noteChange(ids: readonly string[]): void {
     for (const id of ids) changed.add(id);
     const ofTranscripts = `SELECT sums.key FROM sums, json_each(transcripts) WHERE value ${IN_LIST}`;
